@@ -1,0 +1,20 @@
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(SPIRV-Tools REQUIRED CONFIG)
+find_package(SQLite3 REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(TBB REQUIRED CONFIG)
+find_package(Eigen3 REQUIRED CONFIG)
+find_package(benchmark REQUIRED CONFIG)
+find_package(yaml-cpp REQUIRED CONFIG)
+find_package(CLI11 REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED CONFIG)
+find_package(fmt REQUIRED CONFIG)
+
+# The shared libraries, so that the plugin and mlir-opt hold one copy of MLIR.
+add_library(xetune-llvm INTERFACE IMPORTED)
+target_include_directories(xetune-llvm INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(xetune-llvm INTERFACE LLVM)
+
+add_library(xetune-mlir INTERFACE IMPORTED)
+target_include_directories(xetune-mlir INTERFACE ${MLIR_INCLUDE_DIRS})
+target_link_libraries(xetune-mlir INTERFACE MLIR xetune-llvm)

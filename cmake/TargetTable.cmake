@@ -1,0 +1,12 @@
+# Script mode. Turns the flat YAML files INPUTS into rows of key-value pairs.
+file(WRITE ${OUTPUT} "")
+foreach(input IN LISTS INPUTS)
+  file(STRINGS ${input} lines REGEX "^[a-z0-9_]+:")
+  file(APPEND ${OUTPUT} "{\n")
+  foreach(line IN LISTS lines)
+    string(REGEX MATCH "^([a-z0-9_]+): *\\[?([^]#]*)" _ "${line}")
+    string(STRIP "${CMAKE_MATCH_2}" value)
+    file(APPEND ${OUTPUT} "  {\"${CMAKE_MATCH_1}\", \"${value}\"},\n")
+  endforeach()
+  file(APPEND ${OUTPUT} "},\n")
+endforeach()

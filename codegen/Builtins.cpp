@@ -1,0 +1,71 @@
+#include "codegen/Builtins.h"
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Regex.h"
+
+namespace xetune {
+
+static int64_t number(llvm::StringRef digits) {
+  return std::stoll(digits.str());
+}
+
+static std::optional<Builtin> parseBlockMessage(llvm::StringRef name) {
+  static const llvm::Regex pattern(
+      "^intel_sub_group_2d_block_(read|read_transform|read_transpose|write|"
+      "prefetch)_([0-9]{1,2})b_([0-9]{1,4})r([0-9]{1,4})x([0-9]{1,2})c$");
+  llvm::SmallVector<llvm::StringRef> parts;
+  if (!pattern.match(name, &parts))
+    return std::nullopt;
+  BlockMessage message{llvm::StringSwitch<BlockOp>(parts[1])
+                           .Case("read", BlockOp::Read)
+                           .Case("read_transform", BlockOp::ReadTransform)
+                           .Case("read_transpose", BlockOp::ReadTranspose)
+                           .Case("write", BlockOp::Write)
+                           .Default(BlockOp::Prefetch),
+                       number(parts[2]), number(parts[3]), number(parts[4]),
+                       number(parts[5])};
+  if (!isListed(message))
+    return std::nullopt;
+  return message;
+}
+
+/// The parameters are M shorts of A, eight ints of B, and M accumulators. `S0_`
+/// repeats B's type.
+static std::optional<Builtin> parseMatrixMad(ElementType type,
+                                             llvm::StringRef parameters) {
+  for (int64_t rows : {2, 4, 8}) {
+    std::string vector = "Dv" + std::to_string(rows) + "_";
+    std::string accumulator = vector + "f";
+    if (isInteger(type))
+      accumulator = rows == 8 ? "S0_" : vector + "i";
+    if (parameters == (vector + "sDv8_i").append(accumulator))
+      return MatrixMad{type, rows};
+  }
+  return std::nullopt;
+}
+
+std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
+  llvm::StringRef rest = mangledName;
+  size_t length = 0;
+  if (!rest.consume_front("_Z") || rest.consumeInteger(10, length))
+    return std::nullopt;
+  llvm::StringRef name = rest.take_front(length);
+  llvm::StringRef parameters = rest.substr(length);
+
+  if (name == "get_group_id")
+    return WorkItemQuery::GroupId;
+  if (name == "get_sub_group_id")
+    return WorkItemQuery::SubgroupId;
+  if (name == "get_sub_group_local_id")
+    return WorkItemQuery::LaneId;
+  if (name == "intel_sub_group_f16_f16_matrix_mad_k16")
+    return parseMatrixMad(ElementType::F16, parameters);
+  if (name == "intel_sub_group_bf16_bf16_matrix_mad_k16")
+    return parseMatrixMad(ElementType::BF16, parameters);
+  if (name == "intel_sub_group_i8_i8_matrix_mad_k32")
+    return parseMatrixMad(ElementType::I8, parameters);
+  return parseBlockMessage(name);
+}
+
+} // namespace xetune

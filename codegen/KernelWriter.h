@@ -1,0 +1,112 @@
+// Writes XeGPU kernels as text, in terms of tiles and their layouts. Text keeps
+// MLIR's headers out of the families, and is what the binary cache is keyed by.
+#pragma once
+
+#include "codegen/Candidate.h"
+#include "space/Layout.h"
+
+#include <functional>
+
+namespace xetune {
+
+/// A scalar of MLIR's `index` type: a constant, or the name of a value.
+struct Index {
+  Index(int64_t constant) : constant(constant) {}
+  explicit Index(std::string name) : name(std::move(name)) {}
+  int64_t constant = 0;
+  std::string name;
+};
+
+/// A matrix inside a tensor. Strides are in elements, and need not suit block
+/// I/O: the lowering picks the message, or a gather.
+struct Matrix {
+  std::string address;
+  ElementType type;
+  Shape shape, strides;
+
+  Matrix transposed() const {
+    return {address, type, {shape[1], shape[0]}, {strides[1], strides[0]}};
+  }
+};
+
+/// A workgroup's tile, in registers.
+struct Tile {
+  std::string name;
+  ElementType type;
+  Shape shape;
+  Layout layout;
+};
+
+class KernelWriter {
+public:
+  /// At `Subgroup` level the writer spreads the tiles itself, for layouts that
+  /// are sound but that MLIR 22's verifier refuses.
+  enum class Level { Workgroup, Subgroup };
+
+  KernelWriter(std::string name, std::vector<Tensor> arguments, Dim3 grid,
+               int64_t subgroups, Level level = Level::Workgroup);
+
+  Index workgroupId(int axis);
+  Index add(const Index &a, const Index &b);
+  Index mul(const Index &a, const Index &b);
+  /// Any other binary operation of the arith dialect, such as "divui".
+  Index arith(std::string_view op, const Index &a, const Index &b);
+
+  /// The last two dimensions of the `index`-th matrix of a tensor.
+  Matrix matrix(const Tensor &tensor, const Index &index = 0);
+
+  /// Elements outside the matrix read as zero, and are not stored.
+  Tile load(const Matrix &from, const Shape &shape, const Layout &layout,
+            const Index &row, const Index &column);
+  void store(const Tile &tile, const Matrix &to, const Index &row,
+             const Index &column);
+  void prefetch(const Matrix &from, const Shape &shape, const Layout &layout,
+                const Index &row, const Index &column);
+
+  Tile splat(double value, ElementType type, const Shape &shape,
+             const Layout &layout);
+  Tile splatLike(double value, const Tile &like);
+  Tile relayout(const Tile &tile, const Layout &layout);
+  Tile convert(const Tile &tile, ElementType type);
+  Tile dpas(const Tile &a, const Tile &b, const Tile &accumulator);
+  /// An elementwise operation whose operands and result have one type.
+  Tile apply(std::string_view op, const std::vector<Tile> &operands);
+  Tile sum(const Tile &a, const Tile &b);
+
+  using LoopBody = std::function<std::vector<Tile>(const Index &,
+                                                   const std::vector<Tile> &)>;
+  std::vector<Tile> loop(const Index &from, const Index &to, int64_t step,
+                         const std::vector<Tile> &carried,
+                         const LoopBody &body);
+
+  /// Puts kernels into one module.
+  static KernelSource finish(const std::vector<const KernelWriter *> &kernels,
+                             const Target &target, int64_t grf);
+
+private:
+  void line(const std::string &text);
+  std::string freshName();
+  std::string define(const std::string &operation);
+  std::string valueOf(const Index &index);
+  std::string alias(const Layout &layout);
+  std::string resultLayout(const Layout &layout);
+  std::string elements(ElementType type, const Shape &shape,
+                       const Layout &layout) const;
+  std::string vectorType(const Tile &tile) const;
+  /// Returns the descriptor and its type.
+  std::pair<std::string, std::string>
+  describe(const Matrix &matrix, const Shape &shape, const Layout &layout);
+  /// The offsets of each access that it takes to cover a tile.
+  Words offsets(const Shape &shape, const Layout &layout, const Index &row,
+                const Index &column);
+
+  Launch launch;
+  std::vector<Tensor> arguments;
+  Level level;
+  Words layouts;
+  std::string body;
+  size_t depth = 2;
+  int nextValue = 0;
+};
+
+} // namespace xetune

@@ -1,0 +1,25 @@
+// The one way from XeGPU to SPIR-V, for the tuner and for compilers alike.
+#pragma once
+
+#include "codegen/Candidate.h"
+
+#include <memory>
+
+namespace xetune {
+
+/// Keeps an MLIR context and its passes from one candidate to the next.
+class Lowering {
+public:
+  Lowering();
+  ~Lowering();
+
+  /// Throws `CandidateError` if the IR does not lower or fails a gate. LLVM may
+  /// also end the process, so the tuner calls this in a worker.
+  LoweredModule lower(const std::string &xegpu);
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace xetune

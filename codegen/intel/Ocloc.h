@@ -1,0 +1,22 @@
+// Intel's offline compiler, which needs no GPU.
+#pragma once
+
+#include "codegen/Candidate.h"
+
+namespace xetune {
+
+struct Ocloc {
+  std::string path, version;
+
+  /// `XETUNE_OCLOC` if it is set (`none` turns ocloc off); else a recent one on
+  /// PATH; else the one that scripts/setup unpacked.
+  static std::optional<Ocloc> find();
+
+  /// Throws `CandidateError` if the build fails or leaves a symbol undefined.
+  IntelBinary compile(const std::string &spirv, const std::string &device,
+                      const std::string &buildFlags) const;
+
+  std::string disassemble(const std::string &zebin) const;
+};
+
+} // namespace xetune

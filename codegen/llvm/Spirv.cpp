@@ -1,0 +1,116 @@
+#include "codegen/llvm/Spirv.h"
+
+#include "codegen/Builtins.h"
+#include "codegen/llvm/Fixups.h"
+#include "space/Error.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Scalar.h"
+
+#include <spirv-tools/libspirv.hpp>
+
+#include <cstring>
+
+using namespace llvm;
+
+namespace xetune {
+
+/// The back end does not optimize: Intel's compiler will, and LLVM's loop
+/// strength reduction makes an i2 counter that comes out as invalid SPIR-V.
+static std::unique_ptr<TargetMachine> createTargetMachine() {
+  static const llvm::Target *const target = [] {
+    LLVMInitializeSPIRVTargetInfo();
+    LLVMInitializeSPIRVTarget();
+    LLVMInitializeSPIRVTargetMC();
+    LLVMInitializeSPIRVAsmPrinter();
+    std::string unused;
+    return TargetRegistry::lookupTarget(Triple("spirv64"), unused);
+  }();
+  return std::unique_ptr<TargetMachine>(
+      target->createTargetMachine(Triple("spirv64-unknown-unknown"), "", "", {},
+                                  {}, {}, CodeGenOptLevel::None));
+}
+
+/// Each block message comes with a private buffer, allocated where it is used.
+static void hoistAllocas(Function &function) {
+  auto entry = function.getEntryBlock().begin();
+  for (Instruction &inst : make_early_inc_range(instructions(function)))
+    if (isa<AllocaInst>(inst) && &inst != &*entry)
+      inst.moveBefore(entry);
+}
+
+static void simplify(Module &module) {
+  renameBuiltins(module);
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    hoistAllocas(function);
+    narrowVectors(function);
+  }
+  legacy::PassManager passes;
+  passes.add(createEarlyCSEPass());
+  passes.add(createDeadCodeEliminationPass());
+  passes.run(module);
+}
+
+static void checkBuiltins(const Module &module) {
+  for (const Function &function : module)
+    if (function.isDeclaration() && !function.isIntrinsic() &&
+        !function.use_empty() && !parseBuiltin(function.getName()))
+      throw CandidateError(Status::CompileError,
+                           "calls " + function.getName().str() +
+                               ", which no Khronos extension lists");
+}
+
+static void validate(StringRef spirv) {
+  std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), spirv.data(), words.size() * sizeof(uint32_t));
+  std::string problem;
+  spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_4);
+  tools.SetMessageConsumer([&](spv_message_level_t, const char *,
+                               const spv_position_t &,
+                               const char *message) { problem += message; });
+  if (!tools.Validate(words))
+    throw CandidateError(Status::CompileError, "invalid SPIR-V: " + problem);
+}
+
+LoweredModule lowerToSpirv(Module &module) {
+  std::unique_ptr<TargetMachine> machine = createTargetMachine();
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  simplify(module);
+  checkBuiltins(module);
+
+  LoweredModule lowered;
+  raw_string_ostream bitcode(lowered.bitcode);
+  WriteBitcodeToFile(module, bitcode);
+
+  SmallString<0> spirv;
+  raw_svector_ostream stream(spirv);
+  legacy::PassManager passes;
+  machine->addPassesToEmitFile(passes, stream, nullptr,
+                               CodeGenFileType::ObjectFile);
+  passes.run(module);
+  validate(spirv);
+  lowered.spirv = spirv.str();
+  return lowered;
+}
+
+std::string llvmAssembly(const LoweredModule &lowered) {
+  LLVMContext context;
+  std::string text;
+  raw_string_ostream(text) << *cantFail(
+      parseBitcodeFile(MemoryBufferRef(lowered.bitcode, "kernels"), context));
+  return text;
+}
+
+} // namespace xetune

@@ -1,0 +1,34 @@
+// Upstream hands a 64-byte-wide prefetch to XeVM as one block, for which there
+// is no built-in. This pass makes it two blocks in one message.
+#include "codegen/passes/Descriptor.h"
+#include "codegen/passes/FunctionPass.h"
+#include "space/BlockIo.h"
+
+using namespace mlir;
+
+namespace xetune {
+
+static LogicalResult pairPrefetches(gpu::GPUModuleOp module) {
+  module.walk([](xegpu::PrefetchNdOp prefetch) {
+    std::optional<Descriptor> matrix = Descriptor::of(prefetch.getTensorDesc());
+    if (!matrix)
+      return;
+    ArrayRef<int64_t> tile = prefetch.getTensorDescType().getShape();
+    std::optional<BlockMessage> message =
+        messageFor(BlockOp::Prefetch, matrix->bits(), tile[0], tile[1]);
+    if (!message || message->count == 1)
+      return;
+    OpBuilder builder(prefetch);
+    prefetch.getTensorDescMutable().assign(
+        matrix->create(builder, prefetch.getLoc(), message->height,
+                       message->width, message->count));
+  });
+  return success();
+}
+
+std::unique_ptr<Pass> createPairPrefetchesPass() {
+  return std::make_unique<FunctionPass<pairPrefetches>>(
+      "xetune-pair-prefetches");
+}
+
+} // namespace xetune

@@ -1,0 +1,29 @@
+// Our passes on a gpu.module, in the order in which they run. Each works round
+// a gap in MLIR 22, which its file names, and can go when upstream closes it.
+#pragma once
+
+#include <memory>
+
+namespace mlir {
+class Pass;
+} // namespace mlir
+
+namespace xetune {
+
+// After blocking.
+std::unique_ptr<mlir::Pass> createForwardSlicesPass();
+std::unique_ptr<mlir::Pass> createSplitBlockLoadsPass();
+
+// After lane distribution.
+std::unique_ptr<mlir::Pass> createCheckDistributedPass();
+std::unique_ptr<mlir::Pass> createMergeBlockLoadsPass();
+std::unique_ptr<mlir::Pass> createPairPrefetchesPass();
+std::unique_ptr<mlir::Pass> createGatherIllegalBlocksPass();
+
+// After linearization.
+std::unique_ptr<mlir::Pass> createExpandMathPass();
+
+// After conversion to XeVM.
+std::unique_ptr<mlir::Pass> createPointerArgumentsPass();
+
+} // namespace xetune

@@ -1,0 +1,20 @@
+# docs/cost-model.md gives each key's meaning and source.
+name: b50
+description: Intel Arc Pro B50
+pci_ids: [0xE212]
+ocloc_device: bmg-g21
+xe_cores: 16
+clock_mhz: 2600
+dpas_ops_per_clock: 2048
+memory_gb_per_s: 224
+memory_gb: 16
+l2_mb: 12  # assumed: in proportion to the bus width
+dpas_efficiency: 0.8
+memory_efficiency: 0.9
+l1_bytes_per_clock: 512
+l2_bytes_per_clock: 48
+message_clocks: 3
+l1_latency_ns: 25
+l2_latency_ns: 120
+memory_latency_ns: 330
+launch_us: 4

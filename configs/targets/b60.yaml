@@ -1,0 +1,20 @@
+# docs/cost-model.md gives each key's meaning and source.
+name: b60
+description: Intel Arc Pro B60
+pci_ids: [0xE211]
+ocloc_device: bmg-g21
+xe_cores: 20
+clock_mhz: 2400
+dpas_ops_per_clock: 2048
+memory_gb_per_s: 456
+memory_gb: 24
+l2_mb: 18  # assumed: the B580's die and bus
+dpas_efficiency: 0.97
+memory_efficiency: 0.9
+l1_bytes_per_clock: 512
+l2_bytes_per_clock: 48
+message_clocks: 3
+l1_latency_ns: 25
+l2_latency_ns: 120
+memory_latency_ns: 330
+launch_us: 4

@@ -1,0 +1,20 @@
+# docs/cost-model.md gives each key's meaning and source.
+name: max1550
+description: Intel Data Center GPU Max 1550 (one stack)
+pci_ids: [0x0BD5, 0x0BD6]
+ocloc_device: pvc
+xe_cores: 64
+clock_mhz: 1600
+dpas_ops_per_clock: 4096
+memory_gb_per_s: 1638.4
+memory_gb: 64
+l2_mb: 204  # half of a weakly sourced figure for the card
+dpas_efficiency: 0.7
+memory_efficiency: 0.9
+l1_bytes_per_clock: 512
+l2_bytes_per_clock: 48
+message_clocks: 3
+l1_latency_ns: 25
+l2_latency_ns: 120
+memory_latency_ns: 330
+launch_us: 4

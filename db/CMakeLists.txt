@@ -1,0 +1,9 @@
+file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
+xetune_embed(db/Migrations.inc ${migrations})
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+xetune_library(xetune-db ${sources}
+  ${PROJECT_BINARY_DIR}/generated/db/Migrations.inc)
+target_link_libraries(xetune-db
+  PUBLIC xetune-space nlohmann_json::nlohmann_json
+  PRIVATE SQLite::SQLite3)

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "db/Sqlite.h"
+#include "db/Standings.h"
+
+#include <functional>
+#include <set>
+
+namespace xetune {
+
+/// One SQLite file. It keeps a rollback journal, since a write-ahead log works
+/// neither on shared file systems nor for readers without write access.
+/// Not for use by two threads at once.
+class Database {
+public:
+  /// Makes the file if need be, and migrates it.
+  static std::unique_ptr<Database> openToWrite(const std::string &path);
+  /// Null if there is no such file, or it is empty. Never changes the file.
+  static std::unique_ptr<Database> openToRead(const std::string &path);
+
+  /// Commits at once, unless inside `transaction`. Returns false for a record
+  /// that is there already.
+  bool add(const Record &record);
+  /// Keeps all that `work` adds, or nothing if it throws.
+  void transaction(const std::function<void()> &work);
+
+  std::vector<Series> allSeries();
+  /// Those of one problem, on any device.
+  std::vector<Series> seriesOf(const Problem &problem);
+
+  // These are in the order of `recorded`.
+  std::vector<Trial> trials(const Series &series);
+  std::vector<Comparison> comparisons(const Series &series);
+  std::vector<HistoryEntry> history(const Series &series);
+
+  std::vector<Acceptance> acceptances(const Series &series);
+  std::vector<Config> suggestions(const Problem &problem,
+                                  const std::string &target);
+  void forEachRecord(const std::function<void(const Record &)> &visit);
+
+  /// The first of `standings`, without reading the others.
+  std::optional<Standing> winner(const Series &series);
+  std::vector<Standing> standings(const Series &series);
+
+  struct Neighbour {
+    Series series;
+    /// See `sizeDistance`.
+    double distance;
+  };
+  /// Up to `count` series with a winner that `accept` agrees to, of the same
+  /// kind as `problem`, nearest first.
+  std::vector<Neighbour>
+  neighbours(const Problem &problem, size_t count,
+             const std::function<bool(const Series &)> &accept);
+
+  Database(const std::string &path, bool writable)
+      : connection(path, writable) {}
+
+private:
+  /// 0 if it is not there.
+  int64_t findSeries(const Series &series);
+  int64_t addSeries(const Series &series);
+  int64_t addToolset(const Tools &tools);
+  template <typename... Extra>
+  bool insertTrial(std::string_view sql, const Trial &trial,
+                   const Extra &...extra);
+  bool insert(const Trial &trial);
+  bool insert(const Comparison &comparison);
+  bool insert(const HistoryEntry &entry);
+  bool insert(const Acceptance &acceptance);
+  bool insert(const Suggestion &suggestion);
+  void updateWinner(const Series &series);
+
+  Connection connection;
+  bool inTransaction = false;
+  /// The series whose winners the open transaction must derive again.
+  std::set<Series> changed;
+};
+
+} // namespace xetune

@@ -1,0 +1,201 @@
+#include "db/Database.h"
+#include "db/Json.h"
+#include "db/Schema.h"
+#include "db/Similarity.h"
+#include "space/Text.h"
+
+#include <filesystem>
+
+namespace xetune {
+
+std::unique_ptr<Database> Database::openToRead(const std::string &path) {
+  std::error_code error;
+  if (!std::filesystem::exists(path, error) && !error)
+    return nullptr;
+  if (std::filesystem::is_directory(path, error))
+    throw InputError(path + " is a folder; give --db a file");
+  auto database = std::make_unique<Database>(path, false);
+  if (formatOf(database->connection) == 0)
+    return nullptr;
+  return database;
+}
+
+template <typename T>
+static T parsed(const Rows &row, int column) {
+  try {
+    return Json::parse(row.text(column)).get<T>();
+  } catch (const Json::exception &error) {
+    throw InputError(cat("the database has a damaged row: ", error.what()));
+  }
+}
+
+/// From `SELECT * FROM series`.
+static Series readSeries(const Rows &row) {
+  auto text = [&](int column) { return std::string(row.text(column)); };
+  return {parsed<Problem>(row, 1),
+          text(2),
+          {parseDeviceKind(text(3)), text(4), text(5)},
+          parseCacheMode(text(6))};
+}
+
+static std::vector<Series> readAllSeries(Rows rows) {
+  std::vector<Series> all;
+  while (rows.next())
+    all.push_back(readSeries(rows));
+  return all;
+}
+
+/// A query for the columns that `readTrial` takes, and one more.
+static std::string selectTrials(std::string_view extra, std::string_view rest) {
+  return cat(
+      "SELECT config, status, reason, t.time_us, samples_us, verification,"
+      " binary_hash, binary, tools, recorded, ",
+      extra, " FROM ", rest);
+}
+constexpr int kExtraColumn = 10;
+
+static Trial readTrial(const Series &series, const Rows &row) {
+  auto text = [&](int column) { return std::string(row.text(column)); };
+  return {series,
+          parsed<Config>(row, 0),
+          parseStatus(text(1)),
+          text(2),
+          row.real(3),
+          parsed<std::vector<double>>(row, 4),
+          text(5),
+          text(6),
+          parsed<std::optional<BinaryInfo>>(row, 7),
+          parsed<Tools>(row, 8),
+          text(9)};
+}
+
+int64_t Database::findSeries(const Series &series) {
+  Rows row = connection.query("SELECT id FROM series WHERE problem = ? AND "
+                              "target = ? AND device_kind = ?"
+                              " AND device = ? AND device_id = ? AND cache = ?",
+                              dump(series.problem), series.target,
+                              toString(series.device.kind), series.device.name,
+                              series.device.identity, toString(series.cache));
+  return row.next() ? row.integer(0) : 0;
+}
+
+std::vector<Series> Database::allSeries() {
+  return readAllSeries(connection.query("SELECT * FROM series ORDER BY id"));
+}
+
+std::vector<Series> Database::seriesOf(const Problem &problem) {
+  return readAllSeries(connection.query(
+      "SELECT * FROM series WHERE problem = ?", dump(problem)));
+}
+
+std::vector<Trial> Database::trials(const Series &series) {
+  Rows rows = connection.query(
+      selectTrials("0", "trials t JOIN toolsets ON toolset = toolsets.id"
+                        " WHERE series = ? ORDER BY recorded, config"),
+      findSeries(series));
+  std::vector<Trial> all;
+  while (rows.next())
+    all.push_back(readTrial(series, rows));
+  return all;
+}
+
+std::vector<HistoryEntry> Database::history(const Series &series) {
+  Rows rows = connection.query(
+      selectTrials("label",
+                   "history t JOIN toolsets ON toolset = toolsets.id"
+                   " WHERE series = ? ORDER BY recorded, label, config"),
+      findSeries(series));
+  std::vector<HistoryEntry> all;
+  while (rows.next())
+    all.push_back(
+        {readTrial(series, rows), std::string(rows.text(kExtraColumn))});
+  return all;
+}
+
+std::vector<Comparison> Database::comparisons(const Series &series) {
+  Rows rows =
+      connection.query("SELECT entrants, tools, recorded FROM comparisons"
+                       " JOIN toolsets ON toolset = toolsets.id"
+                       " WHERE series = ? ORDER BY recorded, entrants",
+                       findSeries(series));
+  std::vector<Comparison> all;
+  while (rows.next())
+    all.push_back({series, parsed<std::vector<Comparison::Entrant>>(rows, 0),
+                   parsed<Tools>(rows, 1), std::string(rows.text(2))});
+  return all;
+}
+
+std::vector<Acceptance> Database::acceptances(const Series &series) {
+  Rows rows =
+      connection.query("SELECT config, label FROM acceptances WHERE series = ?",
+                       findSeries(series));
+  std::vector<Acceptance> all;
+  while (rows.next())
+    all.push_back({series, parsed<Config>(rows, 0), std::string(rows.text(1))});
+  return all;
+}
+
+std::vector<Config> Database::suggestions(const Problem &problem,
+                                          const std::string &target) {
+  Rows rows = connection.query(
+      "SELECT config FROM suggestions WHERE problem = ? AND target = ?",
+      dump(problem), target);
+  std::vector<Config> all;
+  while (rows.next())
+    all.push_back(parsed<Config>(rows, 0));
+  return all;
+}
+
+void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
+  for (const Series &series : allSeries()) {
+    std::ranges::for_each(trials(series), visit);
+    std::ranges::for_each(comparisons(series), visit);
+    std::ranges::for_each(history(series), visit);
+    std::ranges::for_each(acceptances(series), visit);
+  }
+  std::vector<Suggestion> all;
+  for (Rows rows = connection.query("SELECT * FROM suggestions"); rows.next();)
+    all.push_back({parsed<Problem>(rows, 0), std::string(rows.text(1)),
+                   parsed<Config>(rows, 2)});
+  std::ranges::for_each(all, visit);
+}
+
+std::optional<Standing> Database::winner(const Series &series) {
+  Rows row = connection.query(
+      selectTrials("w.time_us", "winners w JOIN trials t ON w.trial = t.id"
+                                " JOIN toolsets ON toolset = toolsets.id"
+                                " WHERE w.series = ?"),
+      findSeries(series));
+  if (!row.next())
+    return std::nullopt;
+  return Standing{readTrial(series, row), row.real(kExtraColumn).value_or(0)};
+}
+
+std::vector<Standing> Database::standings(const Series &series) {
+  return xetune::standings(trials(series), comparisons(series));
+}
+
+std::vector<Database::Neighbour>
+Database::neighbours(const Problem &problem, size_t count,
+                     const std::function<bool(const Series &)> &accept) {
+  std::string sizes = sizesOf(problem);
+  std::vector<std::pair<double, int64_t>> byDistance;
+  for (Rows rows = connection.query(
+           "SELECT sizes, series FROM winners WHERE kind = ?", kindOf(problem));
+       rows.next();)
+    byDistance.emplace_back(sizeDistance(sizes, rows.text(0)), rows.integer(1));
+  std::ranges::stable_sort(byDistance, {}, &std::pair<double, int64_t>::first);
+
+  std::vector<Neighbour> nearest;
+  for (auto [distance, id] : byDistance) {
+    if (nearest.size() == count)
+      break;
+    Rows row = connection.query("SELECT * FROM series WHERE id = ?", id);
+    row.next();
+    if (Series series = readSeries(row); accept(series))
+      nearest.push_back({std::move(series), distance});
+  }
+  return nearest;
+}
+
+} // namespace xetune

@@ -1,0 +1,120 @@
+#include "db/Database.h"
+#include "db/Json.h"
+#include "db/Schema.h"
+#include "db/Similarity.h"
+
+namespace xetune {
+
+std::unique_ptr<Database> Database::openToWrite(const std::string &path) {
+  auto database = std::make_unique<Database>(path, true);
+  migrate(database->connection);
+  return database;
+}
+
+void Database::transaction(const std::function<void()> &work) {
+  if (inTransaction) {
+    work();
+    return;
+  }
+  connection.execute("BEGIN IMMEDIATE");
+  inTransaction = true;
+  changed.clear();
+  try {
+    work();
+    for (const Series &series : changed)
+      updateWinner(series);
+    connection.execute("COMMIT");
+    inTransaction = false;
+  } catch (...) {
+    connection.rollBack();
+    inTransaction = false;
+    throw;
+  }
+}
+
+bool Database::add(const Record &record) {
+  bool isNew = false;
+  transaction([&] {
+    isNew = std::visit([&](const auto &held) { return insert(held); }, record);
+  });
+  return isNew;
+}
+
+int64_t Database::addSeries(const Series &series) {
+  if (int64_t id = findSeries(series))
+    return id;
+  connection.execute("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                     dump(series.problem), series.target,
+                     toString(series.device.kind), series.device.name,
+                     series.device.identity, toString(series.cache));
+  return findSeries(series);
+}
+
+int64_t Database::addToolset(const Tools &tools) {
+  std::string text = dump(tools);
+  connection.execute("INSERT OR IGNORE INTO toolsets VALUES (NULL, ?)", text);
+  Rows row = connection.query("SELECT id FROM toolsets WHERE tools = ?", text);
+  row.next();
+  return row.integer(0);
+}
+
+template <typename... Extra>
+bool Database::insertTrial(std::string_view sql, const Trial &trial,
+                           const Extra &...extra) {
+  return connection.execute(sql, addSeries(trial.series), dump(trial.config),
+                            trial.recorded, addToolset(trial.tools),
+                            toString(trial.status), trial.reason, trial.timeUs,
+                            dump(trial.samplesUs), trial.verification,
+                            trial.binaryHash, dump(trial.binary), extra...);
+}
+
+bool Database::insert(const Trial &trial) {
+  changed.insert(trial.series);
+  return insertTrial("INSERT OR IGNORE INTO trials"
+                     " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     trial);
+}
+
+bool Database::insert(const HistoryEntry &entry) {
+  return insertTrial("INSERT OR IGNORE INTO history"
+                     " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     entry.trial, entry.label);
+}
+
+bool Database::insert(const Comparison &comparison) {
+  changed.insert(comparison.series);
+  return connection.execute(
+      "INSERT OR IGNORE INTO comparisons VALUES (NULL, ?, ?, ?, ?)",
+      addSeries(comparison.series), comparison.recorded,
+      addToolset(comparison.tools), dump(comparison.entrants));
+}
+
+bool Database::insert(const Acceptance &acceptance) {
+  return connection.execute(
+      "INSERT OR IGNORE INTO acceptances VALUES (?, ?, ?)",
+      addSeries(acceptance.series), dump(acceptance.config), acceptance.label);
+}
+
+bool Database::insert(const Suggestion &suggestion) {
+  return connection.execute(
+      "INSERT OR IGNORE INTO suggestions VALUES (?, ?, ?)",
+      dump(suggestion.problem), suggestion.target, dump(suggestion.config));
+}
+
+void Database::updateWinner(const Series &series) {
+  int64_t id = findSeries(series);
+  std::vector<Standing> ranked = standings(series);
+  if (ranked.empty()) {
+    connection.execute("DELETE FROM winners WHERE series = ?", id);
+    return;
+  }
+  const Standing &first = ranked.front();
+  connection.execute(
+      "REPLACE INTO winners SELECT series, id, ?, ?, ? FROM trials"
+      " WHERE series = ? AND config = ? AND recorded = ?",
+      std::optional(first.timeUs), kindOf(series.problem),
+      sizesOf(series.problem), id, dump(first.trial.config),
+      first.trial.recorded);
+}
+
+} // namespace xetune

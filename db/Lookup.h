@@ -1,0 +1,45 @@
+// The best known config for a problem, for the CLI and for compilers.
+#pragma once
+
+#include "db/Database.h"
+#include "space/Kernel.h"
+
+namespace xetune {
+
+struct Query {
+  /// The device whose times count. Without one: the target GPU, then its model.
+  std::optional<DeviceId> device;
+  /// Results in the other mode serve only when there are none in this one.
+  CacheMode cache = CacheMode::Cold;
+};
+
+struct Answer {
+  enum Source { Measured, Estimated, Nearest, Default };
+  /// Legal by today's rules.
+  Point point;
+  Source source;
+  /// Only for `Measured` and `Estimated`.
+  std::optional<double> timeUs;
+  /// The trial that the answer rests on. For `Nearest`, another problem's.
+  std::optional<Trial> trial;
+  /// Whether another lowering or LLVM than this build's produced the trial.
+  bool stale = false;
+  /// Whether a better-placed stored config was passed over as illegal today.
+  bool skippedIllegal = false;
+};
+
+std::string toString(Answer::Source source);
+
+class Lookup {
+public:
+  /// Earlier databases come first among answers of one source. A file that does
+  /// not exist is an empty database; a broken one is an error.
+  explicit Lookup(const std::vector<std::string> &paths);
+
+  Answer find(const Kernel &kernel, const Query &query = {});
+
+private:
+  std::vector<std::unique_ptr<Database>> layers;
+};
+
+} // namespace xetune

@@ -1,0 +1,89 @@
+// What a database holds.
+#pragma once
+
+#include "space/CostModel.h"
+#include "space/DeviceId.h"
+#include "space/Error.h"
+#include "space/Problem.h"
+#include "space/Versions.h"
+
+#include <optional>
+
+namespace xetune {
+
+/// Results that may be compared with each other.
+struct Series {
+  Problem problem;
+  std::string target;
+  DeviceId device;
+  CacheMode cache = CacheMode::Cold;
+  auto operator<=>(const Series &) const = default;
+};
+
+struct Trial {
+  Series series;
+  Config config;
+  Status status = Status::Ok;
+  /// Why it failed.
+  std::string reason;
+  /// The median of the samples, or the model's estimate. Absent if it failed.
+  std::optional<double> timeUs;
+  std::vector<double> samplesUs;
+  /// Where and how fully the result was checked. Empty if it was not.
+  std::string verification;
+  std::string binaryHash;
+  std::optional<BinaryInfo> binary;
+  Tools tools;
+  std::string recorded;
+  bool operator==(const Trial &) const = default;
+};
+
+/// Configs timed in turn, under the same conditions.
+struct Comparison {
+  struct Entrant {
+    Config config;
+    double timeUs;
+    std::vector<double> samplesUs;
+    bool operator==(const Entrant &) const = default;
+  };
+  Series series;
+  /// The one that won is first.
+  std::vector<Entrant> entrants;
+  Tools tools;
+  std::string recorded;
+  bool operator==(const Comparison &) const = default;
+};
+
+/// A winner, timed again under a label.
+struct HistoryEntry {
+  Trial trial;
+  std::string label;
+  bool operator==(const HistoryEntry &) const = default;
+};
+
+/// From this label on, a config's history has a new baseline.
+struct Acceptance {
+  Series series;
+  Config config;
+  std::string label;
+  bool operator==(const Acceptance &) const = default;
+};
+
+/// A config worth trying that nobody has timed.
+struct Suggestion {
+  Problem problem;
+  std::string target;
+  Config config;
+  bool operator==(const Suggestion &) const = default;
+};
+
+using Record =
+    std::variant<Trial, Comparison, HistoryEntry, Acceptance, Suggestion>;
+
+/// The time now, for `recorded`. Each call gives a later one.
+std::string timestamp();
+
+/// The built-in CPU device of this machine.
+DeviceId cpuDevice();
+
+} // namespace xetune

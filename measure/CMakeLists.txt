@@ -1,0 +1,1 @@
+xetune_library(xetune-statistics Statistics.cpp)

@@ -1,0 +1,52 @@
+#include "measure/Statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace xetune {
+
+double median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return std::midpoint(samples[(samples.size() - 1) / 2],
+                       samples[samples.size() / 2]);
+}
+
+Interval medianInterval(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  // The number of samples below the true median is binomial.
+  auto count = double(samples.size());
+  auto chanceOf = [&](double below) {
+    return std::exp(std::lgamma(count + 1) - std::lgamma(below + 1) -
+                    std::lgamma(count - below + 1) - count * std::log(2));
+  };
+  size_t dropped = 0;
+  for (double tail = chanceOf(0) + chanceOf(1); tail <= 0.025;)
+    tail += chanceOf(double(++dropped + 1));
+  return {samples[dropped], samples[samples.size() - 1 - dropped]};
+}
+
+/// Ranks about zero, with ties sharing their mean.
+static std::vector<double> centredRanks(const std::vector<double> &values) {
+  std::vector<double> sorted = values;
+  std::ranges::sort(sorted);
+  std::vector<double> ranks;
+  for (double value : values) {
+    auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
+    ranks.push_back(double((first - sorted.begin()) - (sorted.end() - last)));
+  }
+  return ranks;
+}
+
+double rankCorrelation(const std::vector<double> &a,
+                       const std::vector<double> &b) {
+  std::vector<double> x = centredRanks(a);
+  std::vector<double> y = centredRanks(b);
+  auto dot = [](const auto &u, const auto &v) {
+    return std::inner_product(u.begin(), u.end(), v.begin(), 0.0);
+  };
+  double spread = std::sqrt(dot(x, x) * dot(y, y));
+  return spread == 0 ? 0 : dot(x, y) / spread;
+}
+
+} // namespace xetune

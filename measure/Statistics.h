@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+namespace xetune {
+
+/// There must be at least one sample.
+double median(std::vector<double> samples);
+
+struct Interval {
+  double low, high;
+};
+
+/// A 95% confidence interval for the median, from order statistics, so that it
+/// assumes nothing of the noise. Below six samples it is their whole range.
+Interval medianInterval(std::vector<double> samples);
+
+/// Spearman's correlation of two lists of equal length; 0 if one is constant.
+double rankCorrelation(const std::vector<double> &a,
+                       const std::vector<double> &b);
+
+} // namespace xetune

@@ -1,0 +1,41 @@
+file(GLOB targets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/targets/*.yaml)
+set(table ${PROJECT_BINARY_DIR}/generated/space/Targets.inc)
+add_custom_command(OUTPUT ${table}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${table} "-DINPUTS=${targets}"
+          -P ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
+  DEPENDS ${targets} ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
+  VERBATIM)
+
+file(GLOB_RECURSE lowering CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h
+  BlockIo.cpp CostModel.h Layout.cpp matmul/Matmul.cpp)
+set(versions ${PROJECT_BINARY_DIR}/generated/space/Versions.inc)
+add_custom_command(OUTPUT ${versions}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${versions} "-DINPUTS=${lowering}"
+          -DVERSION=${PROJECT_VERSION} -DLLVM_VERSION=${LLVM_PACKAGE_VERSION}
+          -P ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
+  DEPENDS ${lowering} ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
+  VERBATIM)
+
+xetune_library(xetune-space
+  BlockIo.cpp
+  CostModel.cpp
+  ElementType.cpp
+  Explain.cpp
+  Family.cpp
+  Kernel.cpp
+  Layout.cpp
+  Problem.cpp
+  Ranking.cpp
+  Space.cpp
+  SpaceBuilder.cpp
+  Target.cpp
+  Text.cpp
+  Versions.cpp
+  matmul/Matmul.cpp
+  matmul/MatmulFamily.cpp
+  matmul/MatmulKnobs.cpp
+  matmul/MatmulRules.cpp
+  matmul/MatmulWork.cpp
+  ${table}
+  ${versions})

@@ -1,0 +1,130 @@
+#include "space/CostModel.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace xetune {
+
+Estimate &Estimate::operator+=(const Estimate &later) {
+  for (auto part :
+       {&Estimate::timeUs, &Estimate::dpasUs, &Estimate::issueUs,
+        &Estimate::l1Us, &Estimate::l2Us, &Estimate::memoryUs,
+        &Estimate::latencyUs, &Estimate::spillUs, &Estimate::launchUs})
+    this->*part += later.*part;
+  return *this;
+}
+
+std::vector<std::pair<std::string, double>> Estimate::parts() const {
+  return {{"dpas", dpasUs},   {"issue", issueUs},   {"l1", l1Us},
+          {"l2", l2Us},       {"memory", memoryUs}, {"latency", latencyUs},
+          {"spill", spillUs}, {"launch", launchUs}};
+}
+
+std::string Estimate::bottleneck() const {
+  return std::ranges::max(parts(), {}, &std::pair<std::string, double>::second)
+      .first;
+}
+
+/// Resources work side by side but never overlap perfectly, so this is their
+/// maximum, and a little more when the others come close to it.
+static double overlapped(auto... times) {
+  auto eighth = [](double t) { return (t *= t, t *= t, t * t); };
+  return std::sqrt(std::sqrt(std::sqrt((eighth(times) + ...))));
+}
+
+/// The scratch messages of one step. Each moves about four registers.
+static double spillMessages(const Work &work, const BinaryInfo *binary) {
+  double spilled =
+      binary
+          ? double(binary->spillBytes + binary->privateBytes) / kRegisterBytes
+          : std::max(0.0, work.liveRegisters - double(work.grf));
+  if (binary && binary->loop.dpas > 0)
+    // Spills outside the loop are paid once.
+    return double(binary->loop.spills) * work.dpas / double(binary->loop.dpas) +
+           spilled / 2 / work.steps;
+  return spilled / 2;
+}
+
+/// Adds `count` waves, in each of which a core holds `resident` workgroups.
+static void addWaves(Estimate &total, double count, double resident,
+                     const Work &work, const Target &gpu, double spills) {
+  double threads = resident * work.subgroups;
+  double perEngine = std::ceil(threads / kEnginesPerCore);
+  double clocksPerNs = gpu.clockMhz / 1e3;
+
+  // A dpas of fewer than four rows takes as long as one of four.
+  constexpr double kOpsPerRow = 2 * 16 * 16;
+  double ownDpas = work.dpas * std::max(work.dpasRows, 4.0) * kOpsPerRow /
+                   (gpu.dpasOpsPerClock / kEnginesPerCore) / gpu.dpasEfficiency;
+  double ownIssue = work.messages * gpu.messageClocks + work.arithmetic;
+  double dpas = perEngine * ownDpas;
+  double issue = perEngine * ownIssue;
+  double l1 = threads * (work.l1Bytes / gpu.l1BytesPerClock + work.messages);
+  double l2 = resident * work.l2Bytes / gpu.l2BytesPerClock;
+  double spill =
+      spills * (threads * (4 * kRegisterBytes / gpu.l1BytesPerClock) +
+                gpu.l1LatencyNs * clocksPerNs / 2);
+  double busy = overlapped(dpas + issue, l1, l2) + spill;
+
+  // A prefetch hides as much of a miss as the steps between it and its load
+  // take. The subgroups of a workgroup wait for the same lines, so only other
+  // workgroups can fill the rest.
+  double missShare =
+      std::min(1.0, work.memoryReadBytes /
+                        (work.workgroups * work.steps * work.l2Bytes));
+  double miss = clocksPerNs * std::lerp(gpu.l2LatencyNs, gpu.memoryLatencyNs,
+                                        std::sqrt(missShare));
+  double own = ownDpas + ownIssue + gpu.l1LatencyNs * clocksPerNs;
+  double wait = 0;
+  for (const Work::Stream &stream : work.streams)
+    if (stream.share > 0)
+      wait = std::max(wait, std::min(miss - stream.distance * busy,
+                                     miss / (stream.distance + 1)));
+  double step = overlapped(busy + wait / resident, own + wait);
+
+  double final = perEngine * (work.finalMessages * gpu.messageClocks +
+                              work.finalArithmetic);
+  double toUs = count / gpu.clockMhz;
+  total.timeUs += (work.steps * step + final + miss) * toUs;
+  total.dpasUs += work.steps * dpas * toUs;
+  total.issueUs += (work.steps * issue + final) * toUs;
+  total.l1Us += work.steps * l1 * toUs;
+  total.l2Us += work.steps * l2 * toUs;
+  total.spillUs += work.steps * spill * toUs;
+  total.latencyUs += (work.steps * (step - busy) + miss) * toUs;
+}
+
+Estimate estimateLaunch(Work work, const Target &gpu,
+                        const BinaryInfo *binary) {
+  if (binary && binary->loop.dpas > 0) {
+    // The compiler may have unrolled the loop.
+    const LoopMix &loop = binary->loop;
+    double scale = work.dpas / double(loop.dpas);
+    work.messages = double(loop.loads + loop.prefetches + loop.stores) * scale;
+    work.arithmetic = double(loop.arithmetic) * scale;
+  }
+  double spills = spillMessages(work, binary);
+
+  auto slots = double(maxSubgroups(work.grf));
+  double resident = std::max(1.0, std::floor(slots / work.subgroups));
+  double perCore = std::ceil(work.workgroups / gpu.xeCores);
+  double fullWaves = std::floor(perCore / resident);
+  double rest = perCore - fullWaves * resident;
+
+  Estimate total;
+  if (fullWaves > 0)
+    addWaves(total, fullWaves, resident, work, gpu, spills);
+  if (rest > 0)
+    addWaves(total, 1, rest, work, gpu, spills);
+
+  double bytesPerUs = gpu.memoryGbPerS * 1e3 * gpu.memoryEfficiency;
+  total.memoryUs = (work.memoryReadBytes + work.memoryWriteBytes) / bytesPerUs;
+  total.launchUs = gpu.launchUs;
+  total.timeUs = overlapped(total.timeUs, total.memoryUs) + total.launchUs;
+  total.waves = work.workgroups / (gpu.xeCores * resident);
+  total.occupancy = std::min(1.0, total.waves) * resident * work.subgroups /
+                    double(maxSubgroups(128));
+  return total;
+}
+
+} // namespace xetune

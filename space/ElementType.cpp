@@ -1,0 +1,36 @@
+#include "space/ElementType.h"
+
+#include "space/Error.h"
+#include "space/Text.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+/// In the order of the enumeration, with MLIR's name first.
+static const std::vector<std::vector<std::string>> &spellings() {
+  static const std::vector<std::vector<std::string>> table = {
+      {"f16", "fp16", "float16", "half"},
+      {"bf16", "bfloat16"},
+      {"f32", "fp32", "float32", "float"},
+      {"i8", "int8", "s8"},
+      {"i32", "int32", "s32"}};
+  return table;
+}
+
+std::string toString(ElementType type) {
+  return spellings()[size_t(type)].front();
+}
+
+ElementType parseElementType(std::string_view name) {
+  std::string typed = lowercase(name);
+  std::vector<std::string> known;
+  for (const auto &names : spellings()) {
+    if (std::ranges::count(names, typed))
+      return ElementType(known.size());
+    known.push_back(names.front());
+  }
+  throw InputError(unknownWord("type", name, known));
+}
+
+} // namespace xetune

@@ -1,0 +1,32 @@
+#include "space/Explain.h"
+
+#include "space/Ranking.h"
+#include "space/SpaceBuilder.h"
+
+namespace xetune {
+
+Explanation explain(const Kernel &kernel, const Config &typed) {
+  Point point = kernel.withNeutrals(kernel.toPoint(typed));
+  std::vector<Violation> reasons = kernel.violations(point);
+  if (!reasons.empty() || !kernel.unsetKnobs(point))
+    return {point, reasons};
+
+  SpaceRequest request{.neutralOnly = true};
+  for (const auto &[knob, value] : typed)
+    request.narrowing[knob] = {value};
+  BuiltSpace built = buildSpace(kernel, request);
+  if (built.emptiedBy)
+    return {point, {*built.emptiedBy}};
+  return {bestConfigs(built.space, modelCost(kernel), 1).front().point, {}};
+}
+
+Point nearestLegal(const Kernel &kernel, const Point &typed) {
+  return buildSpace(kernel, {.include = typed}).space.nearest(typed).value();
+}
+
+Point defaultConfig(const Kernel &kernel) {
+  Space space = buildSpace(kernel).space;
+  return bestConfigs(space, modelCost(kernel), 1).front().point;
+}
+
+} // namespace xetune

@@ -1,0 +1,24 @@
+// Completes and judges a config as a user types it.
+#pragma once
+
+#include "space/Kernel.h"
+
+namespace xetune {
+
+struct Explanation {
+  /// The completed config. If it is illegal, some knobs may still be unset.
+  Point point;
+  /// Empty when the config is legal.
+  std::vector<Violation> reasons;
+};
+
+/// Knobs left out take their neutral value, or else the best-ranked legal one.
+Explanation explain(const Kernel &kernel, const Config &typed);
+
+/// The legal config that changes `typed` least.
+Point nearestLegal(const Kernel &kernel, const Point &typed);
+
+/// The cost model's first choice.
+Point defaultConfig(const Kernel &kernel);
+
+} // namespace xetune

@@ -1,0 +1,49 @@
+// The kernel families, and the keys that describe a problem of each.
+#pragma once
+
+#include "space/Kernel.h"
+
+#include <memory>
+
+namespace xetune {
+
+/// No size may exceed this, so that indices fit the GPU's 32-bit coordinates.
+constexpr int64_t kMaxSize = int64_t{1} << 30;
+/// Nor may a tensor exceed this many bytes.
+constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
+
+struct Key {
+  enum Kind { Size, Flag, Type, WordList };
+  std::string name;
+  Kind kind;
+  /// A key at this value is left out of a canonical problem, so that adding a
+  /// key to a family leaves its stored problems as they are.
+  std::optional<Value> implied;
+  bool required = false;
+  /// For a type or a list, what it may hold.
+  Words choices;
+};
+
+struct Family {
+  std::string name;
+  std::vector<Key> keys;
+  /// Fills in the keys that follow from others, and checks them together.
+  void (*complete)(Problem &);
+  std::unique_ptr<Kernel> (*bind)(const Problem &, const Target &);
+
+  const Key &key(const std::string &keyName) const;
+};
+
+const Family &findFamily(const std::string &name);
+
+/// Checks a problem, and gives it the one spelling that databases key it by.
+Problem canonical(const Problem &problem);
+
+/// The knobs, rules and cost of a canonical problem on a target.
+std::unique_ptr<Kernel> bindKernel(const Problem &problem,
+                                   const Target &target);
+
+/// Refuses a tensor whose size overflows or passes `kMaxTensorBytes`.
+void checkSize(const Tensor &tensor);
+
+} // namespace xetune

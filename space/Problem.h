@@ -1,0 +1,50 @@
+#pragma once
+
+#include "space/ElementType.h"
+#include "space/Math.h"
+
+#include <map>
+#include <string>
+#include <variant>
+
+namespace xetune {
+
+using Words = std::vector<std::string>;
+using Value = std::variant<int64_t, bool, std::string, Words>;
+
+/// One kernel to tune: a family's name and its keys. Past `canonical()`, equal
+/// kernels are equal values.
+struct Problem {
+  std::string kernel;
+  std::map<std::string, Value> keys;
+
+  template <typename T>
+  T get(const std::string &key, T absent = {}) const {
+    auto found = keys.find(key);
+    return found == keys.end() ? absent : std::get<T>(found->second);
+  }
+  auto operator<=>(const Problem &) const = default;
+};
+
+/// Knob name to value.
+using Config = std::map<std::string, int64_t>;
+
+enum class Access { Read, Write, ReadWrite };
+
+/// A dense, row-major kernel argument.
+struct Tensor {
+  std::string name;
+  ElementType type;
+  Shape shape;
+  Access access = Access::Read;
+
+  int64_t bytes() const { return product(shape) * byteSize(type); }
+};
+
+/// A label for people, such as "matmul m=32 n=16 k=64 f16 out=f32 bias+relu".
+std::string describe(const Problem &problem);
+
+/// Inline YAML, valid as `--config`.
+std::string describe(const Config &config);
+
+} // namespace xetune

@@ -1,0 +1,115 @@
+#include "space/Ranking.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+namespace xetune {
+namespace {
+
+/// A space up to this size is ranked in full.
+constexpr uint64_t kListable = 20'000;
+/// At least this many blocks are searched, since a block's first config only
+/// roughly predicts its best.
+constexpr size_t kSearchedBlocks = 48;
+
+struct Found : Ranked {
+  const Space::Block *block;
+};
+
+} // namespace
+
+CostFunction modelCost(const Kernel &kernel) {
+  return
+      [&kernel](const Point &point) { return kernel.estimate(point).timeUs; };
+}
+
+/// Visits the configs that differ from `found` in one group's choice.
+template <typename Visit>
+static void forEachVariant(const Found &found, const Space::Group &group,
+                           const Visit &visit) {
+  Point point = found.point;
+  for (size_t choice = 0; choice < group.size(); ++choice) {
+    group.apply(choice, point);
+    visit(point);
+  }
+}
+
+static void descend(Found &found, const CostFunction &cost) {
+  for (double before = INFINITY; found.cost < before;) {
+    before = found.cost;
+    for (const Space::Group *group : found.block->groups)
+      forEachVariant(found, *group, [&](const Point &point) {
+        if (double value = cost(point); value < found.cost)
+          found = {{value, point}, found.block};
+      });
+  }
+}
+
+static std::vector<Found> searchBlocks(const Space &space,
+                                       const CostFunction &cost, size_t count) {
+  std::vector<std::pair<double, const Space::Block *>> first;
+  for (const Space::Block &block : space.blocks())
+    first.emplace_back(cost(block.base), &block);
+  count = std::min(first.size(), std::max(count, kSearchedBlocks));
+  std::ranges::partial_sort(first, first.begin() + long(count));
+
+  std::vector<Found> best;
+  for (size_t i = 0; i < count; ++i) {
+    auto [value, block] = first[i];
+    descend(best.emplace_back(Found{{value, block->base}, block}), cost);
+  }
+  std::ranges::stable_sort(best, {}, &Found::cost);
+  return best;
+}
+
+std::vector<Ranked> bestOfBlocks(const Space &space, const CostFunction &cost,
+                                 size_t count) {
+  std::vector<Found> found = searchBlocks(space, cost, count);
+  return {found.begin(), found.begin() + long(std::min(count, found.size()))};
+}
+
+static std::vector<Ranked>
+searchBestFirst(const Space &space, const CostFunction &cost, size_t count) {
+  // The multimap keeps equal costs in the order in which they were found.
+  std::multimap<double, Found> frontier;
+  std::unordered_set<Point, PointHash> seen;
+  for (const Found &found : searchBlocks(space, cost, count)) {
+    frontier.emplace(found.cost, found);
+    seen.insert(found.point);
+  }
+  std::vector<Ranked> best;
+  while (!frontier.empty()) {
+    Found next = frontier.extract(frontier.begin()).mapped();
+    best.push_back({next.cost, next.point});
+    if (best.size() == count)
+      break;
+    for (const Space::Group *group : next.block->groups)
+      forEachVariant(next, *group, [&](const Point &point) {
+        if (!seen.insert(point).second)
+          return;
+        double value = cost(point);
+        frontier.emplace(value, Found{{value, point}, next.block});
+      });
+    while (frontier.size() > count - best.size())
+      frontier.erase(std::prev(frontier.end()));
+  }
+  return best;
+}
+
+std::vector<Ranked> bestConfigs(const Space &space, const CostFunction &cost,
+                                size_t count) {
+  std::vector<Ranked> best;
+  if (space.size() <= kListable)
+    space.forEach([&](const Point &point) {
+      best.push_back({cost(point), point});
+      return true;
+    });
+  else if (count > 0)
+    best = searchBestFirst(space, cost, count);
+  std::ranges::stable_sort(best, {}, &Ranked::cost);
+  best.resize(std::min(count, best.size()));
+  return best;
+}
+
+} // namespace xetune

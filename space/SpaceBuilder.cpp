@@ -1,0 +1,171 @@
+#include "space/SpaceBuilder.h"
+
+#include "space/Error.h"
+#include "space/Text.h"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+namespace xetune {
+namespace {
+
+class Builder {
+public:
+  Builder(const Kernel &kernel, const SpaceRequest &request, Reach reach);
+  BuiltSpace build() &&;
+
+private:
+  /// The knobs of one group, and the groups already built for them, keyed by
+  /// the knobs of group 0 that they depend on.
+  struct Run {
+    size_t begin, end;
+    KnobSet dependsOn = 0;
+    std::unordered_map<Point, const Space::Group *, PointHash> built;
+    std::pair<Point, const Space::Group *> last;
+  };
+
+  std::vector<int32_t> valuesOf(size_t knob, const Point &point) const;
+  bool admits(size_t knob, const Point &point);
+  template <typename Visit>
+  void extend(Point &point, size_t knob, size_t end, const Visit &visit);
+  const Space::Group *groupFor(Run &run, Point point);
+  void addBlock(const Point &point);
+
+  const Kernel &kernel;
+  const SpaceRequest &request;
+  Reach reach;
+  size_t fixedKnobs;
+  Space space;
+  std::vector<std::optional<std::vector<int32_t>>> narrowed;
+  /// For each knob, the rules whose last knob it is.
+  std::vector<std::vector<const Rule *>> rulesAt;
+  std::vector<Run> runs;
+  std::optional<Violation> furthest;
+  size_t furthestKnob = 0;
+};
+
+} // namespace
+
+Builder::Builder(const Kernel &kernel, const SpaceRequest &request, Reach reach)
+    : kernel(kernel), request(request), reach(reach),
+      fixedKnobs(std::ranges::count(kernel.knobs, 0, &Knob::group)),
+      space(kernel.knobs.size(), fixedKnobs), narrowed(kernel.knobs.size()),
+      rulesAt(kernel.knobs.size()) {
+  for (const auto &[name, values] : request.narrowing) {
+    size_t knob = kernel.knobIndex(name);
+    auto &list = narrowed[knob].emplace();
+    for (int64_t value : values)
+      if (!std::ranges::count(list, value))
+        list.push_back(kernel.toPoint({{name, value}})[knob]);
+  }
+  for (const Rule &rule : kernel.rules)
+    rulesAt[std::bit_width(rule.reads) - 1].push_back(&rule);
+  for (size_t i = fixedKnobs; i < kernel.knobs.size(); ++i) {
+    if (runs.empty() || kernel.knobs[i].group != kernel.knobs[i - 1].group)
+      runs.push_back({i, i});
+    Run &run = runs.back();
+    run.end = i + 1;
+    run.dependsOn |= kernel.knobs[i].needs;
+    for (const Rule *rule : rulesAt[i])
+      run.dependsOn |= rule->reads;
+  }
+}
+
+std::vector<int32_t> Builder::valuesOf(size_t knob, const Point &point) const {
+  if (const auto &named = narrowed[knob])
+    return *named;
+  if (request.neutralOnly && kernel.knobs[knob].neutral)
+    return {kernel.knobs[knob].neutral(point)};
+  std::vector<int32_t> values = kernel.knobs[knob].values(point, reach);
+  if (request.include) {
+    int32_t extra = (*request.include)[knob];
+    if (extra != kUnset && !std::ranges::count(values, extra))
+      values.push_back(extra);
+  }
+  return values;
+}
+
+bool Builder::admits(size_t knob, const Point &point) {
+  bool inRange = kernel.knobs[knob].min <= point[knob] &&
+                 point[knob] <= kernel.knobs[knob].max;
+  if (inRange && std::ranges::all_of(rulesAt[knob], [&](const Rule *rule) {
+        return rule->holds(point, nullptr);
+      }))
+    return true;
+  if (space.size() == 0 && (!furthest || knob > furthestKnob)) {
+    Point partial = point;
+    std::fill(partial.begin() + long(knob) + 1,
+              partial.begin() + long(kernel.knobs.size()), kUnset);
+    furthest = kernel.violations(partial).front();
+    furthestKnob = knob;
+  }
+  return false;
+}
+
+template <typename Visit>
+void Builder::extend(Point &point, size_t knob, size_t end,
+                     const Visit &visit) {
+  if (knob == end) {
+    visit(point);
+    return;
+  }
+  for (int32_t value : valuesOf(knob, point)) {
+    point[knob] = value;
+    if (admits(knob, point))
+      extend(point, knob + 1, end, visit);
+  }
+}
+
+/// Null when the group has no legal choice.
+const Space::Group *Builder::groupFor(Run &run, Point point) {
+  Point key{};
+  for (size_t i = 0; i < fixedKnobs; ++i)
+    if (run.dependsOn & knobSet(i))
+      key[i] = point[i];
+  if (!run.built.empty() && key == run.last.first)
+    return run.last.second;
+
+  auto [found, isNew] = run.built.try_emplace(key);
+  if (isNew) {
+    Space::Group group{run.begin, run.end - run.begin};
+    extend(point, run.begin, run.end, [&](const Point &full) {
+      group.values.insert(group.values.end(), full.begin() + long(run.begin),
+                          full.begin() + long(run.end));
+    });
+    if (!group.values.empty())
+      found->second = space.addGroup(std::move(group));
+  }
+  run.last = *found;
+  return found->second;
+}
+
+void Builder::addBlock(const Point &point) {
+  Space::Block block{point};
+  block.groups.reserve(runs.size());
+  for (Run &run : runs) {
+    const Space::Group *group = groupFor(run, block.base);
+    if (!group)
+      return;
+    group->apply(0, block.base);
+    block.groups.push_back(group);
+  }
+  space.addBlock(std::move(block));
+}
+
+BuiltSpace Builder::build() && {
+  Point point{};
+  extend(point, 0, fixedKnobs, [&](const Point &fixed) { addBlock(fixed); });
+  if (space.size() != 0)
+    furthest.reset();
+  return {std::move(space), furthest};
+}
+
+BuiltSpace buildSpace(const Kernel &kernel, const SpaceRequest &request) {
+  BuiltSpace usual = Builder(kernel, request, Reach::Usual).build();
+  if (usual.space.size() != 0)
+    return usual;
+  return Builder(kernel, request, Reach::Wide).build();
+}
+
+} // namespace xetune

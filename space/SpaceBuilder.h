@@ -1,0 +1,28 @@
+// Builds the legal space of a kernel knob by knob, so that no illegal
+// combination is ever extended.
+#pragma once
+
+#include "space/Space.h"
+
+namespace xetune {
+
+/// Knob name to the only values that it may take.
+using Narrowing = std::map<std::string, std::vector<int64_t>>;
+
+struct SpaceRequest {
+  Narrowing narrowing;
+  /// Keep the knobs that are not narrowed at their neutral values.
+  bool neutralOnly = false;
+  /// Offer this config's values beside the usual ones.
+  std::optional<Point> include;
+};
+
+struct BuiltSpace {
+  Space space;
+  /// For an empty space, the rule that stopped the config that got furthest.
+  std::optional<Violation> emptiedBy;
+};
+
+BuiltSpace buildSpace(const Kernel &kernel, const SpaceRequest &request = {});
+
+} // namespace xetune

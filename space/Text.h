@@ -1,0 +1,42 @@
+// String building for messages and IR, since this folder uses no library.
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace xetune {
+
+inline void append(std::string &out, std::string_view text) { out += text; }
+void append(std::string &out, std::integral auto number) {
+  out += std::to_string(number);
+}
+
+template <typename... Parts>
+std::string cat(const Parts &...parts) {
+  std::string out;
+  (append(out, parts), ...);
+  return out;
+}
+
+template <typename Range>
+std::string join(const Range &items, std::string_view separator = ", ") {
+  std::string out;
+  std::string_view next;
+  for (const auto &item : items) {
+    out += next;
+    append(out, item);
+    next = separator;
+  }
+  return out;
+}
+
+std::string lowercase(std::string_view text);
+
+/// "unknown <what> 'word'", followed by the likeliest of `choices`, or by all
+/// of them when none is close.
+std::string unknownWord(std::string_view what, std::string_view word,
+                        const std::vector<std::string> &choices);
+
+} // namespace xetune

@@ -1,0 +1,134 @@
+#include "space/matmul/Matmul.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+const Words &epilogueNames() {
+  static const Words names = {"bias", "add", "relu", "gelu", "silu"};
+  return names;
+}
+
+/// Judges the second matrix of a batch, whose base may be the misaligned one.
+static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
+                              ElementType type) {
+  int64_t pitch = columns * byteSize(type);
+  uint64_t base = batch > 1 ? uint64_t(rows) * pitch : 0;
+  return brokenSurfaceRule({base, pitch, rows, pitch});
+}
+
+static MatmulOperand makeOperand(const Matmul &matmul, const char *name,
+                                 int64_t outer, bool kIsContiguous,
+                                 MatmulOperand::Path path) {
+  const char *broken =
+      kIsContiguous ? brokenRule(matmul.batch, outer, matmul.k, matmul.dtype)
+                    : brokenRule(matmul.batch, matmul.k, outer, matmul.dtype);
+  return {name, kIsContiguous, broken, broken ? MatmulOperand::Gather : path};
+}
+
+Matmul::Matmul(const Problem &problem)
+    : m(problem.get<int64_t>("m")), n(problem.get<int64_t>("n")),
+      k(problem.get<int64_t>("k")), batch(problem.get<int64_t>("batch", 1)),
+      dtype(parseElementType(problem.get<std::string>("dtype"))),
+      out(parseElementType(problem.get<std::string>("out"))),
+      transposeA(problem.get<bool>("transpose_a")),
+      transposeB(problem.get<bool>("transpose_b")),
+      accumulate(problem.get<bool>("accumulate")),
+      blockOutput(!brokenRule(batch, m, n, out)) {
+  const Words &names = epilogueNames();
+  for (const std::string &step : problem.get<Words>("epilogue"))
+    epilogue.push_back(
+        Epilogue(std::ranges::find(names, step) - names.begin()));
+
+  // A lane needs two neighbouring K of an 8-bit A, and a transposing message
+  // gives it one.
+  auto turnedA =
+      bits() == 8 ? MatmulOperand::Gather : MatmulOperand::Transposed;
+  a = makeOperand(*this, "A", m, !transposeA,
+                  transposeA ? turnedA : MatmulOperand::Block);
+  b = makeOperand(*this, "B", n, transposeB,
+                  transposeB ? MatmulOperand::Transposed
+                             : MatmulOperand::Block);
+}
+
+bool Matmul::has(Epilogue step) const {
+  return std::ranges::count(epilogue, step) != 0;
+}
+
+std::vector<Tensor> Matmul::tensors() const {
+  auto matrix = [&](int64_t rows, int64_t columns, bool transposed = false) {
+    Shape shape = transposed ? Shape{columns, rows} : Shape{rows, columns};
+    if (batch > 1)
+      shape.insert(shape.begin(), batch);
+    return shape;
+  };
+  std::vector<Tensor> all = {{"A", dtype, matrix(m, k, transposeA)},
+                             {"B", dtype, matrix(k, n, transposeB)}};
+  if (has(Epilogue::Bias))
+    all.push_back({"bias", out, {n}});
+  if (has(Epilogue::Add))
+    all.push_back({"D", out, matrix(m, n)});
+  all.push_back(
+      {"C", out, matrix(m, n), accumulate ? Access::ReadWrite : Access::Write});
+  return all;
+}
+
+Tensor Matmul::partials(int64_t splitK) const {
+  return {"partials",
+          accumulator(),
+          {batch, splitK, m, roundUp(n, kLanes)},
+          Access::Write};
+}
+
+MatmulTiling::MatmulTiling(const Matmul &matmul, const Point &p)
+    : subgroups(int64_t{p[SgLayoutM]} * p[SgLayoutN]),
+      roundsM(std::max(1, p[WgM] / (p[SgLayoutM] * p[SgM]))),
+      roundsN(std::max(1, p[WgN] / (p[SgLayoutN] * p[SgN]))),
+      tilesM(ceilDiv(matmul.m, p[WgM])), tilesN(ceilDiv(matmul.n, p[WgN])),
+      steps(ceilDiv(matmul.k, int64_t{p[KTile]} * p[SplitK])),
+      swizzle(std::min<int64_t>(p[WgSwizzle], tilesM)) {}
+
+int64_t MatmulTiling::workgroupOf(int64_t tileM, int64_t tileN) const {
+  int64_t firstRow = tileM / swizzle * swizzle;
+  int64_t rows = std::min(swizzle, tilesM - firstRow);
+  return firstRow * tilesN + tileN * rows + (tileM - firstRow);
+}
+
+MatmulLayouts::MatmulLayouts(const Matmul &matmul, const Point &p) {
+  auto layout = [&](Shape sgData, Shape instData) {
+    return Layout{.sgLayout = {p[SgLayoutM], p[SgLayoutN]},
+                  .sgData = std::move(sgData),
+                  .instData = std::move(instData),
+                  .order = p[Order] ? Shape{0, 1} : Shape{}};
+  };
+  loadA = layout({p[SgM], p[KTile]}, {p[LoadAM], p[LoadAK]});
+  loadB = layout({p[KTile], p[SgN]}, {p[LoadBK], p[LoadBN]});
+  dpasA = layout({p[SgM], p[KTile]}, {p[DpasM], matmul.dpasK()});
+  dpasB = layout({p[KTile], p[SgN]}, {matmul.dpasK(), kLanes});
+  c = layout({p[SgM], p[SgN]}, {p[DpasM], kLanes});
+}
+
+PrefetchPlan::PrefetchPlan(const MatmulOperand &operand,
+                           const OperandKnobs &knobs, const Point &p)
+    : shape{p[knobs.wg], p[KTile]} {
+  Shape tile = {p[knobs.prefetchOuter], p[knobs.prefetchK]};
+  if (!operand.kIsContiguous) {
+    std::ranges::reverse(shape);
+    std::ranges::reverse(tile);
+  }
+  // The largest grid of subgroups that divides the tiles evenly. Subgroups
+  // beyond it wrap around, and repeat the prefetches of others.
+  int64_t subgroups = int64_t{p[SgLayoutM]} * p[SgLayoutN];
+  int64_t tileRows = shape[0] / tile[0];
+  int64_t tileColumns = shape[1] / tile[1];
+  Shape grid = {1, 1};
+  for (int64_t rows = 1; rows <= std::min(tileRows, subgroups); ++rows)
+    for (int64_t columns = 1;
+         columns <= tileColumns && rows * columns <= subgroups; ++columns)
+      if (tileRows % rows == 0 && tileColumns % columns == 0 &&
+          rows * columns > product(grid))
+        grid = {rows, columns};
+  layout = {grid, tile, tile};
+}
+
+} // namespace xetune

@@ -1,0 +1,125 @@
+// A matmul and its config as plain values, shared by the rules, the cost
+// model, the code generator and the reference.
+#pragma once
+
+#include "space/BlockIo.h"
+#include "space/Kernel.h"
+
+namespace xetune {
+
+enum class Epilogue { Bias, Add, Relu, Gelu, Silu };
+
+/// The names of `Epilogue`'s values, in order.
+const Words &epilogueNames();
+
+/// A or B, with K as one side and M or N as the other, "outer" side.
+struct MatmulOperand {
+  enum Path { Block, Transposed, Gather };
+  const char *name;
+  /// Whether K runs along a row in memory.
+  bool kIsContiguous;
+  /// Why block I/O cannot reach the operand, or null.
+  const char *brokenRule;
+  Path path;
+};
+
+/// C = epilogue((accumulate ? C : 0) + A B), for each matrix of the batch.
+struct Matmul {
+  explicit Matmul(const Problem &problem);
+
+  int64_t m, n, k, batch;
+  ElementType dtype, out;
+  bool transposeA, transposeB, accumulate;
+  std::vector<Epilogue> epilogue;
+  MatmulOperand a, b;
+  /// Whether C, and so D, can be reached by block I/O.
+  bool blockOutput;
+
+  ElementType accumulator() const {
+    return isInteger(dtype) ? ElementType::I32 : ElementType::F32;
+  }
+  /// The type in which the epilogue computes.
+  ElementType epilogueType() const {
+    return isInteger(out) ? ElementType::I32 : ElementType::F32;
+  }
+  int64_t bits() const { return 8 * byteSize(dtype); }
+  /// The depth of one dpas.
+  int64_t dpasK() const { return 32 / byteSize(dtype); }
+  bool has(Epilogue step) const;
+  /// A, B, then bias and D if the epilogue reads them, then C.
+  std::vector<Tensor> tensors() const;
+  /// The partial sums of split-K. Their rows are padded for block I/O.
+  Tensor partials(int64_t splitK) const;
+};
+
+/// Positions in a matmul's `Point`.
+enum MatmulKnob {
+  DpasM,
+  SgM,
+  SgN,
+  WgM,
+  WgN,
+  SgLayoutM,
+  SgLayoutN,
+  KTile,
+  SplitK,
+  Grf,
+  LoadAM,
+  LoadAK,
+  LoadBN,
+  LoadBK,
+  PrefetchANb,
+  PrefetchAM,
+  PrefetchAK,
+  PrefetchBNb,
+  PrefetchBN,
+  PrefetchBK,
+  Order,
+  WgSwizzle,
+};
+
+/// The knobs that play the same part for A and for B.
+struct OperandKnobs {
+  MatmulKnob wg, sg, sgLayout, loadOuter, loadK;
+  MatmulKnob distance, prefetchOuter, prefetchK;
+};
+constexpr OperandKnobs kKnobsOfA = {
+    WgM, SgM, SgLayoutM, LoadAM, LoadAK, PrefetchANb, PrefetchAM, PrefetchAK};
+constexpr OperandKnobs kKnobsOfB = {
+    WgN, SgN, SgLayoutN, LoadBN, LoadBK, PrefetchBNb, PrefetchBN, PrefetchBK};
+
+/// The workgroup tile of split-K's second launch, which adds the partial sums.
+constexpr int64_t kReduceRows = 8, kReduceColumns = 64;
+
+/// How a config divides a matmul.
+struct MatmulTiling {
+  MatmulTiling(const Matmul &matmul, const Point &p);
+
+  int64_t subgroups;
+  /// The subgroup tiles that each subgroup is dealt, along M and N.
+  int64_t roundsM, roundsN;
+  /// Workgroup tiles along M and N.
+  int64_t tilesM, tilesN;
+  /// K steps in each split.
+  int64_t steps;
+  /// Rows of workgroup tiles that are walked together, column by column.
+  int64_t swizzle;
+
+  int64_t workgroupOf(int64_t tileM, int64_t tileN) const;
+};
+
+/// The layouts of one round of a config's tiles.
+struct MatmulLayouts {
+  MatmulLayouts(const Matmul &matmul, const Point &p);
+  Layout loadA, loadB, dpasA, dpasB, c;
+};
+
+/// The prefetch of an operand's whole workgroup tile, as it lies in memory.
+struct PrefetchPlan {
+  PrefetchPlan(const MatmulOperand &operand, const OperandKnobs &knobs,
+               const Point &p);
+  Shape shape;
+  Layout layout;
+};
+
+} // namespace xetune

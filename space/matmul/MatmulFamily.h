@@ -1,0 +1,20 @@
+#pragma once
+
+#include "space/Family.h"
+#include "space/matmul/Matmul.h"
+
+namespace xetune {
+
+Family matmulFamily();
+
+// The family's parts, each in a file of its own. The knobs and the rules keep a
+// reference to `matmul`.
+std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target);
+std::vector<Rule> matmulRules(const Matmul &matmul);
+Estimate estimateMatmul(const Matmul &matmul, const Target &target,
+                        const Point &p, const BinaryInfo *binary);
+
+/// The bytes of one subgroup's accumulators and operand tiles.
+int64_t liveBytes(const Matmul &matmul, const Point &p);
+
+} // namespace xetune

@@ -1,0 +1,302 @@
+// The values that enumeration offers for each matmul knob. Leaving a value out
+// here never makes it illegal: a user can still name it.
+#include "space/matmul/MatmulFamily.h"
+
+#include <algorithm>
+
+namespace xetune {
+namespace {
+
+using Values = std::vector<int32_t>;
+
+enum KnobGroup { Tiles, Registers, LoadA, LoadB, PrefetchA, PrefetchB, Walk };
+
+/// Accumulators beyond the largest register file only spill.
+constexpr int64_t kUsualAccumulatorBytes = 256 * kRegisterBytes;
+/// A gather takes a message for each element of a lane, and as much code.
+constexpr int64_t kUsualGatheredElements = 1024;
+constexpr int32_t kUsualWorkgroupTile = 512;
+constexpr int32_t kMaxTile = 4096;
+
+} // namespace
+
+/// Of ascending `sizes`, those up to the first that covers `extent`.
+static Values upToCovering(Values sizes, int64_t extent, Reach reach) {
+  auto covering = std::ranges::lower_bound(sizes, extent);
+  if (reach == Reach::Usual && covering != sizes.end())
+    sizes.erase(covering + 1, sizes.end());
+  std::ranges::reverse(sizes);
+  return sizes;
+}
+
+/// Drops the values that are `unusual`, but never the last one.
+template <typename Predicate>
+static Values without(Values values, Reach reach, Predicate unusual) {
+  if (reach == Reach::Usual)
+    values.erase(std::remove_if(values.begin(), values.end() - 1, unusual),
+                 values.end() - 1);
+  return values;
+}
+
+static bool gathersTooMuch(const MatmulOperand &operand, int64_t outer,
+                           int64_t depth) {
+  return operand.path == MatmulOperand::Gather &&
+         outer * depth > kUsualGatheredElements;
+}
+
+/// Whether a subgroup's share of the output is more than is worth trying.
+static bool isOversized(const Matmul &mm, int64_t rows, int64_t columns) {
+  return rows * columns * 4 > kUsualAccumulatorBytes ||
+         (!mm.blockOutput && rows * columns > kUsualGatheredElements) ||
+         gathersTooMuch(mm.a, rows, mm.dpasK()) ||
+         gathersTooMuch(mm.b, columns, mm.dpasK());
+}
+
+static Values dpasRows(const Matmul &mm, Reach reach) {
+  Values rows = {8};
+  for (int32_t fewer : {4, 2})
+    if (reach == Reach::Wide ||
+        (mm.m < 16 && roundUp(mm.m, fewer) < roundUp(mm.m, int64_t{2} * fewer)))
+      rows.insert(rows.begin(), fewer);
+  return rows;
+}
+
+static Values subgroupRows(const Matmul &mm, const Point &p, Reach reach) {
+  Values sizes = {8, 16, 24, 32, 48, 64, 128};
+  if (p[DpasM] < 8) {
+    sizes = {p[DpasM], 2 * p[DpasM], 3 * p[DpasM], 4 * p[DpasM]};
+    if (reach == Reach::Wide)
+      sizes.insert(sizes.end(), {32, 64});
+  }
+  return without(upToCovering(sizes, mm.m, reach), reach,
+                 [&](int32_t rows) { return isOversized(mm, rows, kLanes); });
+}
+
+static Values workgroupTiles(int32_t subgroupTile, int64_t extent,
+                             Reach reach) {
+  Values sizes;
+  for (int32_t count : {1, 2, 3, 4, 6, 8, 12, 16, 32})
+    if (count == 1 || count * subgroupTile <= kUsualWorkgroupTile ||
+        reach == Reach::Wide)
+      sizes.push_back(count * subgroupTile);
+  return upToCovering(sizes, extent, reach);
+}
+
+static int32_t evenLayout(const Point &p, const OperandKnobs &knobs) {
+  if (p[knobs.wg] < 1 || p[knobs.sg] < 1)
+    return kUnset;
+  return std::max(1, p[knobs.wg] / p[knobs.sg]);
+}
+
+/// The even split, and two rounds where the doubled tile is still sensible.
+static Values subgroupCounts(int32_t even, bool roomForTwo, Reach reach) {
+  if (even % 2 == 0 && (roomForTwo || reach == Reach::Wide))
+    return {even, even / 2};
+  return {even};
+}
+
+static Values kTiles(const Matmul &mm, const Point &p, Reach reach) {
+  auto depth = int32_t(mm.dpasK());
+  Values sizes = {depth, 2 * depth, 4 * depth};
+  if (mm.k == int64_t{3} * depth)
+    sizes.back() = 3 * depth;
+  return without(upToCovering(sizes, mm.k, reach), reach, [&](int32_t size) {
+    return gathersTooMuch(mm.a, p[WgM] / p[SgLayoutM], size) ||
+           gathersTooMuch(mm.b, p[WgN] / p[SgLayoutN], size);
+  });
+}
+
+/// Splitting K pays only while the output alone leaves threads idle.
+static Values splits(const Matmul &mm, const Target &gpu, const Point &p) {
+  constexpr int64_t kFewestSteps = 8;
+  double threads =
+      double(mm.batch * ceilDiv(mm.m, p[WgM]) * ceilDiv(mm.n, p[WgN])) *
+      p[SgLayoutM] * p[SgLayoutN];
+  double slots = gpu.xeCores * double(maxSubgroups(256));
+  Values values = {1};
+  for (int32_t split = 2; split <= 32 && threads * split <= 2 * slots &&
+                          mm.k >= kFewestSteps * split * p[KTile];
+       split *= 2)
+    values.push_back(split);
+  return values;
+}
+
+static Values registerModes(const Matmul &mm, const Point &p) {
+  if (liveBytes(mm, p) < 96 * kRegisterBytes)
+    return {128, 256};
+  return {256, 128};
+}
+
+/// A message of up to `most` elements, down to one dpas operand of `least`.
+static Values loadSizes(const MatmulOperand &operand, int32_t least,
+                        int32_t most) {
+  Values sizes;
+  if (operand.path != MatmulOperand::Gather)
+    for (int32_t size = most; size > least; size /= 2)
+      sizes.push_back(size);
+  sizes.push_back(least);
+  return sizes;
+}
+
+static Values prefetchSizes(const Matmul &mm, bool isWidth, int32_t distance,
+                            int32_t extent, Reach reach) {
+  auto narrowest = int32_t(mm.dpasK());
+  if (distance == 0)
+    return {isWidth ? narrowest : 8};
+  if (isWidth)
+    return {2 * narrowest, narrowest};
+  if (extent % 8 == 0 && reach == Reach::Usual)
+    return {32, 16, 8};
+  return {32, 16, 8, 4, 2};
+}
+
+static auto constant(int32_t value) {
+  return [value](const Point &) { return value; };
+}
+
+static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
+                         const Target &gpu) {
+  all[DpasM] = {"dpas_m",   1, 64,
+                Tiles,      0, [&](auto &, Reach r) { return dpasRows(mm, r); },
+                constant(8)};
+  all[SgM] = {
+      "sg_m",         1,
+      kMaxTile,       Tiles,
+      knobSet(DpasM), [&](auto &p, Reach r) { return subgroupRows(mm, p, r); }};
+  all[SgN] = {"sg_n", 1, kMaxTile, Tiles, knobSet(SgM), [&](auto &p, Reach r) {
+                return without(
+                    upToCovering({16, 32, 48, 64, 128}, mm.n, r), r,
+                    [&](int32_t n) { return isOversized(mm, p[SgM], n); });
+              }};
+  all[WgM] = {"wg_m", 1, kMaxTile, Tiles, knobSet(SgM), [&](auto &p, Reach r) {
+                return workgroupTiles(p[SgM], mm.m, r);
+              }};
+  all[WgN] = {"wg_n", 1, kMaxTile, Tiles, knobSet(SgN), [&](auto &p, Reach r) {
+                return workgroupTiles(p[SgN], mm.n, r);
+              }};
+  all[SgLayoutM] = {"sg_layout_m",
+                    1,
+                    kMaxTile,
+                    Tiles,
+                    knobSet(SgM, SgN, WgM),
+                    [&](auto &p, Reach r) {
+                      return subgroupCounts(
+                          evenLayout(p, kKnobsOfA),
+                          !isOversized(mm, int64_t{2} * p[SgM], p[SgN]), r);
+                    },
+                    [](auto &p) { return evenLayout(p, kKnobsOfA); }};
+  all[SgLayoutN] = {
+      "sg_layout_n",
+      1,
+      kMaxTile,
+      Tiles,
+      knobSet(SgM, SgN, WgM, WgN, SgLayoutM),
+      [&](auto &p, Reach r) {
+        return subgroupCounts(
+            evenLayout(p, kKnobsOfB),
+            !isOversized(mm, p[WgM] / p[SgLayoutM], int64_t{2} * p[SgN]), r);
+      },
+      [](auto &p) { return evenLayout(p, kKnobsOfB); }};
+  KnobSet shares = knobSet(WgM, WgN, SgLayoutM, SgLayoutN);
+  all[KTile] = {"k_tile", 1,
+                kMaxTile, Tiles,
+                shares,   [&](auto &p, Reach r) { return kTiles(mm, p, r); }};
+  all[SplitK] = {"split_k",
+                 1,
+                 256,
+                 Tiles,
+                 shares | knobSet(KTile),
+                 [&](auto &p, Reach) { return splits(mm, gpu, p); },
+                 constant(1)};
+  all[Grf] = {"grf",
+              128,
+              256,
+              Registers,
+              shares | knobSet(KTile),
+              [&](auto &p, Reach) { return registerModes(mm, p); },
+              constant(256)};
+}
+
+static void addLoadKnobs(std::vector<Knob> &all, const Matmul &mm) {
+  auto depth = int32_t(mm.dpasK());
+  all[LoadAM] = {"load_a_m",
+                 1,
+                 kMaxTile,
+                 LoadA,
+                 knobSet(DpasM),
+                 [&](auto &p, Reach) { return loadSizes(mm.a, p[DpasM], 32); }};
+  all[LoadAK] = {"load_a_k", 1, kMaxTile, LoadA, 0, [&, depth](auto &, Reach) {
+                   return loadSizes(mm.a, depth, 2 * depth);
+                 }};
+  all[LoadBN] = {"load_b_n", 1, kMaxTile, LoadB, 0, [&, depth](auto &, Reach) {
+                   return loadSizes(mm.b, kLanes, 2 * depth);
+                 }};
+  all[LoadBK] = {"load_b_k",
+                 1,
+                 kMaxTile,
+                 LoadB,
+                 0,
+                 [&, depth](auto &, Reach) { return loadSizes(mm.b, depth, 32); }};
+}
+
+static void addPrefetchKnobs(std::vector<Knob> &all, const Matmul &mm,
+                             const MatmulOperand &operand,
+                             const OperandKnobs &knobs, int group,
+                             const std::array<const char *, 3> &names) {
+  all[knobs.distance] = {
+      names[0], 0, 16,
+      group,    0, [](auto &, Reach) { return Values{1, 2, 3, 0}; }};
+  auto side = [&](const char *name, bool isWidth, MatmulKnob extent) {
+    MatmulKnob distance = knobs.distance;
+    return Knob{name,
+                0,
+                kMaxTile,
+                group,
+                knobSet(distance, extent),
+                [&mm, isWidth, distance, extent](auto &p, Reach r) {
+                  return prefetchSizes(mm, isWidth, p[distance], p[extent], r);
+                }};
+  };
+  all[knobs.prefetchOuter] = side(names[1], !operand.kIsContiguous, knobs.wg);
+  all[knobs.prefetchK] = side(names[2], operand.kIsContiguous, KTile);
+}
+
+static void addWalkKnobs(std::vector<Knob> &all, const Matmul &mm) {
+  all[Order] = {"order",
+                0,
+                1,
+                Walk,
+                knobSet(SgLayoutM, SgLayoutN),
+                [](auto &p, Reach) {
+                  bool matters = p[SgLayoutM] > 1 && p[SgLayoutN] > 1;
+                  return matters ? Values{0, 1} : Values{0};
+                },
+                constant(0)};
+  all[WgSwizzle] = {"wg_swizzle",
+                    1,
+                    1024,
+                    Walk,
+                    knobSet(WgM, WgN),
+                    [&](auto &p, Reach) {
+                      Values rows = {1};
+                      for (int32_t more : {2, 4, 8})
+                        if (mm.n > p[WgN] && ceilDiv(mm.m, p[WgM]) >= more)
+                          rows.insert(rows.begin(), more);
+                      return rows;
+                    },
+                    constant(1)};
+}
+
+std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target) {
+  std::vector<Knob> all(WgSwizzle + 1);
+  addTileKnobs(all, matmul, target);
+  addLoadKnobs(all, matmul);
+  addPrefetchKnobs(all, matmul, matmul.a, kKnobsOfA, PrefetchA,
+                   {"prefetch_a_nb", "prefetch_a_m", "prefetch_a_k"});
+  addPrefetchKnobs(all, matmul, matmul.b, kKnobsOfB, PrefetchB,
+                   {"prefetch_b_nb", "prefetch_b_n", "prefetch_b_k"});
+  addWalkKnobs(all, matmul);
+  return all;
+}
+
+} // namespace xetune

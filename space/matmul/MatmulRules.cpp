@@ -1,0 +1,245 @@
+// What makes a matmul config illegal. docs/matmul.md lists these rules.
+#include "space/Text.h"
+#include "space/matmul/MatmulFamily.h"
+
+namespace xetune {
+
+/// Past this, lane distribution alone takes minutes.
+constexpr int64_t kMaxLiveBytes = int64_t{128} << 10;
+
+int64_t liveBytes(const Matmul &mm, const Point &p) {
+  int64_t rows = p[WgM] / p[SgLayoutM];
+  int64_t columns = p[WgN] / p[SgLayoutN];
+  return rows * columns * 4 + (rows + columns) * p[KTile] * byteSize(mm.dtype);
+}
+
+/// Returns `holds`; the message is put together only when someone will read it.
+static bool require(bool holds, std::string *why, const auto &...message) {
+  if (!holds && why)
+    *why = cat(message...);
+  return holds;
+}
+
+namespace {
+/// The names of an operand's knobs, for messages.
+struct Names {
+  const char *wg, *sg, *sgLayout, *loadOuter, *loadK;
+  const char *distance, *prefetchOuter, *prefetchK;
+};
+constexpr Names kNamesOfA = {"wg_m",         "sg_m",        "sg_layout_m",
+                             "load_a_m",     "load_a_k",    "prefetch_a_nb",
+                             "prefetch_a_m", "prefetch_a_k"};
+constexpr Names kNamesOfB = {"wg_n",         "sg_n",        "sg_layout_n",
+                             "load_b_n",     "load_b_k",    "prefetch_b_nb",
+                             "prefetch_b_n", "prefetch_b_k"};
+} // namespace
+
+static bool divides(const char *partName, int64_t part, const char *wholeName,
+                    int64_t whole, std::string *why) {
+  return require(part > 0 && whole % part == 0, why, wholeName, " = ", whole,
+                 " is not a multiple of ", partName, " = ", part);
+}
+
+static void addTileRules(std::vector<Rule> &rules, const OperandKnobs &k,
+                         const Names &names) {
+  rules.push_back({"subgroup-tile", Rule::Lowering, knobSet(k.wg, k.sg),
+                   [&](const Point &p, std::string *why) {
+                     return divides(names.sg, p[k.sg], names.wg, p[k.wg], why);
+                   }});
+  rules.push_back(
+      {"subgroup-layout", Rule::Lowering, knobSet(k.wg, k.sg, k.sgLayout),
+       [&](const Point &p, std::string *why) {
+         int32_t tiles = p[k.wg] / p[k.sg];
+         return p[k.wg] % p[k.sg] != 0 ||
+                require(tiles % p[k.sgLayout] == 0, why, "the ", tiles,
+                        " subgroup tiles in ", names.wg, " = ", p[k.wg],
+                        " cannot be dealt evenly to ", names.sgLayout, " = ",
+                        p[k.sgLayout], " subgroups");
+       }});
+}
+
+static void addDpasRules(std::vector<Rule> &rules, const Matmul &mm) {
+  rules.push_back({"dpas-rows", Rule::Hardware, knobSet(DpasM),
+                   [](const Point &p, std::string *why) {
+                     return require(isPowerOfTwo(p[DpasM]) && p[DpasM] <= 8,
+                                    why, "dpas_m = ", p[DpasM],
+                                    ", but a dpas has 1, 2, 4 or 8 rows");
+                   }});
+  rules.push_back({"dpas-one-row", Rule::Lowering, knobSet(DpasM),
+                   [](const Point &p, std::string *why) {
+                     return require(p[DpasM] != 1, why,
+                                    "dpas_m = 1, but MLIR 22 cannot distribute "
+                                    "a tile of one row to lanes; use 2");
+                   }});
+  rules.push_back({"dpas-tile", Rule::Lowering, knobSet(DpasM, SgM),
+                   [](const Point &p, std::string *why) {
+                     return divides("dpas_m", p[DpasM], "sg_m", p[SgM], why);
+                   }});
+  rules.push_back({"dpas-tile", Rule::Lowering, knobSet(SgN),
+                   [](const Point &p, std::string *why) {
+                     return divides("the dpas width", kLanes, "sg_n", p[SgN],
+                                    why);
+                   }});
+  rules.push_back({"dpas-tile", Rule::Lowering, knobSet(KTile),
+                   [&](const Point &p, std::string *why) {
+                     return divides("the dpas depth", mm.dpasK(), "k_tile",
+                                    p[KTile], why);
+                   }});
+}
+
+static bool fitsOneCore(const Point &p, int64_t grf, std::string *why) {
+  int64_t subgroups = int64_t{p[SgLayoutM]} * p[SgLayoutN];
+  return require(subgroups <= maxSubgroups(grf), why, p[SgLayoutM], " x ",
+                 p[SgLayoutN], " = ", subgroups,
+                 " subgroups, but a workgroup has at most ", maxSubgroups(grf),
+                 " with grf = ", grf);
+}
+
+static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm) {
+  rules.push_back({"register-mode", Rule::Hardware, knobSet(Grf),
+                   [](const Point &p, std::string *why) {
+                     return require(p[Grf] == 128 || p[Grf] == 256, why,
+                                    "grf = ", p[Grf],
+                                    ", but a thread has 128 or 256 registers");
+                   }});
+  // The first of this pair lets enumeration stop before it chooses `grf`.
+  rules.push_back({"workgroup-size", Rule::Hardware,
+                   knobSet(SgLayoutM, SgLayoutN),
+                   [](const Point &p, std::string *why) {
+                     return fitsOneCore(p, 128, why);
+                   }});
+  rules.push_back(
+      {"workgroup-size", Rule::Hardware, knobSet(SgLayoutM, SgLayoutN, Grf),
+       [](const Point &p, std::string *why) {
+         return !fitsOneCore(p, 128, nullptr) || fitsOneCore(p, p[Grf], why);
+       }});
+  rules.push_back({"tile-limit", Rule::Limit,
+                   knobSet(WgM, WgN, SgLayoutM, SgLayoutN, KTile),
+                   [&](const Point &p, std::string *why) {
+                     return require(
+                         liveBytes(mm, p) <= kMaxLiveBytes, why,
+                         "a subgroup's tiles take ", liveBytes(mm, p),
+                         " bytes, but xetune compiles at most ", kMaxLiveBytes,
+                         " (eight times the largest register file)");
+                   }});
+}
+
+/// Whether one message can load this tile of an operand.
+static bool isLoadable(const Matmul &mm, const MatmulOperand &operand,
+                       int64_t outer, int64_t depth) {
+  switch (operand.path) {
+  case MatmulOperand::Gather:
+    return true;
+  case MatmulOperand::Transposed:
+    // The message has 16 rows of 32 bytes. A may use the start of each row.
+    return depth == mm.dpasK() && outer <= kLanes;
+  case MatmulOperand::Block:
+    return (operand.kIsContiguous
+                ? messageFor(BlockOp::Read, mm.bits(), outer, depth)
+                : messageFor(BlockOp::ReadTransform, mm.bits(), depth, outer))
+        .has_value();
+  }
+  return false;
+}
+
+static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
+                         const MatmulOperand &operand, const OperandKnobs &k,
+                         const Names &names) {
+  rules.push_back({"load-tile", Rule::Lowering, knobSet(k.sg, k.loadOuter),
+                   [&](const Point &p, std::string *why) {
+                     return divides(names.loadOuter, p[k.loadOuter], names.sg,
+                                    p[k.sg], why);
+                   }});
+  rules.push_back({"load-tile", Rule::Lowering, knobSet(KTile, k.loadK),
+                   [&](const Point &p, std::string *why) {
+                     return divides(names.loadK, p[k.loadK], "k_tile", p[KTile],
+                                    why);
+                   }});
+  rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(k.loadK),
+                   [&](const Point &p, std::string *why) {
+                     return divides("the dpas depth", mm.dpasK(), names.loadK,
+                                    p[k.loadK], why);
+                   }});
+  rules.push_back(
+      {"load-shape", Rule::Hardware, knobSet(k.loadOuter, k.loadK),
+       [&](const Point &p, std::string *why) {
+         bool turned = operand.path == MatmulOperand::Transposed;
+         return require(
+             isLoadable(mm, operand, p[k.loadOuter], p[k.loadK]), why, "no ",
+             turned ? "transposing " : "", "block message loads ",
+             names.loadOuter, " = ", p[k.loadOuter], " by ", names.loadK, " = ",
+             p[k.loadK], " elements of ", mm.bits(), " bits; a message has ",
+             turned ? "16 rows of 32 bytes"
+                    : "up to 32 rows and 64 bytes a row, in powers of two");
+       }});
+}
+
+static void addPrefetchRules(std::vector<Rule> &rules, const Matmul &mm,
+                             const MatmulOperand &operand,
+                             const OperandKnobs &k, const Names &names) {
+  rules.push_back({"prefetch-surface", Rule::Hardware, knobSet(k.distance),
+                   [&](const Point &p, std::string *why) {
+                     return p[k.distance] == 0 || !operand.brokenRule ||
+                            require(false, why, names.distance, " = ",
+                                    p[k.distance],
+                                    ", but block I/O cannot reach ",
+                                    operand.name, ": ", operand.brokenRule);
+                   }});
+  rules.push_back({"prefetch-tile", Rule::Lowering,
+                   knobSet(k.wg, k.distance, k.prefetchOuter),
+                   [&](const Point &p, std::string *why) {
+                     return p[k.distance] == 0 ||
+                            divides(names.prefetchOuter, p[k.prefetchOuter],
+                                    names.wg, p[k.wg], why);
+                   }});
+  rules.push_back(
+      {"prefetch-tile", Rule::Lowering, knobSet(KTile, k.distance, k.prefetchK),
+       [&](const Point &p, std::string *why) {
+         return p[k.distance] == 0 || divides(names.prefetchK, p[k.prefetchK],
+                                              "k_tile", p[KTile], why);
+       }});
+  rules.push_back(
+      {"prefetch-shape", Rule::Hardware,
+       knobSet(k.distance, k.prefetchOuter, k.prefetchK),
+       [&](const Point &p, std::string *why) {
+         int64_t rows =
+             p[operand.kIsContiguous ? k.prefetchOuter : k.prefetchK];
+         int64_t width =
+             p[operand.kIsContiguous ? k.prefetchK : k.prefetchOuter];
+         return p[k.distance] == 0 ||
+                require(
+                    messageFor(BlockOp::Prefetch, mm.bits(), rows, width)
+                        .has_value(),
+                    why, "no block message prefetches ", names.prefetchOuter,
+                    " = ", p[k.prefetchOuter], " by ", names.prefetchK, " = ",
+                    p[k.prefetchK], " elements of ", mm.bits(),
+                    " bits; a message has up to 32 rows, in powers of two, of "
+                    "32 or 64 bytes");
+       }});
+}
+
+std::vector<Rule> matmulRules(const Matmul &matmul) {
+  std::vector<Rule> rules;
+  rules.reserve(40);
+  addDpasRules(rules, matmul);
+  addTileRules(rules, kKnobsOfA, kNamesOfA);
+  addTileRules(rules, kKnobsOfB, kNamesOfB);
+  addResourceRules(rules, matmul);
+  rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(DpasM, LoadAM),
+                   [](const Point &p, std::string *why) {
+                     return divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM],
+                                    why);
+                   }});
+  rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(LoadBN),
+                   [](const Point &p, std::string *why) {
+                     return divides("the dpas width", kLanes, "load_b_n",
+                                    p[LoadBN], why);
+                   }});
+  addLoadRules(rules, matmul, matmul.a, kKnobsOfA, kNamesOfA);
+  addLoadRules(rules, matmul, matmul.b, kKnobsOfB, kNamesOfB);
+  addPrefetchRules(rules, matmul, matmul.a, kKnobsOfA, kNamesOfA);
+  addPrefetchRules(rules, matmul, matmul.b, kKnobsOfB, kNamesOfB);
+  return rules;
+}
+
+} // namespace xetune

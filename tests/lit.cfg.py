@@ -1,0 +1,36 @@
+"""Runs the tests that drive programs. CMake passes the two folders."""
+
+import os
+import subprocess
+
+import lit.formats
+
+build = lit_config.params["build"]
+config.name = "xetune"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".mlir", ".ll", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(build, "lit")
+
+config.environment.update(os.environ)
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
+)
+config.environment["XETUNE_CACHE_DIR"] = os.path.join(build, "test-cache")
+config.substitutions += [
+    ("%root", os.path.dirname(config.test_source_root)),
+    ("%build", build),
+]
+
+devices = subprocess.run(
+    [os.path.join(build, "bin", "xetune"), "devices", "--json"],
+    capture_output=True,
+    text=True,
+    check=True,
+).stdout
+for feature, marker in [("ocloc", '"ocloc"'), ("opencl", '"opencl:')]:
+    if marker in devices:
+        config.available_features.add(feature)
+    else:
+        lit_config.note(f"skipping what needs {feature}; see scripts/setup")
