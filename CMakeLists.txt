@@ -24,6 +24,8 @@ add_subdirectory(measure)
 add_subdirectory(db)
 add_subdirectory(tuner)
 
+include(cmake/Install.cmake OPTIONAL)
+
 if(XETUNE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -25,6 +25,8 @@ struct KernelSource {
   std::string xegpu;
   std::vector<Launch> launches;
   std::vector<Tensor> scratch;
+  /// The register mode, and the flags that ask a driver or ocloc for it.
+  int64_t grf = 256;
   std::string buildFlags;
 };
 

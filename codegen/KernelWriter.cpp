@@ -282,7 +282,8 @@ std::vector<Tile> KernelWriter::loop(const Index &from, const Index &to,
 KernelSource
 KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
                      const Target &target, int64_t grf) {
-  KernelSource source{.buildFlags = cat("-cl-intel-", grf, "-GRF-per-thread")};
+  KernelSource source{.grf = grf,
+                      .buildFlags = cat("-cl-intel-", grf, "-GRF-per-thread")};
   std::string functions;
   for (const KernelWriter *kernel : kernels) {
     source.launches.push_back(kernel->launch);

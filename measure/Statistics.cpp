@@ -26,6 +26,16 @@ Interval medianInterval(std::vector<double> samples) {
   return {samples[dropped], samples[samples.size() - 1 - dropped]};
 }
 
+std::optional<double> driftBetween(const std::vector<double> &earlier,
+                                   const std::vector<double> &later) {
+  Interval a = medianInterval(earlier);
+  Interval b = medianInterval(later);
+  double change = median(later) / median(earlier) - 1;
+  if (std::abs(change) > 0.05 && (a.high < b.low || b.high < a.low))
+    return change;
+  return std::nullopt;
+}
+
 /// Ranks about zero, with ties sharing their mean.
 static std::vector<double> centredRanks(const std::vector<double> &values) {
   std::vector<double> sorted = values;

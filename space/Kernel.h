@@ -85,9 +85,15 @@ public:
   /// The useful arithmetic operations, without padding.
   virtual double operations() const = 0;
   virtual std::map<std::string, Layout> layouts(const Point &) const = 0;
+  /// The few knobs that tell most, for a table.
+  virtual std::string summary(const Point &) const = 0;
   /// `binary` refines the estimate once the candidate is compiled.
   virtual Estimate estimate(const Point &,
                             const BinaryInfo *binary = nullptr) const = 0;
+  Estimate estimate(const Point &point,
+                    const std::optional<BinaryInfo> &binary) const {
+    return estimate(point, binary ? &*binary : nullptr);
+  }
   /// The corners, edges and middle of the output, to verify a problem that is
   /// too large to run in full.
   virtual std::vector<OutputPiece> samplePieces(const Point &) const = 0;

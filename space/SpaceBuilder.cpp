@@ -161,6 +161,14 @@ BuiltSpace Builder::build() && {
   return {std::move(space), furthest};
 }
 
+bool inNarrowing(const Narrowing &narrowing, const Kernel &kernel,
+                 const Point &point) {
+  return std::ranges::all_of(narrowing, [&](const auto &knob) {
+    return std::ranges::count(knob.second,
+                              point[kernel.knobIndex(knob.first)]) != 0;
+  });
+}
+
 BuiltSpace buildSpace(const Kernel &kernel, const SpaceRequest &request) {
   BuiltSpace usual = Builder(kernel, request, Reach::Usual).build();
   if (usual.space.size() != 0)

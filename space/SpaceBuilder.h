@@ -9,6 +9,9 @@ namespace xetune {
 /// Knob name to the only values that it may take.
 using Narrowing = std::map<std::string, std::vector<int64_t>>;
 
+bool inNarrowing(const Narrowing &narrowing, const Kernel &kernel,
+                 const Point &point);
+
 struct SpaceRequest {
   Narrowing narrowing;
   /// Keep the knobs that are not narrowed at their neutral values.

@@ -1,1 +1,16 @@
-add_subdirectory(search)
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
+xetune_executable(xetune ${commands})
+target_link_libraries(xetune PRIVATE CLI11::CLI11 fmt::fmt TBB::tbb)
+xetune_precompile(xetune <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
+# Nothing here is hot, and CLI11 is slow to optimize.
+target_compile_options(xetune PRIVATE -O0)
+
+# Each other folder is a library of the program, but for the plugin's module.
+file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+  if(TARGET xetune-${folder})
+    target_link_libraries(xetune PRIVATE xetune-${folder})
+  endif()
+endforeach()

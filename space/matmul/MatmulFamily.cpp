@@ -32,6 +32,11 @@ public:
     return all;
   }
 
+  std::string summary(const Point &p) const override {
+    return cat("wg ", p[WgM], "x", p[WgN], ", sg ", p[SgM], "x", p[SgN], ", k ",
+               p[KTile], p[SplitK] > 1 ? cat(", split ", p[SplitK]) : "");
+  }
+
   Estimate estimate(const Point &p, const BinaryInfo *binary) const override {
     return estimateMatmul(matmul, target, p, binary);
   }

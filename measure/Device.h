@@ -1,0 +1,70 @@
+// The devices that run a candidate.
+#pragma once
+
+#include "codegen/Candidate.h"
+#include "measure/Buffer.h"
+#include "space/DeviceId.h"
+
+#include <set>
+
+namespace xetune {
+
+struct DeviceInfo {
+  /// What `--device` calls it.
+  std::string selector;
+  /// Its kind is `Gpu` for every Intel GPU; see `idFor`.
+  DeviceId id;
+  std::string driver;
+  uint32_t pciId = 0;
+  /// Whether our OpenCL C stands in for Intel's block I/O and dpas built-ins.
+  bool emulated = false;
+  int64_t memoryBytes = 0, maxBufferBytes = 0;
+
+  /// The device as it judges code for `target`: a GPU's times count for its own
+  /// target alone.
+  DeviceId idFor(const Target &target) const;
+};
+
+/// For each launch, the workgroups to run.
+using WorkgroupSample = std::vector<std::set<Dim3>>;
+
+/// A candidate, loaded on a device that must outlive it. A fault of the kernel
+/// is a `CandidateError`.
+class Program {
+public:
+  virtual ~Program() = default;
+
+  /// Runs the launches once, on poisoned scratch buffers. `sample` is only for
+  /// a device that `runsSamples`.
+  virtual void run(Buffers &buffers,
+                   const WorkgroupSample *sample = nullptr) = 0;
+
+  /// Warms up, then times `count` runs, in microseconds.
+  virtual std::vector<double> time(Buffers &buffers, CacheMode cache,
+                                   size_t count) = 0;
+
+  /// The spill size that the driver reports, if it does.
+  virtual std::optional<int64_t> spillBytes() const { return std::nullopt; }
+};
+
+class Device {
+public:
+  explicit Device(DeviceInfo info) : info(std::move(info)) {}
+  virtual ~Device() = default;
+
+  const DeviceInfo info;
+  virtual bool runsSamples() const { return false; }
+  virtual std::unique_ptr<Program> load(const Candidate &candidate) = 0;
+};
+
+/// The built-in device, then each OpenCL device that can load SPIR-V.
+std::vector<DeviceInfo> listDevices();
+
+/// Takes a `DeviceInfo::selector`.
+std::unique_ptr<Device> openDevice(const std::string &selector);
+
+/// Refuses, before anything is allocated, tensors that the device cannot hold
+/// or that the host cannot verify.
+void checkFits(const std::vector<Tensor> &tensors, const DeviceInfo &device);
+
+} // namespace xetune

@@ -1,0 +1,52 @@
+// Checks candidates of one problem against its reference.
+#pragma once
+
+#include "measure/Device.h"
+#include "measure/reference/Reference.h"
+#include "space/Kernel.h"
+
+namespace xetune {
+
+class Verifier {
+public:
+  /// Keeps a reference to `kernel`.
+  Verifier(const Kernel &kernel, uint64_t seed);
+
+  /// Runs the program on small integers, where sums must be exact, and on
+  /// random values, within the rounding that the types and K allow. Returns
+  /// where and how fully it checked; throws `CandidateError` on a wrong result.
+  std::string verify(const Device &device, Program &program,
+                     const Point &point);
+
+  /// Makes every later check run the whole problem, so that all of the output
+  /// is there to read.
+  void runWhole() { whole = true; }
+
+  /// The buffer in which to put an input, in place of the random one.
+  Buffer &supply(const std::string &name);
+
+  /// The random inputs, and the output that the last run made of them.
+  Buffers &buffers() { return random.buffers; }
+
+private:
+  struct Inputs {
+    Buffer::Fill fill;
+    Buffers buffers;
+    /// The whole output, kept for later candidates.
+    std::optional<Expected> whole;
+  };
+
+  Inputs makeInputs(Buffer::Fill fill) const;
+  void resetOutput(Inputs &inputs) const;
+  void check(Inputs &inputs, Program &program,
+             const std::vector<OutputPiece> &pieces, bool runAll);
+
+  const Kernel &kernel;
+  uint64_t seed;
+  Inputs integers, random;
+  bool whole = false, supplied = false;
+  /// What the user gave for an output that is also read.
+  std::optional<Buffer> suppliedOutput;
+};
+
+} // namespace xetune

@@ -1,0 +1,286 @@
+#include "measure/cpu/Phases.h"
+
+#include "space/Error.h"
+#include "space/Layout.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace xetune {
+namespace {
+
+class Rewriter {
+public:
+  explicit Rewriter(Function &kernel);
+  PhasedKernel run() &&;
+
+private:
+  Value *readContext(Type *type, size_t offset);
+  void lowerQuery(CallInst &call, WorkItemQuery query);
+  void guardAccess(Instruction &access);
+  AllocaInst *allocate(Type *type);
+  Slot slotOf(AllocaInst *alloca);
+  Slot operandSlot(Value *value);
+  void defer(CallInst &call, const Builtin &builtin);
+  bool needsPending(Instruction &inst) const;
+  void meetBefore(Instruction &inst);
+  void keepLiveValuesInFrame();
+  void moveAllocasToFrame();
+
+  Function &function;
+  const DataLayout &layout;
+  IRBuilder<> builder;
+  Value *context, *frame, *lane;
+  /// Jumps from the entry to where a lane left off.
+  SwitchInst *resume;
+  PhasedKernel result;
+  DenseMap<AllocaInst *, Slot> slots;
+
+  /// Collectives that are not yet needed, so that a run of them shares one
+  /// meeting.
+  std::vector<Collective> pending;
+  std::vector<CallInst *> pendingCalls;
+  DenseMap<Value *, AllocaInst *> pendingValues;
+  bool pendingTouchesMemory = false;
+};
+
+} // namespace
+
+static Function &declareResumable(Function &kernel) {
+  IRBuilder<> types(kernel.getContext());
+  auto *type = FunctionType::get(types.getInt32Ty(),
+                                 {types.getPtrTy(), types.getPtrTy(),
+                                  types.getInt64Ty(), types.getInt32Ty()},
+                                 false);
+  Function *function =
+      Function::Create(type, Function::ExternalLinkage, "", kernel.getParent());
+  function->takeName(&kernel);
+  function->splice(function->end(), &kernel);
+  return *function;
+}
+
+Rewriter::Rewriter(Function &kernel)
+    : function(declareResumable(kernel)), layout(function.getDataLayout()),
+      builder(function.getContext()), context(function.getArg(0)),
+      frame(function.getArg(1)), lane(function.getArg(2)) {
+  BasicBlock *start = &function.getEntryBlock();
+  builder.SetInsertPoint(start, start->begin());
+  Value *arguments =
+      readContext(builder.getPtrTy(), offsetof(LaneContext, arguments));
+  for (Argument &argument : kernel.args())
+    argument.replaceAllUsesWith(builder.CreateLoad(
+        argument.getType(),
+        builder.CreateConstGEP1_32(builder.getPtrTy(), arguments,
+                                   argument.getArgNo())));
+  kernel.eraseFromParent();
+
+  builder.SetInsertPoint(
+      BasicBlock::Create(function.getContext(), "resume", &function, start));
+  resume = builder.CreateSwitch(function.getArg(3), start);
+}
+
+Value *Rewriter::readContext(Type *type, size_t offset) {
+  return builder.CreateLoad(
+      type, builder.CreateConstGEP1_64(builder.getInt8Ty(), context, offset));
+}
+
+void Rewriter::lowerQuery(CallInst &call, WorkItemQuery query) {
+  builder.SetInsertPoint(&call);
+  Value *value = lane;
+  if (query == WorkItemQuery::SubgroupId) {
+    value = readContext(builder.getInt64Ty(), offsetof(LaneContext, subgroup));
+  } else if (query == WorkItemQuery::GroupId) {
+    uint64_t axis = cast<ConstantInt>(call.getArgOperand(0))->getZExtValue();
+    value = readContext(builder.getInt64Ty(), offsetof(LaneContext, workgroup) +
+                                                  axis * sizeof(int64_t));
+  }
+  call.replaceAllUsesWith(builder.CreateTrunc(value, call.getType()));
+  call.eraseFromParent();
+}
+
+void Rewriter::guardAccess(Instruction &access) {
+  bool isWrite = isa<StoreInst>(access);
+  Use &address = access.getOperandUse(isWrite ? 1 : 0);
+  Type *pointer = address->getType();
+  Type *word = builder.getInt32Ty();
+  builder.SetInsertPoint(&access);
+  address.set(builder.CreateCall(
+      FunctionType::get(pointer,
+                        {context->getType(), pointer, word, word, word}, false),
+      readContext(builder.getPtrTy(), offsetof(LaneContext, checkAccess)),
+      {context, address,
+       builder.getInt32(layout.getTypeStoreSize(getLoadStoreType(&access))),
+       builder.getInt32(getLoadStoreAlignment(&access).value()),
+       builder.getInt32(isWrite)}));
+}
+
+AllocaInst *Rewriter::allocate(Type *type) {
+  return IRBuilder<>(resume).CreateAlloca(type);
+}
+
+Slot Rewriter::slotOf(AllocaInst *alloca) {
+  constexpr uint64_t kAlignment = 64;
+  auto [found, isNew] = slots.try_emplace(alloca);
+  if (isNew) {
+    std::optional<TypeSize> size = alloca->getAllocationSize(layout);
+    if (!size)
+      throw CandidateError(Status::CompileError,
+                           "the kernel has a private array of unknown size");
+    found->second = {result.frameBytes, uint32_t(alignTo(size->getFixedValue(),
+                                                         alloca->getAlign()))};
+    result.frameBytes += alignTo(found->second.stride * kLanes, kAlignment);
+  }
+  return found->second;
+}
+
+Slot Rewriter::operandSlot(Value *value) {
+  AllocaInst *&alloca = pendingValues[value];
+  if (!alloca) {
+    alloca = allocate(value->getType());
+    builder.CreateStore(value, alloca);
+  }
+  return slotOf(alloca);
+}
+
+void Rewriter::defer(CallInst &call, const Builtin &builtin) {
+  builder.SetInsertPoint(&call);
+  pendingCalls.push_back(&call);
+  Collective &collective = pending.emplace_back(Collective{builtin});
+  if (std::holds_alternative<MatrixMad>(builtin)) {
+    for (Value *operand : call.args())
+      collective.slots.push_back(operandSlot(operand));
+    collective.slots.push_back(
+        slotOf(pendingValues[&call] = allocate(call.getType())));
+    return;
+  }
+
+  pendingTouchesMemory = true;
+  SmallVector<Value *> fields(call.arg_begin(), call.arg_begin() + 4);
+  fields.append({builder.getInt32(0), call.getArgOperand(4)});
+  auto *type = StructType::get(
+      function.getContext(),
+      to_vector(map_range(fields, std::mem_fn(&Value::getType))));
+  AllocaInst *arguments = allocate(type);
+  for (auto [index, field] : enumerate(fields))
+    builder.CreateStore(field, builder.CreateStructGEP(type, arguments, index));
+  collective.slots.push_back(slotOf(arguments));
+
+  const auto &message = std::get<BlockMessage>(builtin);
+  if (message.op == BlockOp::Prefetch)
+    return;
+  auto *data = dyn_cast<AllocaInst>(call.getArgOperand(5)->stripPointerCasts());
+  if (!data ||
+      int64_t{slotOf(data).stride} * kLanes * 8 <
+          message.bits * message.height * message.width * message.count)
+    throw CandidateError(Status::WrongResult,
+                         "a block message overruns its private array");
+  collective.slots.push_back(slotOf(data));
+}
+
+bool Rewriter::needsPending(Instruction &inst) const {
+  auto isPending = [&](Value *value) {
+    return isa<CallInst>(value) && is_contained(pendingCalls, value);
+  };
+  return inst.isTerminator() ||
+         (pendingTouchesMemory && inst.mayReadOrWriteMemory()) ||
+         any_of(inst.operand_values(), isPending);
+}
+
+void Rewriter::meetBefore(Instruction &inst) {
+  result.phases.push_back(std::exchange(pending, {}));
+  ConstantInt *phase = builder.getInt32(result.phases.size());
+  BasicBlock *before = inst.getParent();
+  resume->addCase(phase, before->splitBasicBlock(&inst));
+  before->getTerminator()->eraseFromParent();
+  IRBuilder<>(before).CreateRet(phase);
+
+  builder.SetInsertPoint(&inst);
+  for (CallInst *call : reverse(pendingCalls)) {
+    if (!call->use_empty())
+      call->replaceAllUsesWith(
+          builder.CreateLoad(call->getType(), pendingValues[call]));
+    call->eraseFromParent();
+  }
+  pendingCalls.clear();
+  pendingValues.clear();
+  pendingTouchesMemory = false;
+}
+
+/// A lane can resume at any phase, so no value may cross blocks in a register.
+void Rewriter::keepLiveValuesInFrame() {
+  SmallVector<PHINode *> phis;
+  for (BasicBlock &block : function)
+    append_range(phis, make_pointer_range(block.phis()));
+  for (PHINode *phi : phis)
+    DemotePHIToStack(phi, resume->getIterator());
+
+  SmallVector<Instruction *> live;
+  for (Instruction &inst : instructions(function))
+    if (!isa<AllocaInst>(inst) && inst.isUsedOutsideOfBlock(inst.getParent()))
+      live.push_back(&inst);
+  for (Instruction *inst : live)
+    DemoteRegToStack(*inst, false, resume->getIterator());
+}
+
+void Rewriter::moveAllocasToFrame() {
+  SmallVector<AllocaInst *> allocas;
+  for (Instruction &inst : instructions(function))
+    if (auto *alloca = dyn_cast<AllocaInst>(&inst))
+      allocas.push_back(alloca);
+
+  // Slots of one stride share a base in each block.
+  DenseMap<std::pair<BasicBlock *, uint32_t>, Value *> bases;
+  for (AllocaInst *alloca : allocas) {
+    Slot slot = slotOf(alloca);
+    for (Use &use : make_early_inc_range(alloca->uses())) {
+      auto *user = cast<Instruction>(use.getUser());
+      Value *&base = bases[{user->getParent(), slot.stride}];
+      if (!base) {
+        builder.SetInsertPoint(user->getParent()->begin());
+        base = builder.CreatePtrAdd(
+            frame, builder.CreateMul(lane, builder.getInt64(slot.stride)));
+      }
+      builder.SetInsertPoint(user);
+      use.set(builder.CreatePtrAdd(base, builder.getInt64(slot.offset)));
+    }
+  }
+  for (AllocaInst *alloca : allocas)
+    alloca->eraseFromParent();
+}
+
+PhasedKernel Rewriter::run() && {
+  auto original = to_vector(make_pointer_range(instructions(function)));
+  for (Instruction *inst : original) {
+    auto *call = dyn_cast<CallInst>(inst);
+    std::optional<Builtin> builtin;
+    if (call && call->getCalledFunction())
+      builtin = parseBuiltin(call->getCalledFunction()->getName());
+    if (builtin && std::holds_alternative<WorkItemQuery>(*builtin)) {
+      lowerQuery(*call, std::get<WorkItemQuery>(*builtin));
+      continue;
+    }
+    if (builtin) {
+      defer(*call, *builtin);
+      continue;
+    }
+    if (!pending.empty() && needsPending(*inst))
+      meetBefore(*inst);
+    if (isa<LoadInst, StoreInst>(inst) && getLoadStoreAddressSpace(inst) != 0) {
+      guardAccess(*inst);
+    } else if (isa<ReturnInst>(inst)) {
+      IRBuilder<>(inst).CreateRet(builder.getInt32(0));
+      inst->eraseFromParent();
+    }
+  }
+  keepLiveValuesInFrame();
+  moveAllocasToFrame();
+  return std::move(result);
+}
+
+PhasedKernel makeResumable(Function &kernel) { return Rewriter(kernel).run(); }
+
+} // namespace xetune

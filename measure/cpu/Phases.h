@@ -1,0 +1,59 @@
+// Makes lane-level code runnable on a CPU. A kernel becomes a function that
+// runs one lane up to the next point at which the subgroup must meet, and
+// returns which point that is. The collective built-ins due there are plain
+// data, which the subgroup carries out for all its lanes at once.
+#pragma once
+
+#include "codegen/Builtins.h"
+
+#include <vector>
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace xetune {
+
+/// One value for each lane, in a subgroup's frame.
+struct Slot {
+  /// Of lane 0's value, and from each lane's to the next.
+  uint32_t offset, stride;
+};
+
+/// What each lane passes to a block message, with no padding between.
+struct BlockArguments {
+  uint64_t base;
+  int32_t width, height, pitch, unused, x, y;
+};
+
+struct Collective {
+  Builtin builtin;
+  /// A block message has its arguments, then its data unless it is a prefetch.
+  /// A dpas has A, B, the accumulator and the result.
+  std::vector<Slot> slots;
+};
+
+struct PhasedKernel {
+  /// Returning `n` asks for `phases[n - 1]`, and then to be resumed with `n`.
+  /// A lane starts from 0, and returns 0 when it is done.
+  std::vector<std::vector<Collective>> phases;
+  uint32_t frameBytes = 0;
+};
+
+/// What a resumable kernel reads its arguments and its position from.
+struct LaneContext {
+  void *const *arguments;
+  int64_t workgroup[3];
+  int64_t subgroup;
+  /// Called before each access to global memory; returns the address to use.
+  void *(*checkAccess)(LaneContext *, void *address, uint32_t bytes,
+                       uint32_t alignment, uint32_t isWrite);
+};
+
+using ResumableKernel = uint32_t(LaneContext *, std::byte *frame, uint64_t lane,
+                                 uint32_t phase);
+
+/// Replaces `kernel` with a `ResumableKernel` of the same name.
+PhasedKernel makeResumable(llvm::Function &kernel);
+
+} // namespace xetune

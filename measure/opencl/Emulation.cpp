@@ -1,0 +1,115 @@
+#include "measure/opencl/Emulation.h"
+
+#include "codegen/Builtins.h"
+#include "space/Layout.h"
+#include "space/Text.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Module.h"
+
+namespace xetune {
+
+constexpr std::string_view kPrelude = R"(
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#define LANE ((int)get_sub_group_local_id())
+#define INSIDE(T, row, column) \
+  ((uint)(at.y + (row)) < (uint)height && \
+   (uint)(at.x + (column)) < (uint)width / (uint)sizeof(T))
+#define ELEMENT(T, row, column) \
+  ((global T *)((global char *)base + (long)(at.y + (row)) * pitch)) \
+      [at.x + (column)]
+)";
+
+/// The body sees the `i`-th element of this lane as `row` and `column`.
+static std::string blockFunction(const BlockMessage &m, std::string_view name) {
+  std::string type = m.bits == 16 ? "ushort" : "uchar";
+  if (m.bits == 32)
+    type = "uint";
+  std::string head =
+      cat("void ", name,
+          "(global void *base, int width, int height, int pitch, "
+          "int2 at");
+  if (m.op == BlockOp::Prefetch)
+    return head + ") {}\n";
+
+  int64_t perBlock = ceilDiv(m.height * m.width, kLanes);
+  std::string position;
+  if (m.op == BlockOp::ReadTranspose)
+    position = "row = LANE, column = i";
+  else if (int64_t p = m.width / kLanes; p > 0)
+    position = cat("row = i / ", p, ", column = LANE * ", p, " + i % ", p);
+  else
+    position = cat("row = i * 2 + LANE / 8, column = LANE % 8");
+
+  std::string inside = cat("INSIDE(", type, ", row, column)");
+  std::string element = cat("ELEMENT(", type, ", row, column)");
+  std::string move =
+      m.op == BlockOp::Write
+          ? cat("if (", inside, ") ", element, " = *data++;", " else ++data;")
+          : cat("*data++ = ", inside, " ? ", element, " : 0;");
+  bool packed = m.op == BlockOp::ReadTransform;
+  const char *parameter = m.bits == 32 || packed ? "uint" : "ushort";
+  if (m.bits == 8 && m.width == kLanes && !packed)
+    parameter = "uchar";
+  return cat(head, ", private ", parameter, " *own) {\n  private ", type,
+             " *data = (private ", type, " *)own;\n  for (int b = 0; b < ",
+             m.count, "; ++b)\n    for (int i = 0; i < ", perBlock,
+             "; ++i) {\n      int ", position, ";\n      column += b * ",
+             m.width, ";\n      ", move, "\n    }\n}\n");
+}
+
+static std::string dpasFunction(const MatrixMad &mad, std::string_view name) {
+  bool integer = isInteger(mad.type);
+  std::string sums = cat(integer ? "int" : "float", mad.rows);
+  std::string body;
+  for (int64_t k = 0; k < 32 / byteSize(mad.type); ++k) {
+    std::string hex(1, "0123456789abcdef"[k % 16]);
+    std::string ofA = cat("intel_sub_group_shuffle(wide", integer ? k % 2 : 0,
+                          ", ", integer ? k / 2 : k, "u)");
+    body += cat("  sums += ", ofA, " * b", k / 16, ".s", hex, ";\n");
+  }
+
+  std::string rows = cat(mad.rows);
+  std::string widen;
+  if (integer)
+    widen = cat("  ", sums, " wide0 = convert_", sums, "(a) << 24 >> 24;\n  ",
+                sums, " wide1 = convert_", sums,
+                "(a) >> 8;\n"
+                "  int16 b0 = convert_int16(as_char16(b.lo));\n"
+                "  int16 b1 = convert_int16(as_char16(b.hi));\n");
+  else if (mad.type == ElementType::BF16)
+    widen =
+        cat("  ", sums, " wide0 = as_", sums, "(convert_int", rows,
+            "(a) << 16);\n"
+            "  float16 b0 = as_float16(convert_int16(as_short16(b)) << 16);\n");
+  else
+    widen = cat("  ", sums, " wide0 = convert_", sums, "(as_half", rows,
+                "(a));\n  float16 b0 = convert_float16(as_half16(b));\n");
+  return cat(sums, " ", name, "(short", rows, " a, int8 b, ", sums,
+             " sums) {\n", widen, body, "  return sums;\n}\n");
+}
+
+std::string emulatedBuiltins(const LoweredModule &lowered, bool inlined) {
+  llvm::LLVMContext context;
+  auto module = llvm::cantFail(llvm::getLazyBitcodeModule(
+      llvm::MemoryBufferRef(lowered.bitcode, "kernels"), context));
+  std::string source(kPrelude);
+  std::string attributes = cat("__attribute__((overloadable, ",
+                               inlined ? "always_inline" : "noinline", "))\n");
+  for (const llvm::Function &function : *module) {
+    std::optional<Builtin> builtin = parseBuiltin(function.getName());
+    if (!builtin)
+      continue;
+    llvm::StringRef name = function.getName().drop_front(2);
+    size_t length = 0;
+    name.consumeInteger(10, length);
+    name = name.take_front(length);
+    if (const auto *message = std::get_if<BlockMessage>(&*builtin))
+      source += attributes + blockFunction(*message, name);
+    else if (const auto *mad = std::get_if<MatrixMad>(&*builtin))
+      source += attributes + dpasFunction(*mad, name);
+  }
+  return source;
+}
+
+} // namespace xetune

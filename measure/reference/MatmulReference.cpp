@@ -1,0 +1,146 @@
+#include "measure/reference/Reference.h"
+#include "space/matmul/Matmul.h"
+
+#include <Eigen/Core>
+#include <tbb/blocked_range3d.h>
+#include <tbb/parallel_for.h>
+
+#include <numbers>
+
+namespace xetune {
+namespace {
+
+using Matrix =
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// Twice the unit roundoff of f32, since dpas may truncate where IEEE rounds.
+constexpr double kEpsilon = 0x1p-23;
+
+struct Window {
+  int64_t batch, top, left, rows, columns;
+};
+
+struct Result {
+  Matrix values, errors;
+};
+
+} // namespace
+
+static Matrix readWindow(const Buffer &buffer, Window w,
+                         bool transposed = false) {
+  if (transposed)
+    return readWindow(buffer, {w.batch, w.left, w.top, w.columns, w.rows})
+        .transpose();
+  const Shape &shape = buffer.tensor().shape;
+  int64_t height = shape.size() > 1 ? shape[shape.size() - 2] : 1;
+  Matrix values(w.rows, w.columns);
+  for (int64_t row = 0; row < w.rows; ++row)
+    buffer.read((w.batch * height + w.top + row) * shape.back() + w.left,
+                {&values(row, 0), size_t(w.columns)});
+  return values;
+}
+
+/// A sum of K products, in any order, is off by at most K epsilon times the sum
+/// of their magnitudes, and Cauchy-Schwarz bounds that by the two norms.
+static Result products(const Matmul &mm, const ReferenceRequest &request,
+                       const Window &w) {
+  constexpr int64_t kChunk = 512;
+  Matrix sums = Matrix::Zero(w.rows, w.columns);
+  Eigen::VectorXd normsOfA = Eigen::VectorXd::Zero(w.rows);
+  Eigen::RowVectorXd normsOfB = Eigen::RowVectorXd::Zero(w.columns);
+  for (int64_t k = 0; k < mm.k; k += kChunk) {
+    int64_t depth = std::min(kChunk, mm.k - k);
+    Matrix a = readWindow(request.buffers[0],
+                          {w.batch, w.top, k, w.rows, depth}, mm.transposeA);
+    Matrix b =
+        readWindow(request.buffers[1], {w.batch, k, w.left, depth, w.columns},
+                   mm.transposeB);
+    sums.noalias() += a * b;
+    normsOfA += a.rowwise().squaredNorm();
+    normsOfB += b.colwise().squaredNorm();
+  }
+  if (isInteger(mm.dtype)) {
+    sums =
+        sums.unaryExpr([](double x) { return roundTo(ElementType::I32, x); });
+    return {sums, sums.cwiseAbs() * (isInteger(mm.out) ? 0 : kEpsilon)};
+  }
+  double scale = request.exactSums ? 0 : double(mm.k + 1) * kEpsilon;
+  return {sums, scale * normsOfA.cwiseSqrt() * normsOfB.cwiseSqrt()};
+}
+
+static double gelu(double x) {
+  return x / 2 * (1 + std::erf(x / std::numbers::sqrt2));
+}
+
+static double silu(double x) { return x / (1 + std::exp(-x)); }
+
+static void applyEpilogue(const Matmul &mm, const ReferenceRequest &request,
+                          const Window &w, Result &r) {
+  auto named = [&](std::string_view name) -> const Buffer & {
+    return *std::ranges::find(request.buffers, name,
+                              [](const Buffer &b) { return b.tensor().name; });
+  };
+  auto add = [&](const Matrix &other) {
+    r.values += other;
+    if (isInteger(mm.out))
+      r.values =
+          r.values.unaryExpr([&](double x) { return roundTo(mm.out, x); });
+    else
+      r.errors += (r.values.cwiseAbs() + r.errors) * kEpsilon;
+  };
+  // Neither function is steeper than 1.13. OpenCL allows exp and division a few
+  // ulp each, and erf is a polynomial of about that accuracy.
+  auto activate = [&](double (*function)(double)) {
+    r.errors = 1.13 * r.errors + 16 * kEpsilon * r.values.cwiseAbs();
+    r.values = r.values.unaryExpr(function);
+  };
+  if (mm.accumulate)
+    add(readWindow(named("C"), w));
+  for (Epilogue step : mm.epilogue) {
+    if (step == Epilogue::Bias)
+      add(readWindow(named("bias"), {0, 0, w.left, 1, w.columns})
+              .replicate(w.rows, 1));
+    else if (step == Epilogue::Add)
+      add(readWindow(named("D"), w));
+    else if (step == Epilogue::Relu)
+      r.values = r.values.unaryExpr([](double x) { return x < 0 ? 0 : x; });
+    else
+      activate(step == Epilogue::Gelu ? gelu : silu);
+  }
+}
+
+Expected matmulReference(const ReferenceRequest &request) {
+  constexpr int64_t kGrain = 256;
+  Matmul mm(request.problem);
+  Shape origin = request.origin;
+  Shape extent = request.extent;
+  if (mm.batch == 1) {
+    origin.insert(origin.begin(), 0);
+    extent.insert(extent.begin(), 1);
+  }
+  Expected expected{std::vector<double>(product(extent)),
+                    std::vector<double>(product(extent))};
+  Eigen::Map<Matrix> values(expected.values.data(), extent[0] * extent[1],
+                            extent[2]);
+  Eigen::Map<Matrix> errors(expected.tolerances.data(), values.rows(),
+                            values.cols());
+  tbb::parallel_for(
+      tbb::blocked_range3d<int64_t>(0, extent[0], 1, 0, extent[1], kGrain, 0,
+                                    extent[2], kGrain),
+      [&](const tbb::blocked_range3d<int64_t> &part) {
+        int64_t batch = part.pages().begin();
+        int64_t top = part.rows().begin();
+        int64_t left = part.cols().begin();
+        Window w{origin[0] + batch, origin[1] + top, origin[2] + left,
+                 int64_t(part.rows().size()), int64_t(part.cols().size())};
+        Result result = products(mm, request, w);
+        applyEpilogue(mm, request, w, result);
+        top += batch * extent[1];
+        values.block(top, left, w.rows, w.columns) = result.values;
+        errors.block(top, left, w.rows, w.columns) = result.errors;
+      },
+      tbb::simple_partitioner());
+  return expected;
+}
+
+} // namespace xetune

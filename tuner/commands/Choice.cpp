@@ -1,0 +1,73 @@
+#include "tuner/commands/Choice.h"
+
+#include "space/Explain.h"
+#include "space/Family.h"
+#include "space/Text.h"
+#include "tuner/commands/Output.h"
+
+namespace xetune {
+
+RunLookup::RunLookup(const RunOptions &options, const Run &run,
+                     const Target &target)
+    : lookup(options.databases(run)), query{.cache = run.cache} {
+  // Results for a GPU are looked up where there is none, too, and outrank the
+  // model's wherever they exist.
+  if (run.device != "auto" && run.device != "model")
+    query.device = chooseDevice(run.device).idFor(target);
+}
+
+Answer RunLookup::find(const Kernel &kernel) {
+  Answer answer = lookup.find(kernel, query);
+  if (answer.skippedIllegal)
+    note(cat(describe(kernel.problem),
+             ": the stored winner is illegal by today's rules; tune it again"));
+  return answer;
+}
+
+int forEachConfig(
+    const RunOptions &options, const Run &run,
+    const std::optional<std::string> &config,
+    const std::function<int(const Kernel &, const Point &)> &work) {
+  Target target = targetOf(run);
+  std::optional<RunLookup> lookup;
+  Config typed;
+  if (config)
+    typed = parseConfig(*config);
+  else
+    lookup.emplace(options, run, target);
+
+  int exitCode = Success;
+  for (const Job &job : run.jobs) {
+    auto kernel = bindKernel(job.problem, target);
+    Explanation chosen = lookup ? Explanation{lookup->find(*kernel).point}
+                                : explain(*kernel, typed);
+    for (const Violation &reason : chosen.reasons)
+      note(cat("illegal config [", reason.rule, "]: ", reason.message));
+    if (!chosen.reasons.empty())
+      note("'xetune explain' gives the nearest legal config");
+    exitCode =
+        std::max(exitCode, chosen.reasons.empty() ? work(*kernel, chosen.point)
+                                                  : NegativeAnswer);
+  }
+  return exitCode;
+}
+
+void announce(const Evaluator &evaluator, const Run &run,
+              const Target &target) {
+  DeviceId device = evaluator.device.idFor(target);
+  if (device.kind == DeviceId::Gpu)
+    note(cat("measuring on ", device.name, " (", target.name, ")"));
+  else if (device.kind == DeviceId::Model)
+    note(cat("estimating for ", target.name,
+             "; no time below is a measurement"));
+  else
+    note(cat(run.device == "auto" && device.kind == DeviceId::Cpu
+                 ? "no Intel GPU found, so measuring on "
+                 : "measuring on ",
+             device.name, "; these times do not count for the ", target.name));
+  if (!evaluator.ocloc)
+    note("no recent ocloc, so machine code, spills and instruction counts are "
+         "skipped");
+}
+
+} // namespace xetune

@@ -1,0 +1,33 @@
+// Picks the config that a command works on.
+#pragma once
+
+#include "db/Lookup.h"
+#include "tuner/commands/Command.h"
+#include "tuner/worker/Evaluator.h"
+
+namespace xetune {
+
+/// `lookup`'s answers for the problems of one run.
+class RunLookup {
+public:
+  RunLookup(const RunOptions &options, const Run &run, const Target &target);
+  /// Says on standard error when it passes a stored config over.
+  Answer find(const Kernel &kernel);
+
+private:
+  Lookup lookup;
+  Query query;
+};
+
+/// Calls `work` for each problem, with `--config` completed or else with
+/// `lookup`'s answer. An illegal config is explained and skipped. Returns the
+/// worst exit code.
+int forEachConfig(
+    const RunOptions &options, const Run &run,
+    const std::optional<std::string> &config,
+    const std::function<int(const Kernel &, const Point &)> &work);
+
+/// Says which device judges, and what is skipped without ocloc.
+void announce(const Evaluator &evaluator, const Run &run, const Target &target);
+
+} // namespace xetune

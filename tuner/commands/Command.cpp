@@ -1,0 +1,68 @@
+#include "tuner/commands/Command.h"
+
+#include "tuner/worker/Evaluator.h"
+
+#include <tbb/info.h>
+
+namespace xetune {
+
+/// More would leave the strategy proposing too far ahead of its results.
+size_t RunOptions::defaultJobs() {
+  return std::min(tbb::info::default_concurrency(), 8);
+}
+
+void RunOptions::define(CLI::App &app) {
+  app.add_option("file", file, "Run file");
+  app.add_option("--problem", problem, "Inline YAML, in place of a run file");
+  app.add_option("--target", target, "GPU to compile for, or a target file");
+  app.add_option("--device", device, "auto, cpu, model or opencl[:N]");
+  app.add_option("--db", db, "Database; repeat it to layer lookups")
+      ->allow_extra_args(false);
+  app.add_option("--strategy", strategy, "auto, model, random or exhaustive");
+  app.add_option("--budget", budget, "Candidates for each problem")
+      ->check(CLI::Range(1, INT32_MAX));
+  app.add_option("--seed", seed, "Seeds the search and the inputs")
+      ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""));
+  app.add_option("--space", space, "Inline YAML that narrows knobs");
+  app.add_option("--cache", cache, "cold or warm");
+  app.add_option("--jobs", jobs, "Candidates to compile at once")
+      ->check(CLI::Range(1, 256));
+  app.add_option("--timeout", timeout,
+                 "Seconds before a compile or a run is given up")
+      ->check(CLI::Range(1, 1'000'000));
+  app.add_flag("--json", json, "Print JSON Lines");
+}
+
+Run RunOptions::load() const {
+  if (file.empty() == !problem)
+    throw InputError("give either a run file or --problem "
+                     "'{kernel: matmul, m: 512, n: 512, k: 512}'");
+  Run run = problem ? Run{parseProblems(*problem)} : loadRunFile(file);
+  if (target)
+    run.target = loadTarget(*target);
+  if (device)
+    run.device = parseDevice(*device);
+  if (strategy)
+    run.strategy = parseStrategy(*strategy);
+  if (space)
+    narrowJobs(run.jobs, *space);
+  if (cache)
+    run.cache = parseCacheMode(*cache);
+  if (budget)
+    run.budget.candidates = *budget;
+  if (seed)
+    run.seed = *seed;
+  if (!db.empty())
+    run.db = db.front();
+  return run;
+}
+
+Words RunOptions::databases(const Run &run) const {
+  return db.empty() ? Words{run.db} : db;
+}
+
+Target targetOf(const Run &run) {
+  return run.target ? *run.target : defaultTarget(run.device);
+}
+
+} // namespace xetune

@@ -1,0 +1,56 @@
+// What the commands share. Each command is one file with a `RegisterCommand`.
+#pragma once
+
+#include "db/Json.h"
+#include "tuner/input/RunFile.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+namespace xetune {
+
+enum ExitCode { Success, NegativeAnswer, BadInput, MachineFailure };
+
+/// Runs a command once its flags are parsed, and returns its exit code. It may
+/// throw `InputError`, `MachineError` or `CandidateError`.
+using Action = std::function<int()>;
+
+/// Defined at namespace scope, adds a command to the program. A name of two
+/// words, such as "db list", is a subcommand. `define` adds the flags.
+struct RegisterCommand {
+  RegisterCommand(const char *name, const char *description,
+                  Action (*define)(CLI::App &)) noexcept;
+};
+
+/// For a type with `void define(CLI::App &)` and `int run()`, whose fields take
+/// the flags' values.
+template <typename Command>
+Action defineCommand(CLI::App &app) {
+  auto command = std::make_shared<Command>();
+  command->define(app);
+  return [command] { return command->run(); };
+}
+
+/// The flags of the commands that take problems.
+struct RunOptions {
+  void define(CLI::App &app);
+  /// The run file or `--problem`, with the flags on top.
+  Run load() const;
+  /// `--db` as often as it was given, else the run's database.
+  Words databases(const Run &run) const;
+
+  std::string file;
+  std::optional<std::string> problem, target, device, strategy, space, cache;
+  Words db;
+  std::optional<int64_t> budget, seed;
+  size_t jobs = defaultJobs();
+  double timeout = 120;
+  bool json = false;
+
+  static size_t defaultJobs();
+};
+
+/// The run's target, else that of the GPU found, else b580.
+Target targetOf(const Run &run);
+
+} // namespace xetune

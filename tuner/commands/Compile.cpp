@@ -1,0 +1,130 @@
+#include "codegen/Generate.h"
+#include "space/Text.h"
+#include "tuner/commands/Choice.h"
+#include "tuner/commands/Output.h"
+
+namespace xetune {
+
+static Json launchesOf(const Kernel &kernel, const KernelSource &source) {
+  std::map<std::string, Json> arguments;
+  auto add = [&](const Tensor &tensor, const char *role) {
+    arguments[tensor.name] = {{"name", tensor.name},
+                              {"dtype", toString(tensor.type)},
+                              {"shape", tensor.shape},
+                              {"bytes", tensor.bytes()},
+                              {"role", role}};
+  };
+  for (const Tensor &tensor : kernel.tensors())
+    add(tensor, tensor.access == Access::Read ? "input" : "output");
+  for (const Tensor &tensor : source.scratch)
+    add(tensor, "scratch");
+
+  Json launches;
+  for (const Launch &launch : source.launches) {
+    Json line = {{"name", launch.kernel},
+                 {"grid", launch.grid},
+                 {"block", launch.block},
+                 {"build_flags", source.buildFlags}};
+    for (const std::string &name : launch.arguments)
+      line["arguments"].push_back(arguments.at(name));
+    launches.push_back(line);
+  }
+  return launches;
+}
+
+static void printSummary(const Kernel &kernel, const Point &point,
+                         const KernelSource &source, const Compiled &compiled) {
+  printLine(cat(describe(kernel.problem), " for ", kernel.target.name, "\n  ",
+                formatConfig(kernel, point)));
+  for (const Launch &launch : source.launches)
+    printLine(cat("  ", launch.kernel, "(", join(launch.arguments), "): grid ",
+                  join(launch.grid, "x"), ", block ", join(launch.block, "x"),
+                  ", ", source.buildFlags));
+  if (!compiled.binary)
+    return;
+  const BinaryInfo &info = *compiled.binary;
+  printLine(cat("  ", info.registers, " registers, ", info.spillBytes,
+                " bytes spilled, ", info.privateBytes, " bytes private"));
+  if (info.loop.dpas > 0)
+    printLine(cat("  main loop: ", info.loop.dpas, " dpas, ", info.loop.loads,
+                  " loads, ", info.loop.prefetches, " prefetches, ",
+                  info.loop.spills, " spill messages, ",
+                  info.loop.arithmetic + info.loop.stores, " other"));
+}
+
+namespace {
+
+class CompileCommand {
+public:
+  void define(CLI::App &app) {
+    options.define(app);
+    app.add_option("--config", config,
+                   "Inline YAML; by default, lookup's answer");
+    app.add_option("--emit", format, "What to write; spirv if only -o is given")
+        ->transform(CLI::IsMember({"xegpu", "llvm", "spirv", "zebin", "asm"},
+                                  CLI::ignore_case));
+    app.add_option("-o,--output", path,
+                   "Where to write it; by default, standard output");
+  }
+
+  int run() {
+    Run plan = options.load();
+    if (format.empty() && !path.empty())
+      format = "spirv";
+    if (!format.empty() && path.empty())
+      path = "-";
+    if (!format.empty() && plan.jobs.size() > 1)
+      throw InputError(cat("--emit writes one problem, and the run has ",
+                           plan.jobs.size(), "; pick one with --problem"));
+    if (path == "-" && options.json)
+      throw InputError("with --json, --emit needs -o FILE");
+
+    Evaluator evaluator(chooseDevice("cpu"), plan.seed, options.timeout);
+    if (!evaluator.ocloc && (format == "zebin" || format == "asm"))
+      throw MachineError(
+          cat("--emit ", format,
+              " needs a recent ocloc; run scripts/setup, or put one on PATH"));
+    if (!evaluator.ocloc)
+      note("no recent ocloc, so spills and private memory are unknown");
+    return forEachConfig(options, plan, config,
+                         [&](const Kernel &kernel, const Point &point) {
+                           compile(evaluator, kernel, point);
+                           return Success;
+                         });
+  }
+
+private:
+  void compile(Evaluator &evaluator, const Kernel &kernel,
+               const Point &point) const {
+    KernelSource source = generate(kernel, point);
+    TemporaryFolder folder;
+    Compiled compiled = evaluator.emit(kernel, point, format, folder / "out");
+    if (!format.empty())
+      writeFile(path,
+                format == "xegpu" ? source.xegpu : readFile(folder / "out"));
+    const std::optional<BinaryInfo> &binary = compiled.binary;
+    if (options.json)
+      printJson(
+          {{"problem", kernel.problem},
+           {"target", kernel.target.name},
+           {"config", kernel.toConfig(point)},
+           {"launches", launchesOf(kernel, source)},
+           {"spill_bytes", binary ? Json(binary->spillBytes) : Json()},
+           {"private_bytes", binary ? Json(binary->privateBytes) : Json()},
+           {"binary", binary},
+           {"binary_hash", compiled.hash}});
+    else if (path != "-")
+      printSummary(kernel, point, source, compiled);
+  }
+
+  RunOptions options;
+  std::optional<std::string> config;
+  std::string format, path;
+};
+
+const RegisterCommand kCompile("compile",
+                               "Compile one config, and write its code",
+                               defineCommand<CompileCommand>);
+
+} // namespace
+} // namespace xetune

@@ -1,0 +1,73 @@
+#include "space/Family.h"
+#include "space/Text.h"
+#include "tuner/commands/Choice.h"
+#include "tuner/commands/Output.h"
+
+namespace xetune {
+
+static std::string provenance(const Answer &answer, const Target &target) {
+  if (!answer.trial)
+    return cat("default: nothing is stored, so this is the cost model's first "
+               "choice for ",
+               target.name);
+  const Series &series = answer.trial->series;
+  std::string text = cat("nearest: adapted from ", describe(series.problem));
+  if (answer.source == Answer::Measured)
+    text = cat("measured: ", formatTime(answer.timeUs), " on ",
+               series.device.name, ", ", toString(series.cache), " cache");
+  else if (answer.source == Answer::Estimated)
+    text = cat("estimated: ", formatTime(answer.timeUs), " for ", target.name);
+  return text + (answer.stale ? " (under other tool versions)" : "");
+}
+
+namespace {
+
+class LookupCommand {
+public:
+  void define(CLI::App &app) { options.define(app); }
+
+  int run() {
+    Run plan = options.load();
+    Target target = targetOf(plan);
+    for (const std::string &path : options.databases(plan))
+      if (std::error_code error; !std::filesystem::exists(path, error))
+        note(cat("there is no database ", path));
+    RunLookup lookup(options, plan, target);
+    for (const Job &job : plan.jobs) {
+      auto kernel = bindKernel(job.problem, target);
+      print(*kernel, lookup.find(*kernel));
+    }
+    return Success;
+  }
+
+private:
+  void print(const Kernel &kernel, const Answer &answer) const {
+    const std::optional<Trial> &trial = answer.trial;
+    if (options.json) {
+      printJson({{"problem", kernel.problem},
+                 {"target", kernel.target.name},
+                 {"config", kernel.toConfig(answer.point)},
+                 {"layouts", layoutsOf(kernel, answer.point)},
+                 {"source", toString(answer.source)},
+                 {"time_us", answer.timeUs},
+                 {"device", trial ? Json(trial->series.device.name) : Json()},
+                 {"from", trial ? Json(trial->series.problem) : Json()},
+                 {"tools", trial ? Json(trial->tools) : Json()},
+                 {"stale", answer.stale}});
+      return;
+    }
+    printLine(cat(describe(kernel.problem), "\n  ",
+                  provenance(answer, kernel.target), "\n  ",
+                  formatConfig(kernel, answer.point)));
+    for (const auto &[tensor, layout] : kernel.layouts(answer.point))
+      printLine(cat("  ", tensor, ": ", toString(layout)));
+  }
+
+  RunOptions options;
+};
+
+const RegisterCommand kLookup("lookup", "Print the best known config",
+                              defineCommand<LookupCommand>);
+
+} // namespace
+} // namespace xetune

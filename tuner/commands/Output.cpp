@@ -1,0 +1,67 @@
+#include "tuner/commands/Output.h"
+
+#include "space/Text.h"
+
+#include <fmt/format.h>
+
+namespace xetune {
+
+void printLine(const std::string &text) { fmt::print("{}\n", text); }
+
+void printJson(const Json &line) { printLine(dump(line)); }
+
+void note(const std::string &text) {
+  std::fflush(stdout);
+  fmt::print(stderr, "xetune: {}\n", text);
+}
+
+void printTable(const std::vector<Words> &rows) {
+  std::vector<size_t> widths(rows.front().size());
+  for (const Words &row : rows)
+    for (size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], row[i].size());
+  for (const Words &row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i)
+      line += fmt::format("{:<{}}  ", row[i], widths[i]);
+    printLine(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+std::string formatTime(std::optional<double> microseconds) {
+  if (!microseconds)
+    return "-";
+  if (*microseconds < 1e3)
+    return fmt::format("{:.1f} us", *microseconds);
+  if (*microseconds < 1e6)
+    return fmt::format("{:.2f} ms", *microseconds / 1e3);
+  return fmt::format("{:.2f} s", *microseconds / 1e6);
+}
+
+std::string formatConfig(const Kernel &kernel, const Point &point) {
+  Words parts;
+  for (size_t i = 0; i < kernel.knobs.size(); ++i)
+    if (point[i] != kUnset)
+      parts.push_back(cat(kernel.knobs[i].name, ": ", point[i]));
+  return cat("{", join(parts), "}");
+}
+
+Json layoutsOf(const Kernel &kernel, const Point &point) {
+  Json layouts;
+  for (const auto &[tensor, layout] : kernel.layouts(point))
+    layouts[tensor] = toString(layout);
+  return layouts;
+}
+
+std::string shellQuote(const std::string &text) {
+  if (!text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
+        return std::isalnum(letter) || std::strchr("_-./:", letter);
+      }))
+    return text;
+  std::string quoted = "'";
+  for (char letter : text)
+    quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
+} // namespace xetune

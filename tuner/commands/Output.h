@@ -1,0 +1,28 @@
+// Results go to standard output, and everything else to standard error.
+#pragma once
+
+#include "db/Json.h"
+#include "space/Kernel.h"
+
+namespace xetune {
+
+void printLine(const std::string &text);
+void printJson(const Json &line);
+void note(const std::string &text);
+
+/// The first row is the heading.
+void printTable(const std::vector<Words> &rows);
+
+/// Such as "12.3 us", or "-".
+std::string formatTime(std::optional<double> microseconds);
+
+/// Inline YAML in the family's knob order, valid as `--config`.
+std::string formatConfig(const Kernel &kernel, const Point &point);
+
+/// Each tensor's layout attribute, as text.
+Json layoutsOf(const Kernel &kernel, const Point &point);
+
+/// One shell word.
+std::string shellQuote(const std::string &text);
+
+} // namespace xetune

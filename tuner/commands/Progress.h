@@ -1,0 +1,30 @@
+#pragma once
+
+#include "tuner/loop/ProblemSearch.h"
+
+namespace xetune {
+
+/// A bar on a terminal, and a line for each trial anywhere else.
+class Progress {
+public:
+  explicit Progress(const Run &run);
+  Progress(const Progress &) = delete;
+  Progress &operator=(const Progress &) = delete;
+  ~Progress() { clear(); }
+
+  void show(const TrialEvent &event);
+  /// Takes the bar away, so that other text can be printed.
+  void clear() const;
+
+private:
+  double fractionDone(const Job &job, double ofJob) const;
+
+  const Run &run;
+  bool onTerminal;
+  Clock::time_point start = Clock::now(), jobStart = start, last = start;
+  const Job *current = nullptr;
+  /// How much was stored already when the first new trial began.
+  std::optional<double> fractionAtStart;
+};
+
+} // namespace xetune

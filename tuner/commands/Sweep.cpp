@@ -1,0 +1,96 @@
+#include "tuner/loop/Sweep.h"
+#include "space/Text.h"
+#include "tuner/commands/Command.h"
+#include "tuner/commands/Output.h"
+#include "tuner/worker/Evaluator.h"
+
+#include <future>
+
+namespace xetune {
+namespace {
+
+class SweepCommand {
+public:
+  void define(CLI::App &app) {
+    app.add_option("--count", count, "How many configs")
+        ->check(CLI::Range(1, INT32_MAX));
+    app.add_option("--seed", firstSeed,
+                   "The first case's seed; the others count up");
+    app.add_option("--kernel", family, "Kernel family");
+    app.add_option("--device", device, "cpu or opencl[:N]");
+    app.add_flag(
+        "--rejected", rejected,
+        "Force illegal configs through, to see that each rule is needed");
+    app.add_option("--jobs", jobs, "Cases at once")->check(CLI::Range(1, 256));
+    app.add_flag("--json", json, "Print JSON Lines");
+  }
+
+  int run() {
+    DeviceChoice choice = chooseDevice(parseDevice(device));
+    std::vector<std::future<void>> threads;
+    while (threads.size() < jobs)
+      threads.push_back(std::async(std::launch::async, [&] {
+        Evaluator evaluator(choice, 0, RunOptions().timeout);
+        for (uint64_t index = 0; (index = next++) < count;)
+          check(evaluator, firstSeed + index);
+      }));
+    for (std::future<void> &thread : threads)
+      thread.get();
+
+    Words tally;
+    for (const auto &[verdict, cases] : verdicts)
+      tally.push_back(cat(cases, " ", verdict));
+    note(cat(count, rejected ? " rejected" : " legal", " configs on ",
+             choice.info.id.name, Ocloc::find() ? "" : ", without ocloc", ": ",
+             join(tally)));
+    return unexpected ? NegativeAnswer : Success;
+  }
+
+private:
+  void check(Evaluator &evaluator, uint64_t seed) {
+    auto [kernel, point] = (rejected ? rejectedCase : legalCase)(family, seed);
+    Trial trial = evaluator.evaluate(*kernel, point, CacheMode::Warm, 0);
+    std::vector<Violation> broken = kernel->violations(point);
+    bool passed = trial.status == Status::Ok;
+    bool undefined =
+        std::ranges::count(broken, Rule::Hardware, &Violation::basis) != 0;
+    bool expected = rejected ? !passed || undefined : passed;
+
+    std::scoped_lock lock(mutex);
+    unexpected |= !expected;
+    ++verdicts[passed && undefined ? "ok here but against a hardware rule"
+                                   : toString(trial.status)];
+    Json line = trial;
+    line.update(
+        Json{{"seed", seed}, {"expected", expected}, {"rules", Json::array()}});
+    for (const Violation &violation : broken)
+      line["rules"].push_back(violation.rule);
+    if (json)
+      printJson(line);
+    else if (!expected)
+      printLine(cat("seed ", seed, ": ", toString(trial.status), ": ",
+                    passed ? "rejected only for " + dump(line["rules"])
+                           : trial.reason,
+                    "\n  --target ", kernel->target.name, " --problem ",
+                    shellQuote(dump(kernel->problem)), " --config ",
+                    shellQuote(formatConfig(*kernel, point))));
+    std::fflush(stdout);
+  }
+
+  uint64_t count = 100, firstSeed = 0;
+  std::string family = "matmul", device = "cpu";
+  size_t jobs = RunOptions::defaultJobs();
+  bool rejected = false, json = false;
+
+  std::atomic<uint64_t> next = 0;
+  std::mutex mutex;
+  std::map<std::string, size_t> verdicts;
+  bool unexpected = false;
+};
+
+const RegisterCommand
+    kSweep("sweep", "Check the legality rules on random awkward problems",
+           defineCommand<SweepCommand>);
+
+} // namespace
+} // namespace xetune

@@ -1,0 +1,181 @@
+#include "space/Family.h"
+#include "space/Text.h"
+#include "tuner/commands/Choice.h"
+#include "tuner/commands/Output.h"
+#include "tuner/commands/Progress.h"
+#include "tuner/loop/Schedule.h"
+
+namespace xetune {
+namespace {
+
+class TuneCommand {
+public:
+  void define(CLI::App &app) { options.define(app); }
+
+  int run() {
+    plan = options.load();
+    target = targetOf(plan);
+    Evaluator evaluator(chooseDevice(plan.device), plan.seed, options.timeout);
+    device = evaluator.device.idFor(target);
+    checkJobs(evaluator.device.info);
+    auto database = Database::openToWrite(plan.db);
+    announce(evaluator, plan, target);
+
+    Progress progress(plan);
+    Session session{plan,         target,
+                    evaluator,    *database,
+                    options.jobs, [&](auto &event) { progress.show(event); }};
+    try {
+      tuneAll(session, [&](const Job &job, const Outcome &outcome) {
+        progress.clear();
+        report(job, outcome);
+      });
+    } catch (const Interrupted &) {
+      summarize();
+      throw;
+    }
+    summarize();
+    return exitCode;
+  }
+
+private:
+  /// Finds what is wrong with the last problem before the first takes an hour.
+  void checkJobs(const DeviceInfo &info) const {
+    constexpr uint64_t kMaxExhaustive = 1'000'000;
+    bool unbounded = candidateBudget(plan) == SIZE_MAX &&
+                     !plan.budget.seconds && !plan.budget.totalSeconds;
+    for (const Job &job : plan.jobs) {
+      auto kernel = bindKernel(job.problem, target);
+      checkFits(kernel->tensors(), info);
+      if (job.space.empty() && !unbounded)
+        continue;
+      BuiltSpace built = buildSpace(*kernel, {job.space});
+      if (built.emptiedBy)
+        note(cat(describe(job.problem), ": no config is legal [",
+                 built.emptiedBy->rule, "]: ", built.emptiedBy->message));
+      if (unbounded && built.space.size() > kMaxExhaustive)
+        throw InputError(
+            cat(describe(job.problem), " has ", built.space.size(),
+                " configs, too many to try them all; narrow it with "
+                "--space, or set a budget"));
+    }
+  }
+
+  void report(const Job &job, const Outcome &outcome) {
+    std::string label = describe(job.problem);
+    const std::optional<Standing> &winner = outcome.winner;
+    if (!winner) {
+      exitCode = NegativeAnswer;
+      if (!outcome.emptiedBy)
+        note(cat(label, outcome.failed
+                            ? ": no candidate passed; see 'xetune db list'"
+                            : ": the time ran out before its first trial"));
+    }
+    if (outcome.drift)
+      note(fmt::format(
+          "{}: the default config's time drifted by {:+.0f}% during the "
+          "search; the finalists were timed side by side",
+          label, 100 * *outcome.drift));
+    if (outcome.modelCheck)
+      note(fmt::format(
+          "{}: the cost model was off by {:.0f}% at the median, with a "
+          "rank correlation of {:.2f}",
+          label, 100 * outcome.modelCheck->medianError,
+          outcome.modelCheck->rankCorrelation));
+    if (options.json)
+      printJson(toJson(job, outcome));
+    else
+      table.push_back(toRow(job, outcome));
+    std::fflush(stdout);
+  }
+
+  Json toJson(const Job &job, const Outcome &outcome) const {
+    const std::optional<Standing> &winner = outcome.winner;
+    const std::optional<Interval> &interval = outcome.interval;
+    return {{"problem", job.problem},
+            {"target", target.name},
+            {"device", device.name},
+            {"source", device.source()},
+            {"config", winner ? Json(winner->trial.config) : Json()},
+            {"time_us", winner ? Json(winner->timeUs) : Json()},
+            {"interval_us",
+             interval ? Json{interval->low, interval->high} : Json()},
+            {"default_us", outcome.defaultUs},
+            {"verified", winner.has_value()},
+            {"verification", winner ? winner->trial.verification : ""},
+            {"evaluated", outcome.evaluated},
+            {"reused", outcome.reused},
+            {"failed", outcome.failed}};
+  }
+
+  Words toRow(const Job &job, const Outcome &outcome) const {
+    Words row = {
+        describe(job.problem),
+        "-",
+        "-",
+        "-",
+        "-",
+        cat(outcome.evaluated, "/", outcome.reused, "/", outcome.failed),
+        "-"};
+    if (!outcome.winner)
+      return row;
+    double time = outcome.winner->timeUs;
+    auto kernel = bindKernel(job.problem, target);
+    row[1] = formatTime(time);
+    if (outcome.interval)
+      row[2] = fmt::format("{:+.1f}% {:+.1f}%",
+                           100 * (outcome.interval->low / time - 1),
+                           100 * (outcome.interval->high / time - 1));
+    row[3] = fmt::format("{:.3g}", kernel->operations() / time / 1e6);
+    if (outcome.defaultUs)
+      row[4] = fmt::format("{:.2f}x", *outcome.defaultUs / time);
+    row[6] = kernel->summary(kernel->toPoint(outcome.winner->trial.config));
+    return row;
+  }
+
+  std::string lookupCommand() const {
+    const char *program = std::getenv("XETUNE_COMMAND");
+    Words words = {program ? program : "xetune", "lookup", options.file};
+    if (options.problem) {
+      words.back() = "--problem";
+      words.push_back(*options.problem);
+    }
+    if (options.target || !plan.target)
+      words.insert(words.end(),
+                   {"--target", options.target.value_or(target.name)});
+    if (options.device || device.kind == DeviceId::Cpu ||
+        device.kind == DeviceId::OpenCl)
+      words.insert(words.end(), {"--device", device.name});
+    if (options.cache)
+      words.insert(words.end(), {"--cache", *options.cache});
+    words.insert(words.end(), {"--db", plan.db});
+    std::ranges::transform(words, words.begin(), shellQuote);
+    return join(words, " ");
+  }
+
+  void summarize() const {
+    if (options.json)
+      return;
+    printLine(device.kind == DeviceId::Model
+                  ? cat("\nEstimated for ", target.name, ", not measured:")
+                  : cat("\nMeasured on ", device.name,
+                        ", for code that targets ", target.name, ":"));
+    printTable(table);
+    printLine("\nFor the whole configs:\n  " + lookupCommand());
+  }
+
+  RunOptions options;
+  Run plan;
+  Target target{};
+  DeviceId device;
+  std::vector<Words> table = {{"problem", "time", "95% interval", "TOP/s",
+                               "speed-up", "new/reused/failed", "winner"}};
+  int exitCode = Success;
+};
+
+const RegisterCommand
+    kTune("tune", "Search for the best configs, and store every result",
+          defineCommand<TuneCommand>);
+
+} // namespace
+} // namespace xetune

@@ -1,0 +1,53 @@
+// Run files, and the inline YAML of flags. docs/run-files.md is the reference.
+#pragma once
+
+#include "space/DeviceId.h"
+#include "space/SpaceBuilder.h"
+
+namespace xetune {
+
+constexpr size_t kMaxProblems = 100'000;
+
+/// One problem to tune.
+struct Job {
+  Problem problem;
+  /// The run's narrowing, with the problem's own on top.
+  Narrowing space;
+  /// How often the problem runs, relative to the others.
+  double weight = 1;
+};
+
+/// An absent limit is no limit.
+struct Budget {
+  std::optional<size_t> candidates;
+  std::optional<double> seconds, totalSeconds;
+};
+
+struct Run {
+  std::vector<Job> jobs;
+  /// Absent means the GPU found.
+  std::optional<Target> target;
+  std::string device = "auto";
+  std::string strategy = "auto";
+  Budget budget;
+  CacheMode cache = CacheMode::Cold;
+  uint64_t seed = 0;
+  std::string db = "xetune.db";
+};
+
+Run loadRunFile(const std::string &path);
+
+/// The value of `--problem`: one problem, or a list of them.
+std::vector<Job> parseProblems(const std::string &text);
+/// Applies the value of `--space` on top of each job's narrowing.
+void narrowJobs(std::vector<Job> &jobs, const std::string &text);
+Config parseConfig(const std::string &text);
+
+/// A built-in target's name, or the path of a target file.
+Target loadTarget(const std::string &nameOrPath);
+
+/// Checks the form of a `--device` value, and gives its lowercase spelling.
+std::string parseDevice(const std::string &text);
+std::string parseStrategy(const std::string &text);
+
+} // namespace xetune

@@ -1,0 +1,99 @@
+// The search for one problem's winner. All that it learns is in the database,
+// so a new one goes on where the last one stopped.
+#pragma once
+
+#include "db/Database.h"
+#include "measure/Statistics.h"
+#include "tuner/input/RunFile.h"
+#include "tuner/search/Strategy.h"
+#include "tuner/worker/Evaluator.h"
+
+#include <chrono>
+
+namespace xetune {
+
+using Clock = std::chrono::steady_clock;
+
+/// A trial that has just been stored, and where its problem stands.
+struct TrialEvent {
+  const Job &job;
+  const Trial &trial;
+  size_t trials, budget;
+  std::optional<double> bestUs;
+};
+
+/// What the searches of one run share.
+struct Session {
+  const Run &run;
+  const Target &target;
+  Evaluator &evaluator;
+  Database &database;
+  /// How many candidates compile at once.
+  size_t jobs;
+  std::function<void(const TrialEvent &)> onTrial;
+};
+
+/// How the cost model's estimates compare with a GPU's times.
+struct ModelCheck {
+  double rankCorrelation, medianError;
+};
+
+struct Outcome {
+  size_t evaluated = 0, reused = 0, failed = 0;
+  /// Whether the budget or the space is used up.
+  bool exhausted = false;
+  std::optional<Violation> emptiedBy;
+  std::optional<Standing> winner;
+  std::optional<Interval> interval;
+  /// The time of the cost model's first choice.
+  std::optional<double> defaultUs;
+  /// Its last time over its first, less 1, if they clearly differ.
+  std::optional<double> drift;
+  std::optional<ModelCheck> modelCheck;
+};
+
+class ProblemSearch {
+public:
+  ProblemSearch(Session &session, const Job &job);
+
+  /// Tries up to `count` more configs. It starts none after `deadline`, unless
+  /// the problem has no trial at all.
+  void explore(size_t count, Clock::time_point deadline);
+  /// Settles the winner among the best trials.
+  void conclude();
+  Outcome outcome() const;
+  size_t evaluated() const { return entries.size() - reused; }
+
+private:
+  struct Entry {
+    Point point;
+    Trial trial;
+  };
+
+  void loadStored();
+  std::vector<Point> openers() const;
+  std::vector<RelatedSearch> relatedSearches() const;
+  /// Verifies and times a compiled trial.
+  void judge(Entry &entry);
+  void store(Entry entry);
+  std::optional<double> bestTime() const;
+  void verifyBestEstimate();
+  void compareFinalists();
+
+  Session &session;
+  const Job &job;
+  std::unique_ptr<Kernel> kernel;
+  BuiltSpace built;
+  Series series;
+  size_t budget;
+  Point defaultPoint{};
+  /// The trials in the space under today's tools: stored ones, then new ones.
+  std::vector<Entry> entries;
+  size_t reused = 0;
+  std::optional<double> drift;
+};
+
+/// The trials allowed for each problem.
+size_t candidateBudget(const Run &run);
+
+} // namespace xetune

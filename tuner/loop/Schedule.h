@@ -1,0 +1,26 @@
+// Shares a run's time among its problems.
+#pragma once
+
+#include "tuner/loop/ProblemSearch.h"
+
+namespace xetune {
+
+/// What a problem's search has cost and gained so far.
+struct Prospect {
+  double weight, bestUs;
+  size_t trials;
+  double seconds;
+  /// The share of the best time that its latest turn took off.
+  double lastGain;
+};
+
+/// The weighted time that one more second of tuning is expected to save.
+double promise(const Prospect &prospect);
+
+/// Tunes every job, and gives each one's outcome to `done`. That is so on
+/// Ctrl-C too, for the jobs that were begun, before `Interrupted` goes on its
+/// way.
+void tuneAll(Session &session,
+             const std::function<void(const Job &, const Outcome &)> &done);
+
+} // namespace xetune

@@ -1,0 +1,101 @@
+#include "tuner/loop/Sweep.h"
+
+#include "space/Error.h"
+#include "space/Family.h"
+#include "space/SpaceBuilder.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+using Random = std::mt19937_64;
+
+template <typename T>
+static const T &pick(const std::vector<T> &items, Random &random) {
+  return items[random() % items.size()];
+}
+
+static Value awkwardValue(const Key &key, Random &random) {
+  // Most suit block I/O without filling a tile; the rest are tiny or odd.
+  static const Shape aligned = {32,  48,  64,  80,  96,  112, 128,
+                                144, 208, 256, 272, 400, 528, 1040};
+  static const Shape odd = {1,  2,  3,  5,  8,  10,  12,  16,
+                            24, 31, 33, 40, 72, 100, 257, 1001};
+  static const Shape counts = {1, 1, 1, 2, 3};
+  switch (key.kind) {
+  case Key::Size:
+    if (!key.required)
+      return pick(counts, random);
+    return pick(random() % 4 ? aligned : odd, random);
+  case Key::Flag:
+    return random() % 3 == 0;
+  case Key::Type:
+    return pick(key.choices, random);
+  case Key::WordList:
+    break;
+  }
+  Words words;
+  while (random() % 2 && words.size() < 3)
+    words.push_back(pick(key.choices, random));
+  return words;
+}
+
+static std::unique_ptr<Kernel> awkwardKernel(const Family &family,
+                                             Random &random) {
+  constexpr double kMaxOperations = 1e8;
+  while (true) {
+    Problem problem{family.name};
+    for (const Key &key : family.keys)
+      problem.keys[key.name] = awkwardValue(key, random);
+    try {
+      problem = canonical(problem);
+    } catch (const InputError &) {
+      continue; // These keys do not go together.
+    }
+    auto kernel = bindKernel(problem, pick(builtInTargets(), random));
+    if (kernel->operations() <= kMaxOperations)
+      return kernel;
+  }
+}
+
+/// Each block is as likely as any other, so that rare tilings get their turn.
+static SweepCase usualCase(const std::string &family, Random &random) {
+  SweepCase drawn{awkwardKernel(findFamily(family), random)};
+  Space space = buildSpace(*drawn.kernel).space;
+  const Space::Block &block = pick(space.blocks(), random);
+  drawn.point = block.base;
+  for (const Space::Group *group : block.groups)
+    group->apply(random() % group->size(), drawn.point);
+  return drawn;
+}
+
+static Point neighbour(const Kernel &kernel, Point point, Random &random) {
+  size_t knob = random() % kernel.knobs.size();
+  int32_t value = point[knob];
+  std::vector<int32_t> steps = {value * 2,     value / 2, value * 3 / 2,
+                                value * 3 / 4, value + 1, value + 8};
+  point[knob] = std::clamp(pick(steps, random), kernel.knobs[knob].min,
+                           kernel.knobs[knob].max);
+  return point;
+}
+
+SweepCase legalCase(const std::string &family, uint64_t seed) {
+  Random random(seed);
+  SweepCase drawn = usualCase(family, random);
+  for (uint64_t steps = random() % 4; steps > 0; --steps)
+    if (Point next = neighbour(*drawn.kernel, drawn.point, random);
+        drawn.kernel->violations(next).empty())
+      drawn.point = next;
+  return drawn;
+}
+
+SweepCase rejectedCase(const std::string &family, uint64_t seed) {
+  Random random(seed);
+  SweepCase drawn = usualCase(family, random);
+  Point legal = drawn.point;
+  while (drawn.kernel->violations(drawn.point).empty())
+    drawn.point = neighbour(*drawn.kernel, legal, random);
+  return drawn;
+}
+
+} // namespace xetune

@@ -1,0 +1,114 @@
+// Compiles, verifies and times candidates in worker processes, since LLVM ends
+// the process on some candidates and a kernel can hang its device.
+#pragma once
+
+#include "codegen/intel/Ocloc.h"
+#include "db/Json.h"
+#include "measure/Device.h"
+#include "space/Kernel.h"
+#include "tuner/worker/Interrupt.h"
+#include "tuner/worker/Process.h"
+
+#include <mutex>
+#include <shared_mutex>
+
+namespace xetune {
+
+/// What `--device` comes to on this machine.
+struct DeviceChoice {
+  /// For the model, the CPU that verifies its winners.
+  DeviceInfo info;
+  bool isModel = false;
+
+  DeviceId idFor(const Target &target) const {
+    return isModel ? modelDevice() : info.idFor(target);
+  }
+};
+
+/// Takes the result of `parseDevice`.
+DeviceChoice chooseDevice(const std::string &device);
+
+/// The target of a device, or of the first Intel GPU when the device is none;
+/// else b580.
+Target defaultTarget(const std::string &device);
+
+struct Compiled {
+  std::string hash;
+  std::optional<BinaryInfo> binary;
+};
+
+struct Verified {
+  /// Where and how fully.
+  std::string how;
+  /// As the driver reports it.
+  std::optional<int64_t> spillBytes;
+};
+
+/// Tensor name to the path of a .npy file.
+using TensorFiles = std::map<std::string, std::string>;
+
+/// A candidate's fault is a `CandidateError`. Ctrl-C is `Interrupted`.
+class Evaluator {
+public:
+  /// `timeout` is the seconds allowed for one step of a small candidate.
+  Evaluator(DeviceChoice device, uint64_t seed, double timeout);
+
+  const DeviceChoice device;
+  const std::optional<Ocloc> ocloc;
+
+  /// The versions under which a trial can be reused.
+  Tools tools() const;
+  Series series(const Kernel &kernel, CacheMode cache) const;
+
+  /// Any number of threads may compile at once; each gets a worker.
+  Compiled compile(const Kernel &kernel, const Point &point);
+  /// Compiles, and writes `format` (llvm, spirv, zebin or asm) to `path`.
+  Compiled emit(const Kernel &kernel, const Point &point,
+                const std::string &format, const std::string &path);
+
+  // One thread at a time may use the device.
+  Verified verify(const Kernel &kernel, const Point &point,
+                  const TensorFiles &inputs = {},
+                  const TensorFiles &outputs = {});
+  /// Not for the model, whose time is `Kernel::estimate`.
+  std::vector<double> time(const Kernel &kernel, const Point &point,
+                           CacheMode cache, size_t count);
+
+  /// A trial that has its key and its tools, and no result yet.
+  Trial startTrial(const Kernel &kernel, const Point &point,
+                   CacheMode cache) const;
+
+  /// Compiles, verifies and times one config, or estimates it on the model. A
+  /// failure is the trial's status. Without `samples`, it takes up to 15, and
+  /// fewer when each is slow.
+  Trial evaluate(const Kernel &kernel, const Point &point, CacheMode cache,
+                 std::optional<size_t> samples = {},
+                 const TensorFiles &inputs = {},
+                 const TensorFiles &outputs = {});
+
+private:
+  struct Worker {
+    std::unique_ptr<Process> process;
+    int requests = 0;
+  };
+
+  Json ask(Worker &worker, const Kernel &kernel, const Point &point,
+           Json request, double seconds) const;
+  double secondsFor(const Kernel &kernel, size_t runs) const;
+
+  InterruptScope interrupts;
+  uint64_t seed;
+  double timeout;
+  Worker deviceWorker;
+  std::mutex idleMutex;
+  std::vector<Worker> idle;
+  /// Held alone while the CPU is being timed, and shared by compiles.
+  std::shared_mutex quiet;
+};
+
+/// Runs one step of a trial, and records a `CandidateError` as its failure.
+void attempt(Trial &trial, const std::function<void()> &step);
+
+void noteVerified(Trial &trial, const Verified &verified);
+
+} // namespace xetune

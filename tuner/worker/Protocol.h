@@ -1,0 +1,24 @@
+// What the tuner and its workers say to each other: one JSON object a line.
+//
+// A request has `op` (compile, verify or time), `problem`, `target`, `config`
+// and `ocloc`, and the keys of its op. A reply has the op's results, or `error`
+// and `kind`: "input", "machine", or a trial's status.
+#pragma once
+
+#include "codegen/intel/Ocloc.h"
+#include "db/Json.h"
+
+namespace xetune {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, name, description, oclocDevice,
+                                   pciIds, xeCores, clockMhz, dpasOpsPerClock,
+                                   memoryGbPerS, memoryGb, l2Mb, dpasEfficiency,
+                                   memoryEfficiency, l1BytesPerClock,
+                                   l2BytesPerClock, messageClocks, l1LatencyNs,
+                                   l2LatencyNs, memoryLatencyNs, launchUs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version)
+
+/// A worker's main loop, over the socket that is its standard input.
+void serve();
+
+} // namespace xetune

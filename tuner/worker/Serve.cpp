@@ -1,0 +1,154 @@
+#include "codegen/Compiler.h"
+#include "codegen/Files.h"
+#include "codegen/llvm/Spirv.h"
+#include "measure/Npy.h"
+#include "measure/Verifier.h"
+#include "space/Family.h"
+#include "space/Text.h"
+#include "tuner/worker/Protocol.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+#include <csignal>
+#include <deque>
+#include <iostream>
+#include <poll.h>
+#include <sys/resource.h>
+#include <thread>
+#include <unistd.h>
+
+namespace xetune {
+namespace {
+
+using Files = std::map<std::string, std::string>;
+
+class Server {
+public:
+  Json handle(const Json &request);
+
+private:
+  Json compile(const Candidate &candidate, const Json &request) const;
+  Json verify(Program &program, const Point &point, const Json &request);
+  Program &load(const Candidate &candidate);
+
+  std::optional<Compiler> compiler;
+  std::unique_ptr<Kernel> kernel;
+  std::unique_ptr<Device> device;
+  /// Holds the inputs and the reference of the current problem.
+  std::optional<Verifier> verifier;
+  /// The last few, by hash, since finalists are timed in turn.
+  std::deque<std::pair<std::string, std::unique_ptr<Program>>> programs;
+};
+
+} // namespace
+
+Json Server::compile(const Candidate &candidate, const Json &request) const {
+  std::string format = request.value("emit", "");
+  std::string path = request.value("path", "");
+  if (format == "llvm")
+    writeFile(path, llvmAssembly(candidate.lowered));
+  else if (format == "spirv")
+    writeFile(path, candidate.lowered.spirv);
+  if (!candidate.binary || !compiler || !compiler->ocloc)
+    return {{"hash", candidate.hash}, {"binary", nullptr}};
+
+  if (format == "zebin")
+    writeFile(path, candidate.binary->zebin);
+  else if (format == "asm")
+    writeFile(path, compiler->ocloc->disassemble(candidate.binary->zebin));
+  return {{"hash", candidate.hash}, {"binary", candidate.binary->info}};
+}
+
+Program &Server::load(const Candidate &candidate) {
+  constexpr size_t kKept = 12;
+  for (auto &[hash, program] : programs)
+    if (hash == candidate.hash)
+      return *program;
+  if (programs.size() == kKept)
+    programs.pop_front();
+  return *programs.emplace_back(candidate.hash, device->load(candidate)).second;
+}
+
+Json Server::verify(Program &program, const Point &point, const Json &request) {
+  for (const auto &[name, path] : request.at("inputs").get<Files>())
+    readNpy(path, verifier->supply(name));
+  auto outputs = request.at("outputs").get<Files>();
+  const Buffer &output = verifier->buffers().back();
+  if (!outputs.empty())
+    verifier->runWhole();
+  std::string how = verifier->verify(*device, program, point);
+  for (const auto &[name, path] : outputs)
+    writeNpy(path, output);
+  return {{"verification", how}, {"spill_bytes", program.spillBytes()}};
+}
+
+Json Server::handle(const Json &request) {
+  auto problem = request.at("problem").get<Problem>();
+  auto target = request.at("target").get<Target>();
+  if (!kernel || kernel->problem != problem || kernel->target != target) {
+    programs.clear();
+    verifier.reset();
+    kernel = bindKernel(problem, target);
+  }
+  if (!compiler)
+    compiler.emplace(request.at("ocloc").get<std::optional<Ocloc>>(),
+                     Cache::fromEnvironment());
+  Point point = kernel->toPoint(request.at("config"));
+  Candidate candidate = compiler->compile(*kernel, point);
+  if (request.at("op") == "compile")
+    return compile(candidate, request);
+
+  if (!device)
+    device = openDevice(request.at("device"));
+  std::vector<Tensor> tensors = kernel->tensors();
+  tensors.insert(tensors.end(), candidate.source.scratch.begin(),
+                 candidate.source.scratch.end());
+  checkFits(tensors, device->info);
+  if (!verifier)
+    verifier.emplace(*kernel, request.at("seed"));
+  Program &program = load(candidate);
+  if (request.at("op") == "verify")
+    return verify(program, point, request);
+  return program.time(verifier->buffers(), parseCacheMode(request.at("cache")),
+                      request.at("count"));
+}
+
+static Json failure(const std::string &kind, const std::exception &error) {
+  return {{"kind", kind}, {"error", error.what()}};
+}
+
+/// If the tuner is killed, a hung kernel or compiler must not outlive it.
+static void endWithTheTuner() {
+  std::thread([] {
+    pollfd tuner{STDIN_FILENO, POLLRDHUP};
+    while (poll(&tuner, 1, -1) <= 0) {
+    }
+    if (getpgrp() == getpid())
+      kill(0, SIGKILL);
+  }).detach();
+}
+
+void serve() {
+  rlimit noCoreFiles{0, 0};
+  setrlimit(RLIMIT_CORE, &noCoreFiles);
+  endWithTheTuner();
+  Server server;
+  llvm::raw_fd_ostream replies(STDIN_FILENO, false, true);
+  for (std::string line; std::getline(std::cin, line);) {
+    Json reply;
+    try {
+      reply = server.handle(Json::parse(line));
+    } catch (const CandidateError &error) {
+      reply = failure(toString(error.status), error);
+    } catch (const InputError &error) {
+      reply = failure("input", error);
+    } catch (const MachineError &error) {
+      reply = failure("machine", error);
+    } catch (const std::bad_alloc &) {
+      reply = failure("machine", MachineError("out of memory"));
+    }
+    replies << dump(reply) + "\n";
+  }
+}
+
+} // namespace xetune
