@@ -1,5 +1,6 @@
 #include "codegen/KernelWriter.h"
 
+#include "space/Error.h"
 #include "space/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -132,6 +133,9 @@ Words KernelWriter::offsets(const Shape &shape, const Layout &layout,
   std::array<Index, 2> start = {row, column};
   std::vector<Shape> rounds = {{0, 0}};
   if (level == Level::Subgroup) {
+    // MLIR checks this for a tile that it spreads itself.
+    if (auto reason = whyNotDistributable(shape, layout))
+      throw CandidateError(Status::CompileError, *reason);
     Index id(define("gpu.subgroup_id : index"));
     Shape strides = subgroupStrides(layout);
     for (size_t dim = 0; dim < start.size(); ++dim) {
@@ -164,6 +168,11 @@ Tile KernelWriter::load(const Matrix &from, const Shape &shape,
 
 void KernelWriter::store(const Tile &tile, const Matrix &to, const Index &row,
                          const Index &column) {
+  for (size_t dim = 0; dim < tile.shape.size(); ++dim)
+    if (tile.layout.sgLayout[dim] * tile.layout.sgData[dim] > tile.shape[dim])
+      throw CandidateError(
+          Status::CompileError,
+          "a store through a replicated layout is a data race");
   auto [descriptor, type] = describe(to, tile.shape, tile.layout);
   std::string at = offsets(tile.shape, tile.layout, row, column).front();
   line(cat("xegpu.store_nd ", tile.name, ", ", descriptor, at, " <{",

@@ -15,6 +15,7 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Conversion/XeGPUToXeVM/XeGPUToXeVM.h"
 #include "mlir/Conversion/XeVMToLLVM/XeVMToLLVM.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
@@ -83,6 +84,7 @@ static void buildPipeline(OpPassManager &pm) {
   pm.addPass(createPointerArgumentsPass());
   pm.addPass(createConvertGpuOpsToLLVMSPVOps({.use64bitIndex = true}));
   pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertVectorToLLVMPass());
   pm.addPass(createConvertToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
@@ -111,12 +113,17 @@ LoweredModule Lowering::lower(const std::string &xegpu) {
       throw CandidateError(Status::CompileError, firstError);
   };
 
-  OwningOpRef<Operation *> module = parseSourceString(xegpu, &state->context);
-  check(module && succeeded(state->passes.run(*module)));
+  auto file = parseSourceString<ModuleOp>(xegpu, &state->context);
+  check(bool(file));
+  auto modules = file->getOps<gpu::GPUModuleOp>();
+  if (!llvm::hasSingleElement(modules))
+    throw CandidateError(Status::CompileError, "expected one gpu.module");
+  gpu::GPUModuleOp module = *modules.begin();
+  check(succeeded(state->passes.run(module)));
 
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> translated =
-      translateModuleToLLVMIR(*module, llvmContext, "kernels");
+      translateModuleToLLVMIR(module, llvmContext, "kernels");
   check(translated != nullptr);
   return lowerToSpirv(*translated);
 }

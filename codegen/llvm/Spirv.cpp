@@ -6,6 +6,7 @@
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -40,12 +41,25 @@ static std::unique_ptr<TargetMachine> createTargetMachine() {
                                   {}, {}, CodeGenOptLevel::None));
 }
 
-/// Each block message comes with a private buffer, allocated where it is used.
+/// Upstream allocates each block message's private buffer where it is used, and
+/// by a count. The back end takes only arrays in the entry block, as
+/// InstCombine would have made them.
 static void hoistAllocas(Function &function) {
-  auto entry = function.getEntryBlock().begin();
-  for (Instruction &inst : make_early_inc_range(instructions(function)))
-    if (isa<AllocaInst>(inst) && &inst != &*entry)
-      inst.moveBefore(entry);
+  SmallVector<AllocaInst *> allocas;
+  for (Instruction &inst : instructions(function))
+    if (auto *alloca = dyn_cast<AllocaInst>(&inst))
+      allocas.push_back(alloca);
+  for (AllocaInst *alloca : allocas) {
+    auto *count = dyn_cast<ConstantInt>(alloca->getArraySize());
+    if (!count)
+      continue;
+    alloca->setAllocatedType(
+        ArrayType::get(alloca->getAllocatedType(), count->getZExtValue()));
+    alloca->setOperand(0, ConstantInt::get(count->getType(), 1));
+    // The whole array is then read or written as vectors of up to 64 bytes.
+    alloca->setAlignment(Align(64));
+    alloca->moveBeforePreserving(function.getEntryBlock().begin());
+  }
 }
 
 static void simplify(Module &module) {
