@@ -10,7 +10,8 @@ static int64_t number(llvm::StringRef digits) {
   return std::stoll(digits.str());
 }
 
-static std::optional<Builtin> parseBlockMessage(llvm::StringRef name) {
+static std::optional<Builtin> parseBlockMessage(llvm::StringRef name,
+                                                llvm::StringRef parameters) {
   static const llvm::Regex pattern(
       "^intel_sub_group_2d_block_(read|read_transform|read_transpose|write|"
       "prefetch)_([0-9]{1,2})b_([0-9]{1,4})r([0-9]{1,4})x([0-9]{1,2})c$");
@@ -25,7 +26,11 @@ static std::optional<Builtin> parseBlockMessage(llvm::StringRef name) {
                            .Default(BlockOp::Prefetch),
                        number(parts[2]), number(parts[3]), number(parts[4]),
                        number(parts[5])};
-  if (!isListed(message))
+  // uchar, ushort and uint are mangled as h, t and j.
+  std::string expected = "PU3AS1viiiDv2_i";
+  if (message.op != BlockOp::Prefetch)
+    expected += {'P', "htj"[std::min<int64_t>(laneUnitBytes(message) / 2, 2)]};
+  if (!isListed(message) || parameters != expected)
     return std::nullopt;
   return message;
 }
@@ -65,7 +70,7 @@ std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
     return parseMatrixMad(ElementType::BF16, parameters);
   if (name == "intel_sub_group_i8_i8_matrix_mad_k32")
     return parseMatrixMad(ElementType::I8, parameters);
-  return parseBlockMessage(name);
+  return parseBlockMessage(name, parameters);
 }
 
 } // namespace xetune

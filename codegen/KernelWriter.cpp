@@ -262,7 +262,11 @@ std::vector<Tile> KernelWriter::loop(const Index &from, const Index &to,
                                      int64_t step,
                                      const std::vector<Tile> &carried,
                                      const LoopBody &writeBody) {
-  Words bounds = {valueOf(from), valueOf(to), valueOf(step)};
+  // The GPU has no 64-bit adder, and block coordinates have 32 bits anyway.
+  Words bounds;
+  for (const Index &bound : {from, to, Index(step)})
+    bounds.push_back(
+        define(cat("arith.index_cast ", valueOf(bound), " : index to i32")));
   Index counter(freshName());
   std::vector<Tile> inside = carried;
   std::vector<Tile> results = carried;
@@ -279,8 +283,10 @@ std::vector<Tile> KernelWriter::loop(const Index &from, const Index &to,
   }
   line(cat(namesOf(results), " = scf.for ", counter.name, " = ", bounds[0],
            " to ", bounds[1], " step ", bounds[2], " iter_args(",
-           join(initializers), ") -> (", join(types), ") {"));
+           join(initializers), ") -> (", join(types), ") : i32 {"));
   ++depth;
+  counter.name =
+      define(cat("arith.index_cast ", counter.name, " : i32 to index"));
   line(cat("scf.yield ", namesOf(writeBody(counter, inside)), " : ",
            join(types)));
   --depth;

@@ -96,6 +96,9 @@ struct Lowering::State {
 
 Lowering::Lowering() : state(std::make_unique<State>()) {
   state->context.printOpOnDiagnostic(false);
+  // The parser verifies the input, and the gates the output. Verifying after
+  // each pass as well would take a fifth of the lowering's time.
+  state->passes.enableVerifier(false);
   buildPipeline(state->passes);
 }
 

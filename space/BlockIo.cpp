@@ -62,6 +62,12 @@ bool isListed(const BlockMessage &m) {
          });
 }
 
+int64_t laneUnitBytes(const BlockMessage &m) {
+  if (m.op == BlockOp::ReadTransform)
+    return 4;
+  return m.bits / 8 * std::max<int64_t>(1, m.width / kLanes);
+}
+
 std::optional<BlockMessage> messageFor(BlockOp op, int64_t bits, int64_t rows,
                                        int64_t columns) {
   // A lane takes one column of a block, or two when they are bytes that are

@@ -30,6 +30,9 @@ struct BlockMessage {
 /// Whether the extension lists a built-in for this message.
 bool isListed(const BlockMessage &message);
 
+/// The size of the elements of the private array that a built-in takes.
+int64_t laneUnitBytes(const BlockMessage &message);
+
 /// The listed message that moves a `rows` x `columns` tile with the lane
 /// mapping that dpas expects, if there is one.
 std::optional<BlockMessage> messageFor(BlockOp op, int64_t bits, int64_t rows,

@@ -1,6 +1,7 @@
 // A matmul as workgroup-level XeGPU.
 #include "codegen/Generate.h"
 #include "codegen/KernelWriter.h"
+#include "space/Error.h"
 #include "space/matmul/Matmul.h"
 
 #include <algorithm>
@@ -227,6 +228,10 @@ static KernelWriter::Level levelFor(const Matmul &mm, const Point &p) {
 KernelSource generateMatmul(const Kernel &kernel, const Point &p) {
   Matmul mm(kernel.problem);
   MatmulTiling tiling(mm, p);
+  // MLIR sees one round at a time, and so cannot check the whole tile.
+  if (auto reason =
+          whyNotDistributable({p[WgM], p[WgN]}, MatmulLayouts(mm, p).c))
+    throw CandidateError(Status::CompileError, *reason);
   std::vector<Tensor> arguments = mm.tensors();
   if (p[SplitK] > 1)
     arguments = {arguments[0], arguments[1], mm.partials(p[SplitK])};

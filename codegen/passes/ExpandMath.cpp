@@ -26,11 +26,24 @@ static LogicalResult expandMaximum(arith::MaximumFOp op,
   return success();
 }
 
+/// The canonicalizer makes this of a conversion to f32 and a truncation.
+static LogicalResult splitIntegerToBf16(arith::SIToFPOp op,
+                                        PatternRewriter &rewriter) {
+  auto type = dyn_cast<VectorType>(op.getType());
+  if (!type || !type.getElementType().isBF16())
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::TruncFOp>(
+      op, type,
+      arith::SIToFPOp::create(rewriter, op.getLoc(),
+                              type.clone(rewriter.getF32Type()), op.getIn()));
+  return success();
+}
+
 static LogicalResult expandMath(gpu::GPUModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   populatePolynomialApproximateErfPattern(patterns);
   arith::populateExpandBFloat16Patterns(patterns);
-  patterns.add(expandMaximum);
+  patterns.add(expandMaximum).add(splitIntegerToBf16);
   return applyPatternsGreedily(module, std::move(patterns));
 }
 

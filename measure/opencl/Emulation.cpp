@@ -20,11 +20,15 @@ constexpr std::string_view kPrelude = R"(
       [at.x + (column)]
 )";
 
+static std::string unsignedType(int64_t bytes) {
+  if (bytes == 4)
+    return "uint";
+  return bytes == 2 ? "ushort" : "uchar";
+}
+
 /// The body sees the `i`-th element of this lane as `row` and `column`.
 static std::string blockFunction(const BlockMessage &m, std::string_view name) {
-  std::string type = m.bits == 16 ? "ushort" : "uchar";
-  if (m.bits == 32)
-    type = "uint";
+  std::string type = unsignedType(m.bits / 8);
   std::string head =
       cat("void ", name,
           "(global void *base, int width, int height, int pitch, "
@@ -47,10 +51,7 @@ static std::string blockFunction(const BlockMessage &m, std::string_view name) {
       m.op == BlockOp::Write
           ? cat("if (", inside, ") ", element, " = *data++;", " else ++data;")
           : cat("*data++ = ", inside, " ? ", element, " : 0;");
-  bool packed = m.op == BlockOp::ReadTransform;
-  const char *parameter = m.bits == 32 || packed ? "uint" : "ushort";
-  if (m.bits == 8 && m.width == kLanes && !packed)
-    parameter = "uchar";
+  std::string parameter = unsignedType(laneUnitBytes(m));
   return cat(head, ", private ", parameter, " *own) {\n  private ", type,
              " *data = (private ", type, " *)own;\n  for (int b = 0; b < ",
              m.count, "; ++b)\n    for (int i = 0; i < ", perBlock,

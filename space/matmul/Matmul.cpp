@@ -106,12 +106,21 @@ MatmulLayouts::MatmulLayouts(const Matmul &matmul, const Point &p) {
   dpasA = layout({p[SgM], p[KTile]}, {p[DpasM], matmul.dpasK()});
   dpasB = layout({p[KTile], p[SgN]}, {matmul.dpasK(), kLanes});
   c = layout({p[SgM], p[SgN]}, {p[DpasM], kLanes});
+  // A gather has no message for a load tile to shape.
+  if (matmul.a.path == MatmulOperand::Gather)
+    loadA = dpasA;
+  if (matmul.b.path == MatmulOperand::Gather)
+    loadB = dpasB;
 }
 
 PrefetchPlan::PrefetchPlan(const MatmulOperand &operand,
                            const OperandKnobs &knobs, const Point &p)
     : shape{p[knobs.wg], p[KTile]} {
-  Shape tile = {p[knobs.prefetchOuter], p[knobs.prefetchK]};
+  Shape tile = {std::max(1, p[knobs.prefetchOuter]),
+                std::max(1, p[knobs.prefetchK])};
+  for (size_t dim = 0; dim < shape.size(); ++dim)
+    if (tile[dim] % shape[dim] == 0)
+      shape[dim] = tile[dim];
   if (!operand.kIsContiguous) {
     std::ranges::reverse(shape);
     std::ranges::reverse(tile);

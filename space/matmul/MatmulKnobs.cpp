@@ -143,11 +143,12 @@ static Values prefetchSizes(const Matmul &mm, bool isWidth, int32_t distance,
   auto narrowest = int32_t(mm.dpasK());
   if (distance == 0)
     return {isWidth ? narrowest : 8};
+  Values sizes = {32, 16, 8};
   if (isWidth)
-    return {2 * narrowest, narrowest};
-  if (extent % 8 == 0 && reach == Reach::Usual)
-    return {32, 16, 8};
-  return {32, 16, 8, 4, 2};
+    sizes = {2 * narrowest, narrowest};
+  else if (extent % 8 != 0 || reach == Reach::Wide)
+    sizes.insert(sizes.end(), {4, 2});
+  return without(sizes, reach, [&](int32_t size) { return size > extent; });
 }
 
 static auto constant(int32_t value) {

@@ -40,6 +40,13 @@ static bool divides(const char *partName, int64_t part, const char *wholeName,
                  " is not a multiple of ", partName, " = ", part);
 }
 
+/// A prefetch tile may also reach past the workgroup's, by whole tiles.
+static bool covers(const char *tileName, int64_t tile, const char *extentName,
+                   int64_t extent, std::string *why) {
+  return (tile > 0 && tile % extent == 0) ||
+         divides(tileName, tile, extentName, extent, why);
+}
+
 static void addTileRules(std::vector<Rule> &rules, const OperandKnobs &k,
                          const Names &names) {
   rules.push_back({"subgroup-tile", Rule::Lowering, knobSet(k.wg, k.sg),
@@ -127,24 +134,20 @@ static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm) {
 /// Whether one message can load this tile of an operand.
 static bool isLoadable(const Matmul &mm, const MatmulOperand &operand,
                        int64_t outer, int64_t depth) {
-  switch (operand.path) {
-  case MatmulOperand::Gather:
-    return true;
-  case MatmulOperand::Transposed:
-    // The message has 16 rows of 32 bytes. A may use the start of each row.
+  // A transposing message has 16 rows of 32 bytes. A may use the start of each.
+  if (operand.path == MatmulOperand::Transposed)
     return depth == mm.dpasK() && outer <= kLanes;
-  case MatmulOperand::Block:
-    return (operand.kIsContiguous
-                ? messageFor(BlockOp::Read, mm.bits(), outer, depth)
-                : messageFor(BlockOp::ReadTransform, mm.bits(), depth, outer))
-        .has_value();
-  }
-  return false;
+  return (operand.kIsContiguous
+              ? messageFor(BlockOp::Read, mm.bits(), outer, depth)
+              : messageFor(BlockOp::ReadTransform, mm.bits(), depth, outer))
+      .has_value();
 }
 
 static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
                          const MatmulOperand &operand, const OperandKnobs &k,
                          const Names &names) {
+  if (operand.path == MatmulOperand::Gather)
+    return;
   rules.push_back({"load-tile", Rule::Lowering, knobSet(k.sg, k.loadOuter),
                    [&](const Point &p, std::string *why) {
                      return divides(names.loadOuter, p[k.loadOuter], names.sg,
@@ -174,6 +177,24 @@ static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
        }});
 }
 
+/// MLIR 22 can join the rows of several loads into a dpas operand, but only
+/// from loads that are one operand wide.
+static void addFeedRules(std::vector<Rule> &rules, const Matmul &mm) {
+  if (mm.a.path != MatmulOperand::Gather)
+    rules.push_back(
+        {"load-feeds-dpas", Rule::Lowering, knobSet(DpasM, LoadAM, LoadAK),
+         [&](const Point &p, std::string *why) {
+           return (p[LoadAK] == mm.dpasK() && p[LoadAM] > 1) ||
+                  divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM], why);
+         }});
+  if (mm.b.path != MatmulOperand::Gather)
+    rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(LoadBN),
+                     [](const Point &p, std::string *why) {
+                       return divides("the dpas width", kLanes, "load_b_n",
+                                      p[LoadBN], why);
+                     }});
+}
+
 static void addPrefetchRules(std::vector<Rule> &rules, const Matmul &mm,
                              const MatmulOperand &operand,
                              const OperandKnobs &k, const Names &names) {
@@ -189,14 +210,14 @@ static void addPrefetchRules(std::vector<Rule> &rules, const Matmul &mm,
                    knobSet(k.wg, k.distance, k.prefetchOuter),
                    [&](const Point &p, std::string *why) {
                      return p[k.distance] == 0 ||
-                            divides(names.prefetchOuter, p[k.prefetchOuter],
-                                    names.wg, p[k.wg], why);
+                            covers(names.prefetchOuter, p[k.prefetchOuter],
+                                   names.wg, p[k.wg], why);
                    }});
   rules.push_back(
       {"prefetch-tile", Rule::Lowering, knobSet(KTile, k.distance, k.prefetchK),
        [&](const Point &p, std::string *why) {
-         return p[k.distance] == 0 || divides(names.prefetchK, p[k.prefetchK],
-                                              "k_tile", p[KTile], why);
+         return p[k.distance] == 0 || covers(names.prefetchK, p[k.prefetchK],
+                                             "k_tile", p[KTile], why);
        }});
   rules.push_back(
       {"prefetch-shape", Rule::Hardware,
@@ -225,16 +246,7 @@ std::vector<Rule> matmulRules(const Matmul &matmul) {
   addTileRules(rules, kKnobsOfA, kNamesOfA);
   addTileRules(rules, kKnobsOfB, kNamesOfB);
   addResourceRules(rules, matmul);
-  rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(DpasM, LoadAM),
-                   [](const Point &p, std::string *why) {
-                     return divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM],
-                                    why);
-                   }});
-  rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(LoadBN),
-                   [](const Point &p, std::string *why) {
-                     return divides("the dpas width", kLanes, "load_b_n",
-                                    p[LoadBN], why);
-                   }});
+  addFeedRules(rules, matmul);
   addLoadRules(rules, matmul, matmul.a, kKnobsOfA, kNamesOfA);
   addLoadRules(rules, matmul, matmul.b, kKnobsOfB, kNamesOfB);
   addPrefetchRules(rules, matmul, matmul.a, kKnobsOfA, kNamesOfA);
