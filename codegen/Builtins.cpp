@@ -50,14 +50,17 @@ static std::optional<Builtin> parseMatrixMad(ElementType type,
   return std::nullopt;
 }
 
-std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
-  llvm::StringRef rest = mangledName;
+std::pair<std::string_view, std::string_view>
+splitMangledName(std::string_view symbol) {
+  llvm::StringRef rest = symbol;
   size_t length = 0;
   if (!rest.consume_front("_Z") || rest.consumeInteger(10, length))
-    return std::nullopt;
-  llvm::StringRef name = rest.take_front(length);
-  llvm::StringRef parameters = rest.substr(length);
+    return {};
+  return {rest.take_front(length), rest.substr(length)};
+}
 
+std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
+  auto [name, parameters] = splitMangledName(mangledName);
   if (name == "get_group_id")
     return WorkItemQuery::GroupId;
   if (name == "get_sub_group_id")

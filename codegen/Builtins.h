@@ -18,6 +18,11 @@ struct MatrixMad {
 
 using Builtin = std::variant<WorkItemQuery, BlockMessage, MatrixMad>;
 
+/// A function's name and its mangled parameters. Both are empty if the symbol
+/// is not mangled.
+std::pair<std::string_view, std::string_view>
+splitMangledName(std::string_view symbol);
+
 /// Nothing, for a symbol that no Khronos specification lists.
 std::optional<Builtin> parseBuiltin(std::string_view mangledName);
 

@@ -9,6 +9,7 @@ add_library(xetune-lowering OBJECT
   passes/MergeBlockLoads.cpp
   passes/PairPrefetches.cpp
   passes/PointerArguments.cpp
+  passes/SinkElementwise.cpp
   passes/SplitBlockLoads.cpp)
 xetune_configure(xetune-lowering)
 target_link_libraries(xetune-lowering PRIVATE xetune-mlir)

@@ -71,6 +71,7 @@ static void buildPipeline(OpPassManager &pm) {
   pm.addPass(xegpu::createXeGPUPropagateLayout({.layoutKind = "lane"}));
   pm.addPass(xegpu::createXeGPUSubgroupDistribute());
   pm.addPass(createCheckDistributedPass());
+  pm.addPass(createSinkElementwisePass());
   pm.addPass(createMergeBlockLoadsPass());
   pm.addPass(createPairPrefetchesPass());
   pm.addPass(createGatherIllegalBlocksPass());

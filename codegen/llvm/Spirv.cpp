@@ -13,6 +13,8 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Scalar.h"
@@ -20,6 +22,9 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include <cstring>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -97,6 +102,53 @@ static void validate(StringRef spirv) {
     throw CandidateError(Status::CompileError, "invalid SPIR-V: " + problem);
 }
 
+/// Runs in the child, which answers with SPIR-V or with what went wrong.
+[[noreturn]] static void emit(TargetMachine &machine, Module &module,
+                              int pipe) {
+  raw_fd_ostream out(pipe, false, true);
+  remove_fatal_error_handler();
+  install_fatal_error_handler(
+      [](void *stream, const char *reason, bool) {
+        *static_cast<raw_fd_ostream *>(stream) << reason;
+        _exit(1);
+      },
+      &out);
+  SmallString<0> spirv;
+  raw_svector_ostream stream(spirv);
+  legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, stream, nullptr,
+                              CodeGenFileType::ObjectFile);
+  passes.run(module);
+  out << spirv;
+  _exit(0);
+}
+
+/// LLVM 22's back end keeps block labels in a static table, keyed by the
+/// address of their function, and never clears it. A later module whose
+/// function lands at the same address gets the old labels. So it runs only in a
+/// fresh fork, which also keeps its fatal errors from ending a compiler that
+/// uses our passes.
+static std::string emitInChild(TargetMachine &machine, Module &module) {
+  std::array<int, 2> ends{};
+  pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child == 0)
+    emit(machine, module, ends[1]);
+  if (child < 0)
+    throw MachineError("cannot start the SPIR-V back end: " + sys::StrError());
+  close(ends[1]);
+  SmallString<0> answer;
+  bool complete = !errorToBool(sys::fs::readNativeFileToEOF(ends[0], answer));
+  close(ends[0]);
+  int status = 0;
+  sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
+  if (!complete || WIFSIGNALED(status))
+    throw CandidateError(Status::Crash, "the SPIR-V back end crashed");
+  if (status != 0)
+    throw CandidateError(Status::CompileError,
+                         "SPIR-V back end: " + answer.substr(0, 400).str());
+  return std::string(answer);
+}
+
 LoweredModule lowerToSpirv(Module &module) {
   std::unique_ptr<TargetMachine> machine = createTargetMachine();
   module.setTargetTriple(machine->getTargetTriple());
@@ -108,14 +160,8 @@ LoweredModule lowerToSpirv(Module &module) {
   raw_string_ostream bitcode(lowered.bitcode);
   WriteBitcodeToFile(module, bitcode);
 
-  SmallString<0> spirv;
-  raw_svector_ostream stream(spirv);
-  legacy::PassManager passes;
-  machine->addPassesToEmitFile(passes, stream, nullptr,
-                               CodeGenFileType::ObjectFile);
-  passes.run(module);
-  validate(spirv);
-  lowered.spirv = spirv.str();
+  lowered.spirv = emitInChild(*machine, module);
+  validate(lowered.spirv);
   return lowered;
 }
 

@@ -36,7 +36,10 @@ static Tile gelu(KernelWriter &w, const Tile &x) {
 }
 
 static Tile silu(KernelWriter &w, const Tile &x) {
-  Tile exp = w.apply("math.exp", {w.apply("arith.negf", {x})});
+  // The hardware's exponential has base 2.
+  Tile exp = w.apply(
+      "math.exp2",
+      {w.apply("arith.mulf", {x, w.splatLike(-std::numbers::log2e, x)})});
   return w.apply("arith.divf", {x, w.sum(exp, w.splatLike(1, x))});
 }
 

@@ -4,7 +4,7 @@
 #include "codegen/passes/FunctionPass.h"
 
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -16,13 +16,47 @@ static LogicalResult expandMaximum(arith::MaximumFOp op,
   Location loc = op.getLoc();
   Value left = op.getLhs();
   Value right = op.getRhs();
-  Value leftWins = arith::OrIOp::create(
-      rewriter, loc,
-      arith::CmpFOp::create(rewriter, loc, arith::CmpFPredicate::OGT, left,
-                            right),
-      arith::CmpFOp::create(rewriter, loc, arith::CmpFPredicate::UNE, left,
-                            left));
+  // An unordered comparison keeps a NaN on the left.
+  Value leftWins = arith::CmpFOp::create(
+      rewriter, loc, arith::CmpFPredicate::UGT, left, right);
+  if (!matchPattern(right, m_AnyZeroFloat()))
+    leftWins = arith::AndIOp::create(
+        rewriter, loc, leftWins,
+        arith::CmpFOp::create(rewriter, loc, arith::CmpFPredicate::OEQ, right,
+                              right));
   rewriter.replaceOpWithNewOp<arith::SelectOp>(op, leftWins, left, right);
+  return success();
+}
+
+/// Formula 7.1.26 of Abramowitz and Stegun, good to 1.5e-7. Upstream's own
+/// approximation is piecewise, and its selects make Intel's compiler spill
+/// flags.
+static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
+  auto type = dyn_cast<VectorType>(op.getType());
+  if (!type || !type.getElementType().isF32())
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto constant = [&](float value) -> Value {
+    return arith::ConstantOp::create(b, DenseElementsAttr::get(type, value));
+  };
+  auto times = [&](Value x, Value y) -> Value {
+    return arith::MulFOp::create(b, x, y);
+  };
+
+  Value x = op.getOperand();
+  Value t = arith::DivFOp::create(
+      b, constant(1),
+      math::FmaOp::create(b, math::AbsFOp::create(b, x), constant(0.3275911F),
+                          constant(1)));
+  Value polynomial = constant(1.061405429F);
+  for (float coefficient :
+       {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F})
+    polynomial = math::FmaOp::create(b, polynomial, t, constant(coefficient));
+  Value gaussian = math::Exp2Op::create(
+      b, times(times(x, x), constant(-llvm::numbers::log2ef)));
+  Value magnitude = arith::SubFOp::create(
+      b, constant(1), times(times(polynomial, t), gaussian));
+  rewriter.replaceOpWithNewOp<math::CopySignOp>(op, magnitude, x);
   return success();
 }
 
@@ -41,9 +75,8 @@ static LogicalResult splitIntegerToBf16(arith::SIToFPOp op,
 
 static LogicalResult expandMath(gpu::GPUModuleOp module) {
   RewritePatternSet patterns(module.getContext());
-  populatePolynomialApproximateErfPattern(patterns);
   arith::populateExpandBFloat16Patterns(patterns);
-  patterns.add(expandMaximum).add(splitIntegerToBf16);
+  patterns.add(expandErf).add(expandMaximum).add(splitIntegerToBf16);
   return applyPatternsGreedily(module, std::move(patterns));
 }
 

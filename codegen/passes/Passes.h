@@ -16,6 +16,7 @@ std::unique_ptr<mlir::Pass> createSplitBlockLoadsPass();
 
 // After lane distribution.
 std::unique_ptr<mlir::Pass> createCheckDistributedPass();
+std::unique_ptr<mlir::Pass> createSinkElementwisePass();
 std::unique_ptr<mlir::Pass> createMergeBlockLoadsPass();
 std::unique_ptr<mlir::Pass> createPairPrefetchesPass();
 std::unique_ptr<mlir::Pass> createGatherIllegalBlocksPass();

@@ -4,8 +4,7 @@
 #include "space/Layout.h"
 #include "space/Text.h"
 
-#include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/IR/Module.h"
+#include <set>
 
 namespace xetune {
 
@@ -90,21 +89,24 @@ static std::string dpasFunction(const MatrixMad &mad, std::string_view name) {
              " sums) {\n", widen, body, "  return sums;\n}\n");
 }
 
-std::string emulatedBuiltins(const LoweredModule &lowered, bool inlined) {
-  llvm::LLVMContext context;
-  auto module = llvm::cantFail(llvm::getLazyBitcodeModule(
-      llvm::MemoryBufferRef(lowered.bitcode, "kernels"), context));
+/// The mangled names in a SPIR-V module, where strings end with a zero byte.
+static std::set<std::string_view> symbolsOf(std::string_view spirv) {
+  std::set<std::string_view> symbols;
+  for (size_t at = spirv.find("_Z"); at != spirv.npos;
+       at = spirv.find("_Z", at + 1))
+    symbols.insert(spirv.substr(at, spirv.find('\0', at) - at));
+  return symbols;
+}
+
+std::string emulatedBuiltins(std::string_view spirv, bool inlined) {
   std::string source(kPrelude);
   std::string attributes = cat("__attribute__((overloadable, ",
                                inlined ? "always_inline" : "noinline", "))\n");
-  for (const llvm::Function &function : *module) {
-    std::optional<Builtin> builtin = parseBuiltin(function.getName());
+  for (std::string_view symbol : symbolsOf(spirv)) {
+    std::optional<Builtin> builtin = parseBuiltin(symbol);
     if (!builtin)
       continue;
-    llvm::StringRef name = function.getName().drop_front(2);
-    size_t length = 0;
-    name.consumeInteger(10, length);
-    name = name.take_front(length);
+    std::string_view name = splitMangledName(symbol).first;
     if (const auto *message = std::get_if<BlockMessage>(&*builtin))
       source += attributes + blockFunction(*message, name);
     else if (const auto *mad = std::get_if<MatrixMad>(&*builtin))

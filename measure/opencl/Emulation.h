@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/Candidate.h"
+#include <string>
 
 namespace xetune {
 
@@ -8,6 +8,6 @@ namespace xetune {
 /// for a driver that lacks them. They are written from the specifications'
 /// formulas, and share no code with the CPU device, so that each checks the
 /// other.
-std::string emulatedBuiltins(const LoweredModule &lowered, bool inlined);
+std::string emulatedBuiltins(std::string_view spirv, bool inlined);
 
 } // namespace xetune

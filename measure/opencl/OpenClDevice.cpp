@@ -91,8 +91,7 @@ cl::Program OpenClDevice::build(const Candidate &candidate) {
     program.build(device, candidate.source.buildFlags.c_str());
     return program;
   }
-  cl::Program builtins(context,
-                       emulatedBuiltins(candidate.lowered, inlineBuiltins));
+  cl::Program builtins(context, emulatedBuiltins(spirv, inlineBuiltins));
   builtins.compile("-cl-std=CL2.0");
   program.compile();
   return cl::linkProgram(program, builtins);

@@ -9,6 +9,9 @@
 namespace xetune {
 namespace {
 
+/// Generous, since a slow compile on a busy machine is no fault of a rule.
+constexpr double kTimeoutSeconds = 600;
+
 class SweepCommand {
 public:
   void define(CLI::App &app) {
@@ -30,7 +33,7 @@ public:
     std::vector<std::future<void>> threads;
     while (threads.size() < jobs)
       threads.push_back(std::async(std::launch::async, [&] {
-        Evaluator evaluator(choice, 0, RunOptions().timeout);
+        Evaluator evaluator(choice, 0, kTimeoutSeconds);
         for (uint64_t index = 0; (index = next++) < count;)
           check(evaluator, firstSeed + index);
       }));

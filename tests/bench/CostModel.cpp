@@ -1,0 +1,166 @@
+// Holds the cost model against published GPU results.
+//
+//   bench-model B60_TIMES.csv LIGHTHOUSE_WINNERS.csv [STRIDE]
+#include "measure/Statistics.h"
+#include "space/Ranking.h"
+#include "space/SpaceBuilder.h"
+#include "tests/Support.h"
+
+#include <cstdio>
+#include <fstream>
+#include <sstream>
+
+namespace xetune {
+using namespace std::string_literals;
+using Row = std::map<std::string, double>;
+
+static std::vector<Row> readTable(const std::string &path) {
+  std::ifstream file(path);
+  std::vector<Words> lines;
+  for (std::string line; std::getline(file, line);) {
+    std::istringstream cells(line);
+    lines.emplace_back();
+    for (std::string cell; std::getline(cells, cell, ',');)
+      lines.back().push_back(cell);
+  }
+  std::vector<Row> rows(lines.empty() ? 0 : lines.size() - 1);
+  for (size_t i = 0; i < rows.size(); ++i)
+    for (size_t j = 0; j < lines[0].size(); ++j)
+      rows[i][lines[0][j]] = std::stod(lines[i + 1].at(j));
+  return rows;
+}
+
+/// Intel's report on a B580, in intel/mlir-extensions.
+static void publishedB580() {
+  auto kernel = onTarget(gemm(4096, 4096, 4096, {{"out", "f16"s}}));
+  auto show = [&](const char *name, double published, int64_t distance,
+                  int64_t rowsOfA, int64_t side) {
+    Point point = completed(*kernel, classicTiles({{"prefetch_a_nb", distance},
+                                                   {"prefetch_b_nb", distance},
+                                                   {"load_a_m", rowsOfA},
+                                                   {"load_a_k", side},
+                                                   {"load_b_k", side},
+                                                   {"load_b_n", side}}));
+    double tflops = kernel->operations() / kernel->estimate(point).timeUs / 1e6;
+    std::printf("  %-26s published %5.1f  model %5.1f  %+5.1f%%\n", name,
+                published, tflops, 100 * (tflops / published - 1));
+  };
+  std::puts("B580, 4096^3, TFLOPS");
+  show("no prefetch", 65.09, 0, 32, 32);
+  show("prefetch, dpas-sized loads", 83.40, 3, 8, 16);
+  show("prefetch, 32x32 loads", 89.66, 3, 32, 32);
+}
+
+/// The constants were set on the rows whose index is a multiple of four.
+static void timesOnB60(const std::vector<Row> &rows, size_t stride) {
+  const Target &gpu = findTarget("b60");
+  struct Errors {
+    std::vector<double> model, roofline, bias;
+  };
+  std::map<std::pair<bool, int64_t>, Errors> bands;
+  size_t withConfig = 0;
+  for (size_t i = 0; i < rows.size(); i += stride) {
+    auto [m, n, k] =
+        std::tuple(rows[i].at("m"), rows[i].at("n"), rows[i].at("k"));
+    auto kernel = bindKernel(
+        gemm(int64_t(m), int64_t(n), int64_t(k),
+             {{"dtype", "bf16"s}, {"out", "bf16"s}, {"transpose_b", true}}),
+        gpu);
+    Point best = defaultConfig(*kernel);
+    withConfig += kernel->violations(best).empty();
+    double measured = rows[i].at("time_ms") * 1e3;
+    if (measured <= 100)
+      continue;
+    double roofline =
+        std::max(kernel->operations() / gpu.peakOps(2) * 1e6,
+                 2 * (m * k + k * n + m * n) / (gpu.memoryGbPerS * 1e3));
+    double ratio = kernel->estimate(best).timeUs / measured;
+    int64_t band = 16;
+    while (double(band) < m)
+      band *= 8;
+    for (int64_t key : {band, INT64_MAX}) {
+      Errors &errors = bands[{i % 4 != 0, key}];
+      errors.model.push_back(std::abs(ratio - 1));
+      errors.bias.push_back(ratio - 1);
+      errors.roofline.push_back(std::abs(roofline / measured - 1));
+    }
+  }
+  std::printf("\nB60: %zu of %zu shapes have a legal config. Median error over "
+              "100 us:\n",
+              withConfig, (rows.size() + stride - 1) / stride);
+  for (const auto &[key, errors] : bands)
+    std::printf("  %-8s M <= %-6s %5zu shapes  model %4.1f%% (signed %+5.1f%%) "
+                " roofline %4.1f%%\n",
+                key.first ? "held out" : "fitted",
+                key.second == INT64_MAX ? "any"
+                                        : std::to_string(key.second).c_str(),
+                errors.model.size(), 100 * median(errors.model),
+                100 * median(errors.bias), 100 * median(errors.roofline));
+}
+
+/// The tilings among which Lighthouse chooses.
+static std::vector<Config> lighthouseChoices(int64_t m, int64_t n, int64_t k) {
+  auto sides = [](int64_t extent) {
+    std::vector<std::pair<int64_t, int64_t>> all;
+    for (int64_t wg : {64, 128, 256})
+      for (int64_t sg : {16, 32, 64, 128})
+        if (extent % wg == 0 && sg <= wg && (sg > 16 || extent < 256))
+          all.emplace_back(wg, sg);
+    return all;
+  };
+  std::vector<Config> choices;
+  for (auto [wgM, sgM] : sides(m))
+    for (auto [wgN, sgN] : sides(n))
+      for (int64_t step : {16, 32, 64}) {
+        int64_t subgroups = wgM / sgM * (wgN / sgN);
+        if (k % step == 0 && subgroups >= 16 && subgroups <= 32 &&
+            sgM / 8 * (sgN / 16) <= 16)
+          choices.push_back({{"wg_m", wgM},
+                             {"wg_n", wgN},
+                             {"sg_m", sgM},
+                             {"sg_n", sgN},
+                             {"k_tile", step}});
+      }
+  return choices;
+}
+
+static void lighthouseRanks(const std::vector<Row> &rows) {
+  std::puts(
+      "\nRank of each Lighthouse winner's tiles among its choices, on a B70");
+  double sum = 0;
+  for (const Row &row : rows) {
+    auto [m, n, k] = std::array{int64_t(row.at("m")), int64_t(row.at("n")),
+                                int64_t(row.at("k"))};
+    auto kernel = onTarget(gemm(m, n, k), "b70");
+    auto cost = [&](const Config &tiles) {
+      return kernel->estimate(completed(*kernel, tiles)).timeUs;
+    };
+    Config winner;
+    for (const char *knob : {"wg_m", "wg_n", "sg_m", "sg_n", "k_tile"})
+      winner[knob] = int64_t(row.at(knob));
+    std::vector<Config> choices = lighthouseChoices(m, n, k);
+    // A tie counts as half a place.
+    double rank = 1;
+    for (const Config &other : choices)
+      if (other != winner)
+        rank += cost(other) == cost(winner) ? 0.5 : cost(other) < cost(winner);
+    std::printf("  %-48s %4.1f of %zu\n", describe(kernel->problem).c_str(),
+                rank, choices.size());
+    sum += rank;
+  }
+  std::printf("  mean %.1f\n", sum / double(rows.size()));
+}
+
+} // namespace xetune
+
+int main(int argc, char **argv) {
+  if (argc < 3) {
+    std::puts(
+        "usage: bench-model B60_TIMES.csv LIGHTHOUSE_WINNERS.csv [STRIDE]");
+    return 2;
+  }
+  xetune::publishedB580();
+  xetune::timesOnB60(xetune::readTable(argv[1]),
+                     argc > 3 ? std::stoul(argv[3]) : 1);
+  xetune::lighthouseRanks(xetune::readTable(argv[2]));
+}

@@ -1,0 +1,37 @@
+// The cpu device against Intel's CPU OpenCL runtime, on one kernel, in turn.
+//
+//   scripts/with-opencl-cpu build/bin/bench-cpu
+#include "codegen/Compiler.h"
+#include "measure/Statistics.h"
+#include "measure/Verifier.h"
+#include "measure/opencl/OpenClDevice.h"
+#include "tests/Support.h"
+
+#include <cstdio>
+
+int main() {
+  using namespace xetune;
+  auto kernel = onTarget(gemm(1024, 1024, 1024));
+  Point point = completed(*kernel, classicTiles({{"load_a_m", 32},
+                                                 {"load_a_k", 32},
+                                                 {"load_b_k", 32},
+                                                 {"load_b_n", 32}}));
+  Candidate candidate =
+      Compiler(std::nullopt, Cache("", 0)).compile(*kernel, point);
+  Verifier verifier(*kernel, 0);
+  std::array devices = {openDevice("cpu"), openOpenClDevice("opencl:0", true)};
+  std::array programs = {devices[0]->load(candidate),
+                         devices[1]->load(candidate)};
+  std::array<std::vector<double>, 2> gflops;
+  for (size_t i = 0; i < devices.size(); ++i)
+    verifier.verify(*devices[i], *programs[i], point);
+  for (int round = 0; round < 7; ++round)
+    for (size_t i = 0; i < devices.size(); ++i)
+      for (double time :
+           programs[i]->time(verifier.buffers(), CacheMode::Warm, 3))
+        gflops[i].push_back(kernel->operations() / time / 1e3);
+  for (size_t i = 0; i < devices.size(); ++i)
+    std::printf("%-28s %6.1f GFLOP/s\n", devices[i]->info.id.name.c_str(),
+                median(gflops[i]));
+  std::printf("ratio %.2f\n", median(gflops[0]) / median(gflops[1]));
+}

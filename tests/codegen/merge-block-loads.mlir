@@ -1,0 +1,28 @@
+// RUN: mlir-opt --load-pass-plugin=%build/lib/XetuneWorkarounds.so %s \
+// RUN:   --pass-pipeline='builtin.module(gpu.module(xetune-merge-block-loads,canonicalize))' | FileCheck %s
+
+gpu.module @m {
+  // CHECK-LABEL: @pieces
+  // CHECK: %[[BOTH:.*]] = xegpu.load_nd %{{.*}}[%c0, %c0] {{.*}}array_length = 2{{.*}} -> vector<16xf16>
+  // CHECK-NEXT: %[[RIGHT:.*]] = vector.extract_strided_slice %[[BOTH]] {offsets = [8], sizes = [8]
+  // CHECK-NEXT: %[[LEFT:.*]] = vector.extract_strided_slice %[[BOTH]] {offsets = [0], sizes = [8]
+  // CHECK-NEXT: return %[[LEFT]], %[[RIGHT]]
+  func.func @pieces(%a: memref<64x64xf16>) -> (vector<8xf16>, vector<8xf16>) {
+    %d = xegpu.create_nd_tdesc %a : memref<64x64xf16> -> !xegpu.tensor_desc<8x16xf16>
+    %r = xegpu.load_nd %d[0, 16] {xetune.piece = array<i64: 0, 8, 32, 0, 16>} : !xegpu.tensor_desc<8x16xf16> -> vector<8xf16>
+    %l = xegpu.load_nd %d[0, 0] {xetune.piece = array<i64: 0, 8, 32, 0, 0>} : !xegpu.tensor_desc<8x16xf16> -> vector<8xf16>
+    return %l, %r : vector<8xf16>, vector<8xf16>
+  }
+
+  // CHECK-LABEL: @column_major
+  // CHECK: shape : [128, 32], strides : [32, 1] : i64 -> !xegpu.tensor_desc<16x8xi32>
+  // CHECK: xegpu.load_nd %{{.*}}[%c48, %c8] <{transpose = array<i64: 1, 0>}>
+  // CHECK: vector.bitcast %{{.*}} : vector<8xi32> to vector<16xf16>
+  func.func @column_major(%b: memref<128x64xf16>) -> vector<16xf16> {
+    %i = memref.extract_aligned_pointer_as_index %b : memref<128x64xf16> -> index
+    %p = arith.index_cast %i : index to i64
+    %d = xegpu.create_nd_tdesc %p, shape: [64, 128], strides: [1, 64] : i64 -> !xegpu.tensor_desc<16x16xf16>
+    %v = xegpu.load_nd %d[16, 48] <{packed}> : !xegpu.tensor_desc<16x16xf16> -> vector<16xf16>
+    return %v : vector<16xf16>
+  }
+}

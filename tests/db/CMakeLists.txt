@@ -1,0 +1,2 @@
+xetune_unit_tests(db xetune-db xetune-codegen)
+target_compile_definitions(db-tests PRIVATE INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")

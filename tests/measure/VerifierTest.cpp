@@ -1,0 +1,163 @@
+// Each fault is put into a real kernel, which then runs on the cpu device.
+#include "measure/Verifier.h"
+#include "codegen/Compiler.h"
+#include "codegen/Generate.h"
+#include "codegen/llvm/Spirv.h"
+#include "space/Error.h"
+#include "tests/Support.h"
+
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <gmock/gmock.h>
+
+namespace xetune {
+using namespace testing;
+using namespace std::string_literals;
+
+static std::string replaced(std::string text, const std::string &from,
+                            const std::string &to) {
+  EXPECT_THAT(text, HasSubstr(from));
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos;
+       at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+class Verification : public Test {
+protected:
+  void build(const Problem &problem, Config config = {}) {
+    config.insert({{"wg_m", 16},
+                   {"wg_n", 32},
+                   {"sg_m", 8},
+                   {"sg_n", 16},
+                   {"k_tile", 32},
+                   {"prefetch_a_nb", 0},
+                   {"prefetch_b_nb", 0}});
+    verifier.reset();
+    kernel = onTarget(problem);
+    point = completed(*kernel, config);
+    candidate = compiler.compile(*kernel, point);
+    verifier.emplace(*kernel, 1);
+  }
+
+  void editXegpu(const std::string &from, const std::string &to) {
+    candidate.source.xegpu = replaced(candidate.source.xegpu, from, to);
+    candidate = compiler.compile(candidate.source, kernel->target);
+  }
+
+  void editLlvm(const std::string &from, const std::string &to) {
+    llvm::LLVMContext context;
+    llvm::SMDiagnostic error;
+    auto module = llvm::parseAssemblyString(
+        replaced(llvmAssembly(candidate.lowered), from, to), error, context);
+    ASSERT_TRUE(module) << error.getMessage().str();
+    candidate.lowered.bitcode.clear();
+    llvm::raw_string_ostream out(candidate.lowered.bitcode);
+    llvm::WriteBitcodeToFile(*module, out);
+  }
+
+  std::string verdict(const std::string &selector = "cpu") {
+    auto device = openDevice(selector);
+    try {
+      return verifier->verify(*device, *device->load(candidate), point);
+    } catch (const CandidateError &error) {
+      EXPECT_EQ(error.status, Status::WrongResult);
+      return error.what();
+    }
+  }
+
+  Compiler compiler{std::nullopt, Cache("", 0)};
+  std::unique_ptr<Kernel> kernel;
+  Point point{};
+  Candidate candidate;
+  std::optional<Verifier> verifier;
+};
+
+TEST_F(Verification, CatchesLanesThatHoldTheWrongColumns) {
+  build(gemm(32, 64, 32), {{"load_a_m", 8}, {"load_a_k", 32}});
+  ASSERT_EQ(verdict(), "cpu, in full");
+  // As with a 32-wide block, lane l now gets columns 2l and 2l + 1.
+  editLlvm("read_16b_8r16x2cPU3AS1viiiDv2_iPt",
+           "read_32b_8r16x1cPU3AS1viiiDv2_iPj");
+  EXPECT_THAT(verdict(), HasSubstr("elements are wrong"));
+}
+
+TEST_F(Verification, CatchesOneDroppedStepOfALongK) {
+  // Rounding allows an error of hundreds here, so only exact sums can show it.
+  build(gemm(16, 32, 65536, {{"out", "bf16"s}}));
+  ASSERT_EQ(verdict(), "cpu, in full");
+  editXegpu("constant 65536 :", "constant 65504 :");
+  EXPECT_THAT(verdict(), HasSubstr("wrong on small integers"));
+}
+
+TEST_F(Verification, CatchesAnUnwrittenTileAfterARightRun) {
+  for (const std::string &dtype : {"f16"s, "i8"s}) {
+    build(gemm(32, 64, 64, {{"dtype", dtype}}));
+    ASSERT_EQ(verdict(), "cpu, in full");
+    --candidate.source.launches[0].grid[0];
+    EXPECT_THAT(verdict(),
+                AllOf(HasSubstr("512 of 2048"), HasSubstr("never written")));
+  }
+}
+
+TEST_F(Verification, CatchesAMisalignedPitch) {
+  build(gemm(32, 64, 40));
+  editLlvm("i32 80, i32 32, i32 80,", "i32 72, i32 32, i32 72,");
+  EXPECT_THAT(verdict(), HasSubstr("the pitch must be a multiple of 16 bytes"));
+}
+
+TEST_F(Verification, CatchesAccessesOutsideTheTensors) {
+  build(gemm(32, 64, 64));
+  editXegpu("shape: [32, 64]", "shape: [33, 64]");
+  EXPECT_THAT(verdict(), HasSubstr("reaches outside"));
+  build(gemm(32, 64, 33));
+  editXegpu("shape: [32, 33]", "shape: [32, 40]");
+  EXPECT_THAT(verdict(), HasSubstr("a load is outside every tensor"));
+}
+
+TEST_F(Verification, CatchesLanesThatDisagreeOnAMessage) {
+  build(gemm(32, 64, 64));
+  editLlvm("_Z16get_sub_group_id", "_Z22get_sub_group_local_id");
+  EXPECT_THAT(verdict(), HasSubstr("the lanes pass different arguments"));
+}
+
+TEST_F(Verification, CatchesASlightlyWrongEpilogue) {
+  build(gemm(32, 64, 64, {{"epilogue", Words{"gelu"}}}));
+  ASSERT_EQ(verdict(), "cpu, in full");
+  editXegpu("7.0710678", "7.0810678");
+  EXPECT_THAT(verdict(), HasSubstr("elements are wrong"));
+}
+
+TEST_F(Verification, RestoresAnAccumulatedOutput) {
+  build(gemm(32, 64, 64, {{"accumulate", true}}));
+  EXPECT_EQ(verdict(), "cpu, in full");
+  EXPECT_EQ(verdict(), "cpu, in full");
+}
+
+TEST_F(Verification, SamplesTheCornersOfALargeProblem) {
+  build(gemm(1000, 1000, 4096), {{"wg_swizzle", 4}, {"split_k", 2}});
+  EXPECT_THAT(verdict(), HasSubstr("on 9 sampled workgroup tiles"));
+  editXegpu("shape: [1000, 1000]", "shape: [999, 1000]");
+  EXPECT_THAT(verdict(), HasSubstr("C[999, 0]"));
+}
+
+TEST_F(Verification, OneModuleGivesOneResultOnBothDevices) {
+  if (listDevices().size() < 2)
+    GTEST_SKIP() << "no OpenCL driver; scripts/test installs one if micromamba "
+                    "is present";
+  build(gemm(40, 72, 104, {{"transpose_b", true}}), {{"prefetch_a_nb", 1}});
+  auto output = [&] {
+    auto bytes = verifier->buffers().back().bytes();
+    return std::vector(bytes.begin(), bytes.end());
+  };
+  ASSERT_EQ(verdict(), "cpu, in full");
+  auto onCpu = output();
+  ASSERT_THAT(verdict("opencl:0"),
+              AllOf(StartsWith("opencl:"), EndsWith("in full")));
+  EXPECT_EQ(output(), onCpu);
+}
+
+} // namespace xetune

@@ -1,0 +1,66 @@
+#include "tests/Support.h"
+
+#include <gmock/gmock.h>
+
+namespace xetune {
+
+static Estimate estimateOf(const Problem &problem, const Config &config) {
+  auto kernel = onTarget(problem);
+  return kernel->estimate(completed(*kernel, config));
+}
+
+TEST(CostModel, NamesTheBottleneck) {
+  EXPECT_EQ(estimateOf(gemm(4096, 4096, 4096), {}).bottleneck(), "dpas");
+  EXPECT_EQ(estimateOf(gemm(1, 8192, 8192), {}).bottleneck(), "memory");
+  EXPECT_EQ(estimateOf(gemm(32, 32, 32), {}).bottleneck(), "launch");
+}
+
+TEST(CostModel, NeverBeatsTheRoofline) {
+  for (const Target &target : builtInTargets())
+    for (int64_t m : {1, 100, 4096}) {
+      auto kernel = bindKernel(gemm(m, 4096, 4096), target);
+      double seconds = kernel->estimate(defaultConfig(*kernel)).timeUs / 1e6;
+      EXPECT_GT(seconds, kernel->operations() / target.peakOps(2));
+      EXPECT_GT(seconds, 4096 * 4096 * 2 / (target.memoryGbPerS * 1e9));
+    }
+}
+
+TEST(CostModel, RanksDownWhatWastesTheHardware) {
+  Problem large = gemm(4096, 4096, 4096);
+  double best = estimateOf(large, classicTiles()).timeUs;
+  for (const Config &worse :
+       {Config{{"prefetch_a_nb", 0}, {"prefetch_b_nb", 0}},
+        Config{{"grf", 128}},
+        Config{{"load_a_m", 8}, {"load_b_n", 16}, {"load_b_k", 16}},
+        Config{{"dpas_m", 2}}})
+    EXPECT_GT(estimateOf(large, classicTiles(worse)).timeUs, 1.02 * best)
+        << describe(worse);
+  // One more row of tiles, nearly all of it padding.
+  EXPECT_GT(estimateOf(gemm(4097, 4096, 4096), classicTiles()).timeUs,
+            1.04 * best);
+}
+
+TEST(CostModel, SplitsKWhenTheOutputIsSmall) {
+  auto kernel = onTarget(gemm(64, 64, 1 << 18));
+  EXPECT_GT(kernel->toConfig(defaultConfig(*kernel)).at("split_k"), 1);
+}
+
+TEST(CostModel, BelievesTheBinaryOverItsOwnGuess) {
+  auto kernel = onTarget(gemm(4096, 4096, 4096));
+  Point point = completed(*kernel, classicTiles());
+  BinaryInfo clean{
+      .loop = {.dpas = 32, .loads = 3, .prefetches = 2, .arithmetic = 10}};
+  BinaryInfo unrolled{
+      .loop = {.dpas = 64, .loads = 6, .prefetches = 4, .arithmetic = 20}};
+  BinaryInfo longer = clean;
+  longer.loop.arithmetic = 100;
+  BinaryInfo spilling = clean;
+  spilling.spillBytes = 1024;
+  spilling.loop.spills = 8;
+  double time = kernel->estimate(point, &clean).timeUs;
+  EXPECT_DOUBLE_EQ(kernel->estimate(point, &unrolled).timeUs, time);
+  EXPECT_GT(kernel->estimate(point, &longer).timeUs, 1.05 * time);
+  EXPECT_GT(kernel->estimate(point, &spilling).timeUs, 1.05 * time);
+}
+
+} // namespace xetune
