@@ -39,3 +39,5 @@ xetune_library(xetune-space
   matmul/MatmulWork.cpp
   ${table}
   ${versions})
+# Lets square roots in the cost model be single instructions.
+target_compile_options(xetune-space PRIVATE -fno-math-errno)

@@ -10,6 +10,17 @@
 namespace xetune {
 namespace {
 
+using Values = std::vector<int32_t>;
+
+struct ValuesHash {
+  size_t operator()(const Values &values) const noexcept {
+    size_t hash = 0;
+    for (int32_t value : values)
+      hash = hash * 8191 + value;
+    return hash;
+  }
+};
+
 class Builder {
 public:
   Builder(const Kernel &kernel, const SpaceRequest &request, Reach reach);
@@ -21,15 +32,16 @@ private:
   struct Run {
     size_t begin, end;
     KnobSet dependsOn = 0;
-    std::unordered_map<Point, const Space::Group *, PointHash> built;
-    std::pair<Point, const Space::Group *> last;
+    std::unordered_map<Values, const Space::Group *, ValuesHash> byKey,
+        byChoices;
   };
 
   std::vector<int32_t> valuesOf(size_t knob, const Point &point) const;
   bool admits(size_t knob, const Point &point);
   template <typename Visit>
   void extend(Point &point, size_t knob, size_t end, const Visit &visit);
-  const Space::Group *groupFor(Run &run, Point point);
+  const Space::Group *buildGroup(Run &run, Point point);
+  const Space::Group *groupFor(Run &run, const Point &point);
   void addBlock(const Point &point);
 
   const Kernel &kernel;
@@ -43,6 +55,8 @@ private:
   std::vector<Run> runs;
   std::optional<Violation> furthest;
   size_t furthestKnob = 0;
+  /// Kept between calls, to save allocations.
+  Values key, choices;
 };
 
 } // namespace
@@ -117,26 +131,30 @@ void Builder::extend(Point &point, size_t knob, size_t end,
   }
 }
 
-/// Null when the group has no legal choice.
-const Space::Group *Builder::groupFor(Run &run, Point point) {
-  Point key{};
+/// Null when the group has no legal choice. Equal groups are one object.
+const Space::Group *Builder::buildGroup(Run &run, Point point) {
+  choices.clear();
+  extend(point, run.begin, run.end, [&](const Point &full) {
+    choices.insert(choices.end(), full.begin() + long(run.begin),
+                   full.begin() + long(run.end));
+  });
+  auto [found, isNew] = run.byChoices.try_emplace(choices);
+  if (isNew && !choices.empty())
+    found->second = space.addGroup({run.begin, run.end - run.begin, choices});
+  return found->second;
+}
+
+const Space::Group *Builder::groupFor(Run &run, const Point &point) {
+  // One knob is quicker to build than to look up.
+  if (run.end == run.begin + 1)
+    return buildGroup(run, point);
+  key.clear();
   for (size_t i = 0; i < fixedKnobs; ++i)
     if (run.dependsOn & knobSet(i))
-      key[i] = point[i];
-  if (!run.built.empty() && key == run.last.first)
-    return run.last.second;
-
-  auto [found, isNew] = run.built.try_emplace(key);
-  if (isNew) {
-    Space::Group group{run.begin, run.end - run.begin};
-    extend(point, run.begin, run.end, [&](const Point &full) {
-      group.values.insert(group.values.end(), full.begin() + long(run.begin),
-                          full.begin() + long(run.end));
-    });
-    if (!group.values.empty())
-      found->second = space.addGroup(std::move(group));
-  }
-  run.last = *found;
+      key.push_back(point[i]);
+  auto [found, isNew] = run.byKey.try_emplace(key);
+  if (isNew)
+    found->second = buildGroup(run, point);
   return found->second;
 }
 
