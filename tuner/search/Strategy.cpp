@@ -2,6 +2,7 @@
 
 #include "space/Error.h"
 #include "space/Text.h"
+#include "tuner/search/AutoStrategy.h"
 
 #include <unordered_set>
 
@@ -75,7 +76,9 @@ std::unique_ptr<Strategy> makeStrategy(const std::string &name,
     return std::make_unique<FixedOrder>(inIndexOrder(setup.space));
   if (name == "random")
     return std::make_unique<FixedOrder>(shuffled(setup.space, setup.seed));
-  if (name == "model" || name == "auto")
+  if (name == "auto")
+    return makeAutoStrategy(setup);
+  if (name == "model")
     return std::make_unique<FixedOrder>(inModelOrder(setup));
   throw InputError(unknownWord("strategy", name, strategyNames()), "strategy");
 }

@@ -1,0 +1,78 @@
+#include "tuner/search/Replay.h"
+#include "space/Text.h"
+#include "tuner/commands/Command.h"
+#include "tuner/commands/Output.h"
+
+#include <numeric>
+
+namespace xetune {
+namespace {
+
+class ReplayCommand {
+public:
+  void define(CLI::App &app) {
+    app.add_option("file", file, "A recorded space: CSV, or T4 results")
+        ->required();
+    app.add_option("--strategy", strategy, "auto, random or exhaustive")
+        ->capture_default_str();
+    app.add_option("--budget", budget, "Trials in each search")
+        ->check(CLI::Range(1, INT32_MAX))
+        ->capture_default_str();
+    app.add_option("--repeat", repeat, "Searches, each with the next seed")
+        ->check(CLI::Range(1, 1'000'000))
+        ->capture_default_str();
+    app.add_option("--seed", seed, "Seeds the first search")
+        ->capture_default_str();
+    app.add_flag("--json", json, "Print JSON Lines");
+  }
+
+  int run() const {
+    Recording recording = readRecording(file);
+    size_t trials = std::min<size_t>(budget, recording.space.size());
+    std::vector<double> fractions;
+    for (int64_t i = 0; i < repeat; ++i) {
+      auto search = makeStrategy(
+          strategy, {recording.space, {}, {}, trials, uint64_t(seed) + i});
+      fractions.push_back(replay(*search, recording, trials).back());
+    }
+    print(recording, trials, fractions);
+    return Success;
+  }
+
+private:
+  void print(const Recording &recording, size_t trials,
+             const std::vector<double> &fractions) const {
+    double mean = std::accumulate(fractions.begin(), fractions.end(), 0.0) /
+                  double(fractions.size());
+    if (json) {
+      printJson({{"file", file},
+                 {"strategy", strategy},
+                 {"configs", recording.space.size()},
+                 {"trials", trials},
+                 {"repeat", repeat},
+                 {"seed", seed},
+                 {"fraction_of_optimum", mean},
+                 {"fractions", fractions}});
+      return;
+    }
+    printLine(fmt::format(
+        "{}: {} reaches {:.3f} of the optimum in {} trials of {} configs", file,
+        strategy, mean, trials, recording.space.size()));
+    if (repeat > 1)
+      printLine(fmt::format("mean of {} searches; the worst reaches {:.3f}, "
+                            "and {} find the optimum",
+                            repeat, std::ranges::min(fractions),
+                            std::ranges::count(fractions, 1.0)));
+  }
+
+  std::string file;
+  std::string strategy = "auto";
+  int64_t budget = 60, repeat = 1, seed = 0;
+  bool json = false;
+};
+
+const RegisterCommand kReplay("replay", "Run a strategy on a recorded space",
+                              defineCommand<ReplayCommand>);
+
+} // namespace
+} // namespace xetune

@@ -1,0 +1,39 @@
+// What is known about a space before any trial: the cost model's opinion, and
+// the results of related searches.
+#pragma once
+
+#include "tuner/search/Features.h"
+#include "tuner/search/GaussianProcess.h"
+#include "tuner/search/Strategy.h"
+
+namespace xetune {
+
+class Hints {
+public:
+  Hints(const SearchSetup &setup, const Features &features);
+
+  /// A column for each source, in which higher is faster, and a difference of 1
+  /// is like that between a good config and a middling one. `described` holds
+  /// the points' features.
+  Eigen::MatrixXf of(std::span<const Point> points,
+                     const Eigen::MatrixXf &described) const;
+
+  /// For each column, how much of a difference is expected to be real.
+  const Eigen::VectorXf &trust() const { return trusts; }
+
+  /// Configs in the space that some source thinks well of, in the order in
+  /// which to try them.
+  const std::vector<Point> &favourites() const { return liked; }
+
+  /// How much each feature mattered in the nearest related search.
+  const Eigen::VectorXf &featureWeights() const { return weights; }
+
+private:
+  CostFunction prior;
+  double leastCost = 1;
+  std::vector<GaussianProcess> related;
+  Eigen::VectorXf trusts, weights;
+  std::vector<Point> liked;
+};
+
+} // namespace xetune
