@@ -7,3 +7,5 @@ xetune_library(xetune-db ${sources}
 target_link_libraries(xetune-db
   PUBLIC xetune-space nlohmann_json::nlohmann_json
   PRIVATE SQLite::SQLite3)
+
+add_subdirectory(api)

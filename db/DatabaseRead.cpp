@@ -1,5 +1,5 @@
+#include "db/Columns.h"
 #include "db/Database.h"
-#include "db/Json.h"
 #include "db/Schema.h"
 #include "db/Similarity.h"
 #include "space/Text.h"
@@ -20,15 +20,6 @@ std::unique_ptr<Database> Database::openToRead(const std::string &path) {
   return database;
 }
 
-template <typename T>
-static T parsed(const Rows &row, int column) {
-  try {
-    return Json::parse(row.text(column)).get<T>();
-  } catch (const Json::exception &error) {
-    throw InputError(cat("the database has a damaged row: ", error.what()));
-  }
-}
-
 /// From `SELECT * FROM series`.
 static Series readSeries(const Rows &row) {
   auto text = [&](int column) { return std::string(row.text(column)); };
@@ -43,30 +34,6 @@ static std::vector<Series> readAllSeries(Rows rows) {
   while (rows.next())
     all.push_back(readSeries(rows));
   return all;
-}
-
-/// A query for the columns that `readTrial` takes, and one more.
-static std::string selectTrials(std::string_view extra, std::string_view rest) {
-  return cat(
-      "SELECT config, status, reason, t.time_us, samples_us, verification,"
-      " binary_hash, binary, tools, recorded, ",
-      extra, " FROM ", rest);
-}
-constexpr int kExtraColumn = 10;
-
-static Trial readTrial(const Series &series, const Rows &row) {
-  auto text = [&](int column) { return std::string(row.text(column)); };
-  return {series,
-          parsed<Config>(row, 0),
-          parseStatus(text(1)),
-          text(2),
-          row.real(3),
-          parsed<std::vector<double>>(row, 4),
-          text(5),
-          text(6),
-          parsed<std::optional<BinaryInfo>>(row, 7),
-          parsed<Tools>(row, 8),
-          text(9)};
 }
 
 int64_t Database::findSeries(const Series &series) {

@@ -2,8 +2,10 @@
 
 #include "space/Explain.h"
 #include "space/SpaceBuilder.h"
+#include "space/Text.h"
 
 #include <algorithm>
+#include <span>
 
 namespace xetune {
 
@@ -12,102 +14,139 @@ std::string toString(Answer::Source source) {
   return names[source];
 }
 
-Lookup::Lookup(const std::vector<std::string> &paths) {
-  for (const std::string &path : paths)
-    if (auto database = Database::openToRead(path))
-      layers.push_back(std::move(database));
+std::optional<DeviceId> queriedDevice(const std::string &name) {
+  if (name == "cpu")
+    return cpuDevice();
+  if (name != "gpu")
+    throw InputError(unknownWord("device", name, {"gpu", "cpu"}), "device");
+  return std::nullopt;
 }
 
-static bool answers(const Series &series, const Kernel &kernel,
-                    const Query &query) {
-  if (series.target != kernel.target.name)
-    return false;
+Lookup::Lookup(const std::vector<std::string> &paths) {
+  for (const std::string &path : paths)
+    if (auto winners = Winners::open(path))
+      layers.push_back(std::move(winners));
+}
+
+int64_t Lookup::version() const {
+  int64_t sum = 0;
+  for (const auto &layer : layers)
+    sum += layer->version();
+  return sum;
+}
+
+static bool answers(const DeviceId &device, const Query &query) {
   if (query.device && query.device->kind != DeviceId::Gpu)
-    return series.device == *query.device;
-  if (series.device.kind == DeviceId::Gpu)
-    return !query.device || series.device.identity == query.device->identity;
-  return series.device.kind == DeviceId::Model;
+    return device == *query.device;
+  if (device.kind == DeviceId::Gpu)
+    return !query.device || device.identity == query.device->identity;
+  return device.kind == DeviceId::Model;
+}
+
+/// Measurements before estimates, then the cache mode that was asked for.
+static std::optional<int> preference(const DeviceId &device, CacheMode cache,
+                                     const Query &query) {
+  if (!answers(device, query))
+    return std::nullopt;
+  return (device.kind == DeviceId::Model ? 2 : 0) + (cache != query.cache);
 }
 
 static bool isStale(const Trial &trial) {
-  return std::ranges::any_of(Words{"lowering", "llvm"}, [&](const auto &tool) {
+  return std::ranges::any_of(std::array{"lowering", "llvm"}, [&](auto tool) {
     auto found = trial.tools.find(tool);
     return found == trial.tools.end() ||
            found->second != builtInTools().at(tool);
   });
 }
 
-static std::optional<Answer> exactAnswer(Database &database,
-                                         const Series &series,
-                                         const Kernel &kernel, bool &skipped) {
-  auto answerFrom = [&](const Standing &standing) -> std::optional<Answer> {
-    std::optional<Point> point = kernel.legalPoint(standing.trial.config);
-    skipped |= !point;
-    if (!point)
-      return std::nullopt;
-    bool estimated = series.device.kind == DeviceId::Model;
-    return Answer{*point,
-                  estimated ? Answer::Estimated : Answer::Measured,
-                  standing.timeUs,
-                  standing.trial,
-                  isStale(standing.trial),
-                  skipped};
-  };
-  std::optional<Standing> winner = database.winner(series);
-  if (!winner)
+static std::optional<Answer> answerFrom(Standing &standing,
+                                        const Kernel &kernel, bool skipped) {
+  std::optional<Point> point = kernel.legalPoint(standing.trial.config);
+  if (!point)
     return std::nullopt;
-  if (auto answer = answerFrom(*winner))
-    return answer;
-  for (const Standing &standing : database.standings(series))
-    if (auto answer = answerFrom(standing))
+  bool estimated = standing.trial.series.device.kind == DeviceId::Model;
+  bool stale = isStale(standing.trial);
+  return Answer{
+      *point,          estimated ? Answer::Estimated : Answer::Measured,
+      standing.timeUs, std::move(standing.trial),
+      stale,           skipped};
+}
+
+using Layers = std::span<const std::unique_ptr<Winners>>;
+
+static std::optional<Answer> exactAnswer(Layers layers, const Kernel &kernel,
+                                         const Query &query, bool &skipped) {
+  std::multimap<int, std::pair<Standing, Winners *>> ranked;
+  for (const auto &layer : layers)
+    for (Standing &winner : layer->of(kernel.problem, kernel.target.name)) {
+      const Series &series = winner.trial.series;
+      if (auto place = preference(series.device, series.cache, query))
+        ranked.emplace(*place, std::pair(std::move(winner), layer.get()));
+    }
+  for (auto &[place, entry] : ranked) {
+    auto &[winner, layer] = entry;
+    if (auto answer = answerFrom(winner, kernel, skipped))
       return answer;
+    skipped = true;
+    for (Standing &standing : layer->standings(winner.trial.series))
+      if (auto answer = answerFrom(standing, kernel, skipped))
+        return answer;
+  }
   return std::nullopt;
 }
 
-Answer Lookup::find(const Kernel &kernel, const Query &query) {
-  auto accept = [&](const Series &series) {
-    return answers(series, kernel, query);
-  };
+static std::optional<Trial> nearestTrial(Layers layers, const Kernel &kernel,
+                                         const Query &query) {
+  std::optional<Winners::Near> best;
+  for (const auto &layer : layers) {
+    auto near = layer->nearest(kernel.problem, kernel.target.name,
+                               [&](const DeviceId &device, CacheMode cache) {
+                                 return preference(device, cache, query);
+                               });
+    if (near && (!best || std::pair(near->distance, near->preference) <
+                              std::pair(best->distance, best->preference)))
+      best = std::move(near);
+  }
+  return best ? std::optional(std::move(best->trial)) : std::nullopt;
+}
 
-  std::vector<std::pair<Series, Database *>> exact;
-  for (auto &layer : layers)
-    for (Series &series : layer->seriesOf(kernel.problem))
-      if (accept(series))
-        exact.emplace_back(std::move(series), layer.get());
-  std::ranges::stable_sort(exact, {}, [&](const auto &entry) {
-    return std::pair(entry.first.device.kind == DeviceId::Model,
-                     entry.first.cache != query.cache);
+/// Whether the space has the point, which spares building the space.
+static bool isWorthTrying(const Point &point, const Kernel &kernel) {
+  if (kernel.unsetKnobs(point) || !kernel.violations(point).empty())
+    return false;
+  for (size_t i = 0; i < kernel.knobs.size(); ++i)
+    if (!std::ranges::count(kernel.knobs[i].values(point, Reach::Usual),
+                            point[i]))
+      return false;
+  return true;
+}
+
+/// The config among those worth trying here that is most like another
+/// problem's.
+static Point adapt(Config config, const Kernel &kernel) {
+  std::erase_if(config, [&](const auto &knob) {
+    return !std::ranges::count(kernel.knobs, knob.first, &Knob::name) ||
+           knob.second < 0 || knob.second > INT32_MAX;
   });
+  Point wanted = kernel.withNeutrals(kernel.toPoint(config));
+  if (isWorthTrying(wanted, kernel))
+    return wanted;
+  return buildSpace(kernel).space.nearest(wanted).value();
+}
+
+Answer Lookup::find(const Kernel &kernel, const Query &query) const {
   bool skipped = false;
-  for (auto &[series, database] : exact)
-    if (auto answer = exactAnswer(*database, series, kernel, skipped))
-      return *answer;
-
-  std::optional<Trial> nearest;
-  double best = INFINITY;
-  for (auto &layer : layers)
-    for (auto &[series, distance] :
-         layer->neighbours(kernel.problem, 1, accept))
-      if (auto winner = layer->winner(series); winner && distance < best) {
-        best = distance;
-        nearest = winner->trial;
-      }
-  if (!nearest)
-    return {.point = defaultConfig(kernel),
-            .source = Answer::Default,
+  if (std::optional<Answer> exact = exactAnswer(layers, kernel, query, skipped))
+    return std::move(*exact);
+  if (std::optional<Trial> trial = nearestTrial(layers, kernel, query))
+    return {.point = adapt(trial->config, kernel),
+            .source = Answer::Nearest,
+            .trial = trial,
+            .stale = isStale(*trial),
             .skippedIllegal = skipped};
-
-  Config known = nearest->config;
-  std::erase_if(known, [&](const auto &knob) {
-    return !std::ranges::count(kernel.knobs, knob.first, &Knob::name);
-  });
-  Point wanted = kernel.withNeutrals(kernel.toPoint(known));
-  return {buildSpace(kernel).space.nearest(wanted).value(),
-          Answer::Nearest,
-          std::nullopt,
-          nearest,
-          isStale(*nearest),
-          skipped};
+  return {.point = defaultConfig(kernel),
+          .source = Answer::Default,
+          .skippedIllegal = skipped};
 }
 
 } // namespace xetune

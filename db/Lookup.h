@@ -1,7 +1,7 @@
 // The best known config for a problem, for the CLI and for compilers.
 #pragma once
 
-#include "db/Database.h"
+#include "db/Winners.h"
 #include "space/Kernel.h"
 
 namespace xetune {
@@ -12,6 +12,9 @@ struct Query {
   /// Results in the other mode serve only when there are none in this one.
   CacheMode cache = CacheMode::Cold;
 };
+
+/// `Query::device` for a user's word: "gpu" or "cpu".
+std::optional<DeviceId> queriedDevice(const std::string &name);
 
 struct Answer {
   enum Source { Measured, Estimated, Nearest, Default };
@@ -30,16 +33,20 @@ struct Answer {
 
 std::string toString(Answer::Source source);
 
+/// Any number of threads may share one.
 class Lookup {
 public:
   /// Earlier databases come first among answers of one source. A file that does
   /// not exist is an empty database; a broken one is an error.
   explicit Lookup(const std::vector<std::string> &paths);
 
-  Answer find(const Kernel &kernel, const Query &query = {});
+  Answer find(const Kernel &kernel, const Query &query = {}) const;
+
+  /// Answers stay the same for as long as this does.
+  int64_t version() const;
 
 private:
-  std::vector<std::unique_ptr<Database>> layers;
+  std::vector<std::unique_ptr<Winners>> layers;
 };
 
 } // namespace xetune

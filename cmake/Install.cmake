@@ -1,0 +1,42 @@
+# What `cmake --install` and `cpack` put in place.
+include(CMakePackageConfigHelpers)
+
+# libMLIR lies outside the loader's default path.
+set_target_properties(xetune XetunePlugin PROPERTIES INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+
+install(TARGETS xetune)
+install(TARGETS xetune-lookup XetunePlugin EXPORT Xetune
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY db/api/include/ tuner/plugin/include/ TYPE INCLUDE)
+install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/xetune
+  FILES_MATCHING PATTERN *.yaml PATTERN *.mlir)
+install(DIRECTORY docs/ TYPE DOC)
+
+# Neither library asks anything of those who link it, so there is no dependency
+# to find.
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/Xetune)
+install(EXPORT Xetune NAMESPACE Xetune:: FILE XetuneTargets.cmake DESTINATION ${package})
+file(CONFIGURE OUTPUT XetuneConfig.cmake @ONLY CONTENT [[
+include("${CMAKE_CURRENT_LIST_DIR}/XetuneTargets.cmake")
+]])
+write_basic_package_version_file(XetuneConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES
+  ${PROJECT_BINARY_DIR}/XetuneConfig.cmake
+  ${PROJECT_BINARY_DIR}/XetuneConfigVersion.cmake
+  DESTINATION ${package})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The xetune maintainers")
+set(CPACK_PACKAGE_DESCRIPTION "\
+Finds the fastest tile sizes and layouts for a kernel, stores them, and hands
+them to a compiler through an MLIR plugin or a C and C++ library.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg-shlibdeps finds libLLVM through a link that another package owns.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${LLVM_VERSION_MAJOR} (>= 1:${LLVM_PACKAGE_VERSION})")
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mlir-${LLVM_VERSION_MAJOR}-tools")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "intel-ocloc (>= 25.18), intel-opencl-icd")
+include(CPack)

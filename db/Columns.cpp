@@ -1,0 +1,87 @@
+#include "db/Columns.h"
+
+#include <charconv>
+
+namespace xetune {
+
+static bool take(std::string_view &text, char expected) {
+  bool found = text.starts_with(expected);
+  text.remove_prefix(found);
+  return found;
+}
+
+static bool takeNumber(std::string_view &text, auto &number) {
+  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  text.remove_prefix(end - text.begin());
+  return error == std::errc();
+}
+
+/// Only a key without escapes, and the colon after it.
+static bool takeKey(std::string_view &text, std::string_view &key) {
+  if (!take(text, '"'))
+    return false;
+  key = {text.begin(), std::ranges::find_if(
+                           text, [](char c) { return c == '"' || c == '\\'; })};
+  text.remove_prefix(key.size());
+  return take(text, '"') && take(text, ':');
+}
+
+/// Reads a flat list or object as `dump` writes it. False for any other text,
+/// which is then left to the JSON library.
+static bool takeAll(std::string_view text, char open, char close,
+                    const auto &takeItem) {
+  if (!take(text, open))
+    return false;
+  while (takeItem(text))
+    if (!take(text, ','))
+      return take(text, close) && text.empty();
+  return false;
+}
+
+template <>
+Config parsed(const Rows &row, int column) {
+  Config config;
+  if (takeAll(row.text(column), '{', '}', [&](std::string_view &text) {
+        std::string_view knob;
+        return takeKey(text, knob) &&
+               takeNumber(text,
+                          config.emplace_hint(config.end(), knob, 0)->second);
+      }))
+    return config;
+  return parsed<std::optional<Config>>(row, column).value_or(Config());
+}
+
+template <>
+std::vector<double> parsed(const Rows &row, int column) {
+  using Samples = std::vector<double>;
+  Samples samples;
+  if (takeAll(row.text(column), '[', ']', [&](std::string_view &text) {
+        return takeNumber(text, samples.emplace_back());
+      }))
+    return samples;
+  return parsed<std::optional<Samples>>(row, column).value_or(Samples());
+}
+
+std::string selectTrials(std::string_view extra, std::string_view rest) {
+  return cat(
+      "SELECT config, status, reason, t.time_us, samples_us, verification,"
+      " binary_hash, binary, tools, recorded, ",
+      extra, " FROM ", rest);
+}
+
+Trial readTrial(const Series &series, const Rows &row) {
+  auto text = [&](int column) { return std::string(row.text(column)); };
+  return {series,
+          parsed<Config>(row, 0),
+          parseStatus(text(1)),
+          text(2),
+          row.real(3),
+          parsed<std::vector<double>>(row, 4),
+          text(5),
+          text(6),
+          parsed<std::optional<BinaryInfo>>(row, 7),
+          parsed<Tools>(row, 8),
+          text(9)};
+}
+
+} // namespace xetune

@@ -1,0 +1,49 @@
+// The reading that lookups do, each question in one statement: SQLite locks the
+// file for every statement, and that costs as much as the search.
+#pragma once
+
+#include "db/Database.h"
+
+#include <mutex>
+
+namespace xetune {
+
+/// The winners of one database. Any number of threads may share it.
+class Winners {
+public:
+  /// Null where `Database::openToRead` is.
+  static std::unique_ptr<Winners> open(const std::string &path);
+
+  /// The problem's winner on each device and in each cache mode.
+  std::vector<Standing> of(const Problem &problem, const std::string &target);
+
+  /// Where a series stands among equally near ones, the lowest first. Absent if
+  /// it does not count.
+  using Preference =
+      std::function<std::optional<int>(const DeviceId &, CacheMode)>;
+
+  struct Near {
+    /// See `sizeDistance`.
+    double distance;
+    int preference;
+    Trial trial;
+  };
+  /// The winner of the most similar problem of the same kind.
+  std::optional<Near> nearest(const Problem &problem, const std::string &target,
+                              const Preference &preference);
+
+  /// Grows whenever anyone has written to the database.
+  int64_t version();
+
+  /// See `Database::standings`.
+  std::vector<Standing> standings(const Series &series);
+
+  explicit Winners(std::unique_ptr<Database> database, const std::string &path);
+
+private:
+  std::mutex mutex;
+  std::unique_ptr<Database> database;
+  Connection connection;
+};
+
+} // namespace xetune

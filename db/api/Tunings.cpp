@@ -1,0 +1,81 @@
+#include "xetune/Lookup.h"
+
+#include "db/Json.h"
+#include "db/Lookup.h"
+#include "space/Family.h"
+
+#include <utility>
+
+namespace xetune {
+
+/// A model repeats its layers, so answers are kept until a database changes.
+struct Tunings::State {
+  using Question = std::tuple<std::string, std::map<std::string, Value>,
+                              std::string, std::string, std::string>;
+  static constexpr size_t kMostKept = 4096;
+
+  explicit State(const Words &databases)
+      : lookup(databases), version(lookup.version()) {}
+
+  const Lookup lookup;
+  std::mutex mutex;
+  /// No answer in `kept` was sought before the databases had this version.
+  int64_t version;
+  std::map<Question, Choice, std::less<>> kept;
+};
+
+Tunings::Tunings(const std::vector<std::string> &databases)
+    : state(std::make_unique<State>(databases)) {}
+Tunings::Tunings(Tunings &&) noexcept = default;
+Tunings &Tunings::operator=(Tunings &&) noexcept = default;
+Tunings::~Tunings() = default;
+
+static std::unique_ptr<Kernel> kernelOf(const Request &request) {
+  return bindKernel(canonical({request.kernel, request.keys}),
+                    findTarget(request.target));
+}
+
+static Choice choose(const Lookup &lookup, const Request &request) {
+  std::unique_ptr<Kernel> kernel = kernelOf(request);
+  Answer answer = lookup.find(
+      *kernel, {queriedDevice(request.device), parseCacheMode(request.cache)});
+  return {kernel->toConfig(answer.point), toString(answer.source),
+          answer.timeUs, answer.stale, answer.skippedIllegal};
+}
+
+Choice Tunings::find(const Request &request) const {
+  auto question = std::tie(request.kernel, request.keys, request.target,
+                           request.device, request.cache);
+  std::unique_lock lock(state->mutex);
+  if (auto found = state->kept.find(question); found != state->kept.end()) {
+    int64_t now = state->lookup.version();
+    if (std::exchange(state->version, now) == now)
+      return found->second;
+    state->kept.clear();
+  }
+  int64_t version = state->version;
+  lock.unlock();
+
+  Choice choice = choose(state->lookup, request);
+  lock.lock();
+  if (state->kept.size() == State::kMostKept)
+    state->kept.clear();
+  if (state->version == version)
+    state->kept.emplace(question, choice);
+  return choice;
+}
+
+std::map<std::string, std::string> layoutsOf(const Request &request,
+                                             const Config &config) {
+  std::unique_ptr<Kernel> kernel = kernelOf(request);
+  std::optional<Point> point = kernel->legalPoint(config);
+  if (!point)
+    throw InputError("the config is incomplete or illegal; `xetune explain` "
+                     "says why");
+  std::map<std::string, std::string> texts;
+  for (const auto &[tensor, layout] : kernel->layouts(*point))
+    texts[tensor] = toString(layout);
+  return texts;
+}
+
+} // namespace xetune

@@ -1,0 +1,56 @@
+/* The best known config for a kernel, from xetune's databases, for C and for
+ * foreign function interfaces. A function that fails returns NULL. */
+#ifndef XETUNE_C_LOOKUP_H
+#define XETUNE_C_LOOKUP_H
+
+/* NOLINTBEGIN(modernize-*): this is C. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Any number of threads may share one. */
+typedef struct XetuneTunings XetuneTunings;
+typedef struct XetuneChoice XetuneChoice;
+
+/* Why this thread's last failed call failed. */
+const char *xetuneLastError(void);
+
+/* Earlier databases come first. One that does not exist is empty. */
+XetuneTunings *xetuneOpen(const char *const *databases, size_t count);
+void xetuneClose(XetuneTunings *tunings);
+
+/* `problem` is JSON, as in {"kernel":"matmul","m":64,"n":64,"k":64}. NULL for
+ * the others means target "b580", device "gpu" and cache "cold". */
+XetuneChoice *xetuneFind(const XetuneTunings *tunings, const char *problem,
+                         const char *target, const char *device,
+                         const char *cache);
+void xetuneChoiceFree(XetuneChoice *choice);
+
+/* The strings below live as long as the choice. */
+
+/* "measured", "estimated", "nearest" or "default". */
+const char *xetuneChoiceSource(const XetuneChoice *choice);
+/* NaN unless measured or estimated. */
+double xetuneChoiceTimeUs(const XetuneChoice *choice);
+/* Whether it was tuned with another version of the lowering or of LLVM. */
+bool xetuneChoiceIsStale(const XetuneChoice *choice);
+/* Whether a better stored config was passed over as illegal today. */
+bool xetuneChoiceSkippedIllegal(const XetuneChoice *choice);
+/* False if there is no such knob. */
+bool xetuneChoiceKnob(const XetuneChoice *choice, const char *name,
+                      int64_t *value);
+/* The knobs' names in alphabetical order, then NULL. */
+const char *xetuneChoiceKnobName(const XetuneChoice *choice, size_t index);
+/* A tensor's #xegpu.layout<...>, or NULL if there is no such tensor. */
+const char *xetuneChoiceLayout(const XetuneChoice *choice, const char *tensor);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

@@ -1,0 +1,2 @@
+xetune_unit_tests(exchange xetune-exchange)
+xetune_lit_tests(exchange-commands)

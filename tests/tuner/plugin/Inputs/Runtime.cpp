@@ -1,0 +1,147 @@
+// The GPU runtime that upstream's host lowering calls, on the `cpu` device.
+//
+// That device runs the LLVM module that a SPIR-V was made from. So this
+// compiles each line (problem, config) of the file $XETUNE_TEST_KERNELS, and
+// loads only a binary that is byte for byte the SPIR-V of one of them. Where
+// the line has a `binary_hash`, as a trial's does, that must match too. With
+// $XETUNE_TEST_DISCRETE, kernels can reach device memory alone.
+#include "codegen/Compiler.h"
+#include "db/Json.h"
+#include "measure/Device.h"
+#include "space/BlockIo.h"
+#include "space/Family.h"
+
+#include <cstring>
+#include <fstream>
+#include <iostream>
+
+using namespace xetune;
+
+namespace {
+
+struct Module {
+  Candidate candidate;
+  std::vector<Tensor> tensors;
+};
+
+struct Function {
+  const Module *module;
+  std::string name;
+};
+
+} // namespace
+
+static std::set<void *> deviceMemory;
+
+static void require(bool holds, const char *otherwise) {
+  if (holds)
+    return;
+  std::cerr << "runtime: " << otherwise << '\n';
+  std::_Exit(1);
+}
+
+static std::vector<Module> compileKnownKernels() {
+  Compiler compiler(std::nullopt, Cache::fromEnvironment());
+  std::vector<Module> modules;
+  std::ifstream lines(std::getenv("XETUNE_TEST_KERNELS"));
+  for (std::string text; std::getline(lines, text);) {
+    Json line = Json::parse(text);
+    auto kernel = bindKernel(line["problem"], findTarget(line["target"]));
+    Module module{compiler.compile(*kernel, kernel->toPoint(line["config"])),
+                  kernel->tensors()};
+    const Candidate &candidate = module.candidate;
+    require(line.value("binary_hash", candidate.hash) == candidate.hash,
+            "another binary was timed");
+    std::ranges::copy(candidate.source.scratch,
+                      std::back_inserter(module.tensors));
+    modules.push_back(module);
+  }
+  return modules;
+}
+
+/// Makes the launch as the host program asks for it, right or wrong.
+static void run(const Function &function, Dim3 grid, Dim3 block,
+                std::span<void **> arguments) {
+  Candidate candidate = function.module->candidate;
+  // The device loads all of a module's kernels, so the others get no work.
+  for (Launch &other : candidate.source.launches)
+    other.grid = {0, 1, 1};
+  Launch &launch = *std::ranges::find(candidate.source.launches, function.name,
+                                      &Launch::kernel);
+  launch.grid = grid;
+  launch.block = block;
+  require(arguments.size() == launch.arguments.size(),
+          "a kernel takes one pointer for each tensor");
+  candidate.source.scratch.clear();
+
+  Buffers buffers;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    void *data = *arguments[i];
+    require(reinterpret_cast<uintptr_t>(data) % kTensorAlignment == 0,
+            "a tensor is misaligned");
+    require(!std::getenv("XETUNE_TEST_DISCRETE") || deviceMemory.contains(data),
+            "a tensor is in host memory");
+    std::span<std::byte> bytes =
+        buffers
+            .emplace_back(*std::ranges::find(
+                function.module->tensors, launch.arguments[i], &Tensor::name))
+            .mutableBytes();
+    std::memcpy(bytes.data(), data, bytes.size());
+  }
+  std::unique_ptr<Device> cpu = openDevice("cpu");
+  cpu->load(candidate)->run(buffers);
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (buffers[i].tensor().access != Access::Read)
+      std::ranges::copy(buffers[i].bytes(),
+                        static_cast<std::byte *>(*arguments[i]));
+}
+
+extern "C" {
+
+const void *mgpuModuleLoad(const char *data, size_t size) {
+  static const std::vector<Module> known = compileKnownKernels();
+  auto found = std::ranges::find(
+      known, std::string_view(data, size),
+      [](const Module &each) { return each.candidate.lowered.spirv; });
+  require(found != known.end(),
+          "the binary is not the SPIR-V of a known kernel");
+  return &*found;
+}
+
+void *mgpuModuleGetFunction(const void *module, const char *name) {
+  return new Function{static_cast<const Module *>(module), name};
+}
+
+void mgpuLaunchKernel(void *handle, int64_t gridX, int64_t gridY, int64_t gridZ,
+                      int64_t blockX, int64_t blockY, int64_t blockZ, int32_t,
+                      void *, void ***arguments, void **, size_t count) {
+  std::unique_ptr<Function> function(static_cast<Function *>(handle));
+  run(*function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ},
+      {arguments, count});
+}
+
+void *mgpuMemAlloc(int64_t bytes, void *, bool) {
+  void *data =
+      std::aligned_alloc(kTensorAlignment, roundUp(bytes, kTensorAlignment));
+  std::memset(data, 0xFF, bytes);
+  return *deviceMemory.insert(data).first;
+}
+
+void mgpuMemFree(void *data, void *) {
+  require(deviceMemory.erase(data) == 1, "a buffer is freed twice");
+  std::free(data);
+}
+
+void mgpuMemcpy(void *to, const void *from, size_t bytes, void *) {
+  std::memcpy(to, from, bytes);
+}
+
+void mgpuModuleUnload(const void *) {
+  require(deviceMemory.empty(), "device memory is leaked");
+}
+
+// Every call above is synchronous.
+void *mgpuStreamCreate() { return nullptr; }
+void mgpuStreamSynchronize(void *) {}
+void mgpuStreamDestroy(void *) {}
+}

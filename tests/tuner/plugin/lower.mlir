@@ -1,0 +1,48 @@
+// RUN: %opt --pass-pipeline='builtin.module(xetune-lower)' %s | FileCheck %s
+// RUN: %opt --pass-pipeline='builtin.module(xetune-lower{target=max1100})' %s | FileCheck %s --check-prefix=PVC
+// RUN: xetune extract %s | FileCheck %s --check-prefix=EXTRACT
+
+// RUN: xetune extract %s > %t.yaml
+// RUN: xetune compile %t.yaml --target b580 --json \
+// RUN:   --config '{wg_m: 16, wg_n: 32, sg_m: 16, sg_n: 32, k_tile: 16, split_k: 2, grf: 128}' > %t.jsonl
+// RUN: %compare %s --kernels %t.jsonl --pipeline xetune-lower | FileCheck %s --check-prefix=RESULT
+// RUN: env XETUNE_TEST_DISCRETE=1 %compare %s --kernels %t.jsonl --pipeline 'xetune-lower{copy=true}' \
+// RUN:   | FileCheck %s --check-prefix=RESULT
+
+// EXTRACT: m: 32, n: 64, k: 64, dtype: f16, out: f32, accumulate: true, weight: 3}
+// RESULT: split_twice agrees
+// RESULT: 4 launches
+
+// Equal layers share one binary, which starts with SPIR-V's magic number.
+// CHECK:      module attributes {gpu.container_module}
+// CHECK-NEXT: gpu.binary @[[BINARY:xetune_[0-9a-f]+]]
+// CHECK-SAME: build_flags = "-cl-intel-128-GRF-per-thread"}, bin = "\03\02#\07
+// CHECK-NOT:  gpu.binary
+// PVC:        gpu.binary {{.*}}chip = "pvc"
+
+#split = {wg_m = 16, wg_n = 32, sg_m = 16, sg_n = 32, k_tile = 16, split_k = 2, grf = 128}
+
+// CHECK-LABEL: func.func @split_twice
+// CHECK:       %[[SCRATCH:.*]] = memref.alloc() {alignment = 64{{.*}} : memref<16384xi8>
+// CHECK:       llvm.call @xetune_launch(
+// CHECK-NEXT:  memref.dealloc %[[SCRATCH]]
+// CHECK:       llvm.call @xetune_launch_0(
+// CHECK-NOT:   linalg
+func.func @split_twice(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
+  linalg.matmul {xetune.config = #split}
+      ins(%a, %b : memref<32x64xf16>, memref<64x64xf16>) outs(%c : memref<32x64xf32>)
+  linalg.matmul {xetune.config = #split}
+      ins(%a, %b : memref<32x64xf16>, memref<64x64xf16>) outs(%c : memref<32x64xf32>)
+  return
+}
+
+// CHECK-LABEL: func.func @without_a_config
+// CHECK-NEXT:  linalg.matmul
+func.func @without_a_config(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
+  linalg.matmul ins(%a, %b : memref<32x64xf16>, memref<64x64xf16>) outs(%c : memref<32x64xf32>)
+  return
+}
+
+// CHECK-LABEL: llvm.func internal @xetune_launch(
+// CHECK:       gpu.launch_func @[[BINARY]]::@matmul blocks
+// CHECK:       gpu.launch_func @[[BINARY]]::@matmul_reduce blocks

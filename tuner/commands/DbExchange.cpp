@@ -1,0 +1,222 @@
+// `db export`, `db import` and `db merge`.
+#include "db/Database.h"
+#include "space/Text.h"
+#include "tuner/commands/Command.h"
+#include "tuner/commands/Output.h"
+#include "tuner/exchange/Export.h"
+#include "tuner/search/Csv.h"
+
+#include <fstream>
+
+namespace xetune {
+
+/// The name that records have for a built-in target or a target file.
+static std::string targetName(const std::string &nameOrPath) {
+  return loadTarget(nameOrPath).name;
+}
+
+static bool isSameFile(const std::string &a, const std::string &b) {
+  std::error_code absent;
+  return std::filesystem::equivalent(a, b, absent);
+}
+
+static bool isDatabase(const std::string &path) {
+  constexpr std::string_view kMagic = "SQLite format 3";
+  std::string start(kMagic.size(), ' ');
+  // Looking into a pipe would take the bytes away.
+  if (std::error_code error; std::filesystem::is_regular_file(path, error))
+    std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == kMagic;
+}
+
+/// Null for an empty database. A missing one is taken for a mistyped name.
+static std::unique_ptr<Database> openSource(const std::string &path) {
+  if (std::error_code error; !std::filesystem::exists(path, error) && !error)
+    throw InputError(cat("there is no database ", path, "; check its name"));
+  return Database::openToRead(path);
+}
+
+/// Adds all of the records or none, and says how many were new.
+static void addAll(const std::string &path, const RecordSource &records,
+                   bool json) {
+  size_t added = 0;
+  size_t known = 0;
+  size_t suggestions = 0;
+  auto database = Database::openToWrite(path);
+  database->transaction([&] {
+    records([&](const Record &record) {
+      bool isNew = database->add(record);
+      ++(isNew ? added : known);
+      suggestions += isNew && std::holds_alternative<Suggestion>(record);
+    });
+  });
+  if (json)
+    printJson(
+        {{"added", added}, {"known", known}, {"suggestions", suggestions}});
+  else
+    printLine(cat(path, ": ", added, " records added",
+                  suggestions ? cat(" (", suggestions,
+                                    " without times, for `tune` to try)")
+                              : "",
+                  ", ", known, " already there"));
+}
+
+namespace {
+
+class ExportCommand {
+public:
+  void define(CLI::App &app) {
+    app.add_option("--db", path, "Database");
+    app.add_option("-o,--output", output,
+                   "File to write, else standard output");
+    app.add_option(
+        "--format", format,
+        "jsonl, csv, t4 or lighthouse; else csv for a .csv file, or jsonl");
+    app.add_option("--problem", problem, "Only these problems, as inline YAML");
+    app.add_option("--target", target, "Only this target");
+    app.add_option("--device", device,
+                   "Only this device: its name or its kind");
+    app.add_option("--cache", cache, "Only this cache mode");
+    app.add_flag("--json", json,
+                 "Print JSON Lines, whatever the name of the file")
+        ->excludes("--format");
+  }
+
+  int run() {
+    const Format &chosen = findFormat(format.value_or(
+        !json && lowercase(output).ends_with(".csv") ? "csv" : "jsonl"));
+    if (isSameFile(path, output))
+      throw InputError(
+          cat(output, " is the database itself; give -o another file"));
+    Selection selection{.device = device};
+    if (problem)
+      for (const Job &job : parseProblems(*problem))
+        selection.problems.insert(job.problem);
+    if (target)
+      selection.target = targetName(*target);
+    if (cache)
+      selection.cache = parseCacheMode(*cache);
+    // That file stands for one GPU, and cannot say that a winner is a CPU's.
+    if (chosen.name == "lighthouse") {
+      selection.target = selection.target.value_or(kDefaultTarget);
+      selection.onlyForGpu = !device;
+    }
+    exportRecords(openSource(path).get(), selection, chosen, output, note);
+    return Success;
+  }
+
+private:
+  std::string path = Run().db, output = "-";
+  std::optional<std::string> format, problem, target, device, cache;
+  bool json = false;
+};
+
+class ImportCommand {
+public:
+  void define(CLI::App &app) {
+    app.add_option("files", files, "Files to read, or - for standard input")
+        ->required();
+    app.add_option("--db", path, "Database");
+    app.add_option("--format", format,
+                   "jsonl, csv, t4 or lighthouse; else detected");
+    app.add_option("--problem", problem,
+                   "For records that name none, as inline YAML");
+    app.add_option("--target", target, "For records that name none");
+    CLI::Option *named =
+        app.add_option("--device", device, "For records that name none");
+    app.add_option("--device-kind", deviceKind,
+                   "gpu, if --device is the target GPU itself")
+        ->needs(named);
+    app.add_flag("--json", json, "Print JSON Lines");
+  }
+
+  int run() const {
+    // The database is not touched, or even made, before every file has passed.
+    std::vector<Record> records;
+    for (const std::string &name : files) {
+      if (isDatabase(name))
+        throw InputError(
+            cat(name, " is a database; add it with `xetune db merge`"));
+      ImportFile file{name, readText(name == "-" ? "/dev/stdin" : name),
+                      defaults()};
+      const Format &chosen =
+          format ? findFormat(*format) : detectFormat(file.text);
+      std::ranges::move(chosen.read(file), std::back_inserter(records));
+    }
+    addAll(
+        path,
+        [&](const RecordVisitor &visit) {
+          std::ranges::for_each(records, visit);
+        },
+        json);
+    return Success;
+  }
+
+private:
+  Json defaults() const {
+    Json keys = Json::object();
+    if (target)
+      keys["target"] = targetName(*target);
+    if (problem) {
+      std::vector<Job> jobs = parseProblems(*problem);
+      if (jobs.size() != 1)
+        throw InputError(
+            cat("--problem stands for ", jobs.size(), " problems; give one"));
+      keys["problem"] = jobs.front().problem;
+    }
+    if (device)
+      keys["device"] = *device;
+    if (deviceKind)
+      keys["device_kind"] = toString(parseDeviceKind(*deviceKind));
+    return keys;
+  }
+
+  Words files;
+  std::string path = Run().db;
+  std::optional<std::string> format, problem, target, device, deviceKind;
+  bool json = false;
+};
+
+class MergeCommand {
+public:
+  void define(CLI::App &app) {
+    app.add_option("sources", sources, "Databases to read")->required();
+    app.add_option("--db", path, "Database to add them to");
+    app.add_flag("--json", json, "Print JSON Lines");
+  }
+
+  int run() {
+    // A wildcard may match the destination, which would wait on its own lock.
+    std::erase_if(sources,
+                  [&](const auto &each) { return isSameFile(each, path); });
+    // Each is opened twice, since thousands cannot be open at once.
+    std::ranges::for_each(sources, openSource);
+    addAll(
+        path,
+        [&](const RecordVisitor &visit) {
+          for (const std::string &source : sources)
+            if (auto database = openSource(source))
+              database->forEachRecord(visit);
+        },
+        json);
+    return Success;
+  }
+
+private:
+  Words sources;
+  std::string path = Run().db;
+  bool json = false;
+};
+
+const RegisterCommand
+    kExport("db export",
+            "Write records as JSON Lines, CSV, T4 or Lighthouse parameters",
+            defineCommand<ExportCommand>);
+const RegisterCommand
+    kImport("db import", "Add the records of such files, or of `bench --json`",
+            defineCommand<ImportCommand>);
+const RegisterCommand kMerge("db merge", "Add the records of other databases",
+                             defineCommand<MergeCommand>);
+
+} // namespace
+} // namespace xetune

@@ -1,0 +1,9 @@
+xetune_library(xetune-linalg
+  Buffers.cpp
+  Contraction.cpp
+  Epilogue.cpp
+  Extract.cpp
+  Match.cpp
+  View.cpp)
+target_link_libraries(xetune-linalg PUBLIC xetune-space PRIVATE xetune-mlir)
+xetune_precompile(xetune-linalg Dialects.h)

@@ -1,0 +1,222 @@
+#include "tuner/linalg/Epilogue.h"
+
+#include <numbers>
+
+using namespace mlir;
+
+namespace xetune {
+namespace {
+
+/// A term as scale * above... / below..., whatever the order of its operations.
+struct Factors {
+  double scale = 1;
+  SmallVector<const Term *> above, below;
+};
+
+} // namespace
+
+Formula::Formula(mlir::Value result, int64_t rowLength)
+    : rowLength(rowLength), terms(1) {
+  contents[result] = &terms.front();
+  types.insert(getElementTypeOrSelf(result));
+}
+
+const Term *Formula::termOf(OpOperand &operand) {
+  auto op = cast<linalg::LinalgOp>(operand.getOwner());
+  std::optional<View> output = viewOf(*op.getDpsInitOperand(0));
+  Term term{.number = uniformValue(operand.get())};
+  if (const Term *held = contents.lookup(operand.get())) {
+    std::optional<View> view = viewOf(operand);
+    if (view && output && view->strides == output->strides)
+      return held;
+    return &terms.emplace_back();
+  }
+  for (const auto &view : {viewThroughCopies(operand), viewOf(operand)}) {
+    if (!view || !output || term.tensor)
+      continue;
+    term.isRow =
+        repeatsRow(*view, *output, op.getStaticLoopRanges(), rowLength);
+    term.isMatrix = view->strides == output->strides;
+    if (term.isRow || term.isMatrix)
+      term.tensor = view->source;
+  }
+  return &terms.emplace_back(term);
+}
+
+const Term *Formula::termOf(mlir::Value scalar, linalg::LinalgOp op,
+                            DenseMap<mlir::Value, const Term *> &known) {
+  if (const Term *term = known.lookup(scalar))
+    return term;
+  Operation *maker = scalar.getDefiningOp();
+  std::optional<double> number = uniformValue(scalar);
+  const Term *term = nullptr;
+  if (number || scalar.getParentBlock() != op.getBlock()) {
+    term = &terms.emplace_back(Term{.number = number});
+  } else if (!maker) {
+    term = termOf(op->getOpOperand(cast<BlockArgument>(scalar).getArgNumber()));
+  } else if (isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp>(maker)) {
+    // The kernel rounds once, at the end. `types` shows whether that will do.
+    term = termOf(maker->getOperand(0), op, known);
+    types.insert(scalar.getType());
+  } else {
+    Term node{maker};
+    for (mlir::Value operand : maker->getOperands())
+      node.operands.push_back(termOf(operand, op, known));
+    term = &terms.emplace_back(node);
+  }
+  return known[scalar] = term;
+}
+
+static bool isElementwise(linalg::LinalgOp op) {
+  return op.getNumDpsInits() == 1 && op.getNumReductionLoops() == 0 &&
+         !op.hasDynamicShape() &&
+         op.getIndexingMapsArray().back().isPermutation() &&
+         (op.hasPureTensorSemantics() || op.hasPureBufferSemantics()) &&
+         llvm::all_of(*op.getBlock(),
+                      [](Operation &inner) { return isPure(&inner); });
+}
+
+mlir::Value Formula::append(Operation *op) {
+  if (isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op)) {
+    const Term *held = contents.lookup(op->getOperand(0));
+    if (!held || !cast<ShapedType>(op->getResultTypes()[0]).hasStaticShape())
+      return {};
+    contents[op->getResult(0)] = held;
+    return op->getResult(0);
+  }
+  // A copy may be folded into the next product's operand, which needs its
+  // input.
+  auto linalg = dyn_cast<linalg::LinalgOp>(op);
+  if (!linalg || !isElementwise(linalg) || isCopy(linalg))
+    return {};
+  DenseMap<mlir::Value, const Term *> known;
+  const Term *yielded =
+      termOf(linalg.getBlock()->getTerminator()->getOperand(0), linalg, known);
+  mlir::Value written = linalg.hasPureTensorSemantics()
+                            ? op->getResult(0)
+                            : linalg.getDpsInits().front();
+  contents[written] = yielded;
+  return written;
+}
+
+template <typename... Ops>
+static bool is(const Term *term) {
+  return isa_and_nonnull<Ops...>(term->op);
+}
+
+/// Allows for a constant that was rounded to bf16.
+static bool isAbout(double value, double wanted) {
+  return std::abs(value - wanted) <= 2e-4 * std::abs(wanted);
+}
+
+/// The operand of a binary term whose other operand is `number`.
+static const Term *beside(const Term *term, double number) {
+  for (int side : {0, 1})
+    if (term->operands[side]->number == number)
+      return term->operands[1 - side];
+  return nullptr;
+}
+
+static void collect(const Term *term, bool inverted, int depth, Factors &all) {
+  constexpr int kDeepest = 4;
+  if (term->number) {
+    all.scale *= inverted ? 1 / *term->number : *term->number;
+  } else if (depth < kDeepest && is<arith::NegFOp>(term)) {
+    all.scale = -all.scale;
+    collect(term->operands[0], inverted, depth + 1, all);
+  } else if (depth < kDeepest && is<arith::MulFOp, arith::DivFOp>(term)) {
+    collect(term->operands[0], inverted, depth + 1, all);
+    collect(term->operands[1], inverted != is<arith::DivFOp>(term), depth + 1,
+            all);
+  } else {
+    (inverted ? all.below : all.above).push_back(term);
+  }
+}
+
+static Factors factorsOf(const Term *term) {
+  Factors all;
+  collect(term, false, 0, all);
+  return all;
+}
+
+/// Whether a term is 1 + Function(scale * x).
+template <typename Function>
+static bool isOnePlus(const Term *term, double scale, const Term *x) {
+  const Term *call = is<arith::AddFOp>(term) ? beside(term, 1) : nullptr;
+  if (!call || !is<Function>(call))
+    return false;
+  Factors argument = factorsOf(call->operands[0]);
+  return isAbout(argument.scale, scale) && argument.below.empty() &&
+         argument.above == SmallVector<const Term *>{x};
+}
+
+// Each of these gives the x of which the term is a function, or null.
+
+static const Term *geluInput(const Term *term) {
+  Factors all = factorsOf(term);
+  if (all.scale != 0.5 || all.above.size() != 2 || !all.below.empty())
+    return nullptr;
+  for (int side : {0, 1})
+    if (isOnePlus<math::ErfOp>(all.above[1 - side], 1 / std::numbers::sqrt2,
+                               all.above[side]))
+      return all.above[side];
+  return nullptr;
+}
+
+static const Term *siluInput(const Term *term) {
+  Factors all = factorsOf(term);
+  bool matches = all.scale == 1 && all.above.size() == 1 &&
+                 all.below.size() == 1 &&
+                 isOnePlus<math::ExpOp>(all.below[0], -1, all.above[0]);
+  return matches ? all.above[0] : nullptr;
+}
+
+static bool isGreaterOrNan(const Term *test) {
+  if (auto floats = dyn_cast_or_null<arith::CmpFOp>(test->op))
+    return floats.getPredicate() == arith::CmpFPredicate::UGT ||
+           floats.getPredicate() == arith::CmpFPredicate::UGE;
+  auto integers = dyn_cast_or_null<arith::CmpIOp>(test->op);
+  return integers && (integers.getPredicate() == arith::CmpIPredicate::sgt ||
+                      integers.getPredicate() == arith::CmpIPredicate::sge);
+}
+
+/// Only the forms that keep a NaN, as the kernel does.
+static const Term *reluInput(const Term *term) {
+  if (is<arith::MaximumFOp, arith::MaxSIOp>(term))
+    return beside(term, 0);
+  if (!is<arith::SelectOp>(term))
+    return nullptr;
+  const Term *test = term->operands[0];
+  const Term *x = term->operands[1];
+  bool matches = isGreaterOrNan(test) && test->operands[0] == x &&
+                 test->operands[1]->number == 0 &&
+                 term->operands[2]->number == 0;
+  return matches ? x : nullptr;
+}
+
+/// The last step that made a term, and the term before it.
+static std::pair<Step, const Term *> lastStep(const Term *term) {
+  if (is<arith::AddFOp, arith::AddIOp>(term))
+    for (int side : {0, 1})
+      if (term->operands[side]->tensor)
+        return {{"add", term->operands[side]}, term->operands[1 - side]};
+  if (const Term *x = reluInput(term))
+    return {{"relu"}, x};
+  if (const Term *x = geluInput(term))
+    return {{"gelu"}, x};
+  return {{"silu"}, siluInput(term)};
+}
+
+std::optional<std::vector<Step>> Formula::stepsTo(mlir::Value value) const {
+  std::vector<Step> steps;
+  for (const Term *term = contents.lookup(value); term != &terms.front();) {
+    auto [step, before] = lastStep(term);
+    if (!before)
+      return std::nullopt;
+    steps.insert(steps.begin(), step);
+    term = before;
+  }
+  return steps;
+}
+
+} // namespace xetune

@@ -1,0 +1,57 @@
+// Reads the elementwise ops after a product as steps of an epilogue. It works
+// on the formula that they compute together, so it does not matter whether they
+// are fused into one generic or spread over many ops.
+#pragma once
+
+#include "tuner/linalg/View.h"
+
+#include <deque>
+
+namespace xetune {
+
+/// A node in the formula for one element of the output.
+struct Term {
+  /// The scalar op that combines `operands`. Null for a leaf.
+  mlir::Operation *op = nullptr;
+  llvm::SmallVector<const Term *, 2> operands;
+  std::optional<double> number;
+  /// An input from outside, which the kernel can read as the bias, as D, or as
+  /// either when the output has one row.
+  mlir::Value tensor;
+  bool isRow = false, isMatrix = false;
+};
+
+struct Step {
+  /// "add" stands for bias as well.
+  const char *name;
+  /// What "add" adds.
+  const Term *addend = nullptr;
+};
+
+class Formula {
+public:
+  /// `result` holds the product, in rows of `rowLength` elements.
+  Formula(mlir::Value result, int64_t rowLength);
+
+  /// Takes in an elementwise op or a reshape, and gives the tensor or memref
+  /// that it writes. Null for any other op.
+  mlir::Value append(mlir::Operation *op);
+
+  /// The steps from the product to what `value` holds, if there are such.
+  std::optional<std::vector<Step>> stepsTo(mlir::Value value) const;
+
+  /// The types that the product has been held in so far.
+  llvm::SetVector<mlir::Type> types;
+
+private:
+  const Term *termOf(mlir::Value scalar, mlir::linalg::LinalgOp op,
+                     llvm::DenseMap<mlir::Value, const Term *> &known);
+  const Term *termOf(mlir::OpOperand &operand);
+
+  int64_t rowLength;
+  /// The first is the product.
+  std::deque<Term> terms;
+  llvm::DenseMap<mlir::Value, const Term *> contents;
+};
+
+} // namespace xetune

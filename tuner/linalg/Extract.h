@@ -1,0 +1,23 @@
+// The problems in a file of linalg, for callers that do not include MLIR.
+#pragma once
+
+#include "space/Problem.h"
+
+namespace xetune {
+
+struct Extraction {
+  struct Found {
+    Problem problem;
+    /// How many ops pose it.
+    int64_t count;
+  };
+  /// In the order of their first ops.
+  std::vector<Found> problems;
+  /// For each contraction that is left alone, its place and why.
+  Words refusals;
+};
+
+/// Reads MLIR text or bytecode. A path of "-" is standard input.
+Extraction extractProblems(const std::string &path);
+
+} // namespace xetune

@@ -1,0 +1,97 @@
+#include "tuner/linalg/View.h"
+
+using namespace mlir;
+
+namespace xetune {
+
+/// A view by a value's own dimensions.
+static View denseView(mlir::Value value) {
+  return {value,
+          computeSuffixProduct(cast<ShapedType>(value.getType()).getShape())};
+}
+
+/// Turns a view by the operand's dimensions into one by its op's loops.
+static std::optional<View> byLoops(OpOperand &operand, const View &view) {
+  auto op = cast<linalg::LinalgOp>(operand.getOwner());
+  Strides strides(op.getNumLoops());
+  for (auto [index, extent, stride] :
+       llvm::zip(op.getMatchingIndexingMap(&operand).getResults(),
+                 op.getShape(&operand), view.strides)) {
+    if (extent == 1)
+      continue;
+    auto loop = dyn_cast<AffineDimExpr>(index);
+    if (!loop)
+      return std::nullopt;
+    strides[loop.getPosition()] += stride;
+  }
+  return View{view.source, strides};
+}
+
+static bool isStatic(mlir::Value value) {
+  auto type = dyn_cast<ShapedType>(value.getType());
+  auto tensor = dyn_cast<RankedTensorType>(value.getType());
+  return type && type.hasStaticShape() && !(tensor && tensor.getEncoding());
+}
+
+std::optional<View> viewOf(OpOperand &operand) {
+  if (!isStatic(operand.get()))
+    return std::nullopt;
+  return byLoops(operand, denseView(operand.get()));
+}
+
+bool isCopy(linalg::LinalgOp op) {
+  return op.getNumDpsInputs() == 1 && op.getNumDpsInits() == 1 &&
+         op.getNumReductionLoops() == 0 &&
+         op.getIndexingMapsArray().back().isPermutation() &&
+         op.getBlock()->getTerminator()->getOperand(0) ==
+             op.getBlock()->getArgument(0);
+}
+
+std::optional<View> viewThroughCopies(OpOperand &operand) {
+  auto copy = operand.get().getDefiningOp<linalg::LinalgOp>();
+  if (!copy || !isCopy(copy) || !copy.hasPureTensorSemantics() ||
+      !isStatic(operand.get()))
+    return viewOf(operand);
+  std::optional<View> read = viewThroughCopies(*copy.getDpsInputOperand(0));
+  if (!read)
+    return viewOf(operand);
+  AffineMap written = copy.getIndexingMapsArray().back();
+  return byLoops(operand, {read->source, applyPermutationMap<int64_t>(
+                                             written, read->strides)});
+}
+
+std::optional<double> filledValue(linalg::LinalgOp op) {
+  if (op.getNumDpsInits() != 1 || op.getNumReductionLoops() != 0 ||
+      !op.getIndexingMapsArray().back().isPermutation() ||
+      !llvm::hasSingleElement(*op.getBlock()))
+    return std::nullopt;
+  return uniformValue(isCopy(op) ? op.getDpsInputOperand(0)->get()
+                                 : op.getBlock()->front().getOperand(0));
+}
+
+std::optional<double> uniformValue(mlir::Value value) {
+  if (auto maker = value.getDefiningOp<linalg::LinalgOp>())
+    return filledValue(maker);
+  if (isa_and_nonnull<arith::ExtFOp, arith::TruncFOp>(value.getDefiningOp()))
+    return uniformValue(value.getDefiningOp()->getOperand(0));
+  if (APFloat number(0.0); matchPattern(value, m_ConstantFloat(&number)))
+    return FloatAttr::getValueAsDouble(number);
+  if (APInt number; matchPattern(value, m_ConstantInt(&number)))
+    return number.signedRoundToDouble();
+  return std::nullopt;
+}
+
+bool repeatsRow(const View &view, const View &output, ArrayRef<int64_t> loops,
+                int64_t length) {
+  int64_t covered = 1;
+  for (auto [read, written, steps] :
+       llvm::zip(view.strides, output.strides, loops)) {
+    bool inRow = 0 < written && written < length;
+    if (read != (inRow ? written : 0))
+      return false;
+    covered *= inRow ? steps : 1;
+  }
+  return covered == length;
+}
+
+} // namespace xetune

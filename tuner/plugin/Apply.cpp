@@ -1,0 +1,131 @@
+// xetune-apply: attaches the best known config to each matmul.
+#include "db/Json.h"
+#include "db/Lookup.h"
+#include "space/Family.h"
+#include "space/Text.h"
+#include "tuner/plugin/Choice.h"
+#include "xetune/Passes.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace xetune {
+namespace {
+
+class ApplyPass : public PassWrapper<ApplyPass, OperationPass<ModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ApplyPass)
+
+  explicit ApplyPass(const ApplyOptions &options) {
+    databases = options.databases;
+    target = options.target;
+    device = options.device;
+    cache = options.cache;
+    strict = options.strict;
+  }
+  /// MLIR copies the options' values itself.
+  ApplyPass(const ApplyPass &other) : PassWrapper(other) {}
+
+  StringRef getArgument() const override { return "xetune-apply"; }
+  StringRef getDescription() const override {
+    return "Attach the best known XeGPU config to each linalg matmul";
+  }
+
+protected:
+  void runOnOperation() override;
+
+private:
+  void apply(const Match &match, const Kernel &kernel,
+             function_ref<const Answer &()> lookUp);
+
+  ListOption<std::string> databases{
+      *this, "db", llvm::cl::desc("Databases, the preferred one first")};
+  Option<std::string> target{*this, "target",
+                             llvm::cl::desc("The GPU to compile for")};
+  Option<std::string> device{*this, "device",
+                             llvm::cl::desc("Whose times count: gpu or cpu")};
+  Option<std::string> cache{
+      *this, "cache", llvm::cl::desc("Which times to prefer: cold or warm")};
+  Option<bool> strict{*this, "strict",
+                      llvm::cl::desc("Fail on a problem that was not tuned")};
+};
+
+} // namespace
+
+static std::string provenance(const Answer &answer) {
+  std::string text = toString(answer.source) + " config";
+  if (answer.trial && answer.timeUs)
+    text += llvm::formatv(" ({0:F2} us on {1})", *answer.timeUs,
+                          answer.trial->series.device.name);
+  else if (answer.trial)
+    text += cat(" (adapted from ", describe(answer.trial->series.problem), ")");
+  else
+    text += " (the cost model's first choice)";
+  return text;
+}
+
+static std::string caveats(const Answer &answer) {
+  return cat(answer.stale ? "; stale: tuned with other tool versions" : "",
+             answer.skippedIllegal
+                 ? "; a stored config was skipped, as it is illegal today"
+                 : "");
+}
+
+void ApplyPass::apply(const Match &match, const Kernel &kernel,
+                      function_ref<const Answer &()> lookUp) {
+  Operation *op = match.contraction;
+  std::string problem = describe(match.problem);
+  if (op->hasAttr(kConfigAttribute)) {
+    attachChoice(op, kernel, attachedConfig(op, kernel));
+    remarkOn(op, "attached config for " + problem);
+    return;
+  }
+  const Answer &answer = lookUp();
+  if (strict && !answer.timeUs)
+    throw InputError(cat(problem, " is not tuned for ", kernel.target.name,
+                         caveats(answer),
+                         "; run `xetune extract` and `xetune tune`, or drop "
+                         "strict=true"));
+  attachChoice(op, kernel, answer.point);
+  remarkOn(op, cat(provenance(answer), " for ", problem, caveats(answer)));
+}
+
+void ApplyPass::runOnOperation() {
+  // MLIR is built without exceptions, so none may leave the pass.
+  auto guarded = [&](Operation *blamed, function_ref<void()> work) {
+    try {
+      work();
+    } catch (const std::exception &error) {
+      errorOn(blamed, error.what());
+      signalPassFailure();
+    }
+  };
+  guarded(getOperation(), [&] {
+    const Target &gpu = findTarget(target);
+    Query query{queriedDevice(device), parseCacheMode(cache)};
+    Lookup lookup({databases.begin(), databases.end()});
+    // A model repeats its layers, and a miss takes milliseconds.
+    std::map<Problem, Answer> answers;
+    for (const Match &match : matchMatmuls(getOperation())) {
+      if (!match.refusal.empty()) {
+        remarkOnRefusal(match);
+        continue;
+      }
+      guarded(match.contraction, [&] {
+        std::unique_ptr<Kernel> kernel = bindKernel(match.problem, gpu);
+        apply(match, *kernel, [&]() -> const Answer & {
+          if (!answers.contains(match.problem))
+            answers.emplace(match.problem, lookup.find(*kernel, query));
+          return answers.at(match.problem);
+        });
+      });
+    }
+  });
+}
+
+std::unique_ptr<Pass> createApplyPass(const ApplyOptions &options) {
+  return std::make_unique<ApplyPass>(options);
+}
+
+} // namespace xetune

@@ -1,0 +1,25 @@
+// A config as attributes on an op: what one pass leaves for the other.
+#pragma once
+
+#include "space/Kernel.h"
+#include "tuner/linalg/Match.h"
+
+namespace xetune {
+
+constexpr llvm::StringLiteral kConfigAttribute = "xetune.config";
+constexpr llvm::StringLiteral kTargetAttribute = "xetune.target";
+
+void attachChoice(mlir::Operation *op, const Kernel &kernel,
+                  const Point &point);
+
+/// The op's config, completed like one that a user types. Throws `InputError`
+/// if it is malformed or illegal.
+Point attachedConfig(mlir::Operation *op, const Kernel &kernel);
+
+// These leave out the note that prints the whole op again.
+void remarkOn(mlir::Operation *op, const std::string &text);
+void errorOn(mlir::Operation *op, const std::string &text);
+
+void remarkOnRefusal(const Match &match);
+
+} // namespace xetune

@@ -1,0 +1,321 @@
+// xetune-lower: replaces each matmul that has a config by its kernels, as a
+// gpu.binary and launches.
+#include "codegen/Compiler.h"
+#include "space/BlockIo.h"
+#include "space/Error.h"
+#include "space/Family.h"
+#include "tuner/plugin/Choice.h"
+#include "xetune/Passes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/XeVMDialect.h"
+
+using namespace mlir;
+
+namespace xetune {
+namespace {
+
+/// The memref, or the pointer, for each of a kernel's tensors.
+using Buffers = std::map<std::string, mlir::Value>;
+
+struct Compiled {
+  std::unique_ptr<Kernel> kernel;
+  Candidate candidate;
+};
+
+class LowerPass : public PassWrapper<LowerPass, OperationPass<ModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerPass)
+
+  explicit LowerPass(const LowerOptions &options) {
+    target = options.target;
+    copy = options.copy;
+  }
+  /// MLIR copies the options' values itself.
+  LowerPass(const LowerPass &other) : PassWrapper(other) {}
+
+  StringRef getArgument() const override { return "xetune-lower"; }
+  StringRef getDescription() const override {
+    return "Turn linalg matmuls that have a xetune.config into GPU launches";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect, bufferization::BufferizationDialect,
+                    gpu::GPUDialect, LLVM::LLVMDialect, memref::MemRefDialect,
+                    xevm::XeVMDialect>();
+  }
+
+protected:
+  void runOnOperation() override;
+
+private:
+  Option<std::string> target{*this, "target",
+                             llvm::cl::desc("The GPU, for ops that name none")};
+  Option<bool> copy{*this, "copy",
+                    llvm::cl::desc("Copy operands to device memory and back")};
+};
+
+} // namespace
+
+/// The binary of a candidate in the module around `op`, added if need be.
+static gpu::BinaryOp binaryFor(Operation *op, const Compiled &compiled) {
+  constexpr size_t kHashDigits = 16;
+  const Candidate &candidate = compiled.candidate;
+  auto module = op->getParentOfType<ModuleOp>();
+  std::string name = "xetune_" + candidate.hash.substr(0, kHashDigits);
+  if (auto binary = module.lookupSymbol<gpu::BinaryOp>(name))
+    return binary;
+
+  auto b = OpBuilder::atBlockBegin(module.getBody());
+  module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                  b.getUnitAttr());
+  // MLIR 22 knows two chips, and the driver compiles the SPIR-V for its own.
+  bool isPvc = compiled.kernel->target.oclocDevice.starts_with("pvc");
+  auto chip = xevm::XeVMTargetAttr::get(
+      b.getContext(), 2, "spirv64-unknown-unknown", isPvc ? "pvc" : "bmg");
+  DictionaryAttr properties = b.getDictionaryAttr(
+      {b.getNamedAttr("build_flags",
+                      b.getStringAttr(candidate.source.buildFlags)),
+       b.getNamedAttr("binary_hash", b.getStringAttr(candidate.hash))});
+  Attribute object = gpu::ObjectAttr::get(
+      chip, gpu::CompilationTarget::Binary,
+      b.getStringAttr(candidate.lowered.spirv), properties);
+  return gpu::BinaryOp::create(b, op->getLoc(), name, nullptr,
+                               b.getArrayAttr(object));
+}
+
+static MemRefType denseType(mlir::Value value) {
+  auto type = cast<ShapedType>(value.getType());
+  return MemRefType::get(type.getShape(), type.getElementType());
+}
+
+static mlir::Value bufferOf(ImplicitLocOpBuilder &b, mlir::Value value) {
+  if (isa<MemRefType>(value.getType()))
+    return value;
+  return bufferization::ToBufferOp::create(b, denseType(value), value,
+                                           /*read_only=*/true);
+}
+
+static memref::AllocOp allocate(ImplicitLocOpBuilder &b, MemRefType type) {
+  return memref::AllocOp::create(b, type,
+                                 b.getI64IntegerAttr(kTensorAlignment));
+}
+
+/// Tells upstream's deallocation pass that a buffer is looked after.
+static void markManual(Operation *op) {
+  op->setAttr(bufferization::BufferizationDialect::kManualDeallocation,
+              UnitAttr::get(op->getContext()));
+}
+
+static mlir::Value allocateTemporary(ImplicitLocOpBuilder &b, MemRefType type,
+                                     bool onDevice) {
+  Operation *alloc = onDevice
+                         ? gpu::AllocOp::create(b, type, Type(), ValueRange(),
+                                                ValueRange(), ValueRange())
+                               .getOperation()
+                         : allocate(b, type).getOperation();
+  markManual(alloc);
+  return alloc->getResult(0);
+}
+
+static void freeTemporary(ImplicitLocOpBuilder &b, mlir::Value buffer) {
+  if (buffer.getDefiningOp<gpu::AllocOp>())
+    markManual(gpu::DeallocOp::create(b, Type(), ValueRange(), buffer));
+  else
+    markManual(memref::DeallocOp::create(b, buffer));
+}
+
+/// A memref operand would become one pointer only if the host lowering had the
+/// right flag, and several arguments if not.
+static mlir::Value pointerTo(ImplicitLocOpBuilder &b, mlir::Value buffer) {
+  mlir::Value address = arith::IndexCastOp::create(
+      b, b.getI64Type(),
+      memref::ExtractAlignedPointerAsIndexOp::create(b, buffer));
+  return LLVM::IntToPtrOp::create(b, b.getType<LLVM::LLVMPointerType>(),
+                                  address);
+}
+
+static void addLaunch(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
+                      const Launch &launch, const Buffers &pointers) {
+  auto sizes = [&](const Dim3 &extent) {
+    auto at = [&](int i) {
+      return LLVM::ConstantOp::create(b, b.getI64IntegerAttr(extent[i]));
+    };
+    return gpu::KernelDim3{at(0), at(1), at(2)};
+  };
+  SmallVector<mlir::Value> arguments;
+  for (const std::string &name : launch.arguments)
+    arguments.push_back(pointers.at(name));
+  auto kernel =
+      SymbolRefAttr::get(binary.getSymNameAttr(),
+                         FlatSymbolRefAttr::get(b.getContext(), launch.kernel));
+  gpu::KernelDim3 grid = sizes(launch.grid);
+  gpu::KernelDim3 block = sizes(launch.block);
+  gpu::LaunchFuncOp::create(b, kernel, grid, block, mlir::Value(), arguments);
+}
+
+/// The launches get an llvm.func of their own. Upstream's deallocation pass
+/// refuses a func.func with a launch in it, but takes a call.
+static void launchAll(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
+                      const std::vector<Launch> &launches,
+                      const Buffers &buffers) {
+  SmallVector<mlir::Value> arguments;
+  for (const auto &[name, buffer] : buffers)
+    arguments.push_back(pointerTo(b, buffer));
+  auto type = LLVM::LLVMFunctionType::get(
+      b.getType<LLVM::LLVMVoidType>(),
+      llvm::to_vector(ValueRange(arguments).getTypes()));
+  ImplicitLocOpBuilder inside(b.getLoc(), b.getContext());
+  auto function = LLVM::LLVMFuncOp::create(inside, "xetune_launch", type,
+                                           LLVM::Linkage::Internal);
+  SymbolTable(binary->getParentOp()).insert(function);
+
+  inside.setInsertionPointToStart(function.addEntryBlock(inside));
+  Buffers pointers;
+  for (auto [named, pointer] : llvm::zip(buffers, function.getArguments()))
+    pointers[named.first] = pointer;
+  for (const Launch &launch : launches)
+    addLaunch(inside, binary, launch, pointers);
+  LLVM::ReturnOp::create(inside, ValueRange());
+  LLVM::CallOp::create(b, function, arguments);
+}
+
+static void run(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
+                const Compiled &compiled, const Buffers &host, bool copy) {
+  auto transfer = [&](mlir::Value from, mlir::Value to) {
+    gpu::MemcpyOp::create(b, Type(), ValueRange(), to, from);
+  };
+  Buffers buffers = host;
+  std::vector<Tensor> staged;
+  if (copy)
+    staged = compiled.kernel->tensors();
+  for (const Tensor &tensor : staged) {
+    mlir::Value original = host.at(tensor.name);
+    buffers[tensor.name] = allocateTemporary(b, denseType(original), true);
+    if (tensor.access != Access::Write)
+      transfer(original, buffers[tensor.name]);
+  }
+  const KernelSource &source = compiled.candidate.source;
+  for (const Tensor &tensor : source.scratch)
+    buffers[tensor.name] = allocateTemporary(
+        b, MemRefType::get({tensor.bytes()}, b.getI8Type()), copy);
+
+  launchAll(b, binary, source.launches, buffers);
+
+  for (const Tensor &tensor : staged) {
+    if (tensor.access != Access::Read)
+      transfer(buffers[tensor.name], host.at(tensor.name));
+    freeTemporary(b, buffers[tensor.name]);
+  }
+  for (const Tensor &tensor : source.scratch)
+    freeTemporary(b, buffers[tensor.name]);
+}
+
+/// Adds the launches after the match's ops. Gives the tensor that replaces
+/// their result, or null if they are on memrefs.
+static mlir::Value emit(const Match &match, const Compiled &compiled,
+                        bool copy) {
+  Operation *contraction = match.contraction;
+  ImplicitLocOpBuilder b(contraction->getLoc(), match.ops.back());
+  mlir::Value output = match.tensors.at("C");
+  bool onTensors = isa<TensorType>(output.getType());
+  Buffers buffers;
+  for (const auto &[name, value] : match.tensors)
+    buffers[name] = onTensors && name == "C" ? allocate(b, denseType(output))
+                                             : bufferOf(b, value);
+  if (onTensors && match.initial) {
+    // The result may have been reshaped since.
+    MemRefType type = denseType(match.initial);
+    mlir::Value start = buffers["C"];
+    if (start.getType() != type)
+      start = memref::ReinterpretCastOp::create(
+          b, type, start, 0, type.getShape(),
+          computeSuffixProduct(type.getShape()));
+    memref::CopyOp::create(b, bufferOf(b, match.initial), start);
+  }
+  run(b, binaryFor(contraction, compiled), compiled, buffers, copy);
+  if (!onTensors)
+    return {};
+  return bufferization::ToTensorOp::create(b, output.getType(), buffers["C"],
+                                           /*restrict=*/true,
+                                           /*writable=*/true);
+}
+
+/// Erases an op, and the fills, transposes and such that only it used.
+static void eraseWithProducers(Operation *op,
+                               const DenseSet<Operation *> &keep) {
+  SetVector<Operation *> unused;
+  unused.insert(op);
+  while (!unused.empty()) {
+    Operation *next = unused.pop_back_val();
+    SetVector<Operation *> producers;
+    for (mlir::Value operand : next->getOperands())
+      if (Operation *producer = operand.getDefiningOp())
+        producers.insert(producer);
+    next->erase();
+    for (Operation *producer : producers)
+      if (!keep.contains(producer) &&
+          isa<linalg::LinalgOp, tensor::EmptyOp>(producer) &&
+          isOpTriviallyDead(producer))
+        unused.insert(producer);
+  }
+}
+
+static Compiled compile(const Match &match, std::string target,
+                        Compiler &compiler) {
+  Operation *op = match.contraction;
+  if (auto named = op->getAttrOfType<StringAttr>(kTargetAttribute))
+    target = named.str();
+  std::unique_ptr<Kernel> kernel =
+      bindKernel(match.problem, findTarget(target));
+  Candidate candidate = compiler.compile(*kernel, attachedConfig(op, *kernel));
+  return {std::move(kernel), std::move(candidate)};
+}
+
+void LowerPass::runOnOperation() {
+  // A compiler's output should depend on its input alone, so there is no cache
+  // on disk. Equal layers are compiled once.
+  Compiler compiler(std::nullopt, Cache("", 0));
+  std::map<std::tuple<Problem, const void *, const void *>, Compiled> kernels;
+  std::vector<std::pair<Match, const Compiled *>> work;
+  for (Match &match : matchMatmuls(getOperation())) {
+    Operation *op = match.contraction;
+    if (!op->hasAttr(kConfigAttribute))
+      continue;
+    if (!match.refusal.empty()) {
+      remarkOnRefusal(match);
+      continue;
+    }
+    std::tuple key(match.problem,
+                   op->getAttr(kConfigAttribute).getAsOpaquePointer(),
+                   op->getAttr(kTargetAttribute).getAsOpaquePointer());
+    try {
+      if (!kernels.contains(key))
+        kernels.emplace(key, compile(match, target, compiler));
+    } catch (const std::exception &error) {
+      errorOn(op, error.what());
+      signalPassFailure();
+      return;
+    }
+    work.emplace_back(std::move(match), &kernels.at(key));
+  }
+
+  // One match may read another's result, so nothing goes until all is added.
+  SmallVector<mlir::Value> results;
+  DenseSet<Operation *> replaced;
+  for (const auto &[match, compiled] : work) {
+    results.push_back(emit(match, *compiled, copy));
+    replaced.insert_range(match.ops);
+  }
+  for (auto [each, result] : llvm::zip(work, results))
+    if (result)
+      each.first.tensors.at("C").replaceAllUsesWith(result);
+  for (const auto &[match, compiled] : work)
+    for (Operation *op : llvm::reverse(match.ops))
+      eraseWithProducers(op, replaced);
+}
+
+std::unique_ptr<Pass> createLowerPass(const LowerOptions &options) {
+  return std::make_unique<LowerPass>(options);
+}
+
+} // namespace xetune

@@ -1,0 +1,44 @@
+// xetune's MLIR passes, for a compiler that links them instead of loading the
+// plugin. Both run on a builtin.module.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace mlir {
+class Pass;
+} // namespace mlir
+
+namespace xetune {
+
+struct ApplyOptions {
+  /// Earlier databases come first. One that does not exist is empty.
+  std::vector<std::string> databases = {"xetune.db"};
+  std::string target = "b580";
+  /// "gpu" for the target itself, or "cpu" for times taken on this CPU.
+  std::string device = "gpu";
+  /// The cache mode whose results are preferred: "cold" or "warm".
+  std::string cache = "cold";
+  /// Makes it an error if a problem was not tuned.
+  bool strict = false;
+};
+
+struct LowerOptions {
+  /// For ops that `xetune-apply` has not given a target.
+  std::string target = "b580";
+  /// Copies operands to device memory and back around each kernel, for a GPU
+  /// that cannot reach the program's buffers.
+  bool copy = false;
+};
+
+/// `xetune-apply`: gives each matmul its best known config, as `xetune.config`.
+std::unique_ptr<mlir::Pass> createApplyPass(const ApplyOptions &options = {});
+
+/// `xetune-lower`: replaces each op that has a config by GPU kernel launches.
+std::unique_ptr<mlir::Pass> createLowerPass(const LowerOptions &options = {});
+
+/// Makes both passes available to textual pipelines.
+void registerPasses();
+
+} // namespace xetune
