@@ -1,0 +1,63 @@
+#include "tuner/commands/HistoryOptions.h"
+
+#include "space/Text.h"
+
+namespace xetune {
+
+/// `RunOptions::load` insists on problems.
+static Run loadWithoutProblems(const RunOptions &options) {
+  Run run;
+  if (options.target)
+    run.target = loadTarget(*options.target);
+  if (options.device)
+    run.device = parseDevice(*options.device);
+  if (options.cache)
+    run.cache = parseCacheMode(*options.cache);
+  run.seed = options.seed.value_or(0);
+  run.db = options.databases(run).front();
+  return run;
+}
+
+HistoryScope::HistoryScope(const RunOptions &options)
+    : run(options.file.empty() && !options.problem
+              ? loadWithoutProblems(options)
+              : options.load()) {
+  if (options.db.size() > 1)
+    throw InputError("a history is in one database; give --db once, after "
+                     "'xetune db merge' if need be");
+  for (const Job &job : run.jobs)
+    problems.insert(job.problem);
+  if (options.cache || !options.file.empty())
+    cache = run.cache;
+  if (options.device || run.device != "auto")
+    device = run.device;
+}
+
+bool HistoryScope::includes(const Series &series) const {
+  return (problems.empty() || problems.contains(series.problem)) &&
+         (!run.target || run.target->name == series.target) &&
+         (!cache || cache == series.cache);
+}
+
+std::unique_ptr<Database> openExisting(const std::string &path) {
+  std::unique_ptr<Database> database = Database::openToRead(path);
+  if (!database)
+    throw InputError(cat("nothing is stored in ", path,
+                         "; check --db, or run 'xetune tune' first"));
+  return database;
+}
+
+void definePolicy(CLI::App &app, Policy &policy) {
+  app.add_option_function<double>(
+      "--min-change",
+      [&policy](double change) {
+        if (!(change > 0) || change >= 1)
+          throw InputError("--min-change is a fraction between 0 and 1, such "
+                           "as 0.05 for 5%");
+        policy.minChange = change;
+      },
+      fmt::format("Smallest change that matters, as a fraction ({})",
+                  policy.minChange));
+}
+
+} // namespace xetune

@@ -1,0 +1,30 @@
+// What `bench`, `regress` and `dashboard` share. They work on a whole database,
+// which problems and flags can only narrow.
+#pragma once
+
+#include "db/Database.h"
+#include "db/Regression.h"
+#include "tuner/commands/Command.h"
+
+namespace xetune {
+
+struct HistoryScope {
+  explicit HistoryScope(const RunOptions &options);
+
+  /// By problem, target and cache mode. Devices are each command's own matter.
+  bool includes(const Series &series) const;
+
+  Run run;
+  /// Empty means all.
+  std::set<Problem> problems;
+  std::optional<CacheMode> cache;
+  /// Absent unless a flag or the run file names one.
+  std::optional<std::string> device;
+};
+
+/// To read. A mistyped path must not pass for a database without regressions.
+std::unique_ptr<Database> openExisting(const std::string &path);
+
+void definePolicy(CLI::App &app, Policy &policy);
+
+} // namespace xetune

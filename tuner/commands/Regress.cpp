@@ -1,0 +1,172 @@
+#include "codegen/Files.h"
+#include "space/Text.h"
+#include "tuner/commands/HistoryOptions.h"
+#include "tuner/commands/Output.h"
+#include "tuner/history/Causes.h"
+#include "tuner/history/Report.h"
+#include "tuner/history/Retimer.h"
+
+namespace xetune {
+
+/// A history can be judged on any machine, so only a value that says nothing
+/// without the machine is looked up on it.
+static std::string deviceName(const std::string &device) {
+  bool isPosition =
+      device.starts_with("opencl:") &&
+      device.find_first_not_of("0123456789", device.find(':') + 1) ==
+          std::string::npos;
+  return device == "auto" || isPosition ? chooseDevice(device).info.id.name
+                                        : device;
+}
+
+static std::vector<Track> loadTracks(const HistoryScope &scope) {
+  openExisting(scope.run.db);
+  std::string device = scope.device ? lowercase(deviceName(*scope.device)) : "";
+  std::vector<Track> tracks =
+      readTracks(scope.run.db, [&](const Series &series) {
+        std::string name = lowercase(series.device.name);
+        return scope.includes(series) && (device.empty() || name == device ||
+                                          name.starts_with(device + ":"));
+      });
+  if (tracks.empty())
+    throw InputError(cat(scope.run.db,
+                         " has no history for these problems, target and "
+                         "device; run 'xetune bench --label NAME' first"));
+  return tracks;
+}
+
+static void checkLabel(const std::string &label, const Words &labels) {
+  if (!std::ranges::count(labels, label))
+    throw InputError(unknownWord("label", label, labels));
+}
+
+static std::optional<std::string> whyNotConfirmable(const Track &track,
+                                                    Retimer &retimer) {
+  if (std::optional<std::string> reason = retimer.whyNot(track.series))
+    return reason;
+  if (retimer.tools(track.series) != *track.runs.back().tools)
+    return "the label was timed with other tools";
+  return std::nullopt;
+}
+
+/// Adds runs to the doubtful tracks, under the report's label.
+static void confirm(std::vector<Track> &tracks, const Report &report,
+                    const Run &run, double timeout) {
+  Retimer retimer(run.target, run.seed, timeout);
+  std::vector<Track *> doubtful;
+  for (const auto &[track, finding] : report.items) {
+    if (!finding.needsConfirming())
+      continue;
+    if (std::optional<std::string> reason = whyNotConfirmable(*track, retimer))
+      note(plainLine(cat("cannot confirm ", nameOf(track->series.problem), ": ",
+                         *reason)));
+    else
+      doubtful.push_back(&tracks[track - tracks.data()]);
+  }
+  if (doubtful.empty())
+    return;
+  note(cat("timing ", doubtful.size(), " series again"));
+  std::unique_ptr<Database> database = Database::openToWrite(run.db);
+  // In rounds, so that one busy moment does not spoil all the runs of a track.
+  for (size_t round = 0; round < kConfirmingRuns; ++round)
+    for (Track *track : doubtful) {
+      HistoryEntry entry{retimer.evaluate(track->series, track->config),
+                         report.label};
+      database->add(entry);
+      track->runs.push_back(toRun(entry));
+    }
+}
+
+/// Suspects are included, since a change that slows everything would otherwise
+/// have to be accepted again as each of them is proven.
+static void accept(std::vector<Track> &tracks, const Report &report,
+                   const std::string &label, const std::string &path) {
+  std::unique_ptr<Database> database = Database::openToWrite(path);
+  int count = 0;
+  database->transaction([&] {
+    for (const auto &[track, finding] : report.items)
+      if ((finding.kind != Finding::None || finding.suspect) &&
+          std::ranges::count(track->runs, label, &HistoryRun::label)) {
+        database->add(Acceptance{track->series, track->config, label});
+        tracks[track - tracks.data()].accepted.insert(label);
+        ++count;
+      }
+  });
+  note(
+      cat(count, " series have a new baseline from ", plainLine(label), " on"));
+  if (!report.items.empty() &&
+      report.items[0].finding.verdict == Verdict::Broken)
+    note("a broken winner cannot be accepted; mend it, or tune its problem "
+         "again");
+}
+
+namespace {
+
+class RegressCommand {
+public:
+  void define(CLI::App &app) {
+    options.define(app);
+    definePolicy(app, policy);
+    app.add_option("--label", label, "Judge this label, not the newest");
+    app.add_flag("--confirm", confirming, "Time doubtful series again first");
+    accepting =
+        app.add_option("--accept", acceptedLabel,
+                       "Start a new baseline for what changed, at the label "
+                       "judged or the one given")
+            ->expected(0, 1);
+    app.add_option("--markdown", markdown,
+                   "Write the report to this file, or - for standard output");
+  }
+
+  int run() const {
+    if (options.json && markdown == "-")
+      throw InputError("--json takes standard output; give --markdown a file");
+    HistoryScope scope(options);
+    std::vector<Track> tracks = loadTracks(scope);
+    Words labels = orderedLabels(tracks);
+    std::string judged = label.value_or(labels.back());
+    std::string baseline = acceptedLabel.empty() ? judged : acceptedLabel;
+    checkLabel(judged, labels);
+    checkLabel(baseline, labels);
+    if (confirming && judged != labels.back())
+      throw InputError("only the newest label can be confirmed; leave out "
+                       "--label or --confirm");
+    rewindTo(tracks, judged);
+
+    auto judge = [&] { return makeReport(tracks, judged, policy); };
+    if (confirming)
+      confirm(tracks, judge(), scope.run, options.timeout);
+    if (*accepting)
+      accept(tracks, judge(), baseline, scope.run.db);
+    Report report = judge();
+    print(report);
+    return report.alarms() ? NegativeAnswer : Success;
+  }
+
+private:
+  void print(const Report &report) const {
+    if (options.json)
+      for (const auto &[track, finding] : report.items)
+        printJson(toJson(*track, finding));
+    else if (markdown != "-")
+      fmt::print("{}", toText(report));
+    if (markdown == "-")
+      fmt::print("{}", toMarkdown(report));
+    else if (markdown)
+      writeFile(*markdown, toMarkdown(report));
+  }
+
+  RunOptions options;
+  Policy policy;
+  std::optional<std::string> label, markdown;
+  bool confirming = false;
+  const CLI::Option *accepting = nullptr;
+  std::string acceptedLabel;
+};
+
+const RegisterCommand kRegress("regress",
+                               "Compare the newest label with the history",
+                               defineCommand<RegressCommand>);
+
+} // namespace
+} // namespace xetune

@@ -1,0 +1,21 @@
+// The data that the site's scripts read.
+#pragma once
+
+#include "db/Json.h"
+#include "db/Regression.h"
+
+namespace xetune {
+
+using DataSink = std::function<void(const std::string &name, const Json &data)>;
+
+struct SiteSummary {
+  size_t series = 0, labels = 0;
+};
+
+/// From the database at `path`, emits a part for each series and each label,
+/// and then `overview`. The names depend on what a part is about alone, so
+/// links outlive a rebuilt site.
+SiteSummary emitSiteData(const std::string &path, const Policy &policy,
+                         const DataSink &emit);
+
+} // namespace xetune

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+xetune_library(xetune-history ${sources})
+target_link_libraries(xetune-history PUBLIC xetune-db xetune-worker PRIVATE fmt::fmt)

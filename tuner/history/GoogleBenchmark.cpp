@@ -1,0 +1,51 @@
+#include "tuner/history/GoogleBenchmark.h"
+
+#include "space/Text.h"
+#include "tuner/history/Causes.h"
+
+namespace xetune {
+
+static Json benchmarkOf(const Trial &trial, size_t index) {
+  const Series &series = trial.series;
+  std::string name =
+      join(Words{nameOf(series.problem), series.target, series.device.name,
+                 toString(series.cache), series.device.source()},
+           "/");
+  // Readers insist on `cpu_time`, and some show nothing else.
+  double timeUs = trial.timeUs.value_or(0);
+  Json benchmark = {{"name", name},
+                    {"run_name", name},
+                    {"family_index", index},
+                    {"per_family_instance_index", 0},
+                    {"run_type", "iteration"},
+                    {"repetitions", 1},
+                    {"repetition_index", 0},
+                    {"threads", 1},
+                    {"iterations", std::max<size_t>(trial.samplesUs.size(), 1)},
+                    {"real_time", timeUs},
+                    {"cpu_time", timeUs},
+                    {"time_unit", "us"},
+                    {"label", describe(trial.config)}};
+  if (trial.binary)
+    benchmark["spill_bytes"] = trial.binary->spillBytes;
+  if (trial.status != Status::Ok) {
+    benchmark["error_occurred"] = true;
+    benchmark["error_message"] =
+        cat(toString(trial.status), ": ", trial.reason);
+  }
+  return benchmark;
+}
+
+Json toGoogleBenchmark(const std::vector<HistoryEntry> &entries) {
+  Json context = {{"executable", "xetune"}};
+  Json benchmarks = Json::array();
+  for (const auto &[trial, label] : entries) {
+    context.update(trial.tools);
+    context["label"] = label;
+    context["date"] = trial.recorded;
+    benchmarks.push_back(benchmarkOf(trial, benchmarks.size()));
+  }
+  return {{"context", context}, {"benchmarks", benchmarks}};
+}
+
+} // namespace xetune

@@ -1,0 +1,86 @@
+#include "tuner/history/Retimer.h"
+
+#include "space/Family.h"
+#include "space/Text.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+const Target *Retimer::targetOf(const Series &series) const {
+  if (ownTarget && ownTarget->name == series.target)
+    return &*ownTarget;
+  auto found =
+      std::ranges::find(builtInTargets(), series.target, &Target::name);
+  return found == builtInTargets().end() ? nullptr : &*found;
+}
+
+void Retimer::use(const DeviceChoice &device, const DeviceId &id) {
+  if (!evaluators.contains(id.name))
+    evaluators[id.name] = std::make_unique<Evaluator>(device, seed, timeout);
+}
+
+static std::optional<DeviceChoice> findDevice(const DeviceId &id) {
+  if (id.kind == DeviceId::Model || id.kind == DeviceId::Cpu)
+    return chooseDevice(toString(id.kind));
+  for (const DeviceInfo &info : listDevices())
+    if (info.id.name == id.name)
+      return DeviceChoice{info};
+  return std::nullopt;
+}
+
+Evaluator *Retimer::evaluatorOf(const Series &series) {
+  if (!evaluators.contains(series.device.name))
+    if (std::optional<DeviceChoice> device = findDevice(series.device))
+      use(*device, series.device);
+  return evaluators[series.device.name].get();
+}
+
+std::optional<std::string> Retimer::whyNot(const Series &series) {
+  const Target *target = targetOf(series);
+  if (!target)
+    return cat("the target ", series.target,
+               " is not built in; give its file with --target");
+  const DeviceId &id = series.device;
+  Evaluator *evaluator = evaluatorOf(series);
+  if (!evaluator || evaluator->device.idFor(*target) != id)
+    return cat("this machine is not known to have that ", id.name,
+               id.identity.empty() ? "" : cat(" (", id.identity, ")"));
+  return std::nullopt;
+}
+
+static Point pointOf(const Kernel &kernel, const Config &config) {
+  Point point = kernel.withNeutrals(kernel.toPoint(config));
+  if (kernel.unsetKnobs(point))
+    throw InputError("it leaves knobs open");
+  if (std::vector<Violation> broken = kernel.violations(point); !broken.empty())
+    throw InputError(broken.front().message);
+  return point;
+}
+
+Trial Retimer::evaluate(const Series &series, const Config &config,
+                        std::optional<size_t> samples) {
+  Evaluator &evaluator = *evaluatorOf(series);
+  std::unique_ptr<Kernel> kernel;
+  Point point;
+  try {
+    kernel = bindKernel(canonical(series.problem), *targetOf(series));
+    point = pointOf(*kernel, config);
+  } catch (const InputError &error) {
+    return {.series = series,
+            .config = config,
+            .status = Status::CompileError,
+            .reason = cat("the config is not legal today: ", error.what()),
+            .tools = evaluator.tools(),
+            .recorded = timestamp()};
+  }
+  Trial trial = evaluator.evaluate(*kernel, point, series.cache, samples);
+  // A knob added since, at its neutral value, must not start a new history.
+  trial.config = config;
+  // So that `samples_us` alone carries the result of any device.
+  if (trial.timeUs && trial.samplesUs.empty())
+    trial.samplesUs = {*trial.timeUs};
+  return trial;
+}
+
+} // namespace xetune

@@ -1,0 +1,40 @@
+// Times stored configs again, with today's tools.
+#pragma once
+
+#include "tuner/worker/Evaluator.h"
+
+namespace xetune {
+
+class Retimer {
+public:
+  /// `ownTarget` is the target file given, if any; a database has only its
+  /// name.
+  Retimer(std::optional<Target> ownTarget, uint64_t seed, double timeout)
+      : ownTarget(std::move(ownTarget)), seed(seed), timeout(timeout) {}
+
+  /// Null if the target is unknown.
+  const Target *targetOf(const Series &series) const;
+
+  /// Why this machine cannot time the series, if it cannot.
+  std::optional<std::string> whyNot(const Series &series);
+
+  // These are for a series that it can time.
+  Tools tools(const Series &series) { return evaluatorOf(series)->tools(); }
+  /// A config that today's rules refuse is a failed trial.
+  Trial evaluate(const Series &series, const Config &config,
+                 std::optional<size_t> samples = {});
+
+  /// Prefers this to other devices of the same name.
+  void use(const DeviceChoice &device, const DeviceId &id);
+
+private:
+  Evaluator *evaluatorOf(const Series &series);
+
+  std::optional<Target> ownTarget;
+  uint64_t seed;
+  double timeout;
+  /// By the device's name. Null where this machine has none.
+  std::map<std::string, std::unique_ptr<Evaluator>> evaluators;
+};
+
+} // namespace xetune
