@@ -24,7 +24,7 @@ add_subdirectory(measure)
 add_subdirectory(db)
 add_subdirectory(tuner)
 
-include(cmake/Install.cmake OPTIONAL)
+include(cmake/Install.cmake)
 
 if(XETUNE_TESTS)
   enable_testing()

@@ -9,7 +9,4 @@ namespace xetune {
 /// legal, so that tests can see what becomes of one that is not.
 KernelSource generate(const Kernel &kernel, const Point &point);
 
-// One for each family.
-KernelSource generateMatmul(const Kernel &kernel, const Point &point);
-
 } // namespace xetune

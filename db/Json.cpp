@@ -52,6 +52,14 @@ void to_json(Json &out, const Problem &problem) {
     out[key] = std::visit([](const auto &held) { return Json(held); }, value);
 }
 
+/// The library would cut 1.5 down to 1.
+static const Json &wholeNumbers(const std::string &key, const Json &list) {
+  for (const Json &item : list.flatten())
+    if (item.is_number_float())
+      throw InputError(cat("'", key, "' must hold whole numbers"), key);
+  return list;
+}
+
 void from_json(const Json &in, Problem &problem) {
   problem = {in.at("kernel")};
   for (const auto &item : in.items()) {
@@ -63,10 +71,14 @@ void from_json(const Json &in, Problem &problem) {
       key = value.get<bool>();
     else if (value.is_number_integer())
       key = value.get<int64_t>();
-    else if (value.is_array())
-      key = value.get<Words>();
-    else
+    else if (!value.is_array())
       key = value.get<std::string>();
+    else if (value.empty() || value[0].is_string())
+      key = value.get<Words>();
+    else if (value[0].is_array())
+      key = wholeNumbers(item.key(), value).get<Shapes>();
+    else
+      key = wholeNumbers(item.key(), value).get<Shape>();
   }
 }
 

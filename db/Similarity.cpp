@@ -10,18 +10,33 @@
 namespace xetune {
 
 std::string kindOf(const Problem &problem) {
+  // Of a shape, the rank stays, since the knobs follow from it.
   Problem kind = problem;
-  std::erase_if(kind.keys, [](const auto &key) {
-    return std::holds_alternative<int64_t>(key.second);
-  });
+  for (const Key &key : findFamily(problem.kernel).keys) {
+    auto found = kind.keys.find(key.name);
+    if (found == kind.keys.end())
+      continue;
+    if (key.kind == Key::Size)
+      kind.keys.erase(found);
+    else if (key.kind == Key::SizeList)
+      std::ranges::fill(std::get<Shape>(found->second), 0);
+    else if (key.kind == Key::ShapeList)
+      for (Shape &shape : std::get<Shapes>(found->second))
+        std::ranges::fill(shape, 0);
+  }
   return dump(kind);
 }
 
 std::string sizesOf(const Problem &problem) {
-  Shape sizes;
+  Words sizes;
   for (const Key &key : findFamily(problem.kernel).keys)
     if (key.kind == Key::Size)
-      sizes.push_back(problem.get<int64_t>(key.name, 1));
+      sizes.push_back(cat(problem.get<int64_t>(key.name, 1)));
+    else if (key.kind == Key::SizeList)
+      sizes.push_back(join(problem.get<Shape>(key.name), " "));
+    else if (key.kind == Key::ShapeList)
+      for (const Shape &shape : problem.get<Shapes>(key.name))
+        sizes.push_back(join(shape, " "));
   return join(sizes, " ");
 }
 

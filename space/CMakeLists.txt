@@ -17,27 +17,16 @@ add_custom_command(OUTPUT ${versions}
   DEPENDS ${lowering} ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
   VERBATIM)
 
-xetune_library(xetune-space
-  BlockIo.cpp
-  CostModel.cpp
-  ElementType.cpp
-  Explain.cpp
-  Family.cpp
-  Kernel.cpp
-  Layout.cpp
-  Problem.cpp
-  Ranking.cpp
-  Space.cpp
-  SpaceBuilder.cpp
-  Target.cpp
-  Text.cpp
-  Versions.cpp
-  matmul/Matmul.cpp
-  matmul/MatmulFamily.cpp
-  matmul/MatmulKnobs.cpp
-  matmul/MatmulRules.cpp
-  matmul/MatmulWork.cpp
-  ${table}
-  ${versions})
+file(GLOB families CONFIGURE_DEPENDS */*Family.cpp)
+set(rows "")
+foreach(path IN LISTS families)
+  string(REGEX MATCH "([A-Z])([A-Za-z]*)Family.cpp$" name ${path})
+  string(TOLOWER ${CMAKE_MATCH_1} initial)
+  string(APPEND rows "XETUNE_FAMILY(${initial}${CMAKE_MATCH_2})\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/space/Families.inc CONTENT "${rows}")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+xetune_library(xetune-space ${sources} ${table} ${versions})
 # Lets square roots in the cost model be single instructions.
 target_compile_options(xetune-space PRIVATE -fno-math-errno)

@@ -1,8 +1,8 @@
 #include "space/Family.h"
 
 #include "space/Error.h"
+#include "space/Families.h"
 #include "space/Text.h"
-#include "space/matmul/MatmulFamily.h"
 
 #include <algorithm>
 
@@ -21,9 +21,16 @@ static const Item &findByName(const std::vector<Item> &items,
   throw InputError(unknownWord(what, name, names), blamedKey);
 }
 
+const std::vector<Family> &allFamilies() {
+  static const std::vector<Family> families = {
+#define XETUNE_FAMILY(name) name##Family(),
+#include "space/Families.inc"
+  };
+  return families;
+}
+
 const Family &findFamily(const std::string &name) {
-  static const std::vector<Family> families = {matmulFamily()};
-  return findByName(families, lowercase(name), "kernel", "kernel");
+  return findByName(allFamilies(), lowercase(name), "kernel", "kernel");
 }
 
 const Key &Family::key(const std::string &keyName) const {
@@ -55,23 +62,63 @@ static std::string choose(const Key &key, const std::string &word) {
   return chosen;
 }
 
+static int64_t checkNumber(const Key &key, int64_t number) {
+  bool isAxis = key.kind == Key::Axis || key.kind == Key::AxisList;
+  int64_t min = isAxis ? -int64_t{kMaxRank} : 1;
+  int64_t max = isAxis ? int64_t{kMaxRank} - 1 : kMaxSize;
+  if (number < min || number > max)
+    throw InputError(cat("'", key.name, "' must be from ", min, " to ", max,
+                         ", not ", number),
+                     key.name);
+  return number;
+}
+
+static const Shape &checkNumbers(const Key &key, const Shape &numbers) {
+  if (numbers.size() > kMaxRank)
+    throw InputError(
+        cat("'", key.name, "' has more than ", kMaxRank, " dimensions"),
+        key.name);
+  if (numbers.empty() && key.kind != Key::AxisList)
+    throw InputError(cat("'", key.name, "' needs at least one size"), key.name);
+  for (int64_t number : numbers)
+    checkNumber(key, number);
+  return numbers;
+}
+
+/// JSON does not say what an empty list would hold.
+template <typename List>
+static List expectList(const Key &key, const Value &value, const char *what) {
+  return value == Value(Words()) ? List() : expect<List>(key, value, what);
+}
+
 static Value canonical(const Key &key, const Value &value) {
-  if (key.kind == Key::Flag)
+  switch (key.kind) {
+  case Key::Flag:
     return expect<bool>(key, value, "true or false");
-  if (key.kind == Key::Type)
-    return choose(key, expect<std::string>(key, value, "a type's name"));
-  if (key.kind == Key::WordList) {
-    Words words = expect<Words>(key, value, "a list");
+  case Key::Type:
+  case Key::Word:
+    return choose(key, expect<std::string>(key, value, "a name"));
+  case Key::WordList: {
+    Words words = expect<Words>(key, value, "a list of names");
     for (std::string &word : words)
       word = choose(key, word);
     return words;
   }
-  int64_t size = expect<int64_t>(key, value, "a whole number");
-  if (size < 1 || size > kMaxSize)
-    throw InputError(
-        cat("'", key.name, "' must be from 1 to ", kMaxSize, ", not ", size),
-        key.name);
-  return size;
+  case Key::AxisList:
+  case Key::SizeList:
+    return checkNumbers(
+        key, expectList<Shape>(key, value, "a list of whole numbers"));
+  case Key::ShapeList: {
+    Shapes shapes = expectList<Shapes>(key, value, "a list of shapes");
+    for (const Shape &shape : shapes)
+      checkNumbers(key, shape);
+    return shapes;
+  }
+  case Key::Size:
+  case Key::Axis:
+    break;
+  }
+  return checkNumber(key, expect<int64_t>(key, value, "a whole number"));
 }
 
 Problem canonical(const Problem &problem) {

@@ -4,6 +4,7 @@
 #include "space/Kernel.h"
 
 #include <memory>
+#include <random>
 
 namespace xetune {
 
@@ -12,15 +13,29 @@ constexpr int64_t kMaxSize = int64_t{1} << 30;
 /// Nor may a tensor exceed this many bytes.
 constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
 
+/// Nor may it have more dimensions.
+constexpr size_t kMaxRank = 8;
+
 struct Key {
-  enum Kind { Size, Flag, Type, WordList };
+  /// An axis counts from 0, or from the end if it is negative.
+  enum Kind {
+    Size,
+    Flag,
+    Type,
+    Word,
+    WordList,
+    Axis,
+    AxisList,
+    SizeList,
+    ShapeList
+  };
   std::string name;
   Kind kind;
   /// A key at this value is left out of a canonical problem, so that adding a
   /// key to a family leaves its stored problems as they are.
   std::optional<Value> implied;
   bool required = false;
-  /// For a type or a list, what it may hold.
+  /// For a type, a word or a list of words, what it may hold.
   Words choices;
 };
 
@@ -31,8 +46,14 @@ struct Family {
   void (*complete)(Problem &);
   std::unique_ptr<Kernel> (*bind)(const Problem &, const Target &);
 
+  /// Draws the axes and the lists of numbers of a small, awkward problem, for
+  /// the sweep. Null for a family that has none.
+  void (*drawShapes)(Problem &, std::mt19937_64 &) = nullptr;
+
   const Key &key(const std::string &keyName) const;
 };
+
+const std::vector<Family> &allFamilies();
 
 const Family &findFamily(const std::string &name);
 

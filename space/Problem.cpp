@@ -5,6 +5,13 @@
 
 namespace xetune {
 
+static std::string describe(const Shapes &shapes) {
+  Words parts;
+  for (const Shape &shape : shapes)
+    parts.push_back(join(shape, "x"));
+  return join(parts, "+");
+}
+
 std::string describe(const Problem &problem) {
   Words parts = {problem.kernel};
   for (const Key &key : findFamily(problem.kernel).keys) {
@@ -18,6 +25,12 @@ std::string describe(const Problem &problem) {
       parts.push_back(key.name == "dtype" ? *word : cat(key.name, "=", *word));
     else if (const auto *words = std::get_if<Words>(&value))
       parts.push_back(join(*words, "+"));
+    else if (const auto *numbers = std::get_if<Shape>(&value))
+      parts.push_back(
+          cat(key.name, "=",
+              join(*numbers, key.kind == Key::AxisList ? "," : "x")));
+    else if (const auto *shapes = std::get_if<Shapes>(&value))
+      parts.push_back(cat(key.name, "=", describe(*shapes)));
     else
       parts.push_back(key.name);
   }

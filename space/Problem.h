@@ -10,7 +10,8 @@
 namespace xetune {
 
 using Words = std::vector<std::string>;
-using Value = std::variant<int64_t, bool, std::string, Words>;
+using Shapes = std::vector<Shape>;
+using Value = std::variant<int64_t, bool, std::string, Words, Shape, Shapes>;
 
 /// One kernel to tune: a family's name and its keys. Past `canonical()`, equal
 /// kernels are equal values.

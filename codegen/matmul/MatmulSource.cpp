@@ -228,7 +228,7 @@ static KernelWriter::Level levelFor(const Matmul &mm, const Point &p) {
              : KernelWriter::Level::Subgroup;
 }
 
-KernelSource generateMatmul(const Kernel &kernel, const Point &p) {
+KernelSource matmulSource(const Kernel &kernel, const Point &p) {
   Matmul mm(kernel.problem);
   MatmulTiling tiling(mm, p);
   // MLIR sees one round at a time, and so cannot check the whole tile.

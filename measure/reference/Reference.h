@@ -24,7 +24,4 @@ struct ReferenceRequest {
 
 Expected reference(const ReferenceRequest &request);
 
-// One for each family.
-Expected matmulReference(const ReferenceRequest &request);
-
 } // namespace xetune

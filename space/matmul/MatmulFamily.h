@@ -5,8 +5,6 @@
 
 namespace xetune {
 
-Family matmulFamily();
-
 // The family's parts, each in a file of its own. The knobs and the rules keep a
 // reference to `matmul`.
 std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target);

@@ -112,8 +112,16 @@ static Json numberOf(const std::string &column, const std::string &cell) {
 }
 
 static Json problemValue(const Key &key, const std::string &cell) {
-  if (key.kind == Key::Size)
+  if (key.kind == Key::Size || key.kind == Key::Axis)
     return numberOf(key.name, cell);
+  if (key.kind == Key::AxisList || key.kind == Key::SizeList ||
+      key.kind == Key::ShapeList) {
+    Json items = Json::array();
+    for (const std::string &word : wordsOf(cell))
+      items.push_back(key.kind == Key::ShapeList ? Json::parse(word)
+                                                 : numberOf(key.name, word));
+    return items;
+  }
   if (key.kind == Key::WordList)
     return wordsOf(cell);
   std::string word = lowercase(cell);

@@ -1,124 +1,13 @@
 #include "tuner/input/RunFile.h"
 
 #include "db/Json.h"
-#include "space/Family.h"
 #include "space/Text.h"
-#include "tuner/input/Yaml.h"
+#include "tuner/input/Problems.h"
 #include "tuner/search/Strategy.h"
 
 #include <filesystem>
 
 namespace xetune {
-
-constexpr size_t kMaxKnobValues = 256;
-
-/// Narrows a job further, checking the knobs' names against its family.
-static void narrow(Job &job, const Yaml &space) {
-  auto kernel = bindKernel(job.problem, builtInTargets().front());
-  for (const Yaml &knob : space.entries()) {
-    knob.blaming([&] { return kernel->knobIndex(knob.key()); });
-    std::vector<int64_t> values;
-    for (const Yaml &value : knob.items())
-      values.push_back(value.integer(-INT32_MAX, INT32_MAX));
-    if (values.empty() || values.size() > kMaxKnobValues)
-      knob.fail(cat("'", knob.key(), "' needs from 1 to ", kMaxKnobValues,
-                    " values"));
-    job.space[knob.key()] = values;
-  }
-}
-
-/// One value for each problem that the key expands to.
-static std::vector<Value> readValues(const Key &key, const Yaml &entry) {
-  if (key.kind == Key::Flag)
-    return {entry.flag()};
-  if (key.kind == Key::Type)
-    return {entry.text()};
-  Words words;
-  std::vector<Value> sizes;
-  for (const Yaml &item : entry.items()) {
-    if (key.kind == Key::WordList)
-      words.push_back(item.text());
-    else
-      sizes.emplace_back(item.integer(1, kMaxSize));
-  }
-  if (key.kind == Key::WordList)
-    return {words};
-  if (sizes.empty())
-    entry.fail(
-        cat("'", key.name, "' is an empty list; give at least one size"));
-  return sizes;
-}
-
-static const Family &familyOf(const Yaml &spec) {
-  for (const Yaml &entry : spec.entries()) {
-    if (entry.key() != "kernel")
-      continue;
-    std::string name = entry.text();
-    return *entry.blaming([&] { return &findFamily(name); });
-  }
-  spec.fail("a problem needs 'kernel', as in {kernel: matmul, m: 512, n: 512, "
-            "k: 512}");
-}
-
-static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
-                    const std::optional<Yaml> &runSpace) {
-  const Family &family = familyOf(spec);
-  Words known = {"kernel", "space", "weight"};
-  for (const Key &key : family.keys)
-    known.push_back(key.name);
-
-  std::vector<Problem> problems = {{family.name}};
-  std::optional<Yaml> ownSpace;
-  Job job;
-  for (const Yaml &entry : spec.entries()) {
-    if (!std::ranges::count(known, entry.key()))
-      entry.fail(unknownWord("problem key", entry.key(), known));
-    if (entry.key() == "space") {
-      ownSpace.emplace(entry);
-    } else if (entry.key() == "weight") {
-      job.weight = entry.positiveNumber();
-    } else if (entry.key() != "kernel") {
-      std::vector<Value> values = readValues(family.key(entry.key()), entry);
-      if (jobs.size() + problems.size() * values.size() > kMaxProblems)
-        entry.fail(cat("more than ", kMaxProblems, " problems; split the run"));
-      std::vector<Problem> expanded;
-      for (const Problem &problem : problems)
-        for (const Value &value : values)
-          expanded.emplace_back(problem).keys[entry.key()] = value;
-      problems = std::move(expanded);
-    }
-  }
-
-  for (const Problem &problem : problems) {
-    job.problem = spec.blaming([&] { return canonical(problem); });
-    if (&problem == problems.data())
-      for (const std::optional<Yaml> &space : {runSpace, ownSpace})
-        if (space)
-          narrow(job, *space);
-    jobs.push_back(job);
-  }
-}
-
-/// A problem that is named twice is tuned once, with both its weights.
-static std::vector<Job> readJobs(const Yaml &list,
-                                 const std::optional<Yaml> &space) {
-  std::vector<Job> all;
-  for (const Yaml &spec : list.items())
-    addJobs(all, spec, space);
-  if (all.empty())
-    list.fail("the list of problems is empty");
-  std::vector<Job> distinct;
-  std::map<std::pair<Problem, Narrowing>, size_t> positions;
-  for (Job &job : all) {
-    auto [found, isNew] =
-        positions.try_emplace({job.problem, job.space}, distinct.size());
-    if (isNew)
-      distinct.push_back(std::move(job));
-    else
-      distinct[found->second].weight += job.weight;
-  }
-  return distinct;
-}
 
 static Budget readBudget(const Yaml &value) {
   if (!value.isMap())

@@ -15,7 +15,8 @@ static const T &pick(const std::vector<T> &items, Random &random) {
   return items[random() % items.size()];
 }
 
-static Value awkwardValue(const Key &key, Random &random) {
+/// Nothing, for a key that the family draws itself.
+static std::optional<Value> awkwardValue(const Key &key, Random &random) {
   // Most suit block I/O without filling a tile; the rest are tiny or odd.
   static const Shape aligned = {32,  48,  64,  80,  96,  112, 128,
                                 144, 208, 256, 272, 400, 528, 1040};
@@ -30,9 +31,12 @@ static Value awkwardValue(const Key &key, Random &random) {
   case Key::Flag:
     return random() % 3 == 0;
   case Key::Type:
+  case Key::Word:
     return pick(key.choices, random);
   case Key::WordList:
     break;
+  default:
+    return std::nullopt;
   }
   Words words;
   while (random() % 2 && words.size() < 3)
@@ -46,7 +50,10 @@ static std::unique_ptr<Kernel> awkwardKernel(const Family &family,
   while (true) {
     Problem problem{family.name};
     for (const Key &key : family.keys)
-      problem.keys[key.name] = awkwardValue(key, random);
+      if (std::optional<Value> value = awkwardValue(key, random))
+        problem.keys[key.name] = *value;
+    if (family.drawShapes)
+      family.drawShapes(problem, random);
     try {
       problem = canonical(problem);
     } catch (const InputError &) {

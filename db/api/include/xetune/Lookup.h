@@ -13,7 +13,8 @@ namespace xetune {
 
 struct Request {
   using Value =
-      std::variant<int64_t, bool, std::string, std::vector<std::string>>;
+      std::variant<int64_t, bool, std::string, std::vector<std::string>,
+                   std::vector<int64_t>, std::vector<std::vector<int64_t>>>;
 
   /// The kernel family and its keys, as in a run file.
   std::string kernel;
