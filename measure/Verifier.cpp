@@ -1,5 +1,6 @@
 #include "measure/Verifier.h"
 
+#include "measure/reference/Inputs.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -28,6 +29,7 @@ Verifier::Inputs Verifier::makeInputs(Buffer::Fill fill) const {
     if (tensor.access == Access::Read)
       buffer.fill(fill, seed + inputs.buffers.size());
   }
+  shapeInputs({kernel.problem, inputs.buffers, fill, seed});
   return inputs;
 }
 

@@ -1,0 +1,26 @@
+// Lets a family put values of its own into the inputs that verify its kernels,
+// where random ones would mean nothing: indices, scales, packed codes.
+#pragma once
+
+#include "measure/Buffer.h"
+
+namespace xetune {
+
+struct InputRequest {
+  const Problem &problem;
+  /// The kernel's tensors. Each input is already filled as `fill` says.
+  Buffers &buffers;
+  Buffer::Fill fill;
+  uint64_t seed;
+};
+
+/// Define one at namespace scope, in the file of the family's reference.
+struct RegisterInputs {
+  RegisterInputs(const std::string &family,
+                 void (*shape)(const InputRequest &));
+};
+
+/// Does nothing for a family that registered nothing.
+void shapeInputs(const InputRequest &request);
+
+} // namespace xetune
