@@ -9,16 +9,7 @@
 
 namespace xetune {
 
-/// Upstream lowers a missing hint to "uncached".
-constexpr std::string_view kCached = "l1_hint = #xegpu.cache_hint<cached>, "
-                                     "l2_hint = #xegpu.cache_hint<cached>, "
-                                     "l3_hint = #xegpu.cache_hint<cached>";
-constexpr std::string_view kWriteBack =
-    "l1_hint = #xegpu.cache_hint<write_back>, "
-    "l2_hint = #xegpu.cache_hint<write_back>, "
-    "l3_hint = #xegpu.cache_hint<write_back>";
-
-static std::string memrefType(const Tensor &tensor) {
+std::string memrefType(const Tensor &tensor) {
   return cat("memref<", join(tensor.shape, "x"), "x", toString(tensor.type),
              ">");
 }
@@ -41,6 +32,20 @@ std::string KernelWriter::define(const std::string &operation) {
   std::string name = freshName();
   line(cat(name, " = ", operation));
   return name;
+}
+
+void KernelWriter::region(const std::string &opening,
+                          const std::function<void()> &writeBody,
+                          const std::string &closing) {
+  line(opening + " {");
+  ++depth;
+  writeBody();
+  --depth;
+  line(closing.empty() ? "}" : "} " + closing);
+}
+
+void KernelWriter::declare(const std::string &operation) {
+  declarations += cat("  ", operation, "\n");
 }
 
 std::string KernelWriter::valueOf(const Index &index) {
@@ -79,18 +84,34 @@ Index KernelWriter::mul(const Index &a, const Index &b) {
   return arith("muli", a, b);
 }
 
+std::string KernelWriter::compare(std::string_view predicate, const Index &a,
+                                  const Index &b) {
+  return arith(cat("cmpi ", predicate, ","), a, b).name;
+}
+
+static std::string addressOf(KernelWriter &w, const Tensor &tensor,
+                             const Index &index, int64_t strideBytes) {
+  Index start(
+      w.define(cat("memref.extract_aligned_pointer_as_index %", tensor.name,
+                   " : ", memrefType(tensor), " -> index")));
+  start = w.add(start, w.mul(index, strideBytes));
+  return w.define(cat("arith.index_cast ", start.name, " : index to i64"));
+}
+
+std::string KernelWriter::address(const Tensor &tensor, const Index &elements) {
+  return addressOf(*this, tensor, elements, byteSize(tensor.type));
+}
+
 // The descriptor starts from an address, since MLIR 22 cannot take a matrix out
 // of a memref of higher rank.
 Matrix KernelWriter::matrix(const Tensor &tensor, const Index &index) {
   size_t rank = tensor.shape.size();
   Shape shape = {rank > 1 ? tensor.shape[rank - 2] : 1, tensor.shape.back()};
-  Index start(define(cat("memref.extract_aligned_pointer_as_index %",
-                         tensor.name, " : ", memrefType(tensor), " -> index")));
-  start = add(start, mul(index, product(shape) * byteSize(tensor.type)));
-  return {define(cat("arith.index_cast ", start.name, " : index to i64")),
-          tensor.type,
-          shape,
-          {shape[1], 1}};
+  return {
+      addressOf(*this, tensor, index, product(shape) * byteSize(tensor.type)),
+      tensor.type,
+      shape,
+      {shape[1], 1}};
 }
 
 std::string KernelWriter::alias(const Layout &layout) {
@@ -238,10 +259,11 @@ Tile KernelWriter::dpas(const Tile &a, const Tile &b, const Tile &accumulator) {
   return result;
 }
 
-static std::string namesOf(const std::vector<Tile> &tiles) {
+template <typename T>
+static std::string namesOf(const std::vector<T> &values) {
   Words names;
-  for (const Tile &tile : tiles)
-    names.push_back(tile.name);
+  for (const T &value : values)
+    names.push_back(value.name);
   return join(names);
 }
 
@@ -258,40 +280,82 @@ Tile KernelWriter::sum(const Tile &a, const Tile &b) {
   return apply(isInteger(a.type) ? "arith.addi" : "arith.addf", {a, b});
 }
 
-std::vector<Tile> KernelWriter::loop(const Index &from, const Index &to,
-                                     int64_t step,
-                                     const std::vector<Tile> &carried,
-                                     const LoopBody &writeBody) {
+KernelWriter::Values KernelWriter::carry(
+    const Index &from, const Index &to, int64_t step, const Values &carried,
+    const std::function<Values(const Index &, const Values &)> &writeBody,
+    const Words &attributes) {
   // The GPU has no 64-bit adder, and block coordinates have 32 bits anyway.
   Words bounds;
   for (const Index &bound : {from, to, Index(step)})
     bounds.push_back(
         define(cat("arith.index_cast ", valueOf(bound), " : index to i32")));
-  Index counter(freshName());
-  std::vector<Tile> inside = carried;
-  std::vector<Tile> results = carried;
+  std::string counter = freshName();
+  Values inside = carried;
+  Values results = carried;
   Words initializers;
   Words types;
-  Words resultLayouts;
   for (size_t i = 0; i < carried.size(); ++i) {
     inside[i].name = freshName();
     results[i].name = freshName();
     initializers.push_back(cat(inside[i].name, " = ", carried[i].name));
-    types.push_back(vectorType(carried[i]));
-    resultLayouts.push_back(
-        cat("layout_result_", i, " = ", alias(carried[i].layout)));
+    types.push_back(carried[i].type);
   }
-  line(cat(namesOf(results), " = scf.for ", counter.name, " = ", bounds[0],
-           " to ", bounds[1], " step ", bounds[2], " iter_args(",
-           join(initializers), ") -> (", join(types), ") : i32 {"));
-  ++depth;
-  counter.name =
-      define(cat("arith.index_cast ", counter.name, " : i32 to index"));
-  line(cat("scf.yield ", namesOf(writeBody(counter, inside)), " : ",
-           join(types)));
-  --depth;
-  line(cat("} {", join(resultLayouts), "}"));
+  std::string opening = cat("scf.for ", counter, " = ", bounds[0], " to ",
+                            bounds[1], " step ", bounds[2]);
+  if (!carried.empty())
+    opening = cat(namesOf(results), " = ", opening, " iter_args(",
+                  join(initializers), ") -> (", join(types), ")");
+  region(
+      opening + " : i32",
+      [&] {
+        Index at(define(cat("arith.index_cast ", counter, " : i32 to index")));
+        Values next = writeBody(at, inside);
+        if (!next.empty())
+          line(cat("scf.yield ", namesOf(next), " : ", join(types)));
+      },
+      attributes.empty() ? "" : cat("{", join(attributes), "}"));
   return results;
+}
+
+std::vector<Tile> KernelWriter::loop(const Index &from, const Index &to,
+                                     int64_t step,
+                                     const std::vector<Tile> &carried,
+                                     const LoopBody &writeBody) {
+  auto asValues = [&](const std::vector<Tile> &tiles) {
+    Values values;
+    for (const Tile &tile : tiles)
+      values.push_back({tile.name, vectorType(tile)});
+    return values;
+  };
+  auto asTiles = [&](const Values &values) {
+    std::vector<Tile> tiles = carried;
+    for (size_t i = 0; i < tiles.size(); ++i)
+      tiles[i].name = values[i].name;
+    return tiles;
+  };
+  Words resultLayouts;
+  for (const Tile &tile : carried)
+    resultLayouts.push_back(
+        cat("layout_result_", resultLayouts.size(), " = ", alias(tile.layout)));
+  return asTiles(carry(
+      from, to, step, asValues(carried),
+      [&](const Index &at, const Values &inside) {
+        return asValues(writeBody(at, asTiles(inside)));
+      },
+      resultLayouts));
+}
+
+void KernelWriter::repeat(const Index &from, const Index &to, int64_t step,
+                          const std::function<void(const Index &)> &writeBody) {
+  carry(from, to, step, {}, [&](const Index &at, const Values &) {
+    writeBody(at);
+    return Values();
+  });
+}
+
+void KernelWriter::when(const std::string &condition,
+                        const std::function<void()> &writeBody) {
+  region("scf.if " + condition, writeBody);
 }
 
 KernelSource
@@ -308,12 +372,12 @@ KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
     Words parameters;
     for (const Tensor &tensor : kernel->arguments)
       parameters.push_back(cat("%", tensor.name, ": ", memrefType(tensor)));
-    functions +=
-        cat("  gpu.func @", kernel->launch.kernel, "(", join(parameters),
-            ") kernel attributes {intel_reqd_sub_group_size = 16 : "
-            "i32, known_block_size = array<i32: ",
-            join(kernel->launch.block), ">} {\n", kernel->body,
-            "    gpu.return\n  }\n");
+    functions += cat(kernel->declarations, "  gpu.func @",
+                     kernel->launch.kernel, "(", join(parameters),
+                     ") kernel attributes {intel_reqd_sub_group_size = 16 : "
+                     "i32, known_block_size = array<i32: ",
+                     join(kernel->launch.block), ">} {\n", kernel->body,
+                     "    gpu.return\n  }\n");
   }
   // MLIR 22 knows two chips, and lowers alike for every Xe2 part.
   const char *chip = target.oclocDevice.starts_with("pvc") ? "pvc" : "bmg";

@@ -37,6 +37,23 @@ struct Tile {
   Layout layout;
 };
 
+/// Any other value, with its type as MLIR spells it.
+struct Typed {
+  std::string name, type;
+};
+
+std::string memrefType(const Tensor &tensor);
+
+/// The attributes of a load and of a store. Upstream lowers a missing hint to
+/// "uncached".
+constexpr std::string_view kCached = "l1_hint = #xegpu.cache_hint<cached>, "
+                                     "l2_hint = #xegpu.cache_hint<cached>, "
+                                     "l3_hint = #xegpu.cache_hint<cached>";
+constexpr std::string_view kWriteBack =
+    "l1_hint = #xegpu.cache_hint<write_back>, "
+    "l2_hint = #xegpu.cache_hint<write_back>, "
+    "l3_hint = #xegpu.cache_hint<write_back>";
+
 class KernelWriter {
 public:
   /// At `Subgroup` level the writer spreads the tiles itself, for layouts that
@@ -52,6 +69,12 @@ public:
   /// Any other binary operation of the arith dialect, such as "divui".
   Index arith(std::string_view op, const Index &a, const Index &b);
 
+  /// The name of an i1. `predicate` is one of arith.cmpi's, such as "ult".
+  std::string compare(std::string_view predicate, const Index &a,
+                      const Index &b);
+
+  /// The name of an i64 that points `elements` into a tensor.
+  std::string address(const Tensor &tensor, const Index &elements = 0);
   /// The last two dimensions of the `index`-th matrix of a tensor.
   Matrix matrix(const Tensor &tensor, const Index &index = 0);
 
@@ -79,14 +102,32 @@ public:
                          const std::vector<Tile> &carried,
                          const LoopBody &body);
 
+  /// A loop that carries nothing.
+  void repeat(const Index &from, const Index &to, int64_t step,
+              const std::function<void(const Index &)> &body);
+  /// Runs `body` where the i1 `condition` holds.
+  void when(const std::string &condition, const std::function<void()> &body);
+
   /// Puts kernels into one module.
   static KernelSource finish(const std::vector<const KernelWriter *> &kernels,
                              const Target &target, int64_t grf);
 
-private:
+  // What the operations above are made of, for those that a family adds.
+
   void line(const std::string &text);
   std::string freshName();
+  /// Writes an operation with one result, and returns that result's name.
   std::string define(const std::string &operation);
+  /// Writes `opening {`, the indented body, and `}` with `closing` after it.
+  void region(const std::string &opening, const std::function<void()> &body,
+              const std::string &closing = "");
+  /// Adds an operation to the module, beside the kernel.
+  void declare(const std::string &operation);
+  using Values = std::vector<Typed>;
+  Values carry(const Index &from, const Index &to, int64_t step,
+               const Values &carried,
+               const std::function<Values(const Index &, const Values &)> &body,
+               const Words &attributes = {});
   std::string valueOf(const Index &index);
   std::string alias(const Layout &layout);
   std::string resultLayout(const Layout &layout);
@@ -100,11 +141,12 @@ private:
   Words offsets(const Shape &shape, const Layout &layout, const Index &row,
                 const Index &column);
 
+private:
   Launch launch;
   std::vector<Tensor> arguments;
   Level level;
   Words layouts;
-  std::string body;
+  std::string declarations, body;
   size_t depth = 2;
   int nextValue = 0;
 };
