@@ -94,22 +94,24 @@ static uint64_t scramble(uint64_t x) {
 void Buffer::fill(Fill kind, uint64_t seed) {
   // Floats are multiples of 2^-11, so that none is subnormal in f16: whether
   // the GPU flushes those is not specified.
-  bool integer = isInteger(described.type);
-  int64_t count = integer ? 256 : 4096;
-  double scale = integer ? 1 : 0x1p-11;
-  if (kind == Fill::SmallIntegers) {
-    count = 5;
-    scale = 1;
-  }
+  if (kind == Fill::SmallIntegers)
+    fillBetween(-2, 2, seed);
+  else if (isInteger(described.type))
+    fillBetween(-128, 127, seed);
+  else
+    fillBetween(-2048, 2047, seed, 0x1p-11);
+}
+
+void Buffer::fillBetween(int64_t low, int64_t high, uint64_t seed,
+                         double scale) {
+  uint64_t count = high - low + 1;
   withType(described.type, [&]<typename T>(T) {
-    std::vector<T> choices;
-    for (int64_t value = -(count / 2); std::ssize(choices) < count; ++value)
-      choices.push_back(narrow<T>(double(value) * scale));
     T *elements = reinterpret_cast<T *>(mutableBytes().data());
     uint64_t start = scramble(seed);
     tbb::parallel_for(int64_t{0}, product(described.shape), [&](int64_t i) {
       uint64_t bits = scramble(start + i * 0x9E3779B97F4A7C15) >> 32;
-      elements[i] = choices[bits * count >> 32];
+      elements[i] =
+          narrow<T>(double(low + int64_t(bits * count >> 32)) * scale);
     });
   });
 }

@@ -35,6 +35,8 @@ public:
     SmallIntegers
   };
   void fill(Fill kind, uint64_t seed);
+  /// Whole numbers from `low` to `high`, both included, times `scale`.
+  void fillBetween(int64_t low, int64_t high, uint64_t seed, double scale = 1);
 
 private:
   Tensor described;
