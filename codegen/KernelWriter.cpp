@@ -6,6 +6,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace xetune {
 
@@ -123,17 +124,26 @@ std::string KernelWriter::alias(const Layout &layout) {
   return cat("#", launch.kernel, "_layout", index);
 }
 
+std::string KernelWriter::mention(std::string_view prefix,
+                                  const Layout &layout) {
+  return level == Level::Lane ? "" : cat(prefix, alias(layout));
+}
+
 std::string KernelWriter::resultLayout(const Layout &layout) {
+  if (level == Level::Lane)
+    return "";
   return cat("{layout_result_0 = ", alias(layout), "}");
 }
 
 std::string KernelWriter::elements(ElementType type, const Shape &shape,
                                    const Layout &layout) const {
-  return cat(join(level == Level::Workgroup ? shape : layout.sgData, "x"), "x",
-             toString(type));
+  bool whole = level == Level::Workgroup || layout.sgData.empty();
+  return cat(join(whole ? shape : layout.sgData, "x"), "x", toString(type));
 }
 
 std::string KernelWriter::vectorType(const Tile &tile) const {
+  if (tile.shape.empty())
+    return toString(tile.type);
   return cat("vector<", elements(tile.type, tile.shape, tile.layout), ">");
 }
 
@@ -141,30 +151,39 @@ std::pair<std::string, std::string>
 KernelWriter::describe(const Matrix &matrix, const Shape &shape,
                        const Layout &layout) {
   std::string type =
-      cat("!xegpu.tensor_desc<", elements(matrix.type, shape, layout), ", ",
-          alias(layout), ">");
+      cat("!xegpu.tensor_desc<", elements(matrix.type, shape, layout),
+          mention(", ", layout), ">");
   return {define(cat("xegpu.create_nd_tdesc ", matrix.address, ", shape: [",
                      join(matrix.shape), "], strides: [", join(matrix.strides),
                      "] : i64 -> ", type)),
           type};
 }
 
+std::array<Index, 2> KernelWriter::subgroupStart(const Shape &shape,
+                                                 const Layout &layout,
+                                                 const Index &row,
+                                                 const Index &column) {
+  // MLIR checks this for a tile that it spreads itself.
+  if (auto reason = whyNotDistributable(shape, layout))
+    throw CandidateError(Status::CompileError, *reason);
+  std::array<Index, 2> start = {row, column};
+  Index id(define("gpu.subgroup_id : index"));
+  Shape strides = subgroupStrides(layout);
+  for (size_t dim = 0; dim < start.size(); ++dim) {
+    Index position =
+        arith("remui", arith("divui", id, strides[dim]), layout.sgLayout[dim]);
+    if (layout.sgData[dim] < shape[dim])
+      start[dim] = add(start[dim], mul(position, layout.sgData[dim]));
+  }
+  return start;
+}
+
 Words KernelWriter::offsets(const Shape &shape, const Layout &layout,
                             const Index &row, const Index &column) {
   std::array<Index, 2> start = {row, column};
   std::vector<Shape> rounds = {{0, 0}};
-  if (level == Level::Subgroup) {
-    // MLIR checks this for a tile that it spreads itself.
-    if (auto reason = whyNotDistributable(shape, layout))
-      throw CandidateError(Status::CompileError, *reason);
-    Index id(define("gpu.subgroup_id : index"));
-    Shape strides = subgroupStrides(layout);
-    for (size_t dim = 0; dim < start.size(); ++dim) {
-      Index position = arith("remui", arith("divui", id, strides[dim]),
-                             layout.sgLayout[dim]);
-      if (layout.sgData[dim] < shape[dim])
-        start[dim] = add(start[dim], mul(position, layout.sgData[dim]));
-    }
+  if (level != Level::Workgroup) {
+    start = subgroupStart(shape, layout, row, column);
     rounds = subgroupTiles(shape, layout, 0);
   }
   Words all;
@@ -207,7 +226,7 @@ void KernelWriter::prefetch(const Matrix &from, const Shape &shape,
   auto [descriptor, type] = describe(from, shape, layout);
   for (const std::string &at : offsets(shape, layout, row, column))
     line(cat("xegpu.prefetch_nd ", descriptor, at, " <{", kCached,
-             ", layout = ", alias(layout), "}> : ", type));
+             mention(", layout = ", layout), "}> : ", type));
 }
 
 Tile KernelWriter::splat(double value, ElementType type, const Shape &shape,
@@ -215,8 +234,13 @@ Tile KernelWriter::splat(double value, ElementType type, const Shape &shape,
   Tile tile{"", type, shape, layout};
   std::string literal = isInteger(type) ? cat(int64_t(value))
                                         : llvm::formatv("{0:e9}", value).str();
-  tile.name = define(cat("arith.constant ", resultLayout(layout), " dense<",
-                         literal, "> : ", vectorType(tile)));
+  // MLIR spells these by their bits, which are given here for f32.
+  if (std::isinf(value))
+    literal = value < 0 ? "0xFF800000" : "0x7F800000";
+  if (!shape.empty())
+    literal = cat("dense<", literal, ">");
+  tile.name = define(cat("arith.constant ", resultLayout(layout), " ", literal,
+                         " : ", vectorType(tile)));
   return tile;
 }
 
@@ -248,23 +272,20 @@ Tile KernelWriter::convert(const Tile &tile, ElementType type) {
 }
 
 Tile KernelWriter::dpas(const Tile &a, const Tile &b, const Tile &accumulator) {
-  Words aliases = {alias(a.layout), alias(b.layout), alias(accumulator.layout)};
+  std::string attributes;
+  if (level != Level::Lane) {
+    Words aliases = {alias(a.layout), alias(b.layout),
+                     alias(accumulator.layout)};
+    attributes = cat(" {layout_a = ", aliases[0], ", layout_b = ", aliases[1],
+                     ", layout_cd = ", aliases[2],
+                     ", layout_result_0 = ", aliases[2], "}");
+  }
   Tile result = accumulator;
-  result.name = define(
-      cat("xegpu.dpas ", a.name, ", ", b.name, ", ", accumulator.name,
-          " {layout_a = ", aliases[0], ", layout_b = ", aliases[1],
-          ", layout_cd = ", aliases[2], ", layout_result_0 = ", aliases[2],
-          "} : ", vectorType(a), ", ", vectorType(b), ", ", vectorType(result),
-          " -> ", vectorType(result)));
+  result.name =
+      define(cat("xegpu.dpas ", a.name, ", ", b.name, ", ", accumulator.name,
+                 attributes, " : ", vectorType(a), ", ", vectorType(b), ", ",
+                 vectorType(result), " -> ", vectorType(result)));
   return result;
-}
-
-template <typename T>
-static std::string namesOf(const std::vector<T> &values) {
-  Words names;
-  for (const T &value : values)
-    names.push_back(value.name);
-  return join(names);
 }
 
 Tile KernelWriter::apply(std::string_view op,
@@ -278,84 +299,6 @@ Tile KernelWriter::apply(std::string_view op,
 
 Tile KernelWriter::sum(const Tile &a, const Tile &b) {
   return apply(isInteger(a.type) ? "arith.addi" : "arith.addf", {a, b});
-}
-
-KernelWriter::Values KernelWriter::carry(
-    const Index &from, const Index &to, int64_t step, const Values &carried,
-    const std::function<Values(const Index &, const Values &)> &writeBody,
-    const Words &attributes) {
-  // The GPU has no 64-bit adder, and block coordinates have 32 bits anyway.
-  Words bounds;
-  for (const Index &bound : {from, to, Index(step)})
-    bounds.push_back(
-        define(cat("arith.index_cast ", valueOf(bound), " : index to i32")));
-  std::string counter = freshName();
-  Values inside = carried;
-  Values results = carried;
-  Words initializers;
-  Words types;
-  for (size_t i = 0; i < carried.size(); ++i) {
-    inside[i].name = freshName();
-    results[i].name = freshName();
-    initializers.push_back(cat(inside[i].name, " = ", carried[i].name));
-    types.push_back(carried[i].type);
-  }
-  std::string opening = cat("scf.for ", counter, " = ", bounds[0], " to ",
-                            bounds[1], " step ", bounds[2]);
-  if (!carried.empty())
-    opening = cat(namesOf(results), " = ", opening, " iter_args(",
-                  join(initializers), ") -> (", join(types), ")");
-  region(
-      opening + " : i32",
-      [&] {
-        Index at(define(cat("arith.index_cast ", counter, " : i32 to index")));
-        Values next = writeBody(at, inside);
-        if (!next.empty())
-          line(cat("scf.yield ", namesOf(next), " : ", join(types)));
-      },
-      attributes.empty() ? "" : cat("{", join(attributes), "}"));
-  return results;
-}
-
-std::vector<Tile> KernelWriter::loop(const Index &from, const Index &to,
-                                     int64_t step,
-                                     const std::vector<Tile> &carried,
-                                     const LoopBody &writeBody) {
-  auto asValues = [&](const std::vector<Tile> &tiles) {
-    Values values;
-    for (const Tile &tile : tiles)
-      values.push_back({tile.name, vectorType(tile)});
-    return values;
-  };
-  auto asTiles = [&](const Values &values) {
-    std::vector<Tile> tiles = carried;
-    for (size_t i = 0; i < tiles.size(); ++i)
-      tiles[i].name = values[i].name;
-    return tiles;
-  };
-  Words resultLayouts;
-  for (const Tile &tile : carried)
-    resultLayouts.push_back(
-        cat("layout_result_", resultLayouts.size(), " = ", alias(tile.layout)));
-  return asTiles(carry(
-      from, to, step, asValues(carried),
-      [&](const Index &at, const Values &inside) {
-        return asValues(writeBody(at, asTiles(inside)));
-      },
-      resultLayouts));
-}
-
-void KernelWriter::repeat(const Index &from, const Index &to, int64_t step,
-                          const std::function<void(const Index &)> &writeBody) {
-  carry(from, to, step, {}, [&](const Index &at, const Values &) {
-    writeBody(at);
-    return Values();
-  });
-}
-
-void KernelWriter::when(const std::string &condition,
-                        const std::function<void()> &writeBody) {
-  region("scf.if " + condition, writeBody);
 }
 
 KernelSource

@@ -4,6 +4,7 @@
 
 #include "codegen/Candidate.h"
 #include "space/Layout.h"
+#include "space/Text.h"
 
 #include <functional>
 
@@ -29,7 +30,8 @@ struct Matrix {
   }
 };
 
-/// A workgroup's tile, in registers.
+/// A workgroup's tile, in registers. At lane level it is one lane's vector, or
+/// with no shape a scalar, and has no layout.
 struct Tile {
   std::string name;
   ElementType type;
@@ -41,6 +43,14 @@ struct Tile {
 struct Typed {
   std::string name, type;
 };
+
+template <typename T>
+std::string namesOf(const std::vector<T> &values) {
+  Words names;
+  for (const T &value : values)
+    names.push_back(value.name);
+  return join(names);
+}
 
 std::string memrefType(const Tensor &tensor);
 
@@ -57,8 +67,9 @@ constexpr std::string_view kWriteBack =
 class KernelWriter {
 public:
   /// At `Subgroup` level the writer spreads the tiles itself, for layouts that
-  /// are sound but that MLIR 22's verifier refuses.
-  enum class Level { Workgroup, Subgroup };
+  /// are sound but that MLIR 22's verifier refuses. At `Lane` level nothing
+  /// carries a layout, and codegen/lanes has the operations on memory.
+  enum class Level { Workgroup, Subgroup, Lane };
 
   KernelWriter(std::string name, std::vector<Tensor> arguments, Dim3 grid,
                int64_t subgroups, Level level = Level::Workgroup);
@@ -137,6 +148,12 @@ public:
   /// Returns the descriptor and its type.
   std::pair<std::string, std::string>
   describe(const Matrix &matrix, const Shape &shape, const Layout &layout);
+  /// Where the subgroup's first `sg_data` tile lies in a tile of `shape`.
+  std::array<Index, 2> subgroupStart(const Shape &shape, const Layout &layout,
+                                     const Index &row = 0,
+                                     const Index &column = 0);
+  /// `prefix` and the layout's alias, or nothing at lane level.
+  std::string mention(std::string_view prefix, const Layout &layout);
   /// The offsets of each access that it takes to cover a tile.
   Words offsets(const Shape &shape, const Layout &layout, const Index &row,
                 const Index &column);

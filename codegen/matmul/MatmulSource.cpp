@@ -1,11 +1,10 @@
 // A matmul as workgroup-level XeGPU.
+#include "codegen/Activations.h"
 #include "codegen/Generate.h"
-#include "codegen/KernelWriter.h"
 #include "space/Error.h"
 #include "space/matmul/Matmul.h"
 
 #include <algorithm>
-#include <numbers>
 
 namespace xetune {
 namespace {
@@ -20,27 +19,6 @@ struct Place {
 static const Tensor &named(const std::vector<Tensor> &tensors,
                            std::string_view name) {
   return *std::ranges::find(tensors, name, &Tensor::name);
-}
-
-static Tile relu(KernelWriter &w, const Tile &x) {
-  return w.apply(isInteger(x.type) ? "arith.maxsi" : "arith.maximumf",
-                 {x, w.splatLike(0, x)});
-}
-
-static Tile gelu(KernelWriter &w, const Tile &x) {
-  Tile scaled =
-      w.apply("arith.mulf", {x, w.splatLike(1 / std::numbers::sqrt2, x)});
-  Tile erf = w.apply("math.erf", {scaled});
-  Tile half = w.apply("arith.mulf", {x, w.splatLike(0.5, x)});
-  return w.apply("arith.mulf", {half, w.sum(erf, w.splatLike(1, x))});
-}
-
-static Tile silu(KernelWriter &w, const Tile &x) {
-  // The hardware's exponential has base 2.
-  Tile exp = w.apply(
-      "math.exp2",
-      {w.apply("arith.mulf", {x, w.splatLike(-std::numbers::log2e, x)})});
-  return w.apply("arith.divf", {x, w.sum(exp, w.splatLike(1, x))});
 }
 
 /// Applies `accumulate` and the epilogue to a tile of A B, and stores it.

@@ -1,13 +1,12 @@
 // The values that enumeration offers for each matmul knob. Leaving a value out
 // here never makes it illegal: a user can still name it.
+#include "space/Knobs.h"
 #include "space/matmul/MatmulFamily.h"
 
 #include <algorithm>
 
 namespace xetune {
 namespace {
-
-using Values = std::vector<int32_t>;
 
 enum KnobGroup { Tiles, Registers, LoadA, LoadB, PrefetchA, PrefetchB, Walk };
 
@@ -19,24 +18,6 @@ constexpr int32_t kUsualWorkgroupTile = 512;
 constexpr int32_t kMaxTile = 4096;
 
 } // namespace
-
-/// Of ascending `sizes`, those up to the first that covers `extent`.
-static Values upToCovering(Values sizes, int64_t extent, Reach reach) {
-  auto covering = std::ranges::lower_bound(sizes, extent);
-  if (reach == Reach::Usual && covering != sizes.end())
-    sizes.erase(covering + 1, sizes.end());
-  std::ranges::reverse(sizes);
-  return sizes;
-}
-
-/// Drops the values that are `unusual`, but never the last one.
-template <typename Predicate>
-static Values without(Values values, Reach reach, Predicate unusual) {
-  if (reach == Reach::Usual)
-    values.erase(std::remove_if(values.begin(), values.end() - 1, unusual),
-                 values.end() - 1);
-  return values;
-}
 
 static bool gathersTooMuch(const MatmulOperand &operand, int64_t outer,
                            int64_t depth) {
@@ -52,8 +33,8 @@ static bool isOversized(const Matmul &mm, int64_t rows, int64_t columns) {
          gathersTooMuch(mm.b, columns, mm.dpasK());
 }
 
-static Values dpasRows(const Matmul &mm, Reach reach) {
-  Values rows = {8};
+static KnobValues dpasRows(const Matmul &mm, Reach reach) {
+  KnobValues rows = {8};
   for (int32_t fewer : {4, 2})
     if (reach == Reach::Wide ||
         (mm.m < 16 && roundUp(mm.m, fewer) < roundUp(mm.m, int64_t{2} * fewer)))
@@ -61,8 +42,8 @@ static Values dpasRows(const Matmul &mm, Reach reach) {
   return rows;
 }
 
-static Values subgroupRows(const Matmul &mm, const Point &p, Reach reach) {
-  Values sizes = {8, 16, 24, 32, 48, 64, 128};
+static KnobValues subgroupRows(const Matmul &mm, const Point &p, Reach reach) {
+  KnobValues sizes = {8, 16, 24, 32, 48, 64, 128};
   if (p[DpasM] < 8) {
     sizes = {p[DpasM], 2 * p[DpasM], 3 * p[DpasM], 4 * p[DpasM]};
     if (reach == Reach::Wide)
@@ -72,9 +53,9 @@ static Values subgroupRows(const Matmul &mm, const Point &p, Reach reach) {
                  [&](int32_t rows) { return isOversized(mm, rows, kLanes); });
 }
 
-static Values workgroupTiles(int32_t subgroupTile, int64_t extent,
-                             Reach reach) {
-  Values sizes;
+static KnobValues workgroupTiles(int32_t subgroupTile, int64_t extent,
+                                 Reach reach) {
+  KnobValues sizes;
   for (int32_t count : {1, 2, 3, 4, 6, 8, 12, 16, 32})
     if (count == 1 || count * subgroupTile <= kUsualWorkgroupTile ||
         reach == Reach::Wide)
@@ -89,15 +70,15 @@ static int32_t evenLayout(const Point &p, const OperandKnobs &knobs) {
 }
 
 /// The even split, and two rounds where the doubled tile is still sensible.
-static Values subgroupCounts(int32_t even, bool roomForTwo, Reach reach) {
+static KnobValues subgroupCounts(int32_t even, bool roomForTwo, Reach reach) {
   if (even % 2 == 0 && (roomForTwo || reach == Reach::Wide))
     return {even, even / 2};
   return {even};
 }
 
-static Values kTiles(const Matmul &mm, const Point &p, Reach reach) {
+static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
   auto depth = int32_t(mm.dpasK());
-  Values sizes = {depth, 2 * depth, 4 * depth};
+  KnobValues sizes = {depth, 2 * depth, 4 * depth};
   if (mm.k == int64_t{3} * depth)
     sizes.back() = 3 * depth;
   return without(upToCovering(sizes, mm.k, reach), reach, [&](int32_t size) {
@@ -107,13 +88,13 @@ static Values kTiles(const Matmul &mm, const Point &p, Reach reach) {
 }
 
 /// Splitting K pays only while the output alone leaves threads idle.
-static Values splits(const Matmul &mm, const Target &gpu, const Point &p) {
+static KnobValues splits(const Matmul &mm, const Target &gpu, const Point &p) {
   constexpr int64_t kFewestSteps = 8;
   double threads =
       double(mm.batch * ceilDiv(mm.m, p[WgM]) * ceilDiv(mm.n, p[WgN])) *
       p[SgLayoutM] * p[SgLayoutN];
   double slots = gpu.xeCores * double(maxSubgroups(256));
-  Values values = {1};
+  KnobValues values = {1};
   for (int32_t split = 2; split <= 32 && threads * split <= 2 * slots &&
                           mm.k >= kFewestSteps * split * p[KTile];
        split *= 2)
@@ -121,16 +102,10 @@ static Values splits(const Matmul &mm, const Target &gpu, const Point &p) {
   return values;
 }
 
-static Values registerModes(const Matmul &mm, const Point &p) {
-  if (liveBytes(mm, p) < 96 * kRegisterBytes)
-    return {128, 256};
-  return {256, 128};
-}
-
 /// A message of up to `most` elements, down to one dpas operand of `least`.
-static Values loadSizes(const MatmulOperand &operand, int32_t least,
-                        int32_t most) {
-  Values sizes;
+static KnobValues loadSizes(const MatmulOperand &operand, int32_t least,
+                            int32_t most) {
+  KnobValues sizes;
   if (operand.path != MatmulOperand::Gather)
     for (int32_t size = most; size > least; size /= 2)
       sizes.push_back(size);
@@ -138,21 +113,17 @@ static Values loadSizes(const MatmulOperand &operand, int32_t least,
   return sizes;
 }
 
-static Values prefetchSizes(const Matmul &mm, bool isWidth, int32_t distance,
-                            int32_t extent, Reach reach) {
+static KnobValues prefetchSizes(const Matmul &mm, bool isWidth,
+                                int32_t distance, int32_t extent, Reach reach) {
   auto narrowest = int32_t(mm.dpasK());
   if (distance == 0)
     return {isWidth ? narrowest : 8};
-  Values sizes = {32, 16, 8};
+  KnobValues sizes = {32, 16, 8};
   if (isWidth)
     sizes = {2 * narrowest, narrowest};
   else if (extent % 8 != 0 || reach == Reach::Wide)
     sizes.insert(sizes.end(), {4, 2});
   return without(sizes, reach, [&](int32_t size) { return size > extent; });
-}
-
-static auto constant(int32_t value) {
-  return [value](const Point &) { return value; };
 }
 
 static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
@@ -214,7 +185,7 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
               256,
               Registers,
               shares | knobSet(KTile),
-              [&](auto &p, Reach) { return registerModes(mm, p); },
+              [&](auto &p, Reach) { return registerModes(liveBytes(mm, p)); },
               constant(256)};
 }
 
@@ -246,7 +217,7 @@ static void addPrefetchKnobs(std::vector<Knob> &all, const Matmul &mm,
                              const std::array<const char *, 3> &names) {
   all[knobs.distance] = {
       names[0], 0, 16,
-      group,    0, [](auto &, Reach) { return Values{1, 2, 3, 0}; }};
+      group,    0, [](auto &, Reach) { return KnobValues{1, 2, 3, 0}; }};
   auto side = [&](const char *name, bool isWidth, MatmulKnob extent) {
     MatmulKnob distance = knobs.distance;
     return Knob{name,
@@ -270,7 +241,7 @@ static void addWalkKnobs(std::vector<Knob> &all, const Matmul &mm) {
                 knobSet(SgLayoutM, SgLayoutN),
                 [](auto &p, Reach) {
                   bool matters = p[SgLayoutM] > 1 && p[SgLayoutN] > 1;
-                  return matters ? Values{0, 1} : Values{0};
+                  return matters ? KnobValues{0, 1} : KnobValues{0};
                 },
                 constant(0)};
   all[WgSwizzle] = {"wg_swizzle",
@@ -279,7 +250,7 @@ static void addWalkKnobs(std::vector<Knob> &all, const Matmul &mm) {
                     Walk,
                     knobSet(WgM, WgN),
                     [&](auto &p, Reach) {
-                      Values rows = {1};
+                      KnobValues rows = {1};
                       for (int32_t more : {2, 4, 8})
                         if (mm.n > p[WgN] && ceilDiv(mm.m, p[WgM]) >= more)
                           rows.insert(rows.begin(), more);

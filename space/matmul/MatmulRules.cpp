@@ -1,23 +1,13 @@
 // What makes a matmul config illegal. docs/matmul.md lists these rules.
-#include "space/Text.h"
+#include "space/Rules.h"
 #include "space/matmul/MatmulFamily.h"
 
 namespace xetune {
-
-/// Past this, lane distribution alone takes minutes.
-constexpr int64_t kMaxLiveBytes = int64_t{128} << 10;
 
 int64_t liveBytes(const Matmul &mm, const Point &p) {
   int64_t rows = p[WgM] / p[SgLayoutM];
   int64_t columns = p[WgN] / p[SgLayoutN];
   return rows * columns * 4 + (rows + columns) * p[KTile] * byteSize(mm.dtype);
-}
-
-/// Returns `holds`; the message is put together only when someone will read it.
-static bool require(bool holds, std::string *why, const auto &...message) {
-  if (!holds && why)
-    *why = cat(message...);
-  return holds;
 }
 
 namespace {
@@ -33,12 +23,6 @@ constexpr Names kNamesOfB = {"wg_n",         "sg_n",        "sg_layout_n",
                              "load_b_n",     "load_b_k",    "prefetch_b_nb",
                              "prefetch_b_n", "prefetch_b_k"};
 } // namespace
-
-static bool divides(const char *partName, int64_t part, const char *wholeName,
-                    int64_t whole, std::string *why) {
-  return require(part > 0 && whole % part == 0, why, wholeName, " = ", whole,
-                 " is not a multiple of ", partName, " = ", part);
-}
 
 /// A prefetch tile may also reach past the workgroup's, by whole tiles.
 static bool covers(const char *tileName, int64_t tile, const char *extentName,
@@ -95,20 +79,11 @@ static void addDpasRules(std::vector<Rule> &rules, const Matmul &mm) {
 }
 
 static bool fitsOneCore(const Point &p, int64_t grf, std::string *why) {
-  int64_t subgroups = int64_t{p[SgLayoutM]} * p[SgLayoutN];
-  return require(subgroups <= maxSubgroups(grf), why, p[SgLayoutM], " x ",
-                 p[SgLayoutN], " = ", subgroups,
-                 " subgroups, but a workgroup has at most ", maxSubgroups(grf),
-                 " with grf = ", grf);
+  return fitsOneCore(p[SgLayoutM], p[SgLayoutN], grf, why);
 }
 
 static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm) {
-  rules.push_back({"register-mode", Rule::Hardware, knobSet(Grf),
-                   [](const Point &p, std::string *why) {
-                     return require(p[Grf] == 128 || p[Grf] == 256, why,
-                                    "grf = ", p[Grf],
-                                    ", but a thread has 128 or 256 registers");
-                   }});
+  rules.push_back(registerModeRule(Grf));
   // The first of this pair lets enumeration stop before it chooses `grf`.
   rules.push_back({"workgroup-size", Rule::Hardware,
                    knobSet(SgLayoutM, SgLayoutN),
@@ -123,11 +98,7 @@ static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm) {
   rules.push_back({"tile-limit", Rule::Limit,
                    knobSet(WgM, WgN, SgLayoutM, SgLayoutN, KTile),
                    [&](const Point &p, std::string *why) {
-                     return require(
-                         liveBytes(mm, p) <= kMaxLiveBytes, why,
-                         "a subgroup's tiles take ", liveBytes(mm, p),
-                         " bytes, but xetune compiles at most ", kMaxLiveBytes,
-                         " (eight times the largest register file)");
+                     return withinTileLimit(liveBytes(mm, p), why);
                    }});
 }
 

@@ -1,0 +1,42 @@
+// Helps a family to list the values that its knobs offer.
+#pragma once
+
+#include "space/Kernel.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+using KnobValues = std::vector<int32_t>;
+
+/// Of ascending `sizes`, those up to the first that covers `extent`.
+inline KnobValues upToCovering(KnobValues sizes, int64_t extent, Reach reach) {
+  auto covering = std::ranges::lower_bound(sizes, extent);
+  if (reach == Reach::Usual && covering != sizes.end())
+    sizes.erase(covering + 1, sizes.end());
+  std::ranges::reverse(sizes);
+  return sizes;
+}
+
+/// Drops the values that are `unusual`, but never the last one.
+template <typename Predicate>
+KnobValues without(KnobValues values, Reach reach, Predicate unusual) {
+  if (reach == Reach::Usual)
+    values.erase(std::remove_if(values.begin(), values.end() - 1, unusual),
+                 values.end() - 1);
+  return values;
+}
+
+/// Both modes, the likelier first.
+inline KnobValues registerModes(int64_t liveBytes) {
+  if (liveBytes < 96 * kRegisterBytes)
+    return {128, 256};
+  return {256, 128};
+}
+
+/// A neutral value that depends on no other knob.
+inline auto constant(int32_t value) {
+  return [value](const Point &) { return value; };
+}
+
+} // namespace xetune
