@@ -12,6 +12,13 @@ size_t PointHash::operator()(const Point &point) const {
       {reinterpret_cast<const char *>(point.data()), sizeof(Point)});
 }
 
+double Kernel::bytesRead() const {
+  double bytes = 0;
+  for (const Tensor &tensor : tensors())
+    bytes += tensor.access == Access::Write ? 0 : double(tensor.bytes());
+  return bytes;
+}
+
 size_t Kernel::knobIndex(const std::string &name) const {
   auto found = std::ranges::find(knobs, name, &Knob::name);
   if (found != knobs.end())

@@ -84,6 +84,8 @@ public:
   virtual std::vector<Tensor> tensors() const = 0;
   /// The useful arithmetic operations, without padding.
   virtual double operations() const = 0;
+  /// The bytes that any kernel must read: by default, all of every input.
+  virtual double bytesRead() const;
   virtual std::map<std::string, Layout> layouts(const Point &) const = 0;
   /// The few knobs that tell most, for a table.
   virtual std::string summary(const Point &) const = 0;

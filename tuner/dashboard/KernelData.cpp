@@ -21,9 +21,7 @@ std::unique_ptr<Kernel> tryBind(const Series &series) {
 
 Json workData(const Kernel &kernel, const Series &series) {
   std::vector<Tensor> tensors = kernel.tensors();
-  int64_t bytes = 0;
-  for (const Tensor &tensor : tensors)
-    bytes += tensor.bytes() * (tensor.access == Access::ReadWrite ? 2 : 1);
+  int64_t bytes = int64_t(kernel.bytesRead()) + tensors.back().bytes();
   Json work = {{"operations", kernel.operations()},
                {"bytes", bytes},
                {"integer", isInteger(tensors.front().type)}};

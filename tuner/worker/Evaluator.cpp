@@ -180,11 +180,9 @@ static void checkAgainstPeak(const Kernel &kernel, CacheMode cache,
   double leastUs = kernel.operations() /
                    kernel.target.peakOps(byteSize(tensors.front().type)) * 1e6;
   // What is written may still be in the cache when the kernel ends.
-  double bytesRead = 0;
-  for (const Tensor &tensor : tensors)
-    bytesRead += tensor.access == Access::Write ? 0 : double(tensor.bytes());
   if (cache == CacheMode::Cold)
-    leastUs = std::max(leastUs, bytesRead / (kernel.target.memoryGbPerS * 1e3));
+    leastUs = std::max(leastUs,
+                       kernel.bytesRead() / (kernel.target.memoryGbPerS * 1e3));
   if (timeUs * kMargin < leastUs)
     throw MachineError(llvm::formatv("measured {0:f1} us, but {1} needs {2:f1} "
                                      "us at its peak; the timer or the "
