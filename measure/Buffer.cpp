@@ -28,6 +28,8 @@ static auto withType(ElementType type, const Visit &visit) {
     return visit(Eigen::bfloat16());
   case ElementType::I8:
     return visit(int8_t());
+  case ElementType::U8:
+    return visit(uint8_t());
   case ElementType::I32:
     return visit(int32_t());
   case ElementType::F32:

@@ -78,7 +78,7 @@ void readNpy(const std::string &path, Buffer &buffer) {
       {{"<f2", elementAt<_Float16>}, {"<f4", elementAt<float>},
        {"<f8", elementAt<double>},   {"|i1", elementAt<int8_t>},
        {"<i2", elementAt<int16_t>},  {"<i4", elementAt<int32_t>},
-       {"<i8", elementAt<int64_t>}};
+       {"<i8", elementAt<int64_t>},  {"|u1", elementAt<uint8_t>}};
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file)
     throw InputError(
@@ -102,8 +102,11 @@ void readNpy(const std::string &path, Buffer &buffer) {
              array.columnMajor ? columnMajorIndex(i, array.shape) : i);
     if (isInteger(tensor.type) &&
         !(std::abs(value) < 0x1p32 && roundTo(tensor.type, value) == value))
-      throw InputError(cat(path, ": element ", i, " is ", std::to_string(value),
-                           ", which ", toString(tensor.type), " cannot hold"));
+      throw InputError(
+          cat(path, ": element ", i, " is ", std::to_string(value), ", which ",
+              tensor.type == ElementType::U8 ? "an unsigned byte"
+                                             : toString(tensor.type),
+              " cannot hold"));
   }
   buffer.write(0, values);
 }
