@@ -1,2 +1,3 @@
-xetune_library(xetune-input Problems.cpp RunFile.cpp Yaml.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+xetune_library(xetune-input ${sources})
 target_link_libraries(xetune-input PUBLIC xetune-db xetune-search yaml-cpp)

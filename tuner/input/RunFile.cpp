@@ -3,6 +3,7 @@
 #include "db/Json.h"
 #include "space/Text.h"
 #include "tuner/input/Problems.h"
+#include "tuner/input/ProblemsCsv.h"
 #include "tuner/search/Strategy.h"
 
 #include <filesystem>
@@ -65,9 +66,9 @@ std::string parseStrategy(const std::string &text) {
 
 static void readSetting(Run &run, const Yaml &entry,
                         const std::filesystem::path &folder) {
-  static const Words keys = {"problems", "target", "device",
-                             "strategy", "budget", "cache",
-                             "seed",     "space",  "db"};
+  static const Words keys = {"problems", "target",      "device", "strategy",
+                             "budget",   "cache",       "seed",   "space",
+                             "db",       "problems_csv"};
   const std::string &key = entry.key();
   if (!std::ranges::count(keys, key))
     entry.fail(unknownWord("key", key, keys));
@@ -95,22 +96,32 @@ static void readSetting(Run &run, const Yaml &entry,
 }
 
 Run loadRunFile(const std::string &path) {
+  if (lowercase(path).ends_with(".csv"))
+    throw InputError(cat(path, " is a table; name it in a run file, as in "
+                               "'problems_csv: shapes.csv'"));
   Yaml file = Yaml::loadFile(path);
   Run run;
-  std::optional<Yaml> problems;
+  std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  std::optional<Yaml> source;
+  std::vector<Yaml> problems;
   std::optional<Yaml> space;
   for (const Yaml &entry : file.entries()) {
-    if (entry.key() == "problems")
-      problems.emplace(entry);
-    else if (entry.key() == "space")
+    if (entry.key() == "problems" || entry.key() == "problems_csv") {
+      source.emplace(entry);
+      std::ranges::copy(entry.key() == "problems"
+                            ? entry.items()
+                            : loadProblemsCsv(entry, folder),
+                        std::back_inserter(problems));
+    } else if (entry.key() == "space") {
       space.emplace(entry);
-    else
-      readSetting(run, entry, std::filesystem::path(path).parent_path());
+    } else {
+      readSetting(run, entry, folder);
+    }
   }
-  if (!problems)
+  if (!source)
     file.fail("a run file needs 'problems', a list such as "
               "[{kernel: matmul, m: 512, n: 512, k: 512}]");
-  run.jobs = readJobs(*problems, space);
+  run.jobs = readJobs(source->listOf(std::move(problems)), space);
   return run;
 }
 

@@ -1,8 +1,7 @@
 #include "tuner/input/Yaml.h"
 
 #include "space/Text.h"
-
-#include <yaml-cpp/depthguard.h>
+#include "tuner/input/YamlLimits.h"
 
 #include <algorithm>
 #include <charconv>
@@ -13,48 +12,74 @@
 
 namespace xetune {
 
+constexpr size_t kMaxBytes = size_t{16} << 20;
 constexpr size_t kMaxKeys = 256;
 constexpr int kMaxMerges = 64;
 
-Yaml Yaml::loadFile(const std::string &path) {
+std::string readInputFile(const std::string &path) {
   std::ifstream file(path, std::ios::binary);
   std::string text;
   std::vector<char> chunk(1 << 16);
-  while (text.size() <= kMaxYamlBytes &&
+  while (text.size() <= kMaxBytes &&
          file.read(chunk.data(), std::ssize(chunk)).gcount() > 0)
     text.append(chunk.data(), file.gcount());
-  if (text.size() > kMaxYamlBytes)
-    throw InputError(cat(path, " is larger than the limit of ",
-                         kMaxYamlBytes >> 20, " MiB; split it"));
+  if (text.size() > kMaxBytes)
+    throw InputError(cat(path, " is larger than the limit of ", kMaxBytes >> 20,
+                         " MiB; split it"));
   if (!file.eof())
     throw InputError(cat("cannot read ", path, ": ", std::strerror(errno)));
-  return loadText(text, path);
+  return text;
+}
+
+Yaml Yaml::loadFile(const std::string &path) {
+  return loadText(readInputFile(path), path);
 }
 
 Yaml Yaml::loadText(const std::string &text, const std::string &origin) {
-  auto failAt = [&](const YAML::Mark &mark, const std::string &message) {
-    Yaml({}, origin, "", mark.line).fail(message);
+  auto failAt = [&](int line, const std::string &message) {
+    Yaml({}, origin, "", line).fail(message);
   };
   std::vector<YAML::Node> documents;
   try {
+    checkYamlLimits(text);
     documents = YAML::LoadAll(text);
-  } catch (const YAML::DeepRecursion &error) {
-    failAt(error.mark, "lists and maps are nested too deeply");
+  } catch (const YamlRefusal &error) {
+    failAt(error.line, error.what());
   } catch (const YAML::Exception &error) {
-    failAt(error.mark, cat("not valid YAML (", error.msg,
-                           "); check the brackets, and indent with spaces"));
+    failAt(error.mark.line,
+           cat("not valid YAML (", error.msg,
+               "); check the brackets, and indent with spaces"));
   }
   std::optional<YAML::Node> content;
   for (const YAML::Node &document : documents) {
     if (document.IsNull())
       continue;
     if (content)
-      failAt(document.Mark(), "a second YAML document; remove the '---'");
+      failAt(document.Mark().line, "a second YAML document; remove the '---'");
     content.emplace(document);
   }
   if (!content)
     throw InputError(origin + " is empty");
   return {*content, origin, "", content->Mark().line};
+}
+
+Yaml Yaml::scalar(const std::string &key, const std::string &text,
+                  const std::string &origin, size_t line) {
+  return {YAML::Node(text), origin, key, int(line) - 1};
+}
+
+Yaml Yaml::holding(YAML::NodeType::value type, std::vector<Yaml> values) const {
+  Yaml built(YAML::Node(type), origin, name, line);
+  built.parts = std::make_shared<const std::vector<Yaml>>(std::move(values));
+  return built;
+}
+
+Yaml Yaml::listOf(std::vector<Yaml> items) const {
+  return holding(YAML::NodeType::Sequence, std::move(items));
+}
+
+Yaml Yaml::mapOf(std::vector<Yaml> entries) const {
+  return holding(YAML::NodeType::Map, std::move(entries));
 }
 
 std::string Yaml::location() const {
@@ -112,6 +137,8 @@ void Yaml::collect(std::vector<Yaml> &into, int &mergesLeft) const {
 }
 
 std::vector<Yaml> Yaml::entries() const {
+  if (parts && isMap())
+    return *parts;
   std::vector<Yaml> all;
   int mergesLeft = kMaxMerges;
   collect(all, mergesLeft);
@@ -129,6 +156,8 @@ Yaml Yaml::entryOrSelf(const std::string &key) const {
 std::vector<Yaml> Yaml::items() const {
   if (!isList())
     return {*this};
+  if (parts)
+    return *parts;
   std::vector<Yaml> all;
   for (const YAML::Node &item : node)
     all.push_back({item, origin, name, item.Mark().line});
@@ -152,7 +181,17 @@ static bool parseNumber(const YAML::Node &node, T &value) {
   return error == std::errc() && end == last;
 }
 
+/// In much of the world, 2.000 is two thousand.
+static bool mayGroupThousands(const YAML::Node &node) {
+  if (!node.IsScalar())
+    return false;
+  size_t point = node.Scalar().find_first_of(".,");
+  return point >= 1 && point <= 3 && node.Scalar().size() == point + 4;
+}
+
 int64_t Yaml::integer(int64_t min, int64_t max) const {
+  if (mayGroupThousands(node))
+    expected("a whole number without separators");
   int64_t value = 0;
   double real = 0;
   bool whole = parseNumber(node, value);

@@ -6,11 +6,13 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <memory>
 #include <optional>
 
 namespace xetune {
 
-constexpr size_t kMaxYamlBytes = size_t{16} << 20;
+/// A file's bytes. It reads no further than the limit on their number.
+std::string readInputFile(const std::string &path);
 
 /// Every accessor throws an `InputError` that names the file and the line.
 class Yaml {
@@ -18,6 +20,14 @@ public:
   static Yaml loadFile(const std::string &path);
   /// `origin` stands for the file's name, as in "--config".
   static Yaml loadText(const std::string &text, const std::string &origin);
+
+  // These build values out of another format. `line` counts from 1.
+  static Yaml scalar(const std::string &key, const std::string &text,
+                     const std::string &origin, size_t line);
+  /// A list with this value's key and location.
+  Yaml listOf(std::vector<Yaml> items) const;
+  /// A map with this value's key and location.
+  Yaml mapOf(std::vector<Yaml> entries) const;
 
   bool isList() const { return node.IsSequence(); }
   bool isMap() const { return node.IsMap(); }
@@ -53,6 +63,7 @@ private:
   Yaml(const YAML::Node &node, std::string origin, std::string name, int line)
       : node(node), origin(std::move(origin)), name(std::move(name)),
         line(line) {}
+  Yaml holding(YAML::NodeType::value type, std::vector<Yaml> values) const;
   Yaml entryOrSelf(const std::string &key) const;
   void collect(std::vector<Yaml> &into, int &mergesLeft) const;
   [[noreturn]] void expected(const std::string &what) const;
@@ -61,6 +72,8 @@ private:
   const YAML::Node node;
   std::string origin, name;
   int line;
+  /// What a built list or map holds. Its own node is empty.
+  std::shared_ptr<const std::vector<Yaml>> parts;
 };
 
 } // namespace xetune

@@ -1,0 +1,19 @@
+// A run file's `problems_csv`: a table with one problem in each row.
+#pragma once
+
+#include "tuner/input/Yaml.h"
+#include "tuner/search/Csv.h"
+
+#include <filesystem>
+
+namespace xetune {
+
+/// Each row as `readJobs` takes a problem. `value` is a path from `folder`, a
+/// map with `file`, `ignore` and keys for every row, or a list of those.
+std::vector<Yaml> loadProblemsCsv(const Yaml &value,
+                                  const std::filesystem::path &folder);
+
+/// The same for a table that has been read, and one such path or map.
+std::vector<Yaml> problemRows(const CsvTable &table, const Yaml &settings);
+
+} // namespace xetune
