@@ -68,8 +68,25 @@ bool Database::insertTrial(std::string_view sql, const Trial &trial,
                             trial.binaryHash, dump(trial.binary), extra...);
 }
 
+/// Deriving a winner reads the whole series, which is too slow for each of many
+/// thousands of trials. Most are of a new config that is no faster.
+static bool mayChangeWinner(Connection &connection, int64_t series,
+                            const Trial &trial) {
+  Rows row = connection.query(
+      "SELECT EXISTS (SELECT 1 FROM trials WHERE series = ?1 AND config = ?2)"
+      " OR EXISTS (SELECT 1 FROM comparisons"
+      "  WHERE series = ?1 AND instr(entrants, ?2))"
+      " OR ?3 IS NOT NULL AND NOT EXISTS (SELECT 1 FROM winners"
+      "  WHERE series = ?1 AND time_us < ?3)",
+      series, dump(trial.config), trial.timeUs);
+  row.next();
+  return row.integer(0) != 0;
+}
+
 bool Database::insert(const Trial &trial) {
-  changed.insert(trial.series);
+  if (!changed.contains(trial.series) &&
+      mayChangeWinner(connection, findSeries(trial.series), trial))
+    changed.insert(trial.series);
   return insertTrial("INSERT OR IGNORE INTO trials"
                      " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                      trial);
