@@ -19,6 +19,9 @@ struct DeviceInfo {
   /// Whether our OpenCL C stands in for Intel's block I/O and dpas built-ins.
   bool emulated = false;
   int64_t memoryBytes = 0, maxBufferBytes = 0;
+  /// Tells a GPU or stack from the others of its model, however a process
+  /// numbers them. Empty for a device that is no Intel GPU.
+  std::string unit;
 
   /// The device as it judges code for `target`: a GPU's times count for its own
   /// target alone.
@@ -55,6 +58,8 @@ public:
   const DeviceInfo info;
   virtual bool runsSamples() const { return false; }
   virtual std::unique_ptr<Program> load(const Candidate &candidate) = 0;
+  /// Runs a trivial kernel, and throws a `MachineError` if even that fails.
+  virtual void checkHealth() {}
 };
 
 /// The built-in device, then each OpenCL device that can load SPIR-V.

@@ -31,6 +31,35 @@ static bool loadsSpirv(const cl::Device &device) {
   return formats.find("SPIR-V") != std::string::npos;
 }
 
+static bool isIntelGpu(const cl::Device &device) {
+  return device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU &&
+         device.getInfo<CL_DEVICE_VENDOR_ID>() == kIntel &&
+         hasExtension(device, "cl_intel_device_attribute_query");
+}
+
+/// A driver may offer a card of several stacks as one device, but a target
+/// describes one stack.
+static std::vector<cl::Device> stacksOf(cl::Device device) {
+  if (!isIntelGpu(device) ||
+      device.getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() < 2 ||
+      !(device.getInfo<CL_DEVICE_PARTITION_AFFINITY_DOMAIN>() &
+        CL_DEVICE_AFFINITY_DOMAIN_NUMA))
+    return {device};
+  const std::array<cl_device_partition_property, 3> byStack = {
+      CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, CL_DEVICE_AFFINITY_DOMAIN_NUMA,
+      0};
+  std::vector<cl::Device> stacks;
+  device.createSubDevices(byStack.data(), &stacks);
+  return stacks;
+}
+
+/// Without a UUID, all GPUs of one model count as one, which is slow but safe.
+static std::string unitOf(const cl::Device &device, const DeviceId &id) {
+  if (!hasExtension(device, "cl_khr_device_uuid"))
+    return id.identity;
+  return llvm::toHex(device.getInfo<CL_DEVICE_UUID_KHR>(), true);
+}
+
 static DeviceInfo describe(const cl::Device &device) {
   std::string name =
       llvm::StringRef(device.getInfo<CL_DEVICE_NAME>()).trim().str();
@@ -43,12 +72,11 @@ static DeviceInfo describe(const cl::Device &device) {
       .memoryBytes = int64_t(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
       .maxBufferBytes =
           int64_t(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())};
-  if (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU &&
-      device.getInfo<CL_DEVICE_VENDOR_ID>() == kIntel &&
-      hasExtension(device, "cl_intel_device_attribute_query")) {
+  if (isIntelGpu(device)) {
     device.getInfo(CL_DEVICE_ID_INTEL, &info.pciId);
     info.id.kind = DeviceId::Gpu;
     info.id.identity = "8086:" + llvm::utohexstr(info.pciId, true, 4);
+    info.unit = unitOf(device, info.id);
   }
   return info;
 }
@@ -63,7 +91,8 @@ std::vector<std::pair<cl::Device, DeviceInfo>> discoverOpenClDevices() {
       platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
       for (const cl::Device &device : devices)
         if (loadsSpirv(device))
-          found.emplace_back(device, describe(device));
+          for (const cl::Device &stack : stacksOf(device))
+            found.emplace_back(stack, describe(stack));
     }
   } catch (const cl::Error &error) {
     if (error.err() != CL_PLATFORM_NOT_FOUND_KHR)

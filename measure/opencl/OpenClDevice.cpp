@@ -20,6 +20,9 @@ kernel void flush(global uint *junk) {
   junk[i] = x ^ x >> 15;
 })";
 
+constexpr const char *kHealthSource =
+    "kernel void next(global uint *count) { ++*count; }";
+
 /// Long enough for an idle GPU's clock to rise.
 constexpr double kWarmUpUs = 25'000;
 constexpr int kMaxWarmUpRuns = 1000;
@@ -32,6 +35,7 @@ public:
         inlineBuiltins(inlineBuiltins) {}
 
   std::unique_ptr<Program> load(const Candidate &candidate) override;
+  void checkHealth() override;
   cl::Program build(const Candidate &candidate);
   /// The device's copy of a buffer, brought up to date.
   const cl::Buffer &upload(const Buffer &buffer);
@@ -82,6 +86,22 @@ static auto translatingErrors(const Work &work) {
       throw MachineError(describe(error));
     }
   }
+}
+
+void OpenClDevice::checkHealth() {
+  cl_uint count = 1;
+  try {
+    cl::Kernel next(cl::Program(context, kHealthSource, true), "next");
+    cl::Buffer memory(context, CL_MEM_COPY_HOST_PTR, sizeof(count), &count);
+    next.setArg(0, memory);
+    queue.enqueueNDRangeKernel(next, cl::NullRange, 1);
+    queue.enqueueReadBuffer(memory, CL_TRUE, 0, sizeof(count), &count);
+  } catch (const cl::Error &error) {
+    throw MachineError(
+        cat(info.selector, " cannot run any kernel: ", describe(error)));
+  }
+  if (count != 2)
+    throw MachineError(info.selector + " gets a trivial kernel wrong");
 }
 
 cl::Program OpenClDevice::build(const Candidate &candidate) {

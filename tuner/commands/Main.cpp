@@ -1,6 +1,5 @@
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
-#include "tuner/commands/Output.h"
 #include "tuner/worker/Interrupt.h"
 #include "tuner/worker/Protocol.h"
 
@@ -62,12 +61,13 @@ static int parseAndRun(int argc, char **argv) {
 }
 
 static int report(const std::exception &error, int exitCode) {
-  note(cat("error: ", error.what()));
+  // `note` would throw again if the log is on the disk that filled up.
+  std::fflush(stdout);
+  std::fprintf(stderr, "xetune: error: %s\n", error.what());
   return exitCode;
 }
 
 static int runProgram(int argc, char **argv) {
-  constexpr int kInterrupted = 130;
   try {
     if (argc == 2 && std::string_view(argv[1]) == "worker") {
       serve();
@@ -83,8 +83,9 @@ static int runProgram(int argc, char **argv) {
   } catch (const CandidateError &error) {
     return report(error, NegativeAnswer);
   } catch (const Interrupted &) {
-    note("interrupted; every finished trial is stored");
-    return kInterrupted;
+    std::fflush(stdout);
+    std::cerr << kInterruptedMessage;
+    return kInterruptedExitCode;
   } catch (const std::exception &error) {
     return report(error, MachineFailure);
   }

@@ -9,8 +9,10 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cstring>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <thread>
 #include <unistd.h>
 
@@ -32,6 +34,18 @@ DeviceChoice chooseDevice(const std::string &device) {
   throw MachineError(
       cat("there is no device ", device,
           "; 'xetune devices' lists those that the drivers offer"));
+}
+
+std::vector<DeviceChoice> chooseDevices(const std::string &device) {
+  std::vector<DeviceChoice> all = {chooseDevice(device)};
+  const DeviceInfo first = all.front().info;
+  if (first.id.kind != DeviceId::Gpu || first.selector == device)
+    return all;
+  for (const DeviceInfo &info : listDevices())
+    if (info.id == first.id && info.driver == first.driver &&
+        info.unit != first.unit)
+      all.push_back({info});
+  return all;
 }
 
 Target defaultTarget(const std::string &device) {
@@ -70,31 +84,74 @@ Series Evaluator::series(const Kernel &kernel, CacheMode cache) const {
   throw CandidateError(parseStatus(reply.at("kind")), message);
 }
 
-Json Evaluator::ask(Worker &worker, const Kernel &kernel, const Point &point,
-                    Json request, double seconds) const {
+Json Evaluator::askOnce(Worker &worker, const Json &request, double seconds) {
   // MLIR's context and the drivers never give memory back.
   constexpr int kRequestsPerWorker = 400;
+  if (!worker.process || worker.requests >= kRequestsPerWorker) {
+    worker = {};
+    worker = {std::make_unique<Process>(Words{"/proc/self/exe", "worker"})};
+  }
+  ++worker.requests;
+  try {
+    Json reply = Json::parse(worker.process->ask(dump(request), seconds));
+    if (reply.contains("error"))
+      rethrow(reply);
+    return reply;
+  } catch (const CandidateError &error) {
+    if (error.status == Status::Crash || error.status == Status::Timeout)
+      worker = {};
+    throw;
+  } catch (const MachineError &) {
+    worker = {};
+    throw;
+  }
+}
+
+/// Throws a `MachineError` unless the disk, a worker and the device all work.
+void Evaluator::checkMachine(Worker &worker, bool withDevice) const {
+  constexpr double kLeastSeconds = 60;
+  Json request = {{"op", "check"}};
+  if (withDevice)
+    request.update(
+        Json{{"device", device.info.selector}, {"unit", device.info.unit}});
+  // After a hang, a driver takes some seconds to reset its GPU.
+  for (int pause : {1, 2, 4, 0}) {
+    try {
+      askOnce(worker, request, std::max(timeout, kLeastSeconds));
+      return;
+    } catch (const Interrupted &) {
+      throw;
+    } catch (const std::runtime_error &error) {
+      if (pause == 0)
+        throw MachineError(error.what());
+    }
+    for (int i = 0; i < 20 * pause && !isInterrupted(); ++i)
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
+
+Json Evaluator::ask(Worker &worker, const Kernel &kernel, const Point &point,
+                    Json request, double seconds) const {
+  // One crash may be the machine's doing, so it takes a second in a new worker.
+  constexpr int kCrashes = 2, kKills = 3;
   request.update(Json{{"problem", kernel.problem},
                       {"target", kernel.target},
                       {"config", kernel.toConfig(point)},
                       {"ocloc", ocloc},
                       {"device", device.info.selector},
+                      {"unit", device.info.unit},
                       {"seed", seed}});
-  // A crash may be the machine's doing (kill -9, a lost device), so only a
-  // second one in a new worker is held against the candidate.
-  for (bool isRetry = false;; isRetry = true) {
-    if (!worker.process || worker.requests >= kRequestsPerWorker)
-      worker = {std::make_unique<Process>(Words{"/proc/self/exe", "worker"})};
-    ++worker.requests;
+  for (int crashes = 0, kills = 0;;) {
     try {
-      Json reply = Json::parse(worker.process->ask(dump(request), seconds));
-      if (reply.contains("error"))
-        rethrow(reply);
-      return reply;
+      return askOnce(worker, request, seconds);
     } catch (const CandidateError &error) {
-      if (error.status == Status::Crash || error.status == Status::Timeout)
-        worker = {};
-      if (error.status != Status::Crash || isRetry)
+      if (wasKilled(error.what())) {
+        if (++kills == kKills)
+          throw;
+        continue;
+      }
+      checkMachine(worker, request.at("op") != "compile");
+      if (error.status != Status::Crash || ++crashes == kCrashes)
         throw;
     }
   }
@@ -140,11 +197,17 @@ double Evaluator::secondsFor(const Kernel &kernel, size_t runs) const {
 static auto lockDevice(const DeviceInfo &info) {
   // Every CPU device is the same processor. The path ignores TMPDIR, which
   // schedulers set for each job.
-  std::string name = info.id.kind == DeviceId::Gpu ? info.selector : "cpu";
+  std::string name = info.id.kind == DeviceId::Gpu ? info.unit : "cpu";
   std::string path = cat("/tmp/xetune-", hashOf({name}).substr(0, 12), ".lock");
-  int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  // Linux refuses O_CREAT on another user's file in /tmp.
+  int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0444);
+  if (file >= 0)
+    fchmod(file, 0444); // For every user, whatever the umask.
+  else if (errno == EEXIST)
+    file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0)
-    file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_CREAT, 0444);
+    throw MachineError(cat("cannot open the device's lock ", path, ": ",
+                           std::strerror(errno)));
   llvm::scope_exit unlock([file] { close(file); });
   while (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throwIfInterrupted();

@@ -28,6 +28,9 @@ struct DeviceChoice {
 /// Takes the result of `parseDevice`.
 DeviceChoice chooseDevice(const std::string &device);
 
+/// That device, and unless it was given by number, every other GPU like it.
+std::vector<DeviceChoice> chooseDevices(const std::string &device);
+
 /// The target of a device, or of the first Intel GPU when the device is none;
 /// else b580.
 Target defaultTarget(const std::string &device);
@@ -47,7 +50,9 @@ struct Verified {
 /// Tensor name to the path of a .npy file.
 using TensorFiles = std::map<std::string, std::string>;
 
-/// A candidate's fault is a `CandidateError`. Ctrl-C is `Interrupted`.
+/// A candidate's fault is a `CandidateError`, once the machine has been seen to
+/// work; so is being killed time after time, see `wasKilled`. Ctrl-C is
+/// `Interrupted`.
 class Evaluator {
 public:
   /// `timeout` is the seconds allowed for one step of a small candidate.
@@ -94,6 +99,8 @@ private:
 
   Json ask(Worker &worker, const Kernel &kernel, const Point &point,
            Json request, double seconds) const;
+  static Json askOnce(Worker &worker, const Json &request, double seconds);
+  void checkMachine(Worker &worker, bool withDevice) const;
   double secondsFor(const Kernel &kernel, size_t runs) const;
 
   InterruptScope interrupts;

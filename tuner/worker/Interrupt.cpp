@@ -2,6 +2,9 @@
 
 #include <atomic>
 #include <csignal>
+#include <sys/time.h>
+#include <tuple>
+#include <unistd.h>
 
 namespace xetune {
 
@@ -13,15 +16,33 @@ static void handleWith(void (*handler)(int)) {
   std::signal(SIGTERM, handler);
 }
 
+/// As safe as kill -9: the database has its journal, and workers end with the
+/// tuner.
+static void endAtOnce(int) {
+  std::ignore = write(STDERR_FILENO, kInterruptedMessage.data(),
+                      kInterruptedMessage.size());
+  _exit(kInterruptedExitCode);
+}
+
+static void noteInterrupt(int) {
+  constexpr itimerval kGrace{.it_value = {1, 800'000}};
+  if (interrupted.exchange(true))
+    return;
+  std::signal(SIGALRM, endAtOnce);
+  setitimer(ITIMER_REAL, &kGrace, nullptr);
+}
+
 InterruptScope::InterruptScope() {
   if (scopes++ == 0)
-    handleWith([](int) { interrupted = true; });
+    handleWith(noteInterrupt);
 }
 
 InterruptScope::~InterruptScope() {
   if (--scopes == 0)
     handleWith(SIG_DFL);
 }
+
+bool isInterrupted() { return interrupted; }
 
 void throwIfInterrupted() {
   if (interrupted)

@@ -2,15 +2,22 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 namespace xetune {
+
+/// As shells report Ctrl-C.
+constexpr int kInterruptedExitCode = 130;
+constexpr std::string_view kInterruptedMessage =
+    "xetune: interrupted; every finished trial is stored\n";
 
 struct Interrupted : std::runtime_error {
   Interrupted() : runtime_error("interrupted") {}
 };
 
 /// While one exists, SIGINT and SIGTERM are noted instead of ending the
-/// program.
+/// program. If it is stuck where it cannot look, as behind a database's lock,
+/// it is ended all the same within two seconds.
 class InterruptScope {
 public:
   InterruptScope();
@@ -19,6 +26,7 @@ public:
   ~InterruptScope();
 };
 
+bool isInterrupted();
 void throwIfInterrupted();
 
 } // namespace xetune

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/StringRef.h"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <csignal>
@@ -15,10 +16,21 @@
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 #include <utility>
 
 namespace xetune {
+
+using Seconds = std::chrono::duration<double>;
+
+bool wasKilled(std::string_view reason) {
+  return std::ranges::any_of(
+      std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP}, [&](int signal) {
+        return reason.find(cat(" died: ", strsignal(signal))) !=
+               std::string_view::npos;
+      });
+}
 
 static std::vector<char *> pointersTo(Words &words) {
   std::vector<char *> pointers;
@@ -47,7 +59,8 @@ Process::Process(const Words &command) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
   Words arguments = command;
-  Words variables = {"TMPDIR=" + folder.path()};
+  Words variables = {"TMPDIR=" + folder.path(),
+                     cat(kOwnFolderVariable, "=", folder.path())};
   for (char **variable = environ; *variable; ++variable)
     if (!std::string_view(*variable).starts_with("TMPDIR="))
       variables.emplace_back(*variable);
@@ -73,7 +86,11 @@ int Process::killAndReap() {
   int status = 0;
   if (pid_t child = std::exchange(pid, 0)) {
     kill(-child, SIGKILL);
-    waitpid(child, &status, 0);
+    // A process that is stuck inside a GPU's driver may never end.
+    for (int waitedMs = 0; waitpid(child, &status, WNOHANG) == 0 &&
+                           waitedMs < (isInterrupted() ? 300 : 60'000);
+         ++waitedMs)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return status;
 }
@@ -97,7 +114,6 @@ void Process::reportDeath() {
 
 std::string Process::ask(const std::string &line, double seconds) {
   constexpr int kPollMs = 50;
-  auto start = std::chrono::steady_clock::now();
   std::string request = line + "\n";
   if (send(socket, request.data(), request.size(), MSG_NOSIGNAL) < 0) {
     throwIfInterrupted();
@@ -105,10 +121,15 @@ std::string Process::ask(const std::string &line, double seconds) {
   }
 
   std::string reply;
+  Seconds waited{};
+  auto last = std::chrono::steady_clock::now();
   while (!reply.ends_with('\n')) {
     throwIfInterrupted();
-    if (std::chrono::steady_clock::now() - start >
-        std::chrono::duration<double>(seconds)) {
+    // A long gap means that the run was suspended, which is no candidate's
+    // fault.
+    auto now = std::chrono::steady_clock::now();
+    waited += std::min<Seconds>(now - std::exchange(last, now), Seconds(0.5));
+    if (waited.count() > seconds) {
       killAndReap();
       throw CandidateError(Status::Timeout,
                            cat("no answer within ", int64_t(seconds), " s"));

@@ -9,6 +9,13 @@
 
 namespace xetune {
 
+/// The variable that names a child's own temporary folder.
+constexpr const char *kOwnFolderVariable = "XETUNE_WORKER_FOLDER";
+
+/// Whether a crash's reason is a signal that only comes from outside: a user, a
+/// scheduler, or the kernel when memory runs out.
+bool wasKilled(std::string_view reason);
+
 class Process {
 public:
   /// The child finds its socket as standard input. Its temporary files, and its

@@ -2,7 +2,8 @@
 //
 // A request has `op` (compile, verify or time), `problem`, `target`, `config`
 // and `ocloc`, and the keys of its op. A reply has the op's results, or `error`
-// and `kind`: "input", "machine", or a trial's status.
+// and `kind`: "input", "machine", or a trial's status. The op `check` asks
+// whether the machine works, and its `device` too if it names one.
 #pragma once
 
 #include "codegen/intel/Ocloc.h"

@@ -5,8 +5,10 @@
 #include "measure/Verifier.h"
 #include "space/Family.h"
 #include "space/Text.h"
+#include "tuner/worker/Process.h"
 #include "tuner/worker/Protocol.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <csignal>
@@ -30,6 +32,8 @@ private:
   Json compile(const Candidate &candidate, const Json &request) const;
   Json verify(Program &program, const Point &point, const Json &request);
   Program &load(const Candidate &candidate);
+  void open(const Json &request);
+  void check(const Json &request);
 
   std::optional<Compiler> compiler;
   std::unique_ptr<Kernel> kernel;
@@ -82,7 +86,30 @@ Json Server::verify(Program &program, const Point &point, const Json &request) {
   return {{"verification", how}, {"spill_bytes", program.spillBytes()}};
 }
 
+void Server::open(const Json &request) {
+  if (!device)
+    device = openDevice(request.at("device"));
+  // When a GPU drops out, those after it take its number.
+  if (device->info.unit != request.at("unit").get<std::string>())
+    throw MachineError(cat(device->info.selector,
+                           " is not the GPU that it was when the run began"));
+}
+
+void Server::check(const Json &request) {
+  // More than a compiler's files take. Writing it also finds a quota's end.
+  constexpr size_t kRoom = 8 << 20;
+  writeFile(TemporaryFolder() / "room", std::string(kRoom, ' '));
+  if (!request.contains("device"))
+    return;
+  open(request);
+  device->checkHealth();
+}
+
 Json Server::handle(const Json &request) {
+  if (request.at("op") == "check") {
+    check(request);
+    return Json::object();
+  }
   auto problem = request.at("problem").get<Problem>();
   auto target = request.at("target").get<Target>();
   if (!kernel || kernel->problem != problem || kernel->target != target) {
@@ -98,8 +125,7 @@ Json Server::handle(const Json &request) {
   if (request.at("op") == "compile")
     return compile(candidate, request);
 
-  if (!device)
-    device = openDevice(request.at("device"));
+  open(request);
   std::vector<Tensor> tensors = kernel->tensors();
   tensors.insert(tensors.end(), candidate.source.scratch.begin(),
                  candidate.source.scratch.end());
@@ -117,14 +143,23 @@ static Json failure(const std::string &kind, const std::exception &error) {
   return {{"kind", kind}, {"error", error.what()}};
 }
 
-/// If the tuner is killed, a hung kernel or compiler must not outlive it.
+/// If the tuner is killed, nothing of its worker may outlive it: no hung
+/// kernel, no compiler, no file.
+static void leaveNothing() {
+  const char *folder = std::getenv(kOwnFolderVariable);
+  if (!folder)
+    return;
+  std::ignore = llvm::sys::fs::remove_directories(folder);
+  kill(0, SIGKILL);
+}
+
 static void endWithTheTuner() {
+  std::signal(SIGPIPE, SIG_IGN);
   std::thread([] {
     pollfd tuner{STDIN_FILENO, POLLRDHUP};
     while (poll(&tuner, 1, -1) <= 0) {
     }
-    if (getpgrp() == getpid())
-      kill(0, SIGKILL);
+    leaveNothing();
   }).detach();
 }
 
@@ -144,11 +179,14 @@ void serve() {
       reply = failure("input", error);
     } catch (const MachineError &error) {
       reply = failure("machine", error);
+    } catch (const std::system_error &error) {
+      reply = failure("machine", error);
     } catch (const std::bad_alloc &) {
       reply = failure("machine", MachineError("out of memory"));
     }
     replies << dump(reply) + "\n";
   }
+  leaveNothing();
 }
 
 } // namespace xetune
