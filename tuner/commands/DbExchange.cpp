@@ -1,5 +1,6 @@
 // `db export`, `db import` and `db merge`.
 #include "db/Database.h"
+#include "db/Shards.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -36,29 +37,37 @@ static std::unique_ptr<Database> openSource(const std::string &path) {
   return Database::openToRead(path);
 }
 
-/// Adds all of the records or none, and says how many were new.
-static void addAll(const std::string &path, const RecordSource &records,
-                   bool json) {
-  size_t added = 0;
-  size_t known = 0;
-  size_t suggestions = 0;
+namespace {
+
+struct Counts {
+  size_t added = 0, known = 0, suggestions = 0;
+
+  Json toJson() const {
+    return {{"added", added}, {"known", known}, {"suggestions", suggestions}};
+  }
+  std::string toText(const std::string &path) const {
+    return cat(path, ": ", added, " records added",
+               suggestions ? cat(" (", suggestions,
+                                 " without times, for `tune` to try)")
+                           : "",
+               ", ", known, " already there");
+  }
+};
+
+} // namespace
+
+/// Adds all of the records or none.
+static Counts addAll(const std::string &path, const RecordSource &records) {
+  Counts counts;
   auto database = Database::openToWrite(path);
   database->transaction([&] {
     records([&](const Record &record) {
       bool isNew = database->add(record);
-      ++(isNew ? added : known);
-      suggestions += isNew && std::holds_alternative<Suggestion>(record);
+      ++(isNew ? counts.added : counts.known);
+      counts.suggestions += isNew && std::holds_alternative<Suggestion>(record);
     });
   });
-  if (json)
-    printJson(
-        {{"added", added}, {"known", known}, {"suggestions", suggestions}});
-  else
-    printLine(cat(path, ": ", added, " records added",
-                  suggestions ? cat(" (", suggestions,
-                                    " without times, for `tune` to try)")
-                              : "",
-                  ", ", known, " already there"));
+  return counts;
 }
 
 namespace {
@@ -143,12 +152,10 @@ public:
           format ? findFormat(*format) : detectFormat(file.text);
       std::ranges::move(chosen.read(file), std::back_inserter(records));
     }
-    addAll(
-        path,
-        [&](const RecordVisitor &visit) {
-          std::ranges::for_each(records, visit);
-        },
-        json);
+    Counts counts = addAll(path, [&](const RecordVisitor &visit) {
+      std::ranges::for_each(records, visit);
+    });
+    printLine(json ? dump(counts.toJson()) : counts.toText(path));
     return Success;
   }
 
@@ -182,6 +189,8 @@ public:
   void define(CLI::App &app) {
     app.add_option("sources", sources, "Databases to read")->required();
     app.add_option("--db", path, "Database to add them to");
+    app.add_flag("--require-all", requireAll,
+                 "Exit with 1 if a shard is missing or unfinished");
     app.add_flag("--json", json, "Print JSON Lines");
   }
 
@@ -189,23 +198,39 @@ public:
     // A wildcard may match the destination, which would wait on its own lock.
     std::erase_if(sources,
                   [&](const auto &each) { return isSameFile(each, path); });
-    // Each is opened twice, since thousands cannot be open at once.
-    std::ranges::for_each(sources, openSource);
-    addAll(
-        path,
-        [&](const RecordVisitor &visit) {
-          for (const std::string &source : sources)
-            if (auto database = openSource(source))
-              database->forEachRecord(visit);
-        },
-        json);
-    return Success;
+    // Each is opened anew, since thousands cannot be open at once. Marks are
+    // read before the records and written after them, so that a shard never
+    // counts as finished without all that it found.
+    std::vector<ShardMark> marks;
+    for (const std::string &source : sources)
+      if (openSource(source))
+        std::ranges::move(readShardMarks(source), std::back_inserter(marks));
+    Counts counts = addAll(path, [&](const RecordVisitor &visit) {
+      for (const std::string &source : sources)
+        if (auto database = openSource(source))
+          database->forEachRecord(visit);
+    });
+    addShardMarks(path, marks);
+
+    std::vector<ShardGap> gaps = shardGaps(marks, readShardMarks(path));
+    Json line = counts.toJson();
+    if (!marks.empty())
+      line["missing_shards"] = line["unfinished_shards"] = Json::array();
+    for (const ShardGap &gap : gaps)
+      line[gap.begun ? "unfinished_shards" : "missing_shards"].push_back(
+          toString(gap.shard));
+    printLine(json ? dump(line) : counts.toText(path));
+    for (std::string kind : {"missing", "unfinished"})
+      if (Words names = line.value(kind + "_shards", Words()); !names.empty())
+        note(cat(kind, " shards: ", join(names),
+                 "; tune each with --shard, and merge again"));
+    return requireAll && !gaps.empty() ? NegativeAnswer : Success;
   }
 
 private:
   Words sources;
   std::string path = Run().db;
-  bool json = false;
+  bool requireAll = false, json = false;
 };
 
 const RegisterCommand

@@ -1,7 +1,10 @@
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
+#include "tuner/commands/SelfTest.h"
 #include "tuner/worker/Evaluator.h"
+
+#include <sys/utsname.h>
 
 namespace xetune {
 
@@ -38,9 +41,19 @@ class DevicesCommand {
 public:
   void define(CLI::App &app) {
     app.add_flag("--json", json, "Print JSON Lines");
+    selfTest.define(app,
+                    app.add_flag("--selftest", testing,
+                                 "Verify and time a kernel of each family"));
   }
 
   int run() const {
+    if (!(testing && json))
+      list();
+    return testing ? selfTest.run(json) : Success;
+  }
+
+private:
+  void list() const {
     Tools tools = builtInTools();
     std::optional<Ocloc> ocloc = Ocloc::find();
     if (ocloc)
@@ -58,18 +71,19 @@ public:
       table.push_back(rowOf(line));
     }
     if (json)
-      return Success;
+      return;
     printTable(table);
     printLine(cat("\nauto: ", chooseDevice("auto").info.selector));
     for (const auto &[tool, version] : tools)
       printLine(cat(tool, ": ", version));
     if (!ocloc)
       printLine("ocloc: none that is recent, so machine code is skipped");
-    return Success;
+    if (utsname system{}; uname(&system) == 0)
+      printLine(cat("system: ", system.sysname, " ", system.release));
   }
 
-private:
-  bool json = false;
+  SelfTest selfTest;
+  bool json = false, testing = false;
 };
 
 const RegisterCommand kDevices("devices", "List devices and tool versions",

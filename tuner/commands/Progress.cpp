@@ -21,19 +21,24 @@ void Progress::clear() const {
     std::fputs("\r\033[K", stderr);
 }
 
-double Progress::fractionDone(const Job &job, double ofJob) const {
+double Progress::fractionDone() const {
   if (run.budget.totalSeconds)
     return std::min(1.0, secondsSince(start) / *run.budget.totalSeconds);
-  if (run.budget.seconds)
-    ofJob = std::max(ofJob, secondsSince(jobStart) / *run.budget.seconds);
-  return (double(&job - run.jobs.data()) + std::min(1.0, ofJob)) /
-         double(run.jobs.size());
+  auto jobs = double(finished);
+  for (const auto &[job, state] : active)
+    jobs += state.fraction;
+  return jobs / double(run.jobs.size());
+}
+
+void Progress::finish(const Job &job) {
+  clear();
+  active.erase(&job);
+  ++finished;
 }
 
 void Progress::show(const TrialEvent &event) {
   const auto &[job, trial, trials, budget, bestUs] = event;
-  if (std::exchange(current, &job) != &job)
-    jobStart = last;
+  Active &state = active.try_emplace(&job, Active{last}).first->second;
   last = Clock::now();
   std::string label = describe(job.problem);
   if (!onTerminal || trial.status != Status::Ok) {
@@ -47,15 +52,17 @@ void Progress::show(const TrialEvent &event) {
     return;
 
   constexpr int kBarWidth = 16;
-  double done = fractionDone(job, double(trials) / double(budget));
-  if (!fractionAtStart)
-    fractionAtStart =
-        run.budget.totalSeconds
-            ? 0
-            : std::min(done * 0.99,
-                       fractionDone(job, double(trials - 1) / double(budget)));
-  auto left =
-      int64_t(secondsSince(start) * (1 - done) / (done - *fractionAtStart));
+  if (!fractionAtStart) {
+    state.fraction = double(trials - 1) / double(budget);
+    fractionAtStart = run.budget.totalSeconds ? 0 : fractionDone();
+  }
+  state.fraction = double(trials) / double(budget);
+  if (run.budget.seconds)
+    state.fraction = std::clamp(secondsSince(state.start) / *run.budget.seconds,
+                                state.fraction, 1.0);
+  double done = fractionDone();
+  auto left = int64_t(secondsSince(start) * (1 - done) /
+                      std::max(done - *fractionAtStart, 1e-6));
   std::string line =
       fmt::format("[{:<{}}] {}:{:02} left  best {}  trial {}  {}",
                   std::string(size_t(done * kBarWidth), '#'), kBarWidth,

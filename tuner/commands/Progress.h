@@ -13,16 +13,23 @@ public:
   ~Progress() { clear(); }
 
   void show(const TrialEvent &event);
+  void finish(const Job &job);
   /// Takes the bar away, so that other text can be printed.
   void clear() const;
 
 private:
-  double fractionDone(const Job &job, double ofJob) const;
+  struct Active {
+    Clock::time_point start;
+    double fraction = 0;
+  };
+
+  double fractionDone() const;
 
   const Run &run;
   bool onTerminal;
-  Clock::time_point start = Clock::now(), jobStart = start, last = start;
-  const Job *current = nullptr;
+  Clock::time_point start = Clock::now(), last = start;
+  size_t finished = 0;
+  std::map<const Job *, Active> active;
   /// How much was stored already when the first new trial began.
   std::optional<double> fractionAtStart;
 };

@@ -4,49 +4,107 @@
 #include "tuner/commands/Output.h"
 #include "tuner/commands/Progress.h"
 #include "tuner/loop/Schedule.h"
+#include "tuner/loop/Shard.h"
+
+#include <deque>
 
 namespace xetune {
 namespace {
 
 class TuneCommand {
 public:
-  void define(CLI::App &app) { options.define(app); }
+  void define(CLI::App &app) {
+    options.define(app);
+    app.add_option("--shard", shardText,
+                   "I/N: tune the I-th of N shares, into a file of its own");
+  }
 
   int run() {
     plan = options.load();
+    std::optional<ShardedRun> sharded;
+    if (shardText)
+      sharded.emplace(plan, parseShard(*shardText), options.db);
     target = targetOf(plan);
-    Evaluator evaluator(chooseDevice(plan.device), plan.seed, options.timeout);
-    device = evaluator.device.idFor(target);
-    checkJobs(evaluator.device.info);
-    auto database = Database::openToWrite(plan.db);
-    announce(evaluator, plan, target);
-
-    Progress progress(plan);
-    Session session{plan,         target,
-                    evaluator,    *database,
-                    options.jobs, [&](auto &event) { progress.show(event); }};
-    try {
-      tuneAll(session, [&](const Job &job, const Outcome &outcome) {
-        progress.clear();
-        report(job, outcome);
-      });
-    } catch (const Interrupted &) {
-      summarize();
-      throw;
+    std::deque<Evaluator> evaluators;
+    for (const DeviceChoice &choice : chooseDevices(plan.device))
+      evaluators.emplace_back(choice, plan.seed, options.timeout);
+    device = evaluators.front().device.idFor(target);
+    checkJobs(evaluators.front().device);
+    if (sharded) {
+      sharded->begin(target);
+      note(cat("shard ", *shardText, " tunes ", plan.jobs.size(),
+               " of the problems, into ", plan.db));
     }
-    summarize();
+    tuneOn(evaluators);
+    if (sharded)
+      sharded->finish();
     return exitCode;
   }
 
 private:
+  void tuneOn(std::deque<Evaluator> &evaluators) {
+    Progress progress(plan);
+    std::mutex printing;
+    std::vector<std::unique_ptr<Database>> databases;
+    std::vector<Session> sessions;
+    Words selectors;
+    for (Evaluator &evaluator : evaluators) {
+      std::string name = selectors.emplace_back(evaluator.device.info.selector);
+      sessions.push_back(
+          {plan, target, evaluator,
+           *databases.emplace_back(Database::openToWrite(plan.db)),
+           (options.jobs + evaluators.size() - 1) / evaluators.size(),
+           [&](const TrialEvent &event) {
+             std::scoped_lock lock(printing);
+             progress.show(event);
+           },
+           [&, name](const MachineError &error) {
+             std::scoped_lock lock(printing);
+             progress.clear();
+             note(cat("going on without ", name, ": ", error.what()));
+           }});
+    }
+    announce(evaluators.front(), plan, target);
+    if (selectors.size() > 1)
+      note(cat("sharing the problems among ", join(selectors)));
+
+    try {
+      tuneAll(sessions, [&](const Job &job, const Outcome &outcome) {
+        std::scoped_lock lock(printing);
+        progress.finish(job);
+        report(job, outcome);
+      });
+    } catch (const std::exception &) {
+      progress.clear();
+      if (!rows.empty())
+        summarize();
+      throw;
+    }
+    summarize();
+  }
+
+  /// The model stands for the target, and verifies on this machine.
+  void checkFit(const Kernel &kernel, const DeviceChoice &choice) const {
+    auto bytes = int64_t(target.memoryGb * (1 << 30));
+    try {
+      if (choice.isModel)
+        checkFits(kernel.tensors(), {.id = {.name = target.name},
+                                     .memoryBytes = bytes,
+                                     .maxBufferBytes = bytes});
+      checkFits(kernel.tensors(), choice.info);
+    } catch (const InputError &error) {
+      throw InputError(cat(describe(kernel.problem), ": ", error.what()));
+    }
+  }
+
   /// Finds what is wrong with the last problem before the first takes an hour.
-  void checkJobs(const DeviceInfo &info) const {
+  void checkJobs(const DeviceChoice &choice) const {
     constexpr uint64_t kMaxExhaustive = 1'000'000;
     bool unbounded = candidateBudget(plan) == SIZE_MAX &&
                      !plan.budget.seconds && !plan.budget.totalSeconds;
     for (const Job &job : plan.jobs) {
       auto kernel = bindKernel(job.problem, target);
-      checkFits(kernel->tensors(), info);
+      checkFit(*kernel, choice);
       if (job.space.empty() && !unbounded)
         continue;
       BuiltSpace built = buildSpace(*kernel, {job.space});
@@ -66,7 +124,7 @@ private:
     const std::optional<Standing> &winner = outcome.winner;
     if (!winner) {
       exitCode = NegativeAnswer;
-      if (!outcome.emptiedBy)
+      if (!outcome.emptiedBy && !isInterrupted())
         note(cat(label, outcome.failed
                             ? ": no candidate passed; see 'xetune db list'"
                             : ": the time ran out before its first trial"));
@@ -85,7 +143,7 @@ private:
     if (options.json)
       printJson(toJson(job, outcome));
     else
-      table.push_back(toRow(job, outcome));
+      rows[&job] = toRow(job, outcome);
     std::fflush(stdout);
   }
 
@@ -160,16 +218,21 @@ private:
                   ? cat("\nEstimated for ", target.name, ", not measured:")
                   : cat("\nMeasured on ", device.name,
                         ", for code that targets ", target.name, ":"));
+    std::vector<Words> table = {{"problem", "time", "95% interval", "TOP/s",
+                                 "speed-up", "new/reused/failed", "winner"}};
+    for (const auto &[job, row] : rows)
+      table.push_back(row);
     printTable(table);
     printLine("\nFor the whole configs:\n  " + lookupCommand());
   }
 
   RunOptions options;
+  std::optional<std::string> shardText;
   Run plan;
   Target target{};
   DeviceId device;
-  std::vector<Words> table = {{"problem", "time", "95% interval", "TOP/s",
-                               "speed-up", "new/reused/failed", "winner"}};
+  /// In the run's order, whichever device finishes first.
+  std::map<const Job *, Words> rows;
   int exitCode = Success;
 };
 

@@ -1,3 +1,4 @@
-xetune_library(xetune-loop ProblemSearch.cpp Schedule.cpp Sweep.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+xetune_library(xetune-loop ${sources})
 target_link_libraries(xetune-loop PUBLIC xetune-input xetune-search xetune-worker
   PRIVATE TBB::tbb)

@@ -4,6 +4,7 @@
 #include "tuner/search/Race.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Compiler.h"
 
 #include <tbb/global_control.h>
 #include <tbb/parallel_pipeline.h>
@@ -41,6 +42,10 @@ void ProblemSearch::loadStored() {
     if (trial.tools != tools || !point ||
         !inNarrowing(job.space, *kernel, *point))
       continue;
+    if (wasKilled(trial.reason)) {
+      unfinished.push_back(*point);
+      continue;
+    }
     // The model or the target file may have changed since.
     if (series.device.kind == DeviceId::Model && trial.timeUs &&
         trial.timeUs != kernel->estimate(*point, trial.binary).timeUs)
@@ -50,8 +55,8 @@ void ProblemSearch::loadStored() {
   reused = entries.size();
 }
 
-/// What is worth trying before any strategy has its say: the default, the
-/// stored winner, the best estimates, and imported configs.
+/// What is worth trying before any strategy has its say: unfinished trials, the
+/// default, the stored winner, the best estimates, and imported configs.
 std::vector<Point> ProblemSearch::openers() const {
   constexpr size_t kEstimates = 3;
   std::vector<Config> known;
@@ -67,7 +72,8 @@ std::vector<Point> ProblemSearch::openers() const {
   std::ranges::copy(session.database.suggestions(job.problem, series.target),
                     std::back_inserter(known));
 
-  std::vector<Point> points = {defaultPoint};
+  std::vector<Point> points = unfinished;
+  points.push_back(defaultPoint);
   for (const Config &config : known)
     if (auto point = kernel->legalPoint(config);
         point && inNarrowing(job.space, *kernel, *point))
@@ -124,7 +130,8 @@ void ProblemSearch::judge(Entry &entry) {
     return;
   }
   for (const Entry &twin : entries) {
-    if (twin.trial.binaryHash == trial.binaryHash) {
+    if (twin.trial.binaryHash == trial.binaryHash &&
+        !wasKilled(twin.trial.reason)) {
       Config config = std::move(trial.config);
       trial = twin.trial;
       trial.config = std::move(config);
@@ -146,6 +153,13 @@ void ProblemSearch::store(Entry entry) {
   entries.push_back(std::move(entry));
   session.onTrial(
       {job, entries.back().trial, entries.size(), budget, bestTime()});
+}
+
+/// oneTBB's library is built without ThreadSanitizer, which therefore has to be
+/// told that a stage follows those that have ended.
+static auto enterStage([[maybe_unused]] const void *pipeline) {
+  TsanHappensAfter(pipeline);
+  return llvm::scope_exit([=] { TsanHappensBefore(pipeline); });
 }
 
 void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
@@ -195,6 +209,7 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
   auto pipeline =
       tbb::make_filter<void, Point>(tbb::filter_mode::serial_in_order,
                                     [&](tbb::flow_control &control) {
+                                      auto stage = enterStage(this);
                                       std::optional<Point> point = propose();
                                       if (!point)
                                         control.stop();
@@ -203,6 +218,7 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
       tbb::make_filter<Point, Entry>(
           tbb::filter_mode::parallel,
           [&](const Point &point) {
+            auto stage = enterStage(this);
             Entry entry{point, session.evaluator.startTrial(*kernel, point,
                                                             series.cache)};
             compilers.acquire();
@@ -216,116 +232,20 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
           }) &
       tbb::make_filter<Entry, void>(
           tbb::filter_mode::serial_in_order, [&](Entry entry) {
+            auto stage = enterStage(this);
             attempt(entry.trial, [&] { judge(entry); });
             results[judged++ % inFlight] = {entry.point, entry.trial.timeUs};
             store(std::move(entry));
           });
   // These threads only wait for workers, so there may be more of them than
-  // cores.
+  // cores. The limit is for the pipelines of all devices together.
+  constexpr size_t kMostThreads = 256;
   tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
-                              inFlight);
+                              kMostThreads);
+  llvm::scope_exit joined([&] { enterStage(this); });
   tbb::task_arena(int(inFlight)).execute([&] {
     tbb::parallel_pipeline(inFlight, pipeline);
   });
-}
-
-/// Under a new narrowing, the best estimate may be one that never led before.
-void ProblemSearch::verifyBestEstimate() {
-  while (std::optional<double> best = bestTime()) {
-    auto isBest = [&](const Entry &entry) {
-      return entry.trial.timeUs == best;
-    };
-    if (std::ranges::any_of(entries, [&](const Entry &entry) {
-          return isBest(entry) && !entry.trial.verification.empty();
-        }))
-      return;
-    Entry &entry = *std::ranges::find_if(entries, isBest);
-    entry.trial =
-        session.evaluator.evaluate(*kernel, entry.point, series.cache);
-    session.database.add(entry.trial);
-  }
-}
-
-void ProblemSearch::compareFinalists() {
-  std::vector<const Entry *> ranked;
-  std::string newest;
-  for (const Entry &entry : entries) {
-    newest = std::max(newest, entry.trial.recorded);
-    if (entry.trial.timeUs &&
-        std::ranges::none_of(ranked, [&](const Entry *other) {
-          return other->trial.binaryHash == entry.trial.binaryHash;
-        }))
-      ranked.push_back(&entry);
-  }
-  std::vector<Comparison> earlier = session.database.comparisons(series);
-  if (ranked.empty() || (!earlier.empty() && earlier.back().recorded > newest))
-    return;
-  std::ranges::stable_sort(ranked, {},
-                           [](const Entry *e) { return e->trial.timeUs; });
-  std::vector<double> medians;
-  for (const Entry *entry : ranked)
-    medians.push_back(entry->trial.timeUs.value_or(0));
-
-  std::vector<Point> points;
-  auto enter = [&](const Point &point) {
-    size_t position = std::ranges::find(points, point) - points.begin();
-    if (position == points.size())
-      points.push_back(point);
-    return position;
-  };
-  for (size_t i = 0; i < finalistCount(medians); ++i)
-    enter(ranked[i]->point);
-  auto first = std::ranges::find(entries, defaultPoint, &Entry::point);
-  bool timeDefault = first != entries.end() && first->trial.timeUs;
-  size_t defaultAt = timeDefault ? enter(defaultPoint) : 0;
-
-  // The holder may lie outside the narrowed space, or date from other tools.
-  std::optional<size_t> holder;
-  if (auto stored = session.database.winner(series)) {
-    std::optional<Point> point = kernel->legalPoint(stored->trial.config);
-    if (point && stored->trial.tools != session.evaluator.tools()) {
-      stored->trial = session.evaluator.evaluate(*kernel, *point, series.cache);
-      session.database.add(stored->trial);
-    }
-    if (point && stored->trial.status == Status::Ok)
-      holder = enter(*point);
-  }
-
-  std::vector<Sampler> samplers;
-  for (const Point &point : points)
-    samplers.emplace_back([&](size_t count) {
-      return session.evaluator.time(*kernel, point, series.cache, count);
-    });
-  // Until it has won a comparison, the fastest trial has no claim on its place.
-  Finals finals = runFinals(samplers, earlier.empty() ? std::nullopt : holder);
-
-  Comparison comparison{series, {}, session.evaluator.tools(), timestamp()};
-  for (size_t i = 0; i < points.size(); ++i)
-    comparison.entrants.push_back({kernel->toConfig(points[i]),
-                                   median(finals.samples[i]),
-                                   finals.samples[i]});
-  std::swap(comparison.entrants[0], comparison.entrants[finals.winner]);
-  std::ranges::stable_sort(comparison.entrants.begin() + 1,
-                           comparison.entrants.end(), {},
-                           &Comparison::Entrant::timeUs);
-  session.database.add(comparison);
-
-  if (timeDefault && size_t(first - entries.begin()) >= reused)
-    drift = driftBetween(first->trial.samplesUs, finals.samples[defaultAt]);
-}
-
-void ProblemSearch::conclude() {
-  if (session.evaluator.device.isModel) {
-    verifyBestEstimate();
-    return;
-  }
-  try {
-    compareFinalists();
-  } catch (const CandidateError &error) {
-    throw MachineError(std::string("a verified kernel failed when it was timed "
-                                   "again; run again to go on: ") +
-                       error.what());
-  }
 }
 
 Outcome ProblemSearch::outcome() const {

@@ -22,7 +22,8 @@ struct TrialEvent {
   std::optional<double> bestUs;
 };
 
-/// What the searches of one run share.
+/// What the searches on one device share. A run has one for each GPU, and each
+/// is used by one search at a time.
 struct Session {
   const Run &run;
   const Target &target;
@@ -31,6 +32,8 @@ struct Session {
   /// How many candidates compile at once.
   size_t jobs;
   std::function<void(const TrialEvent &)> onTrial;
+  /// The device is given up, and the others take over its work.
+  std::function<void(const MachineError &)> onRetired;
 };
 
 /// How the cost model's estimates compare with a GPU's times.
@@ -78,7 +81,13 @@ private:
   void store(Entry entry);
   std::optional<double> bestTime() const;
   void verifyBestEstimate();
-  void compareFinalists();
+  /// The trials with a time, fastest first, and one for each binary.
+  std::vector<const Entry *> ranking() const;
+  bool isSettled(const Point &fastest) const;
+  /// The stored winner, if it is legal and passes under today's tools.
+  std::optional<Point> checkedHolder();
+  void compareFinalists(const std::vector<const Entry *> &ranked);
+  void disqualify(const Point &point, const CandidateError &error);
 
   Session &session;
   const Job &job;
@@ -90,6 +99,8 @@ private:
   /// The trials in the space under today's tools: stored ones, then new ones.
   std::vector<Entry> entries;
   size_t reused = 0;
+  /// Those whose last trial was cut short by the machine.
+  std::vector<Point> unfinished;
   std::optional<double> drift;
 };
 

@@ -1,10 +1,7 @@
 #include "tuner/loop/Schedule.h"
 
 #include "space/Family.h"
-
-#include "llvm/ADT/ScopeExit.h"
-
-#include <queue>
+#include "tuner/loop/Crew.h"
 
 namespace xetune {
 
@@ -27,18 +24,25 @@ double promise(const Prospect &p) {
   return savedByOneTrial / (std::max(p.seconds, 1e-3) / trials);
 }
 
-static void tuneInOrder(Session &session, const Done &done) {
-  for (const Job &job : session.run.jobs) {
+static void addInOrder(Crew &crew, const std::vector<Job> &jobs) {
+  for (size_t i = 0; i < jobs.size(); ++i)
+    crew.add({.priority = -double(i), .job = i});
+}
+
+static void tuneInOrder(Crew &crew, const Run &run, const Done &done) {
+  addInOrder(crew, run.jobs);
+  crew.drain([&](Session &session, const Crew::Turn &turn) {
+    const Job &job = run.jobs[turn.job];
     ProblemSearch search(session, job);
     try {
-      search.explore(SIZE_MAX, after(session.run.budget.seconds));
+      search.explore(SIZE_MAX, after(run.budget.seconds));
       search.conclude();
     } catch (const Interrupted &) {
       done(job, search.outcome());
       throw;
     }
     done(job, search.outcome());
-  }
+  });
 }
 
 namespace {
@@ -47,55 +51,73 @@ namespace {
 /// promising.
 class SharedBudget {
 public:
-  explicit SharedBudget(Session &session)
-      : session(session), jobs(session.run.jobs), tallies(jobs.size()) {}
+  SharedBudget(Crew &crew, const Run &run, const Done &done)
+      : crew(crew), run(run), done(done), tallies(run.jobs.size()) {}
 
-  void explore(Clock::time_point deadline) {
+  void explore(const Target &target, Clock::time_point deadline) {
     constexpr size_t kFirstTurn = 3, kTurn = 8;
-    for (size_t i = 0; i < jobs.size(); ++i)
-      waiting.emplace(
-          true,
-          jobs[i].weight *
-              bindKernel(jobs[i].problem, session.target)->operations(),
-          i);
-    while (!waiting.empty() && Clock::now() < deadline) {
-      auto [isFirst, priority, index] = waiting.top();
-      waiting.pop();
-      takeTurn(index, isFirst ? kFirstTurn : kTurn, deadline);
-    }
+    for (size_t i = 0; const Job &job : run.jobs)
+      crew.add({true,
+                job.weight * bindKernel(job.problem, target)->operations(),
+                i++});
+    crew.drain([&](Session &session, const Crew::Turn &turn) {
+      if (Clock::now() < deadline)
+        takeTurn(session, turn.job, turn.isFirst ? kFirstTurn : kTurn,
+                 deadline);
+    });
   }
 
   /// Past `deadline`, a winner is the fastest trial, without a comparison.
-  void report(size_t index, Clock::time_point deadline, const Done &done) {
-    ProblemSearch search(session, jobs[index]);
-    if (Clock::now() < deadline)
-      search.conclude();
-    Outcome outcome = search.outcome();
-    outcome.evaluated = tallies[index].evaluated;
-    outcome.reused -= std::min(outcome.reused, outcome.evaluated);
-    done(jobs[index], outcome);
+  void conclude(Clock::time_point deadline) {
+    addInOrder(crew, run.jobs);
+    crew.drain([&](Session &session, const Crew::Turn &turn) {
+      ProblemSearch search(session, run.jobs[turn.job]);
+      if (Clock::now() < deadline)
+        search.conclude();
+      tallies[turn.job].unreported = search.outcome();
+      report(turn.job);
+    });
+  }
+
+  /// Reports where a job stands, if it was begun and is not reported yet.
+  void report(size_t index) {
+    Tally &tally = tallies[index];
+    std::optional<Outcome> outcome = std::exchange(tally.unreported, {});
+    if (!outcome)
+      return;
+    size_t trials = outcome->evaluated + outcome->reused;
+    outcome->evaluated = tally.evaluated;
+    outcome->reused = trials - std::min(trials, tally.evaluated);
+    done(run.jobs[index], *outcome);
   }
 
 private:
   struct Tally {
     size_t evaluated = 0;
     double seconds = 0;
+    std::optional<Outcome> unreported;
   };
 
-  void takeTurn(size_t index, size_t turn, Clock::time_point deadline) {
+  void takeTurn(Session &session, size_t index, size_t turn,
+                Clock::time_point deadline) {
     Tally &tally = tallies[index];
     auto start = Clock::now();
-    std::optional<double> own = session.run.budget.seconds;
-    if (own)
+    if (std::optional<double> own = run.budget.seconds)
       deadline = std::min(deadline, after(*own - tally.seconds));
 
-    ProblemSearch search(session, jobs[index]);
+    ProblemSearch search(session, run.jobs[index]);
     Outcome before = search.outcome();
-    {
-      llvm::scope_exit count([&] { tally.evaluated += search.evaluated(); });
+    auto count = [&]() -> const Outcome & {
+      tally.evaluated += search.evaluated();
+      return tally.unreported.emplace(search.outcome());
+    };
+    try {
       search.explore(turn, deadline);
+    } catch (const Interrupted &) {
+      count();
+      throw;
     }
-    Outcome now = search.outcome();
+    const Outcome &now = count();
     tally.seconds +=
         std::chrono::duration<double>(Clock::now() - start).count();
     if (now.exhausted || now.evaluated == 0)
@@ -107,38 +129,37 @@ private:
         before.winner ? std::max(0.0, 1 - best / before.winner->timeUs) : 0;
     size_t trials = now.evaluated + now.reused;
     double seconds = tally.seconds / double(tally.evaluated) * double(trials);
-    waiting.emplace(false,
-                    promise({jobs[index].weight, best, trials, seconds, gain}),
-                    index);
+    crew.add({false,
+              promise({run.jobs[index].weight, best, trials, seconds, gain}),
+              index});
   }
 
-  Session &session;
-  const std::vector<Job> &jobs;
+  Crew &crew;
+  const Run &run;
+  const Done &done;
+  /// A job has one turn at a time, so its tally needs no lock.
   std::vector<Tally> tallies;
-  std::priority_queue<std::tuple<bool, double, size_t>> waiting;
 };
 
 } // namespace
 
-void tuneAll(Session &session, const Done &done) {
-  std::optional<double> total = session.run.budget.totalSeconds;
+void tuneAll(std::vector<Session> &sessions, const Done &done) {
+  Crew crew(sessions);
+  const Run &run = sessions.front().run;
+  std::optional<double> total = run.budget.totalSeconds;
   if (!total) {
-    tuneInOrder(session, done);
+    tuneInOrder(crew, run, done);
     return;
   }
   constexpr double kShareForSearching = 0.85;
   Clock::time_point deadline = after(total);
-  SharedBudget budget(session);
-  size_t reported = 0;
-  auto reportRest = [&](Clock::time_point until) {
-    for (; reported < session.run.jobs.size(); ++reported)
-      budget.report(reported, until, done);
-  };
+  SharedBudget budget(crew, run, done);
   try {
-    budget.explore(after(*total * kShareForSearching));
-    reportRest(deadline);
+    budget.explore(sessions.front().target, after(*total * kShareForSearching));
+    budget.conclude(deadline);
   } catch (const Interrupted &) {
-    reportRest({});
+    for (size_t i = 0; i < run.jobs.size(); ++i)
+      budget.report(i);
     throw;
   }
 }

@@ -17,10 +17,11 @@ struct Prospect {
 /// The weighted time that one more second of tuning is expected to save.
 double promise(const Prospect &prospect);
 
-/// Tunes every job, and gives each one's outcome to `done`. That is so on
-/// Ctrl-C too, for the jobs that were begun, before `Interrupted` goes on its
-/// way.
-void tuneAll(Session &session,
+/// Tunes every job, one at a time on each session, and gives each one's outcome
+/// to `done`. That is so on Ctrl-C too, for the jobs that were begun, before
+/// `Interrupted` goes on its way. The sessions call back from their own
+/// threads.
+void tuneAll(std::vector<Session> &sessions,
              const std::function<void(const Job &, const Outcome &)> &done);
 
 } // namespace xetune

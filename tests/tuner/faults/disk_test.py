@@ -1,0 +1,53 @@
+"""Disks that really fill up: small file systems in this test's own namespace."""
+
+import contextlib
+import os
+import subprocess
+import unittest
+
+from harness import INPUTS, Case, run_file
+
+
+class FullDisk(Case):
+    def setUp(self):
+        super().setUp()
+        os.mkdir("disk")
+        self.disk = os.path.abspath("disk")
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "none", "disk"], check=True)
+        self.addCleanup(subprocess.run, ["umount", "--lazy", self.disk], check=True)
+
+    def fill(self, leave=0):
+        with contextlib.suppress(OSError), open("disk/ballast", "wb") as ballast:
+            ballast.write(bytes(2 << 20))
+        os.truncate("disk/ballast", os.path.getsize("disk/ballast") - leave)
+
+    def test_under_the_database(self):
+        run_file([8, 16], 2)
+        tune = "tune run.yaml --json --db disk/x.db"
+        reported = self.xetune(f"{tune} --budget 1").reported()
+        self.fill()
+        stopped = self.xetune(tune, 3)
+        self.assertIn("disk is full", stopped.stderr())
+        self.assert_holds(reported + stopped.reported(), "disk/x.db")
+        self.xetune("lookup run.yaml --db disk/x.db")
+
+        os.remove("disk/ballast")
+        resumed = self.xetune(tune).json()
+        self.assertEqual([(r["reused"], r["evaluated"], r["failed"]) for r in resumed], [(1, 1, 0)] * 2)
+
+    def test_under_the_compiler(self):
+        run_file(8, 1)
+        variables = {"XETUNE_OCLOC": str(INPUTS / "ocloc"), "FAULT": "write"}
+        stopped = self.xetune("tune run.yaml", 3, TMPDIR=self.disk, **variables)
+        self.assertIn("No space left on device", stopped.stderr())
+        self.assertTrue(os.path.exists("started"), "the compiler itself failed")
+        self.assertEqual(self.trials(), [])
+
+    def test_under_the_cache(self):
+        run_file(8, 2)
+        self.fill(leave=4096)
+        [line] = self.xetune("tune run.yaml --json", XETUNE_CACHE_DIR=self.disk).json()
+        self.assertEqual((line["evaluated"], line["failed"]), (2, 0))
+
+
+unittest.main()

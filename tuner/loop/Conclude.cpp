@@ -1,0 +1,176 @@
+// The part of a `ProblemSearch` that settles the winner.
+#include "space/Text.h"
+#include "tuner/loop/ProblemSearch.h"
+#include "tuner/search/Race.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+/// Under a new narrowing, the best estimate may be one that never led before.
+void ProblemSearch::verifyBestEstimate() {
+  while (std::optional<double> best = bestTime()) {
+    auto isBest = [&](const Entry &entry) {
+      return entry.trial.timeUs == best;
+    };
+    if (std::ranges::any_of(entries, [&](const Entry &entry) {
+          return isBest(entry) && !entry.trial.verification.empty();
+        }))
+      return;
+    Entry &entry = *std::ranges::find_if(entries, isBest);
+    entry.trial =
+        session.evaluator.evaluate(*kernel, entry.point, series.cache);
+    session.database.add(entry.trial);
+  }
+}
+
+std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {
+  std::vector<const Entry *> ranked;
+  std::set<std::string_view> binaries;
+  for (const Entry &entry : entries)
+    if (entry.trial.timeUs && binaries.insert(entry.trial.binaryHash).second)
+      ranked.push_back(&entry);
+  std::ranges::stable_sort(ranked, {},
+                           [](const Entry *e) { return e->trial.timeUs; });
+  return ranked;
+}
+
+/// Whether `fastest` has met the holder since this search's last trial. Another
+/// tuner's comparison may have left it out, or crowned a holder that ours did
+/// not know of.
+bool ProblemSearch::isSettled(const Point &fastest) const {
+  std::string newest;
+  for (const Entry &entry : entries)
+    newest = std::max(newest, entry.trial.recorded);
+  std::vector<Trial> trials = session.database.trials(series);
+  for (std::vector<Comparison> past = session.database.comparisons(series);
+       !past.empty() && past.back().recorded > newest; past.pop_back()) {
+    auto tookPart = [&](const Point &point) {
+      return std::ranges::any_of(past.back().entrants, [&](const auto &each) {
+        return kernel->legalPoint(each.config) == point;
+      });
+    };
+    if (!tookPart(fastest))
+      continue;
+    std::vector<Standing> then = standings(trials, past);
+    std::optional<Point> holder =
+        then.empty() ? std::nullopt
+                     : kernel->legalPoint(then.front().trial.config);
+    if (!holder || tookPart(*holder))
+      return true;
+  }
+  return false;
+}
+
+/// A trial that passed must not be withdrawn for what the machine did.
+static void refuseIfKilled(const std::string &reason) {
+  if (wasKilled(reason))
+    throw MachineError(cat("workers keep being killed (", reason,
+                           "); check for a lack of memory, and run again"));
+}
+
+/// The holder may lie outside the narrowed space, or date from other tools.
+std::optional<Point> ProblemSearch::checkedHolder() {
+  std::optional<Standing> stored = session.database.winner(series);
+  std::optional<Point> point =
+      stored ? kernel->legalPoint(stored->trial.config) : std::nullopt;
+  if (!point || stored->trial.tools == session.evaluator.tools())
+    return point;
+  Trial trial = session.evaluator.evaluate(*kernel, *point, series.cache);
+  refuseIfKilled(trial.reason);
+  session.database.add(trial);
+  return trial.status == Status::Ok ? point : std::nullopt;
+}
+
+/// A kernel that fails only now and then must not win.
+void ProblemSearch::disqualify(const Point &point,
+                               const CandidateError &error) {
+  refuseIfKilled(error.what());
+  auto fail = [&](Trial &trial) {
+    attempt(trial, [&] { throw error; });
+    trial.recorded = timestamp();
+    session.database.add(trial);
+  };
+  auto own = std::ranges::find(entries, point, &Entry::point);
+  if (own == entries.end()) {
+    Trial trial = session.evaluator.startTrial(*kernel, point, series.cache);
+    fail(trial);
+    return;
+  }
+  for (Entry &twin : entries)
+    if (twin.trial.binaryHash == own->trial.binaryHash)
+      fail(twin.trial);
+}
+
+void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
+  std::vector<double> medians;
+  for (const Entry *entry : ranked)
+    medians.push_back(entry->trial.timeUs.value_or(0));
+
+  std::vector<Point> points;
+  auto enter = [&](const Point &point) {
+    size_t position = std::ranges::find(points, point) - points.begin();
+    if (position == points.size())
+      points.push_back(point);
+    return position;
+  };
+  for (size_t i = 0; i < finalistCount(medians); ++i)
+    enter(ranked[i]->point);
+  auto first = std::ranges::find(entries, defaultPoint, &Entry::point);
+  bool timeDefault = first != entries.end() && first->trial.timeUs;
+  size_t defaultAt = timeDefault ? enter(defaultPoint) : 0;
+
+  std::optional<size_t> holder;
+  if (std::optional<Point> point = checkedHolder())
+    holder = enter(*point);
+  // Until it has won a comparison, the fastest trial has no claim on its place.
+  if (session.database.comparisons(series).empty())
+    holder.reset();
+
+  Point running{};
+  std::vector<Sampler> samplers;
+  for (const Point &point : points)
+    samplers.emplace_back([&](size_t count) {
+      running = point;
+      return session.evaluator.time(*kernel, point, series.cache, count);
+    });
+  Finals finals;
+  try {
+    finals = runFinals(samplers, holder);
+  } catch (const CandidateError &error) {
+    disqualify(running, error);
+    return;
+  }
+
+  Comparison comparison{series, {}, session.evaluator.tools(), timestamp()};
+  for (size_t i = 0; i < points.size(); ++i)
+    comparison.entrants.push_back({kernel->toConfig(points[i]),
+                                   median(finals.samples[i]),
+                                   finals.samples[i]});
+  std::swap(comparison.entrants[0], comparison.entrants[finals.winner]);
+  std::ranges::stable_sort(comparison.entrants.begin() + 1,
+                           comparison.entrants.end(), {},
+                           &Comparison::Entrant::timeUs);
+  session.database.add(comparison);
+
+  if (timeDefault && size_t(first - entries.begin()) >= reused)
+    drift = driftBetween(first->trial.samplesUs, finals.samples[defaultAt]);
+}
+
+void ProblemSearch::conclude() {
+  if (session.evaluator.device.isModel) {
+    verifyBestEstimate();
+    return;
+  }
+  // It takes more than one round only if a finalist fails or another tuner gets
+  // in between. Trials from a clock that runs ahead would never be settled.
+  constexpr int kMostRounds = 8;
+  for (int round = 0; round < kMostRounds; ++round) {
+    std::vector<const Entry *> ranked = ranking();
+    if (ranked.empty() || isSettled(ranked.front()->point))
+      return;
+    compareFinalists(ranked);
+  }
+}
+
+} // namespace xetune

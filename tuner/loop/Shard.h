@@ -1,0 +1,41 @@
+// One task's share of a run that is spread over a cluster.
+#pragma once
+
+#include "db/Shards.h"
+#include "tuner/input/RunFile.h"
+
+namespace xetune {
+
+/// Takes the value of `--shard`.
+Shard parseShard(const std::string &text);
+
+/// A shard's file beside the run's database is `prefix`, its index, `suffix`.
+struct ShardFiles {
+  ShardFiles(const std::string &db, int64_t count);
+  std::string prefix, suffix;
+};
+
+/// Problems are dealt in turn, so that every shard gets small and large ones.
+/// The jobs of one problem stay together, since their winners must meet.
+std::vector<Job> jobsOf(const std::vector<Job> &jobs, const Shard &shard);
+
+class ShardedRun {
+public:
+  /// Narrows `run` to the shard's jobs and file. Of the `databases` given as
+  /// flags, the first is that file and the others hold earlier results. Without
+  /// any, the run's database holds those.
+  ShardedRun(Run &run, const Shard &shard, const Words &databases);
+
+  /// Copies in the earlier results of its problems, so that no trial is done
+  /// again and a new winner has beaten the old one.
+  void begin(const Target &target) const;
+  void finish() const;
+
+private:
+  const Run &run;
+  Shard shard;
+  std::string identity;
+  Words earlier;
+};
+
+} // namespace xetune
