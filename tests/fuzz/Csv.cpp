@@ -1,0 +1,13 @@
+#include "tuner/search/Csv.h"
+#include "tests/fuzz/Fuzz.h"
+
+#include <algorithm>
+
+static void parse(const std::string &input) {
+  xetune::CsvTable table = xetune::parseCsv(input, "input");
+  for (const xetune::CsvRow &row : table.rows) {
+    if (row.cells.size() != table.header.cells.size())
+      throw std::logic_error("a row is not as wide as the header");
+    std::ranges::for_each(row.cells, xetune::parseNumber);
+  }
+}

@@ -1,0 +1,5 @@
+- {kernel: concat, inputs: [[2, 4], [3, 4]], axis: 0, dtype: f32}
+- {kernel: pack, shape: [64, 32], inner_dims_pos: [0, 1], inner_tiles: [8, 16], outer_dims_perm: [1, 0]}
+- {kernel: elementwise, op: add, shape: [2, 3, 4]}
+- {kernel: gather, rows: 8, cols: 8, count: 4}
+- {kernel: attention, batch: 1, heads: 2, seq: 64, head_dim: 64, causal: true}

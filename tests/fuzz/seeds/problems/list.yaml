@@ -1,0 +1,2 @@
+- &a {kernel: matmul, m: [8, '16'], n: 32.0, k: 64, dtype: FP16, epilogue: [bias, relu]}
+- {<<: *a, batch: 2, transpose_a: yes, out: bf16, weight: 1.5, space: {grf: [128, 256]}}
