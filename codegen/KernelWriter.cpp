@@ -147,16 +147,20 @@ std::string KernelWriter::vectorType(const Tile &tile) const {
   return cat("vector<", elements(tile.type, tile.shape, tile.layout), ">");
 }
 
+std::string KernelWriter::descriptor(const Matrix &matrix,
+                                     const std::string &type) {
+  return define(cat("xegpu.create_nd_tdesc ", matrix.address, ", shape: [",
+                    join(matrix.shape), "], strides: [", join(matrix.strides),
+                    "] : i64 -> ", type));
+}
+
 std::pair<std::string, std::string>
 KernelWriter::describe(const Matrix &matrix, const Shape &shape,
                        const Layout &layout) {
   std::string type =
       cat("!xegpu.tensor_desc<", elements(matrix.type, shape, layout),
           mention(", ", layout), ">");
-  return {define(cat("xegpu.create_nd_tdesc ", matrix.address, ", shape: [",
-                     join(matrix.shape), "], strides: [", join(matrix.strides),
-                     "] : i64 -> ", type)),
-          type};
+  return {descriptor(matrix, type), type};
 }
 
 std::array<Index, 2> KernelWriter::subgroupStart(const Shape &shape,

@@ -145,6 +145,7 @@ public:
   std::string elements(ElementType type, const Shape &shape,
                        const Layout &layout) const;
   std::string vectorType(const Tile &tile) const;
+  std::string descriptor(const Matrix &matrix, const std::string &type);
   /// Returns the descriptor and its type.
   std::pair<std::string, std::string>
   describe(const Matrix &matrix, const Shape &shape, const Layout &layout);

@@ -18,6 +18,14 @@ inline KnobValues upToCovering(KnobValues sizes, int64_t extent, Reach reach) {
   return sizes;
 }
 
+/// `unit` times each of the ascending `counts`, up to covering `extent`.
+inline KnobValues multiples(int32_t unit, KnobValues counts, int64_t extent,
+                            Reach reach) {
+  for (int32_t &count : counts)
+    count *= unit;
+  return upToCovering(std::move(counts), extent, reach);
+}
+
 /// Drops the values that are `unusual`, but never the last one.
 template <typename Predicate>
 KnobValues without(KnobValues values, Reach reach, Predicate unusual) {

@@ -2,6 +2,14 @@
 
 namespace xetune {
 
+Rule multipleRule(std::string name, const char *partName, int part,
+                  const char *wholeName, int whole) {
+  return {std::move(name), Rule::Lowering, knobSet(part, whole),
+          [=](const Point &p, std::string *why) {
+            return divides(partName, p[part], wholeName, p[whole], why);
+          }};
+}
+
 Rule registerModeRule(int grf) {
   return {"register-mode", Rule::Hardware, knobSet(grf),
           [grf](const Point &p, std::string *why) {

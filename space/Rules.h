@@ -19,6 +19,10 @@ inline bool divides(const char *partName, int64_t part, const char *wholeName,
                  " is not a multiple of ", partName, " = ", part);
 }
 
+/// One tile must be a whole number of another.
+Rule multipleRule(std::string name, const char *partName, int part,
+                  const char *wholeName, int whole);
+
 /// The knob at `grf` names one of the two register modes.
 Rule registerModeRule(int grf);
 

@@ -1,21 +1,13 @@
 // A matmul as workgroup-level XeGPU.
 #include "codegen/Activations.h"
 #include "codegen/Generate.h"
+#include "codegen/matmul/MatmulWalk.h"
+#include "codegen/matmul/ScaledProduct.h"
 #include "space/Error.h"
-#include "space/matmul/Matmul.h"
 
 #include <algorithm>
 
 namespace xetune {
-namespace {
-
-/// Where a tile lies in its matrix.
-struct Place {
-  Index row, column;
-};
-
-} // namespace
-
 static const Tensor &named(const std::vector<Tensor> &tensors,
                            std::string_view name) {
   return *std::ranges::find(tensors, name, &Tensor::name);
@@ -56,78 +48,32 @@ static void writeOutput(KernelWriter &w, const Matmul &mm, const Index &batch,
   w.store(w.convert(tile, mm.out), c, at.row, at.column);
 }
 
-/// The inverse of `MatmulTiling::workgroupOf`, in elements.
-static Place workgroupPlace(KernelWriter &w, const MatmulTiling &tiling,
-                            const Point &p) {
-  Index id = w.workgroupId(0);
-  int64_t band = tiling.swizzle * tiling.tilesN;
-  Index firstRow = w.mul(w.arith("divui", id, band), tiling.swizzle);
-  Index inBand = w.arith("remui", id, band);
-  Index rows = tiling.swizzle;
-  if (tiling.tilesM % tiling.swizzle != 0)
-    rows = w.arith("minui", rows, w.arith("subi", tiling.tilesM, firstRow));
-  return {w.mul(w.add(firstRow, w.arith("remui", inBand, rows)), p[WgM]),
-          w.mul(w.arith("divui", inBand, rows), p[WgN])};
-}
-
 namespace {
 
 /// The first launch: the K loop, then the output or the partial sums.
-class ProductWriter {
+class ProductWriter : MatmulWalk {
 public:
   ProductWriter(KernelWriter &w, const Matmul &mm, const Point &p)
-      : w(w), mm(mm), p(p), tiling(mm, p), layouts(mm, p),
-        round{p[WgM] / tiling.roundsM, p[WgN] / tiling.roundsN},
-        batch(w.workgroupId(2)), origin(workgroupPlace(w, tiling, p)),
-        a(w.matrix(mm.tensors()[0], batch)),
-        b(w.matrix(mm.tensors()[1], batch)) {}
+      : MatmulWalk(w, mm, p) {}
 
   void write() {
-    int64_t depth = tiling.steps * p[KTile];
-    Index split = w.workgroupId(1);
-    Index first = w.mul(split, depth);
-    for (int64_t ahead = 0; ahead < std::max(p[PrefetchANb], p[PrefetchBNb]);
-         ++ahead) {
-      if (ahead < p[PrefetchANb])
-        prefetch(mm.a, first, ahead);
-      if (ahead < p[PrefetchBNb])
-        prefetch(mm.b, first, ahead);
-    }
-
+    start();
     // Each round of a round-robin layout has an accumulator of its own, since
     // MLIR 22 cannot deal one dimension while it replicates K.
     std::vector<Tile> sums(tiling.roundsM * tiling.roundsN,
                            w.splat(0, mm.accumulator(), round, layouts.c));
-    sums = w.loop(0, depth, p[KTile], sums,
-                  [&](const Index &k, const std::vector<Tile> &carried) {
-                    return step(w.add(first, k), carried);
-                  });
+    sums = walk(sums, std::bind_front(&ProductWriter::step, this));
 
     for (int64_t i = 0; i < std::ssize(sums); ++i) {
       Place at{rowOf(i / tiling.roundsN), columnOf(i % tiling.roundsN)};
       if (p[SplitK] == 1)
         writeOutput(w, mm, batch, sums[i], at);
       else
-        w.store(sums[i],
-                w.matrix(mm.partials(p[SplitK]),
-                         w.add(w.mul(batch, p[SplitK]), split)),
-                at.row, at.column);
+        w.store(sums[i], partials(), at.row, at.column);
     }
   }
 
 private:
-  Index rowOf(int64_t i) { return w.add(origin.row, i * round[0]); }
-  Index columnOf(int64_t j) { return w.add(origin.column, j * round[1]); }
-
-  void prefetch(const MatmulOperand &operand, const Index &k, int64_t ahead) {
-    bool isA = &operand == &mm.a;
-    PrefetchPlan plan(operand, isA ? kKnobsOfA : kKnobsOfB, p);
-    Place at{isA ? origin.row : origin.column, w.add(k, ahead * p[KTile])};
-    if (!operand.kIsContiguous)
-      std::swap(at.row, at.column);
-    w.prefetch(isA ? a : b, plan.shape, plan.layout, at.row, at.column);
-  }
-
   std::vector<Tile> step(const Index &k, std::vector<Tile> sums) {
     std::vector<Tile> tilesOfA;
     std::vector<Tile> tilesOfB;
@@ -141,27 +87,12 @@ private:
                                            {p[KTile], round[1]}, layouts.loadB,
                                            k, columnOf(j)),
                                     layouts.dpasB));
-    if (p[PrefetchANb] > 0)
-      prefetch(mm.a, k, p[PrefetchANb]);
-    if (p[PrefetchBNb] > 0)
-      prefetch(mm.b, k, p[PrefetchBNb]);
+    prefetchAhead(k);
     for (int64_t i = 0; i < std::ssize(sums); ++i)
       sums[i] = w.dpas(tilesOfA[i / tiling.roundsN],
                        tilesOfB[i % tiling.roundsN], sums[i]);
     return sums;
   }
-
-  KernelWriter &w;
-  const Matmul &mm;
-  const Point &p;
-  MatmulTiling tiling;
-  MatmulLayouts layouts;
-  /// The part of the workgroup tile that one round covers.
-  Shape round;
-  Index batch;
-  Place origin;
-  /// As they lie in memory.
-  Matrix a, b;
 };
 
 } // namespace
@@ -171,7 +102,7 @@ private:
 static KernelWriter writeReduction(const Matmul &mm, int64_t splitK) {
   Tensor partials = mm.partials(splitK);
   std::vector<Tensor> arguments = mm.tensors();
-  arguments.erase(arguments.begin(), arguments.begin() + 2);
+  arguments.erase(arguments.begin(), arguments.begin() + mm.factors());
   arguments.insert(arguments.begin(), partials);
   Shape shape = {kReduceRows, kReduceColumns};
   Layout layout{{1, kReduceColumns / kLanes},
@@ -206,20 +137,25 @@ static KernelWriter::Level levelFor(const Matmul &mm, const Point &p) {
              : KernelWriter::Level::Subgroup;
 }
 
-KernelSource matmulSource(const Kernel &kernel, const Point &p) {
-  Matmul mm(kernel.problem);
+/// Writes the first launch with `writeProduct`, and the second of split-K.
+static KernelSource
+launches(const Kernel &kernel, const Matmul &mm, const Point &p,
+         KernelWriter::Level level,
+         void (*writeProduct)(KernelWriter &, const Matmul &, const Point &)) {
   MatmulTiling tiling(mm, p);
   // MLIR sees one round at a time, and so cannot check the whole tile.
   if (auto reason =
           whyNotDistributable({p[WgM], p[WgN]}, MatmulLayouts(mm, p).c))
     throw CandidateError(Status::CompileError, *reason);
   std::vector<Tensor> arguments = mm.tensors();
-  if (p[SplitK] > 1)
-    arguments = {arguments[0], arguments[1], mm.partials(p[SplitK])};
-  KernelWriter product("matmul", arguments,
+  if (p[SplitK] > 1) {
+    arguments.resize(mm.factors());
+    arguments.push_back(mm.partials(p[SplitK]));
+  }
+  KernelWriter product(kernel.problem.kernel, arguments,
                        {tiling.tilesM * tiling.tilesN, p[SplitK], mm.batch},
-                       tiling.subgroups, levelFor(mm, p));
-  ProductWriter(product, mm, p).write();
+                       tiling.subgroups, level);
+  writeProduct(product, mm, p);
   if (p[SplitK] == 1)
     return KernelWriter::finish({&product}, kernel.target, p[Grf]);
 
@@ -228,6 +164,18 @@ KernelSource matmulSource(const Kernel &kernel, const Point &p) {
       KernelWriter::finish({&product, &reduction}, kernel.target, p[Grf]);
   source.scratch = {arguments.back()};
   return source;
+}
+
+KernelSource matmulSource(const Kernel &kernel, const Point &p) {
+  Matmul mm(kernel.problem);
+  return launches(kernel, mm, p, levelFor(mm, p), [](auto &...arguments) {
+    ProductWriter(arguments...).write();
+  });
+}
+
+KernelSource scaledMatmulSource(const Kernel &kernel, const Point &p) {
+  return launches(kernel, Matmul(kernel.problem), p, KernelWriter::Level::Lane,
+                  writeScaledProduct);
 }
 
 } // namespace xetune

@@ -1,3 +1,4 @@
+#include "measure/reference/Inputs.h"
 #include "measure/reference/Reference.h"
 #include "space/matmul/Matmul.h"
 
@@ -40,6 +41,27 @@ static Matrix readWindow(const Buffer &buffer, Window w,
   return values;
 }
 
+/// A window of an MXFP4 B, as the OCP Microscaling specification defines it.
+/// The lower half of a byte holds the earlier code.
+static Matrix dequantize(const Buffers &buffers, const Window &w) {
+  constexpr std::array kMagnitudes = {0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
+  Matrix values(w.rows, w.columns);
+  for (int64_t row = 0; row < w.rows; ++row) {
+    int64_t k = w.top + row;
+    Matrix bytes = readWindow(buffers[1], {0, k / 2, w.left, 1, w.columns});
+    Matrix scales =
+        readWindow(buffers[2], {0, k / kScaleBlock, w.left, 1, w.columns});
+    values.row(row) = bytes.binaryExpr(scales, [&](double byte, double scale) {
+      int code = int(byte) >> k % 2 * 4 & 15;
+      double magnitude =
+          scale == 255 ? NAN
+                       : std::ldexp(kMagnitudes[code % 8], int(scale) - 127);
+      return code < 8 ? magnitude : -magnitude;
+    });
+  }
+  return values;
+}
+
 /// A sum of K products, in any order, is off by at most K epsilon times the sum
 /// of their magnitudes, and Cauchy-Schwarz bounds that by the two norms.
 static Result products(const Matmul &mm, const ReferenceRequest &request,
@@ -52,9 +74,9 @@ static Result products(const Matmul &mm, const ReferenceRequest &request,
     int64_t depth = std::min(kChunk, mm.k - k);
     Matrix a = readWindow(request.buffers[0],
                           {w.batch, w.top, k, w.rows, depth}, mm.transposeA);
-    Matrix b =
-        readWindow(request.buffers[1], {w.batch, k, w.left, depth, w.columns},
-                   mm.transposeB);
+    Window ofB{w.batch, k, w.left, depth, w.columns};
+    Matrix b = mm.scaled ? dequantize(request.buffers, ofB)
+                         : readWindow(request.buffers[1], ofB, mm.transposeB);
     sums.noalias() += a * b;
     normsOfA += a.rowwise().squaredNorm();
     normsOfB += b.colwise().squaredNorm();
@@ -64,7 +86,9 @@ static Result products(const Matmul &mm, const ReferenceRequest &request,
         sums.unaryExpr([](double x) { return roundTo(ElementType::I32, x); });
     return {sums, sums.cwiseAbs() * (isInteger(mm.out) ? 0 : kEpsilon)};
   }
-  double scale = request.exactSums ? 0 : double(mm.k + 1) * kEpsilon;
+  // A code is a multiple of 1/2 up to 6, times 1 or 2 on such inputs.
+  bool exact = request.exactSums && (!mm.scaled || mm.k * 48 <= 1 << 24);
+  double scale = exact ? 0 : double(mm.k + 1) * kEpsilon;
   return {sums, scale * normsOfA.cwiseSqrt() * normsOfB.cwiseSqrt()};
 }
 
@@ -142,5 +166,17 @@ Expected matmulReference(const ReferenceRequest &request) {
       tbb::simple_partitioner());
   return expected;
 }
+
+Expected scaledMatmulReference(const ReferenceRequest &request) {
+  return matmulReference(request);
+}
+
+/// Every code, under scales that keep sums exact, or else well inside f16.
+static const RegisterInputs
+    kScaledInputs("scaled_matmul", [](const InputRequest &request) {
+      bool exact = request.fill == Buffer::Fill::SmallIntegers;
+      request.buffers[1].fillBetween(0, 255, request.seed + 1);
+      request.buffers[2].fillBetween(exact ? 127 : 120, 128, request.seed + 2);
+    });
 
 } // namespace xetune

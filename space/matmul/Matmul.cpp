@@ -1,5 +1,9 @@
 #include "space/matmul/Matmul.h"
 
+#include "space/Error.h"
+#include "space/Prefetch.h"
+#include "space/Reshape.h"
+
 #include <algorithm>
 
 namespace xetune {
@@ -19,18 +23,22 @@ static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
 
 static MatmulOperand makeOperand(const Matmul &matmul, const char *name,
                                  int64_t outer, bool kIsContiguous,
-                                 MatmulOperand::Path path) {
-  const char *broken =
-      kIsContiguous ? brokenRule(matmul.batch, outer, matmul.k, matmul.dtype)
-                    : brokenRule(matmul.batch, matmul.k, outer, matmul.dtype);
-  return {name, kIsContiguous, broken, broken ? MatmulOperand::Gather : path};
+                                 MatmulOperand::Path path, ElementType stored,
+                                 int32_t packing = 1) {
+  int64_t depth = ceilDiv(matmul.k, packing);
+  const char *broken = kIsContiguous
+                           ? brokenRule(matmul.batch, outer, depth, stored)
+                           : brokenRule(matmul.batch, depth, outer, stored);
+  return {name,   kIsContiguous, broken, broken ? MatmulOperand::Gather : path,
+          stored, packing};
 }
 
 Matmul::Matmul(const Problem &problem)
     : m(problem.get<int64_t>("m")), n(problem.get<int64_t>("n")),
       k(problem.get<int64_t>("k")), batch(problem.get<int64_t>("batch", 1)),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
-      out(parseElementType(problem.get<std::string>("out"))),
+      out(parseElementType(problem.get<std::string>("out", "f32"))),
+      scaled(problem.kernel == "scaled_matmul"),
       transposeA(problem.get<bool>("transpose_a")),
       transposeB(problem.get<bool>("transpose_b")),
       accumulate(problem.get<bool>("accumulate")),
@@ -45,10 +53,10 @@ Matmul::Matmul(const Problem &problem)
   auto turnedA =
       bits() == 8 ? MatmulOperand::Gather : MatmulOperand::Transposed;
   a = makeOperand(*this, "A", m, !transposeA,
-                  transposeA ? turnedA : MatmulOperand::Block);
+                  transposeA ? turnedA : MatmulOperand::Block, dtype);
   b = makeOperand(*this, "B", n, transposeB,
-                  transposeB ? MatmulOperand::Transposed
-                             : MatmulOperand::Block);
+                  transposeB ? MatmulOperand::Transposed : MatmulOperand::Block,
+                  scaled ? ElementType::U8 : dtype, scaled ? 2 : 1);
 }
 
 bool Matmul::has(Epilogue step) const {
@@ -62,8 +70,11 @@ std::vector<Tensor> Matmul::tensors() const {
       shape.insert(shape.begin(), batch);
     return shape;
   };
-  std::vector<Tensor> all = {{"A", dtype, matrix(m, k, transposeA)},
-                             {"B", dtype, matrix(k, n, transposeB)}};
+  std::vector<Tensor> all = {
+      {"A", dtype, matrix(m, k, transposeA)},
+      {"B", b.stored, matrix(ceilDiv(k, b.packing), n, transposeB)}};
+  if (scaled)
+    all.push_back({"scale", ElementType::U8, {ceilDiv(k, kScaleBlock), n}});
   if (has(Epilogue::Bias))
     all.push_back({"bias", out, {n}});
   if (has(Epilogue::Add))
@@ -110,7 +121,15 @@ MatmulLayouts::MatmulLayouts(const Matmul &matmul, const Point &p) {
   if (matmul.a.path == MatmulOperand::Gather)
     loadA = dpasA;
   if (matmul.b.path == MatmulOperand::Gather)
-    loadB = dpasB;
+    loadB.instData = {matmul.b.leastDepth(), kLanes};
+}
+
+Layout packedLayout(const Matmul &matmul, const Point &p, int64_t run) {
+  std::string why;
+  if (auto layout = onePerRun(MatmulLayouts(matmul, p).loadB,
+                              {p[KTile], p[WgN]}, 0, run, &why))
+    return *layout;
+  throw CandidateError(Status::CompileError, why);
 }
 
 PrefetchPlan::PrefetchPlan(const MatmulOperand &operand,
@@ -121,23 +140,13 @@ PrefetchPlan::PrefetchPlan(const MatmulOperand &operand,
   for (size_t dim = 0; dim < shape.size(); ++dim)
     if (tile[dim] % shape[dim] == 0)
       shape[dim] = tile[dim];
+  shape[1] = ceilDiv(shape[1], operand.packing);
+  tile[1] = ceilDiv(tile[1], operand.packing);
   if (!operand.kIsContiguous) {
     std::ranges::reverse(shape);
     std::ranges::reverse(tile);
   }
-  // The largest grid of subgroups that divides the tiles evenly. Subgroups
-  // beyond it wrap around, and repeat the prefetches of others.
-  int64_t subgroups = int64_t{p[SgLayoutM]} * p[SgLayoutN];
-  int64_t tileRows = shape[0] / tile[0];
-  int64_t tileColumns = shape[1] / tile[1];
-  Shape grid = {1, 1};
-  for (int64_t rows = 1; rows <= std::min(tileRows, subgroups); ++rows)
-    for (int64_t columns = 1;
-         columns <= tileColumns && rows * columns <= subgroups; ++columns)
-      if (tileRows % rows == 0 && tileColumns % columns == 0 &&
-          rows * columns > product(grid))
-        grid = {rows, columns};
-  layout = {grid, tile, tile};
+  layout = prefetchLayout(shape, tile, int64_t{p[SgLayoutM]} * p[SgLayoutN]);
 }
 
 } // namespace xetune

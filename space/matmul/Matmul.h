@@ -21,7 +21,21 @@ struct MatmulOperand {
   /// Why block I/O cannot reach the operand, or null.
   const char *brokenRule;
   Path path;
+  /// What memory holds, and how many values along K share one such element.
+  ElementType stored;
+  int32_t packing = 1;
+
+  int64_t bits() const { return 8 * byteSize(stored); }
+  double bytesPerValue() const { return double(byteSize(stored)) / packing; }
+  /// The elements in the 32 bytes of a dpas operand's row, which is also the
+  /// narrowest row that a message moves.
+  int32_t narrowest() const { return int32_t(32 / byteSize(stored)); }
+  /// The values along K in the least message.
+  int32_t leastDepth() const { return narrowest() * packing; }
 };
+
+/// The values of an MXFP4 B along K that share a scale.
+constexpr int64_t kScaleBlock = 32;
 
 /// C = epilogue((accumulate ? C : 0) + A B), for each matrix of the batch.
 struct Matmul {
@@ -29,6 +43,8 @@ struct Matmul {
 
   int64_t m, n, k, batch;
   ElementType dtype, out;
+  /// Whether B is MXFP4: two codes to a byte, and a tensor of scales.
+  bool scaled;
   bool transposeA, transposeB, accumulate;
   std::vector<Epilogue> epilogue;
   MatmulOperand a, b;
@@ -46,8 +62,10 @@ struct Matmul {
   /// The depth of one dpas.
   int64_t dpasK() const { return 32 / byteSize(dtype); }
   bool has(Epilogue step) const;
-  /// A, B, then bias and D if the epilogue reads them, then C.
+  /// A, B, then those of scale, bias and D that the problem reads, then C.
   std::vector<Tensor> tensors() const;
+  /// How many of those tensors the product itself reads.
+  int64_t factors() const { return scaled ? 3 : 2; }
   /// The partial sums of split-K. Their rows are padded for block I/O.
   Tensor partials(int64_t splitK) const;
 };
@@ -113,6 +131,11 @@ struct MatmulLayouts {
   MatmulLayouts(const Matmul &matmul, const Point &p);
   Layout loadA, loadB, dpasA, dpasB, c;
 };
+
+/// The layout of an MXFP4 B's bytes (`run` is 2) or scales (`kScaleBlock`),
+/// which follows from that of its values. K is not split among subgroups, so
+/// those along M all hold the same ones.
+Layout packedLayout(const Matmul &matmul, const Point &p, int64_t run);
 
 /// The prefetch of an operand's whole workgroup tile, as it lies in memory.
 struct PrefetchPlan {

@@ -29,6 +29,10 @@ public:
       all[tensor.name] = layouts.c;
     all["A"] = layouts.loadA;
     all["B"] = layouts.loadB;
+    if (matmul.scaled) {
+      all["B"] = packedLayout(matmul, p, matmul.b.packing);
+      all["scale"] = packedLayout(matmul, p, kScaleBlock);
+    }
     return all;
   }
 
@@ -107,8 +111,8 @@ static void complete(Problem &problem) {
     checkSize(tensor);
 }
 
-static std::unique_ptr<Kernel> bind(const Problem &problem,
-                                    const Target &target) {
+std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
+                                   const Target &target) {
   return std::make_unique<MatmulKernel>(problem, target);
 }
 
@@ -128,7 +132,7 @@ Family matmulFamily() {
        {"accumulate", Key::Flag, false},
        {"epilogue", Key::WordList, Words{}, false, epilogueNames()}},
       complete,
-      bind};
+      bindMatmul};
 }
 
 } // namespace xetune

@@ -5,6 +5,9 @@
 
 namespace xetune {
 
+std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
+                                   const Target &target);
+
 // The family's parts, each in a file of its own. The knobs and the rules keep a
 // reference to `matmul`.
 std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target);

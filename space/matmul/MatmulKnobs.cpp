@@ -22,15 +22,15 @@ constexpr int32_t kMaxTile = 4096;
 static bool gathersTooMuch(const MatmulOperand &operand, int64_t outer,
                            int64_t depth) {
   return operand.path == MatmulOperand::Gather &&
-         outer * depth > kUsualGatheredElements;
+         outer * depth / operand.packing > kUsualGatheredElements;
 }
 
 /// Whether a subgroup's share of the output is more than is worth trying.
 static bool isOversized(const Matmul &mm, int64_t rows, int64_t columns) {
   return rows * columns * 4 > kUsualAccumulatorBytes ||
          (!mm.blockOutput && rows * columns > kUsualGatheredElements) ||
-         gathersTooMuch(mm.a, rows, mm.dpasK()) ||
-         gathersTooMuch(mm.b, columns, mm.dpasK());
+         gathersTooMuch(mm.a, rows, mm.b.leastDepth()) ||
+         gathersTooMuch(mm.b, columns, mm.b.leastDepth());
 }
 
 static KnobValues dpasRows(const Matmul &mm, Reach reach) {
@@ -77,7 +77,7 @@ static KnobValues subgroupCounts(int32_t even, bool roomForTwo, Reach reach) {
 }
 
 static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
-  auto depth = int32_t(mm.dpasK());
+  int32_t depth = mm.b.leastDepth();
   KnobValues sizes = {depth, 2 * depth, 4 * depth};
   if (mm.k == int64_t{3} * depth)
     sizes.back() = 3 * depth;
@@ -113,9 +113,9 @@ static KnobValues loadSizes(const MatmulOperand &operand, int32_t least,
   return sizes;
 }
 
-static KnobValues prefetchSizes(const Matmul &mm, bool isWidth,
+static KnobValues prefetchSizes(const MatmulOperand &operand, bool isWidth,
                                 int32_t distance, int32_t extent, Reach reach) {
-  auto narrowest = int32_t(mm.dpasK());
+  int32_t narrowest = operand.narrowest();
   if (distance == 0)
     return {isWidth ? narrowest : 8};
   KnobValues sizes = {32, 16, 8};
@@ -123,6 +123,9 @@ static KnobValues prefetchSizes(const Matmul &mm, bool isWidth,
     sizes = {2 * narrowest, narrowest};
   else if (extent % 8 != 0 || reach == Reach::Wide)
     sizes.insert(sizes.end(), {4, 2});
+  if (isWidth == operand.kIsContiguous)
+    for (int32_t &size : sizes)
+      size *= operand.packing;
   return without(sizes, reach, [&](int32_t size) { return size > extent; });
 }
 
@@ -200,18 +203,15 @@ static void addLoadKnobs(std::vector<Knob> &all, const Matmul &mm) {
   all[LoadAK] = {"load_a_k", 1, kMaxTile, LoadA, 0, [&, depth](auto &, Reach) {
                    return loadSizes(mm.a, depth, 2 * depth);
                  }};
-  all[LoadBN] = {"load_b_n", 1, kMaxTile, LoadB, 0, [&, depth](auto &, Reach) {
-                   return loadSizes(mm.b, kLanes, 2 * depth);
+  all[LoadBN] = {"load_b_n", 1, kMaxTile, LoadB, 0, [&](auto &, Reach) {
+                   return loadSizes(mm.b, kLanes, 2 * mm.b.narrowest());
                  }};
-  all[LoadBK] = {"load_b_k",
-                 1,
-                 kMaxTile,
-                 LoadB,
-                 0,
-                 [&, depth](auto &, Reach) { return loadSizes(mm.b, depth, 32); }};
+  all[LoadBK] = {"load_b_k", 1, kMaxTile, LoadB, 0, [&](auto &, Reach) {
+                   return loadSizes(mm.b, mm.b.leastDepth(), 32 * mm.b.packing);
+                 }};
 }
 
-static void addPrefetchKnobs(std::vector<Knob> &all, const Matmul &mm,
+static void addPrefetchKnobs(std::vector<Knob> &all,
                              const MatmulOperand &operand,
                              const OperandKnobs &knobs, int group,
                              const std::array<const char *, 3> &names) {
@@ -225,8 +225,9 @@ static void addPrefetchKnobs(std::vector<Knob> &all, const Matmul &mm,
                 kMaxTile,
                 group,
                 knobSet(distance, extent),
-                [&mm, isWidth, distance, extent](auto &p, Reach r) {
-                  return prefetchSizes(mm, isWidth, p[distance], p[extent], r);
+                [&operand, isWidth, distance, extent](auto &p, Reach r) {
+                  return prefetchSizes(operand, isWidth, p[distance], p[extent],
+                                       r);
                 }};
   };
   all[knobs.prefetchOuter] = side(names[1], !operand.kIsContiguous, knobs.wg);
@@ -263,9 +264,9 @@ std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target) {
   std::vector<Knob> all(WgSwizzle + 1);
   addTileKnobs(all, matmul, target);
   addLoadKnobs(all, matmul);
-  addPrefetchKnobs(all, matmul, matmul.a, kKnobsOfA, PrefetchA,
+  addPrefetchKnobs(all, matmul.a, kKnobsOfA, PrefetchA,
                    {"prefetch_a_nb", "prefetch_a_m", "prefetch_a_k"});
-  addPrefetchKnobs(all, matmul, matmul.b, kKnobsOfB, PrefetchB,
+  addPrefetchKnobs(all, matmul.b, kKnobsOfB, PrefetchB,
                    {"prefetch_b_nb", "prefetch_b_n", "prefetch_b_k"});
   addWalkKnobs(all, matmul);
   return all;

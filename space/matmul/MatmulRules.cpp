@@ -7,7 +7,8 @@ namespace xetune {
 int64_t liveBytes(const Matmul &mm, const Point &p) {
   int64_t rows = p[WgM] / p[SgLayoutM];
   int64_t columns = p[WgN] / p[SgLayoutN];
-  return rows * columns * 4 + (rows + columns) * p[KTile] * byteSize(mm.dtype);
+  return rows * columns * 4 + rows * p[KTile] * byteSize(mm.dtype) +
+         columns * p[KTile] * byteSize(mm.b.stored) / mm.b.packing;
 }
 
 namespace {
@@ -78,6 +79,17 @@ static void addDpasRules(std::vector<Rule> &rules, const Matmul &mm) {
                    }});
 }
 
+static Rule packedDepthRule(const Matmul &mm) {
+  return {"packed-depth", Rule::Lowering, knobSet(KTile),
+          [&](const Point &p, std::string *why) {
+            return require(p[KTile] % mm.b.leastDepth() == 0, why,
+                           "k_tile = ", p[KTile], ", but B is read ",
+                           mm.b.leastDepth(),
+                           " values at a time: "
+                           "32 rows of bytes, or two scale blocks");
+          }};
+}
+
 static bool fitsOneCore(const Point &p, int64_t grf, std::string *why) {
   return fitsOneCore(p[SgLayoutM], p[SgLayoutN], grf, why);
 }
@@ -108,10 +120,11 @@ static bool isLoadable(const Matmul &mm, const MatmulOperand &operand,
   // A transposing message has 16 rows of 32 bytes. A may use the start of each.
   if (operand.path == MatmulOperand::Transposed)
     return depth == mm.dpasK() && outer <= kLanes;
-  return (operand.kIsContiguous
-              ? messageFor(BlockOp::Read, mm.bits(), outer, depth)
-              : messageFor(BlockOp::ReadTransform, mm.bits(), depth, outer))
-      .has_value();
+  if (operand.kIsContiguous)
+    return messageFor(BlockOp::Read, operand.bits(), outer, depth).has_value();
+  return depth % operand.packing == 0 &&
+         messageFor(BlockOp::ReadTransform, operand.bits(),
+                    depth / operand.packing, outer);
 }
 
 static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
@@ -142,7 +155,8 @@ static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
              isLoadable(mm, operand, p[k.loadOuter], p[k.loadK]), why, "no ",
              turned ? "transposing " : "", "block message loads ",
              names.loadOuter, " = ", p[k.loadOuter], " by ", names.loadK, " = ",
-             p[k.loadK], " elements of ", mm.bits(), " bits; a message has ",
+             p[k.loadK], " elements of ", operand.bits() / operand.packing,
+             " bits; a message has ",
              turned ? "16 rows of 32 bytes"
                     : "up to 32 rows and 64 bytes a row, in powers of two");
        }});
@@ -155,7 +169,7 @@ static void addFeedRules(std::vector<Rule> &rules, const Matmul &mm) {
     rules.push_back(
         {"load-feeds-dpas", Rule::Lowering, knobSet(DpasM, LoadAM, LoadAK),
          [&](const Point &p, std::string *why) {
-           return (p[LoadAK] == mm.dpasK() && p[LoadAM] > 1) ||
+           return (!mm.scaled && p[LoadAK] == mm.dpasK() && p[LoadAM] > 1) ||
                   divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM], why);
          }});
   if (mm.b.path != MatmulOperand::Gather)
@@ -166,7 +180,7 @@ static void addFeedRules(std::vector<Rule> &rules, const Matmul &mm) {
                      }});
 }
 
-static void addPrefetchRules(std::vector<Rule> &rules, const Matmul &mm,
+static void addPrefetchRules(std::vector<Rule> &rules,
                              const MatmulOperand &operand,
                              const OperandKnobs &k, const Names &names) {
   rules.push_back({"prefetch-surface", Rule::Hardware, knobSet(k.distance),
@@ -200,11 +214,13 @@ static void addPrefetchRules(std::vector<Rule> &rules, const Matmul &mm,
              p[operand.kIsContiguous ? k.prefetchK : k.prefetchOuter];
          return p[k.distance] == 0 ||
                 require(
-                    messageFor(BlockOp::Prefetch, mm.bits(), rows, width)
-                        .has_value(),
+                    rows % operand.packing == 0 &&
+                        messageFor(BlockOp::Prefetch, operand.bits(),
+                                   rows / operand.packing, width),
                     why, "no block message prefetches ", names.prefetchOuter,
                     " = ", p[k.prefetchOuter], " by ", names.prefetchK, " = ",
-                    p[k.prefetchK], " elements of ", mm.bits(),
+                    p[k.prefetchK], " elements of ",
+                    operand.bits() / operand.packing,
                     " bits; a message has up to 32 rows, in powers of two, of "
                     "32 or 64 bytes");
        }});
@@ -214,14 +230,16 @@ std::vector<Rule> matmulRules(const Matmul &matmul) {
   std::vector<Rule> rules;
   rules.reserve(40);
   addDpasRules(rules, matmul);
+  if (matmul.scaled)
+    rules.push_back(packedDepthRule(matmul));
   addTileRules(rules, kKnobsOfA, kNamesOfA);
   addTileRules(rules, kKnobsOfB, kNamesOfB);
   addResourceRules(rules, matmul);
   addFeedRules(rules, matmul);
   addLoadRules(rules, matmul, matmul.a, kKnobsOfA, kNamesOfA);
   addLoadRules(rules, matmul, matmul.b, kKnobsOfB, kNamesOfB);
-  addPrefetchRules(rules, matmul, matmul.a, kKnobsOfA, kNamesOfA);
-  addPrefetchRules(rules, matmul, matmul.b, kKnobsOfB, kNamesOfB);
+  addPrefetchRules(rules, matmul.a, kKnobsOfA, kNamesOfA);
+  addPrefetchRules(rules, matmul.b, kKnobsOfB, kNamesOfB);
   return rules;
 }
 

@@ -12,7 +12,7 @@ constexpr double kOverheadRegisters = 16;
 static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
                        const MatmulOperand &operand, const OperandKnobs &k,
                        const Point &p) {
-  auto elementBytes = double(byteSize(mm.dtype));
+  double elementBytes = operand.bytesPerValue();
   double elements = double(p[k.wg]) / p[k.sgLayout] * p[KTile];
   double tileElements = double(p[k.wg]) * p[KTile];
   stream = {tileElements * elementBytes, double(p[k.distance])};
@@ -21,7 +21,7 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
   if (operand.path == MatmulOperand::Gather) {
     // An address, a bounds test and a move for each element of a lane. When
     // the lanes are a row apart, each touches a cache line of its own.
-    double gathers = elements / kLanes;
+    double gathers = elements / kLanes / operand.packing;
     bool strided = operand.kIsContiguous == (&operand == &mm.b);
     work.messages += gathers;
     work.arithmetic += 6 * gathers;
@@ -29,10 +29,10 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
     work.liveRegisters += std::min(gathers, 32.0);
   } else {
     // A row narrower than a cache line still occupies one for a clock.
-    double rowBytes =
-        operand.path == MatmulOperand::Transposed
-            ? 32
-            : p[operand.kIsContiguous ? k.loadK : k.loadOuter] * elementBytes;
+    double rowBytes = operand.path == MatmulOperand::Transposed
+                          ? 32
+                          : p[operand.kIsContiguous ? k.loadK : k.loadOuter] *
+                                double(byteSize(operand.stored));
     double loads = elements / (p[k.loadOuter] * p[k.loadK]);
     work.messages += loads;
     work.arithmetic += loads;
@@ -49,18 +49,33 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
     work.arithmetic += prefetches;
     // Each row is a tag lookup, also when another subgroup has asked for it.
     double rows = p[operand.kIsContiguous ? k.prefetchOuter : k.prefetchK];
-    work.l1Bytes += prefetches * rows * 64;
+    work.l1Bytes += prefetches * rows / operand.packing * 64;
     work.finalMessages += prefetches * p[k.distance];
   }
+}
+
+/// Adds the decoding of an MXFP4 B, which each subgroup does for itself, and
+/// the scaling of each block's products.
+static void addDecoding(Work &work, const Matmul &mm, const Point &p,
+                        double outputs) {
+  double blocks = double(p[KTile]) / kScaleBlock;
+  double scales = blocks * p[WgN] / p[SgLayoutN] / kLanes;
+  double perValue = mm.dtype == ElementType::BF16 ? 5 : 3.5;
+  work.messages += scales;
+  work.l1Bytes += scales * 64;
+  work.arithmetic +=
+      scales * (10 + kScaleBlock * perValue) + blocks * outputs / kLanes;
+  // Two decoded operands and the products that await their scale.
+  work.liveRegisters += 32;
+  work.memoryReadBytes += double(mm.n * ceilDiv(mm.k, kScaleBlock));
 }
 
 /// The bytes of A and B that come from memory. Workgroups that run together
 /// share what they read through L2, and a panel that fits there is read once.
 static double operandTraffic(const Matmul &mm, const Target &gpu,
                              const Point &p, const MatmulTiling &tiling) {
-  double depthBytes = double(mm.k * byteSize(mm.dtype));
-  double bytesA = double(mm.m) * depthBytes;
-  double bytesB = double(mm.n) * depthBytes;
+  double bytesA = double(mm.m * mm.k) * mm.a.bytesPerValue();
+  double bytesB = double(mm.n * mm.k) * mm.b.bytesPerValue();
   auto tilesM = double(tiling.tilesM);
   auto tilesN = double(tiling.tilesN);
 
@@ -128,6 +143,8 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
             .memoryReadBytes = operandTraffic(mm, gpu, p, tiling)};
   addOperand(work, work.streams[0], mm, mm.a, kKnobsOfA, p);
   addOperand(work, work.streams[1], mm, mm.b, kKnobsOfB, p);
+  if (mm.scaled)
+    addDecoding(work, mm, p, outputs);
   if (p[SplitK] == 1) {
     addOutput(work, mm, outputs, p[DpasM]);
     return estimateLaunch(work, gpu, binary);

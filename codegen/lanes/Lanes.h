@@ -1,0 +1,65 @@
+// Operations on one lane's values, for a writer at lane level. MLIR 22 cannot
+// bring these down from workgroup level: masks, reductions of blocked tiles or
+// across subgroups, tiles of one row, and reshapes beyond unit dimensions.
+// tests/codegen/workgroup-gaps.mlir shows each.
+#pragma once
+
+#include "codegen/KernelWriter.h"
+
+namespace xetune::lanes {
+
+Index id(KernelWriter &w);
+
+/// The elements of a vector; a scalar has one.
+inline int64_t count(const Tile &value) { return product(value.shape); }
+
+Tile scalar(KernelWriter &w, double value, ElementType type = ElementType::F32);
+Tile toI32(KernelWriter &w, const Index &index);
+
+/// An elementwise operation, in which a scalar stands for a vector of copies.
+Tile apply(KernelWriter &w, std::string_view op, std::vector<Tile> operands);
+/// `op` is a comparison with its predicate, such as "arith.cmpf olt".
+Typed compare(KernelWriter &w, std::string_view op, const Tile &a,
+              const Tile &b);
+Tile select(KernelWriter &w, const Typed &condition, const Tile &a,
+            const Tile &b);
+/// A conversion such as "arith.extui" or "vector.bitcast", to `to`'s type.
+Tile cast(KernelWriter &w, std::string_view op, const Tile &from, Tile to);
+
+Tile element(KernelWriter &w, const Tile &vector, int64_t index);
+Tile slice(KernelWriter &w, const Tile &vector, int64_t first, int64_t size);
+Tile vectorOf(KernelWriter &w, const std::vector<Tile> &scalars);
+
+/// A way to combine f32 values, with MLIR's names for it.
+struct Reduction {
+  const char *op, *kind;
+  double neutral;
+};
+constexpr Reduction kSum = {"arith.addf", "add", 0};
+/// It skips NaN, and is never below the least finite value. So `x - max` is NaN
+/// only where x is NaN or plus infinity.
+constexpr Reduction kMax = {"arith.maxnumf", "maxnumf", -0x1.fffffep127};
+
+/// Combines values of one type element by element, as a balanced tree.
+Tile combine(KernelWriter &w, const Reduction &how, std::vector<Tile> values);
+/// Combines every element of every value into a scalar.
+Tile withinLane(KernelWriter &w, const Reduction &how,
+                const std::vector<Tile> &values);
+/// Combines each element over the 16 lanes, all of which get the result.
+Tile acrossLanes(KernelWriter &w, const Reduction &how, const Tile &value);
+
+/// 2 to the power of `(x - max) * factor`. A fused `x * factor - max * factor`
+/// would save an instruction, but for large values its rounding error alone
+/// overflows the exponential.
+Tile shiftedExp2(KernelWriter &w, const Tile &x, const Tile &max,
+                 double factor);
+
+/// Reads `size` neighbouring elements, `offset` elements past the i64
+/// `address`. One element is a scalar.
+Tile loadChunk(KernelWriter &w, const std::string &address, ElementType type,
+               const Index &offset, int64_t size);
+/// Writes where the i1 `mask` holds.
+void storeChunk(KernelWriter &w, const Tile &value, const std::string &address,
+                const Index &offset, const std::string &mask);
+
+} // namespace xetune::lanes

@@ -1,0 +1,103 @@
+// Softmax and layernorm by their definitions.
+#include "measure/reference/Inputs.h"
+#include "measure/reference/Reference.h"
+#include "space/reduction/Rows.h"
+
+#include <Eigen/Core>
+#include <tbb/parallel_for.h>
+
+namespace xetune {
+namespace {
+
+using Row = Eigen::ArrayXd;
+
+struct Result {
+  Row values, errors;
+};
+
+constexpr double kEpsilon = 0x1p-23;
+/// The GPU may flush what is smaller.
+constexpr double kLeastNormal = 0x1p-126;
+
+} // namespace
+
+static Row readRow(const Buffer &buffer, int64_t row) {
+  Row values(buffer.tensor().shape.back());
+  buffer.read(row * values.size(), {values.data(), size_t(values.size())});
+  return values;
+}
+
+/// The relative error of a sum over a row, of which a lane adds a sixteenth,
+/// and of the few operations around it.
+static double sumError(const Row &x) {
+  return (32 + double(x.size()) / kLanes) * kEpsilon;
+}
+
+static Result softmax(const Row &x) {
+  Row below = x - x.maxCoeff<Eigen::PropagateNaN>();
+  // Eigen's own exponential does not reach zero.
+  Row y = below.unaryExpr([](double value) { return std::exp(value); });
+  y /= y.sum();
+  // The exponential turns its argument's rounding into a relative error.
+  return {y, y * (sumError(x) + 2 * kEpsilon * below.abs().min(1000)) +
+                 kLeastNormal};
+}
+
+static Result layernorm(const Row &x, const Row &gamma, const Row &beta) {
+  Row centred = x - x.mean();
+  double inverse = 1 / std::sqrt(centred.square().mean() + kLayernormEpsilon);
+  Row normal = centred * inverse;
+  // The mean may be off in proportion to the row's range, not to its size.
+  double shift = (x.maxCoeff() - x.minCoeff()) * inverse;
+  Row y = normal * gamma + beta;
+  return {y, (normal.abs() + shift) * gamma.abs() * sumError(x) +
+                 y.abs() * kEpsilon + kLeastNormal};
+}
+
+template <typename Compute>
+static Expected byRows(const ReferenceRequest &request,
+                       const Compute &compute) {
+  const Shape &shape = request.buffers[0].tensor().shape;
+  int64_t width = request.extent.back();
+  int64_t elements = product(request.extent);
+  Expected expected{std::vector<double>(elements),
+                    std::vector<double>(elements)};
+  tbb::parallel_for(int64_t{0}, elements / width, [&](int64_t index) {
+    int64_t row = 0;
+    int64_t stride = 1;
+    int64_t rest = index;
+    for (size_t dim = shape.size() - 1; dim-- > 0; stride *= shape[dim]) {
+      row += (request.origin[dim] + rest % request.extent[dim]) * stride;
+      rest /= request.extent[dim];
+    }
+    Result result = compute(readRow(request.buffers[0], row));
+    int64_t left = request.origin.back();
+    std::copy_n(&result.values[left], width, &expected.values[index * width]);
+    std::copy_n(&result.errors[left], width,
+                &expected.tolerances[index * width]);
+  });
+  return expected;
+}
+
+Expected softmaxReference(const ReferenceRequest &request) {
+  return byRows(request, softmax);
+}
+
+Expected layernormReference(const ReferenceRequest &request) {
+  Row gamma = readRow(request.buffers[1], 0);
+  Row beta = readRow(request.buffers[2], 0);
+  return byRows(request,
+                [&](const Row &x) { return layernorm(x, gamma, beta); });
+}
+
+/// Whole numbers near 240, which every type holds. Their exponentials overflow,
+/// so a kernel passes only if it subtracts the maximum.
+static void makeLarge(const InputRequest &request) {
+  if (request.fill == Buffer::Fill::SmallIntegers)
+    request.buffers[0].fillBetween(232, 248, request.seed);
+}
+
+static const RegisterInputs kSoftmaxInputs("softmax", makeLarge);
+static const RegisterInputs kLayernormInputs("layernorm", makeLarge);
+
+} // namespace xetune

@@ -1,0 +1,67 @@
+#include "space/attention/Attention.h"
+
+#include "space/BlockIo.h"
+#include "space/Prefetch.h"
+
+namespace xetune {
+
+using enum AttentionTiling::Knob;
+
+Attention::Attention(const Problem &problem)
+    : batch(problem.get<int64_t>("batch", 1)),
+      heads(problem.get<int64_t>("heads", 1)), seq(problem.get<int64_t>("seq")),
+      headDim(problem.get<int64_t>("head_dim")),
+      dtype(parseElementType(problem.get<std::string>("dtype"))),
+      causal(problem.get<bool>("causal")), depth(roundUp(headDim, kLanes)) {
+  // The second head's base may be the misaligned one.
+  int64_t pitch = headDim * byteSize(dtype);
+  uint64_t base = batch * heads > 1 ? seq * pitch : 0;
+  brokenRule = brokenSurfaceRule({base, pitch, seq, pitch});
+}
+
+std::vector<Tensor> Attention::tensors() const {
+  Shape shape = {batch, heads, seq, headDim};
+  return {{"Q", dtype, shape},
+          {"K", dtype, shape},
+          {"V", dtype, shape},
+          {"O", dtype, shape, Access::Write}};
+}
+
+AttentionTiling::AttentionTiling(const Attention &attention, const Point &p)
+    : subgroups(ceilDiv(p[Wg0], p[Sg0])), tiles(ceilDiv(attention.seq, p[Wg0])),
+      loadQ{kQueriesPerDpas, kLanes} {
+  if (!attention.brokenRule)
+    loadQ = {std::gcd(p[Sg0], 32), std::gcd(attention.depth, 32)};
+}
+
+AttentionPrefetch::AttentionPrefetch(const Attention &attention, const Point &p)
+    : shape{p[KTile], roundUp(attention.depth, 32)} {
+  // The largest message that leaves one for each subgroup.
+  int64_t subgroups = AttentionTiling(attention, p).subgroups;
+  Shape message = {std::gcd(p[KTile], 32), 32};
+  while (message[0] > 4 && product(shape) / product(message) < subgroups)
+    message[0] /= 2;
+  layout = prefetchLayout(shape, message, subgroups);
+}
+
+std::map<std::string, Layout> attentionLayouts(const Attention &attention,
+                                               const Point &p) {
+  AttentionTiling tiling(attention, p);
+  Shape grid = {tiling.subgroups, 1};
+  Shape queries = {p[Sg0], attention.depth};
+  // Every subgroup reads all of K and V.
+  Shape keys = {p[KTile], attention.depth};
+  return {{"Q", {grid, queries, tiling.loadQ}},
+          {"K", {grid, keys, {kLanes, kLanes}}},
+          {"V", {grid, keys, {p[LoadVK], p[LoadVN]}}},
+          {"O", {grid, queries, {kQueriesPerDpas, kLanes}}}};
+}
+
+int64_t liveBytes(const Attention &attention, const Point &p) {
+  // The output, the scores, and each lane's maximum and sum.
+  int64_t floats = attention.depth + p[KTile] + 2 * kLanes;
+  int64_t queries = p[ReloadQ] ? 32 : attention.depth;
+  return p[Sg0] * (4 * floats + byteSize(attention.dtype) * queries);
+}
+
+} // namespace xetune

@@ -1,0 +1,107 @@
+// The values that attention offers for each knob, and what makes a config
+// illegal. docs/attention.md lists both.
+#include "space/BlockIo.h"
+#include "space/Knobs.h"
+#include "space/Rules.h"
+#include "space/attention/Attention.h"
+
+namespace xetune {
+
+using enum AttentionTiling::Knob;
+
+/// A gather takes a message for each element of a lane, and as much code.
+static bool gathersTooMuch(const Attention &attention, int64_t rows) {
+  return attention.brokenRule && rows * attention.depth > 1024;
+}
+
+std::vector<Knob> attentionKnobs(const Attention &attention) {
+  auto subgroupRows = [&](const Point &, Reach reach) {
+    return without(upToCovering({8, 16, 24, 32}, attention.seq, reach), reach,
+                   [&](int64_t rows) {
+                     return rows * attention.depth * 4 > 128 * kRegisterBytes ||
+                            gathersTooMuch(attention, rows);
+                   });
+  };
+  auto workgroupRows = [&](const Point &p, Reach reach) {
+    return multiples(p[Sg0], {1, 2, 4, 8, 16, 32}, attention.seq, reach);
+  };
+  auto keys = [&](const Point &p, Reach reach) {
+    return without(upToCovering({16, 32, 48, 64, 128}, attention.seq, reach),
+                   reach, [&](int64_t count) {
+                     return count * p[Sg0] * 4 > 64 * kRegisterBytes ||
+                            gathersTooMuch(attention, count);
+                   });
+  };
+  auto always = [](KnobValues values) {
+    return
+        [values = std::move(values)](const Point &, Reach) { return values; };
+  };
+  return {{"sg_0", 1, 4096, 0, 0, subgroupRows},
+          {"wg_0", 1, 4096, 0, knobSet(Sg0), workgroupRows},
+          {"k_tile", 1, 512, 0, knobSet(Sg0), keys},
+          {"reload_q", 0, 1, 0, 0, always({0, 1}), constant(0)},
+          {"grf", 128, 256, 1, knobSet(Sg0, KTile, ReloadQ),
+           [&](const Point &p, Reach) {
+             return registerModes(liveBytes(attention, p));
+           },
+           constant(256)},
+          {"load_v_k", 1, 4096, 2, 0, always({32, 16})},
+          {"load_v_n", 1, 4096, 2, 0, always({32, 16})},
+          {"prefetch_nb", 0, 16, 3, 0, always({1, 2, 0})}};
+}
+
+static Rule dpasRule(const char *name, int knob, const char *side,
+                     int64_t size) {
+  return {"dpas-tile", Rule::Lowering, knobSet(knob),
+          [=](const Point &p, std::string *why) {
+            return divides(side, size, name, p[knob], why);
+          }};
+}
+
+std::vector<Rule> attentionRules(const Attention &attention) {
+  auto needsBlockIo = [&](bool needs, const char *what, std::string *why) {
+    return !needs || !attention.brokenRule ||
+           require(false, why, what,
+                   ", but block I/O cannot reach the tensors: ",
+                   attention.brokenRule);
+  };
+  return {
+      dpasRule("sg_0", Sg0, "the dpas height", kQueriesPerDpas),
+      dpasRule("k_tile", KTile, "the dpas width", kLanes),
+      multipleRule("subgroup-tile", "sg_0", Sg0, "wg_0", Wg0),
+      registerModeRule(Grf),
+      {"workgroup-size", Rule::Hardware, knobSet(Sg0, Wg0, Grf),
+       [](const Point &p, std::string *why) {
+         return fitsOneCore(p[Wg0] / p[Sg0], 1, p[Grf], why);
+       }},
+      {"tile-limit", Rule::Limit, knobSet(Sg0, KTile, ReloadQ),
+       [&](const Point &p, std::string *why) {
+         return withinTileLimit(liveBytes(attention, p), why);
+       }},
+      multipleRule("load-tile", "load_v_k", LoadVK, "k_tile", KTile),
+      {"load-tile", Rule::Lowering, knobSet(LoadVN),
+       [&](const Point &p, std::string *why) {
+         return divides("load_v_n", p[LoadVN], "the padded head_dim",
+                        attention.depth, why);
+       }},
+      {"load-shape", Rule::Hardware, knobSet(LoadVK, LoadVN),
+       [](const Point &p, std::string *why) {
+         return require(
+             messageFor(BlockOp::ReadTransform, 16, p[LoadVK], p[LoadVN])
+                 .has_value(),
+             why, "no block message loads load_v_k = ", p[LoadVK],
+             " by load_v_n = ", p[LoadVN],
+             " elements for dpas; each is 16 or 32");
+       }},
+      {"load-surface", Rule::Hardware, knobSet(LoadVK, LoadVN),
+       [=](const Point &p, std::string *why) {
+         return needsBlockIo(p[LoadVK] > kLanes || p[LoadVN] > kLanes,
+                             "V is loaded in more than 16 by 16 elements", why);
+       }},
+      {"prefetch-surface", Rule::Hardware, knobSet(PrefetchNb),
+       [=](const Point &p, std::string *why) {
+         return needsBlockIo(p[PrefetchNb] > 0, "prefetch_nb is not 0", why);
+       }}};
+}
+
+} // namespace xetune

@@ -1,0 +1,7 @@
+#include "space/reduction/Rows.h"
+
+namespace xetune {
+
+Family layernormFamily() { return rowFamily("layernorm"); }
+
+} // namespace xetune

@@ -1,0 +1,79 @@
+// The values that softmax and layernorm offer for each knob, and what makes a
+// config illegal. docs/reductions.md lists both.
+#include "space/Knobs.h"
+#include "space/Rules.h"
+#include "space/reduction/Rows.h"
+
+namespace xetune {
+
+using enum RowKnob::Position;
+
+constexpr int64_t kMaxMessageBytes = 512;
+/// Half of the largest register file, which leaves room for what is computed.
+constexpr int64_t kUsualLiveBytes = 128 * kRegisterBytes;
+
+std::vector<Knob> rowKnobs(const Rows &rows) {
+  auto instructions = [&](const Point &, Reach reach) {
+    return upToCovering({16, 32, 64, 128, 256}, rows.length, reach);
+  };
+  auto subgroupColumns = [&](const Point &p, Reach reach) {
+    return without(
+        multiples(p[Inst1], {1, 2, 3, 4, 6, 8, 12, 16, 32}, rows.length, reach),
+        reach, [](int64_t size) { return 4 * size > kUsualLiveBytes; });
+  };
+  auto workgroupColumns = [&](const Point &p, Reach reach) {
+    return multiples(p[Sg1], {1, 2, 3, 4, 6, 8, 12, 16, 32, 64}, rows.length,
+                     reach);
+  };
+  auto subgroupRows = [&](const Point &p, Reach reach) {
+    return without(
+        multiples(1, {1, 2, 4}, rows.count, reach), reach,
+        [&](int64_t count) { return 4 * count * p[Sg1] > kUsualLiveBytes; });
+  };
+  auto workgroupRows = [&](const Point &p, Reach reach) {
+    return multiples(p[Sg0], {1, 2, 4, 8, 16}, rows.count, reach);
+  };
+  return {{"inst_1", 1, 4096, 0, 0, instructions},
+          {"sg_1", 1, 1 << 15, 0, knobSet(Inst1), subgroupColumns},
+          {"wg_1", 1, 1 << 21, 0, knobSet(Sg1), workgroupColumns},
+          // With 64 rows in each of 64 subgroups, SLM holds 48 KB.
+          {"sg_0", 1, 64, 0, knobSet(Sg1), subgroupRows},
+          {"wg_0", 1, 4096, 0, knobSet(Sg0), workgroupRows},
+          {"grf", 128, 256, 1, knobSet(Sg0, Sg1),
+           [](const Point &p, Reach) { return registerModes(liveRowBytes(p)); },
+           constant(256)}};
+}
+
+std::vector<Rule> rowRules(const Rows &rows) {
+  return {{"chunk-size", Rule::Hardware, knobSet(Inst1),
+           [&](const Point &p, std::string *why) {
+             int64_t most = kMaxMessageBytes / byteSize(rows.dtype);
+             return require(isPowerOfTwo(p[Inst1]) && kLanes <= p[Inst1] &&
+                                p[Inst1] <= most,
+                            why, "inst_1 = ", p[Inst1], ", but a message of ",
+                            toString(rows.dtype), " is a power of two from ",
+                            kLanes, " to ", most, " elements");
+           }},
+          {"chunk-alignment", Rule::Hardware, knobSet(Inst1),
+           [&](const Point &p, std::string *why) {
+             int64_t chunk = ceilDiv(p[Inst1], kLanes);
+             return require(rows.length % chunk == 0, why,
+                            "inst_1 = ", p[Inst1], " gives each lane ", chunk,
+                            " elements under one mask, but a row of ",
+                            rows.length, " ends inside such a chunk");
+           }},
+          multipleRule("instruction-tile", "inst_1", Inst1, "sg_1", Sg1),
+          multipleRule("subgroup-tile", "sg_1", Sg1, "wg_1", Wg1),
+          multipleRule("subgroup-tile", "sg_0", Sg0, "wg_0", Wg0),
+          registerModeRule(Grf),
+          {"workgroup-size", Rule::Hardware, knobSet(Sg1, Wg1, Sg0, Wg0, Grf),
+           [](const Point &p, std::string *why) {
+             return fitsOneCore(p[Wg0] / p[Sg0], p[Wg1] / p[Sg1], p[Grf], why);
+           }},
+          {"tile-limit", Rule::Limit, knobSet(Sg0, Sg1),
+           [](const Point &p, std::string *why) {
+             return withinTileLimit(liveRowBytes(p), why);
+           }}};
+}
+
+} // namespace xetune

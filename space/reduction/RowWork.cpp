@@ -1,0 +1,75 @@
+// Counts what a softmax or layernorm config asks of the hardware.
+#include "space/reduction/Rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace xetune {
+
+using enum RowKnob::Position;
+
+/// Four shuffles, each with its addition.
+constexpr double kAcrossLanes = 12;
+/// A store, a barrier and a load, in clocks of one subgroup.
+constexpr double kAcrossSubgroups = 60;
+
+/// Instructions for each element of a lane, over all passes.
+static double instructionsPerElement(const Rows &rows, double passes) {
+  double conversions = rows.dtype == ElementType::F32 ? 0 : passes + 1;
+  if (rows.dtype == ElementType::BF16)
+    conversions += 6;
+  // An exponential takes four issue slots.
+  return conversions + (rows.isLayernorm ? 7 + 2 * passes : 3 + 6 * passes);
+}
+
+/// Whether the rows that are in flight at once stay in L2 between passes.
+static bool staysCached(const Rows &rows, const Target &gpu, const Point &p,
+                        const RowTiling &tiling) {
+  double together =
+      gpu.xeCores * std::floor(double(maxSubgroups(p[Grf])) /
+                               double(tiling.across * tiling.down));
+  double inFlight = std::min(double(rows.count), together * p[Wg0]);
+  return inFlight * double(rows.length * byteSize(rows.dtype)) <=
+         gpu.l2Mb * 1e6 / 2;
+}
+
+Estimate estimateRows(const Rows &rows, const Target &gpu, const Point &p,
+                      const BinaryInfo *binary) {
+  RowTiling tiling(rows, p);
+  double passes = 1;
+  if (tiling.steps > 1)
+    passes = rows.isLayernorm ? 3 : 2;
+  double height = p[Sg0];
+  double chunks = double(p[Sg1]) / p[Inst1];
+  auto elementBytes = double(byteSize(rows.dtype));
+  double bytes = double(rows.count * rows.length) * elementBytes;
+  // Reads of X, the write of Y, and gamma and beta, spread over the passes.
+  double messages =
+      chunks * (height * (passes + 1) + (rows.isLayernorm ? 2 : 0)) / passes;
+  double reductions =
+      rows.isLayernorm && rows.dtype != ElementType::F16 ? 3 : 2;
+  double meeting =
+      kAcrossLanes + (tiling.across > 1 ? kAcrossSubgroups + kAcrossLanes : 0);
+  double perLane = height * p[Sg1] / kLanes;
+
+  Work work{
+      .workgroups = double(tiling.workgroups),
+      .subgroups = double(tiling.across * tiling.down),
+      .steps = double(tiling.steps) * passes,
+      .grf = p[Grf],
+      .liveRegisters = 1.25 * perLane + 2 * chunks + 32,
+      .messages = messages,
+      // Each message needs its lanes' addresses.
+      .arithmetic = perLane * instructionsPerElement(rows, passes) / passes +
+                    4 * messages + 10 * height,
+      .l1Bytes = messages * std::max(64.0, p[Inst1] * elementBytes),
+      .l2Bytes = double(p[Wg0]) * p[Wg1] * elementBytes * (passes + 1) / passes,
+      .streams = {{1, 0}},
+      .finalArithmetic = 30 + height * reductions * meeting,
+      .memoryReadBytes =
+          staysCached(rows, gpu, p, tiling) ? bytes : bytes * passes,
+      .memoryWriteBytes = bytes};
+  return estimateLaunch(work, gpu, binary);
+}
+
+} // namespace xetune

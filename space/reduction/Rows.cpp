@@ -1,0 +1,136 @@
+#include "space/reduction/Rows.h"
+
+#include "space/Error.h"
+#include "space/Text.h"
+
+#include <set>
+
+namespace xetune {
+
+using enum RowKnob::Position;
+
+Rows::Rows(const Problem &problem)
+    : isLayernorm(problem.kernel == "layernorm"),
+      shape(problem.get<Shape>("shape")),
+      dtype(parseElementType(problem.get<std::string>("dtype"))),
+      count(product(shape) / shape.back()), length(shape.back()) {}
+
+std::vector<Tensor> Rows::tensors() const {
+  std::vector<Tensor> all = {{"X", dtype, shape}};
+  if (isLayernorm)
+    all.insert(all.end(),
+               {{"gamma", dtype, {length}}, {"beta", dtype, {length}}});
+  all.push_back({"Y", dtype, shape, Access::Write});
+  return all;
+}
+
+RowTiling::RowTiling(const Rows &rows, const Point &p)
+    : across(ceilDiv(p[Wg1], p[Sg1])), down(ceilDiv(p[Wg0], p[Sg0])),
+      chunk(ceilDiv(p[Inst1], kLanes)), steps(ceilDiv(rows.length, p[Wg1])),
+      workgroups(ceilDiv(rows.count, p[Wg0])) {}
+
+Layout rowLayout(const Point &p) {
+  return {{ceilDiv(p[Wg0], p[Sg0]), ceilDiv(p[Wg1], p[Sg1])},
+          {p[Sg0], p[Sg1]},
+          {1, p[Inst1]},
+          {1, kLanes},
+          {1, ceilDiv(p[Inst1], kLanes)}};
+}
+
+namespace {
+
+class RowKernel : public Kernel {
+public:
+  RowKernel(const Problem &problem, const Target &gpu)
+      : Kernel(problem, gpu), rows(problem) {
+    knobs = rowKnobs(rows);
+    rules = rowRules(rows);
+  }
+
+  std::vector<Tensor> tensors() const override { return rows.tensors(); }
+
+  double operations() const override {
+    return double(rows.count * rows.length) * (rows.isLayernorm ? 7 : 5);
+  }
+
+  std::map<std::string, Layout> layouts(const Point &p) const override {
+    std::map<std::string, Layout> all;
+    for (const Tensor &tensor : tensors())
+      all[tensor.name] = rowLayout(p);
+    return all;
+  }
+
+  std::string summary(const Point &p) const override {
+    return cat("wg ", p[Wg0], "x", p[Wg1], ", sg ", p[Sg0], "x", p[Sg1],
+               ", inst ", p[Inst1]);
+  }
+
+  Estimate estimate(const Point &p, const BinaryInfo *binary) const override {
+    return estimateRows(rows, target, p, binary);
+  }
+
+  /// Each row of three workgroups, since those need not form a box.
+  std::vector<OutputPiece> samplePieces(const Point &p) const override {
+    int64_t last = RowTiling(rows, p).workgroups - 1;
+    int64_t height = p[Wg0];
+    std::vector<OutputPiece> pieces;
+    for (int64_t id : std::set<int64_t>{0, last / 2, last})
+      for (int64_t row = id * height;
+           row < std::min(rows.count, (id + 1) * height); ++row)
+        pieces.push_back(piece(id, row));
+    return pieces;
+  }
+
+private:
+  OutputPiece piece(int64_t workgroup, int64_t row) const {
+    OutputPiece piece{Shape(rows.shape.size()), Shape(rows.shape.size(), 1)};
+    piece.extent.back() = rows.length;
+    for (size_t dim = rows.shape.size() - 1; dim-- > 0; row /= rows.shape[dim])
+      piece.origin[dim] = row % rows.shape[dim];
+    piece.workgroups.emplace_back().push_back({workgroup, 0, 0});
+    return piece;
+  }
+
+  Rows rows;
+};
+
+} // namespace
+
+static void complete(Problem &problem) {
+  problem.keys.try_emplace("dtype", "f16");
+  checkSize({"X", parseElementType(problem.get<std::string>("dtype")),
+             problem.get<Shape>("shape")});
+  if (int64_t count = Rows(problem).count; count > kMaxSize)
+    throw InputError(cat("'shape' has ", count, " rows, past the limit of ",
+                         kMaxSize, "; split the leading axes"),
+                     "shape");
+}
+
+static std::unique_ptr<Kernel> bind(const Problem &problem,
+                                    const Target &target) {
+  return std::make_unique<RowKernel>(problem, target);
+}
+
+static void drawShapes(Problem &problem, std::mt19937_64 &random) {
+  static const Shape lengths = {1,    2,    7,    16,   24,   33,
+                                64,   100,  128,  250,  512,  768,
+                                1000, 1025, 2048, 4104, 5003, 20000};
+  static const Shape counts = {1, 2, 3, 5, 8, 17};
+  Shape shape(1 + random() % 3);
+  for (int64_t &extent : shape)
+    extent = counts[random() % counts.size()];
+  shape.back() = lengths[random() % lengths.size()];
+  problem.keys["shape"] = shape;
+}
+
+Family rowFamily(std::string name) {
+  return {
+      std::move(name),
+      {{.name = "shape", .kind = Key::SizeList, .required = true},
+       {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16", "f32"}}},
+      complete,
+      bind,
+      drawShapes};
+}
+
+} // namespace xetune

@@ -1,0 +1,58 @@
+// Softmax and layernorm, which both reduce each row of a tensor and then
+// rescale it. They have the same knobs and rules.
+#pragma once
+
+#include "space/Family.h"
+
+namespace xetune {
+
+/// What layernorm adds to the variance.
+constexpr double kLayernormEpsilon = 1e-5;
+
+/// A tensor as a matrix: the last axis is the row, and the others are merged.
+struct Rows {
+  explicit Rows(const Problem &problem);
+
+  bool isLayernorm;
+  Shape shape;
+  ElementType dtype;
+  int64_t count, length;
+
+  /// X, then gamma and beta for layernorm, then Y.
+  std::vector<Tensor> tensors() const;
+};
+
+/// Positions in a `Point`. Axis 1 runs along a row.
+struct RowKnob {
+  enum Position : uint8_t { Inst1, Sg1, Wg1, Sg0, Wg0, Grf };
+};
+
+/// How a config divides the rows.
+struct RowTiling {
+  RowTiling(const Rows &rows, const Point &p);
+
+  /// Subgroups side by side in a row, which meet in SLM, and one above another.
+  int64_t across, down;
+  /// The neighbouring elements that a lane reads in one message.
+  int64_t chunk;
+  /// Workgroup tiles in a row. With one, the row stays in registers.
+  int64_t steps;
+  int64_t workgroups;
+};
+
+Layout rowLayout(const Point &p);
+
+/// The bytes of a subgroup's tile, which it holds as f32.
+inline int64_t liveRowBytes(const Point &p) {
+  return int64_t{4} * p[RowKnob::Sg0] * p[RowKnob::Sg1];
+}
+
+Family rowFamily(std::string name);
+
+// The family's parts. The knobs and the rules keep a reference to `rows`.
+std::vector<Knob> rowKnobs(const Rows &rows);
+std::vector<Rule> rowRules(const Rows &rows);
+Estimate estimateRows(const Rows &rows, const Target &target, const Point &p,
+                      const BinaryInfo *binary);
+
+} // namespace xetune

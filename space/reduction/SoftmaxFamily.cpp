@@ -1,0 +1,7 @@
+#include "space/reduction/Rows.h"
+
+namespace xetune {
+
+Family softmaxFamily() { return rowFamily("softmax"); }
+
+} // namespace xetune
