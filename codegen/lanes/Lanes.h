@@ -1,7 +1,7 @@
 // Operations on one lane's values, for a writer at lane level. MLIR 22 cannot
 // bring these down from workgroup level: masks, reductions of blocked tiles or
 // across subgroups, tiles of one row, and reshapes beyond unit dimensions.
-// tests/codegen/workgroup-gaps.mlir shows each.
+// tests/codegen/workgroup-gaps.mlir watches for those gaps to close.
 #pragma once
 
 #include "codegen/KernelWriter.h"

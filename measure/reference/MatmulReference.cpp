@@ -175,8 +175,8 @@ Expected scaledMatmulReference(const ReferenceRequest &request) {
 static const RegisterInputs
     kScaledInputs("scaled_matmul", [](const InputRequest &request) {
       bool exact = request.fill == Buffer::Fill::SmallIntegers;
-      request.buffers[1].fillBetween(0, 255, request.seed + 1);
-      request.buffers[2].fillBetween(exact ? 127 : 120, 128, request.seed + 2);
+      request.buffers[1].fillBetween(0, 255, request.seed + 2);
+      request.buffers[2].fillBetween(exact ? 127 : 120, 128, request.seed + 3);
     });
 
 } // namespace xetune
