@@ -22,6 +22,16 @@ namespace {
 struct Outcome {
   int exitCode;
   std::string output;
+  /// The signal that ended it, if one did.
+  std::string signal;
+
+  /// A crash is tried again, since it may be the machine's doing.
+  void throwIfCrashed() const {
+    if (!signal.empty())
+      throw CandidateError(Status::Crash,
+                           "ocloc died: " + signal +
+                               (output.empty() ? "" : ": " + output));
+  }
 };
 
 } // namespace
@@ -40,7 +50,7 @@ static Outcome run(const std::string &program, std::vector<StringRef> arguments,
       {StringRef(), StringRef(log), StringRef(log)}, 0, 0, &why, &notStarted);
   if (notStarted)
     throw MachineError("cannot run " + program + ": " + why);
-  return {exitCode, StringRef(readFile(log) + why).trim().str()};
+  return {exitCode, StringRef(readFile(log)).trim().str(), why};
 }
 
 static std::optional<Ocloc> probe(const std::string &path) {
@@ -120,6 +130,7 @@ IntelBinary Ocloc::compile(const std::string &spirv, const std::string &device,
                          "-device", device, "-options", buildFlags, "-out_dir",
                          folder.path(), "-output", "out", "-output_no_suffix"},
                         folder);
+  outcome.throwIfCrashed();
   if (outcome.exitCode != 0)
     throw CandidateError(Status::CompileError, "ocloc: " + outcome.output);
 
@@ -135,6 +146,7 @@ std::string Ocloc::disassemble(const std::string &zebin) const {
   Outcome outcome =
       run(path, {"disasm", "-file", folder / "in.bin", "-dump", folder.path()},
           folder);
+  outcome.throwIfCrashed();
   if (outcome.exitCode != 0)
     throw MachineError("ocloc cannot disassemble: " + outcome.output);
 
