@@ -53,11 +53,12 @@ void to_json(Json &out, const Problem &problem) {
 }
 
 /// The library would cut 1.5 down to 1.
-static const Json &wholeNumbers(const std::string &key, const Json &list) {
+template <typename List>
+static List wholeNumbers(const std::string &key, const Json &list) {
   for (const Json &item : list.flatten())
     if (item.is_number_float())
       throw InputError(cat("'", key, "' must hold whole numbers"), key);
-  return list;
+  return list.get<List>();
 }
 
 void from_json(const Json &in, Problem &problem) {
@@ -76,9 +77,9 @@ void from_json(const Json &in, Problem &problem) {
     else if (value.empty() || value[0].is_string())
       key = value.get<Words>();
     else if (value[0].is_array())
-      key = wholeNumbers(item.key(), value).get<Shapes>();
+      key = wholeNumbers<Shapes>(item.key(), value);
     else
-      key = wholeNumbers(item.key(), value).get<Shape>();
+      key = wholeNumbers<Shape>(item.key(), value);
   }
 }
 

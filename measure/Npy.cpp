@@ -96,10 +96,10 @@ void readNpy(const std::string &path, Buffer &buffer) {
     throw InputError(path + " is cut short");
 
   auto read = readers.at(array.type);
+  const char *bytes = array.data.data();
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     double value = values[i] =
-        read(array.data.data(),
-             array.columnMajor ? columnMajorIndex(i, array.shape) : i);
+        read(bytes, array.columnMajor ? columnMajorIndex(i, array.shape) : i);
     if (isInteger(tensor.type) &&
         !(std::abs(value) < 0x1p32 && roundTo(tensor.type, value) == value))
       throw InputError(cat(path, ": element ", i, " is ", std::to_string(value),

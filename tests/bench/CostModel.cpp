@@ -51,13 +51,14 @@ static void publishedB580() {
   show("prefetch, 32x32 loads", 89.66, 3, 32, 32);
 }
 
-/// The constants were set on the rows whose index is a multiple of four.
+/// No constant was fitted to these rows, but `dpas_efficiency` follows from the
+/// fastest of them.
 static void timesOnB60(const std::vector<Row> &rows, size_t stride) {
   const Target &gpu = findTarget("b60");
   struct Errors {
     std::vector<double> model, roofline, bias;
   };
-  std::map<std::pair<bool, int64_t>, Errors> bands;
+  std::map<int64_t, Errors> bands;
   size_t withConfig = 0;
   for (size_t i = 0; i < rows.size(); i += stride) {
     auto [m, n, k] =
@@ -79,7 +80,7 @@ static void timesOnB60(const std::vector<Row> &rows, size_t stride) {
     while (double(band) < m)
       band *= 8;
     for (int64_t key : {band, INT64_MAX}) {
-      Errors &errors = bands[{i % 4 != 0, key}];
+      Errors &errors = bands[key];
       errors.model.push_back(std::abs(ratio - 1));
       errors.bias.push_back(ratio - 1);
       errors.roofline.push_back(std::abs(roofline / measured - 1));
@@ -89,11 +90,9 @@ static void timesOnB60(const std::vector<Row> &rows, size_t stride) {
               "100 us:\n",
               withConfig, (rows.size() + stride - 1) / stride);
   for (const auto &[key, errors] : bands)
-    std::printf("  %-8s M <= %-6s %5zu shapes  model %4.1f%% (signed %+5.1f%%) "
+    std::printf("  M <= %-6s %5zu shapes  model %4.1f%% (signed %+5.1f%%) "
                 " roofline %4.1f%%\n",
-                key.first ? "held out" : "fitted",
-                key.second == INT64_MAX ? "any"
-                                        : std::to_string(key.second).c_str(),
+                key == INT64_MAX ? "any" : std::to_string(key).c_str(),
                 errors.model.size(), 100 * median(errors.model),
                 100 * median(errors.bias), 100 * median(errors.roofline));
 }

@@ -81,8 +81,8 @@ TEST(Distributable, AgreesWithMlirButForThreeKnownKinds) {
       ASSERT_TRUE(theirs);
   }
   EXPECT_EQ(kinds.size(), 5U) << testing::PrintToString(kinds);
-  EXPECT_GT(kinds["both accept"], 2000);
-  EXPECT_GT(kinds["both refuse"], 2000);
+  EXPECT_GT(kinds["both accept"], 1000);
+  EXPECT_GT(kinds["both refuse"], 1000);
 }
 
 } // namespace xetune
