@@ -32,6 +32,11 @@ static bool isProblemKey(const std::string &name) {
          });
 }
 
+static bool isTotal(const std::string &cell) {
+  static const Words labels = {"total", "totals", "subtotal", "grand_total"};
+  return std::ranges::count(labels, keyOf(cell)) > 0;
+}
+
 /// Empties the lines above the one that names the columns, such as a title.
 static void dropTitle(std::string &text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -164,7 +169,9 @@ static Yaml problemOf(const CsvTable &table, const CsvRow &row,
 }
 
 std::vector<Yaml> problemRows(const CsvTable &table, const Yaml &settings) {
-  std::set<std::string> ignored = {"name", "label", "comment", "note", "notes"};
+  std::set<std::string> ignored = {"name",        "label",   "layer",
+                                   "description", "comment", "comments",
+                                   "note",        "notes",   "remarks"};
   std::vector<Yaml> defaults;
   if (settings.isMap()) {
     for (const Yaml &entry : settings.entries()) {
@@ -186,8 +193,11 @@ std::vector<Yaml> problemRows(const CsvTable &table, const Yaml &settings) {
         table.rows[kMaxProblems],
         cat("more than ", kMaxProblems, " problems; split the run"));
   std::vector<Yaml> problems;
-  for (const CsvRow &row : table.rows)
+  for (const CsvRow &row : table.rows) {
+    if (std::ranges::any_of(row.cells, isTotal))
+      throw table.error(row, "this row holds totals, not a problem; delete it");
     problems.push_back(problemOf(table, row, keys, defaults));
+  }
   return problems;
 }
 

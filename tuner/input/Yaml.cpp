@@ -32,7 +32,20 @@ std::string readInputFile(const std::string &path) {
 }
 
 Yaml Yaml::loadFile(const std::string &path) {
-  return loadText(readInputFile(path), path);
+  std::string text = readInputFile(path);
+  // YAML lets a lone CR end a line, but yaml-cpp does not.
+  if (text.find('\n') == std::string::npos)
+    std::ranges::replace(text, '\r', '\n');
+  return loadText(text, path);
+}
+
+/// The first two come with text that was copied from a web page.
+static const char *likelyFix(const std::string &text) {
+  if (text.find("\xC2\xA0") != std::string::npos)
+    return "replace the non-breaking spaces with plain ones";
+  if (text.find("```") != std::string::npos)
+    return "remove the lines with ```";
+  return "check the brackets, and indent with spaces";
 }
 
 Yaml Yaml::loadText(const std::string &text, const std::string &origin) {
@@ -47,8 +60,7 @@ Yaml Yaml::loadText(const std::string &text, const std::string &origin) {
     failAt(error.line, error.what());
   } catch (const YAML::Exception &error) {
     failAt(error.mark.line,
-           cat("not valid YAML (", error.msg,
-               "); check the brackets, and indent with spaces"));
+           cat("not valid YAML (", error.msg, "); ", likelyFix(text)));
   }
   std::optional<YAML::Node> content;
   for (const YAML::Node &document : documents) {

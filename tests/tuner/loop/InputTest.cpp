@@ -75,6 +75,7 @@ TEST(ProblemsCsv, NamesTheRowAndTheCause) {
            {"m,n,k,M\n1,2,3,4", "two columns are 'm'"},
            {"kernel,m\nmatmull,1", ":2: unknown kernel 'matmull'"},
            {"m,n,k\n", "no rows"},
+           {"name,m,n,k\nup,1,2,3\nTotal,1,2,3", ":3: this row holds totals"},
            {std::string("m\0,\0", 4), "UTF-16"},
            {"m,n,k\n" + repeated("1,1,1\n", kMaxProblems + 1),
             "more than 100000 problems"}})
@@ -82,6 +83,17 @@ TEST(ProblemsCsv, NamesTheRowAndTheCause) {
                 refusesWith(message));
   EXPECT_THAT([] { jobsOf("\nproblems_csv: absent.csv"); },
               refusesWith("run.yaml:2: cannot read"));
+}
+
+TEST(PastedYaml, IsReadOrItsFaultIsNamed) {
+  EXPECT_EQ(jobsOf("# Old\rproblems:\r- {kernel: matmul, m: 1, n: 2, k: 3}\r")
+                .at(0)
+                .problem,
+            gemm(1, 2, 3));
+  EXPECT_THAT([] { jobsOf("problems:\n- kernel:\xC2\xA0matmul\n  m: 1\n"); },
+              refusesWith("non-breaking spaces"));
+  EXPECT_THAT([] { jobsOf("```yaml\nseed: 1\n```\n"); },
+              refusesWith("remove the lines"));
 }
 
 TEST(InputLimits, AreRefusedBeforeAnythingIsExpanded) {
