@@ -85,8 +85,9 @@ class Gpus(Case):
         self.assertEqual((line["verified"], line["target"]), (True, "b580"))
         self.assertTrue(0 < line["fraction_of_peak"] < 1)
 
-        report = self.xetune(selftest, 3, STAND_IN_BROKEN_TIMER="1").stdout()
-        for text in ["Stand-in", "llvm: ", "at its peak", "xetune run --device", "0 of 1"]:
+        Path("gone").write_text("1")
+        report = self.xetune(selftest, 3).stdout()
+        for text in ["Stand-in", "llvm: ", "machine_error", "xetune run --device", "0 of 1"]:
             self.assertIn(text, report)
 
 

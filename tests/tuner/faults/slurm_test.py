@@ -86,8 +86,8 @@ class Submit(Case):
         wait_for(stop_tasks_midway, "the first trials")
         wait_for(lambda: field(f"{array}_3", "JobState") == "PENDING", "the requeue", pause=0.5)
         self.assertLess(len(trials_of(3)), budget)
-        # Slurm would wait two minutes.
-        call(f"scontrol update job={array}_3 StartTime=now")
+        # Slurm would wait two minutes. It refuses a job in the second that it stopped it.
+        call(f"scontrol update job={array}_3 StartTime=now+3")
         wait_for_the_queue()
 
         self.assertEqual(len(trials_of(3)), budget, "no trial is done twice")

@@ -1,7 +1,8 @@
-"""Compilers that crash and hang, signals, and a damaged cache."""
+"""Compilers and kernels that crash and hang, signals, and a damaged cache."""
 
 import contextlib
 import os
+import shutil
 import signal
 import sqlite3
 import time
@@ -69,6 +70,19 @@ class Compiler(Case):
 
 
 class Tuner(Case):
+    def test_a_kernel_that_hangs_is_given_up_once(self):
+        shutil.copy(INPUTS / "count.mlir", ".")
+        Path("run.yaml").write_text(
+            "problems: {kernel: custom, file: count.mlir, knobs: {step: [0, 1, 2]},"
+            " reference: {config: {step: 1}}}\ndevice: cpu\nstrategy: exhaustive\n"
+        )
+        run = self.xetune("tune run.yaml --timeout 10 --json")
+        self.assertEqual(run.descendants(), [])
+        self.assertIn(run.json()[0]["config"]["step"], [1, 2])
+        statuses = {t["config"]["step"]: t["status"] for t in self.trials()}
+        self.assertEqual(statuses, {0: "timeout", 1: "ok", 2: "ok"})
+        self.assertEqual(self.xetune("tune run.yaml --json").json()[0]["evaluated"], 0)
+
     def test_ctrl_c_ends_a_wait_for_the_database(self):
         run_file(8, 1000)
         run = self.start("tune run.yaml")
