@@ -1,0 +1,18 @@
+// For references that give each element of the output on its own.
+#pragma once
+
+#include "measure/reference/Reference.h"
+
+namespace xetune {
+
+struct Element {
+  double value, tolerance = 0;
+};
+
+/// Calls `element` for each position in the request's box, from many threads.
+Expected pointwise(const ReferenceRequest &request,
+                   const std::function<Element(const Shape &)> &element);
+
+double valueAt(const Buffer &buffer, const Shape &position);
+
+} // namespace xetune

@@ -1,0 +1,25 @@
+// Y[i] = X[index[i]]: the rows of a table, as an embedding looks them up.
+#include "space/tiled/TiledOp.h"
+
+namespace xetune {
+
+static TiledOp describeGather(const Problem &problem) {
+  auto rows = problem.get<int64_t>("rows");
+  auto columns = problem.get<int64_t>("cols");
+  auto count = problem.get<int64_t>("count");
+  ElementType type = typeOf(problem);
+  TiledOp op({"Y", type, Shape{count, columns}},
+             {{"X", type, Shape{rows, columns}, {step::Indirect{0, rows}}}});
+  op.table = {"index", ElementType::I32, {count}};
+  return op;
+}
+
+Family gatherFamily() {
+  return tiledFamily<describeGather>(
+      "gather", {{.name = "rows", .kind = Key::Size, .required = true},
+                 {.name = "cols", .kind = Key::Size, .required = true},
+                 {.name = "count", .kind = Key::Size, .required = true},
+                 copiedTypeKey()});
+}
+
+} // namespace xetune

@@ -1,0 +1,85 @@
+// Counts what a config of a tiled operation asks of the hardware.
+#include "space/tiled/Tiling.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace xetune {
+
+constexpr double kLineBytes = 64;
+/// Addresses, counters and message headers.
+constexpr double kOverheadRegisters = 16;
+
+/// The bytes of the cache lines that a tile touches in an operand.
+static double touchedBytes(const Part &part, const Operand &operand,
+                           Shape tile) {
+  for (size_t dim = 0; dim < tile.size(); ++dim)
+    tile[dim] = std::min(tile[dim], part.box.extent[dim]);
+  auto elements = double(product(tile));
+  Box reached = propagate(operand.map, {part.box.origin, std::move(tile)}).box;
+  const Shape &shape = operand.tensor.shape;
+  double run = 1;
+  for (size_t dim = shape.size(); dim-- > 0;) {
+    run *= double(std::min(reached.extent[dim], shape[dim]));
+    if (reached.extent[dim] < shape[dim])
+      break;
+  }
+  run = std::min(run, elements);
+  auto bytes = double(byteSize(operand.tensor.type));
+  return elements / run * std::ceil(run * bytes / kLineBytes) * kLineBytes;
+}
+
+/// The instructions that find one scattered message's addresses. The GPU has no
+/// divider, so a divisor that is not a constant is costly.
+static double addressing(const Operand &operand) {
+  double count = 4;
+  for (const IndexStep &each : operand.map)
+    if (const auto *split = std::get_if<step::Split>(&each))
+      count += split->inner.argument ? 20 : 4;
+    else if (std::holds_alternative<step::Indirect>(each))
+      count += 6;
+  return count;
+}
+
+Estimate TiledKernel::estimate(const Point &p, const BinaryInfo *binary) const {
+  // Instructions for one element of each lane, in the order of `Body`.
+  constexpr std::array<double, 6> kBodyCosts = {0, 1, 1, 2, 30, 8};
+  Tiling tiling(op, p);
+  const Shape &inst = tiling.layout.instData;
+  auto elements = double(product(tiling.layout.sgData));
+  double tiles = elements / double(product(inst));
+  double perLane = elements / double(product(tiling.layout.laneLayout));
+  bool blocks = tiling.chunk == kBlockChunk;
+  // The largest part stands for all.
+  const Part &part = *std::ranges::max_element(
+      op.parts, {}, [](const Part &each) { return product(each.box.extent); });
+
+  // A scattered message gives a lane at least a word, and takes an address.
+  auto elementBytes = double(byteSize(op.type()));
+  double laneBytes = std::max(blocks ? 0 : 4 * tiles, perLane * elementBytes);
+  Work work{.workgroups = double(tiling.workgroups),
+            .subgroups = double(tiling.subgroups()),
+            .grf = tiling.grf,
+            .liveRegisters = kOverheadRegisters + (blocks ? 0 : 2 * tiles) +
+                             laneBytes * double(part.inputs.size()) * kLanes /
+                                 kRegisterBytes,
+            .arithmetic = perLane * kBodyCosts[size_t(op.body)] +
+                          double(8 * op.rank() + op.parts.size()),
+            .streams = {{1, 0}},
+            .memoryReadBytes = leastRead,
+            .memoryWriteBytes = double(op.output.tensor.bytes())};
+  for (const Operand *operand : op.operands(part)) {
+    double count = tiles;
+    if (blocks && operand == &op.output)
+      count = perLane / double(blockLaneWidth(op.type()) *
+                               std::min(kMaxStoredRows, inst[op.rank() - 2]));
+    work.messages += count;
+    work.arithmetic += count * (blocks ? 1 : addressing(*operand));
+    work.l1Bytes += tiles * touchedBytes(part, *operand, inst);
+    work.l2Bytes += touchedBytes(part, *operand, tiling.wg);
+  }
+  return estimateLaunch(work, target, binary);
+}
+
+} // namespace xetune

@@ -1,0 +1,142 @@
+#include "space/tiled/Tiling.h"
+
+#include "space/Text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace xetune {
+
+Tiling::Tiling(const TiledOp &op, const Point &p) {
+  TiledKnobs k(op);
+  wg = k.read(p, TiledKnobs::wg(0));
+  chunk = p[k.chunk];
+  grf = p[k.grf];
+  layout = {.sgLayout = wg,
+            .sgData = k.read(p, k.sg(0)),
+            .instData = k.read(p, k.inst(0))};
+  for (int dim = 0; dim < k.rank; ++dim)
+    layout.sgLayout[dim] /= layout.sgData[dim];
+  layout.laneData = Shape(k.rank, 1);
+  layout.laneData.back() =
+      chunk == kBlockChunk ? blockLaneWidth(op.type()) : chunk;
+  layout.laneLayout = chunk == kBlockChunk ? layout.laneData : layout.instData;
+  layout.laneLayout.back() =
+      chunk == kBlockChunk ? kLanes : layout.instData.back() / chunk;
+
+  for (const Part &part : op.parts) {
+    PartGrid grid{workgroups, part.box.origin, wg};
+    for (int dim = 0; dim < k.rank; ++dim) {
+      // A part has the tiles that start in it.
+      if (op.axis && !p[k.perInput])
+        grid.origin[dim] = roundUp(grid.origin[dim], wg[dim]);
+      grid.counts[dim] = ceilDiv(part.box.end(dim) - grid.origin[dim], wg[dim]);
+    }
+    workgroups += product(grid.counts);
+    grids.push_back(std::move(grid));
+  }
+}
+
+void forEachTile(const Shape &extent, const Shape &step,
+                 const std::function<void(const Shape &)> &visit) {
+  Shape at(extent.size());
+  for (size_t dim = 1; dim > 0;) {
+    visit(at);
+    for (dim = at.size();
+         dim > 0 && (at[dim - 1] += step[dim - 1]) >= extent[dim - 1]; --dim)
+      at[dim - 1] = 0;
+  }
+}
+
+/// Indices are taken to be random, so that some repeat and others never come.
+static double distinctBytes(const Part &part, const Operand &input) {
+  auto bytes = double(byteSize(input.tensor.type));
+  auto held = double(product(input.tensor.shape));
+  auto wanted = double(product(part.box.extent));
+  bool indirect = std::ranges::any_of(input.map, [](const IndexStep &each) {
+    return std::holds_alternative<step::Indirect>(each);
+  });
+  return bytes * (indirect ? -held * std::expm1(-wanted / held)
+                           : std::min(held, wanted));
+}
+
+TiledKernel::TiledKernel(TiledOp described, const Problem &problem,
+                         const Target &target)
+    : Kernel(problem, target), op(std::move(described)), messages(op),
+      leastRead(op.table ? double(op.table->bytes()) : 0) {
+  knobs = tiledKnobs(op, messages);
+  rules = tiledRules(op, messages);
+  for (const Part &part : op.parts)
+    for (const Operand &input : part.inputs)
+      leastRead += distinctBytes(part, input);
+}
+
+double TiledKernel::operations() const {
+  return double(product(op.output.tensor.shape));
+}
+
+std::map<std::string, Layout> TiledKernel::layouts(const Point &p) const {
+  Tiling tiling(op, p);
+  std::map<std::string, Layout> all;
+  for (const Tensor &tensor : tensors())
+    all[tensor.name] = tiling.layout;
+  // Each subgroup reads all the sizes, or the indices of its own rows.
+  if (op.hasRunTimeSizes())
+    all[op.table->name] = {{tiling.subgroups()}, op.table->shape};
+  else if (op.table)
+    all[op.table->name] = {{tiling.layout.sgLayout[0]},
+                           {tiling.layout.sgData[0]},
+                           {tiling.layout.instData[0]}};
+  return all;
+}
+
+std::string TiledKernel::summary(const Point &p) const {
+  Tiling tiling(op, p);
+  return cat(
+      "wg ", join(tiling.wg, "x"), ", sg ", join(tiling.layout.sgData, "x"),
+      tiling.chunk == kBlockChunk ? ", blocks" : cat(", chunk ", tiling.chunk));
+}
+
+/// The first, middle and last tile, and the last along each dimension.
+static std::set<Shape> telling(const Shape &counts) {
+  Shape middle = counts;
+  Shape last = counts;
+  std::set<Shape> tiles = {Shape(counts.size())};
+  for (size_t dim = 0; dim < counts.size(); ++dim) {
+    Shape edge(counts.size());
+    edge[dim] = --last[dim];
+    middle[dim] /= 2;
+    tiles.insert(edge);
+  }
+  tiles.insert({middle, last});
+  return tiles;
+}
+
+std::vector<OutputPiece> TiledKernel::samplePieces(const Point &p) const {
+  Tiling tiling(op, p);
+  std::vector<OutputPiece> pieces;
+  for (size_t i = 0; i < op.parts.size(); ++i) {
+    const PartGrid &grid = tiling.grids[i];
+    for (const Shape &tile : telling(grid.counts)) {
+      OutputPiece &piece = pieces.emplace_back();
+      int64_t number = 0;
+      for (size_t dim = 0; dim < tile.size(); ++dim) {
+        int64_t start = grid.origin[dim] + tile[dim] * tiling.wg[dim];
+        piece.origin.push_back(start);
+        piece.extent.push_back(
+            std::min(tiling.wg[dim], op.parts[i].box.end(dim) - start));
+        number = number * grid.counts[dim] + tile[dim];
+      }
+      piece.workgroups = {{{grid.firstWorkgroup + number, 0, 0}}};
+    }
+  }
+  return pieces;
+}
+
+std::unique_ptr<Kernel> bindTiled(TiledOp op, const Problem &problem,
+                                  const Target &target) {
+  return std::make_unique<TiledKernel>(std::move(op), problem, target);
+}
+
+} // namespace xetune
