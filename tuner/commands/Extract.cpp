@@ -40,7 +40,7 @@ public:
     for (const std::string &refusal : all.refusals)
       note(refusal);
     if (all.problems.empty()) {
-      note(cat(path, " has no linalg matmul that xetune can tune"));
+      note(cat(path, " has no op that xetune can tune"));
       return NegativeAnswer;
     }
     if (!json)

@@ -1,6 +1,7 @@
 #include "tuner/linalg/Contraction.h"
 
 #include "space/Error.h"
+#include "tuner/linalg/Matchers.h"
 
 using namespace mlir;
 
@@ -108,16 +109,7 @@ asMatmul(const View &a, const View &b, const View &c, ArrayRef<int64_t> loops) {
 }
 
 static void checkForm(linalg::LinalgOp op) {
-  if (op->getParentOfType<gpu::GPUModuleOp>() ||
-      op->getParentOfType<gpu::LaunchOp>())
-    throw InputError("it is inside a GPU kernel already");
-  if (op.hasDynamicShape())
-    throw InputError("it has dynamic sizes, and a kernel is tuned for fixed "
-                     "ones; specialize the shapes first");
-  if (llvm::is_contained(op.getStaticLoopRanges(), 0))
-    throw InputError("it has no elements");
-  if (!op.hasPureTensorSemantics() && !op.hasPureBufferSemantics())
-    throw InputError("it mixes tensors and memrefs");
+  checkOperands(op, op->getOperands());
   Block &body = *op.getBlock();
   if (!multipliesAndAdds(body))
     throw InputError("it is not a plain sum of signed or floating-point "

@@ -16,7 +16,7 @@ struct Factors {
 } // namespace
 
 Formula::Formula(mlir::Value result, int64_t rowLength)
-    : rowLength(rowLength), terms(1) {
+    : product(result), rowLength(rowLength), terms(1) {
   contents[result] = &terms.front();
   types.insert(getElementTypeOrSelf(result));
 }
@@ -67,9 +67,10 @@ const Term *Formula::termOf(mlir::Value scalar, linalg::LinalgOp op,
   return known[scalar] = term;
 }
 
-static bool isElementwise(linalg::LinalgOp op) {
+/// A copy may be folded into the next product's operand, which needs its input.
+bool computesElementwise(linalg::LinalgOp op) {
   return op.getNumDpsInits() == 1 && op.getNumReductionLoops() == 0 &&
-         !op.hasDynamicShape() &&
+         !op.hasDynamicShape() && !isCopy(op) &&
          op.getIndexingMapsArray().back().isPermutation() &&
          (op.hasPureTensorSemantics() || op.hasPureBufferSemantics()) &&
          llvm::all_of(*op.getBlock(),
@@ -84,10 +85,8 @@ mlir::Value Formula::append(Operation *op) {
     contents[op->getResult(0)] = held;
     return op->getResult(0);
   }
-  // A copy may be folded into the next product's operand, which needs its
-  // input.
   auto linalg = dyn_cast<linalg::LinalgOp>(op);
-  if (!linalg || !isElementwise(linalg) || isCopy(linalg))
+  if (!linalg || !computesElementwise(linalg))
     return {};
   DenseMap<mlir::Value, const Term *> known;
   const Term *yielded =
@@ -199,7 +198,7 @@ static std::pair<Step, const Term *> lastStep(const Term *term) {
   if (is<arith::AddFOp, arith::AddIOp>(term))
     for (int side : {0, 1})
       if (term->operands[side]->tensor)
-        return {{"add", term->operands[side]}, term->operands[1 - side]};
+        return {{"add", *term->operands[side]}, term->operands[1 - side]};
   if (const Term *x = reluInput(term))
     return {{"relu"}, x};
   if (const Term *x = geluInput(term))
@@ -217,6 +216,29 @@ std::optional<std::vector<Step>> Formula::stepsTo(mlir::Value value) const {
     term = before;
   }
   return steps;
+}
+
+std::optional<Step> Formula::onlyStepTo(mlir::Value value) const {
+  const Term *term = contents.lookup(value);
+  const Term *x = &terms.front();
+  if (!term)
+    return std::nullopt;
+  if (is<arith::AddFOp, arith::MulFOp>(term)) {
+    const char *name = is<arith::AddFOp>(term) ? "add" : "mul";
+    for (int side : {0, 1}) {
+      const Term *other = term->operands[1 - side];
+      if (term->operands[side] == x && (other == x || other->isMatrix))
+        return Step{name, other == x ? Term{.tensor = product} : *other};
+    }
+  }
+  auto [step, before] = lastStep(term);
+  return before == x && !step.addend ? std::optional(step) : std::nullopt;
+}
+
+bool Formula::roundsOnlyTo(Type type) const {
+  return llvm::all_of(types, [&](Type held) {
+    return held == type || held.isF32() || held.isInteger(32);
+  });
 }
 
 } // namespace xetune

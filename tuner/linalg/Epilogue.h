@@ -24,13 +24,18 @@ struct Term {
 struct Step {
   /// "add" stands for bias as well.
   const char *name;
-  /// What "add" adds.
-  const Term *addend = nullptr;
+  /// What "add" adds, or "mul" multiplies by.
+  std::optional<Term> addend = std::nullopt;
 };
+
+/// Whether the op computes each element of its result from one of each operand,
+/// and does more than copy it.
+bool computesElementwise(mlir::linalg::LinalgOp op);
 
 class Formula {
 public:
-  /// `result` holds the product, in rows of `rowLength` elements.
+  /// `result` holds the product, in rows of `rowLength` elements. For a
+  /// function that follows no matmul, its input stands in for the product.
   Formula(mlir::Value result, int64_t rowLength);
 
   /// Takes in an elementwise op or a reshape, and gives the tensor or memref
@@ -40,15 +45,23 @@ public:
   /// The steps from the product to what `value` holds, if there are such.
   std::optional<std::vector<Step>> stepsTo(mlir::Value value) const;
 
-  /// The types that the product has been held in so far.
-  llvm::SetVector<mlir::Type> types;
+  /// The step from the product to `value`, if one is enough. It may also be a
+  /// "mul", and the product may be its own addend.
+  std::optional<Step> onlyStepTo(mlir::Value value) const;
+
+  /// Whether the product is held in nothing but `type` and 32 bits. A detour
+  /// through a narrower type is rounding that the program asked for.
+  bool roundsOnlyTo(mlir::Type type) const;
 
 private:
   const Term *termOf(mlir::Value scalar, mlir::linalg::LinalgOp op,
                      llvm::DenseMap<mlir::Value, const Term *> &known);
   const Term *termOf(mlir::OpOperand &operand);
 
+  mlir::Value product;
   int64_t rowLength;
+  /// The types that the product has been held in so far.
+  llvm::SetVector<mlir::Type> types;
   /// The first is the product.
   std::deque<Term> terms;
   llvm::DenseMap<mlir::Value, const Term *> contents;

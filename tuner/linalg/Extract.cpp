@@ -48,11 +48,10 @@ Extraction extractProblems(const std::string &path) {
   OwningOpRef<ModuleOp> module = parse(path, context);
 
   Extraction all;
-  for (Match &match : matchMatmuls(*module)) {
+  for (Match &match : matchKernels(*module)) {
     if (!match.refusal.empty()) {
-      all.refusals.push_back(cat(placeOf(match.contraction.getLoc(), path),
-                                 ": ",
-                                 match.contraction->getName().getStringRef(),
+      all.refusals.push_back(cat(placeOf(match.anchor->getLoc(), path), ": ",
+                                 match.anchor->getName().getStringRef(),
                                  " is left alone: ", match.refusal));
       continue;
     }

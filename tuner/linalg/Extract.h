@@ -13,7 +13,7 @@ struct Extraction {
   };
   /// In the order of their first ops.
   std::vector<Found> problems;
-  /// For each contraction that is left alone, its place and why.
+  /// For each op that is left alone, its place and why.
   Words refusals;
 };
 

@@ -1,69 +1,35 @@
-#include "tuner/linalg/Match.h"
+#include "tuner/linalg/Matchers.h"
 
 #include "space/Error.h"
-#include "space/Family.h"
 #include "tuner/linalg/Buffers.h"
-#include "tuner/linalg/Contraction.h"
-#include "tuner/linalg/Epilogue.h"
 
 using namespace mlir;
 
 namespace xetune {
 
-/// The longest epilogue, with each scalar operation as an op of its own, fits.
-constexpr size_t kMostOps = 48;
-
-/// The fill that clears a memref for `op`, if nothing else uses it in between.
-static Operation *clearingFill(Operation *op, mlir::Value buffer) {
-  do
-    op = op->getPrevNode();
-  while (op && !mayTouch(op, buffer));
-  auto fill = dyn_cast_or_null<linalg::LinalgOp>(op);
-  bool clears =
-      fill && filledValue(fill) == 0 && fill.getDpsInits()[0] == buffer;
-  return clears ? op : nullptr;
-}
-
-/// The row that the op's initial tensor repeats, if it does.
-static mlir::Value initialBias(linalg::LinalgOp op, int64_t rowLength) {
-  OpOperand &initial = *op.getDpsInitOperand(0);
-  std::optional<View> source = viewThroughCopies(initial);
-  std::optional<View> output = viewOf(initial);
-  if (source && output && source->source != initial.get() &&
-      repeatsRow(*source, *output, op.getStaticLoopRanges(), rowLength))
-    return source->source;
-  return {};
-}
-
-/// The contraction and what it starts from, without its consumers.
-static Match matchProduct(linalg::LinalgOp op) {
-  Contraction contraction = readContraction(op);
-  Match match{.contraction = op,
-              .problem = contraction.problem,
-              .tensors = {{"A", contraction.a}, {"B", contraction.b}},
-              .ops = {op}};
-  mlir::Value initial = op.getDpsInits().front();
-  match.tensors["C"] = op.hasPureTensorSemantics() ? op->getResult(0) : initial;
-  if (op.hasPureBufferSemantics()) {
-    if (Operation *fill = clearingFill(op, initial))
-      match.ops.insert(match.ops.begin(), fill);
-    else
-      match.initial = initial;
-  } else if (uniformValue(initial) != 0) {
-    if (auto bias = initialBias(op, match.problem.get<int64_t>("n"))) {
-      match.tensors["bias"] = bias;
-      match.problem.keys["epilogue"] = Words{"bias"};
-    } else {
-      match.initial = initial;
-    }
+void checkOperands(Operation *op, ValueRange operands) {
+  if (op->getParentOfType<gpu::GPUModuleOp>() ||
+      op->getParentOfType<gpu::LaunchOp>())
+    throw InputError("it is inside a GPU kernel already");
+  for (mlir::Value operand : operands) {
+    auto type = dyn_cast<ShapedType>(operand.getType());
+    if (!type)
+      continue;
+    if (!type.hasStaticShape())
+      throw InputError("it has dynamic sizes, and a kernel is tuned for fixed "
+                       "ones; specialize the shapes first");
+    if (type.getNumElements() == 0)
+      throw InputError("it has no elements");
+    if (isa<TensorType>(type) != (op->getNumResults() != 0))
+      throw InputError("it mixes tensors and memrefs");
+    if (auto tensor = dyn_cast<RankedTensorType>(type);
+        tensor && tensor.getEncoding())
+      throw InputError("a tensor of it has an encoding, and kernels take dense "
+                       "ones");
   }
-  match.problem.keys["accumulate"] = bool(match.initial);
-  match.problem.keys["out"] = typeName(getElementTypeOrSelf(initial));
-  match.problem = canonical(match.problem);
-  return match;
 }
 
-static std::string whyUnusable(const Match &match) {
+std::string whyUnusable(const Match &match) {
   for (const auto &[name, value] : match.tensors)
     if (isa<MemRefType>(value.getType()))
       if (const char *why = whyUnusable(value))
@@ -71,30 +37,13 @@ static std::string whyUnusable(const Match &match) {
   return {};
 }
 
-/// The first op after `ops` that uses a tensor of theirs.
-static Operation *nextUser(ArrayRef<Operation *> ops) {
-  Operation *next = nullptr;
-  for (Operation *op : ops)
-    for (Operation *user : op->getUsers())
-      if (user->getBlock() == op->getBlock() &&
-          ops.back()->isBeforeInBlock(user) &&
-          (!next || user->isBeforeInBlock(next)))
-        next = user;
-  return next;
+mlir::Value writtenBy(Operation *op) {
+  if (op->getNumResults() != 0)
+    return op->getResult(0);
+  return cast<DestinationStyleOpInterface>(op).getDpsInits().front();
 }
 
-/// The next op that does more to memory than allocate some.
-static Operation *nextAccess(Operation *op) {
-  do
-    op = op->getNextNode();
-  while (op && (isMemoryEffectFree(op) ||
-                hasSingleEffect<MemoryEffects::Allocate>(op)));
-  return op;
-}
-
-/// Whether nobody misses the values in between, which the kernel never stores.
-static bool hidesIntermediates(const Match &match) {
-  mlir::Value output = match.tensors.at("C");
+bool hidesIntermediates(const Match &match) {
   auto isPrivate = [&](mlir::Value value) {
     return llvm::all_of(value.getUsers(), [&](Operation *user) {
       return llvm::is_contained(match.ops, user) ||
@@ -102,122 +51,48 @@ static bool hidesIntermediates(const Match &match) {
     });
   };
   return llvm::all_of(match.ops, [&](Operation *op) {
-    if (op->getNumResults() == 1)
-      return op->getResult(0) == output || isPrivate(op->getResult(0));
-    mlir::Value buffer = cast<linalg::LinalgOp>(op).getDpsInits().front();
-    return buffer == output ||
-           (isa_and_nonnull<memref::AllocOp, memref::AllocaOp>(
-                buffer.getDefiningOp()) &&
-            isPrivate(buffer));
+    mlir::Value written = writtenBy(op);
+    bool isLocal = isa<TensorType>(written.getType()) ||
+                   isa_and_nonnull<memref::AllocOp, memref::AllocaOp>(
+                       written.getDefiningOp());
+    return written == match.result() || (isLocal && isPrivate(written));
   });
 }
 
-/// Whether the kernel finds in its inputs what the separate ops would have.
-static bool keepsInputs(const Match &match) {
-  linalg::LinalgOp contraction = match.contraction;
-  mlir::Value product = contraction.getDpsInits().front();
-  if (match.initial && match.tensors.at("C") != product)
-    return false;
-  for (Operation *op : match.ops) {
-    mlir::Value written = cast<linalg::LinalgOp>(op).getDpsInits().front();
-    for (const auto &[name, input] : match.tensors) {
-      // The contraction itself promises that its result is apart from these.
-      bool promised = written == product && (name == "A" || name == "B");
-      if (name != "C" && !promised && mayOverlap(written, input))
-        return false;
-    }
-  }
-  return true;
-}
-
-/// Gives the addend its place among the kernel's tensors, and names the step.
-static const char *placeAddend(Match &match, const Term &addend) {
-  auto takes = [&](const char *name) {
-    return match.tensors.try_emplace(name, addend.tensor).first->second ==
-           addend.tensor;
-  };
-  if (addend.isRow && takes("bias"))
-    return "bias";
-  return addend.isMatrix && takes("D") ? "add" : nullptr;
-}
-
-/// `match` with the epilogue that leads to `output`, if a kernel can do that.
-static std::optional<Match> withEpilogue(Match match, const Formula &formula,
-                                         mlir::Value output) {
-  std::optional<std::vector<Step>> steps = formula.stepsTo(output);
-  if (!steps)
-    return std::nullopt;
-  Words names = match.problem.get<Words>("epilogue");
-  for (const Step &step : *steps) {
-    const char *name =
-        step.addend ? placeAddend(match, *step.addend) : step.name;
-    if (!name)
-      return std::nullopt;
-    names.emplace_back(name);
-  }
-  match.tensors["C"] = output;
-
-  Type out = getElementTypeOrSelf(output);
-  for (const auto &[name, tensor] : match.tensors)
-    if (name != "A" && name != "B" && getElementTypeOrSelf(tensor) != out)
-      return std::nullopt;
-  if (match.initial && getElementTypeOrSelf(match.initial) != out)
-    return std::nullopt;
-  // A detour through a narrower type is rounding that the program asked for.
-  for (Type type : formula.types)
-    if (type != out && !type.isF32() && !type.isInteger(32))
-      return std::nullopt;
-  if (!hidesIntermediates(match) || !whyUnusable(match).empty() ||
-      (isa<MemRefType>(output.getType()) && !keepsInputs(match)))
-    return std::nullopt;
-
-  match.problem.keys["out"] = typeName(out);
-  match.problem.keys["epilogue"] = names;
-  try {
-    match.problem = canonical(match.problem);
-  } catch (const InputError &) {
-    return std::nullopt; // The family has no such type, or fewer steps.
-  }
-  return match;
-}
-
-/// Absorbs the longest run of consumers that makes an epilogue. A shorter run
-/// need not make one: the first half of a gelu is nothing.
-static Match withConsumers(Match product,
-                           const DenseSet<Operation *> &claimed) {
-  Match best = product;
-  bool onTensors = product.contraction.hasPureTensorSemantics();
-  Formula formula(product.tensors.at("C"), product.problem.get<int64_t>("n"));
-  while (product.ops.size() < kMostOps) {
-    Operation *next =
-        onTensors ? nextUser(product.ops) : nextAccess(product.ops.back());
-    mlir::Value output =
-        next && !claimed.contains(next) ? formula.append(next) : nullptr;
-    if (!output || isa<TensorType>(output.getType()) != onTensors)
-      break;
-    product.ops.push_back(next);
-    if (std::optional<Match> longer = withEpilogue(product, formula, output))
-      best = *longer;
-  }
-  return best;
-}
-
-std::vector<Match> matchMatmuls(Operation *root) {
-  std::vector<Match> matches;
-  DenseSet<Operation *> claimed;
-  root->walk([&](linalg::LinalgOp op) {
-    if (!looksLikeContraction(op))
+std::vector<Match> matchKernels(Operation *root) {
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) { ops.push_back(op); });
+  DenseMap<Operation *, Match> found;
+  Claimed claimed;
+  auto attempt = [&](Operation *op, const auto &matcher) {
+    if (claimed.contains(op) || found.contains(op))
       return;
     try {
-      Match match = withConsumers(matchProduct(op), claimed);
-      if (std::string why = whyUnusable(match); !why.empty())
+      std::optional<Match> match = matcher(op, claimed);
+      if (!match)
+        return;
+      if (std::string why = whyUnusable(*match); !why.empty())
         throw InputError(why);
-      claimed.insert_range(match.ops);
-      matches.push_back(std::move(match));
+      claimed.insert_range(match->ops);
+      found.try_emplace(op, std::move(*match));
     } catch (const InputError &error) {
-      matches.push_back({op, error.what()});
+      found.try_emplace(op, Match{op, error.what()});
     }
-  });
+  };
+  // An epilogue comes free with its matmul, so matmuls choose first. A function
+  // is read from its last op, before a piece of it can pass for a whole.
+  for (Operation *op : ops)
+    attempt(op, matchMatmul);
+  for (Operation *op : llvm::reverse(ops)) {
+    attempt(op,
+            [](Operation *op, const Claimed &) { return matchSingleOp(op); });
+    attempt(op, matchElementwise);
+  }
+
+  std::vector<Match> matches;
+  for (Operation *op : ops)
+    if (auto each = found.find(op); each != found.end())
+      matches.push_back(std::move(each->second));
   return matches;
 }
 

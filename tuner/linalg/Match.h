@@ -1,5 +1,6 @@
-// Finds the matmuls in linalg, each with the ops that its kernel absorbs. The
-// plugin and `xetune extract` share this, so that they see the same problems.
+// Finds the ops that a kernel can stand for, each with those that it absorbs.
+// The plugin and `xetune extract` share this, so that they see the same
+// problems.
 #pragma once
 
 #include "space/Problem.h"
@@ -8,22 +9,26 @@
 namespace xetune {
 
 struct Match {
-  mlir::linalg::LinalgOp contraction;
+  /// The op that carries the config and gets the remarks.
+  mlir::Operation *anchor;
   /// Why the op is left alone. If so, the fields below are empty.
   std::string refusal;
 
   /// Canonical.
   Problem problem;
-  /// By the kernel's names for them. C is the memref to write, or the tensor to
-  /// replace.
+  /// By the kernel's names for them. Indices may be of any integer type.
   std::map<std::string, mlir::Value> tensors;
-  /// What C starts as, if the problem accumulates.
+  /// The name of the memref to write, or of the tensor to replace.
+  std::string output = "Y";
+  /// What the output starts as, if the problem accumulates.
   mlir::Value initial;
   /// The ops that the kernel stands for, in order. It runs in the last's place.
   llvm::SmallVector<mlir::Operation *> ops;
+
+  mlir::Value result() const { return tensors.at(output); }
 };
 
-/// One for each contraction, in order. No op belongs to two of them.
-std::vector<Match> matchMatmuls(mlir::Operation *root);
+/// In the order of their anchors. No op belongs to two of them.
+std::vector<Match> matchKernels(mlir::Operation *root);
 
 } // namespace xetune

@@ -1,4 +1,4 @@
-// xetune-apply: attaches the best known config to each matmul.
+// xetune-apply: attaches the best known config to each op that has a kernel.
 #include "db/Json.h"
 #include "db/Lookup.h"
 #include "space/Family.h"
@@ -29,7 +29,7 @@ public:
 
   StringRef getArgument() const override { return "xetune-apply"; }
   StringRef getDescription() const override {
-    return "Attach the best known XeGPU config to each linalg matmul";
+    return "Attach the best known XeGPU config to each op that has a kernel";
   }
 
 protected:
@@ -74,7 +74,7 @@ static std::string caveats(const Answer &answer) {
 
 void ApplyPass::apply(const Match &match, const Kernel &kernel,
                       function_ref<const Answer &()> lookUp) {
-  Operation *op = match.contraction;
+  Operation *op = match.anchor;
   std::string problem = describe(match.problem);
   if (op->hasAttr(kConfigAttribute)) {
     attachChoice(op, kernel, attachedConfig(op, kernel));
@@ -107,12 +107,12 @@ void ApplyPass::runOnOperation() {
     Lookup lookup({databases.begin(), databases.end()});
     // A model repeats its layers, and a miss takes milliseconds.
     std::map<Problem, Answer> answers;
-    for (const Match &match : matchMatmuls(getOperation())) {
+    for (const Match &match : matchKernels(getOperation())) {
       if (!match.refusal.empty()) {
         remarkOnRefusal(match);
         continue;
       }
-      guarded(match.contraction, [&] {
+      guarded(match.anchor, [&] {
         std::unique_ptr<Kernel> kernel = bindKernel(match.problem, gpu);
         apply(match, *kernel, [&]() -> const Answer & {
           if (!answers.contains(match.problem))

@@ -55,7 +55,7 @@ void errorOn(Operation *op, const std::string &text) {
 }
 
 void remarkOnRefusal(const Match &match) {
-  remarkOn(match.contraction, "left alone: " + match.refusal);
+  remarkOn(match.anchor, "left alone: " + match.refusal);
 }
 
 } // namespace xetune

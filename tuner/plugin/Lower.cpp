@@ -1,4 +1,4 @@
-// xetune-lower: replaces each matmul that has a config by its kernels, as a
+// xetune-lower: replaces each op that has a config by its kernels, as a
 // gpu.binary and launches.
 #include "codegen/Compiler.h"
 #include "space/BlockIo.h"
@@ -36,11 +36,12 @@ public:
 
   StringRef getArgument() const override { return "xetune-lower"; }
   StringRef getDescription() const override {
-    return "Turn linalg matmuls that have a xetune.config into GPU launches";
+    return "Turn the ops that have a xetune.config into GPU launches";
   }
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<arith::ArithDialect, bufferization::BufferizationDialect,
-                    gpu::GPUDialect, LLVM::LLVMDialect, memref::MemRefDialect,
+                    gpu::GPUDialect, LLVM::LLVMDialect, linalg::LinalgDialect,
+                    memref::MemRefDialect, tensor::TensorDialect,
                     xevm::XeVMDialect>();
   }
 
@@ -93,6 +94,16 @@ static mlir::Value bufferOf(ImplicitLocOpBuilder &b, mlir::Value value) {
     return value;
   return bufferization::ToBufferOp::create(b, denseType(value), value,
                                            /*read_only=*/true);
+}
+
+/// A kernel's indices have 32 bits, which any size that it takes fits.
+static mlir::Value asI32(ImplicitLocOpBuilder &b, mlir::Value indices) {
+  auto type = cast<ShapedType>(indices.getType());
+  if (type.getElementType().isSignlessInteger(32))
+    return indices;
+  mlir::Value narrow =
+      tensor::EmptyOp::create(b, type.getShape(), b.getI32Type());
+  return linalg::CopyOp::create(b, indices, narrow).getResult(0);
 }
 
 static memref::AllocOp allocate(ImplicitLocOpBuilder &b, MemRefType type) {
@@ -214,28 +225,30 @@ static void run(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
 /// their result, or null if they are on memrefs.
 static mlir::Value emit(const Match &match, const Compiled &compiled,
                         bool copy) {
-  Operation *contraction = match.contraction;
-  ImplicitLocOpBuilder b(contraction->getLoc(), match.ops.back());
-  mlir::Value output = match.tensors.at("C");
+  ImplicitLocOpBuilder b(match.anchor->getLoc(), match.ops.back());
+  mlir::Value output = match.result();
   bool onTensors = isa<TensorType>(output.getType());
   Buffers buffers;
   for (const auto &[name, value] : match.tensors)
-    buffers[name] = onTensors && name == "C" ? allocate(b, denseType(output))
-                                             : bufferOf(b, value);
+    buffers[name] =
+        onTensors && name == match.output
+            ? allocate(b, denseType(output))
+            : bufferOf(b, name == "index" ? asI32(b, value) : value);
   if (onTensors && match.initial) {
     // The result may have been reshaped since.
     MemRefType type = denseType(match.initial);
-    mlir::Value start = buffers["C"];
+    mlir::Value start = buffers[match.output];
     if (start.getType() != type)
       start = memref::ReinterpretCastOp::create(
           b, type, start, 0, type.getShape(),
           computeSuffixProduct(type.getShape()));
     memref::CopyOp::create(b, bufferOf(b, match.initial), start);
   }
-  run(b, binaryFor(contraction, compiled), compiled, buffers, copy);
+  run(b, binaryFor(match.anchor, compiled), compiled, buffers, copy);
   if (!onTensors)
     return {};
-  return bufferization::ToTensorOp::create(b, output.getType(), buffers["C"],
+  return bufferization::ToTensorOp::create(b, output.getType(),
+                                           buffers[match.output],
                                            /*restrict=*/true,
                                            /*writable=*/true);
 }
@@ -262,7 +275,7 @@ static void eraseWithProducers(Operation *op,
 
 static Compiled compile(const Match &match, std::string target,
                         Compiler &compiler) {
-  Operation *op = match.contraction;
+  Operation *op = match.anchor;
   if (auto named = op->getAttrOfType<StringAttr>(kTargetAttribute))
     target = named.str();
   std::unique_ptr<Kernel> kernel =
@@ -277,8 +290,8 @@ void LowerPass::runOnOperation() {
   Compiler compiler(std::nullopt, Cache("", 0));
   std::map<std::tuple<Problem, const void *, const void *>, Compiled> kernels;
   std::vector<std::pair<Match, const Compiled *>> work;
-  for (Match &match : matchMatmuls(getOperation())) {
-    Operation *op = match.contraction;
+  for (Match &match : matchKernels(getOperation())) {
+    Operation *op = match.anchor;
     if (!op->hasAttr(kConfigAttribute))
       continue;
     if (!match.refusal.empty()) {
@@ -308,7 +321,7 @@ void LowerPass::runOnOperation() {
   }
   for (auto [each, result] : llvm::zip(work, results))
     if (result)
-      each.first.tensors.at("C").replaceAllUsesWith(result);
+      each.first.result().replaceAllUsesWith(result);
   for (const auto &[match, compiled] : work)
     for (Operation *op : llvm::reverse(match.ops))
       eraseWithProducers(op, replaced);

@@ -32,7 +32,7 @@ struct LowerOptions {
   bool copy = false;
 };
 
-/// `xetune-apply`: gives each matmul its best known config, as `xetune.config`.
+/// `xetune-apply`: gives each op its best known config, as `xetune.config`.
 std::unique_ptr<mlir::Pass> createApplyPass(const ApplyOptions &options = {});
 
 /// `xetune-lower`: replaces each op that has a config by GPU kernel launches.

@@ -1,0 +1,181 @@
+// Reads a contraction and its consumers as one matmul.
+#include "space/Error.h"
+#include "space/Family.h"
+#include "tuner/linalg/Buffers.h"
+#include "tuner/linalg/Contraction.h"
+#include "tuner/linalg/Epilogue.h"
+#include "tuner/linalg/Matchers.h"
+
+using namespace mlir;
+
+namespace xetune {
+
+/// The longest epilogue, with each scalar operation as an op of its own, fits.
+constexpr size_t kMostOps = 48;
+
+/// The fill that clears a memref for `op`, if nothing else uses it in between.
+static Operation *clearingFill(Operation *op, mlir::Value buffer) {
+  do
+    op = op->getPrevNode();
+  while (op && !mayTouch(op, buffer));
+  auto fill = dyn_cast_or_null<linalg::LinalgOp>(op);
+  bool clears =
+      fill && filledValue(fill) == 0 && fill.getDpsInits()[0] == buffer;
+  return clears ? op : nullptr;
+}
+
+/// The row that the op's initial tensor repeats, if it does.
+static mlir::Value initialBias(linalg::LinalgOp op, int64_t rowLength) {
+  OpOperand &initial = *op.getDpsInitOperand(0);
+  std::optional<View> source = viewThroughCopies(initial);
+  std::optional<View> output = viewOf(initial);
+  if (source && output && source->source != initial.get() &&
+      repeatsRow(*source, *output, op.getStaticLoopRanges(), rowLength))
+    return source->source;
+  return {};
+}
+
+/// The contraction and what it starts from, without its consumers.
+static Match matchProduct(linalg::LinalgOp op) {
+  Contraction contraction = readContraction(op);
+  Match match{.anchor = op,
+              .problem = contraction.problem,
+              .tensors = {{"A", contraction.a}, {"B", contraction.b}},
+              .output = "C",
+              .ops = {op}};
+  mlir::Value initial = op.getDpsInits().front();
+  match.tensors["C"] = op.hasPureTensorSemantics() ? op->getResult(0) : initial;
+  if (op.hasPureBufferSemantics()) {
+    if (Operation *fill = clearingFill(op, initial))
+      match.ops.insert(match.ops.begin(), fill);
+    else
+      match.initial = initial;
+  } else if (uniformValue(initial) != 0) {
+    if (auto bias = initialBias(op, match.problem.get<int64_t>("n"))) {
+      match.tensors["bias"] = bias;
+      match.problem.keys["epilogue"] = Words{"bias"};
+    } else {
+      match.initial = initial;
+    }
+  }
+  match.problem.keys["accumulate"] = bool(match.initial);
+  match.problem.keys["out"] = typeName(getElementTypeOrSelf(initial));
+  match.problem = canonical(match.problem);
+  return match;
+}
+
+/// The first op after `ops` that uses a tensor of theirs.
+static Operation *nextUser(ArrayRef<Operation *> ops) {
+  Operation *next = nullptr;
+  for (Operation *op : ops)
+    for (Operation *user : op->getUsers())
+      if (user->getBlock() == op->getBlock() &&
+          ops.back()->isBeforeInBlock(user) &&
+          (!next || user->isBeforeInBlock(next)))
+        next = user;
+  return next;
+}
+
+/// The next op that does more to memory than allocate some.
+static Operation *nextAccess(Operation *op) {
+  do
+    op = op->getNextNode();
+  while (op && (isMemoryEffectFree(op) ||
+                hasSingleEffect<MemoryEffects::Allocate>(op)));
+  return op;
+}
+
+/// Whether the kernel finds in its inputs what the separate ops would have.
+static bool keepsInputs(const Match &match) {
+  auto contraction = cast<linalg::LinalgOp>(match.anchor);
+  mlir::Value product = contraction.getDpsInits().front();
+  if (match.initial && match.tensors.at("C") != product)
+    return false;
+  for (Operation *op : match.ops) {
+    mlir::Value written = cast<linalg::LinalgOp>(op).getDpsInits().front();
+    for (const auto &[name, input] : match.tensors) {
+      // The contraction itself promises that its result is apart from these.
+      bool promised = written == product && (name == "A" || name == "B");
+      if (name != "C" && !promised && mayOverlap(written, input))
+        return false;
+    }
+  }
+  return true;
+}
+
+/// Gives the addend its place among the kernel's tensors, and names the step.
+static const char *placeAddend(Match &match, const Term &addend) {
+  auto takes = [&](const char *name) {
+    return match.tensors.try_emplace(name, addend.tensor).first->second ==
+           addend.tensor;
+  };
+  if (addend.isRow && takes("bias"))
+    return "bias";
+  return addend.isMatrix && takes("D") ? "add" : nullptr;
+}
+
+/// `match` with the epilogue that leads to `output`, if a kernel can do that.
+static std::optional<Match> withEpilogue(Match match, const Formula &formula,
+                                         mlir::Value output) {
+  std::optional<std::vector<Step>> steps = formula.stepsTo(output);
+  if (!steps)
+    return std::nullopt;
+  Words names = match.problem.get<Words>("epilogue");
+  for (const Step &step : *steps) {
+    const char *name =
+        step.addend ? placeAddend(match, *step.addend) : step.name;
+    if (!name)
+      return std::nullopt;
+    names.emplace_back(name);
+  }
+  match.tensors["C"] = output;
+
+  Type out = getElementTypeOrSelf(output);
+  for (const auto &[name, tensor] : match.tensors)
+    if (name != "A" && name != "B" && getElementTypeOrSelf(tensor) != out)
+      return std::nullopt;
+  if (match.initial && getElementTypeOrSelf(match.initial) != out)
+    return std::nullopt;
+  if (!formula.roundsOnlyTo(out) || !hidesIntermediates(match) ||
+      !whyUnusable(match).empty() ||
+      (isa<MemRefType>(output.getType()) && !keepsInputs(match)))
+    return std::nullopt;
+
+  match.problem.keys["out"] = typeName(out);
+  match.problem.keys["epilogue"] = names;
+  try {
+    match.problem = canonical(match.problem);
+  } catch (const InputError &) {
+    return std::nullopt; // The family has no such type, or fewer steps.
+  }
+  return match;
+}
+
+/// Absorbs the longest run of consumers that makes an epilogue. A shorter run
+/// need not make one: the first half of a gelu is nothing.
+static Match withConsumers(Match product, const Claimed &claimed) {
+  Match best = product;
+  bool onTensors = isa<TensorType>(product.result().getType());
+  Formula formula(product.tensors.at("C"), product.problem.get<int64_t>("n"));
+  while (product.ops.size() < kMostOps) {
+    Operation *next =
+        onTensors ? nextUser(product.ops) : nextAccess(product.ops.back());
+    mlir::Value output =
+        next && !claimed.contains(next) ? formula.append(next) : nullptr;
+    if (!output || isa<TensorType>(output.getType()) != onTensors)
+      break;
+    product.ops.push_back(next);
+    if (std::optional<Match> longer = withEpilogue(product, formula, output))
+      best = *longer;
+  }
+  return best;
+}
+
+std::optional<Match> matchMatmul(Operation *op, const Claimed &claimed) {
+  auto linalg = dyn_cast<linalg::LinalgOp>(op);
+  if (!linalg || !looksLikeContraction(linalg))
+    return std::nullopt;
+  return withConsumers(matchProduct(linalg), claimed);
+}
+
+} // namespace xetune
