@@ -3,7 +3,7 @@
 // RUN: mlir-opt %s | diff - %t.after
 // RUN: not xetune extract %s 2>&1 | FileCheck %s
 // CHECK: refused.mlir:{{[0-9]+}}:3: linalg.matmul is left alone: its inputs are f32
-// CHECK: has no linalg matmul that xetune can tune
+// CHECK: has no op that xetune can tune
 
 func.func @single_precision(%a: memref<16x32xf32>, %b: memref<32x48xf32>, %c: memref<16x48xf32>) {
   // expected-remark@below {{left alone: its inputs are f32}}
@@ -82,5 +82,47 @@ func.func @shifted(%a: memref<16x32xf16>, %b: memref<32x48xf16>, %bytes: memref<
   // expected-remark@below {{left alone: C is not known to start on a 64-byte boundary}}
   linalg.matmul
       ins(%a, %b : memref<16x32xf16>, memref<32x48xf16>) outs(%c : memref<16x48xf32>)
+  return
+}
+
+func.func @packs(%x: tensor<10xf32>, %y: tensor<3x4xf32>, %any: tensor<?x?xf32>, %tile: index)
+    -> (tensor<3x4xf32>, tensor<?x?xf32>) {
+  %minus = arith.constant -0.0 : f32
+  // expected-remark@below {{left alone: it pads with something other than zero}}
+  %0 = linalg.pack %x padding_value(%minus : f32) inner_dims_pos = [0] inner_tiles = [4]
+      into %y : tensor<10xf32> -> tensor<3x4xf32>
+  // expected-remark@below {{left alone: its inner tiles are values}}
+  %1 = linalg.pack %x inner_dims_pos = [0] inner_tiles = [%tile] into %any : tensor<10xf32> -> tensor<?x?xf32>
+  return %0, %1 : tensor<3x4xf32>, tensor<?x?xf32>
+}
+
+func.func @other_axes(%x: tensor<4x6xf32>, %at: tensor<2x1xi32>) -> (tensor<2x4xf32>, tensor<4x6xf32>) {
+  // expected-remark@below {{left alone: it gathers along other dimensions}}
+  %0 = tensor.gather %x[%at] gather_dims([1]) : (tensor<4x6xf32>, tensor<2x1xi32>) -> tensor<2x4xf32>
+  // expected-remark@below {{left alone: it is not over the last dimension}}
+  %1 = linalg.softmax dimension(0) ins(%x : tensor<4x6xf32>) outs(%x : tensor<4x6xf32>) -> tensor<4x6xf32>
+  return %0, %1 : tensor<2x4xf32>, tensor<4x6xf32>
+}
+
+func.func @checked_embedding(%table: tensor<9x8xf32>, %at: tensor<2xindex>, %y: tensor<2x8xf32>, %ok: i1) -> tensor<2x8xf32> {
+  // expected-remark@below {{left alone: its body has effects}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>],
+                       iterator_types = ["parallel", "parallel"]} ins(%at : tensor<2xindex>) outs(%y : tensor<2x8xf32>) {
+  ^bb0(%row: index, %out: f32):
+    cf.assert %ok, "out of range"
+    %column = linalg.index 1 : index
+    %value = tensor.extract %table[%row, %column] : tensor<9x8xf32>
+    linalg.yield %value : f32
+  } -> tensor<2x8xf32>
+  return %0 : tensor<2x8xf32>
+}
+
+func.func @shifted_in_place(%bytes: memref<1024xi8>) {
+  %c0 = arith.constant 0 : index
+  %c64 = arith.constant 64 : index
+  %x = memref.view %bytes[%c0][] : memref<1024xi8> to memref<64xf32>
+  %y = memref.view %bytes[%c64][] : memref<1024xi8> to memref<64xf32>
+  // expected-remark@below {{left alone: X may overlap Y}}
+  linalg.add ins(%x, %x : memref<64xf32>, memref<64xf32>) outs(%y : memref<64xf32>)
   return
 }

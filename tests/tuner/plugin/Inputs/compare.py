@@ -11,7 +11,10 @@ import re
 import subprocess
 import sys
 
+DECOMPOSE = os.path.join(os.path.dirname(__file__), "decompose.mlir")
 TO_LLVM = [
+    f"--transform-preload-library=transform-library-paths={DECOMPOSE}",
+    "--transform-interpreter",
     "--one-shot-bufferize=bufferize-function-boundaries"
     " function-boundary-type-conversion=identity-layout-map",
     "--buffer-deallocation-pipeline",
@@ -124,6 +127,7 @@ def main():
     parser.add_argument("file")
     for flag in ["--xetune-lib", "--llvm-lib", "--pipeline", "--kernels"]:
         parser.add_argument(flag, required=True)
+    parser.add_argument("--plain", help="the same functions, to run as loops instead")
     options = parser.parse_args()
     os.environ["XETUNE_TEST_KERNELS"] = options.kernels
     libraries = ",".join(
@@ -140,6 +144,8 @@ def main():
     for signature in FUNCTION.findall(module):
         driver.call(*signature)
     module += driver.text()
+    with open(options.plain or options.file, encoding="utf-8") as file:
+        plain = file.read() + driver.text()
     launched = pipe(
         module,
         "mlir-opt",
@@ -149,7 +155,7 @@ def main():
 
     for (function, element), wanted, found in zip(
         driver.outputs,
-        execute(module, libraries),
+        execute(plain, libraries),
         execute(launched, libraries),
         strict=True,
     ):
