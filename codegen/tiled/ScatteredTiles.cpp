@@ -1,5 +1,6 @@
 // Moves a tile with scattered messages, in which each lane has an address and a
 // chunk of its own. This serves any index map and any shape.
+#include "codegen/lanes/Lanes.h"
 #include "codegen/tiled/TileWriter.h"
 
 namespace xetune {
@@ -13,17 +14,6 @@ struct LaneShare {
 };
 
 } // namespace
-
-/// A copy moves whole words, and never looks at them as numbers.
-static Tile chunkType(const TileWriter &t) {
-  ElementType type = t.op.type();
-  int64_t count = t.tiling.chunk;
-  if (t.op.body == Body::Copy && count * byteSize(type) % 4 == 0) {
-    count = count * byteSize(type) / 4;
-    type = ElementType::I32;
-  }
-  return {"", type, count > 1 ? Shape{count} : Shape{}};
-}
 
 static Integer offsetOf(TileWriter &t, const Operand &operand,
                         const Position &at) {
@@ -53,22 +43,24 @@ static Tile loadChunk(TileWriter &t, const Part &part, const Operand &input,
   Position at = t.positionIn(input, access.at);
   Condition held = isHeld(t, part, input, at);
   Condition reads = t.n.both(access.mask, held);
-  Tile value = chunkType(t);
-  std::string type = t.w.vectorType(value);
-  value.name =
-      t.gather(input.tensor, t.n.zeroUnless(reads, offsetOf(t, input, at)),
-               product(value.shape), type);
-  if (!held.empty())
-    value.name = t.w.define(cat("arith.select ", held, ", ", value.name, ", ",
-                                t.w.splatLike(0, value).name, " : ", type));
-  return value;
+  std::string address =
+      t.addressOf(input.tensor, t.n.zeroUnless(reads, offsetOf(t, input, at)));
+  // A copy moves whole words where it can, and never looks at them as numbers.
+  int64_t bytes = t.tiling.chunk * byteSize(t.op.type());
+  Tile value =
+      t.op.body == Body::Copy && bytes % 4 == 0
+          ? lanes::loadChunk(t.w, address, ElementType::I32, 0, bytes / 4)
+          : lanes::loadChunk(t.w, address, t.op.type(), 0, t.tiling.chunk);
+  if (held.empty())
+    return value;
+  return lanes::select(t.w, {held, "i1"}, value, t.w.splatLike(0, value));
 }
 
 void writeScattered(TileWriter &t, const TilePlace &place) {
   const Layout &layout = t.tiling.layout;
-  Integer lane = t.n.fromIndex(Index(t.w.define("gpu.lane_id")));
-  int64_t lanes = product(layout.laneLayout);
-  Condition active = lanes < kLanes ? t.n.less(lane, lanes) : "";
+  Integer lane = t.n.fromIndex(lanes::id(t.w));
+  int64_t used = product(layout.laneLayout);
+  Condition active = used < kLanes ? t.n.less(lane, used) : "";
   Position own = t.n.delinearize(
       lane, {layout.laneLayout.begin(), layout.laneLayout.end()});
   own.back() = t.n.mul(own.back(), t.tiling.chunk);
@@ -88,9 +80,11 @@ void writeScattered(TileWriter &t, const TilePlace &place) {
   const Operand &output = t.op.output;
   for (const LaneShare &access : accesses) {
     Tile value = t.compute(access.inputs);
-    t.scatter({value.name, t.w.vectorType(value)}, output.tensor,
-              offsetOf(t, output, access.at), product(value.shape),
-              access.mask);
+    std::string address =
+        t.addressOf(output.tensor, offsetOf(t, output, access.at));
+    lanes::storeChunk(t.w, value, address, 0,
+                      access.mask.empty() ? t.w.define("arith.constant true")
+                                          : access.mask);
   }
 }
 

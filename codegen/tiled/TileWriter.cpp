@@ -1,6 +1,7 @@
 #include "codegen/tiled/TileWriter.h"
 
 #include "codegen/Activations.h"
+#include "codegen/lanes/Lanes.h"
 
 #include <algorithm>
 
@@ -21,28 +22,8 @@ TileWriter::TileWriter(KernelWriter &w, const TiledKernel &kernel,
       tableAt(i);
 }
 
-std::string TileWriter::access(const Tensor &tensor, const Integer &offset,
-                               int64_t chunk, const Condition &mask,
-                               std::string_view hints) {
-  std::string address = w.address(tensor, n.toIndex(offset));
-  std::string zero = w.valueOf(0);
-  return cat(address, "[", zero, "], ",
-             mask.empty() ? w.define("arith.constant true") : mask, " <{",
-             chunk > 1 ? cat("chunk_size = ", chunk, ", ") : "", hints, "}>");
-}
-
-std::string TileWriter::gather(const Tensor &tensor, const Integer &offset,
-                               int64_t chunk, const std::string &type) {
-  return w.define(cat("xegpu.load ", access(tensor, offset, chunk, {}, kCached),
-                      " : i64, index, i1 -> ", type));
-}
-
-void TileWriter::scatter(const Typed &value, const Tensor &tensor,
-                         const Integer &offset, int64_t chunk,
-                         const Condition &mask) {
-  w.line(cat("xegpu.store ", value.name, ", ",
-             access(tensor, offset, chunk, mask, kWriteBack), " : ", value.type,
-             ", i64, index, i1"));
+std::string TileWriter::addressOf(const Tensor &tensor, const Integer &offset) {
+  return w.address(tensor, n.toIndex(offset));
 }
 
 /// A position past the table belongs to a lane that is masked off.
@@ -50,8 +31,9 @@ Integer TileWriter::tableAt(const Integer &position) {
   auto [entry, isNew] = entries.try_emplace(position);
   if (isNew) {
     const Tensor &table = op.table.value();
+    std::string address = addressOf(table, n.min(position, table.shape[0] - 1));
     entry->second =
-        n.fromI32(gather(table, n.min(position, table.shape[0] - 1), 1, "i32"));
+        n.fromI32(lanes::loadChunk(w, address, table.type, 0, 1).name);
   }
   return entry->second;
 }

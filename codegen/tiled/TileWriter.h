@@ -38,20 +38,13 @@ public:
   /// Where an operand holds what the output needs at `position`.
   Position positionIn(const Operand &operand, Position position);
 
+  std::string addressOf(const Tensor &tensor, const Integer &offset);
+
   /// The output's values from the inputs'.
   Tile compute(std::vector<Tile> inputs);
 
-  /// A scattered load of `chunk` neighbours for each lane, which must all lie
-  /// in the tensor. `type` is that of the result.
-  std::string gather(const Tensor &tensor, const Integer &offset, int64_t chunk,
-                     const std::string &type);
-  void scatter(const Typed &value, const Tensor &tensor, const Integer &offset,
-               int64_t chunk, const Condition &mask);
-
 private:
   Integer tableAt(const Integer &position);
-  std::string access(const Tensor &tensor, const Integer &offset, int64_t chunk,
-                     const Condition &mask, std::string_view hints);
   TilePlace placeOf(const Part &part, const PartGrid &grid,
                     const Integer &number, const Position &counts);
 

@@ -4,6 +4,8 @@
 #include "space/Rules.h"
 #include "space/tiled/Tiling.h"
 
+#include <algorithm>
+
 namespace xetune {
 
 using Rules = std::vector<Rule>;
