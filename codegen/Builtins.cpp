@@ -4,6 +4,8 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Regex.h"
 
+#include <map>
+
 namespace xetune {
 
 static int64_t number(llvm::StringRef digits) {
@@ -61,12 +63,25 @@ splitMangledName(std::string_view symbol) {
 
 std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
   auto [name, parameters] = splitMangledName(mangledName);
-  if (name == "get_group_id")
-    return WorkItemQuery::GroupId;
-  if (name == "get_sub_group_id")
-    return WorkItemQuery::SubgroupId;
-  if (name == "get_sub_group_local_id")
-    return WorkItemQuery::LaneId;
+  static const std::map<std::string_view, Builtin> byName = {
+      {"get_group_id", WorkItemQuery::GroupId},
+      {"get_num_groups", WorkItemQuery::GroupCount},
+      {"get_local_id", WorkItemQuery::LocalId},
+      {"get_local_size", WorkItemQuery::LocalSize},
+      {"get_global_id", WorkItemQuery::GlobalId},
+      {"get_sub_group_id", WorkItemQuery::SubgroupId},
+      {"get_num_sub_groups", WorkItemQuery::SubgroupCount},
+      {"get_sub_group_local_id", WorkItemQuery::LaneId},
+      {"get_sub_group_size", WorkItemQuery::LaneCount},
+      {"sub_group_shuffle", LaneShuffle{LaneShuffle::Index}},
+      {"sub_group_shuffle_xor", LaneShuffle{LaneShuffle::Xor}},
+      {"sub_group_shuffle_up", LaneShuffle{LaneShuffle::Up}},
+      {"sub_group_shuffle_down", LaneShuffle{LaneShuffle::Down}},
+      {"barrier", Barrier{}},
+      {"atomic_work_item_fence", MemoryHint{}},
+      {"prefetch", MemoryHint{}}};
+  if (auto found = byName.find(name); found != byName.end())
+    return found->second;
   if (name == "intel_sub_group_f16_f16_matrix_mad_k16")
     return parseMatrixMad(ElementType::F16, parameters);
   if (name == "intel_sub_group_bf16_bf16_matrix_mad_k16")

@@ -8,7 +8,28 @@
 
 namespace xetune {
 
-enum class WorkItemQuery { GroupId, SubgroupId, LaneId };
+enum class WorkItemQuery {
+  GroupId,
+  GroupCount,
+  LocalId,
+  LocalSize,
+  GlobalId,
+  SubgroupId,
+  SubgroupCount,
+  LaneId,
+  LaneCount
+};
+
+/// Gives each lane the value of another, which its operand picks.
+struct LaneShuffle {
+  enum Kind { Index, Xor, Up, Down } kind;
+};
+
+/// Holds each subgroup until all of its workgroup have arrived.
+struct Barrier {};
+
+/// A fence or a scattered prefetch, which changes no value.
+struct MemoryHint {};
 
 /// A dpas of `rows` x 16 results.
 struct MatrixMad {
@@ -16,14 +37,19 @@ struct MatrixMad {
   int64_t rows;
 };
 
-using Builtin = std::variant<WorkItemQuery, BlockMessage, MatrixMad>;
+using Builtin = std::variant<WorkItemQuery, BlockMessage, MatrixMad,
+                             LaneShuffle, Barrier, MemoryHint>;
+
+/// LLVM's address spaces for SPIR-V.
+constexpr unsigned kGlobalMemory = 1, kSharedMemory = 3;
 
 /// A function's name and its mangled parameters. Both are empty if the symbol
 /// is not mangled.
 std::pair<std::string_view, std::string_view>
 splitMangledName(std::string_view symbol);
 
-/// Nothing, for a symbol that no Khronos specification lists.
+/// Nothing, for a symbol that no Khronos specification lists, or that the CPU
+/// device could not check.
 std::optional<Builtin> parseBuiltin(std::string_view mangledName);
 
 } // namespace xetune

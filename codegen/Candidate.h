@@ -19,7 +19,7 @@ struct Launch {
   Words arguments;
 };
 
-/// Workgroup-level XeGPU, and how to run it. The launches run in order and are
+/// XeGPU at any level, and how to run it. The launches run in order and are
 /// timed as one.
 struct KernelSource {
   std::string xegpu;
@@ -28,6 +28,8 @@ struct KernelSource {
   /// The register mode, and the flags that ask a driver or ocloc for it.
   int64_t grf = 256;
   std::string buildFlags;
+  /// For a user's own kernel, the file whose lines errors point at.
+  std::string file;
 };
 
 struct LoweredModule {

@@ -22,13 +22,16 @@ Candidate Compiler::compile(const Kernel &kernel, const Point &point) {
 Candidate Compiler::compile(KernelSource source, const Target &target) {
   Candidate candidate{std::move(source)};
   const std::string &version = builtInTools().at("lowering");
-  Words modules = cache.getOrMake(
-      {version, builtInTools().at("llvm"), candidate.source.xegpu}, [&] {
-        if (!lowering)
-          lowering.emplace();
-        LoweredModule lowered = lowering->lower(candidate.source.xegpu);
-        return Words{lowered.bitcode, lowered.spirv};
-      });
+  Words modules =
+      cache.getOrMake({version, builtInTools().at("llvm"),
+                       candidate.source.xegpu, candidate.source.file},
+                      [&] {
+                        if (!lowering)
+                          lowering.emplace();
+                        LoweredModule lowered = lowering->lower(
+                            candidate.source.xegpu, candidate.source.file);
+                        return Words{lowered.bitcode, lowered.spirv};
+                      });
   candidate.lowered = {modules[0], modules[1]};
   candidate.hash = hashOf(candidate);
   if (!ocloc)

@@ -1,10 +1,12 @@
 #include "codegen/Lowering.h"
 
 #include "codegen/llvm/Spirv.h"
-#include "codegen/passes/Dialects.h"
+#include "codegen/passes/KernelLevel.h"
 #include "codegen/passes/Passes.h"
 #include "space/Error.h"
+#include "space/Layout.h"
 
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
@@ -18,9 +20,13 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Conversion/XeGPUToXeVM/XeGPUToXeVM.h"
 #include "mlir/Conversion/XeVMToLLVM/XeVMToLLVM.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/XeGPU/Transforms/Passes.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -35,11 +41,13 @@ using namespace mlir;
 
 namespace xetune {
 
-static DialectRegistry makeRegistry() {
+DialectRegistry kernelDialects() {
   DialectRegistry registry;
-  registry.insert<arith::ArithDialect, gpu::GPUDialect, math::MathDialect,
-                  memref::MemRefDialect, scf::SCFDialect, vector::VectorDialect,
-                  xegpu::XeGPUDialect, xevm::XeVMDialect>();
+  registry
+      .insert<affine::AffineDialect, arith::ArithDialect, func::FuncDialect,
+              index::IndexDialect, ub::UBDialect, gpu::GPUDialect,
+              math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+              vector::VectorDialect, xegpu::XeGPUDialect, xevm::XeVMDialect>();
   arith::registerConvertArithToLLVMInterface(registry);
   cf::registerConvertControlFlowToLLVMInterface(registry);
   index::registerConvertIndexToLLVMInterface(registry);
@@ -54,35 +62,59 @@ static DialectRegistry makeRegistry() {
   return registry;
 }
 
-/// Upstream's gpu-lower-to-xevm-pipeline for device code, with our passes
-/// added.
-static void buildPipeline(OpPassManager &pm) {
-  auto cleanUp = [&] {
-    pm.addPass(createCanonicalizerPass());
-    pm.addPass(createCSEPass());
-  };
+static void cleanUp(OpPassManager &pm) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
+
+// Together, these stages are upstream's gpu-lower-to-xevm-pipeline for device
+// code, with our passes added.
+static void addPreparation(OpPassManager &pm) {
+  pm.addPass(createDeclareSharedMemoryPass());
+  pm.addPass(createLowerAffinePass());
+}
+
+static void addBlocking(OpPassManager &pm) {
   pm.addPass(xegpu::createXeGPUWgToSgDistribute());
   pm.addPass(createCSEPass());
   pm.addPass(xegpu::createXeGPUBlocking());
   pm.addPass(createForwardSlicesPass());
   pm.addPass(createSplitBlockLoadsPass());
-  cleanUp();
-
+  pm.addPass(createUpliftWhilePass());
+  cleanUp(pm);
   pm.addPass(xegpu::createXeGPUPropagateLayout({.layoutKind = "lane"}));
+}
+
+/// Folds a transpose into the load that feeds it.
+static void addTransposes(OpPassManager &pm) {
+  pm.addPass(xegpu::createXeGPUOptimizeBlockLoads());
+  cleanUp(pm);
+  pm.addPass(xegpu::createXeGPUPropagateLayout({.layoutKind = "lane"}));
+}
+
+static void addDistribution(OpPassManager &pm) {
   pm.addPass(xegpu::createXeGPUSubgroupDistribute());
   pm.addPass(createCheckDistributedPass());
+}
+
+static void addLaneLowering(OpPassManager &pm) {
   pm.addPass(createSinkElementwisePass());
   pm.addPass(createMergeBlockLoadsPass());
   pm.addPass(createPairPrefetchesPass());
   pm.addPass(createGatherIllegalBlocksPass());
-  cleanUp();
+  pm.addPass(createSplitMatrixAccessPass());
+  pm.addPass(createPlainAccessPass());
+  pm.addPass(createExpandReductionsPass());
+  cleanUp(pm);
   pm.addPass(createLoopInvariantCodeMotionPass());
   pm.addPass(xegpu::createXeGPUVectorLinearize());
+  pm.addPass(createWidenBfloatPass());
   pm.addPass(createExpandMathPass());
 
   pm.addPass(createConvertXeGPUToXeVMPass());
-  cleanUp();
+  cleanUp(pm);
   pm.addPass(createPointerArgumentsPass());
+  pm.addPass(createPlaceSharedMemoryPass());
   pm.addPass(createConvertGpuOpsToLLVMSPVOps({.use64bitIndex = true}));
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createConvertVectorToLLVMPass());
@@ -90,17 +122,50 @@ static void buildPipeline(OpPassManager &pm) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
-struct Lowering::State {
-  MLIRContext context{makeRegistry(), MLIRContext::Threading::DISABLED};
-  PassManager passes{&context, gpu::GPUModuleOp::getOperationName()};
+namespace {
+struct Stage : PassManager {
+  Stage(MLIRContext &context, void (*addPasses)(OpPassManager &))
+      : PassManager(&context, gpu::GPUModuleOp::getOperationName()) {
+    // The parser verifies the input, and the gates the output. Verifying after
+    // each pass as well would take a fifth of the lowering's time.
+    enableVerifier(false);
+    addPasses(*this);
+  }
 };
+} // namespace
+
+struct Lowering::State {
+  LogicalResult distribute(gpu::GPUModuleOp module);
+
+  MLIRContext context{kernelDialects(), MLIRContext::Threading::DISABLED};
+  Stage preparation{context, addPreparation}, blocking{context, addBlocking},
+      transposes{context, addTransposes},
+      distribution{context, addDistribution},
+      laneLowering{context, addLaneLowering};
+};
+
+/// Brings every kernel to lane level. Those that are there already step aside,
+/// since upstream would distribute them a second time.
+LogicalResult Lowering::State::distribute(gpu::GPUModuleOp module) {
+  Block aside;
+  for (auto kernel : llvm::to_vector(module.getOps<gpu::GPUFuncOp>())) {
+    kernel->setAttr("intel_reqd_sub_group_size",
+                    Builder(&context).getI32IntegerAttr(kLanes));
+    if (levelOf(kernel) == KernelLevel::Lane)
+      kernel->moveBefore(&aside, aside.end());
+  }
+  auto stop = [](vector::TransposeOp) { return WalkResult::interrupt(); };
+  bool distributed = succeeded(blocking.run(module)) &&
+                     (!module.walk(stop).wasInterrupted() ||
+                      succeeded(transposes.run(module))) &&
+                     succeeded(distribution.run(module));
+  Block *body = module.getBody();
+  body->getOperations().splice(body->end(), aside.getOperations());
+  return success(distributed);
+}
 
 Lowering::Lowering() : state(std::make_unique<State>()) {
   state->context.printOpOnDiagnostic(false);
-  // The parser verifies the input, and the gates the output. Verifying after
-  // each pass as well would take a fifth of the lowering's time.
-  state->passes.enableVerifier(false);
-  buildPipeline(state->passes);
 }
 
 Lowering::~Lowering() = default;
@@ -123,7 +188,9 @@ LoweredModule Lowering::lower(const std::string &xegpu) {
   if (!llvm::hasSingleElement(modules))
     throw CandidateError(Status::CompileError, "expected one gpu.module");
   gpu::GPUModuleOp module = *modules.begin();
-  check(succeeded(state->passes.run(module)));
+  check(succeeded(state->preparation.run(module)) &&
+        succeeded(state->distribute(module)) &&
+        succeeded(state->laneLowering.run(module)));
 
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> translated =

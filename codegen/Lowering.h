@@ -15,7 +15,8 @@ public:
 
   /// Throws `CandidateError` if the IR does not lower or fails a gate. LLVM may
   /// also end the process, so the tuner calls this in a worker.
-  LoweredModule lower(const std::string &xegpu);
+  /// With the name of a user's `file`, errors and the bitcode keep its lines.
+  LoweredModule lower(const std::string &xegpu, const std::string &file = "");
 
 private:
   struct State;

@@ -34,7 +34,8 @@ const Family &findFamily(const std::string &name) {
 }
 
 const Key &Family::key(const std::string &keyName) const {
-  return findByName(keys, keyName, "problem key", keyName);
+  return findByName(keys, keyName.substr(0, keyName.find('.')), "problem key",
+                    keyName);
 }
 
 template <typename T>
@@ -114,7 +115,10 @@ static Value canonical(const Key &key, const Value &value) {
       checkNumbers(key, shape);
     return shapes;
   }
+  case Key::Free:
+    return value;
   case Key::Size:
+  case Key::SizeTable:
   case Key::Axis:
     break;
   }
@@ -126,6 +130,8 @@ Problem canonical(const Problem &problem) {
   Problem result{family.name};
   for (const auto &[name, typed] : problem.keys) {
     const Key &key = family.key(name);
+    if (name != key.name && key.kind != Key::SizeTable && key.kind != Key::Free)
+      throw InputError(cat("'", key.name, "' cannot be a map"), key.name);
     if (Value value = canonical(key, typed); value != key.implied)
       result.keys.emplace_hint(result.keys.end(), name, std::move(value));
   }

@@ -17,7 +17,9 @@ constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
 constexpr size_t kMaxRank = 8;
 
 struct Key {
-  /// An axis counts from 0, or from the end if it is negative.
+  /// An axis counts from 0, or from the end if it is negative. The last two
+  /// kinds may nest, as `key.entry` in `Problem::keys`: a table's entries are
+  /// sizes, and a free key is for its family to check.
   enum Kind {
     Size,
     Flag,
@@ -27,7 +29,9 @@ struct Key {
     Axis,
     AxisList,
     SizeList,
-    ShapeList
+    ShapeList,
+    SizeTable,
+    Free
   };
   std::string name;
   Kind kind;
@@ -50,6 +54,7 @@ struct Family {
   /// the sweep. Null for a family that has none.
   void (*drawShapes)(Problem &, std::mt19937_64 &) = nullptr;
 
+  /// For a nested name, the key that it is in.
   const Key &key(const std::string &keyName) const;
 };
 

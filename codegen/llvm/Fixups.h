@@ -5,11 +5,18 @@
 namespace llvm {
 class Function;
 class Module;
+class Type;
 } // namespace llvm
 
 namespace xetune {
 
 void renameBuiltins(llvm::Module &module);
 void narrowVectors(llvm::Function &function);
+void splitOddVectors(llvm::Function &function);
+void retypeBfloat(llvm::Function &function);
+void alignChunks(llvm::Function &function);
+
+/// Whether SPIR-V has no vector of this type's length.
+bool isOddVector(llvm::Type *type);
 
 } // namespace xetune

@@ -24,10 +24,7 @@ struct Byte {
 } // namespace
 
 static bool isUnsupported(Type *type) {
-  auto *vector = dyn_cast<FixedVectorType>(type);
-  return type->getScalarType()->isBFloatTy() ||
-         (vector &&
-          !is_contained({2U, 3U, 4U, 8U, 16U}, vector->getNumElements()));
+  return type->getScalarType()->isBFloatTy() || isOddVector(type);
 }
 
 static uint64_t elementBytes(Value *value) {
@@ -43,9 +40,12 @@ static uint64_t elementCount(Type *type) {
 /// only moves data.
 static std::optional<Byte> moveBack(Byte byte) {
   uint64_t size = elementBytes(byte.value);
+  if (size == 0)
+    return std::nullopt; // A mask.
   uint64_t element = byte.index / size;
   uint64_t within = byte.index % size;
-  if (auto *cast = dyn_cast<BitCastInst>(byte.value))
+  if (auto *cast = dyn_cast<BitCastInst>(byte.value);
+      cast && elementBytes(cast->getOperand(0)) > 0)
     return Byte{cast->getOperand(0), byte.index};
   if (auto *shuffle = dyn_cast<ShuffleVectorInst>(byte.value)) {
     uint64_t count = elementCount(shuffle->getOperand(0)->getType());

@@ -73,7 +73,10 @@ static void simplify(Module &module) {
     if (function.isDeclaration())
       continue;
     hoistAllocas(function);
+    alignChunks(function);
     narrowVectors(function);
+    splitOddVectors(function);
+    retypeBfloat(function);
   }
   legacy::PassManager passes;
   passes.add(createEarlyCSEPass());
@@ -85,9 +88,10 @@ static void checkBuiltins(const Module &module) {
   for (const Function &function : module)
     if (function.isDeclaration() && !function.isIntrinsic() &&
         !function.use_empty() && !parseBuiltin(function.getName()))
-      throw CandidateError(Status::CompileError,
-                           "calls " + function.getName().str() +
-                               ", which no Khronos extension lists");
+      throw CandidateError(
+          Status::CompileError,
+          "calls " + function.getName().str() +
+              ", which is not among the built-ins that xetune can check");
 }
 
 static void validate(StringRef spirv) {

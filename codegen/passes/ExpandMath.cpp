@@ -4,21 +4,22 @@
 #include "codegen/passes/FunctionPass.h"
 
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 
 namespace xetune {
 
-static LogicalResult expandMaximum(arith::MaximumFOp op,
-                                   PatternRewriter &rewriter) {
+template <typename Op, arith::CmpFPredicate LeftWins>
+static LogicalResult expandExtreme(Op op, PatternRewriter &rewriter) {
   Location loc = op.getLoc();
   Value left = op.getLhs();
   Value right = op.getRhs();
   // An unordered comparison keeps a NaN on the left.
-  Value leftWins = arith::CmpFOp::create(
-      rewriter, loc, arith::CmpFPredicate::UGT, left, right);
+  Value leftWins = arith::CmpFOp::create(rewriter, loc, LeftWins, left, right);
   if (!matchPattern(right, m_AnyZeroFloat()))
     leftWins = arith::AndIOp::create(
         rewriter, loc, leftWins,
@@ -32,12 +33,12 @@ static LogicalResult expandMaximum(arith::MaximumFOp op,
 /// approximation is piecewise, and its selects make Intel's compiler spill
 /// flags.
 static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
-  auto type = dyn_cast<VectorType>(op.getType());
-  if (!type || !type.getElementType().isF32())
+  Type type = op.getType();
+  if (!getElementTypeOrSelf(type).isF32())
     return failure();
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   auto constant = [&](float value) -> Value {
-    return arith::ConstantOp::create(b, DenseElementsAttr::get(type, value));
+    return createScalarOrSplatConstant(b, op.getLoc(), type, APFloat(value));
   };
   auto times = [&](Value x, Value y) -> Value {
     return arith::MulFOp::create(b, x, y);
@@ -60,23 +61,16 @@ static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// The canonicalizer makes this of a conversion to f32 and a truncation.
-static LogicalResult splitIntegerToBf16(arith::SIToFPOp op,
-                                        PatternRewriter &rewriter) {
-  auto type = dyn_cast<VectorType>(op.getType());
-  if (!type || !type.getElementType().isBF16())
-    return failure();
-  rewriter.replaceOpWithNewOp<arith::TruncFOp>(
-      op, type,
-      arith::SIToFPOp::create(rewriter, op.getLoc(),
-                              type.clone(rewriter.getF32Type()), op.getIn()));
-  return success();
-}
-
 static LogicalResult expandMath(gpu::GPUModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   arith::populateExpandBFloat16Patterns(patterns);
-  patterns.add(expandErf).add(expandMaximum).add(splitIntegerToBf16);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  populateMathF32ExpansionPatterns(patterns, [](StringRef name) {
+    return name == math::ErfOp::getOperationName();
+  });
+  patterns.add(expandErf)
+      .add(expandExtreme<arith::MaximumFOp, arith::CmpFPredicate::UGT>)
+      .add(expandExtreme<arith::MinimumFOp, arith::CmpFPredicate::ULT>);
   return applyPatternsGreedily(module, std::move(patterns));
 }
 

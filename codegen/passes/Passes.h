@@ -10,9 +10,13 @@ class Pass;
 
 namespace xetune {
 
+// Before everything.
+std::unique_ptr<mlir::Pass> createDeclareSharedMemoryPass();
+
 // After blocking.
 std::unique_ptr<mlir::Pass> createForwardSlicesPass();
 std::unique_ptr<mlir::Pass> createSplitBlockLoadsPass();
+std::unique_ptr<mlir::Pass> createUpliftWhilePass();
 
 // After lane distribution.
 std::unique_ptr<mlir::Pass> createCheckDistributedPass();
@@ -20,11 +24,16 @@ std::unique_ptr<mlir::Pass> createSinkElementwisePass();
 std::unique_ptr<mlir::Pass> createMergeBlockLoadsPass();
 std::unique_ptr<mlir::Pass> createPairPrefetchesPass();
 std::unique_ptr<mlir::Pass> createGatherIllegalBlocksPass();
+std::unique_ptr<mlir::Pass> createSplitMatrixAccessPass();
+std::unique_ptr<mlir::Pass> createPlainAccessPass();
+std::unique_ptr<mlir::Pass> createWidenBfloatPass();
+std::unique_ptr<mlir::Pass> createExpandReductionsPass();
 
 // After linearization.
 std::unique_ptr<mlir::Pass> createExpandMathPass();
 
 // After conversion to XeVM.
 std::unique_ptr<mlir::Pass> createPointerArgumentsPass();
+std::unique_ptr<mlir::Pass> createPlaceSharedMemoryPass();
 
 } // namespace xetune

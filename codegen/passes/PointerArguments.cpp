@@ -1,6 +1,7 @@
 // Upstream's SPIR-V lowering has no bare-pointer convention: it passes each
 // memref as two pointers, an offset, sizes and strides. Shapes are constants
 // here, so this pass gives hosts one pointer for each tensor.
+#include "codegen/Builtins.h"
 #include "codegen/passes/FunctionPass.h"
 
 using namespace mlir;
@@ -8,7 +9,6 @@ using namespace mlir;
 namespace xetune {
 
 static LogicalResult passAsPointer(BlockArgument tensor) {
-  constexpr unsigned kGlobalMemory = 1;
   tensor.setType(
       LLVM::LLVMPointerType::get(tensor.getContext(), kGlobalMemory));
   for (Operation *user : llvm::to_vector(tensor.getUsers())) {

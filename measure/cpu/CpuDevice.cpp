@@ -1,7 +1,7 @@
 #include "measure/cpu/CpuDevice.h"
 
-#include "measure/cpu/Subgroup.h"
 #include "measure/cpu/Timing.h"
+#include "measure/cpu/Workgroup.h"
 #include "space/Error.h"
 #include "space/Layout.h"
 #include "space/Text.h"
@@ -10,8 +10,6 @@
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/TargetSelect.h"
 
-#include <tbb/enumerable_thread_specific.h>
-#include <tbb/parallel_for.h>
 #include <unistd.h>
 
 namespace xetune {
@@ -50,16 +48,16 @@ public:
     for (const Launch &launch : candidate.source.launches) {
       // On the GPU such a launch fails, so it must not pass here.
       int64_t grf = candidate.source.grf;
-      if (launch.block[0] > maxSubgroups(grf) * kLanes)
+      int64_t lanes = launch.block[0] * launch.block[1] * launch.block[2];
+      if (lanes % kLanes != 0 || lanes > maxSubgroups(grf) * kLanes)
         throw CandidateError(Status::WrongResult,
-                             cat("the GPU cannot launch a workgroup of ",
-                                 launch.block[0], " lanes with ", grf,
-                                 " registers"));
+                             cat("the GPU cannot launch a workgroup of ", lanes,
+                                 " lanes with ", grf, " registers"));
       steps.push_back(
           {launch, makeResumable(*module->getFunction(launch.kernel))});
     }
     llvm::cantFail(jit->addIRModule({std::move(module), std::move(context)}));
-    for (Step &step : steps)
+    for (LoadedLaunch &step : steps)
       step.code =
           orFail(jit->lookup(step.launch.kernel)).toPtr<ResumableKernel>();
     for (const Tensor &tensor : candidate.source.scratch)
@@ -79,12 +77,6 @@ public:
   }
 
 private:
-  struct Step {
-    Launch launch;
-    PhasedKernel kernel;
-    ResumableKernel *code = nullptr;
-  };
-
   std::vector<Region> regionsOf(const Launch &launch, Buffers &buffers) {
     std::vector<Region> regions;
     for (const std::string &name : launch.arguments)
@@ -96,34 +88,15 @@ private:
     return regions;
   }
 
-  /// No built-in that passes the gates makes subgroups wait for each other, so
-  /// each is a task of its own.
   void launchAll(Buffers &buffers, const WorkgroupSample *sample) {
     for (size_t i = 0; i < steps.size(); ++i) {
-      const Step &step = steps[i];
-      std::vector<Region> regions = regionsOf(step.launch, buffers);
-      std::vector<Dim3> chosen;
-      if (sample)
-        chosen.assign((*sample)[i].begin(), (*sample)[i].end());
-      const Dim3 &grid = step.launch.grid;
-      int64_t workgroups =
-          sample ? std::ssize(chosen) : grid[0] * grid[1] * grid[2];
-      int64_t subgroups = step.launch.block[0] / kLanes;
-
-      tbb::enumerable_thread_specific<SubgroupRunner> runners(
-          step.code, std::cref(step.kernel), std::cref(regions));
-      tbb::parallel_for(int64_t{0}, workgroups * subgroups, [&](int64_t task) {
-        int64_t id = task / subgroups;
-        runners.local().run(sample ? chosen[id]
-                                   : Dim3{id % grid[0], id / grid[0] % grid[1],
-                                          id / grid[0] / grid[1]},
-                            task % subgroups);
-      });
+      steps[i].regions = regionsOf(steps[i].launch, buffers);
+      runWorkgroups(steps[i], sample ? &(*sample)[i] : nullptr);
     }
   }
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
-  std::vector<Step> steps;
+  std::vector<LoadedLaunch> steps;
   Buffers scratch;
 };
 

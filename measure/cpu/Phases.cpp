@@ -6,6 +6,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -20,6 +21,8 @@ public:
 
 private:
   Value *readContext(Type *type, size_t offset);
+  Value *answer(WorkItemQuery query, uint64_t axis);
+  void bindSharedMemory();
   void lowerQuery(CallInst &call, WorkItemQuery query);
   void guardAccess(Instruction &access);
   AllocaInst *allocate(Type *type);
@@ -88,34 +91,97 @@ Value *Rewriter::readContext(Type *type, size_t offset) {
       type, builder.CreateConstGEP1_64(builder.getInt8Ty(), context, offset));
 }
 
+Value *Rewriter::answer(WorkItemQuery query, uint64_t axis) {
+  auto field = [&](size_t offset, uint64_t index = 0) {
+    return readContext(builder.getInt64Ty(), offset + index * sizeof(int64_t));
+  };
+  auto lanesBelow = [&](uint64_t end) {
+    Value *lanes = builder.getInt64(1);
+    for (uint64_t i = 0; i < end; ++i)
+      lanes = builder.CreateMul(lanes, answer(WorkItemQuery::LocalSize, i));
+    return lanes;
+  };
+  Value *width = builder.getInt64(kLanes);
+  switch (query) {
+  case WorkItemQuery::GroupId:
+    return field(offsetof(LaneContext, workgroup), axis);
+  case WorkItemQuery::GroupCount:
+    return field(offsetof(LaneContext, grid), axis);
+  case WorkItemQuery::LocalSize:
+    return field(offsetof(LaneContext, block), axis);
+  case WorkItemQuery::LocalId: {
+    Value *linear = builder.CreateAdd(
+        builder.CreateMul(answer(WorkItemQuery::SubgroupId, 0), width), lane);
+    Value *steps = builder.CreateUDiv(linear, lanesBelow(axis));
+    return builder.CreateURem(steps, answer(WorkItemQuery::LocalSize, axis));
+  }
+  case WorkItemQuery::GlobalId: {
+    Value *group = answer(WorkItemQuery::GroupId, axis);
+    Value *first =
+        builder.CreateMul(group, answer(WorkItemQuery::LocalSize, axis));
+    return builder.CreateAdd(first, answer(WorkItemQuery::LocalId, axis));
+  }
+  case WorkItemQuery::SubgroupId:
+    return field(offsetof(LaneContext, subgroup));
+  case WorkItemQuery::SubgroupCount:
+    return builder.CreateUDiv(lanesBelow(3), width);
+  case WorkItemQuery::LaneCount:
+    return width;
+  case WorkItemQuery::LaneId:
+    break;
+  }
+  return lane;
+}
+
 void Rewriter::lowerQuery(CallInst &call, WorkItemQuery query) {
   builder.SetInsertPoint(&call);
-  Value *value = lane;
-  if (query == WorkItemQuery::SubgroupId) {
-    value = readContext(builder.getInt64Ty(), offsetof(LaneContext, subgroup));
-  } else if (query == WorkItemQuery::GroupId) {
-    uint64_t axis = cast<ConstantInt>(call.getArgOperand(0))->getZExtValue();
-    value = readContext(builder.getInt64Ty(), offsetof(LaneContext, workgroup) +
-                                                  axis * sizeof(int64_t));
-  }
-  call.replaceAllUsesWith(builder.CreateTrunc(value, call.getType()));
+  uint64_t axis =
+      call.arg_empty()
+          ? 0
+          : cast<ConstantInt>(call.getArgOperand(0))->getZExtValue();
+  call.replaceAllUsesWith(
+      builder.CreateTrunc(answer(query, axis), call.getType()));
   call.eraseFromParent();
 }
 
+/// The lowering gives a kernel one array for all its SLM.
+void Rewriter::bindSharedMemory() {
+  for (GlobalVariable &global : function.getParent()->globals()) {
+    if (global.getAddressSpace() != kSharedMemory)
+      continue;
+    convertUsersOfConstantsToInstructions({&global}, &function);
+    for (Use &use : make_early_inc_range(global.uses())) {
+      auto *user = dyn_cast<Instruction>(use.getUser());
+      if (!user || user->getFunction() != &function)
+        continue;
+      result.sharedBytes = layout.getTypeAllocSize(global.getValueType());
+      builder.SetInsertPoint(user);
+      use.set(readContext(global.getType(), offsetof(LaneContext, shared)));
+    }
+  }
+}
+
 void Rewriter::guardAccess(Instruction &access) {
-  bool isWrite = isa<StoreInst>(access);
-  Use &address = access.getOperandUse(isWrite ? 1 : 0);
+  auto *atomic = dyn_cast<AtomicRMWInst>(&access);
+  Use &address = access.getOperandUse(isa<StoreInst>(access) ? 1 : 0);
   Type *pointer = address->getType();
+  unsigned space = pointer->getPointerAddressSpace();
+  if (space == 0)
+    return;
   Type *word = builder.getInt32Ty();
+  Type *moved = atomic ? atomic->getType() : getLoadStoreType(&access);
+  Align alignment =
+      atomic ? atomic->getAlign() : getLoadStoreAlignment(&access);
   builder.SetInsertPoint(&access);
   address.set(builder.CreateCall(
       FunctionType::get(pointer,
                         {context->getType(), pointer, word, word, word}, false),
-      readContext(builder.getPtrTy(), offsetof(LaneContext, checkAccess)),
-      {context, address,
-       builder.getInt32(layout.getTypeStoreSize(getLoadStoreType(&access))),
-       builder.getInt32(getLoadStoreAlignment(&access).value()),
-       builder.getInt32(isWrite)}));
+      readContext(builder.getPtrTy(), space == kSharedMemory
+                                          ? offsetof(LaneContext, checkShared)
+                                          : offsetof(LaneContext, checkGlobal)),
+      {context, address, builder.getInt32(layout.getTypeStoreSize(moved)),
+       builder.getInt32(alignment.value()),
+       builder.getInt32(!isa<LoadInst>(access))}));
 }
 
 AllocaInst *Rewriter::allocate(Type *type) {
@@ -150,7 +216,12 @@ void Rewriter::defer(CallInst &call, const Builtin &builtin) {
   builder.SetInsertPoint(&call);
   pendingCalls.push_back(&call);
   Collective &collective = pending.emplace_back(Collective{builtin});
-  if (std::holds_alternative<MatrixMad>(builtin)) {
+  if (std::holds_alternative<Barrier>(builtin)) {
+    result.hasBarrier = true;
+    meetBefore(*call.getNextNode());
+    return;
+  }
+  if (!std::holds_alternative<BlockMessage>(builtin)) {
     for (Value *operand : call.args())
       collective.slots.push_back(operandSlot(operand));
     collective.slots.push_back(
@@ -253,6 +324,7 @@ void Rewriter::moveAllocasToFrame() {
 }
 
 PhasedKernel Rewriter::run() && {
+  bindSharedMemory();
   auto original = to_vector(make_pointer_range(instructions(function)));
   for (Instruction *inst : original) {
     auto *call = dyn_cast<CallInst>(inst);
@@ -263,13 +335,17 @@ PhasedKernel Rewriter::run() && {
       lowerQuery(*call, std::get<WorkItemQuery>(*builtin));
       continue;
     }
+    if (builtin && std::holds_alternative<MemoryHint>(*builtin)) {
+      call->eraseFromParent();
+      continue;
+    }
     if (builtin) {
       defer(*call, *builtin);
       continue;
     }
     if (!pending.empty() && needsPending(*inst))
       meetBefore(*inst);
-    if (isa<LoadInst, StoreInst>(inst) && getLoadStoreAddressSpace(inst) != 0) {
+    if (isa<LoadInst, StoreInst, AtomicRMWInst>(inst)) {
       guardAccess(*inst);
     } else if (isa<ReturnInst>(inst)) {
       IRBuilder<>(inst).CreateRet(builder.getInt32(0));

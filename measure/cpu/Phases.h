@@ -29,7 +29,8 @@ struct BlockArguments {
 struct Collective {
   Builtin builtin;
   /// A block message has its arguments, then its data unless it is a prefetch.
-  /// A dpas has A, B, the accumulator and the result.
+  /// A dpas has A, B, the accumulator and the result. A shuffle has the value,
+  /// the operand that picks a lane, and the result. A barrier ends its phase.
   std::vector<Slot> slots;
 };
 
@@ -37,17 +38,21 @@ struct PhasedKernel {
   /// Returning `n` asks for `phases[n - 1]`, and then to be resumed with `n`.
   /// A lane starts from 0, and returns 0 when it is done.
   std::vector<std::vector<Collective>> phases;
-  uint32_t frameBytes = 0;
+  uint32_t frameBytes = 0, sharedBytes = 0;
+  bool hasBarrier = false;
 };
 
 /// What a resumable kernel reads its arguments and its position from.
 struct LaneContext {
   void *const *arguments;
-  int64_t workgroup[3];
+  std::byte *shared;
+  int64_t grid[3], block[3], workgroup[3];
   int64_t subgroup;
-  /// Called before each access to global memory; returns the address to use.
-  void *(*checkAccess)(LaneContext *, void *address, uint32_t bytes,
+  /// Called before each access to global memory or SLM; returns the address to
+  /// use.
+  using Check = void *(LaneContext *, void *address, uint32_t bytes,
                        uint32_t alignment, uint32_t isWrite);
+  Check *checkGlobal, *checkShared;
 };
 
 using ResumableKernel = uint32_t(LaneContext *, std::byte *frame, uint64_t lane,

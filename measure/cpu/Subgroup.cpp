@@ -10,16 +10,18 @@
 
 namespace xetune {
 
-SubgroupRunner::SubgroupRunner(ResumableKernel *code,
-                               const PhasedKernel &kernel,
-                               const std::vector<Region> &regions)
-    : LaneContext{.checkAccess = check}, code(code), kernel(kernel),
-      regions(regions),
-      frameBuffer({"frame", ElementType::I8, {kernel.frameBytes + 1}}),
+SubgroupRunner::SubgroupRunner(const LoadedLaunch &loaded, SharedMemory &slm)
+    : LaneContext{.shared = slm.data(),
+                  .checkGlobal = onGlobalAccess,
+                  .checkShared = onSharedAccess},
+      loaded(loaded), slm(slm),
+      frameBuffer({"frame", ElementType::I8, {loaded.kernel.frameBytes + 1}}),
       frame(frameBuffer.mutableBytes().data()) {
-  for (const Region &region : regions)
+  for (const Region &region : loaded.regions)
     pointers.push_back(region.data);
   arguments = pointers.data();
+  std::ranges::copy(loaded.launch.grid, grid);
+  std::ranges::copy(loaded.launch.block, block);
 }
 
 void SubgroupRunner::fail(const std::string &what) const {
@@ -31,23 +33,40 @@ void SubgroupRunner::fail(const std::string &what) const {
 
 bool SubgroupRunner::covers(uint64_t address, int64_t bytes,
                             bool isWrite) const {
-  return std::ranges::any_of(regions, [&](const Region &region) {
+  return std::ranges::any_of(loaded.regions, [&](const Region &region) {
     auto offset = int64_t(address - reinterpret_cast<uint64_t>(region.data));
     return offset >= 0 && offset <= region.bytes - bytes &&
            (!isWrite || region.writable);
   });
 }
 
-void *SubgroupRunner::check(LaneContext *context, void *pointer, uint32_t bytes,
-                            uint32_t alignment, uint32_t isWrite) {
+void *SubgroupRunner::admit(void *address, uint32_t alignment,
+                            const char *broken) {
+  if (!broken && (reinterpret_cast<uint64_t>(address) & (alignment - 1)) != 0)
+    broken = "an access is misaligned";
+  if (!fault)
+    fault = broken;
+  return fault ? harmless.data() : address;
+}
+
+void *SubgroupRunner::onGlobalAccess(LaneContext *context, void *address,
+                                     uint32_t bytes, uint32_t alignment,
+                                     uint32_t isWrite) {
   auto &self = *static_cast<SubgroupRunner *>(context);
-  auto address = reinterpret_cast<uint64_t>(pointer);
-  if (!self.covers(address, bytes, isWrite))
-    self.fault = isWrite ? "a store is outside every output"
-                         : "a load is outside every tensor";
-  else if ((address & (alignment - 1)) != 0)
-    self.fault = "an access is misaligned";
-  return self.fault ? self.harmless.data() : pointer;
+  const char *broken = nullptr;
+  if (!self.covers(reinterpret_cast<uint64_t>(address), bytes, isWrite))
+    broken = isWrite ? "a store is outside every output"
+                     : "a load is outside every tensor";
+  return self.admit(address, alignment, broken);
+}
+
+void *SubgroupRunner::onSharedAccess(LaneContext *context, void *address,
+                                     uint32_t bytes, uint32_t alignment,
+                                     uint32_t isWrite) {
+  auto &self = *static_cast<SubgroupRunner *>(context);
+  return self.admit(address, alignment,
+                    self.slm.record(address, bytes, isWrite,
+                                    self.subgroup * kLanes + self.lane));
 }
 
 void SubgroupRunner::send(const BlockMessage &message,
@@ -71,26 +90,55 @@ void SubgroupRunner::send(const BlockMessage &message,
     moveBlocks(message, at, frame + slots[1].offset, slots[1].stride);
 }
 
-void SubgroupRunner::run(const std::array<int64_t, 3> &workgroupId,
-                         int64_t subgroupId) {
+/// A lane that picks one outside the subgroup gets an undefined value.
+static void shuffle(LaneShuffle::Kind kind, std::byte *frame,
+                    const std::vector<Slot> &slots) {
+  size_t bytes = slots[0].stride;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    uint32_t operand = 0;
+    std::memcpy(&operand, frame + slots[1].offset + lane * sizeof(operand),
+                sizeof(operand));
+    // In the order of `LaneShuffle::Kind`.
+    size_t source = std::array<size_t, 4>{operand, lane ^ operand,
+                                          lane - operand, lane + operand}[kind];
+    std::byte *result = frame + slots[2].offset + lane * bytes;
+    if (source < kLanes)
+      std::memcpy(result, frame + slots[0].offset + source * bytes, bytes);
+    else
+      std::memset(result, kUndefinedByte, bytes);
+  }
+}
+
+void SubgroupRunner::start(const Dim3 &workgroupId, int64_t subgroupId) {
   std::ranges::copy(workgroupId, workgroup);
   subgroup = subgroupId;
-  for (uint32_t phase = 0;;) {
-    uint32_t next = code(this, frame, 0, phase);
-    for (uint64_t lane = 1; lane < kLanes; ++lane)
+  phase = 0;
+}
+
+uint32_t SubgroupRunner::advance() {
+  ResumableKernel *code = loaded.code;
+  while (true) {
+    lane = 0;
+    uint32_t next = code(this, frame, lane, phase);
+    for (lane = 1; lane < kLanes; ++lane)
       if (code(this, frame, lane, phase) != next)
-        fail("only some lanes reach a subgroup built-in");
+        fail(fault ? fault
+                   : "only some lanes reach a subgroup built-in or a barrier");
     if (fault)
       fail(fault);
-    if (next == 0)
-      return;
     phase = next;
-    for (const auto &[builtin, slots] : kernel.phases[phase - 1]) {
+    if (phase == 0)
+      return 0;
+    for (const auto &[builtin, slots] : loaded.kernel.phases[phase - 1]) {
       if (const auto *shape = std::get_if<MatrixMad>(&builtin))
         dpas(*shape, frame + slots[0].offset, frame + slots[1].offset,
              frame + slots[2].offset, frame + slots[3].offset);
+      else if (const auto *message = std::get_if<BlockMessage>(&builtin))
+        send(*message, slots);
+      else if (const auto *exchange = std::get_if<LaneShuffle>(&builtin))
+        shuffle(exchange->kind, frame, slots);
       else
-        send(std::get<BlockMessage>(builtin), slots);
+        return phase;
     }
   }
 }

@@ -1,10 +1,9 @@
 // Runs one subgroup at a time, and reports what would be undefined on the GPU.
 #pragma once
 
-#include "measure/Buffer.h"
+#include "codegen/Candidate.h"
 #include "measure/cpu/Phases.h"
-
-#include <array>
+#include "measure/cpu/SharedMemory.h"
 
 namespace xetune {
 
@@ -15,26 +14,36 @@ struct Region {
   bool writable;
 };
 
+/// A launch, ready to run.
+struct LoadedLaunch {
+  Launch launch;
+  PhasedKernel kernel;
+  ResumableKernel *code = nullptr;
+  std::vector<Region> regions;
+};
+
 class SubgroupRunner : private LaneContext {
 public:
-  SubgroupRunner(ResumableKernel *code, const PhasedKernel &kernel,
-                 const std::vector<Region> &regions);
+  SubgroupRunner(const LoadedLaunch &loaded, SharedMemory &slm);
   SubgroupRunner(const SubgroupRunner &) = delete;
   SubgroupRunner &operator=(const SubgroupRunner &) = delete;
 
-  /// Throws `CandidateError`.
-  void run(const std::array<int64_t, 3> &workgroupId, int64_t subgroupId);
+  void start(const Dim3 &workgroupId, int64_t subgroupId);
+  /// Runs up to the next barrier and returns a number for it, or to the end and
+  /// returns 0. Throws `CandidateError`.
+  uint32_t advance();
+  [[noreturn]] void fail(const std::string &what) const;
 
 private:
   bool covers(uint64_t address, int64_t bytes, bool isWrite) const;
-  static void *check(LaneContext *context, void *address, uint32_t bytes,
-                     uint32_t alignment, uint32_t isWrite);
+  void *admit(void *address, uint32_t alignment, const char *broken);
+  static Check onGlobalAccess, onSharedAccess;
   void send(const BlockMessage &message, const std::vector<Slot> &slots);
-  [[noreturn]] void fail(const std::string &what) const;
 
-  ResumableKernel *code;
-  const PhasedKernel &kernel;
-  const std::vector<Region> &regions;
+  const LoadedLaunch &loaded;
+  SharedMemory &slm;
+  uint32_t phase = 0;
+  int64_t lane = 0;
   std::vector<void *> pointers;
   Buffer frameBuffer;
   std::byte *frame;

@@ -16,35 +16,47 @@ extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
                   createCheckDistributedPass, createSinkElementwisePass,
                   createMergeBlockLoadsPass, createPairPrefetchesPass,
                   createGatherIllegalBlocksPass, createExpandMathPass,
-                  createPointerArgumentsPass})
+                  createPointerArgumentsPass, createDeclareSharedMemoryPass,
+                  createUpliftWhilePass, createSplitMatrixAccessPass,
+                  createPlainAccessPass, createWidenBfloatPass,
+                  createExpandReductionsPass, createPlaceSharedMemoryPass})
               mlir::registerPass(create);
           }};
 }
 
 namespace {
 struct Fixup : llvm::PassInfoMixin<Fixup> {
-  bool renames;
+  std::function<void(llvm::Module &)> apply;
   llvm::PreservedAnalyses run(llvm::Module &module,
                               llvm::ModuleAnalysisManager &) const {
-    if (renames)
-      renameBuiltins(module);
-    else
-      llvm::for_each(module, narrowVectors);
+    apply(module);
     return llvm::PreservedAnalyses::none();
   }
 };
 } // namespace
 
+template <void (*Apply)(llvm::Function &)>
+static void onDefinitions(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    if (!function.isDeclaration())
+      Apply(function);
+}
+
 extern "C" llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  static const llvm::StringMap<void (*)(llvm::Module &)> fixups = {
+      {"xetune-rename-builtins", renameBuiltins},
+      {"xetune-align-chunks", onDefinitions<alignChunks>},
+      {"xetune-narrow-vectors", onDefinitions<narrowVectors>},
+      {"xetune-split-odd-vectors", onDefinitions<splitOddVectors>},
+      {"xetune-retype-bfloat", onDefinitions<retypeBfloat>}};
   return {
       LLVM_PLUGIN_API_VERSION, "XetuneWorkarounds", "",
       [](llvm::PassBuilder &builder) {
         builder.registerPipelineParsingCallback(
             [](llvm::StringRef name, llvm::ModulePassManager &passes, auto) {
-              if (name != "xetune-rename-builtins" &&
-                  name != "xetune-narrow-vectors")
+              if (!fixups.contains(name))
                 return false;
-              passes.addPass(Fixup{{}, name == "xetune-rename-builtins"});
+              passes.addPass(Fixup{{}, fixups.at(name)});
               return true;
             });
       }};

@@ -1,5 +1,5 @@
 // RUN: mlir-opt --load-pass-plugin=%build/lib/XetuneWorkarounds.so %s \
-// RUN:   --pass-pipeline='builtin.module(gpu.module(xetune-expand-math))' | FileCheck %s --implicit-check-not={math.erf,arith.truncf,arith.maximumf}
+// RUN:   --pass-pipeline='builtin.module(gpu.module(xetune-widen-bfloat,xetune-expand-math))' | FileCheck %s --implicit-check-not={math.erf,arith.truncf,arith.maximumf}
 
 gpu.module @m {
   // CHECK: arith.cmpf ugt

@@ -57,6 +57,8 @@ static Value readValue(const Key &key, const Yaml &entry) {
   case Key::Axis:
     return entry.integer();
   case Key::Size:
+  case Key::SizeTable:
+  case Key::Free:
     break;
   }
   return entry.integer(1, kMaxSize);
