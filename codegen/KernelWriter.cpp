@@ -6,19 +6,11 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace xetune {
 
-/// Upstream lowers a missing hint to "uncached".
-constexpr std::string_view kCached = "l1_hint = #xegpu.cache_hint<cached>, "
-                                     "l2_hint = #xegpu.cache_hint<cached>, "
-                                     "l3_hint = #xegpu.cache_hint<cached>";
-constexpr std::string_view kWriteBack =
-    "l1_hint = #xegpu.cache_hint<write_back>, "
-    "l2_hint = #xegpu.cache_hint<write_back>, "
-    "l3_hint = #xegpu.cache_hint<write_back>";
-
-static std::string memrefType(const Tensor &tensor) {
+std::string memrefType(const Tensor &tensor) {
   return cat("memref<", join(tensor.shape, "x"), "x", toString(tensor.type),
              ">");
 }
@@ -41,6 +33,20 @@ std::string KernelWriter::define(const std::string &operation) {
   std::string name = freshName();
   line(cat(name, " = ", operation));
   return name;
+}
+
+void KernelWriter::region(const std::string &opening,
+                          const std::function<void()> &writeBody,
+                          const std::string &closing) {
+  line(opening + " {");
+  ++depth;
+  writeBody();
+  --depth;
+  line(closing.empty() ? "}" : "} " + closing);
+}
+
+void KernelWriter::declare(const std::string &operation) {
+  declarations += cat("  ", operation, "\n");
 }
 
 std::string KernelWriter::valueOf(const Index &index) {
@@ -79,18 +85,34 @@ Index KernelWriter::mul(const Index &a, const Index &b) {
   return arith("muli", a, b);
 }
 
+std::string KernelWriter::compare(std::string_view predicate, const Index &a,
+                                  const Index &b) {
+  return arith(cat("cmpi ", predicate, ","), a, b).name;
+}
+
+static std::string addressOf(KernelWriter &w, const Tensor &tensor,
+                             const Index &index, int64_t strideBytes) {
+  Index start(
+      w.define(cat("memref.extract_aligned_pointer_as_index %", tensor.name,
+                   " : ", memrefType(tensor), " -> index")));
+  start = w.add(start, w.mul(index, strideBytes));
+  return w.define(cat("arith.index_cast ", start.name, " : index to i64"));
+}
+
+std::string KernelWriter::address(const Tensor &tensor, const Index &elements) {
+  return addressOf(*this, tensor, elements, byteSize(tensor.type));
+}
+
 // The descriptor starts from an address, since MLIR 22 cannot take a matrix out
 // of a memref of higher rank.
 Matrix KernelWriter::matrix(const Tensor &tensor, const Index &index) {
   size_t rank = tensor.shape.size();
   Shape shape = {rank > 1 ? tensor.shape[rank - 2] : 1, tensor.shape.back()};
-  Index start(define(cat("memref.extract_aligned_pointer_as_index %",
-                         tensor.name, " : ", memrefType(tensor), " -> index")));
-  start = add(start, mul(index, product(shape) * byteSize(tensor.type)));
-  return {define(cat("arith.index_cast ", start.name, " : index to i64")),
-          tensor.type,
-          shape,
-          {shape[1], 1}};
+  return {
+      addressOf(*this, tensor, index, product(shape) * byteSize(tensor.type)),
+      tensor.type,
+      shape,
+      {shape[1], 1}};
 }
 
 std::string KernelWriter::alias(const Layout &layout) {
@@ -102,17 +124,26 @@ std::string KernelWriter::alias(const Layout &layout) {
   return cat("#", launch.kernel, "_layout", index);
 }
 
+std::string KernelWriter::mention(std::string_view prefix,
+                                  const Layout &layout) {
+  return level == Level::Lane ? "" : cat(prefix, alias(layout));
+}
+
 std::string KernelWriter::resultLayout(const Layout &layout) {
+  if (level == Level::Lane)
+    return "";
   return cat("{layout_result_0 = ", alias(layout), "}");
 }
 
 std::string KernelWriter::elements(ElementType type, const Shape &shape,
                                    const Layout &layout) const {
-  return cat(join(level == Level::Workgroup ? shape : layout.sgData, "x"), "x",
-             toString(type));
+  bool whole = level == Level::Workgroup || layout.sgData.empty();
+  return cat(join(whole ? shape : layout.sgData, "x"), "x", toString(type));
 }
 
 std::string KernelWriter::vectorType(const Tile &tile) const {
+  if (tile.shape.empty())
+    return toString(tile.type);
   return cat("vector<", elements(tile.type, tile.shape, tile.layout), ">");
 }
 
@@ -120,30 +151,39 @@ std::pair<std::string, std::string>
 KernelWriter::describe(const Matrix &matrix, const Shape &shape,
                        const Layout &layout) {
   std::string type =
-      cat("!xegpu.tensor_desc<", elements(matrix.type, shape, layout), ", ",
-          alias(layout), ">");
+      cat("!xegpu.tensor_desc<", elements(matrix.type, shape, layout),
+          mention(", ", layout), ">");
   return {define(cat("xegpu.create_nd_tdesc ", matrix.address, ", shape: [",
                      join(matrix.shape), "], strides: [", join(matrix.strides),
                      "] : i64 -> ", type)),
           type};
 }
 
+std::array<Index, 2> KernelWriter::subgroupStart(const Shape &shape,
+                                                 const Layout &layout,
+                                                 const Index &row,
+                                                 const Index &column) {
+  // MLIR checks this for a tile that it spreads itself.
+  if (auto reason = whyNotDistributable(shape, layout))
+    throw CandidateError(Status::CompileError, *reason);
+  std::array<Index, 2> start = {row, column};
+  Index id(define("gpu.subgroup_id : index"));
+  Shape strides = subgroupStrides(layout);
+  for (size_t dim = 0; dim < start.size(); ++dim) {
+    Index position =
+        arith("remui", arith("divui", id, strides[dim]), layout.sgLayout[dim]);
+    if (layout.sgData[dim] < shape[dim])
+      start[dim] = add(start[dim], mul(position, layout.sgData[dim]));
+  }
+  return start;
+}
+
 Words KernelWriter::offsets(const Shape &shape, const Layout &layout,
                             const Index &row, const Index &column) {
   std::array<Index, 2> start = {row, column};
   std::vector<Shape> rounds = {{0, 0}};
-  if (level == Level::Subgroup) {
-    // MLIR checks this for a tile that it spreads itself.
-    if (auto reason = whyNotDistributable(shape, layout))
-      throw CandidateError(Status::CompileError, *reason);
-    Index id(define("gpu.subgroup_id : index"));
-    Shape strides = subgroupStrides(layout);
-    for (size_t dim = 0; dim < start.size(); ++dim) {
-      Index position = arith("remui", arith("divui", id, strides[dim]),
-                             layout.sgLayout[dim]);
-      if (layout.sgData[dim] < shape[dim])
-        start[dim] = add(start[dim], mul(position, layout.sgData[dim]));
-    }
+  if (level != Level::Workgroup) {
+    start = subgroupStart(shape, layout, row, column);
     rounds = subgroupTiles(shape, layout, 0);
   }
   Words all;
@@ -186,7 +226,7 @@ void KernelWriter::prefetch(const Matrix &from, const Shape &shape,
   auto [descriptor, type] = describe(from, shape, layout);
   for (const std::string &at : offsets(shape, layout, row, column))
     line(cat("xegpu.prefetch_nd ", descriptor, at, " <{", kCached,
-             ", layout = ", alias(layout), "}> : ", type));
+             mention(", layout = ", layout), "}> : ", type));
 }
 
 Tile KernelWriter::splat(double value, ElementType type, const Shape &shape,
@@ -194,8 +234,13 @@ Tile KernelWriter::splat(double value, ElementType type, const Shape &shape,
   Tile tile{"", type, shape, layout};
   std::string literal = isInteger(type) ? cat(int64_t(value))
                                         : llvm::formatv("{0:e9}", value).str();
-  tile.name = define(cat("arith.constant ", resultLayout(layout), " dense<",
-                         literal, "> : ", vectorType(tile)));
+  // MLIR spells these by their bits, which are given here for f32.
+  if (std::isinf(value))
+    literal = value < 0 ? "0xFF800000" : "0x7F800000";
+  if (!shape.empty())
+    literal = cat("dense<", literal, ">");
+  tile.name = define(cat("arith.constant ", resultLayout(layout), " ", literal,
+                         " : ", vectorType(tile)));
   return tile;
 }
 
@@ -227,22 +272,20 @@ Tile KernelWriter::convert(const Tile &tile, ElementType type) {
 }
 
 Tile KernelWriter::dpas(const Tile &a, const Tile &b, const Tile &accumulator) {
-  Words aliases = {alias(a.layout), alias(b.layout), alias(accumulator.layout)};
+  std::string attributes;
+  if (level != Level::Lane) {
+    Words aliases = {alias(a.layout), alias(b.layout),
+                     alias(accumulator.layout)};
+    attributes = cat(" {layout_a = ", aliases[0], ", layout_b = ", aliases[1],
+                     ", layout_cd = ", aliases[2],
+                     ", layout_result_0 = ", aliases[2], "}");
+  }
   Tile result = accumulator;
-  result.name = define(
-      cat("xegpu.dpas ", a.name, ", ", b.name, ", ", accumulator.name,
-          " {layout_a = ", aliases[0], ", layout_b = ", aliases[1],
-          ", layout_cd = ", aliases[2], ", layout_result_0 = ", aliases[2],
-          "} : ", vectorType(a), ", ", vectorType(b), ", ", vectorType(result),
-          " -> ", vectorType(result)));
+  result.name =
+      define(cat("xegpu.dpas ", a.name, ", ", b.name, ", ", accumulator.name,
+                 attributes, " : ", vectorType(a), ", ", vectorType(b), ", ",
+                 vectorType(result), " -> ", vectorType(result)));
   return result;
-}
-
-static std::string namesOf(const std::vector<Tile> &tiles) {
-  Words names;
-  for (const Tile &tile : tiles)
-    names.push_back(tile.name);
-  return join(names);
 }
 
 Tile KernelWriter::apply(std::string_view op,
@@ -256,42 +299,6 @@ Tile KernelWriter::apply(std::string_view op,
 
 Tile KernelWriter::sum(const Tile &a, const Tile &b) {
   return apply(isInteger(a.type) ? "arith.addi" : "arith.addf", {a, b});
-}
-
-std::vector<Tile> KernelWriter::loop(const Index &from, const Index &to,
-                                     int64_t step,
-                                     const std::vector<Tile> &carried,
-                                     const LoopBody &writeBody) {
-  // The GPU has no 64-bit adder, and block coordinates have 32 bits anyway.
-  Words bounds;
-  for (const Index &bound : {from, to, Index(step)})
-    bounds.push_back(
-        define(cat("arith.index_cast ", valueOf(bound), " : index to i32")));
-  Index counter(freshName());
-  std::vector<Tile> inside = carried;
-  std::vector<Tile> results = carried;
-  Words initializers;
-  Words types;
-  Words resultLayouts;
-  for (size_t i = 0; i < carried.size(); ++i) {
-    inside[i].name = freshName();
-    results[i].name = freshName();
-    initializers.push_back(cat(inside[i].name, " = ", carried[i].name));
-    types.push_back(vectorType(carried[i]));
-    resultLayouts.push_back(
-        cat("layout_result_", i, " = ", alias(carried[i].layout)));
-  }
-  line(cat(namesOf(results), " = scf.for ", counter.name, " = ", bounds[0],
-           " to ", bounds[1], " step ", bounds[2], " iter_args(",
-           join(initializers), ") -> (", join(types), ") : i32 {"));
-  ++depth;
-  counter.name =
-      define(cat("arith.index_cast ", counter.name, " : i32 to index"));
-  line(cat("scf.yield ", namesOf(writeBody(counter, inside)), " : ",
-           join(types)));
-  --depth;
-  line(cat("} {", join(resultLayouts), "}"));
-  return results;
 }
 
 KernelSource
@@ -308,12 +315,12 @@ KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
     Words parameters;
     for (const Tensor &tensor : kernel->arguments)
       parameters.push_back(cat("%", tensor.name, ": ", memrefType(tensor)));
-    functions +=
-        cat("  gpu.func @", kernel->launch.kernel, "(", join(parameters),
-            ") kernel attributes {intel_reqd_sub_group_size = 16 : "
-            "i32, known_block_size = array<i32: ",
-            join(kernel->launch.block), ">} {\n", kernel->body,
-            "    gpu.return\n  }\n");
+    functions += cat(kernel->declarations, "  gpu.func @",
+                     kernel->launch.kernel, "(", join(parameters),
+                     ") kernel attributes {intel_reqd_sub_group_size = 16 : "
+                     "i32, known_block_size = array<i32: ",
+                     join(kernel->launch.block), ">} {\n", kernel->body,
+                     "    gpu.return\n  }\n");
   }
   // MLIR 22 knows two chips, and lowers alike for every Xe2 part.
   const char *chip = target.oclocDevice.starts_with("pvc") ? "pvc" : "bmg";
