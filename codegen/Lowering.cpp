@@ -1,6 +1,7 @@
 #include "codegen/Lowering.h"
 
 #include "codegen/llvm/Spirv.h"
+#include "codegen/passes/FirstError.h"
 #include "codegen/passes/KernelLevel.h"
 #include "codegen/passes/Passes.h"
 #include "space/Error.h"
@@ -20,14 +21,10 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Conversion/XeGPUToXeVM/XeGPUToXeVM.h"
 #include "mlir/Conversion/XeVMToLLVM/XeVMToLLVM.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/XeGPU/Transforms/Passes.h"
+#include "mlir/InitAllDialects.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
@@ -43,11 +40,7 @@ namespace xetune {
 
 DialectRegistry kernelDialects() {
   DialectRegistry registry;
-  registry
-      .insert<affine::AffineDialect, arith::ArithDialect, func::FuncDialect,
-              index::IndexDialect, ub::UBDialect, gpu::GPUDialect,
-              math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-              vector::VectorDialect, xegpu::XeGPUDialect, xevm::XeVMDialect>();
+  registerAllDialects(registry);
   arith::registerConvertArithToLLVMInterface(registry);
   cf::registerConvertControlFlowToLLVMInterface(registry);
   index::registerConvertIndexToLLVMInterface(registry);
@@ -142,6 +135,7 @@ struct Lowering::State {
       transposes{context, addTransposes},
       distribution{context, addDistribution},
       laneLowering{context, addLaneLowering};
+  PassManager lineTables{&context};
 };
 
 /// Brings every kernel to lane level. Those that are there already step aside,
@@ -166,31 +160,36 @@ LogicalResult Lowering::State::distribute(gpu::GPUModuleOp module) {
 
 Lowering::Lowering() : state(std::make_unique<State>()) {
   state->context.printOpOnDiagnostic(false);
+  state->lineTables.enableVerifier(false);
+  state->lineTables.addPass(LLVM::createDIScopeForLLVMFuncOpPass());
 }
 
 Lowering::~Lowering() = default;
 
-LoweredModule Lowering::lower(const std::string &xegpu) {
-  std::string firstError;
-  ScopedDiagnosticHandler handler(&state->context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Error &&
-        firstError.empty())
-      firstError = diagnostic.str();
-  });
+LoweredModule Lowering::lower(const std::string &xegpu,
+                              const std::string &file) {
+  FirstError error(state->context, file);
   auto check = [&](bool succeeded) {
     if (!succeeded)
-      throw CandidateError(Status::CompileError, firstError);
+      throw CandidateError(Status::CompileError, error.message);
   };
 
-  auto file = parseSourceString<ModuleOp>(xegpu, &state->context);
-  check(bool(file));
-  auto modules = file->getOps<gpu::GPUModuleOp>();
+  auto parsed = parseSourceString<ModuleOp>(xegpu, &state->context, file);
+  check(bool(parsed));
+  auto modules = parsed->getOps<gpu::GPUModuleOp>();
   if (!llvm::hasSingleElement(modules))
     throw CandidateError(Status::CompileError, "expected one gpu.module");
   gpu::GPUModuleOp module = *modules.begin();
+  if (!module.getTargetsAttr()) {
+    state->context.loadDialect<xevm::XeVMDialect>();
+    module.setTargetsAttr(ArrayAttr::get(
+        &state->context, {xevm::XeVMTargetAttr::get(&state->context)}));
+  }
   check(succeeded(state->preparation.run(module)) &&
         succeeded(state->distribute(module)) &&
         succeeded(state->laneLowering.run(module)));
+  if (!file.empty())
+    check(succeeded(state->lineTables.run(*parsed)));
 
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> translated =

@@ -3,10 +3,12 @@
 #include "codegen/Builtins.h"
 #include "codegen/llvm/Fixups.h"
 #include "space/Error.h"
+#include "space/Text.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -84,14 +86,22 @@ static void simplify(Module &module) {
   passes.run(module);
 }
 
+std::string placeOf(const Instruction &inst) {
+  const DebugLoc &at = inst.getDebugLoc();
+  return at && at.getLine() > 0
+             ? cat(at->getFilename().str(), ":", at.getLine(), ": ")
+             : "";
+}
+
 static void checkBuiltins(const Module &module) {
   for (const Function &function : module)
     if (function.isDeclaration() && !function.isIntrinsic() &&
         !function.use_empty() && !parseBuiltin(function.getName()))
       throw CandidateError(
           Status::CompileError,
-          "calls " + function.getName().str() +
-              ", which is not among the built-ins that xetune can check");
+          cat(placeOf(*cast<Instruction>(function.user_back())), "calls ",
+              function.getName().str(),
+              ", which is not among the Khronos built-ins that xetune knows"));
 }
 
 static void validate(StringRef spirv) {
@@ -164,6 +174,7 @@ LoweredModule lowerToSpirv(Module &module) {
   raw_string_ostream bitcode(lowered.bitcode);
   WriteBitcodeToFile(module, bitcode);
 
+  StripDebugInfo(module);
   lowered.spirv = emitInChild(*machine, module);
   validate(lowered.spirv);
   return lowered;

@@ -1,7 +1,7 @@
 // Upstream emits block I/O for any descriptor, though it is undefined on the
 // GPU for a misaligned pitch or base, a narrow matrix or an inner stride; and
 // its 2D gathers do not distribute. At lane level, this pass gives such a load
-// or store its meaning element by element.
+// or store its meaning element by element, and drops such a prefetch.
 #include "codegen/passes/Descriptor.h"
 #include "codegen/passes/FunctionPass.h"
 #include "space/Layout.h"
@@ -128,6 +128,11 @@ static LogicalResult gatherIllegalBlocks(gpu::GPUModuleOp module) {
       elements->scatter(store.getValue());
       store.erase();
     }
+  });
+  module.walk([](xegpu::PrefetchNdOp prefetch) {
+    std::optional<Descriptor> matrix = Descriptor::of(prefetch.getTensorDesc());
+    if (matrix && !matrix->allowsBlockIo())
+      prefetch.erase();
   });
   return success();
 }

@@ -1,8 +1,10 @@
 #include "measure/cpu/Phases.h"
 
+#include "codegen/llvm/Spirv.h"
 #include "space/Error.h"
 #include "space/Layout.h"
 
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -24,6 +26,7 @@ private:
   Value *answer(WorkItemQuery query, uint64_t axis);
   void bindSharedMemory();
   void lowerQuery(CallInst &call, WorkItemQuery query);
+  uint32_t notePlace(Instruction &inst);
   void guardAccess(Instruction &access);
   AllocaInst *allocate(Type *type);
   Slot slotOf(AllocaInst *alloca);
@@ -161,6 +164,12 @@ void Rewriter::bindSharedMemory() {
   }
 }
 
+uint32_t Rewriter::notePlace(Instruction &inst) {
+  if (std::string place = placeOf(inst); place != result.places.back())
+    result.places.push_back(std::move(place));
+  return result.places.size() - 1;
+}
+
 void Rewriter::guardAccess(Instruction &access) {
   auto *atomic = dyn_cast<AtomicRMWInst>(&access);
   Use &address = access.getOperandUse(isa<StoreInst>(access) ? 1 : 0);
@@ -175,13 +184,15 @@ void Rewriter::guardAccess(Instruction &access) {
   builder.SetInsertPoint(&access);
   address.set(builder.CreateCall(
       FunctionType::get(pointer,
-                        {context->getType(), pointer, word, word, word}, false),
+                        {context->getType(), pointer, word, word, word, word},
+                        false),
       readContext(builder.getPtrTy(), space == kSharedMemory
                                           ? offsetof(LaneContext, checkShared)
                                           : offsetof(LaneContext, checkGlobal)),
       {context, address, builder.getInt32(layout.getTypeStoreSize(moved)),
        builder.getInt32(alignment.value()),
-       builder.getInt32(!isa<LoadInst>(access))}));
+       builder.getInt32(!isa<LoadInst>(access)),
+       builder.getInt32(notePlace(access))}));
 }
 
 AllocaInst *Rewriter::allocate(Type *type) {
@@ -215,7 +226,8 @@ Slot Rewriter::operandSlot(Value *value) {
 void Rewriter::defer(CallInst &call, const Builtin &builtin) {
   builder.SetInsertPoint(&call);
   pendingCalls.push_back(&call);
-  Collective &collective = pending.emplace_back(Collective{builtin});
+  Collective &collective =
+      pending.emplace_back(Collective{builtin, {}, notePlace(call)});
   if (std::holds_alternative<Barrier>(builtin)) {
     result.hasBarrier = true;
     meetBefore(*call.getNextNode());
@@ -354,6 +366,7 @@ PhasedKernel Rewriter::run() && {
   }
   keepLiveValuesInFrame();
   moveAllocasToFrame();
+  stripDebugInfo(function);
   return std::move(result);
 }
 

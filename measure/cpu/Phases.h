@@ -32,6 +32,7 @@ struct Collective {
   /// A dpas has A, B, the accumulator and the result. A shuffle has the value,
   /// the operand that picks a lane, and the result. A barrier ends its phase.
   std::vector<Slot> slots;
+  uint32_t place = 0;
 };
 
 struct PhasedKernel {
@@ -40,6 +41,8 @@ struct PhasedKernel {
   std::vector<std::vector<Collective>> phases;
   uint32_t frameBytes = 0, sharedBytes = 0;
   bool hasBarrier = false;
+  /// What a message about each `place` starts with: the user's file and line.
+  std::vector<std::string> places = {""};
 };
 
 /// What a resumable kernel reads its arguments and its position from.
@@ -51,7 +54,7 @@ struct LaneContext {
   /// Called before each access to global memory or SLM; returns the address to
   /// use.
   using Check = void *(LaneContext *, void *address, uint32_t bytes,
-                       uint32_t alignment, uint32_t isWrite);
+                       uint32_t alignment, uint32_t isWrite, uint32_t place);
   Check *checkGlobal, *checkShared;
 };
 

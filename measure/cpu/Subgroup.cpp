@@ -25,10 +25,10 @@ SubgroupRunner::SubgroupRunner(const LoadedLaunch &loaded, SharedMemory &slm)
 }
 
 void SubgroupRunner::fail(const std::string &what) const {
-  throw CandidateError(Status::WrongResult,
-                       cat("undefined on the GPU, in workgroup (",
-                           join(workgroup), "), subgroup ", subgroup, ": ",
-                           what));
+  throw CandidateError(
+      Status::WrongResult,
+      cat(loaded.kernel.places[place], "undefined on the GPU, in workgroup (",
+          join(workgroup), "), subgroup ", subgroup, ": ", what));
 }
 
 bool SubgroupRunner::covers(uint64_t address, int64_t bytes,
@@ -41,32 +41,35 @@ bool SubgroupRunner::covers(uint64_t address, int64_t bytes,
 }
 
 void *SubgroupRunner::admit(void *address, uint32_t alignment,
-                            const char *broken) {
+                            const char *broken, uint32_t at) {
   if (!broken && (reinterpret_cast<uint64_t>(address) & (alignment - 1)) != 0)
     broken = "an access is misaligned";
-  if (!fault)
+  if (broken && !fault) {
     fault = broken;
+    place = at;
+  }
   return fault ? harmless.data() : address;
 }
 
 void *SubgroupRunner::onGlobalAccess(LaneContext *context, void *address,
                                      uint32_t bytes, uint32_t alignment,
-                                     uint32_t isWrite) {
+                                     uint32_t isWrite, uint32_t at) {
   auto &self = *static_cast<SubgroupRunner *>(context);
   const char *broken = nullptr;
   if (!self.covers(reinterpret_cast<uint64_t>(address), bytes, isWrite))
     broken = isWrite ? "a store is outside every output"
                      : "a load is outside every tensor";
-  return self.admit(address, alignment, broken);
+  return self.admit(address, alignment, broken, at);
 }
 
 void *SubgroupRunner::onSharedAccess(LaneContext *context, void *address,
                                      uint32_t bytes, uint32_t alignment,
-                                     uint32_t isWrite) {
+                                     uint32_t isWrite, uint32_t at) {
   auto &self = *static_cast<SubgroupRunner *>(context);
   return self.admit(address, alignment,
                     self.slm.record(address, bytes, isWrite,
-                                    self.subgroup * kLanes + self.lane));
+                                    self.subgroup * kLanes + self.lane),
+                    at);
 }
 
 void SubgroupRunner::send(const BlockMessage &message,
@@ -120,16 +123,20 @@ uint32_t SubgroupRunner::advance() {
   while (true) {
     lane = 0;
     uint32_t next = code(this, frame, lane, phase);
-    for (lane = 1; lane < kLanes; ++lane)
-      if (code(this, frame, lane, phase) != next)
-        fail(fault ? fault
-                   : "only some lanes reach a subgroup built-in or a barrier");
+    for (lane = 1; lane < kLanes; ++lane) {
+      uint32_t own = code(this, frame, lane, phase);
+      if (own == next || fault)
+        continue;
+      place = loaded.kernel.phases[(own ? own : next) - 1].front().place;
+      fail("only some lanes reach a subgroup built-in or a barrier");
+    }
     if (fault)
       fail(fault);
     phase = next;
     if (phase == 0)
       return 0;
-    for (const auto &[builtin, slots] : loaded.kernel.phases[phase - 1]) {
+    for (const auto &[builtin, slots, at] : loaded.kernel.phases[phase - 1]) {
+      place = at;
       if (const auto *shape = std::get_if<MatrixMad>(&builtin))
         dpas(*shape, frame + slots[0].offset, frame + slots[1].offset,
              frame + slots[2].offset, frame + slots[3].offset);

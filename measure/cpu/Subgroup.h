@@ -36,13 +36,15 @@ public:
 
 private:
   bool covers(uint64_t address, int64_t bytes, bool isWrite) const;
-  void *admit(void *address, uint32_t alignment, const char *broken);
+  void *admit(void *address, uint32_t alignment, const char *broken,
+              uint32_t at);
   static Check onGlobalAccess, onSharedAccess;
   void send(const BlockMessage &message, const std::vector<Slot> &slots);
 
   const LoadedLaunch &loaded;
   SharedMemory &slm;
-  uint32_t phase = 0;
+  /// `place` is that of the fault, or else of the latest collective.
+  uint32_t phase = 0, place = 0;
   int64_t lane = 0;
   std::vector<void *> pointers;
   Buffer frameBuffer;
