@@ -3,6 +3,7 @@
 // 32-bit words at most, and XeGPU promises no more.
 #include "codegen/llvm/Fixups.h"
 
+#include "llvm/IR/DataLayout.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 

@@ -2,6 +2,7 @@
 
 #include "codegen/Builtins.h"
 #include "codegen/llvm/Fixups.h"
+#include "codegen/llvm/Place.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -84,13 +85,6 @@ static void simplify(Module &module) {
   passes.add(createEarlyCSEPass());
   passes.add(createDeadCodeEliminationPass());
   passes.run(module);
-}
-
-std::string placeOf(const Instruction &inst) {
-  const DebugLoc &at = inst.getDebugLoc();
-  return at && at.getLine() > 0
-             ? cat(at->getFilename().str(), ":", at.getLine(), ": ")
-             : "";
 }
 
 static void checkBuiltins(const Module &module) {
