@@ -16,6 +16,8 @@ constexpr int32_t kMaxTile = 1 << 16;
 constexpr int64_t kFewestElements = 256, kUsualElements = 1 << 14,
                   kWideElements = 1 << 18;
 constexpr int64_t kUsualSubgroups = 16, kUsualMessages = 16;
+/// Half the largest register file, since stores need copies of what is loaded.
+constexpr int64_t kUsualHeldBytes = 128 * kRegisterBytes;
 /// Below this, a tile that starts again at each input gains nothing.
 constexpr int64_t kLeastRestartedTile = 8;
 
@@ -37,6 +39,7 @@ private:
   KnobValues usualWorkgroupTiles(int dim, const Point &p) const;
   std::array<int64_t, 2> fullestMessage(const Point &p, int64_t chunk) const;
   bool suits(const Point &p, int64_t chunk) const;
+  int64_t heldBytes(const Point &p) const;
 
   const TiledOp &op;
   const Messages &messages;
@@ -185,6 +188,7 @@ KnobValues Offers::subgroupTiles(int dim, const Point &p, Reach reach) const {
     std::erase_if(sizes, [&, tried = p](int32_t size) mutable {
       tried[k.sg(last)] = size;
       return (size < tile && size < kLanes) ||
+             heldBytes(tried) > kUsualHeldBytes ||
              std::ranges::none_of(messages.chunks, [&](int64_t chunk) {
                return suits(tried, chunk);
              });
@@ -219,12 +223,20 @@ KnobValues Offers::instructionTiles(int dim, const Point &p,
   return sizes;
 }
 
+/// The bytes of the inputs that a subgroup holds at once.
+int64_t Offers::heldBytes(const Point &p) const {
+  return volume(p, k.sg(0), k.rank) * byteSize(op.type()) *
+         std::ssize(op.parts.front().inputs);
+}
+
 /// With little to hold, the larger mode only halves the threads.
 KnobValues Offers::registers(const Point &p, Reach reach) const {
-  int64_t bytes = volume(p, k.sg(0), k.rank) * 4;
-  if (reach == Reach::Usual && bytes < 64 * kRegisterBytes)
-    return {128};
-  return registerModes(bytes);
+  int64_t bytes = heldBytes(p);
+  if (reach == Reach::Wide)
+    return registerModes(bytes);
+  if (bytes > kUsualHeldBytes / 2)
+    return {256};
+  return bytes > kUsualHeldBytes / 4 ? KnobValues{128, 256} : KnobValues{128};
 }
 
 std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages) {

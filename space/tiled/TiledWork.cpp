@@ -55,15 +55,16 @@ Estimate TiledKernel::estimate(const Point &p, const BinaryInfo *binary) const {
   const Part &part = *std::ranges::max_element(
       op.parts, {}, [](const Part &each) { return product(each.box.extent); });
 
-  // A scattered message gives a lane at least a word, and takes an address.
+  // A scattered message gives a lane at least a word, and takes an address. The
+  // compiler copies about half of what is loaded before it frees any.
   auto elementBytes = double(byteSize(op.type()));
   double laneBytes = std::max(blocks ? 0 : 4 * tiles, perLane * elementBytes);
   Work work{.workgroups = double(tiling.workgroups),
             .subgroups = double(tiling.subgroups()),
             .grf = tiling.grf,
             .liveRegisters = kOverheadRegisters + (blocks ? 0 : 2 * tiles) +
-                             laneBytes * double(part.inputs.size()) * kLanes /
-                                 kRegisterBytes,
+                             1.5 * laneBytes * double(part.inputs.size()) *
+                                 kLanes / kRegisterBytes,
             .arithmetic = perLane * kBodyCosts[size_t(op.body)] +
                           double(8 * op.rank() + op.parts.size()),
             .streams = {{1, 0}},
@@ -79,6 +80,12 @@ Estimate TiledKernel::estimate(const Point &p, const BinaryInfo *binary) const {
     work.l1Bytes += tiles * touchedBytes(part, *operand, inst);
     work.l2Bytes += touchedBytes(part, *operand, tiling.wg);
   }
+  // Every thread has a scratch area of its own, which competes for the memory.
+  double spilled = binary
+                       ? double(binary->spillBytes + binary->privateBytes)
+                       : std::max(0.0, work.liveRegisters - double(work.grf)) *
+                             kRegisterBytes;
+  work.memoryWriteBytes += spilled * work.workgroups * work.subgroups;
   return estimateLaunch(work, target, binary);
 }
 

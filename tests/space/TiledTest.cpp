@@ -156,7 +156,7 @@ TEST(Tiled, EveryProblemHasALegalConfigInASmallSpace) {
         tiled("unpack", {kMaxSize, 3}, {0}, {7}, {{"dynamic_tiles", true}})}) {
     SCOPED_TRACE(describe(problem));
     auto kernel = onTarget(problem);
-    ASSERT_THAT(buildSpace(*kernel).space.size(), AllOf(Gt(0U), Lt(50'000U)));
+    ASSERT_THAT(buildSpace(*kernel).space.size(), AllOf(Gt(0U), Lt(100'000U)));
     EXPECT_THAT(kernel->violations(defaultConfig(*kernel)), IsEmpty());
   }
 }

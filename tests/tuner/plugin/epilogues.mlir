@@ -129,6 +129,7 @@ func.func @product_is_used(
   // expected-remark-re@below {{for matmul m=16 n=48 k=32 f16 out=f32{{$}}}}
   %p = linalg.matmul ins(%a, %b : tensor<16x32xf16>, tensor<32x48xf16>)
       outs(%zeros : tensor<16x48xf32>) -> tensor<16x48xf32>
+  // expected-remark@below {{for elementwise op=relu}}
   %y = linalg.max ins(%p, %zeros : tensor<16x48xf32>, tensor<16x48xf32>) outs(%zeros : tensor<16x48xf32>) -> tensor<16x48xf32>
   return %p, %y : tensor<16x48xf32>, tensor<16x48xf32>
 }
@@ -234,4 +235,4 @@ func.func @clamps_elsewhere(%a: tensor<16x32xf16>, %b: tensor<32x48xf16>) -> ten
   } -> tensor<16x48xf32>
   return %y : tensor<16x48xf32>
 }
-// CHECK: 15 launches
+// CHECK: 16 launches

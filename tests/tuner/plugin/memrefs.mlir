@@ -64,6 +64,7 @@ func.func @product_is_seen(
   // expected-remark-re@below {{for matmul m=16 n=48 k=32 f16 out=f32{{$}}}}
   linalg.matmul ins(%a, %b : memref<16x32xf16>, memref<32x48xf16>)
       outs(%c : memref<16x48xf32>)
+  // expected-remark@below {{for elementwise op=relu}}
   linalg.generic #unary ins(%c : memref<16x48xf32>) outs(%y : memref<16x48xf32>) {
   ^bb0(%x: f32, %out: f32):
     %0 = arith.maximumf %x, %zero : f32
@@ -96,6 +97,7 @@ func.func @store_in_between(%a: memref<16x32xf16>, %b: memref<32x48xf16>, %c: me
   linalg.matmul ins(%a, %b : memref<16x32xf16>, memref<32x48xf16>)
       outs(%c : memref<16x48xf32>)
   memref.store %one, %c[%i, %i] : memref<16x48xf32>
+  // expected-remark@below {{for elementwise op=relu}}
   linalg.generic #unary ins(%c : memref<16x48xf32>) outs(%c : memref<16x48xf32>) {
   ^bb0(%x: f32, %out: f32):
     %0 = arith.maximumf %x, %zero : f32
@@ -113,6 +115,7 @@ func.func @accumulates_elsewhere(
   // expected-remark-re@below {{for matmul m=16 n=48 k=32 f16 out=f32 accumulate{{$}}}}
   linalg.matmul ins(%a, %b : memref<16x32xf16>, memref<32x48xf16>)
       outs(%p : memref<16x48xf32>)
+  // expected-remark@below {{for elementwise op=relu}}
   linalg.generic #unary ins(%p : memref<16x48xf32>) outs(%y : memref<16x48xf32>) {
   ^bb0(%x: f32, %out: f32):
     %0 = arith.maximumf %x, %zero : f32
@@ -137,4 +140,4 @@ func.func @overwrites_its_input(%a: memref<32x32xf16>, %b: memref<32x32xf16>) {
   }
   return
 }
-// CHECK: 8 launches
+// CHECK: 11 launches
