@@ -139,7 +139,9 @@ TEST(KernelForms, SharedMemoryAndBarriers) {
 
 TEST(KernelForms, RacesAreReported) {
   expectReported(reversal(""), "no barrier between");
-  expectReported(reversal("gpu.barrier") + "memref.store %y, %s[%t] : !S",
+  expectReported(reversal("gpu.barrier") +
+                     "%last = arith.cmpi eq, %t, %c63 : index\n"
+                     "scf.if %last { memref.store %y, %s[%t] : !S }",
                  "writes SLM that another read");
   expectReported(reversal("gpu.barrier\n memref.store %x, %s[%lane] : !S\n"
                           "gpu.barrier"),
