@@ -3,7 +3,7 @@
 #pragma once
 
 #include "codegen/lanes/Lanes.h"
-#include "space/reduction/Rows.h"
+#include "space/reduction/RowReduction.h"
 
 namespace xetune {
 
@@ -47,7 +47,7 @@ public:
 
   KernelSource finish() const;
 
-  const Rows rows;
+  const RowReduction rows;
   const RowTiling tiling;
   KernelWriter w;
   /// The one tile, if the rows stay in registers from pass to pass.

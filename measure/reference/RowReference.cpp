@@ -1,7 +1,7 @@
 // Softmax and layernorm by their definitions.
 #include "measure/reference/Inputs.h"
 #include "measure/reference/Reference.h"
-#include "space/reduction/Rows.h"
+#include "space/reduction/RowReduction.h"
 
 #include <Eigen/Core>
 #include <tbb/parallel_for.h>

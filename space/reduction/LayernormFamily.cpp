@@ -1,4 +1,4 @@
-#include "space/reduction/Rows.h"
+#include "space/reduction/RowReduction.h"
 
 namespace xetune {
 

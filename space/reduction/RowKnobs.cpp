@@ -2,7 +2,7 @@
 // config illegal. docs/reductions.md lists both.
 #include "space/Knobs.h"
 #include "space/Rules.h"
-#include "space/reduction/Rows.h"
+#include "space/reduction/RowReduction.h"
 
 namespace xetune {
 
@@ -12,7 +12,7 @@ constexpr int64_t kMaxMessageBytes = 512;
 /// Half of the largest register file, which leaves room for what is computed.
 constexpr int64_t kUsualLiveBytes = 128 * kRegisterBytes;
 
-std::vector<Knob> rowKnobs(const Rows &rows) {
+std::vector<Knob> rowKnobs(const RowReduction &rows) {
   auto instructions = [&](const Point &, Reach reach) {
     return upToCovering({16, 32, 64, 128, 256}, rows.length, reach);
   };
@@ -44,7 +44,7 @@ std::vector<Knob> rowKnobs(const Rows &rows) {
            constant(256)}};
 }
 
-std::vector<Rule> rowRules(const Rows &rows) {
+std::vector<Rule> rowRules(const RowReduction &rows) {
   return {{"chunk-size", Rule::Hardware, knobSet(Inst1),
            [&](const Point &p, std::string *why) {
              int64_t most = kMaxMessageBytes / byteSize(rows.dtype);

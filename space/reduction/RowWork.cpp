@@ -1,5 +1,5 @@
 // Counts what a softmax or layernorm config asks of the hardware.
-#include "space/reduction/Rows.h"
+#include "space/reduction/RowReduction.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@ constexpr double kAcrossLanes = 12;
 constexpr double kAcrossSubgroups = 60;
 
 /// Instructions for each element of a lane, over all passes.
-static double instructionsPerElement(const Rows &rows, double passes) {
+static double instructionsPerElement(const RowReduction &rows, double passes) {
   double conversions = rows.dtype == ElementType::F32 ? 0 : passes + 1;
   if (rows.dtype == ElementType::BF16)
     conversions += 6;
@@ -23,8 +23,8 @@ static double instructionsPerElement(const Rows &rows, double passes) {
 }
 
 /// Whether the rows that are in flight at once stay in L2 between passes.
-static bool staysCached(const Rows &rows, const Target &gpu, const Point &p,
-                        const RowTiling &tiling) {
+static bool staysCached(const RowReduction &rows, const Target &gpu,
+                        const Point &p, const RowTiling &tiling) {
   double together =
       gpu.xeCores * std::floor(double(maxSubgroups(p[Grf])) /
                                double(tiling.across * tiling.down));
@@ -33,8 +33,8 @@ static bool staysCached(const Rows &rows, const Target &gpu, const Point &p,
          gpu.l2Mb * 1e6 / 2;
 }
 
-Estimate estimateRows(const Rows &rows, const Target &gpu, const Point &p,
-                      const BinaryInfo *binary) {
+Estimate estimateRows(const RowReduction &rows, const Target &gpu,
+                      const Point &p, const BinaryInfo *binary) {
   RowTiling tiling(rows, p);
   double passes = 1;
   if (tiling.steps > 1)

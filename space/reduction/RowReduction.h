@@ -10,8 +10,8 @@ namespace xetune {
 constexpr double kLayernormEpsilon = 1e-5;
 
 /// A tensor as a matrix: the last axis is the row, and the others are merged.
-struct Rows {
-  explicit Rows(const Problem &problem);
+struct RowReduction {
+  explicit RowReduction(const Problem &problem);
 
   bool isLayernorm;
   Shape shape;
@@ -29,7 +29,7 @@ struct RowKnob {
 
 /// How a config divides the rows.
 struct RowTiling {
-  RowTiling(const Rows &rows, const Point &p);
+  RowTiling(const RowReduction &rows, const Point &p);
 
   /// Subgroups side by side in a row, which meet in SLM, and one above another.
   int64_t across, down;
@@ -50,9 +50,9 @@ inline int64_t liveRowBytes(const Point &p) {
 Family rowFamily(std::string name);
 
 // The family's parts. The knobs and the rules keep a reference to `rows`.
-std::vector<Knob> rowKnobs(const Rows &rows);
-std::vector<Rule> rowRules(const Rows &rows);
-Estimate estimateRows(const Rows &rows, const Target &target, const Point &p,
-                      const BinaryInfo *binary);
+std::vector<Knob> rowKnobs(const RowReduction &rows);
+std::vector<Rule> rowRules(const RowReduction &rows);
+Estimate estimateRows(const RowReduction &rows, const Target &target,
+                      const Point &p, const BinaryInfo *binary);
 
 } // namespace xetune

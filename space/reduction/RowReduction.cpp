@@ -1,4 +1,4 @@
-#include "space/reduction/Rows.h"
+#include "space/reduction/RowReduction.h"
 
 #include "space/Error.h"
 #include "space/Text.h"
@@ -9,13 +9,13 @@ namespace xetune {
 
 using enum RowKnob::Position;
 
-Rows::Rows(const Problem &problem)
+RowReduction::RowReduction(const Problem &problem)
     : isLayernorm(problem.kernel == "layernorm"),
       shape(problem.get<Shape>("shape")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
       count(product(shape) / shape.back()), length(shape.back()) {}
 
-std::vector<Tensor> Rows::tensors() const {
+std::vector<Tensor> RowReduction::tensors() const {
   std::vector<Tensor> all = {{"X", dtype, shape}};
   if (isLayernorm)
     all.insert(all.end(),
@@ -24,7 +24,7 @@ std::vector<Tensor> Rows::tensors() const {
   return all;
 }
 
-RowTiling::RowTiling(const Rows &rows, const Point &p)
+RowTiling::RowTiling(const RowReduction &rows, const Point &p)
     : across(ceilDiv(p[Wg1], p[Sg1])), down(ceilDiv(p[Wg0], p[Sg0])),
       chunk(ceilDiv(p[Inst1], kLanes)), steps(ceilDiv(rows.length, p[Wg1])),
       workgroups(ceilDiv(rows.count, p[Wg0])) {}
@@ -91,7 +91,7 @@ private:
     return piece;
   }
 
-  Rows rows;
+  RowReduction rows;
 };
 
 } // namespace
@@ -100,7 +100,7 @@ static void complete(Problem &problem) {
   problem.keys.try_emplace("dtype", "f16");
   checkSize({"X", parseElementType(problem.get<std::string>("dtype")),
              problem.get<Shape>("shape")});
-  if (int64_t count = Rows(problem).count; count > kMaxSize)
+  if (int64_t count = RowReduction(problem).count; count > kMaxSize)
     throw InputError(cat("'shape' has ", count, " rows, past the limit of ",
                          kMaxSize, "; split the leading axes"),
                      "shape");
