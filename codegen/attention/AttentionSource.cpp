@@ -35,7 +35,6 @@ private:
     return w.splat(value, ElementType::F32, {kQueriesPerDpas}, {});
   }
   void prefetch(const Index &key);
-  lanes::Pieces loadQ(int64_t left, int64_t width);
   lanes::Pieces scores(const Index &key, int64_t keys);
   void maskScores(lanes::Pieces &scores, const Index &key);
   std::vector<Tile> weigh(Running &running, const std::vector<Tile> &scores);
@@ -50,8 +49,6 @@ private:
   AttentionTiling tiling;
   Index head = 0, row = 0;
   Matrix q, k, v;
-  /// Empty if Q is read again at each step.
-  lanes::Pieces keptQ;
   std::vector<Running> state;
 };
 
@@ -61,10 +58,7 @@ private:
 static Tile counting(KernelWriter &w, int64_t size) {
   Shape numbers(size);
   std::iota(numbers.begin(), numbers.end(), 0);
-  Tile result{"", ElementType::I32, {size}};
-  result.name = w.define(cat("arith.constant dense<[", join(numbers),
-                             "]> : ", w.vectorType(result)));
-  return result;
+  return lanes::integers(w, numbers);
 }
 
 AttentionWriter::AttentionWriter(KernelWriter &w, const Attention &attention,
@@ -88,18 +82,16 @@ void AttentionWriter::prefetch(const Index &key) {
     w.prefetch(matrix, plan.shape, plan.layout, key, 0);
 }
 
-lanes::Pieces AttentionWriter::loadQ(int64_t left, int64_t width) {
-  return lanes::loadBlocks(
-      w, q, {{p[Sg0], width}, tiling.loadQ, kQueriesPerDpas}, row, left);
-}
-
+/// Q is read again at each step. Intel's compiler would move a load from before
+/// the loop into it anyway, to free the registers.
 lanes::Pieces AttentionWriter::scores(const Index &key, int64_t keys) {
   lanes::Pieces all(state.size(), std::vector<Tile>(keys / kLanes, eight(0)));
-  lanes::Pieces queries = keptQ;
-  int64_t held = p[ReloadQ] ? tiling.loadQ[1] : attention.depth;
+  lanes::Pieces queries;
+  int64_t held = tiling.loadQ[1];
   for (int64_t left = 0; left < attention.depth; left += kLanes) {
-    if (p[ReloadQ] && left % held == 0)
-      queries = loadQ(left, held);
+    if (left % held == 0)
+      queries = lanes::loadBlocks(
+          w, q, {{p[Sg0], held}, tiling.loadQ, kQueriesPerDpas}, row, left);
     std::vector<Tile> turned = lanes::loadBlocks(
         w, k.transposed(), {{kLanes, keys}, {kLanes, kLanes}, kLanes, true},
         left, key)[0];
@@ -261,8 +253,6 @@ void AttentionWriter::walk(const Index &from, const Index &to, bool isEdge) {
 void AttentionWriter::write() {
   for (int64_t ahead = 0; ahead < p[PrefetchNb]; ++ahead)
     prefetch(ahead * p[KTile]);
-  if (!p[ReloadQ])
-    keptQ = loadQ(0, attention.depth);
   state.assign(p[Sg0] / kQueriesPerDpas,
                {eight(lanes::kMax.neutral), eight(0),
                 std::vector<Tile>(attention.depth / kLanes, eight(0))});

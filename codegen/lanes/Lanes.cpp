@@ -10,6 +10,13 @@ Tile scalar(KernelWriter &w, double value, ElementType type) {
   return w.splat(value, type, {}, {});
 }
 
+Tile integers(KernelWriter &w, const Shape &values) {
+  Tile result{"", ElementType::I32, {std::ssize(values)}};
+  result.name = w.define(cat("arith.constant dense<[", join(values),
+                             "]> : ", w.vectorType(result)));
+  return result;
+}
+
 Tile toI32(KernelWriter &w, const Index &index) {
   return {
       w.define(cat("arith.index_cast ", w.valueOf(index), " : index to i32")),

@@ -1,6 +1,6 @@
 // Operations on one lane's values, for a writer at lane level. MLIR 22 cannot
 // bring these down from workgroup level: masks, reductions of blocked tiles or
-// across subgroups, tiles of one row, and reshapes beyond unit dimensions.
+// across subgroups, tiles of one row, and a reshape around a broadcast.
 // tests/codegen/workgroup-gaps.mlir watches for those gaps to close.
 #pragma once
 
@@ -14,6 +14,8 @@ Index id(KernelWriter &w);
 inline int64_t count(const Tile &value) { return product(value.shape); }
 
 Tile scalar(KernelWriter &w, double value, ElementType type = ElementType::F32);
+/// A constant vector of i32.
+Tile integers(KernelWriter &w, const Shape &values);
 Tile toI32(KernelWriter &w, const Index &index);
 
 /// An elementwise operation, in which a scalar stands for a vector of copies.

@@ -1,5 +1,5 @@
-// A times an MXFP4 B. MLIR 22 can neither unpack the bytes nor spread a scale
-// over its block at workgroup level, since both take a reshape.
+// A times an MXFP4 B. At workgroup level, MLIR 22 fails on the reshape that
+// spreads a scale over its block.
 //
 // The codes are decoded to A's type, and each block's products are scaled in
 // f32. Scaling the weights instead would overflow or lose them in f16, whose
@@ -17,40 +17,59 @@ static Tile withBits(KernelWriter &w, std::string_view op, const Tile &words,
   return w.apply(op, {words, w.splatLike(int32_t(bits), words)});
 }
 
-/// Turns eight bytes into the 16 values of a dpas operand.
-static Tile decode(KernelWriter &w, const Tile &bytes, ElementType type) {
-  // The exponent and mantissa of a code, at bits 11 to 9 of an f16, make its
-  // value times 2^-14. Each product puts one code's bits in each half of a
-  // word.
-  Tile words =
-      lanes::cast(w, "arith.extui", bytes, {"", ElementType::I32, {8}});
-  auto place = [&](int shift, uint32_t mask) {
-    return withBits(w, "arith.andi",
-                    withBits(w, "arith.muli", words, 0x1001U << shift),
-                    mask * 0x10001U);
-  };
-  Tile magnitudes = place(9, 0x0E00);
-  Tile small =
-      lanes::cast(w, "vector.bitcast",
-                  w.apply("arith.ori", {magnitudes, place(12, 0x8000)}),
-                  {"", ElementType::F16, {16}});
-  Tile values = w.apply("arith.mulf", {small, w.splatLike(0x1p14, small)});
-  if (type == ElementType::F16)
-    return values;
+namespace {
 
-  // Each value is exact in the upper half of its f32, so nothing needs
-  // rounding.
-  Tile halves =
-      lanes::cast(w, "vector.bitcast", w.convert(values, ElementType::F32),
-                  {"", type, {32}});
-  Shape upper;
-  for (int64_t i = 1; i < lanes::count(halves); i += 2)
-    upper.push_back(i);
-  return {w.define(cat("vector.shuffle ", halves.name, ", ", halves.name, " [",
-                       join(upper), "] : ", w.vectorType(halves), ", ",
-                       w.vectorType(halves))),
-          type,
-          {16}};
+/// Words of eight codes, each taken apart into two groups of bits of four times
+/// its value. Those are 2 to 24, whose exponents have the top bit set and
+/// differ in the two lowest, in both f16 and bf16. So decoding takes integer
+/// logic alone.
+struct Codes {
+  /// In bits 3 and 2 of each code: its sign, and whether it is not zero.
+  Tile top;
+  /// In bits 2 to 0: the low bits of the exponent, and the mantissa.
+  Tile low;
+};
+
+constexpr double kDecodedScale = 4;
+constexpr uint32_t kEachCode = 0x11111111;
+
+} // namespace
+
+static Codes takeApart(KernelWriter &w, const Tile &bytes) {
+  auto either = [&](const Tile &a, const Tile &b) {
+    return w.apply("arith.ori", {a, b});
+  };
+  Tile words = lanes::cast(w, "vector.bitcast", bytes,
+                           {"", ElementType::I32, {lanes::count(bytes) / 4}});
+  Tile halved = withBits(w, "arith.shrui", words, 1);
+  Tile hasExponent = either(halved, withBits(w, "arith.shrui", words, 2));
+  Tile notZero = withBits(w, "arith.shli", either(words, hasExponent), 2);
+  Tile signs = withBits(w, "arith.andi", words, 8 * kEachCode);
+  // Code 1 is subnormal: its bit is the leading one, not a mantissa.
+  return {either(signs, withBits(w, "arith.andi", notZero, 4 * kEachCode)),
+          w.apply("arith.andi", {words, withBits(w, "arith.ori", hasExponent,
+                                                 14 * kEachCode)})};
+}
+
+/// The `index`-th 16 codes, as a dpas operand.
+static Tile decode(KernelWriter &w, const Codes &codes, int64_t index,
+                   ElementType type) {
+  auto place = [&](const Tile &words, uint32_t shift, uint32_t bits) {
+    std::vector<Tile> copies(4, lanes::element(w, words, 2 * index));
+    copies.resize(8, lanes::element(w, words, 2 * index + 1));
+    Tile shifted = w.apply("arith.shrui",
+                           {lanes::vectorOf(w, copies),
+                            lanes::integers(w, {0, 8, 16, 24, 0, 8, 16, 24})});
+    // The product has a byte's low code in its low half, and the other above.
+    Tile pairs =
+        withBits(w, "arith.muli", withBits(w, "arith.andi", shifted, 0xFF),
+                 0x1001U << shift);
+    return withBits(w, "arith.andi", pairs, (bits << shift) * 0x10001);
+  };
+  Tile top = place(codes.top, 12, 0b1100);
+  Tile low = place(codes.low, type == ElementType::F16 ? 9 : 6, 0b0111);
+  return lanes::cast(w, "vector.bitcast", w.apply("arith.ori", {top, low}),
+                     {"", type, {kLanes}});
 }
 
 /// An E8M0 byte is the exponent of an f32, but for 0, which is 2^-127, and 255,
@@ -61,10 +80,10 @@ static Tile decodeScale(KernelWriter &w, const Tile &byte) {
   Tile below = withBits(w, "arith.addi", exponent, -1U);
   Typed isOrdinary =
       lanes::compare(w, "arith.cmpi ult", below, w.splatLike(254, below));
-  return lanes::cast(w, "arith.bitcast",
-                     lanes::select(w, isOrdinary, bits,
-                                   withBits(w, "arith.ori", bits, 1U << 22)),
-                     {"", ElementType::F32});
+  bits = lanes::select(w, isOrdinary, bits,
+                       withBits(w, "arith.ori", bits, 1U << 22));
+  Tile scale = lanes::cast(w, "arith.bitcast", bits, {"", ElementType::F32});
+  return w.apply("arith.mulf", {scale, lanes::scalar(w, 1 / kDecodedScale)});
 }
 
 namespace {
@@ -116,16 +135,18 @@ public:
 private:
   Tile zero() { return w.splat(0, ElementType::F32, {p[DpasM]}, {}); }
 
-  /// For each 16 of the subgroup's columns, the bytes of one message's depth.
-  std::vector<Tile> loadCodes(const Index &k) {
+  /// For each 16 of the subgroup's columns, the codes of one message's depth.
+  std::vector<Codes> loadCodes(const Index &k) {
     Shape message = packedLayout(mm, p, mm.b.packing).instData;
     int64_t depth = mm.b.narrowest();
     Index row = w.arith("divui", k, mm.b.packing);
-    std::vector<Tile> codes;
-    for (const Index &column : columns)
-      for (const std::vector<Tile> &pieces : lanes::loadBlocks(
-               w, b, {{depth, p[SgN]}, message, depth, true}, row, column))
-        codes.insert(codes.end(), pieces.begin(), pieces.end());
+    std::vector<Codes> codes;
+    for (const Index &column : columns) {
+      lanes::Pieces bytes = lanes::loadBlocks(
+          w, b, {{depth, p[SgN]}, message, depth, true}, row, column);
+      for (const Tile &piece : bytes.front())
+        codes.push_back(takeApart(w, piece));
+    }
     return codes;
   }
 
@@ -154,20 +175,14 @@ private:
 
   /// Adds the products of the two blocks that start at `k`.
   void multiply(const Index &k, std::vector<Tile> &sums) {
-    constexpr int64_t kOperandBytes = 8;
-    std::vector<Tile> codes = loadCodes(k);
+    std::vector<Codes> codes = loadCodes(k);
     for (int64_t block : {0, 1}) {
       Index at = w.add(k, block * kScaleBlock);
       std::vector<Tile> scaleBytes = loadScales(at);
       lanes::Pieces left = loadA(at);
       for (size_t j = 0; j < codes.size(); ++j) {
-        std::vector<Tile> right;
-        for (int64_t half : {0, 1})
-          right.push_back(decode(
-              w,
-              lanes::slice(w, codes[j], (2 * block + half) * kOperandBytes,
-                           kOperandBytes),
-              mm.dtype));
+        std::array right = {decode(w, codes[j], 2 * block, mm.dtype),
+                            decode(w, codes[j], 2 * block + 1, mm.dtype)};
         Tile scale = decodeScale(w, scaleBytes[j]);
         for (size_t i = 0; i < left.size(); ++i) {
           Tile products = w.dpas(left[i][1], right[1],

@@ -58,10 +58,9 @@ std::map<std::string, Layout> attentionLayouts(const Attention &attention,
 }
 
 int64_t liveBytes(const Attention &attention, const Point &p) {
-  // The output, the scores, and each lane's maximum and sum.
+  // The output, the scores, each lane's maximum and sum, and one load of Q.
   int64_t floats = attention.depth + p[KTile] + 2 * kLanes;
-  int64_t queries = p[ReloadQ] ? 32 : attention.depth;
-  return p[Sg0] * (4 * floats + byteSize(attention.dtype) * queries);
+  return p[Sg0] * (4 * floats + byteSize(attention.dtype) * 32);
 }
 
 } // namespace xetune

@@ -29,16 +29,7 @@ constexpr int64_t kQueriesPerDpas = 8;
 /// A config. Axis 0 runs along the queries.
 struct AttentionTiling {
   /// Positions in a `Point`.
-  enum Knob : uint8_t {
-    Sg0,
-    Wg0,
-    KTile,
-    ReloadQ,
-    Grf,
-    LoadVK,
-    LoadVN,
-    PrefetchNb
-  };
+  enum Knob : uint8_t { Sg0, Wg0, KTile, Grf, LoadVK, LoadVN, PrefetchNb };
 
   AttentionTiling(const Attention &attention, const Point &p);
 

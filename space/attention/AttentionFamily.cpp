@@ -33,8 +33,7 @@ public:
   }
 
   std::string summary(const Point &p) const override {
-    return cat("wg ", p[Wg0], ", sg ", p[Sg0], ", k ", p[KTile],
-               p[ReloadQ] ? ", reload Q" : "");
+    return cat("wg ", p[Wg0], ", sg ", p[Sg0], ", k ", p[KTile]);
   }
 
   Estimate estimate(const Point &p, const BinaryInfo *binary) const override {

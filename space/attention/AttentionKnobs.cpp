@@ -26,8 +26,8 @@ std::vector<Knob> attentionKnobs(const Attention &attention) {
     return multiples(p[Sg0], {1, 2, 4, 8, 16, 32}, attention.seq, reach);
   };
   auto keys = [&](const Point &p, Reach reach) {
-    return without(upToCovering({16, 32, 48, 64, 128}, attention.seq, reach),
-                   reach, [&](int64_t count) {
+    return without(upToCovering({16, 32, 48, 64}, attention.seq, reach), reach,
+                   [&](int64_t count) {
                      return count * p[Sg0] * 4 > 64 * kRegisterBytes ||
                             gathersTooMuch(attention, count);
                    });
@@ -39,8 +39,7 @@ std::vector<Knob> attentionKnobs(const Attention &attention) {
   return {{"sg_0", 1, 4096, 0, 0, subgroupRows},
           {"wg_0", 1, 4096, 0, knobSet(Sg0), workgroupRows},
           {"k_tile", 1, 512, 0, knobSet(Sg0), keys},
-          {"reload_q", 0, 1, 0, 0, always({0, 1}), constant(0)},
-          {"grf", 128, 256, 1, knobSet(Sg0, KTile, ReloadQ),
+          {"grf", 128, 256, 1, knobSet(Sg0, KTile),
            [&](const Point &p, Reach) {
              return registerModes(liveBytes(attention, p));
            },
@@ -74,7 +73,7 @@ std::vector<Rule> attentionRules(const Attention &attention) {
        [](const Point &p, std::string *why) {
          return fitsOneCore(p[Wg0] / p[Sg0], 1, p[Grf], why);
        }},
-      {"tile-limit", Rule::Limit, knobSet(Sg0, KTile, ReloadQ),
+      {"tile-limit", Rule::Limit, knobSet(Sg0, KTile),
        [&](const Point &p, std::string *why) {
          return withinTileLimit(liveBytes(attention, p), why);
        }},

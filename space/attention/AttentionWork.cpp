@@ -8,8 +8,8 @@ namespace xetune {
 
 using enum AttentionTiling::Knob;
 
-/// Addresses, counters, and the pieces of K and V in flight.
-constexpr double kOverheadRegisters = 56;
+/// Addresses, counters and message headers.
+constexpr double kOverheadRegisters = 16;
 
 /// Adds the load of `elements` by each subgroup, in messages of `message`.
 static void addLoad(Work &work, const Attention &attention, double elements,
@@ -74,8 +74,7 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
 
   addLoad(work, attention, keys * depth, {kLanes, kLanes});
   addLoad(work, attention, keys * depth, {p[LoadVK], p[LoadVN]});
-  if (p[ReloadQ])
-    addLoad(work, attention, queries, tiling.loadQ);
+  addLoad(work, attention, queries, tiling.loadQ);
   if (p[PrefetchNb] > 0) {
     AttentionPrefetch plan(attention, p);
     double prefetches =

@@ -60,11 +60,10 @@ static void addDecoding(Work &work, const Matmul &mm, const Point &p,
                         double outputs) {
   double blocks = double(p[KTile]) / kScaleBlock;
   double scales = blocks * p[WgN] / p[SgLayoutN] / kLanes;
-  double perValue = mm.dtype == ElementType::BF16 ? 5 : 3.5;
   work.messages += scales;
   work.l1Bytes += scales * 64;
   work.arithmetic +=
-      scales * (10 + kScaleBlock * perValue) + blocks * outputs / kLanes;
+      scales * (30 + 5 * kScaleBlock) + blocks * outputs / kLanes;
   // Two decoded operands and the products that await their scale.
   work.liveRegisters += 32;
   work.memoryReadBytes += double(mm.n * ceilDiv(mm.k, kScaleBlock));
