@@ -9,8 +9,9 @@ namespace xetune {
 struct Policy {
   /// The smallest relative change that matters.
   double minChange = 0.03;
-  /// The most that the chance of any false alarm may be, over all tracks.
-  double falseAlarms = 0.05;
+  /// The chance of any false alarm, over all tracks, were the noise known. It is
+  /// estimated, so this leaves room below the 5% that is promised.
+  double falseAlarms = 0.04;
 };
 
 /// The worst is first.

@@ -21,7 +21,12 @@ Explanation explain(const Kernel &kernel, const Config &typed) {
 }
 
 Point nearestLegal(const Kernel &kernel, const Point &typed) {
-  return buildSpace(kernel, {.include = typed}).space.nearest(typed).value();
+  // A neutral value that follows from other knobs is left to follow them.
+  Point wanted = kernel.withNeutrals(kernel.toPoint({}));
+  for (size_t knob = 0; knob < kernel.knobs.size(); ++knob)
+    if (typed[knob] != kUnset)
+      wanted[knob] = typed[knob];
+  return buildSpace(kernel, {.include = wanted}).space.nearest(wanted).value();
 }
 
 Point defaultConfig(const Kernel &kernel) {

@@ -52,6 +52,7 @@ TEST(Matmul, ReportsEveryBrokenRuleAndTheNearestLegalConfig) {
               UnorderedElementsAre("dpas-tile", "workgroup-size"));
   Point nearest = nearestLegal(*kernel, kernel->toPoint(typed));
   EXPECT_THAT(kernel->violations(nearest), IsEmpty());
+  EXPECT_EQ(kernel->toConfig(nearest).at("wg_swizzle"), 1);
   EXPECT_THAT(kernel->toConfig(nearest),
               IsSupersetOf(classicTiles({{"sg_n", 32}})));
 }

@@ -169,7 +169,7 @@ class Dashboard(unittest.TestCase):
         rows = dict(zip(self.sizes(), (row.text for row in self.all(".rows tbody tr"))))
         self.assertIn("≈ 30 µs", rows[512])
         self.assertIn("≈ 35.8 TFLOP/s", rows[512])
-        self.assertIn("≈ 31% compute", rows[512])
+        self.assertIn("≈ 38% memory", rows[512])
         self.assertNotIn("≈", rows[1024])
         self.assertIn("measured on CPU", rows[256])
         self.assertNotIn("compute", rows[256])
