@@ -42,7 +42,9 @@ static void execute(const Words &command) {
 static std::string embeddedSpirv(const std::string &text) {
   std::string bytes;
   for (size_t at = text.find("\\03\\02#\\07"); text.at(at) != '"'; ++at) {
-    if (text[at] != '\\' || text[++at] == '\\')
+    bool escaped = text[at] == '\\';
+    at += escaped;
+    if (!escaped || text[at] == '\\')
       bytes += text[at];
     else
       bytes += char(std::stoi(text.substr(at++, 2), nullptr, 16));
