@@ -2,11 +2,14 @@
 
 #include "codegen/Builtins.h"
 #include "codegen/llvm/Fixups.h"
+#include "codegen/llvm/Place.h"
 #include "space/Error.h"
+#include "space/Text.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -73,7 +76,10 @@ static void simplify(Module &module) {
     if (function.isDeclaration())
       continue;
     hoistAllocas(function);
+    alignChunks(function);
     narrowVectors(function);
+    splitOddVectors(function);
+    retypeBfloat(function);
   }
   legacy::PassManager passes;
   passes.add(createEarlyCSEPass());
@@ -85,9 +91,11 @@ static void checkBuiltins(const Module &module) {
   for (const Function &function : module)
     if (function.isDeclaration() && !function.isIntrinsic() &&
         !function.use_empty() && !parseBuiltin(function.getName()))
-      throw CandidateError(Status::CompileError,
-                           "calls " + function.getName().str() +
-                               ", which no Khronos extension lists");
+      throw CandidateError(
+          Status::CompileError,
+          cat(placeOf(*cast<Instruction>(function.user_back())), "calls ",
+              function.getName().str(),
+              ", which is not among the Khronos built-ins that xetune knows"));
 }
 
 static void validate(StringRef spirv) {
@@ -160,6 +168,7 @@ LoweredModule lowerToSpirv(Module &module) {
   raw_string_ostream bitcode(lowered.bitcode);
   WriteBitcodeToFile(module, bitcode);
 
+  StripDebugInfo(module);
   lowered.spirv = emitInChild(*machine, module);
   validate(lowered.spirv);
   return lowered;
