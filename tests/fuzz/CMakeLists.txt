@@ -1,0 +1,30 @@
+# libFuzzer comes with Clang.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  return()
+endif()
+
+# Builds build/bin/fuzz-<name> from a harness and instrumented copies of SOURCES.
+# The test is a short run from the seeds; scripts/fuzz makes a long one.
+function(xetune_fuzzer name harness)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;LIBRARIES")
+  list(TRANSFORM arg_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
+  xetune_executable(fuzz-${name} ${harness} ${arg_SOURCES})
+  set(flags -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(fuzz-${name} PRIVATE ${flags} -O1 -gline-tables-only)
+  target_link_options(fuzz-${name} PRIVATE ${flags})
+  target_link_libraries(fuzz-${name} PRIVATE ${arg_LIBRARIES})
+  add_test(NAME fuzz-${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/fuzz ${name}
+    -runs=2000 -seed=1)
+  set_tests_properties(fuzz-${name} PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+endfunction()
+
+xetune_fuzzer(csv Csv.cpp SOURCES tuner/search/Csv.cpp space/Text.cpp)
+xetune_fuzzer(time Time.cpp SOURCES tuner/exchange/IsoTime.cpp space/Text.cpp
+  LIBRARIES xetune-llvm)
+xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/intel/Assembly.cpp
+  LIBRARIES xetune-llvm)
+xetune_fuzzer(npy Npy.cpp SOURCES measure/Npy.cpp LIBRARIES xetune-measure)
+xetune_fuzzer(problems Problems.cpp
+  SOURCES tuner/input/Problems.cpp tuner/input/ProblemsCsv.cpp tuner/input/Yaml.cpp
+          tuner/input/YamlLimits.cpp space/Family.cpp
+  LIBRARIES xetune-input)
