@@ -1,7 +1,7 @@
-# Included by the `tsan` preset. Only the tuner's own process has threads that
-# share data, so only the libraries that those threads run are instrumented.
+# Included by the `tsan` preset. It instruments the libraries that hold what the
+# run loop's threads share.
 function(xetune_sanitize_threads)
-  foreach(name space db search worker loop)
+  foreach(name db worker loop)
     target_compile_options(xetune-${name} PRIVATE -fsanitize=thread -gline-tables-only)
   endforeach()
   target_link_options(xetune PRIVATE -fsanitize=thread)

@@ -79,7 +79,8 @@ def cpu_seconds(problems: int, device: str) -> float:
 
 def time_is_linear(problems: int, device: str) -> bool:
     few, many = cpu_seconds(problems, device), cpu_seconds(10 * problems, device)
-    print(f"{problems} problems: {few:.1f} CPU s; {10 * problems}: {many:.1f} CPU s ({many / few:.1f}x)")
+    print(f"{problems} problems: {few:.1f} CPU s")
+    print(f"{10 * problems} problems: {many:.1f} CPU s ({many / few:.1f}x)")
     return many < 12 * few
 
 

@@ -49,8 +49,15 @@ static int parseAndRun(int argc, char **argv) {
   if (argc > 1 && argv[1][0] != '-' && !std::ranges::count(names, argv[1]))
     throw InputError(unknownWord("command", argv[1], names));
 
+  // CLI11 takes them last first. It would hand all that follows "--" back to
+  // the program, where a command that passes options on wants them itself.
+  Words words(std::reverse_iterator(argv + argc),
+              std::reverse_iterator(argv + 1));
+  if (argc > 1 && argv[1][0] != '-' &&
+      app.get_subcommand(argv[1])->get_allow_extras())
+    std::erase(words, "--");
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::ParseError &error) {
     if (argc == 1)
       std::cerr << app.help();

@@ -96,11 +96,12 @@ public:
         flags("xetune", cat("--array=1-", shards)),
         cat("tune ", tuneArguments(), " --shard ${SLURM_ARRAY_TASK_ID}/",
             shards, " --db ", file("${SLURM_ARRAY_TASK_ID}"), " ", db));
-    note(cat("job array ", array, " tunes ", shards, " shards"));
+    note(cat("job array ", array, " tunes the shards"));
+    note("their files are merged by: xetune " + merge);
     // After any end, so that one failed task does not strand the others' work.
     std::string merging = submitJob(
         flags("xetune-merge", "--dependency=afterany:" + array), merge);
-    note(cat("job ", merging, " then runs: xetune ", merge));
+    note(cat("job ", merging, " runs that when the array has ended"));
     if (options.json)
       printJson({{"array_job", array},
                  {"merge_job", merging},

@@ -33,7 +33,8 @@ class FullDisk(Case):
 
         os.remove("disk/ballast")
         resumed = self.xetune(tune).json()
-        self.assertEqual([(r["reused"], r["evaluated"], r["failed"]) for r in resumed], [(1, 1, 0)] * 2)
+        counts = [(r["reused"], r["evaluated"], r["failed"]) for r in resumed]
+        self.assertEqual(counts, [(1, 1, 0)] * 2)
 
     def test_under_the_compiler(self):
         run_file(8, 1)

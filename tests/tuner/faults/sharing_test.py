@@ -89,7 +89,8 @@ class Shards(Case):
     def test_bad_shards_are_refused(self):
         run_file(8, 1)
         for shard in ["0/2", "3/2", "1", "a/b", "1/2/3", "1/99999999999999999999"]:
-            self.assertIn("I from 1 to N", self.xetune(f"tune run.yaml --shard {shard}", 2).stderr())
+            refused = self.xetune(f"tune run.yaml --shard {shard}", 2)
+            self.assertIn("I from 1 to N", refused.stderr())
         self.assertFalse([name for name in os.listdir() if name.endswith(".db")])
 
 

@@ -97,7 +97,7 @@ class Submit(Case):
         self.assertEqual([sizes.count(m) for m in (8, 16, 24)], [budget, len(trials_of(2)), budget])
 
         # Submitting again does only what is left.
-        [ids] = self.xetune("submit run.yaml --shards 3 --budget 20 --partition gpu --json").json()
+        [ids] = self.xetune("submit run.yaml --shards 3 --budget 20 --json -- -p gpu").json()
         wait_for_the_queue()
         self.assertEqual(field(ids["merge_job"], "ExitCode"), "0:0")
         self.assertEqual([trial["status"] for trial in self.trials()], ["ok"] * 3 * budget)
@@ -113,13 +113,14 @@ class Submit(Case):
             ("run.yaml --shards 2 -p absent", 3, "invalid partition"),
         ]:
             self.assertIn(message, self.xetune(f"submit {arguments}", code).stderr())
-        self.assertIn("no sbatch", self.xetune("submit run.yaml --shards 2", 3, PATH="/none").stderr())
+        elsewhere = self.xetune("submit run.yaml --shards 2", 3, PATH="/none")
+        self.assertIn("no sbatch", elsewhere.stderr())
         self.assertEqual(call("squeue -h"), "")
 
     def test_the_manual(self):
         run_doc = ROOT / "tests/tuner/history/Inputs/run-doc"
-        path = f"{BUILD / 'bin'}:{os.environ['PATH']}"
-        subprocess.run([run_doc, ROOT / "docs/slurm.md"], check=True, env=os.environ | {"PATH": path})
+        variables = os.environ | {"PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}
+        subprocess.run([run_doc, ROOT / "docs/slurm.md"], check=True, env=variables)
         wait_for_the_queue()
         self.assertEqual(len(self.trials()), 4)
 
