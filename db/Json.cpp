@@ -48,8 +48,15 @@ DeviceId::Kind parseDeviceKind(const std::string &name) {
 
 void to_json(Json &out, const Problem &problem) {
   out = {{"kernel", problem.kernel}};
-  for (const auto &[key, value] : problem.keys)
-    out[key] = std::visit([](const auto &held) { return Json(held); }, value);
+  for (const auto &[key, value] : problem.keys) {
+    Json *place = &out;
+    size_t begin = 0;
+    for (size_t dot = 0; (dot = key.find('.', begin)) != key.npos;
+         begin = dot + 1)
+      place = &(*place)[key.substr(begin, dot - begin)];
+    (*place)[key.substr(begin)] =
+        std::visit([](const auto &held) { return Json(held); }, value);
+  }
 }
 
 /// The library would cut 1.5 down to 1.
@@ -61,26 +68,35 @@ static List wholeNumbers(const std::string &key, const Json &list) {
   return list.get<List>();
 }
 
+static Value valueOf(const std::string &key, const Json &value) {
+  if (value.is_boolean())
+    return value.get<bool>();
+  if (value.is_number_integer())
+    return value.get<int64_t>();
+  if (!value.is_array())
+    return value.get<std::string>();
+  if (value.empty() || value[0].is_string())
+    return value.get<Words>();
+  if (value[0].is_array())
+    return wholeNumbers<Shapes>(key, value);
+  return wholeNumbers<Shape>(key, value);
+}
+
+static void addKeys(const Json &in, const std::string &prefix,
+                    Problem &problem) {
+  constexpr int kMaxNesting = 2;
+  for (const auto &item : in.items()) {
+    std::string key = prefix + item.key();
+    if (item.value().is_object() && std::ranges::count(key, '.') < kMaxNesting)
+      addKeys(item.value(), key + ".", problem);
+    else if (key != "kernel")
+      problem.keys[key] = valueOf(key, item.value());
+  }
+}
+
 void from_json(const Json &in, Problem &problem) {
   problem = {in.at("kernel")};
-  for (const auto &item : in.items()) {
-    const Json &value = item.value();
-    if (item.key() == "kernel")
-      continue;
-    Value &key = problem.keys[item.key()];
-    if (value.is_boolean())
-      key = value.get<bool>();
-    else if (value.is_number_integer())
-      key = value.get<int64_t>();
-    else if (!value.is_array())
-      key = value.get<std::string>();
-    else if (value.empty() || value[0].is_string())
-      key = value.get<Words>();
-    else if (value[0].is_array())
-      key = wholeNumbers<Shapes>(item.key(), value);
-    else
-      key = wholeNumbers<Shape>(item.key(), value);
-  }
+  addKeys(in, "", problem);
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopMix, dpas, loads, prefetches, stores,

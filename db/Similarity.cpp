@@ -9,10 +9,17 @@
 
 namespace xetune {
 
+static bool isIn(const Key &table, const std::string &name) {
+  return table.kind == Key::SizeTable && name.starts_with(table.name + ".");
+}
+
 std::string kindOf(const Problem &problem) {
   // Of a shape, the rank stays, since the knobs follow from it.
   Problem kind = problem;
   for (const Key &key : findFamily(problem.kernel).keys) {
+    for (auto &[name, value] : kind.keys)
+      if (isIn(key, name))
+        value = int64_t{0};
     auto found = kind.keys.find(key.name);
     if (found == kind.keys.end())
       continue;
@@ -29,9 +36,16 @@ std::string kindOf(const Problem &problem) {
 
 std::string sizesOf(const Problem &problem) {
   Words sizes;
+  auto addEntries = [&](const Key &table) {
+    for (const auto &[name, value] : problem.keys)
+      if (isIn(table, name))
+        sizes.push_back(cat(std::get<int64_t>(value)));
+  };
   for (const Key &key : findFamily(problem.kernel).keys)
     if (key.kind == Key::Size)
       sizes.push_back(cat(problem.get<int64_t>(key.name, 1)));
+    else if (key.kind == Key::SizeTable)
+      addEntries(key);
     else if (key.kind == Key::SizeList)
       sizes.push_back(join(problem.get<Shape>(key.name), " "));
     else if (key.kind == Key::ShapeList)

@@ -130,8 +130,11 @@ Problem canonical(const Problem &problem) {
   Problem result{family.name};
   for (const auto &[name, typed] : problem.keys) {
     const Key &key = family.key(name);
-    if (name != key.name && key.kind != Key::SizeTable && key.kind != Key::Free)
-      throw InputError(cat("'", key.name, "' cannot be a map"), key.name);
+    bool nests = key.kind == Key::SizeTable;
+    if (key.kind != Key::Free && nests != (name != key.name))
+      throw InputError(
+          cat("'", key.name, nests ? "' must" : "' cannot", " be a map"),
+          key.name);
     if (Value value = canonical(key, typed); value != key.implied)
       result.keys.emplace_hint(result.keys.end(), name, std::move(value));
   }

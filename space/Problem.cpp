@@ -15,8 +15,14 @@ static std::string describe(const Shapes &shapes) {
 std::string describe(const Problem &problem) {
   Words parts = {problem.kernel};
   for (const Key &key : findFamily(problem.kernel).keys) {
+    if (key.kind == Key::SizeTable)
+      for (const auto &[name, size] : problem.keys)
+        if (name.starts_with(key.name + "."))
+          parts.push_back(cat(name.substr(key.name.size() + 1), "=",
+                              std::get<int64_t>(size)));
+    // The free keys that a problem cannot do without are those that name it.
     auto found = problem.keys.find(key.name);
-    if (found == problem.keys.end())
+    if (found == problem.keys.end() || (key.kind == Key::Free && !key.required))
       continue;
     const Value &value = found->second;
     if (const auto *size = std::get_if<int64_t>(&value))

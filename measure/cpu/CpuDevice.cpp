@@ -1,65 +1,43 @@
 #include "measure/cpu/CpuDevice.h"
 
+#include "measure/cpu/Jit.h"
 #include "measure/cpu/Timing.h"
 #include "measure/cpu/Workgroup.h"
 #include "space/Error.h"
 #include "space/Layout.h"
 #include "space/Text.h"
 
-#include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/ExecutionEngine/Orc/LLJIT.h"
-#include "llvm/Support/TargetSelect.h"
+#include "llvm/IR/Module.h"
 
 #include <unistd.h>
 
 namespace xetune {
 
-template <typename T>
-static T orFail(llvm::Expected<T> value) {
-  if (!value)
-    throw CandidateError(Status::CompileError, "cannot compile for the CPU: " +
-                                                   toString(value.takeError()));
-  return std::move(*value);
-}
-
-/// Lane code only moves values between built-ins, so optimizing it would cost
-/// more time than it saves.
-static std::unique_ptr<llvm::orc::LLJIT> createJit() {
-  llvm::InitializeNativeTarget();
-  llvm::InitializeNativeTargetAsmPrinter();
-  auto machine = orFail(llvm::orc::JITTargetMachineBuilder::detectHost());
-  machine.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
-  return orFail(llvm::orc::LLJITBuilder()
-                    .setJITTargetMachineBuilder(std::move(machine))
-                    .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
-                    .create());
+static LoadedLaunch prepare(const Launch &launch, int64_t grf,
+                            llvm::Module &module) {
+  // On the GPU such a launch fails, so it must not pass here.
+  int64_t lanes = launch.block[0] * launch.block[1] * launch.block[2];
+  if (lanes % kLanes != 0 || lanes > maxSubgroups(grf) * kLanes)
+    throw CandidateError(Status::WrongResult,
+                         cat("the GPU cannot launch a workgroup of ", lanes,
+                             " lanes with ", grf, " registers"));
+  return {launch, makeResumable(*module.getFunction(launch.kernel))};
 }
 
 namespace {
 
 class CpuProgram : public Program {
 public:
-  explicit CpuProgram(const Candidate &candidate) : jit(createJit()) {
-    auto context = std::make_unique<llvm::LLVMContext>();
-    auto module = orFail(llvm::parseBitcodeFile(
-        llvm::MemoryBufferRef(candidate.lowered.bitcode, "kernels"), *context));
-    module->setTargetTriple(jit->getTargetTriple());
-    module->setDataLayout(jit->getDataLayout());
-    for (const Launch &launch : candidate.source.launches) {
-      // On the GPU such a launch fails, so it must not pass here.
-      int64_t grf = candidate.source.grf;
-      int64_t lanes = launch.block[0] * launch.block[1] * launch.block[2];
-      if (lanes % kLanes != 0 || lanes > maxSubgroups(grf) * kLanes)
-        throw CandidateError(Status::WrongResult,
-                             cat("the GPU cannot launch a workgroup of ", lanes,
-                                 " lanes with ", grf, " registers"));
-      steps.push_back(
-          {launch, makeResumable(*module->getFunction(launch.kernel))});
-    }
-    llvm::cantFail(jit->addIRModule({std::move(module), std::move(context)}));
+  /// Lane code only moves values between built-ins, so optimizing it would cost
+  /// more time than it saves.
+  explicit CpuProgram(const Candidate &candidate)
+      : jit(candidate.lowered.bitcode, /*optimize=*/false,
+            [&](llvm::Module &module) {
+              for (const Launch &launch : candidate.source.launches)
+                steps.push_back(prepare(launch, candidate.source.grf, module));
+            }) {
     for (LoadedLaunch &step : steps)
-      step.code =
-          orFail(jit->lookup(step.launch.kernel)).toPtr<ResumableKernel>();
+      step.code = jit.find<ResumableKernel>(step.launch.kernel);
     for (const Tensor &tensor : candidate.source.scratch)
       scratch.emplace_back(tensor);
   }
@@ -95,8 +73,8 @@ private:
     }
   }
 
-  std::unique_ptr<llvm::orc::LLJIT> jit;
   std::vector<LoadedLaunch> steps;
+  Jit jit;
   Buffers scratch;
 };
 

@@ -64,6 +64,20 @@ static size_t forEachRow(const RecordSource &records,
   return others;
 }
 
+/// Words and numbers of a list are parted by spaces, which a free key's may
+/// hold. So such a key's cell is JSON, but for a plain word.
+static bool looksLikeJson(const std::string &cell) {
+  return cell.find_first_of("[{\"\r\n") != std::string::npos;
+}
+
+static Json keyCell(const Key &key, const Json &value) {
+  bool isPlain = value.is_string() && !looksLikeJson(value);
+  return key.kind != Key::Free || isPlain ? value : Json(dump(value));
+}
+
+/// Sets apart a custom kernel's knob that has the name of another column.
+constexpr std::string_view kKnobPrefix = "config.";
+
 static void writeCsv(const RecordSource &records, const Sink &out) {
   Words columns = {"kernel"};
   std::set<std::string> knobs;
@@ -75,7 +89,12 @@ static void writeCsv(const RecordSource &records, const Sink &out) {
       knobs.insert(knob.key());
   });
   columns.insert(columns.end(), kSeriesColumns.begin(), kSeriesColumns.end());
-  columns.insert(columns.end(), knobs.begin(), knobs.end());
+  std::map<std::string, std::string> knobColumns;
+  for (const std::string &knob : knobs) {
+    bool taken = std::ranges::count(columns, knob) ||
+                 std::ranges::count(kResultColumns, knob) || knob == "label";
+    columns.push_back(knobColumns[knob] = cat(taken ? kKnobPrefix : "", knob));
+  }
   columns.insert(columns.end(), kResultColumns.begin(), kResultColumns.end());
 
   auto writeRow = [&](const auto &valueOf) {
@@ -87,8 +106,13 @@ static void writeCsv(const RecordSource &records, const Sink &out) {
   writeRow([](const std::string &column) { return Json(column); });
   forEachRow(records, [&](const Json &record) {
     Json flat = record;
-    flat.update(record["problem"]);
-    flat.update(record["config"]);
+    const Json &problem = record["problem"];
+    flat["kernel"] = problem["kernel"];
+    for (const Key &key : findFamily(problem["kernel"]).keys)
+      if (problem.contains(key.name))
+        flat[key.name] = keyCell(key, problem[key.name]);
+    for (const auto &knob : record["config"].items())
+      flat[knobColumns.at(knob.key())] = knob.value();
     writeRow([&](const std::string &column) { return flat[column]; });
   });
   if (others > 0)
@@ -122,6 +146,8 @@ static Json problemValue(const Key &key, const std::string &cell) {
                                                  : numberOf(key.name, word));
     return items;
   }
+  if (key.kind == Key::Free || key.kind == Key::SizeTable)
+    return looksLikeJson(cell) ? Json::parse(cell) : Json(cell);
   if (key.kind == Key::WordList)
     return wordsOf(cell);
   std::string word = lowercase(cell);
@@ -162,7 +188,9 @@ static Json recordOf(const Words &columns, const Words &row,
         std::ranges::count(kResultColumns, column) || column == "label")
       record[column] = recordValue(column, cell);
     else
-      record["config"][column] = numberOf(column, cell);
+      record["config"][column.substr(
+          column.starts_with(kKnobPrefix) ? kKnobPrefix.size() : 0)] =
+          numberOf(column, cell);
   return record;
 }
 

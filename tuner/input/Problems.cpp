@@ -2,6 +2,7 @@
 
 #include "space/Family.h"
 #include "space/Text.h"
+#include "tuner/input/CustomProblem.h"
 
 namespace xetune {
 
@@ -21,7 +22,14 @@ void narrow(Job &job, const Yaml &space) {
   }
 }
 
-static Shape readNumbers(const Yaml &list) {
+Words readWords(const Yaml &list) {
+  Words words;
+  for (const Yaml &item : list.items())
+    words.push_back(item.text());
+  return words;
+}
+
+Shape readNumbers(const Yaml &list) {
   Shape numbers;
   for (const Yaml &item : list.items())
     numbers.push_back(item.integer());
@@ -35,12 +43,8 @@ static Value readValue(const Key &key, const Yaml &entry) {
   case Key::Type:
   case Key::Word:
     return entry.text();
-  case Key::WordList: {
-    Words words;
-    for (const Yaml &item : entry.items())
-      words.push_back(item.text());
-    return words;
-  }
+  case Key::WordList:
+    return readWords(entry);
   case Key::AxisList:
   case Key::SizeList:
     return readNumbers(entry);
@@ -66,7 +70,7 @@ static Value readValue(const Key &key, const Yaml &entry) {
 
 /// One value for each problem that the key expands to.
 static std::vector<Value> readValues(const Key &key, const Yaml &entry) {
-  if (key.kind != Key::Size)
+  if (key.kind != Key::Size && key.kind != Key::SizeTable)
     return {readValue(key, entry)};
   std::vector<Value> sizes;
   for (const Yaml &item : entry.items())
@@ -88,6 +92,21 @@ static const Family &familyOf(const Yaml &spec) {
             "k: 512}");
 }
 
+/// Gives each problem each of an entry's values.
+static void expand(std::vector<Problem> &problems, const Key &key,
+                   const Yaml &entry, size_t earlier) {
+  std::vector<Value> values = readValues(key, entry);
+  if (earlier + problems.size() * values.size() > kMaxProblems)
+    entry.fail(cat("more than ", kMaxProblems, " problems; split the run"));
+  std::string name =
+      key.kind == Key::SizeTable ? cat(key.name, ".", entry.key()) : key.name;
+  std::vector<Problem> expanded;
+  for (const Problem &problem : problems)
+    for (const Value &value : values)
+      expanded.emplace_back(problem).keys[name] = value;
+  problems = std::move(expanded);
+}
+
 static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
                     const std::optional<Yaml> &runSpace) {
   const Family &family = familyOf(spec);
@@ -96,6 +115,7 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
     known.push_back(key.name);
 
   std::vector<Problem> problems = {{family.name}};
+  Problem common;
   std::optional<Yaml> ownSpace;
   Job job;
   for (const Yaml &entry : spec.entries()) {
@@ -106,19 +126,24 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
     } else if (entry.key() == "weight") {
       job.weight = entry.positiveNumber();
     } else if (entry.key() != "kernel") {
-      std::vector<Value> values = readValues(family.key(entry.key()), entry);
-      if (jobs.size() + problems.size() * values.size() > kMaxProblems)
-        entry.fail(cat("more than ", kMaxProblems, " problems; split the run"));
-      std::vector<Problem> expanded;
-      for (const Problem &problem : problems)
-        for (const Value &value : values)
-          expanded.emplace_back(problem).keys[entry.key()] = value;
-      problems = std::move(expanded);
+      const Key &key = family.key(entry.key());
+      if (key.kind == Key::Free)
+        readCustomKey(entry, common);
+      else if (key.kind == Key::SizeTable)
+        for (const Yaml &size : entry.entries())
+          expand(problems, key, size, jobs.size());
+      else
+        expand(problems, key, entry, jobs.size());
     }
   }
 
-  for (const Problem &problem : problems) {
-    job.problem = spec.blaming([&] { return canonical(problem); });
+  bool isCustom = family.name == "custom";
+  if (isCustom)
+    readCustomFiles(spec, common);
+  for (Problem &problem : problems) {
+    problem.keys.insert(common.keys.begin(), common.keys.end());
+    job.problem = isCustom ? checkedCustom(spec, problem)
+                           : spec.blaming([&] { return canonical(problem); });
     if (&problem == problems.data())
       for (const std::optional<Yaml> &space : {runSpace, ownSpace})
         if (space)

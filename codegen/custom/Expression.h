@@ -1,0 +1,54 @@
+// The expressions of a custom kernel, and the source that they fill in.
+#pragma once
+
+#include "space/Kernel.h"
+
+#include <memory>
+
+namespace xetune {
+
+/// The names that expressions may use. One thread at a time may evaluate them.
+struct Scope {
+  Words knobs;
+  Config sizes;
+};
+
+class Expression {
+public:
+  /// Throws `InputError` if the text is not one expression of known names.
+  Expression(std::string text, const Scope &scope);
+  Expression(Expression &&) noexcept;
+  ~Expression();
+
+  const std::string &text() const { return written; }
+  KnobSet reads() const { return knobs; }
+  double value(const Point &point) const;
+  /// Throws `InputError` unless the value is a whole number.
+  int64_t wholeValue(const Point &point) const;
+  /// The values of the names that it uses, as in "m = 4, wg_m = 8".
+  std::string bindings(const Point &point) const;
+
+private:
+  struct State;
+  std::string written;
+  KnobSet knobs = 0;
+  std::unique_ptr<State> state;
+};
+
+/// Text with `${expression}` placeholders. Filling them in moves no line.
+class Template {
+public:
+  /// Errors, here and in `fill`, are `InputError`s that name the file's line.
+  Template(std::string_view text, const std::string &file, const Scope &scope);
+  std::string fill(const Point &point) const;
+
+private:
+  struct Placeholder {
+    std::string before, place;
+    Expression expression;
+  };
+  std::vector<Placeholder> placeholders;
+  std::string tail;
+};
+
+} // namespace xetune

@@ -1,0 +1,265 @@
+#include "codegen/custom/TemplateKernel.h"
+
+#include "codegen/inspect/ReferenceFunction.h"
+#include "space/Error.h"
+#include "space/Rules.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace xetune {
+
+static Scope scopeOf(const CustomKernel &kernel) {
+  Scope scope{.sizes = kernel.spec.sizes};
+  for (const Knob &knob : kernel.knobs)
+    scope.knobs.push_back(knob.name);
+  return scope;
+}
+
+template <typename Work>
+static auto blamingKey(const std::string &key, const Work &work) {
+  try {
+    return work();
+  } catch (const InputError &error) {
+    throw InputError(error.what(), key);
+  }
+}
+
+std::vector<Expression> TemplateKernel::parseAll(const Words &texts,
+                                                 const std::string &key) const {
+  std::vector<Expression> all;
+  for (const std::string &each : texts)
+    all.push_back(blamingKey(cat(key, ".", all.size()),
+                             [&] { return Expression(each, scope); }));
+  return all;
+}
+
+TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
+    : CustomKernel(problem, target), scope(scopeOf(*this)),
+      text(blamingKey("file",
+                      [&] { return Template(spec.text, spec.file, scope); })),
+      constraints(parseAll(spec.constraints, "constraints")),
+      grid(parseAll(spec.grid, "launch.grid")),
+      block(parseAll(spec.block, "launch.block")), reader(spec.file) {
+  offerValues();
+  findFirstInstance();
+  addRules();
+  checkReference();
+  if (!spec.operations.empty())
+    operationCount = blamingKey("operations", [&] {
+      Expression count(spec.operations, {.sizes = spec.sizes});
+      double value = count.value({});
+      if (!(value > 0) || std::isinf(value))
+        throw InputError("'operations' must be a positive number");
+      return value;
+    });
+}
+
+void TemplateKernel::offerValues() {
+  knobs[kGrf].values = [](const Point &, Reach reach) {
+    return reach == Reach::Usual ? std::vector{256} : std::vector{256, 128};
+  };
+  for (const auto &[name, listed] : spec.knobs)
+    knobs[knobIndex(name)].values =
+        [values = std::vector<int32_t>(listed.begin(), listed.end())](
+            const Point &, Reach) { return values; };
+  // A mode that the user left out of the list is nobody's default.
+  if (auto listed = spec.knobs.find("grf");
+      listed != spec.knobs.end() && listed->second == Shape{128})
+    knobs[kGrf].neutral = [](const Point &) { return 128; };
+}
+
+static bool isMet(const Expression &constraint, const Point &point) {
+  return std::abs(constraint.value(point)) > 0; // Not so for NaN.
+}
+
+static std::string whyNotMet(const Expression &constraint, const Point &point) {
+  return cat("'", constraint.text(), "' is false at ",
+             constraint.bindings(point));
+}
+
+const Expression *TemplateKernel::brokenConstraint(const Point &point) const {
+  for (const Expression &constraint : constraints)
+    if (!isMet(constraint, point))
+      return &constraint;
+  return nullptr;
+}
+
+void TemplateKernel::findFirstInstance() {
+  std::vector<Point> allowed = {Point{}};
+  for (size_t knob = 0; knob < knobs.size(); ++knob) {
+    std::vector<Point> longer;
+    std::vector<int32_t> values = knobs[knob].values({}, Reach::Usual);
+    for (Point point : allowed)
+      for (int32_t value : values) {
+        point[knob] = value;
+        if (knob + 1 < knobs.size() || !brokenConstraint(point))
+          longer.push_back(point);
+      }
+    first[knob] = values.front();
+    allowed = std::move(longer);
+  }
+  if (allowed.empty())
+    throw InputError("no values of the knobs meet the constraints; for one, " +
+                         whyNotMet(*brokenConstraint(first), first),
+                     "constraints");
+  if (std::ssize(allowed) > kMaxInstances)
+    throw InputError(cat(allowed.size(), " configs meet the constraints, and ",
+                         "xetune reads at most ", kMaxInstances,
+                         "; list fewer values, or add constraints"),
+                     "knobs");
+
+  // What MLIR says of an instance tells more than a placeholder's fraction.
+  std::optional<Violation> failure;
+  for (const Point &point : allowed) {
+    Instance found = read(point);
+    if (!found.tensors.empty()) {
+      first = point;
+      arguments = found.tensors;
+      operationCount = found.operations;
+      return;
+    }
+    const Violation &broken = found.broken.front();
+    if (!failure || (failure->rule != kMlirRule && broken.rule == kMlirRule))
+      failure = broken;
+  }
+  throw InputError(failure->message,
+                   failure->rule == kLaunchRule ? "launch" : "file");
+}
+
+void TemplateKernel::addRules() {
+  for (const Expression &constraint : constraints)
+    rules.push_back(
+        {"constraint", Rule::Limit, constraint.reads() | knobSet(kGrf),
+         [this, &constraint](const Point &point, std::string *why) {
+           std::scoped_lock lock(mutex);
+           return isMet(constraint, point) ||
+                  require(false, why, why ? whyNotMet(constraint, point) : "");
+         }});
+  KnobSet all = ~KnobSet{0} >> (first.size() - knobs.size());
+  for (auto [name, basis] : instanceRules())
+    rules.push_back(
+        {name, basis, all, [this, name](const Point &point, std::string *why) {
+           for (const Violation &broken : instance(point).broken)
+             if (broken.rule == name)
+               return require(false, why, broken.message);
+           return true;
+         }});
+}
+
+void TemplateKernel::checkReference() const {
+  const CustomReference &reference = spec.reference;
+  Words inputs;
+  for (const Tensor &tensor : arguments)
+    if (tensor.access != Access::Write)
+      inputs.push_back(tensor.name);
+  for (const auto &[name, path] : reference.inputs)
+    if (!std::ranges::count(inputs, name))
+      throw InputError(unknownWord("input", name, inputs),
+                       "reference.inputs." + name);
+  for (const std::string &name : inputs)
+    if (!reference.output.empty() && !reference.inputs.contains(name))
+      throw InputError(cat("the kernel reads ", name,
+                           ", so the reference's 'inputs' needs a file for it"),
+                       "reference");
+  if (reference.baseline.empty())
+    return;
+  blamingKey("reference.config", [&] {
+    Point point = withNeutrals(toPoint(reference.baseline));
+    for (size_t i = 0; i < knobs.size(); ++i)
+      if (point[i] == kUnset)
+        throw InputError(
+            cat("the baseline config needs '", knobs[i].name, "'"));
+    for (const Violation &broken : violations(point))
+      throw InputError(cat("the baseline config is illegal [", broken.rule,
+                           "]: ", broken.message));
+  });
+}
+
+static Dim3 extentsOf(const std::vector<Expression> &sizes,
+                      const Point &point) {
+  Dim3 extents = {1, 1, 1};
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    extents[i] = sizes[i].wholeValue(point);
+    if (extents[i] < 1 || extents[i] > kMaxSize)
+      throw InputError(cat("the launch size '", sizes[i].text(), "' is ",
+                           extents[i], ", outside 1 to ", kMaxSize));
+  }
+  if (double(extents[0]) * double(extents[1]) * double(extents[2]) > kMaxSize)
+    throw InputError(cat("a launch of ", join(extents, "x"),
+                         " is past the limit of ", kMaxSize));
+  return extents;
+}
+
+Instance TemplateKernel::read(const Point &point) const {
+  const char *stage = kLaunchRule;
+  try {
+    InstanceRequest request{.grid = extentsOf(grid, point), .grf = point[kGrf]};
+    if (!block.empty())
+      request.block = extentsOf(block, point);
+    stage = kPlaceholderRule;
+    request.text = text.fill(point);
+    request.arguments = arguments;
+    return reader.read(request);
+  } catch (const InputError &error) {
+    return {.broken = {{stage, error.what()}}};
+  }
+}
+
+/// The user's constraints may be all that keeps an instance from nonsense, so
+/// one that breaks them is not read.
+const Instance &TemplateKernel::instance(const Point &point) const {
+  static const Instance unread{};
+  std::scoped_lock lock(mutex);
+  if (auto found = instances.find(point); found != instances.end())
+    return found->second;
+  return brokenConstraint(point)
+             ? unread
+             : instances.emplace(point, read(point)).first->second;
+}
+
+std::map<std::string, Layout>
+TemplateKernel::layouts(const Point &point) const {
+  return instance(point).layouts;
+}
+
+Estimate TemplateKernel::estimate(const Point &point,
+                                  const BinaryInfo *binary) const {
+  return estimateLaunch(instance(point).work, target, binary);
+}
+
+KernelSource TemplateKernel::source(const Point &point) const {
+  std::scoped_lock lock(mutex);
+  const Instance &found = instance(point);
+  if (found.tensors.empty())
+    throw CandidateError(Status::CompileError,
+                         violations(point).front().message);
+  return {.xegpu = text.fill(point),
+          .launches = {found.launch},
+          .grf = point[kGrf],
+          .buildFlags = cat("-cl-intel-", point[kGrf], "-GRF-per-thread"),
+          .file = spec.file};
+}
+
+std::string TemplateKernel::referenceBitcode() const {
+  std::scoped_lock lock(mutex);
+  const CustomReference &reference = spec.reference;
+  if (reference.file.empty())
+    return lowerReference(text.fill(first), spec.file, reference.function,
+                          arguments);
+  return lowerReference(
+      Template(reference.text, reference.file, {.sizes = spec.sizes}).fill({}),
+      reference.file, reference.function, arguments);
+}
+
+static const RegisterCustomReader
+    kReader([](const Problem &problem,
+               const Target &target) -> std::unique_ptr<Kernel> {
+      return std::make_unique<TemplateKernel>(problem, target);
+    });
+
+KernelSource customSource(const Kernel &kernel, const Point &point) {
+  return static_cast<const TemplateKernel &>(kernel).source(point);
+}
+
+} // namespace xetune

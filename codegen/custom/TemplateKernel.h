@@ -1,0 +1,55 @@
+// A custom kernel whose source can be read: each config fills the placeholders
+// in, and the rules, layouts and cost come from that instance.
+#pragma once
+
+#include "codegen/custom/Expression.h"
+#include "codegen/inspect/Instance.h"
+#include "space/custom/Custom.h"
+
+#include <mutex>
+#include <unordered_map>
+
+namespace xetune {
+
+class TemplateKernel : public CustomKernel {
+public:
+  /// Throws `InputError` if no config gives a kernel that can be read. Its key
+  /// is a nested one, with a list's index last.
+  TemplateKernel(const Problem &problem, const Target &target);
+
+  std::vector<Tensor> tensors() const override { return arguments; }
+  double operations() const override { return operationCount; }
+  std::map<std::string, Layout> layouts(const Point &point) const override;
+  Estimate estimate(const Point &point,
+                    const BinaryInfo *binary) const override;
+
+  KernelSource source(const Point &point) const;
+  /// The reference function as LLVM bitcode; see `lowerReference`.
+  std::string referenceBitcode() const;
+
+private:
+  std::vector<Expression> parseAll(const Words &texts,
+                                   const std::string &key) const;
+  void offerValues();
+  void addRules();
+  void findFirstInstance();
+  void checkReference() const;
+  const Expression *brokenConstraint(const Point &point) const;
+  Instance read(const Point &point) const;
+  const Instance &instance(const Point &point) const;
+
+  Scope scope;
+  Template text;
+  std::vector<Expression> constraints, grid, block;
+  /// The first config that can be read. Every other must have its arguments.
+  Point first{};
+  std::vector<Tensor> arguments;
+  double operationCount = 0;
+
+  /// Guards the expressions too.
+  mutable std::recursive_mutex mutex;
+  mutable InstanceReader reader;
+  mutable std::unordered_map<Point, Instance, PointHash> instances;
+};
+
+} // namespace xetune

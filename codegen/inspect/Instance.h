@@ -1,0 +1,52 @@
+// What xetune learns from one instance of a user's kernel, before compiling it.
+#pragma once
+
+#include "codegen/Candidate.h"
+#include "space/Kernel.h"
+
+#include <memory>
+
+namespace xetune {
+
+/// The rules that keep an instance from being read at all.
+constexpr const char *kLaunchRule = "launch", *kPlaceholderRule = "placeholder",
+                     *kMlirRule = "mlir";
+
+/// The name and basis of every rule that an instance can break.
+std::vector<std::pair<std::string, Rule::Basis>> instanceRules();
+
+struct InstanceRequest {
+  std::string text;
+  Dim3 grid;
+  /// By default, what the kernel's `known_block_size` or its layouts say.
+  std::optional<Dim3> block;
+  int64_t grf;
+  /// Those of other instances, which this one must have too, if any.
+  std::vector<Tensor> arguments;
+};
+
+struct Instance {
+  /// Empty if the instance cannot be read; `broken` then says why.
+  std::vector<Tensor> tensors;
+  std::vector<Violation> broken;
+  Launch launch;
+  /// For each argument, the layout of its first load or store that has one.
+  std::map<std::string, Layout> layouts;
+  Work work;
+  double operations = 0;
+};
+
+class InstanceReader {
+public:
+  /// Messages name the lines of `file`.
+  explicit InstanceReader(std::string file);
+  ~InstanceReader();
+
+  Instance read(const InstanceRequest &request);
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace xetune

@@ -1,0 +1,236 @@
+#include "codegen/inspect/ReferenceFunction.h"
+
+#include "codegen/inspect/Inspection.h"
+#include "codegen/llvm/Fixups.h"
+#include "codegen/passes/FirstError.h"
+#include "space/Error.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+#include <mutex>
+
+using namespace mlir;
+
+namespace xetune {
+
+constexpr const char *kCaller = "xetune_caller";
+constexpr const char *kToMemrefs =
+    "symbol-privatize{exclude=xetune_caller,xetune_fault},inline,symbol-dce,"
+    "convert-elementwise-to-linalg,"
+    "one-shot-bufferize{bufferize-function-boundaries "
+    "function-boundary-type-conversion=identity-layout-map "
+    "allow-return-allocs-from-loops},"
+    "convert-bufferization-to-memref";
+constexpr const char *kToLoops =
+    "convert-linalg-to-loops,convert-vector-to-scf,lower-affine";
+constexpr const char *kToLlvm =
+    "expand-strided-metadata,lower-affine,math-extend-to-supported-types,"
+    "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
+    "arith-expand{include-bf16},convert-math-to-libm,convert-scf-to-cf,"
+    "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts";
+
+static func::FuncOp findFunction(ModuleOp module, const std::string &file,
+                                 const std::string &name) {
+  Words names;
+  SmallVector<func::FuncOp> found;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      throw InputError(
+          located(file, function.getLoc(),
+                  "a reference can call only what its file defines"));
+    names.push_back(function.getName().str());
+    if (name.empty() ? function.isPublic() : function.getName() == name)
+      found.push_back(function);
+  }
+  if (found.size() == 1)
+    return found.front();
+  if (name.empty() || names.empty())
+    throw InputError(cat(file, " has ", found.size(),
+                         " public func.func; the reference needs one, which "
+                         "'function' can name"));
+  throw InputError(cat(file, ": ", unknownWord("function", name, names)));
+}
+
+static std::string typeOf(const char *kind, const Tensor &tensor) {
+  return cat(kind, "<", join(tensor.shape, "x"), "x", toString(tensor.type),
+             ">");
+}
+
+/// A function of the kernel's memrefs that calls the reference. One on tensors
+/// returns the output, and may also take its value from before.
+static std::string callerOf(func::FuncOp function, const std::string &file,
+                            const std::vector<Tensor> &tensors) {
+  bool onTensors = function.getNumResults() > 0;
+  size_t passed = tensors.size();
+  if (onTensors && function.getNumArguments() < passed)
+    --passed;
+  Words parameters;
+  Words operands;
+  Words types;
+  std::string body;
+  for (const auto &[i, tensor] : llvm::enumerate(tensors)) {
+    parameters.push_back(cat("%m", i, ": ", typeOf("memref", tensor)));
+    if (i == passed)
+      break;
+    operands.push_back(cat(onTensors ? "%t" : "%m", i));
+    types.push_back(typeOf(onTensors ? "tensor" : "memref", tensor));
+    if (onTensors)
+      body += cat("%t", i, " = bufferization.to_tensor %m", i,
+                  " restrict : ", typeOf("memref", tensor), " to ",
+                  types.back(), "\n");
+  }
+  std::string result = onTensors ? typeOf("tensor", tensors.back()) : "()";
+  std::string wanted = cat("(", join(types), ") -> ", result);
+  std::string given;
+  llvm::raw_string_ostream(given) << function.getFunctionType();
+  if (given != wanted)
+    throw InputError(located(file, function.getLoc(),
+                             cat("the reference must have the type ", wanted,
+                                 ", as the kernel does")));
+
+  body += cat(onTensors ? "%r = " : "", "func.call ",
+              debugString(FlatSymbolRefAttr::get(function.getSymNameAttr())),
+              "(", join(operands), ") : ", wanted, "\n");
+  if (onTensors)
+    body += cat("%b = bufferization.to_buffer %r read_only : ", result, " to ",
+                typeOf("memref", tensors.back()), "\nmemref.copy %b, %m",
+                tensors.size() - 1, " : ", typeOf("memref", tensors.back()),
+                " to ", typeOf("memref", tensors.back()), "\n");
+  return cat("memref.global @", kReferenceFault,
+             " : memref<i32> = dense<0>\nfunc.func @", kCaller, "(",
+             join(parameters), ") {\n", body, "return\n}");
+}
+
+/// It has no lowering to loops.
+static void decomposeSoftmax(ModuleOp module) {
+  module.walk([](linalg::SoftmaxOp op) {
+    OpBuilder builder(op);
+    if (!op.hasPureTensorSemantics())
+      return;
+    op->replaceAllUsesWith(*op.decomposeOperation(builder));
+    op.erase();
+  });
+}
+
+/// A strided copy would otherwise call MLIR's runtime library.
+static void spellOutCopies(ModuleOp module) {
+  module.getContext()->loadDialect<linalg::LinalgDialect>();
+  module.walk([](memref::CopyOp copy) {
+    OpBuilder builder(copy);
+    linalg::CopyOp::create(builder, copy.getLoc(), ValueRange{copy.getSource()},
+                           ValueRange{copy.getTarget()});
+    copy.erase();
+  });
+}
+
+/// An index out of bounds is noted and taken as 0, so that a fault of the
+/// reference is not blamed on the kernel, and harms nothing.
+static void guard(Operation *access, mlir::Value buffer,
+                  MutableOperandRange indices) {
+  ImplicitLocOpBuilder b(access->getLoc(), access);
+  auto at = access->getLoc()->findInstanceOf<FileLineColLoc>();
+  for (auto [dim, index] : llvm::enumerate(indices)) {
+    mlir::Value outside = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::uge, index.get(),
+        b.createOrFold<memref::DimOp>(buffer, int64_t(dim)));
+    index.set(arith::SelectOp::create(
+        b, outside, arith::ConstantIndexOp::create(b, 0), index.get()));
+    OpBuilder::InsertionGuard afterBranch(b);
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, outside, false).thenBlock());
+    mlir::Value fault = memref::GetGlobalOp::create(
+        b, MemRefType::get({}, b.getI32Type()), kReferenceFault);
+    memref::StoreOp::create(
+        b, arith::ConstantIntOp::create(b, at ? at.getLine() : 1, 32), fault);
+  }
+}
+
+/// MLIR passes a memref as two pointers, an offset, its sizes and its strides.
+static void addEntry(llvm::Module &module, const std::vector<Tensor> &tensors) {
+  llvm::IRBuilder<> b(module.getContext());
+  auto *entry = cast<llvm::Function>(
+      module.getOrInsertFunction(kReferenceEntry, b.getVoidTy(), b.getPtrTy())
+          .getCallee());
+  b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", entry));
+  SmallVector<llvm::Value *> arguments;
+  for (const auto &[i, tensor] : llvm::enumerate(tensors)) {
+    llvm::Value *data = b.CreateLoad(
+        b.getPtrTy(), b.CreateConstGEP1_64(b.getPtrTy(), entry->getArg(0), i));
+    arguments.append({data, data, b.getInt64(0)});
+    for (int64_t extent : tensor.shape)
+      arguments.push_back(b.getInt64(extent));
+    for (int64_t stride : computeStrides(tensor.shape))
+      arguments.push_back(b.getInt64(stride));
+  }
+  b.CreateCall(module.getFunction(kCaller), arguments);
+  b.CreateRetVoid();
+}
+
+std::string lowerReference(const std::string &text, const std::string &file,
+                           const std::string &function,
+                           const std::vector<Tensor> &tensors) {
+  static std::once_flag registered;
+  std::call_once(registered, registerAllPasses);
+  DialectRegistry registry = kernelDialects();
+  registerAllExtensions(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+
+  OwningOpRef<ModuleOp> module = parseUserFile(context, text, file);
+  for (auto kernels : llvm::to_vector(module->getOps<gpu::GPUModuleOp>()))
+    kernels.erase();
+  checkDialects(*module, file,
+                {"affine", "arith", "func", "index", "linalg", "math", "memref",
+                 "scf", "tensor", "vector"});
+  std::string caller =
+      callerOf(findFunction(*module, file, function), file, tensors);
+
+  FirstError error(context, file);
+  auto check = [&](bool succeeded) {
+    if (!succeeded)
+      throw InputError("the reference cannot run on the CPU: " + error.message);
+  };
+  auto run = [&](const char *pipeline) {
+    PassManager passes(&context);
+    check(succeeded(parsePassPipeline(pipeline, passes)) &&
+          succeeded(passes.run(*module)));
+  };
+  check(succeeded(parseSourceString(caller, module->getBody(),
+                                    {&context, /*verifyAfterParse=*/false})));
+  decomposeSoftmax(*module);
+  run(kToMemrefs);
+  spellOutCopies(*module);
+  run(kToLoops);
+  module->walk([](Operation *op) {
+    if (auto load = dyn_cast<memref::LoadOp>(op))
+      guard(op, load.getMemRef(), load.getIndicesMutable());
+    else if (auto store = dyn_cast<memref::StoreOp>(op))
+      guard(op, store.getMemRef(), store.getIndicesMutable());
+  });
+  run(kToLlvm);
+
+  llvm::LLVMContext llvmContext;
+  auto translated = translateModuleToLLVMIR(*module, llvmContext);
+  check(translated != nullptr);
+  // LLVM would copy a bfloat through a function that GCC 12's runtime lacks.
+  llvm::for_each(*translated, retypeBfloat);
+  addEntry(*translated, tensors);
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(*translated, stream);
+  return bitcode;
+}
+
+} // namespace xetune

@@ -1,0 +1,47 @@
+#include "measure/cpu/Jit.h"
+
+#include "space/Error.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/TargetSelect.h"
+
+namespace xetune {
+
+template <typename T>
+static T orFail(llvm::Expected<T> value) {
+  if (!value)
+    throw CandidateError(Status::CompileError, "cannot compile for the CPU: " +
+                                                   toString(value.takeError()));
+  return std::move(*value);
+}
+
+Jit::Jit(const std::string &bitcode, bool optimize,
+         const std::function<void(llvm::Module &)> &edit) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  auto machine = orFail(llvm::orc::JITTargetMachineBuilder::detectHost());
+  machine.setCodeGenOptLevel(optimize ? llvm::CodeGenOptLevel::Default
+                                      : llvm::CodeGenOptLevel::None);
+  jit = orFail(llvm::orc::LLJITBuilder()
+                   .setJITTargetMachineBuilder(std::move(machine))
+                   .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+                   .create());
+
+  auto context = std::make_unique<llvm::LLVMContext>();
+  auto module = orFail(llvm::parseBitcodeFile(
+      llvm::MemoryBufferRef(bitcode, "bitcode"), *context));
+  module->setTargetTriple(jit->getTargetTriple());
+  module->setDataLayout(jit->getDataLayout());
+  if (edit)
+    edit(*module);
+  llvm::cantFail(jit->addIRModule({std::move(module), std::move(context)}));
+}
+
+Jit::~Jit() = default;
+
+void *Jit::addressOf(const std::string &symbol) {
+  return orFail(jit->lookup(symbol)).toPtr<void *>();
+}
+
+} // namespace xetune

@@ -1,0 +1,36 @@
+// Compiles LLVM bitcode for this CPU.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace llvm {
+class Module;
+namespace orc {
+class LLJIT;
+} // namespace orc
+} // namespace llvm
+
+namespace xetune {
+
+/// Failures are `CandidateError`s.
+class Jit {
+public:
+  /// `edit`, if given, sees the module before it is compiled.
+  Jit(const std::string &bitcode, bool optimize,
+      const std::function<void(llvm::Module &)> &edit = nullptr);
+  ~Jit();
+
+  template <typename T>
+  T *find(const std::string &symbol) {
+    return reinterpret_cast<T *>(addressOf(symbol));
+  }
+
+private:
+  void *addressOf(const std::string &symbol);
+
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+};
+
+} // namespace xetune

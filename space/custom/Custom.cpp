@@ -1,0 +1,81 @@
+#include "space/custom/Custom.h"
+
+#include "space/Error.h"
+#include "space/Rules.h"
+
+#include <charconv>
+#include <cmath>
+
+namespace xetune {
+
+template <typename T>
+static std::map<std::string, T> entriesOf(const Problem &problem,
+                                          const std::string &prefix) {
+  std::map<std::string, T> entries;
+  for (const auto &[key, value] : problem.keys)
+    if (key.starts_with(prefix))
+      entries[key.substr(prefix.size())] = std::get<T>(value);
+  return entries;
+}
+
+static std::optional<double> toleranceOf(const Problem &problem) {
+  std::string key = "reference.tolerance";
+  if (!problem.keys.contains(key))
+    return std::nullopt;
+  auto text = problem.get<std::string>(key);
+  double value = -1;
+  const char *last = text.data() + text.size();
+  if (std::from_chars(text.data(), last, value).ptr != last ||
+      !(value >= 0 && value < 1))
+    throw InputError("'tolerance' must be at least 0 and below 1, as in 1e-3",
+                     key);
+  return value;
+}
+
+CustomSpec::CustomSpec(const Problem &problem)
+    : file(problem.get<std::string>("file")),
+      text(problem.get<std::string>("text")),
+      knobs(entriesOf<Shape>(problem, "knobs.")),
+      sizes(entriesOf<int64_t>(problem, "sizes.")),
+      constraints(problem.get<Words>("constraints")),
+      grid(problem.get<Words>("launch.grid")),
+      block(problem.get<Words>("launch.block")),
+      operations(problem.get<std::string>("operations")),
+      reference{problem.get<std::string>("reference.function"),
+                problem.get<std::string>("reference.file"),
+                problem.get<std::string>("reference.text"),
+                entriesOf<int64_t>(problem, "reference.config."),
+                entriesOf<std::string>(problem, "reference.inputs."),
+                problem.get<std::string>("reference.output"),
+                toleranceOf(problem)} {}
+
+CustomKernel::CustomKernel(const Problem &problem, const Target &target)
+    : Kernel(problem, target), spec(problem) {
+  // Without the source there is no telling which values are legal.
+  auto unknown = [this](const Point &, Reach) -> std::vector<int32_t> {
+    needsSource();
+  };
+  knobs.push_back(
+      {"grf", 128, 256, 0, 0, unknown, [](const Point &) { return 256; }});
+  for (const auto &[name, values] : spec.knobs)
+    if (name != "grf")
+      knobs.push_back({name, 0, kMaxSize, 0, 0, unknown});
+  rules.push_back(registerModeRule(kGrf));
+}
+
+std::string CustomKernel::summary(const Point &point) const {
+  Words parts;
+  for (const auto &[name, values] : spec.knobs)
+    if (values.size() > 1)
+      parts.push_back(cat(name, "=", point[knobIndex(name)]));
+  return join(parts, " ");
+}
+
+void CustomKernel::needsSource() const {
+  throw InputError(
+      cat("no result is stored for this version of ", spec.file,
+          " at these sizes, and a custom kernel has no default here; run "
+          "'xetune tune' on it"));
+}
+
+} // namespace xetune

@@ -1,0 +1,80 @@
+// A user's own kernel. Its problem holds the source itself, so a stored result
+// means the same on any machine and after any edit of the file.
+#pragma once
+
+#include "space/Family.h"
+
+namespace xetune {
+
+constexpr size_t kMaxSourceBytes = 1 << 20;
+/// Of the knobs' values: in all, and among those that meet the constraints.
+constexpr int64_t kMaxCombinations = 1'000'000, kMaxInstances = 20'000;
+
+/// What a key of a custom problem holds.
+enum class Field { Text, Texts, Number, Numbers, Map };
+
+/// Takes a nested name, such as "launch.grid".
+Field customField(const std::string &key);
+
+struct CustomReference {
+  /// Without `file` and its `text`, the function is beside the kernel.
+  std::string function, file, text;
+  Config baseline;
+  /// Paths of .npy files. The inputs go with any kind of reference.
+  std::map<std::string, std::string> inputs;
+  std::string output;
+  std::optional<double> tolerance;
+};
+
+/// A canonical problem's keys, by name.
+struct CustomSpec {
+  explicit CustomSpec(const Problem &problem);
+
+  std::string file, text;
+  std::map<std::string, Shape> knobs;
+  Config sizes;
+  /// Expressions.
+  Words constraints, grid, block;
+  std::string operations;
+  CustomReference reference;
+};
+
+/// What is known of a custom kernel without reading its source, which takes
+/// MLIR. That is enough to look a result up: the source's hash is in the key,
+/// so a stored config has passed the rules of this very source.
+class CustomKernel : public Kernel {
+public:
+  /// The first knob, which every custom kernel has.
+  static constexpr int kGrf = 0;
+
+  CustomKernel(const Problem &problem, const Target &target);
+
+  std::vector<Tensor> tensors() const override { needsSource(); }
+  double operations() const override { needsSource(); }
+  /// A kernel need not read all of its inputs.
+  double bytesRead() const override { return 0; }
+  std::map<std::string, Layout> layouts(const Point &) const override {
+    return {};
+  }
+  std::string summary(const Point &point) const override;
+  Estimate estimate(const Point &, const BinaryInfo *) const override {
+    needsSource();
+  }
+  /// Which workgroup writes what is the user's secret, so all must run.
+  std::vector<OutputPiece> samplePieces(const Point &) const override {
+    return {};
+  }
+
+  const CustomSpec spec;
+
+private:
+  [[noreturn]] void needsSource() const;
+};
+
+/// A program that has MLIR defines one at namespace scope. `bindKernel` then
+/// gives custom kernels that read their source.
+struct RegisterCustomReader {
+  explicit RegisterCustomReader(decltype(Family::bind) bind) noexcept;
+};
+
+} // namespace xetune

@@ -1,0 +1,164 @@
+#include "space/Error.h"
+#include "space/Text.h"
+#include "space/custom/Custom.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+/// A name that ends in "*" stands for names of the user's choosing.
+static const std::map<std::string, Field> &fields() {
+  static const std::map<std::string, Field> all = {
+      {"file", Field::Text},
+      {"text", Field::Text},
+      {"hash", Field::Text},
+      {"sizes", Field::Map},
+      {"sizes.*", Field::Number},
+      {"knobs", Field::Map},
+      {"knobs.*", Field::Numbers},
+      {"constraints", Field::Texts},
+      {"launch", Field::Map},
+      {"launch.grid", Field::Texts},
+      {"launch.block", Field::Texts},
+      {"operations", Field::Text},
+      {"reference", Field::Map},
+      {"reference.function", Field::Text},
+      {"reference.file", Field::Text},
+      {"reference.text", Field::Text},
+      {"reference.config", Field::Map},
+      {"reference.config.*", Field::Number},
+      {"reference.inputs", Field::Map},
+      {"reference.inputs.*", Field::Text},
+      {"reference.output", Field::Text},
+      {"reference.tolerance", Field::Text}};
+  return all;
+}
+
+Field customField(const std::string &key) {
+  std::string parent = key.substr(0, key.rfind('.') + 1);
+  Words siblings;
+  for (const auto &[name, field] : fields()) {
+    if (name == key || name == parent + "*")
+      return field;
+    if (name.substr(0, name.rfind('.') + 1) == parent)
+      siblings.push_back(name.substr(parent.size()));
+  }
+  throw InputError(unknownWord("key", key.substr(parent.size()), siblings),
+                   key);
+}
+
+static void checkType(const std::string &key, const Value &value) {
+  Field field = customField(key);
+  // Both are in the order of `Field`.
+  std::array holds = {std::holds_alternative<std::string>(value),
+                      std::holds_alternative<Words>(value),
+                      std::holds_alternative<int64_t>(value),
+                      std::holds_alternative<Shape>(value), false};
+  std::array names = {"text", "a list of expressions", "a whole number",
+                      "a list of whole numbers", "a map"};
+  if (!holds[size_t(field)])
+    throw InputError(cat("'", key, "' must be ", names[size_t(field)]), key);
+}
+
+static void checkName(const std::string &name, const std::string &key) {
+  auto isWordy = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
+  if (name.empty() || std::isdigit(uint8_t(name[0])) ||
+      !std::ranges::all_of(name, isWordy))
+    throw InputError(cat("'", name,
+                         "' cannot stand in an expression; use letters, "
+                         "digits and _, with no digit first"),
+                     key);
+}
+
+static void checkKnobs(const CustomSpec &spec) {
+  size_t most = Point().size() - 1;
+  if (spec.knobs.size() - spec.knobs.count("grf") > most)
+    throw InputError(cat("more than ", most, " knobs; make some of them sizes"),
+                     "knobs");
+  double combinations = 1;
+  for (auto [name, values] : spec.knobs) {
+    std::string key = "knobs." + name;
+    checkName(name, key);
+    std::ranges::sort(values);
+    if (values.empty() || values.front() < 0 || values.back() > kMaxSize ||
+        std::ranges::adjacent_find(values) != values.end())
+      throw InputError(
+          cat("knob '", name, "' needs distinct values from 0 to ", kMaxSize),
+          key);
+    if (name == "grf" && !std::ranges::includes(Shape{128, 256}, values))
+      throw InputError("'grf' is the register mode: 128 or 256", key);
+    combinations *= double(values.size());
+  }
+  if (combinations > kMaxCombinations)
+    throw InputError(cat("the knobs have more than ", kMaxCombinations,
+                         " combinations; list fewer values"),
+                     "knobs");
+  for (const auto &[name, size] : spec.sizes) {
+    checkName(name, "sizes." + name);
+    if (name == "grf" || spec.knobs.contains(name))
+      throw InputError(cat("'", name, "' is both a size and a knob"),
+                       "sizes." + name);
+  }
+}
+
+static void checkReference(const CustomReference &reference) {
+  int kinds = int(!reference.function.empty() || !reference.file.empty()) +
+              int(!reference.baseline.empty()) + int(!reference.output.empty());
+  if (kinds != 1)
+    throw InputError(
+        "'reference' needs exactly one of: {function: NAME} or {file: "
+        "ref.mlir}; {inputs: {A: a.npy}, output: c.npy}; {config: {...}}",
+        "reference");
+}
+
+static void complete(Problem &problem) {
+  std::erase_if(problem.keys, [](const auto &entry) {
+    return entry.second == Value(Words()) && entry.first == "constraints";
+  });
+  for (const auto &[key, value] : problem.keys)
+    checkType(key, value);
+  CustomSpec spec(problem);
+  if (spec.text.empty() || spec.text.size() > kMaxSourceBytes)
+    throw InputError("a custom problem holds its source as 'text'; pass the "
+                     "'problem' that xetune prints with --json");
+  checkKnobs(spec);
+  checkReference(spec.reference);
+  if (std::max(spec.grid.size(), spec.block.size()) > 3)
+    throw InputError("a launch has at most three dimensions", "launch");
+}
+
+static decltype(Family::bind) reader = nullptr;
+
+RegisterCustomReader::RegisterCustomReader(
+    decltype(Family::bind) bind) noexcept {
+  reader = bind;
+}
+
+static std::unique_ptr<Kernel> bind(const Problem &problem,
+                                    const Target &target) {
+  return reader ? reader(problem, target)
+                : std::make_unique<CustomKernel>(problem, target);
+}
+
+static void refuseToDraw(Problem &, std::mt19937_64 &) {
+  throw InputError("a custom kernel has no random problems; list awkward "
+                   "'sizes' in its run file, and tune with --strategy random");
+}
+
+Family customFamily() {
+  return {"custom",
+          {{"file", Key::Free, std::nullopt, true},
+           {"sizes", Key::SizeTable},
+           {"hash", Key::Free, std::nullopt, true},
+           {"knobs", Key::Free},
+           {"constraints", Key::Free},
+           {"launch", Key::Free},
+           {"operations", Key::Free},
+           {"reference", Key::Free},
+           {"text", Key::Free}},
+          complete,
+          bind,
+          refuseToDraw};
+}
+
+} // namespace xetune

@@ -1,0 +1,125 @@
+#include "tuner/input/CustomProblem.h"
+
+#include "codegen/Cache.h"
+#include "space/Text.h"
+#include "space/custom/Custom.h"
+#include "tuner/input/Problems.h"
+
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <filesystem>
+
+namespace xetune {
+
+namespace fs = std::filesystem;
+
+/// The deepest part of `spec` on the way to a nested key.
+static Yaml find(const Yaml &spec, llvm::StringRef key) {
+  auto [head, rest] = key.split('.');
+  if (spec.isMap())
+    for (const Yaml &entry : spec.entries())
+      if (entry.key() == head)
+        return find(entry, rest);
+  if (size_t index = 0; spec.isList() && !head.getAsInteger(10, index) &&
+                        index < spec.items().size())
+    return spec.items()[index];
+  return spec;
+}
+
+static void readField(const Yaml &entry, const std::string &key,
+                      Problem &problem) {
+  Field field = entry.blaming([&] { return customField(key); });
+  if (field == Field::Map) {
+    for (const Yaml &inner : entry.entries())
+      readField(inner, cat(key, ".", inner.key()), problem);
+    // An empty map would leave no trace.
+    if (key == "reference.config" && entry.entries().empty())
+      problem.keys[key + ".grf"] = int64_t{256};
+  } else if (field == Field::Text) {
+    problem.keys[key] = entry.text();
+  } else if (field == Field::Number) {
+    problem.keys[key] = entry.integer();
+  } else if (field == Field::Numbers) {
+    problem.keys[key] = readNumbers(entry);
+  } else {
+    problem.keys[key] = readWords(entry);
+  }
+}
+
+void readCustomKey(const Yaml &entry, Problem &problem) {
+  readField(entry, entry.key(), problem);
+}
+
+static std::string contentsOf(const fs::path &path, const Yaml &naming,
+                              uintmax_t limit) {
+  std::error_code error;
+  uintmax_t size = fs::file_size(path, error);
+  if (!error && size > limit)
+    naming.fail(cat(path.string(), " is larger than the limit of ", limit >> 20,
+                    " MiB"));
+  if (!error) {
+    auto buffer = llvm::MemoryBuffer::getFile(path.string());
+    if (buffer)
+      return (*buffer)->getBuffer().str();
+    error = buffer.getError();
+  }
+  naming.fail(cat("cannot read ", path.string(), ": ", error.message()));
+}
+
+void readCustomFiles(const Yaml &spec, Problem &problem) {
+  // A path counts from the run file's folder. For a flag, this is empty.
+  fs::path folder = fs::path(spec.location()).parent_path();
+  if (!problem.keys.contains("file"))
+    spec.fail("a custom kernel needs 'file', the path of its MLIR");
+
+  Words contents;
+  for (std::string prefix : {"", "reference."}) {
+    std::string fileKey = prefix + "file";
+    std::string textKey = prefix + "text";
+    if (!problem.keys.contains(fileKey))
+      continue;
+    Yaml naming = find(spec, fileKey);
+    fs::path path = folder / problem.get<std::string>(fileKey);
+    if (!problem.keys.contains(textKey))
+      problem.keys[textKey] = contentsOf(path, naming, kMaxSourceBytes);
+    auto text = problem.get<std::string>(textKey);
+    if (text.empty() || text.find('\0') != text.npos ||
+        !llvm::json::isUTF8(text))
+      naming.fail(cat(path.string(), " is not MLIR text in UTF-8"));
+    // Where the file lies is no part of the key.
+    problem.keys[fileKey] = path.filename().string();
+    contents.push_back(text);
+  }
+  for (auto &[key, value] : problem.keys)
+    if (key == "reference.output" || key.starts_with("reference.inputs.")) {
+      fs::path path = folder / std::get<std::string>(value);
+      contents.push_back(
+          hashOf({contentsOf(path, find(spec, key), kMaxTensorBytes)}));
+      value = fs::absolute(path).lexically_normal().string();
+    }
+
+  constexpr size_t kHashDigits = 16;
+  std::string hash = hashOf(contents).substr(0, kHashDigits);
+  if (auto given = problem.get("hash", hash); given != hash)
+    find(spec, "hash")
+        .fail(cat("the source or its reference has changed: the hash is ", hash,
+                  ", not ", given,
+                  "; leave 'hash' out to take them as they are"));
+  problem.keys["hash"] = hash;
+}
+
+Problem checkedCustom(const Yaml &spec, const Problem &problem) {
+  try {
+    Problem result = canonical(problem);
+    bindKernel(result, builtInTargets().front());
+    return result;
+  } catch (const InputError &error) {
+    // Such a message starts with a line of the kernel's own.
+    if (error.key == "file")
+      throw;
+    find(spec, error.key).fail(error.what());
+  }
+}
+
+} // namespace xetune

@@ -1,0 +1,17 @@
+// Reads the keys of a custom problem, and the files that they name.
+#pragma once
+
+#include "tuner/input/Yaml.h"
+
+namespace xetune {
+
+/// Adds one of the keys of kind `Key::Free`, with all that is nested in it.
+void readCustomKey(const Yaml &entry, Problem &problem);
+
+/// Puts the files' contents and their hash in place of their paths.
+void readCustomFiles(const Yaml &spec, Problem &problem);
+
+/// The canonical problem, once its source has been read without fault.
+Problem checkedCustom(const Yaml &spec, const Problem &problem);
+
+} // namespace xetune
