@@ -85,7 +85,7 @@ TEST(RunFile, NamesTheLineAndTheLikelyFix) {
             "a space after the colon"},
            {"problems: {kernel: matmul, m: 1, n: 1}", "needs 'k'"},
            {"problems: [", "not valid YAML"},
-           {"problems: &a {<<: *a}", "merges more than"},
+           {"problems: &a {<<: *a}", "inside the value that it names"},
            {"problems: " + std::string(5000, '['), "nested too deeply"},
            {"problems: {kernel: matmul, m: &s [" + sizes + "], n: *s, k: *s}",
             "more than 100000"},
