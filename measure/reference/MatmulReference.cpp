@@ -1,12 +1,11 @@
 #include "measure/reference/Inputs.h"
+#include "measure/reference/Activations.h"
 #include "measure/reference/Reference.h"
 #include "space/matmul/Matmul.h"
 
 #include <Eigen/Core>
 #include <tbb/blocked_range3d.h>
 #include <tbb/parallel_for.h>
-
-#include <numbers>
 
 namespace xetune {
 namespace {
@@ -92,12 +91,6 @@ static Result products(const Matmul &mm, const ReferenceRequest &request,
   return {sums, scale * normsOfA.cwiseSqrt() * normsOfB.cwiseSqrt()};
 }
 
-static double gelu(double x) {
-  return x / 2 * (1 + std::erf(x / std::numbers::sqrt2));
-}
-
-static double silu(double x) { return x / (1 + std::exp(-x)); }
-
 static void applyEpilogue(const Matmul &mm, const ReferenceRequest &request,
                           const Window &w, Result &r) {
   auto named = [&](std::string_view name) -> const Buffer & {
@@ -127,7 +120,7 @@ static void applyEpilogue(const Matmul &mm, const ReferenceRequest &request,
     else if (step == Epilogue::Add)
       add(readWindow(named("D"), w));
     else if (step == Epilogue::Relu)
-      r.values = r.values.unaryExpr([](double x) { return x < 0 ? 0 : x; });
+      r.values = r.values.unaryExpr(&relu);
     else
       activate(step == Epilogue::Gelu ? gelu : silu);
   }
