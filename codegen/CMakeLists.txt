@@ -1,5 +1,5 @@
 # The files that include MLIR, which share one precompiled header.
-file(GLOB lowering CONFIGURE_DEPENDS Lowering.cpp passes/*.cpp)
+file(GLOB lowering CONFIGURE_DEPENDS Lowering.cpp passes/*.cpp inspect/*.cpp)
 add_library(xetune-lowering OBJECT ${lowering})
 xetune_configure(xetune-lowering)
 target_link_libraries(xetune-lowering PRIVATE xetune-mlir)
@@ -10,4 +10,4 @@ list(REMOVE_ITEM sources ${lowering})
 xetune_library(xetune-codegen $<TARGET_OBJECTS:xetune-lowering> ${sources})
 target_link_libraries(xetune-codegen
   PUBLIC xetune-space xetune-llvm
-  PRIVATE xetune-mlir SPIRV-Tools-static)
+  PRIVATE xetune-mlir SPIRV-Tools-static muparser::muparser)

@@ -131,7 +131,8 @@ static Point adapt(Config config, const Kernel &kernel) {
   Point wanted = kernel.withNeutrals(kernel.toPoint(config));
   if (isWorthTrying(wanted, kernel))
     return wanted;
-  return buildSpace(kernel).space.nearest(wanted).value();
+  std::optional<Point> nearest = buildSpace(kernel).space.nearest(wanted);
+  return nearest ? *nearest : defaultConfig(kernel);
 }
 
 Answer Lookup::find(const Kernel &kernel, const Query &query) const {

@@ -29,12 +29,17 @@ Verifier::Inputs Verifier::makeInputs(Buffer::Fill fill) const {
     if (tensor.access == Access::Read)
       buffer.fill(fill, seed + inputs.buffers.size());
   }
-  shapeInputs({kernel.problem, inputs.buffers, fill, seed});
+  shapeInputs({kernel.problem, inputs.buffers, fill, seed, inputs.given});
+  if (const Buffer &output = inputs.buffers.back();
+      std::ranges::count(inputs.given, output.tensor().name))
+    std::ranges::copy(
+        output.bytes(),
+        inputs.givenOutput.emplace(output.tensor()).mutableBytes().begin());
   return inputs;
 }
 
 Buffer &Verifier::supply(const std::string &name) {
-  supplied = true;
+  random.given.push_back(name);
   random.whole.reset();
   Words names;
   for (Buffer &buffer : random.buffers) {
@@ -43,7 +48,7 @@ Buffer &Verifier::supply(const std::string &name) {
       continue;
     if (tensor.name == name)
       return tensor.access == Access::Read ? buffer
-                                           : suppliedOutput.emplace(tensor);
+                                           : random.givenOutput.emplace(tensor);
     names.push_back(tensor.name);
   }
   throw InputError(unknownWord("input", name, names));
@@ -54,8 +59,9 @@ void Verifier::resetOutput(Inputs &inputs) const {
   Buffer &output = inputs.buffers.back();
   if (output.tensor().access == Access::Write)
     output.poison();
-  else if (&inputs == &random && suppliedOutput)
-    std::ranges::copy(suppliedOutput->bytes(), output.mutableBytes().begin());
+  else if (inputs.givenOutput)
+    std::ranges::copy(inputs.givenOutput->bytes(),
+                      output.mutableBytes().begin());
   else
     output.fill(inputs.fill, seed);
 }
@@ -121,9 +127,9 @@ void Verifier::check(Inputs &inputs, Program &program,
         {kernel.problem, inputs.buffers, piece.origin, piece.extent, exact});
   };
   const Buffer &output = inputs.buffers.back();
-  const char *kind = supplied ? "the given inputs" : "random inputs";
-  if (exact)
-    kind = "small integers";
+  const char *kind = exact ? "small integers" : "random inputs";
+  if (!inputs.given.empty())
+    kind = "the given inputs";
 
   if (pieces.empty()) {
     const Shape &shape = output.tensor().shape;

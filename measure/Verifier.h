@@ -34,6 +34,9 @@ private:
     Buffers buffers;
     /// The whole output, kept for later candidates.
     std::optional<Expected> whole;
+    Words given;
+    /// What the user gave for an output that is also read.
+    std::optional<Buffer> givenOutput;
   };
 
   Inputs makeInputs(Buffer::Fill fill) const;
@@ -44,9 +47,7 @@ private:
   const Kernel &kernel;
   uint64_t seed;
   Inputs integers, random;
-  bool whole = false, supplied = false;
-  /// What the user gave for an output that is also read.
-  std::optional<Buffer> suppliedOutput;
+  bool whole = false;
 };
 
 } // namespace xetune

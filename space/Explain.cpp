@@ -1,7 +1,9 @@
 #include "space/Explain.h"
 
+#include "space/Error.h"
 #include "space/Ranking.h"
 #include "space/SpaceBuilder.h"
+#include "space/Text.h"
 
 namespace xetune {
 
@@ -20,17 +22,21 @@ Explanation explain(const Kernel &kernel, const Config &typed) {
   return {bestConfigs(built.space, modelCost(kernel), 1).front().point, {}};
 }
 
-Point nearestLegal(const Kernel &kernel, const Point &typed) {
+std::optional<Point> nearestLegal(const Kernel &kernel, const Point &typed) {
   // A neutral value that follows from other knobs is left to follow them.
   Point wanted = kernel.withNeutrals(kernel.toPoint({}));
   for (size_t knob = 0; knob < kernel.knobs.size(); ++knob)
     if (typed[knob] != kUnset)
       wanted[knob] = typed[knob];
-  return buildSpace(kernel, {.include = wanted}).space.nearest(wanted).value();
+  return buildSpace(kernel, {.include = wanted}).space.nearest(wanted);
 }
 
 Point defaultConfig(const Kernel &kernel) {
-  Space space = buildSpace(kernel).space;
+  auto [space, emptiedBy] = buildSpace(kernel);
+  if (emptiedBy)
+    throw CandidateError(Status::CompileError,
+                         cat("no config is legal [", emptiedBy->rule,
+                             "]: ", emptiedBy->message));
   return bestConfigs(space, modelCost(kernel), 1).front().point;
 }
 

@@ -15,10 +15,10 @@ struct Explanation {
 /// Knobs left out take their neutral value, or else the best-ranked legal one.
 Explanation explain(const Kernel &kernel, const Config &typed);
 
-/// The legal config that changes `typed` least.
-Point nearestLegal(const Kernel &kernel, const Point &typed);
+/// The legal config that changes `typed` least. A custom kernel may have none.
+std::optional<Point> nearestLegal(const Kernel &kernel, const Point &typed);
 
-/// The cost model's first choice.
+/// The cost model's first choice. Throws `CandidateError` if none is legal.
 Point defaultConfig(const Kernel &kernel);
 
 } // namespace xetune

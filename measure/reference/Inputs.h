@@ -12,6 +12,8 @@ struct InputRequest {
   Buffers &buffers;
   Buffer::Fill fill;
   uint64_t seed;
+  /// Takes the name of each tensor that is filled from a file of the user's.
+  Words &given;
 };
 
 /// Define one at namespace scope, in the file of the family's reference.

@@ -50,7 +50,7 @@ TEST(Matmul, ReportsEveryBrokenRuleAndTheNearestLegalConfig) {
   Config typed = classicTiles({{"k_tile", 40}, {"sg_n", 32}});
   EXPECT_THAT(brokenRules(kernel->problem, typed),
               UnorderedElementsAre("dpas-tile", "workgroup-size"));
-  Point nearest = nearestLegal(*kernel, kernel->toPoint(typed));
+  Point nearest = nearestLegal(*kernel, kernel->toPoint(typed)).value();
   EXPECT_THAT(kernel->violations(nearest), IsEmpty());
   EXPECT_EQ(kernel->toConfig(nearest).at("wg_swizzle"), 1);
   EXPECT_THAT(kernel->toConfig(nearest),

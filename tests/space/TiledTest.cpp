@@ -84,7 +84,7 @@ TEST(Tiled, ATileMustFitEachInputOfAConcat) {
               HasSubstr("X1, which covers only rows 2 to 3"));
   auto kernel = onTarget(problem);
   EXPECT_THAT(
-      kernel->toConfig(nearestLegal(*kernel, kernel->toPoint(square))),
+      kernel->toConfig(nearestLegal(*kernel, kernel->toPoint(square)).value()),
       IsSupersetOf({Pair("wg_0", 2), Pair("wg_1", 4), Pair("per_input", 0)}));
   EXPECT_EQ(reasons(joined({{4, 4}, {3, 4}}, 0), square), "");
 }

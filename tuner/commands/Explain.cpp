@@ -69,28 +69,32 @@ private:
   bool explainOne(const Kernel &kernel, const Config &typed) const {
     Explanation explanation = explain(kernel, typed);
     bool legal = explanation.reasons.empty();
-    Point shown =
+    std::optional<Point> shown =
         legal ? explanation.point : nearestLegal(kernel, kernel.toPoint(typed));
     if (options.json) {
       Json line = explanationJson(kernel, explanation);
-      if (!legal)
-        line["nearest"] = kernel.toConfig(shown);
+      if (!legal && shown)
+        line["nearest"] = kernel.toConfig(*shown);
       printJson(line);
       return legal;
     }
     printLine(cat(describe(kernel.problem), legal ? ": legal" : ": illegal"));
     for (const Violation &reason : explanation.reasons)
       printLine(cat("  [", reason.rule, "] ", reason.message));
+    if (!shown) {
+      printLine("No config is legal.");
+      return false;
+    }
     if (legal) {
-      printLegal(kernel, shown);
+      printLegal(kernel, *shown);
       return true;
     }
     Words changes;
     for (const auto &[knob, value] : kernel.toConfig(explanation.point))
-      if (int32_t nearest = shown[kernel.knobIndex(knob)]; nearest != value)
+      if (int32_t nearest = (*shown)[kernel.knobIndex(knob)]; nearest != value)
         changes.push_back(cat(knob, " ", value, " -> ", nearest));
     printLine(cat("Nearest legal config (", join(changes), "):\n  ",
-                  formatConfig(kernel, shown)));
+                  formatConfig(kernel, *shown)));
     return false;
   }
 

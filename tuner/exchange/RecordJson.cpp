@@ -78,8 +78,7 @@ static Problem problemOf(const Json &in) {
   const Json &problem = need(in, "problem");
   need(problem, "kernel");
   for (const auto &item : problem.items())
-    if (item.value().is_number_float() || item.value().is_null() ||
-        item.value().is_object())
+    if (item.value().is_number_float() || item.value().is_null())
       throw InputError(cat("the problem's '", item.key(),
                            "' must be a whole number, a name, a flag or a "
                            "list, not ",

@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-input ${sources})
-target_link_libraries(xetune-input PUBLIC xetune-db xetune-search yaml-cpp)
+target_link_libraries(xetune-input PUBLIC xetune-codegen xetune-db xetune-search yaml-cpp)

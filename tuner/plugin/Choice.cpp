@@ -40,10 +40,10 @@ Point attachedConfig(Operation *op, const Kernel &kernel) {
   Words messages;
   for (const Violation &reason : reasons)
     messages.push_back(reason.message);
-  throw InputError(cat("xetune.config is illegal for ",
-                       describe(kernel.problem), ": ", join(messages, "; "),
-                       ". The nearest legal config is ",
-                       describe(kernel.toConfig(nearestLegal(kernel, point)))));
+  throw InputError(
+      cat("xetune.config is illegal for ", describe(kernel.problem), ": ",
+          join(messages, "; "), ". The nearest legal config is ",
+          describe(kernel.toConfig(nearestLegal(kernel, point).value()))));
 }
 
 void remarkOn(Operation *op, const std::string &text) {
