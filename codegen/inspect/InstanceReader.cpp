@@ -22,7 +22,8 @@ static void screen(StringRef text, const std::string &file) {
     StringRef line;
     std::tie(line, text) = text.split('\n');
     line = line.split("//").first;
-    if (line.contains("#xegpu.layout") && notPositive.match(line))
+    if ((line.contains("_layout") || line.contains("_data")) &&
+        notPositive.match(line))
       throw InputError(
           cat(file, ":", number, ": a layout's sizes must be positive"));
     for (char c : line) {

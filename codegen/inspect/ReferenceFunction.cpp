@@ -135,6 +135,29 @@ static void spellOutCopies(ModuleOp module) {
   });
 }
 
+/// Moves the last parallel loop inside the reductions, where it vectorizes.
+/// Each sum keeps its order.
+static void makeRowsInnermost(linalg::GenericOp op) {
+  SmallVector<unsigned> parallel;
+  op.getParallelDims(parallel);
+  if (parallel.empty() || op.hasIndexSemantics())
+    return;
+  auto order = llvm::to_vector(llvm::seq(op.getNumLoops()));
+  std::rotate(order.begin() + parallel.back(),
+              order.begin() + parallel.back() + 1, order.end());
+  AffineMap toOld =
+      inversePermutation(AffineMap::getPermutationMap(order, op.getContext()));
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  for (AffineMap &map : maps)
+    map = map.compose(toOld);
+  SmallVector<Attribute> iterators;
+  for (unsigned loop : order)
+    iterators.push_back(op.getIteratorTypes()[loop]);
+  Builder builder(op.getContext());
+  op.setIndexingMapsAttr(builder.getAffineMapArrayAttr(maps));
+  op.setIteratorTypesAttr(builder.getArrayAttr(iterators));
+}
+
 /// An index out of bounds is noted and taken as 0, so that a fault of the
 /// reference is not blamed on the kernel, and harms nothing.
 static void guard(Operation *access, mlir::Value buffer,
@@ -212,6 +235,8 @@ std::string lowerReference(const std::string &text, const std::string &file,
   decomposeSoftmax(*module);
   run(kToMemrefs);
   spellOutCopies(*module);
+  run("linalg-generalize-named-ops");
+  module->walk(makeRowsInnermost);
   run(kToLoops);
   module->walk([](Operation *op) {
     if (auto load = dyn_cast<memref::LoadOp>(op))

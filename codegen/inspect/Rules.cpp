@@ -39,6 +39,11 @@ static Why divisibility(Operation *op, const Inspection &) {
     llvm::sort(order);
     if (!llvm::equal(order, llvm::seq(std::ssize(order))))
       return cat("in ", tile.describe(), ", order must list each dimension");
+    if (isa<xegpu::LayoutAttr>(tile.attribute) &&
+        !tile.layout.laneLayout.empty() &&
+        llvm::product_of(tile.attribute.getEffectiveLaneLayoutAsInt()) !=
+            kLanes)
+      return cat("in ", tile.describe(), ", lane_layout must have 16 lanes");
     if (auto reason = whyNotDistributable(tile.shape, tile.layout))
       return cat("in ", tile.describe(), ", ", *reason);
   }
@@ -178,6 +183,27 @@ static Why blockShape(Operation *op, const Inspection &in) {
              bits == 8 ? 32 : 16, "]");
 }
 
+/// Upstream finds where a lane's share of an SLM tile starts, and takes the
+/// rest to lie next to it.
+static Why sharedTile(Operation *op, const Inspection &) {
+  auto access = MemoryAccess::of(op);
+  if (!access || !isa<xegpu::LoadMatrixOp, xegpu::StoreMatrixOp>(op))
+    return std::nullopt;
+  SpreadTile &tile = access->tile;
+  Layout &layout = tile.layout;
+  // Blocking passes over a load whose inst_data starts with 1.
+  if (access->kind == MemoryAccess::Load && !layout.instData.empty() &&
+      layout.instData.front() == 1)
+    layout.instData.clear();
+  for (auto [extent, lanes, each] :
+       llvm::zip(tile.instruction(), layout.laneLayout, layout.laneData))
+    if (lanes > 1 && extent != lanes * each)
+      return cat("MLIR would access ", extent, " elements of ", tile.describe(),
+                 " at once where its lanes cover ", lanes * each,
+                 "; use an inst_data such as [8, 16]");
+  return std::nullopt;
+}
+
 static Why chunkSize(Operation *op, const Inspection &) {
   auto attribute = op->getAttrOfType<IntegerAttr>("chunk_size");
   auto access = MemoryAccess::of(op);
@@ -280,6 +306,7 @@ constexpr auto kRules = std::to_array<OperationRule>({
     {"dpas_operands", Rule::Lowering, dpasOperands},
     {"dpas_shape", Rule::Hardware, dpasShape},
     {"block_shape", Rule::Hardware, blockShape},
+    {"slm_tile", Rule::Lowering, sharedTile},
     {"chunk_size", Rule::Hardware, chunkSize},
     {"replicated_store", Rule::Hardware, replicatedStore},
     {"tile_limit", Rule::Limit, tileLimit},

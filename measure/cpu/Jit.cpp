@@ -2,9 +2,11 @@
 
 #include "space/Error.h"
 
+#include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
 
 namespace xetune {
 
@@ -16,6 +18,16 @@ static T orFail(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
+/// Through the C interface, whose headers compile in a tenth of the time.
+static void runOptimizer(llvm::Module &module, llvm::TargetMachine &host) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMPassBuilderOptionsSetLoopVectorization(options, 1);
+  llvm::cantFail(llvm::unwrap(
+      LLVMRunPasses(llvm::wrap(&module), "default<O2>",
+                    reinterpret_cast<LLVMTargetMachineRef>(&host), options)));
+  LLVMDisposePassBuilderOptions(options);
+}
+
 Jit::Jit(const std::string &bitcode, bool optimize,
          const std::function<void(llvm::Module &)> &edit) {
   llvm::InitializeNativeTarget();
@@ -23,6 +35,9 @@ Jit::Jit(const std::string &bitcode, bool optimize,
   auto machine = orFail(llvm::orc::JITTargetMachineBuilder::detectHost());
   machine.setCodeGenOptLevel(optimize ? llvm::CodeGenOptLevel::Default
                                       : llvm::CodeGenOptLevel::None);
+  std::unique_ptr<llvm::TargetMachine> host;
+  if (optimize)
+    host = orFail(machine.createTargetMachine());
   jit = orFail(llvm::orc::LLJITBuilder()
                    .setJITTargetMachineBuilder(std::move(machine))
                    .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
@@ -35,6 +50,8 @@ Jit::Jit(const std::string &bitcode, bool optimize,
   module->setDataLayout(jit->getDataLayout());
   if (edit)
     edit(*module);
+  if (optimize)
+    runOptimizer(*module, *host);
   llvm::cantFail(jit->addIRModule({std::move(module), std::move(context)}));
 }
 
