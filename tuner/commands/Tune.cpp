@@ -105,7 +105,8 @@ private:
     for (const Job &job : plan.jobs) {
       auto kernel = bindKernel(job.problem, target);
       checkFit(*kernel, choice);
-      if (job.space.empty() && !unbounded)
+      // Only a narrowed space or a user's own kernel can have no config.
+      if (job.space.empty() && !unbounded && job.problem.kernel != "custom")
         continue;
       BuiltSpace built = buildSpace(*kernel, {job.space});
       if (built.emptiedBy)
