@@ -51,24 +51,24 @@ static std::optional<int> preference(const DeviceId &device, CacheMode cache,
   return (device.kind == DeviceId::Model ? 2 : 0) + (cache != query.cache);
 }
 
-static bool isStale(const Trial &trial) {
+static bool isStale(const Winner &trial) {
   return std::ranges::any_of(std::array{"lowering", "llvm"}, [&](auto tool) {
-    auto found = trial.tools.find(tool);
-    return found == trial.tools.end() ||
+    auto found = trial.tools->find(tool);
+    return found == trial.tools->end() ||
            found->second != builtInTools().at(tool);
   });
 }
 
-static std::optional<Answer> answerFrom(Standing &standing,
-                                        const Kernel &kernel, bool skipped) {
-  std::optional<Point> point = kernel.legalPoint(standing.trial.config);
+static std::optional<Answer> answerFrom(Winner &standing, const Kernel &kernel,
+                                        bool skipped) {
+  std::optional<Point> point = kernel.legalPoint(standing.config);
   if (!point)
     return std::nullopt;
-  bool estimated = standing.trial.series.device.kind == DeviceId::Model;
-  bool stale = isStale(standing.trial);
+  bool estimated = standing.series.device.kind == DeviceId::Model;
+  bool stale = isStale(standing);
   return Answer{
       *point,          estimated ? Answer::Estimated : Answer::Measured,
-      standing.timeUs, std::move(standing.trial),
+      standing.timeUs, std::move(standing),
       stale,           skipped};
 }
 
@@ -76,10 +76,10 @@ using Layers = std::span<const std::unique_ptr<Winners>>;
 
 static std::optional<Answer> exactAnswer(Layers layers, const Kernel &kernel,
                                          const Query &query, bool &skipped) {
-  std::multimap<int, std::pair<Standing, Winners *>> ranked;
+  std::multimap<int, std::pair<Winner, Winners *>> ranked;
   for (const auto &layer : layers)
-    for (Standing &winner : layer->of(kernel.problem, kernel.target.name)) {
-      const Series &series = winner.trial.series;
+    for (Winner &winner : layer->of(kernel.problem, kernel.target.name)) {
+      const Series &series = winner.series;
       if (auto place = preference(series.device, series.cache, query))
         ranked.emplace(*place, std::pair(std::move(winner), layer.get()));
     }
@@ -88,15 +88,15 @@ static std::optional<Answer> exactAnswer(Layers layers, const Kernel &kernel,
     if (auto answer = answerFrom(winner, kernel, skipped))
       return answer;
     skipped = true;
-    for (Standing &standing : layer->standings(winner.trial.series))
+    for (Winner &standing : layer->standings(winner.series))
       if (auto answer = answerFrom(standing, kernel, skipped))
         return answer;
   }
   return std::nullopt;
 }
 
-static std::optional<Trial> nearestTrial(Layers layers, const Kernel &kernel,
-                                         const Query &query) {
+static std::optional<Winner> nearestTrial(Layers layers, const Kernel &kernel,
+                                          const Query &query) {
   std::optional<Winners::Near> best;
   for (const auto &layer : layers) {
     auto near = layer->nearest(kernel.problem, kernel.target.name,
@@ -107,7 +107,7 @@ static std::optional<Trial> nearestTrial(Layers layers, const Kernel &kernel,
                               std::pair(best->distance, best->preference)))
       best = std::move(near);
   }
-  return best ? std::optional(std::move(best->trial)) : std::nullopt;
+  return best ? std::optional(std::move(best->winner)) : std::nullopt;
 }
 
 /// Whether the space has the point, which spares building the space.
@@ -138,7 +138,7 @@ Answer Lookup::find(const Kernel &kernel, const Query &query) const {
   bool skipped = false;
   if (std::optional<Answer> exact = exactAnswer(layers, kernel, query, skipped))
     return std::move(*exact);
-  if (std::optional<Trial> trial = nearestTrial(layers, kernel, query))
+  if (std::optional<Winner> trial = nearestTrial(layers, kernel, query))
     return {.point = adapt(trial->config, kernel),
             .source = Answer::Nearest,
             .trial = trial,

@@ -24,7 +24,7 @@ struct Answer {
   /// Only for `Measured` and `Estimated`.
   std::optional<double> timeUs;
   /// The trial that the answer rests on. For `Nearest`, another problem's.
-  std::optional<Trial> trial;
+  std::optional<Winner> trial;
   /// Whether another lowering or LLVM than this build's produced the trial.
   bool stale = false;
   /// Whether a better-placed stored config was passed over as illegal today.

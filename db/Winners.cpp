@@ -25,21 +25,36 @@ static CacheMode readCacheMode(const Rows &row, int column) {
   return parseCacheMode(std::string(row.text(column)));
 }
 
-std::vector<Standing> Winners::of(const Problem &problem,
-                                  const std::string &target) {
-  static const std::string sql =
-      selectTrials("w.time_us, device_kind, device, device_id, cache",
-                   "series s JOIN winners w ON w.series = s.id"
-                   " JOIN trials t ON t.id = w.trial"
-                   " JOIN toolsets ON toolsets.id = toolset"
-                   " WHERE problem = ? AND target = ?");
+static Winner winnerOf(const Standing &standing) {
+  const Trial &trial = standing.trial;
+  return {trial.series, trial.config, std::make_shared<Tools>(trial.tools),
+          standing.timeUs};
+}
+
+std::vector<Winner> Winners::of(const Problem &problem,
+                                const std::string &target) {
   std::string key = dump(problem);
   std::scoped_lock lock(mutex);
-  std::vector<Standing> all;
-  for (Rows row = connection.query(sql, key, target); row.next();) {
-    Series series{problem, target, readDevice(row, kExtraColumn + 1),
-                  readCacheMode(row, kExtraColumn + 4)};
-    all.push_back({readTrial(series, row), row.real(kExtraColumn).value_or(0)});
+  std::vector<Winner> all;
+  for (Rows row =
+           connection.query("SELECT device_kind, device, device_id, cache, "
+                            "config, tools, w.time_us"
+                            " FROM series s JOIN winners w ON w.series = s.id"
+                            " JOIN trials t ON t.id = w.trial"
+                            " JOIN toolsets ON toolsets.id = toolset"
+                            " WHERE problem = ? AND target = ?",
+                            key, target);
+       row.next();) {
+    auto tools = toolsets.find(row.text(5));
+    if (tools == toolsets.end())
+      tools = toolsets
+                  .emplace(row.text(5),
+                           std::make_shared<Tools>(parsed<Tools>(row, 5)))
+                  .first;
+    all.push_back({{problem, target, readDevice(row, 0), readCacheMode(row, 3)},
+                   parsed<Config>(row, 4),
+                   tools->second,
+                   row.real(6).value_or(0)});
   }
   return all;
 }
@@ -76,7 +91,7 @@ std::optional<Winners::Near> Winners::nearest(const Problem &problem,
       best ? database->winner(series) : std::nullopt;
   if (!winner)
     return std::nullopt;
-  return Near{best->distance, best->preference, std::move(winner->trial)};
+  return Near{best->distance, best->preference, winnerOf(*winner)};
 }
 
 int64_t Winners::version() {
@@ -86,9 +101,12 @@ int64_t Winners::version() {
   return row.integer(0);
 }
 
-std::vector<Standing> Winners::standings(const Series &series) {
+std::vector<Winner> Winners::standings(const Series &series) {
   std::scoped_lock lock(mutex);
-  return database->standings(series);
+  std::vector<Winner> all;
+  for (const Standing &standing : database->standings(series))
+    all.push_back(winnerOf(standing));
+  return all;
 }
 
 } // namespace xetune

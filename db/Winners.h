@@ -8,6 +8,14 @@
 
 namespace xetune {
 
+/// As much of a winning trial as a lookup needs.
+struct Winner {
+  Series series;
+  Config config;
+  std::shared_ptr<const Tools> tools;
+  double timeUs;
+};
+
 /// The winners of one database. Any number of threads may share it.
 class Winners {
 public:
@@ -15,7 +23,7 @@ public:
   static std::unique_ptr<Winners> open(const std::string &path);
 
   /// The problem's winner on each device and in each cache mode.
-  std::vector<Standing> of(const Problem &problem, const std::string &target);
+  std::vector<Winner> of(const Problem &problem, const std::string &target);
 
   /// Where a series stands among equally near ones, the lowest first. Absent if
   /// it does not count.
@@ -26,7 +34,7 @@ public:
     /// See `sizeDistance`.
     double distance;
     int preference;
-    Trial trial;
+    Winner winner;
   };
   /// The winner of the most similar problem of the same kind.
   std::optional<Near> nearest(const Problem &problem, const std::string &target,
@@ -36,7 +44,7 @@ public:
   int64_t version();
 
   /// See `Database::standings`.
-  std::vector<Standing> standings(const Series &series);
+  std::vector<Winner> standings(const Series &series);
 
   explicit Winners(std::unique_ptr<Database> database, const std::string &path);
 
@@ -44,6 +52,8 @@ private:
   std::mutex mutex;
   std::unique_ptr<Database> database;
   Connection connection;
+  /// By their text. A database has few.
+  std::map<std::string, std::shared_ptr<const Tools>, std::less<>> toolsets;
 };
 
 } // namespace xetune

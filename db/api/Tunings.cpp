@@ -12,7 +12,7 @@ namespace xetune {
 struct Tunings::State {
   using Question = std::tuple<std::string, std::map<std::string, Value>,
                               std::string, std::string, std::string>;
-  static constexpr size_t kMostKept = 4096;
+  static constexpr size_t kMostKept = 512;
 
   explicit State(const Words &databases)
       : lookup(databases), version(lookup.version()) {}

@@ -42,7 +42,7 @@ public:
 
 private:
   void print(const Kernel &kernel, const Answer &answer) const {
-    const std::optional<Trial> &trial = answer.trial;
+    const std::optional<Winner> &trial = answer.trial;
     if (options.json) {
       printJson({{"problem", kernel.problem},
                  {"target", kernel.target.name},
@@ -52,7 +52,7 @@ private:
                  {"time_us", answer.timeUs},
                  {"device", trial ? Json(trial->series.device.name) : Json()},
                  {"from", trial ? Json(trial->series.problem) : Json()},
-                 {"tools", trial ? Json(trial->tools) : Json()},
+                 {"tools", trial ? Json(*trial->tools) : Json()},
                  {"stale", answer.stale}});
       return;
     }

@@ -71,7 +71,7 @@ const Words &strategyNames() {
 }
 
 std::unique_ptr<Strategy> makeStrategy(const std::string &name,
-                                       SearchSetup setup) {
+                                       const SearchSetup &setup) {
   if (name == "exhaustive")
     return std::make_unique<FixedOrder>(inIndexOrder(setup.space));
   if (name == "random")

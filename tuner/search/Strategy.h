@@ -43,6 +43,6 @@ const Words &strategyNames();
 
 /// Throws `InputError` for an unknown name.
 std::unique_ptr<Strategy> makeStrategy(const std::string &name,
-                                       SearchSetup setup);
+                                       const SearchSetup &setup);
 
 } // namespace xetune
