@@ -9,6 +9,7 @@ add_custom_command(OUTPUT ${table}
 file(GLOB_RECURSE lowering CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h
   IndexMap.cpp tiled/Messages.cpp tiled/Tiling.cpp
+  attention/Attention.cpp reduction/RowReduction.cpp Prefetch.cpp Reshape.cpp
   BlockIo.cpp CostModel.h Layout.cpp matmul/Matmul.cpp)
 set(versions ${PROJECT_BINARY_DIR}/generated/space/Versions.inc)
 add_custom_command(OUTPUT ${versions}
