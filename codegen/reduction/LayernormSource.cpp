@@ -14,7 +14,10 @@ public:
     for (size_t row = 0; row < height(); ++row)
       pivots.push_back(times(firstOfRow(row), -0.5));
     findMeans();
+    fetchCentres();
     PerRow factors = inverseDeviations();
+    if (!resident)
+      fetchCentres();
     pass({}, [&](const RowTile &tile, std::vector<Tile> nothing) {
       for (size_t i = 0; i < tile.chunks.size(); ++i) {
         Tile gamma = loadVector(1, tile.chunks[i]);
@@ -79,23 +82,26 @@ private:
     });
 
     auto middle = totals.begin() + long(height());
-    PerRow means = acrossRow(lanes::kSum, {totals.begin(), middle});
-    scales.assign(height(), lanes::scalar(w, 1));
+    fetchMeans = acrossRow(lanes::kSum, {totals.begin(), middle});
     if (mayOverflow)
-      shrinkHugeRows(acrossRow(lanes::kMax, {middle, totals.end()}));
-    for (size_t row = 0; row < height(); ++row)
-      offsets.push_back(
-          times(w.apply("arith.mulf", {means[row], scales[row]}), -1));
+      fetchWidest = acrossRow(lanes::kMax, {middle, totals.end()});
   }
 
-  /// Keeps every distance below 2^46, so that 2^30 squares fit an f32.
-  void shrinkHugeRows(const PerRow &widest) {
-    for (size_t row = 0; row < height(); ++row) {
+  /// The scale keeps every distance below 2^46, so that 2^30 squares fit an
+  /// f32.
+  void fetchCentres() {
+    scales.assign(height(), lanes::scalar(w, 1));
+    PerRow widest = fetchWidest ? fetchWidest() : PerRow();
+    for (size_t row = 0; row < widest.size(); ++row) {
       Typed isHuge = lanes::compare(w, "arith.cmpf ogt", widest[row],
                                     lanes::scalar(w, 0x1p40));
       scales[row] =
           lanes::select(w, isHuge, lanes::scalar(w, 0x1p-84), scales[row]);
     }
+    offsets = fetchMeans();
+    for (size_t row = 0; row < height(); ++row)
+      offsets[row] =
+          times(w.apply("arith.mulf", {offsets[row], scales[row]}), -1);
   }
 
   PerRow inverseDeviations() {
@@ -108,18 +114,21 @@ private:
         });
       return carried;
     });
-    totals = acrossRow(lanes::kSum, totals);
+    // Each lane adds its share of epsilon, at the scale of the squares.
+    double share = kLayernormEpsilon / 4 / double(kLanes * tiling.across);
     for (size_t row = 0; row < height(); ++row) {
-      Tile epsilon = times(scales[row], kLayernormEpsilon / 4);
+      Tile epsilon = times(scales[row], share);
       Tile variance = times(totals[row], 1 / double(rows.length));
-      totals[row] =
-          w.apply("math.rsqrt",
-                  {w.apply("math.fma", {epsilon, scales[row], variance})});
+      totals[row] = w.apply("math.fma", {epsilon, scales[row], variance});
     }
+    totals = acrossRow(lanes::kSum, totals)();
+    for (Tile &total : totals)
+      total = w.apply("math.rsqrt", {total});
     return totals;
   }
 
   PerRow pivots, scales, offsets;
+  RowTotals fetchMeans, fetchWidest;
 };
 
 } // namespace

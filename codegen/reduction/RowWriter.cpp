@@ -73,17 +73,20 @@ Tile RowWriter::masked(const RowTile::Chunk &chunk, const Tile &value,
   return lanes::select(w, *chunk.inside, value, w.splatLike(filler, value));
 }
 
-PerRow RowWriter::acrossRow(const lanes::Reduction &how, PerRow values) {
+RowTotals RowWriter::acrossRow(const lanes::Reduction &how, PerRow values) {
   for (Tile &value : values)
     value = lanes::acrossLanes(w, how, value);
-  return tiling.across > 1 ? acrossSubgroups(how, std::move(values)) : values;
+  if (tiling.across > 1)
+    return acrossSubgroups(how, values);
+  return [values] { return values; };
 }
 
 // Each call has a buffer of its own, so that one barrier is enough.
-PerRow RowWriter::acrossSubgroups(const lanes::Reduction &how, PerRow values) {
+RowTotals RowWriter::acrossSubgroups(const lanes::Reduction &how,
+                                     const PerRow &values) {
   std::string type = cat("memref<", p[Wg0] * tiling.across, "xf32, 3>");
   std::string shared = w.define("memref.alloca() : " + type);
-  auto slot = [&](size_t row, const Index &subgroup) {
+  auto slot = [=, this](size_t row, const Index &subgroup) {
     Index at =
         w.add(w.mul(w.add(corner[0], int64_t(row)), tiling.across), subgroup);
     return cat(shared, "[", w.valueOf(at), "] : ", type);
@@ -96,20 +99,24 @@ PerRow RowWriter::acrossSubgroups(const lanes::Reduction &how, PerRow values) {
   });
   w.line("gpu.barrier");
 
-  for (size_t row = 0; row < values.size(); ++row) {
-    std::vector<Tile> parts;
-    for (int64_t first = 0; first < tiling.across; first += kLanes) {
-      Index other = w.add(lane, first);
-      Tile part{w.define("memref.load " +
-                         slot(row, w.arith("minui", other, tiling.across - 1))),
-                ElementType::F32};
-      Typed exists{w.compare("ult", other, tiling.across), "i1"};
-      parts.push_back(
-          lanes::select(w, exists, part, lanes::scalar(w, how.neutral)));
+  return [=, this] {
+    PerRow totals(height());
+    for (size_t row = 0; row < height(); ++row) {
+      std::vector<Tile> parts;
+      for (int64_t first = 0; first < tiling.across; first += kLanes) {
+        Index other = w.add(lane, first);
+        Tile part{
+            w.define("memref.load " +
+                     slot(row, w.arith("minui", other, tiling.across - 1))),
+            ElementType::F32};
+        Typed exists{w.compare("ult", other, tiling.across), "i1"};
+        parts.push_back(
+            lanes::select(w, exists, part, lanes::scalar(w, how.neutral)));
+      }
+      totals[row] = lanes::acrossLanes(w, how, lanes::combine(w, how, parts));
     }
-    values[row] = lanes::acrossLanes(w, how, lanes::combine(w, how, parts));
-  }
-  return values;
+    return totals;
+  };
 }
 
 Tile RowWriter::firstOfRow(size_t row) { return read(0, starts[row], 1); }

@@ -9,6 +9,7 @@ namespace xetune {
 
 /// One scalar for each of a subgroup's rows.
 using PerRow = std::vector<Tile>;
+using RowTotals = std::function<PerRow()>;
 
 /// A lane's share of one workgroup tile.
 struct RowTile {
@@ -37,8 +38,11 @@ public:
 
   /// `value`, or `filler` if its chunk is past the end.
   Tile masked(const RowTile::Chunk &chunk, const Tile &value, double filler);
-  /// Combines what all the lanes that share a row have for it.
-  PerRow acrossRow(const lanes::Reduction &how, PerRow values);
+  /// Combines what all the lanes that share a row have for it. Each call of the
+  /// result writes the code that fetches the totals. Call it again after a
+  /// later `acrossRow`: Intel's CPU OpenCL runtime keeps one subgroup's totals
+  /// for all when they live from one barrier past another.
+  RowTotals acrossRow(const lanes::Reduction &how, PerRow values);
 
   Tile firstOfRow(size_t row);
   /// A chunk of the `argument`-th tensor, which is one row long.
@@ -56,7 +60,7 @@ public:
 private:
   Tile read(size_t argument, const Index &offset, int64_t size);
   RowTile load(const Index &column);
-  PerRow acrossSubgroups(const lanes::Reduction &how, PerRow values);
+  RowTotals acrossSubgroups(const lanes::Reduction &how, const PerRow &values);
 
   const Target &target;
   const Point &p;

@@ -41,7 +41,7 @@ static void writeResident(RowWriter &r, const RowTile &tile) {
   PerRow maxima(r.height(), lanes::scalar(r.w, lanes::kMax.neutral));
   for (size_t row = 0; row < r.height(); ++row)
     maxima[row] = laneMax(r, tile, row, maxima[row]);
-  maxima = r.acrossRow(lanes::kMax, maxima);
+  maxima = r.acrossRow(lanes::kMax, maxima)();
 
   std::vector<std::vector<Tile>> values;
   PerRow sums;
@@ -49,7 +49,7 @@ static void writeResident(RowWriter &r, const RowTile &tile) {
     values.push_back(exponentials(r, tile, row, maxima[row]));
     sums.push_back(lanes::withinLane(r.w, lanes::kSum, values.back()));
   }
-  sums = r.acrossRow(lanes::kSum, sums);
+  sums = r.acrossRow(lanes::kSum, sums)();
   for (size_t row = 0; row < r.height(); ++row)
     normalize(r, tile, row, values[row], sums[row]);
 }
@@ -73,14 +73,16 @@ static void writeStreaming(RowWriter &r) {
     return carried;
   });
 
-  PerRow maxima =
+  RowTotals fetchMaxima =
       r.acrossRow(lanes::kMax, {state.begin(), state.begin() + long(height)});
+  PerRow maxima = fetchMaxima();
   PerRow sums;
   for (size_t row = 0; row < height; ++row)
     sums.push_back(
         w.apply("arith.mulf",
                 {state[height + row], expBelow(w, state[row], maxima[row])}));
-  sums = r.acrossRow(lanes::kSum, sums);
+  sums = r.acrossRow(lanes::kSum, sums)();
+  maxima = fetchMaxima();
   r.pass({}, [&](const RowTile &tile, std::vector<Tile> nothing) {
     for (size_t row = 0; row < height; ++row)
       normalize(r, tile, row, exponentials(r, tile, row, maxima[row]),
