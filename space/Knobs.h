@@ -42,6 +42,14 @@ inline KnobValues registerModes(int64_t liveBytes) {
   return {256, 128};
 }
 
+/// The same, without the small mode where it is sure to spill.
+inline KnobValues fittingRegisterModes(int64_t liveBytes, Reach reach) {
+  KnobValues modes = registerModes(liveBytes);
+  if (reach == Reach::Usual && modes.front() == 256)
+    modes.pop_back();
+  return modes;
+}
+
 /// A neutral value that depends on no other knob.
 inline auto constant(int32_t value) {
   return [value](const Point &) { return value; };

@@ -118,6 +118,23 @@ void AttentionWriter::maskScores(lanes::Pieces &scores, const Index &key) {
   }
 }
 
+/// A full conversion to bf16 takes ten instructions, to break ties and keep
+/// NaN. Ties do not matter here, and a NaN is in the sum already.
+static Tile roundWeights(KernelWriter &w, const Tile &weights,
+                         ElementType type) {
+  if (type != ElementType::BF16)
+    return w.convert(weights, type);
+  Tile bits = lanes::cast(w, "arith.bitcast", weights,
+                          {"", ElementType::I32, weights.shape});
+  Tile halves =
+      lanes::cast(w, "vector.bitcast", w.sum(bits, w.splatLike(0x8000, bits)),
+                  {"", type, {2 * kQueriesPerDpas}});
+  std::vector<Tile> upper(kQueriesPerDpas);
+  for (int64_t i = 0; i < kQueriesPerDpas; ++i)
+    upper[i] = lanes::element(w, halves, 2 * i + 1);
+  return lanes::vectorOf(w, upper);
+}
+
 /// Moves `running` to the new maximum, and returns the scores' weights under
 /// it.
 std::vector<Tile> AttentionWriter::weigh(Running &running,
@@ -136,7 +153,7 @@ std::vector<Tile> AttentionWriter::weigh(Running &running,
   for (const Tile &score : scores) {
     Tile weight = lanes::shiftedExp2(w, score, max, factor);
     running.sum = w.sum(running.sum, weight);
-    weights.push_back(w.convert(weight, attention.dtype));
+    weights.push_back(roundWeights(w, weight, attention.dtype));
   }
   return weights;
 }

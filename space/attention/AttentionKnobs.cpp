@@ -9,6 +9,9 @@ namespace xetune {
 
 using enum AttentionTiling::Knob;
 
+/// Intel's compiler begins to spill about here.
+constexpr int64_t kUsualLiveBytes = 208 * kRegisterBytes;
+
 /// A gather takes a message for each element of a lane, and as much code.
 static bool gathersTooMuch(const Attention &attention, int64_t rows) {
   return attention.brokenRule && rows * attention.depth > 1024;
@@ -16,9 +19,12 @@ static bool gathersTooMuch(const Attention &attention, int64_t rows) {
 
 std::vector<Knob> attentionKnobs(const Attention &attention) {
   auto subgroupRows = [&](const Point &, Reach reach) {
-    return without(upToCovering({8, 16, 24, 32}, attention.seq, reach), reach,
+    return without(upToCovering({8, 16, 24}, attention.seq, reach), reach,
                    [&](int64_t rows) {
-                     return rows * attention.depth * 4 > 128 * kRegisterBytes ||
+                     // The masked loop needs registers of its own.
+                     int64_t registers = attention.causal ? 96 : 128;
+                     return rows * attention.depth * 4 >
+                                registers * kRegisterBytes ||
                             gathersTooMuch(attention, rows);
                    });
   };
@@ -28,7 +34,9 @@ std::vector<Knob> attentionKnobs(const Attention &attention) {
   auto keys = [&](const Point &p, Reach reach) {
     return without(upToCovering({16, 32, 48, 64}, attention.seq, reach), reach,
                    [&](int64_t count) {
-                     return count * p[Sg0] * 4 > 64 * kRegisterBytes ||
+                     Point tried = p;
+                     tried[KTile] = int32_t(count);
+                     return liveBytes(attention, tried) > kUsualLiveBytes ||
                             gathersTooMuch(attention, count);
                    });
   };
@@ -40,8 +48,8 @@ std::vector<Knob> attentionKnobs(const Attention &attention) {
           {"wg_0", 1, 4096, 0, knobSet(Sg0), workgroupRows},
           {"k_tile", 1, 512, 0, knobSet(Sg0), keys},
           {"grf", 128, 256, 1, knobSet(Sg0, KTile),
-           [&](const Point &p, Reach) {
-             return registerModes(liveBytes(attention, p));
+           [&](const Point &p, Reach reach) {
+             return fittingRegisterModes(liveBytes(attention, p), reach);
            },
            constant(256)},
           {"load_v_k", 1, 4096, 2, 0, always({32, 16})},

@@ -28,8 +28,8 @@ static void addLoad(Work &work, const Attention &attention, double elements,
 
 /// The instructions of the online softmax, for one query and one step.
 static double softmaxInstructions(const Attention &attention, double keys) {
-  // An exponential takes four issue slots, and rounding to bf16 six.
-  double perScore = attention.dtype == ElementType::BF16 ? 14 : 9;
+  // An exponential takes four issue slots, and rounding to bf16 three.
+  double perScore = attention.dtype == ElementType::BF16 ? 11 : 9;
   // The maximum across lanes, the factor that corrects for it, and the output.
   return keys / kLanes * perScore + 12 + 8 + double(attention.depth) / kLanes;
 }

@@ -63,7 +63,7 @@ static void addDecoding(Work &work, const Matmul &mm, const Point &p,
   work.messages += scales;
   work.l1Bytes += scales * 64;
   work.arithmetic +=
-      scales * (30 + 5 * kScaleBlock) + blocks * outputs / kLanes;
+      scales * (30 + 6 * kScaleBlock) + blocks * outputs / kLanes;
   // Two decoded operands and the products that await their scale.
   work.liveRegisters += 32;
   work.memoryReadBytes += double(mm.n * ceilDiv(mm.k, kScaleBlock));

@@ -3,12 +3,12 @@
 #include "space/Knobs.h"
 #include "space/Rules.h"
 #include "space/reduction/RowReduction.h"
+#include "space/tiled/Messages.h"
 
 namespace xetune {
 
 using enum RowKnob::Position;
 
-constexpr int64_t kMaxMessageBytes = 512;
 /// Half of the largest register file, which leaves room for what is computed.
 constexpr int64_t kUsualLiveBytes = 128 * kRegisterBytes;
 
@@ -40,7 +40,9 @@ std::vector<Knob> rowKnobs(const RowReduction &rows) {
           {"sg_0", 1, 64, 0, knobSet(Sg1), subgroupRows},
           {"wg_0", 1, 4096, 0, knobSet(Sg0), workgroupRows},
           {"grf", 128, 256, 1, knobSet(Sg0, Sg1),
-           [](const Point &p, Reach) { return registerModes(liveRowBytes(p)); },
+           [](const Point &p, Reach reach) {
+             return fittingRegisterModes(liveRowBytes(p), reach);
+           },
            constant(256)}};
 }
 
