@@ -99,6 +99,19 @@ static void addResourceRules(Rules &rules, const TiledOp &op, TiledKnobs k) {
                         int64_t(kMaxMessages),
                         "; use smaller subgroup tiles or larger instructions");
        }});
+  // Intel's compiler takes minutes over more, and sooner over long formulas.
+  int64_t most = op.body >= Body::Gelu ? 1 << 13 : 1 << 14;
+  rules.push_back({"tile-limit", Rule::Limit, k.all(k.sg(0)),
+                   [=](const Point &p, std::string *why) {
+                     double elements =
+                         std::accumulate(&p[k.sg(0)], &p[k.sg(k.rank)], 1.0,
+                                         std::multiplies<>());
+                     return elements <= double(most) ||
+                            require(false, why, "a subgroup's tile is ",
+                                    join(k.read(p, k.sg(0)), "x"),
+                                    ", but xetune compiles at most ", most,
+                                    " elements for this operation");
+                   }});
 }
 
 /// Says where the tile that holds the start of `part` lands in its input.

@@ -61,6 +61,16 @@ TEST(Tiled, EachLevelDividesTheOneAbove) {
   EXPECT_EQ(reasons(problem, {{"wg_0", 2}, {"sg_0", 1}, {"wg_3", 24}}), "");
 }
 
+TEST(Tiled, RefusesTilesThatTakeMinutesToCompile) {
+  Problem problem = relu({512, 512});
+  EXPECT_THAT(reasons(problem, {{"sg_0", 256}, {"sg_1", 128}}),
+              HasSubstr("at most 16384 elements"));
+  EXPECT_THAT(
+      reasons(problem,
+              {{"sg_0", 64}, {"sg_1", 64}, {"inst_0", 1}, {"inst_1", 4}}),
+      HasSubstr("1024 instruction tiles"));
+}
+
 TEST(Tiled, ChunksStayInsideTheHardwaresLimits) {
   auto legal = [](const Problem &problem) {
     Shape chunks;
