@@ -116,6 +116,11 @@ KnobValues Offers::usualWorkgroupTiles(int dim, const Point &p) const {
   for (auto size = int32_t(std::bit_floor(uint64_t(most))); size >= least;
        size /= 2)
     addOnce(sizes, size);
+  // These read whole inner tiles.
+  if (auto stretch = stretchAlong(op.parts[0].inputs[0].map, dim))
+    for (int64_t size = stretch->period; size > 0 && size <= most; size *= 2)
+      if (size >= least)
+        addOnce(sizes, size);
   // Some tile must fit every input.
   if (op.axis == size_t(dim) && grain % sizes.back() != 0)
     addOnce(sizes, divisors(grain, sizes.back()).front());

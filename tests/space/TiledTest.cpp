@@ -123,6 +123,12 @@ TEST(Tiled, BlocksNeedASurfaceInEveryOperand) {
   EXPECT_EQ(reasons(unpack, {{"wg_0", 12}, {"sg_0", 12}}), "");
 }
 
+TEST(Tiled, UnpackIsOfferedPerfectAndImperfectTiles) {
+  auto kernel = onTarget(tiled("unpack", {960, 960}, {0, 1}, {24, 96}));
+  EXPECT_THAT(kernel->knobs[kernel->knobIndex("wg_0")].values({}, Reach::Usual),
+              IsSupersetOf({24, 32, 48}));
+}
+
 TEST(Tiled, EqualProblemsHaveOneSpelling) {
   EXPECT_EQ(joined({{2, 4}, {2, 3}}, -1), joined({{2, 4}, {2, 3}}, 1));
   EXPECT_EQ(
