@@ -20,7 +20,7 @@ struct Problem {
   std::map<std::string, Value> keys;
 
   template <typename T>
-  T get(const std::string &key, T absent = {}) const {
+  T get(const std::string &key, const T &absent = {}) const {
     auto found = keys.find(key);
     return found == keys.end() ? absent : std::get<T>(found->second);
   }
