@@ -74,7 +74,7 @@ static int64_t checkNumber(const Key &key, int64_t number) {
   return number;
 }
 
-static const Shape &checkNumbers(const Key &key, const Shape &numbers) {
+static Shape checkNumbers(const Key &key, const Shape &numbers) {
   if (numbers.size() > kMaxRank)
     throw InputError(
         cat("'", key.name, "' has more than ", kMaxRank, " dimensions"),

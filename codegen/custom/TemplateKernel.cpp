@@ -137,7 +137,7 @@ void TemplateKernel::addRules() {
                   require(false, why, why ? whyNotMet(constraint, point) : "");
          }});
   KnobSet all = ~KnobSet{0} >> (first.size() - knobs.size());
-  for (auto [name, basis] : instanceRules())
+  for (const auto &[name, basis] : instanceRules())
     rules.push_back(
         {name, basis, all, [this, name](const Point &point, std::string *why) {
            for (const Violation &broken : instance(point).broken)

@@ -209,7 +209,7 @@ static Why chunkSize(Operation *op, const Inspection &) {
   auto access = MemoryAccess::of(op);
   if (!attribute || !access || attribute.getInt() == 1)
     return std::nullopt;
-  constexpr int64_t kMessageBits = 512 * 8;
+  constexpr int64_t kMessageBits = int64_t{512} * 8;
   int64_t chunk = attribute.getInt();
   int64_t bits = chunk * access->tile.bits;
   if ((chunk == 3 || isPowerOfTwo(chunk)) && bits % 32 == 0 &&
