@@ -61,6 +61,16 @@ TEST(Tiled, EachLevelDividesTheOneAbove) {
   EXPECT_EQ(reasons(problem, {{"wg_0", 2}, {"sg_0", 1}, {"wg_3", 24}}), "");
 }
 
+TEST(Tiled, RefusesTilesThatTakeMinutesToCompile) {
+  Problem problem = relu({512, 512});
+  EXPECT_THAT(reasons(problem, {{"sg_0", 256}, {"sg_1", 128}}),
+              HasSubstr("at most 16384 elements"));
+  EXPECT_THAT(
+      reasons(problem,
+              {{"sg_0", 64}, {"sg_1", 64}, {"inst_0", 1}, {"inst_1", 4}}),
+      HasSubstr("1024 instruction tiles"));
+}
+
 TEST(Tiled, ChunksStayInsideTheHardwaresLimits) {
   auto legal = [](const Problem &problem) {
     Shape chunks;
@@ -111,6 +121,12 @@ TEST(Tiled, BlocksNeedASurfaceInEveryOperand) {
   EXPECT_THAT(reasons(unpack, {{"chunk", 0}, {"sg_0", 16}}),
               HasSubstr("[block-inner-tile]"));
   EXPECT_EQ(reasons(unpack, {{"wg_0", 12}, {"sg_0", 12}}), "");
+}
+
+TEST(Tiled, UnpackIsOfferedPerfectAndImperfectTiles) {
+  auto kernel = onTarget(tiled("unpack", {960, 960}, {0, 1}, {24, 96}));
+  EXPECT_THAT(kernel->knobs[kernel->knobIndex("wg_0")].values({}, Reach::Usual),
+              IsSupersetOf({24, 32, 48}));
 }
 
 TEST(Tiled, EqualProblemsHaveOneSpelling) {
