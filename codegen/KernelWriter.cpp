@@ -210,13 +210,17 @@ Tile KernelWriter::load(const Matrix &from, const Shape &shape,
   return tile;
 }
 
-void KernelWriter::store(const Tile &tile, const Matrix &to, const Index &row,
-                         const Index &column) {
-  for (size_t dim = 0; dim < tile.shape.size(); ++dim)
-    if (tile.layout.sgLayout[dim] * tile.layout.sgData[dim] > tile.shape[dim])
+void checkNotReplicated(const Shape &shape, const Layout &layout) {
+  for (size_t dim = 0; dim < shape.size(); ++dim)
+    if (layout.sgLayout[dim] * layout.sgData[dim] > shape[dim])
       throw CandidateError(
           Status::CompileError,
           "a store through a replicated layout is a data race");
+}
+
+void KernelWriter::store(const Tile &tile, const Matrix &to, const Index &row,
+                         const Index &column) {
+  checkNotReplicated(tile.shape, tile.layout);
   auto [descriptor, type] = describe(to, tile.shape, tile.layout);
   std::string at = offsets(tile.shape, tile.layout, row, column).front();
   line(cat("xegpu.store_nd ", tile.name, ", ", descriptor, at, " <{",

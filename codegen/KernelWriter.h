@@ -54,6 +54,9 @@ std::string namesOf(const std::vector<T> &values) {
 
 std::string memrefType(const Tensor &tensor);
 
+/// Refuses a layout in which two subgroups would store the same element.
+void checkNotReplicated(const Shape &shape, const Layout &layout);
+
 /// The attributes of a load and of a store. Upstream lowers a missing hint to
 /// "uncached".
 constexpr std::string_view kCached = "l1_hint = #xegpu.cache_hint<cached>, "

@@ -207,6 +207,7 @@ void writeScaledProduct(KernelWriter &w, const Matmul &mm, const Point &p) {
   if (p[KTile] % mm.b.leastDepth() != 0 || p[SgM] % p[DpasM] != 0)
     throw CandidateError(Status::CompileError,
                          "the tiles do not divide into instructions");
+  checkNotReplicated({p[WgM], p[WgN]}, MatmulLayouts(mm, p).c);
   ScaledWriter(w, mm, p).write();
 }
 
