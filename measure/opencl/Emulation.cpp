@@ -58,16 +58,21 @@ static std::string blockFunction(const BlockMessage &m, std::string_view name) {
              m.width, ";\n      ", move, "\n    }\n}\n");
 }
 
-static std::string dpasFunction(const MatrixMad &mad, std::string_view name) {
+/// The runtime inlines whatever shuffles, even if it is `noinline`. Unrolled, a
+/// kernel with a hundred dpas then takes minutes to build.
+static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
+                                bool unrolled) {
   bool integer = isInteger(mad.type);
   std::string sums = cat(integer ? "int" : "float", mad.rows);
-  std::string body;
-  for (int64_t k = 0; k < 32 / byteSize(mad.type); ++k) {
-    std::string hex(1, "0123456789abcdef"[k % 16]);
-    std::string ofA = cat("intel_sub_group_shuffle(wide", integer ? k % 2 : 0,
-                          ", ", integer ? k / 2 : k, "u)");
-    body += cat("  sums += ", ofA, " * b", k / 16, ".s", hex, ";\n");
-  }
+  std::string body =
+      cat(integer ? "  int column[32];\n  vstore16(b1, 1, column);\n"
+                  : "  float column[16];\n",
+          "  vstore16(b0, 0, column);\n#pragma unroll ", unrolled ? kLanes : 1,
+          "\n  for (uint k = 0; k < 16; ++k)\n    sums += "
+          "intel_sub_group_shuffle(wide0, k) * ",
+          integer ? "column[2 * k] + intel_sub_group_shuffle(wide1, k) * "
+                    "column[2 * k + 1];\n"
+                  : "column[k];\n");
 
   std::string rows = cat(mad.rows);
   std::string widen;
@@ -110,7 +115,7 @@ std::string emulatedBuiltins(std::string_view spirv, bool inlined) {
     if (const auto *message = std::get_if<BlockMessage>(&*builtin))
       source += attributes + blockFunction(*message, name);
     else if (const auto *mad = std::get_if<MatrixMad>(&*builtin))
-      source += attributes + dpasFunction(*mad, name);
+      source += attributes + dpasFunction(*mad, name, inlined);
   }
   return source;
 }
