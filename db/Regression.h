@@ -9,8 +9,8 @@ namespace xetune {
 struct Policy {
   /// The smallest relative change that matters.
   double minChange = 0.03;
-  /// The chance of any false alarm, over all tracks, were the noise known. It is
-  /// estimated, so this leaves room below the 5% that is promised.
+  /// The chance of any false alarm, over all tracks, were the noise known. It
+  /// is estimated, so this leaves room below the 5% that is promised.
   double falseAlarms = 0.04;
 };
 

@@ -1,5 +1,5 @@
-#include "measure/reference/Inputs.h"
 #include "measure/reference/Activations.h"
+#include "measure/reference/Inputs.h"
 #include "measure/reference/Reference.h"
 #include "space/matmul/Matmul.h"
 

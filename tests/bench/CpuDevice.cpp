@@ -11,11 +11,20 @@
 
 int main() {
   using namespace xetune;
-  auto kernel = onTarget(gemm(1024, 1024, 1024));
-  Point point = completed(*kernel, classicTiles({{"load_a_m", 32},
-                                                 {"load_a_k", 32},
-                                                 {"load_b_k", 32},
-                                                 {"load_b_n", 32}}));
+  auto kernel = onTarget(gemm(512, 512, 512));
+  // Small tiles suit the runtime: with 32x64 for a subgroup it is many times
+  // slower.
+  Point point = completed(*kernel, {{"wg_m", 64},
+                                    {"wg_n", 64},
+                                    {"sg_m", 16},
+                                    {"sg_n", 32},
+                                    {"k_tile", 16},
+                                    {"load_a_m", 8},
+                                    {"load_a_k", 16},
+                                    {"load_b_k", 16},
+                                    {"load_b_n", 16},
+                                    {"prefetch_a_nb", 0},
+                                    {"prefetch_b_nb", 0}});
   Candidate candidate =
       Compiler(std::nullopt, Cache("", 0)).compile(*kernel, point);
   Verifier verifier(*kernel, 0);
