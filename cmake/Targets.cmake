@@ -28,6 +28,11 @@ function(xetune_precompile target)
     "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
+# Parsing these is a third of the time that a small file takes to compile.
+set(XETUNE_COMMON_HEADERS <algorithm> <array> <cmath> <functional> <map> <memory>
+  <optional> <random> <set> <span> <stdexcept> <string> <unordered_map> <variant>
+  <vector>)
+
 # Turns text files into generated/<output>: one `{"name", "text"},` row for
 # each, to be included inside a C++ initializer list.
 function(xetune_embed output)

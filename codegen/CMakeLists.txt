@@ -11,3 +11,4 @@ xetune_library(xetune-codegen $<TARGET_OBJECTS:xetune-lowering> ${sources})
 target_link_libraries(xetune-codegen
   PUBLIC xetune-space xetune-llvm
   PRIVATE xetune-mlir SPIRV-Tools-static muparser::muparser)
+xetune_precompile(xetune-codegen ${XETUNE_COMMON_HEADERS})

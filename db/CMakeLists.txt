@@ -9,3 +9,4 @@ target_link_libraries(xetune-db
   PRIVATE SQLite::SQLite3)
 
 add_subdirectory(api)
+xetune_precompile(xetune-db ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)

@@ -6,3 +6,4 @@ xetune_library(xetune-measure ${sources})
 target_link_libraries(xetune-measure
   PUBLIC xetune-codegen xetune-statistics
   PRIVATE OpenCL::OpenCL TBB::tbb Eigen3::Eigen benchmark::benchmark)
+xetune_precompile(xetune-measure ${XETUNE_COMMON_HEADERS})

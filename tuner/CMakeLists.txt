@@ -14,3 +14,9 @@ foreach(list IN LISTS lists)
     target_link_libraries(xetune PRIVATE xetune-${folder})
   endif()
 endforeach()
+
+# These spend their time waiting for workers, and build faster unoptimized.
+foreach(target xetune-history xetune-loop xetune-worker)
+  target_compile_options(${target} PRIVATE -O0)
+  xetune_precompile(${target} ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)
+endforeach()

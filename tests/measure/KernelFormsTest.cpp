@@ -87,7 +87,7 @@ TEST(KernelForms, Queries) {
         (%0, %1, %2, %3, %4, %5, %6)
     %n = arith.index_cast %all : index to i32
     %y = arith.sitofp %n : i32 to f32)",
-                   [](int i) -> double {
+                   [](int i) {
                      return i / 16 % 4 + 4 * (i / 64 * 16 + i % 16) +
                             128 * (2 + 3 * 2 + 9 * 4 + 45 * 16);
                    },
@@ -106,7 +106,7 @@ TEST(KernelForms, ShufflesAndReductions) {
     %least = gpu.subgroup_reduce minimumf %x cluster(size = 4) : (f32) -> f32
     %all = vector.from_elements %a, %b, %c, %sum, %least : vector<5xf32>
     %y = vector.reduction <add>, %all : vector<5xf32> into f32)",
-                   [](int i) -> double {
+                   [](int i) {
                      int first = i / 16 * 16;
                      return (i ^ 1) + (first + 3) + (first + 1) +
                             (16 * first + 120) + i / 4 * 4;

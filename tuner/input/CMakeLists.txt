@@ -1,3 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-input ${sources})
 target_link_libraries(xetune-input PUBLIC xetune-codegen xetune-db xetune-search yaml-cpp)
+xetune_precompile(xetune-input ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)
