@@ -57,7 +57,8 @@ gpu.module @m {
   return values;
 }
 
-static void expectEverywhere(const std::string &body, double (*want)(int),
+static void expectEverywhere(const std::string &body,
+                             const std::function<double(int)> &want,
                              Dim3 block = {64, 1, 1}) {
   for (const DeviceInfo &device : listDevices()) {
     std::vector<double> got = run(body, device.selector, block);
