@@ -32,6 +32,12 @@ public:
   std::vector<Trial> trials(const Series &series);
   std::vector<Comparison> comparisons(const Series &series);
   std::vector<HistoryEntry> history(const Series &series);
+  /// The newest trial of each config, one in memory at a time. `visit` must not
+  /// use the database.
+  void forEachNewest(const Series &series,
+                     const std::function<void(const Trial &)> &visit);
+  std::vector<Trial> trialsAt(const Series &series,
+                              const std::string &recorded);
 
   std::vector<Acceptance> acceptances(const Series &series);
   std::vector<Config> suggestions(const Problem &problem,
@@ -41,6 +47,11 @@ public:
   /// The first of `standings`, without reading the others.
   std::optional<Standing> winner(const Series &series);
   std::vector<Standing> standings(const Series &series);
+  /// The first `count` standings under `comparisons`, at a cost in memory that
+  /// does not grow with the trials. With `among`, only those that it accepts.
+  std::vector<Standing>
+  leaders(const Series &series, const std::vector<Comparison> &comparisons,
+          size_t count, const std::function<bool(const Config &)> &among = {});
 
   struct Neighbour {
     Series series;

@@ -55,15 +55,45 @@ std::vector<Series> Database::seriesOf(const Problem &problem) {
       "SELECT * FROM series WHERE problem = ?", dump(problem)));
 }
 
-std::vector<Trial> Database::trials(const Series &series) {
-  Rows rows = connection.query(
-      selectTrials("0", "trials t JOIN toolsets ON toolset = toolsets.id"
-                        " WHERE series = ? ORDER BY recorded, config"),
-      findSeries(series));
+static std::vector<Trial> readTrials(const Series &series, Rows rows) {
   std::vector<Trial> all;
   while (rows.next())
     all.push_back(readTrial(series, rows));
   return all;
+}
+
+std::vector<Trial> Database::trials(const Series &series) {
+  return readTrials(
+      series,
+      connection.query(
+          selectTrials("0", "trials t JOIN toolsets ON toolset = toolsets.id"
+                            " WHERE series = ? ORDER BY recorded, config"),
+          findSeries(series)));
+}
+
+/// The rest of a query for the newest trial of each config of a series.
+constexpr std::string_view kNewest =
+    "trials t JOIN toolsets ON toolset = toolsets.id WHERE series = ?1 AND"
+    " NOT EXISTS (SELECT 1 FROM trials later WHERE later.series = ?1"
+    "  AND later.config = t.config AND later.recorded > t.recorded)";
+
+void Database::forEachNewest(const Series &series,
+                             const std::function<void(const Trial &)> &visit) {
+  for (Rows rows = connection.query(
+           selectTrials("0", cat(kNewest, " ORDER BY recorded, config")),
+           findSeries(series));
+       rows.next();)
+    visit(readTrial(series, rows));
+}
+
+std::vector<Trial> Database::trialsAt(const Series &series,
+                                      const std::string &recorded) {
+  return readTrials(
+      series,
+      connection.query(
+          selectTrials("0", "trials t JOIN toolsets ON toolset = toolsets.id"
+                            " WHERE series = ? AND recorded = ?"),
+          findSeries(series), recorded));
 }
 
 std::vector<HistoryEntry> Database::history(const Series &series) {
@@ -140,6 +170,48 @@ std::optional<Standing> Database::winner(const Series &series) {
 
 std::vector<Standing> Database::standings(const Series &series) {
   return xetune::standings(trials(series), comparisons(series));
+}
+
+/// A config that was never compared stands by its trial's time. So the leaders
+/// are among the compared ones and the `count` fastest of the rest.
+std::vector<Standing>
+Database::leaders(const Series &series,
+                  const std::vector<Comparison> &comparisons, size_t count,
+                  const std::function<bool(const Config &)> &among) {
+  std::set<Config> compared;
+  for (const Comparison &comparison : comparisons)
+    for (const Comparison::Entrant &entrant : comparison.entrants)
+      compared.insert(entrant.config);
+
+  int64_t id = findSeries(series);
+  std::vector<Trial> contenders;
+  for (Rows rows = connection.query(
+           selectTrials("0",
+                        cat(kNewest, " AND status = ?2 AND verification <> ''"
+                                     " AND time_us IS NOT NULL"
+                                     " ORDER BY time_us, recorded, config")),
+           id, toString(Status::Ok));
+       contenders.size() < count && rows.next();)
+    if (auto config = parsed<Config>(rows, 0);
+        !compared.contains(config) && (!among || among(config)))
+      contenders.push_back(readTrial(series, rows));
+  for (const Config &config : compared)
+    if (Rows row = connection.query(
+            selectTrials("0", cat(kNewest, " AND config = ?2")), id,
+            dump(config));
+        row.next())
+      contenders.push_back(readTrial(series, row));
+  std::ranges::sort(contenders, {}, [](const Trial &each) {
+    return std::pair(each.recorded, dump(each.config));
+  });
+
+  std::vector<Standing> ranked =
+      xetune::standings(std::move(contenders), comparisons);
+  std::erase_if(ranked, [&](const Standing &each) {
+    return among && !among(each.trial.config);
+  });
+  ranked.resize(std::min(count, ranked.size()));
+  return ranked;
 }
 
 std::vector<Database::Neighbour>

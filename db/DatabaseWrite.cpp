@@ -68,7 +68,7 @@ bool Database::insertTrial(std::string_view sql, const Trial &trial,
                             trial.binaryHash, dump(trial.binary), extra...);
 }
 
-/// Deriving a winner reads the whole series, which is too slow for each of many
+/// Deriving a winner sorts the whole series, which is too slow for each of many
 /// thousands of trials. Most are of a new config that is no faster.
 static bool mayChangeWinner(Connection &connection, int64_t series,
                             const Trial &trial) {
@@ -120,7 +120,7 @@ bool Database::insert(const Suggestion &suggestion) {
 
 void Database::updateWinner(const Series &series) {
   int64_t id = findSeries(series);
-  std::vector<Standing> ranked = standings(series);
+  std::vector<Standing> ranked = leaders(series, comparisons(series), 1);
   if (ranked.empty()) {
     connection.execute("DELETE FROM winners WHERE series = ?", id);
     return;

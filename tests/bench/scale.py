@@ -21,7 +21,7 @@ XETUNE = Path(__file__).resolve().parents[2] / "build" / "bin" / "xetune"
 
 def start(folder: str, sizes: list[int], budget: int, device: str) -> subprocess.Popen:
     problem = f"{{kernel: matmul, m: {sizes}, n: 64, k: 64}}"
-    flags = f"--budget {budget} --device {device} --cache warm --strategy random"
+    flags = f"--budget {budget} --device {device} --cache warm"
     return subprocess.Popen(
         [XETUNE, "tune", "--problem", problem, "--db", f"{folder}/x.db", *flags.split()]
         + ["--space", "{sg_m: [8, 16], sg_n: 16, k_tile: [16, 32]}"],
@@ -44,7 +44,7 @@ def megabytes(pid: int) -> float:
 
 
 def memory_is_flat(candidates: int, device: str) -> bool:
-    """Workers grow and are replaced, so it compares the peaks of the halves."""
+    """Workers grow and are replaced, so it compares the peaks of the quarters."""
     samples = []
     with tempfile.TemporaryDirectory() as folder:
         tuner = start(folder, [64], candidates, device)
@@ -61,8 +61,10 @@ def memory_is_flat(candidates: int, device: str) -> bool:
     for i in range(4):
         own, whole = map(max, zip(*samples[i * step : (i + 1) * step]))
         print(f"{(i + 1) * candidates // 4:10}  {own:8.1f}  {whole:15.1f}")
-        peaks.append(whole)
-    return max(peaks[2:]) < 1.2 * max(peaks[:2])
+        peaks.append((own, whole))
+    own, whole = (last / first for first, last in zip(peaks[0], peaks[-1]))
+    print(f"last/first  {own:8.2f}  {whole:15.2f}")
+    return max(own, whole) < 1.1
 
 
 def cpu_seconds(problems: int, device: str) -> float:
@@ -81,7 +83,7 @@ def time_is_linear(problems: int, device: str) -> bool:
     few, many = cpu_seconds(problems, device), cpu_seconds(10 * problems, device)
     print(f"{problems} problems: {few:.1f} CPU s")
     print(f"{10 * problems} problems: {many:.1f} CPU s ({many / few:.1f}x)")
-    return many < 12 * few
+    return many < 11 * few
 
 
 def ctrl_c_is_quick(device: str) -> bool:

@@ -45,6 +45,22 @@ TEST(Incremental, TheStoredWinnerIsAlwaysTheDerivedOne) {
       ASSERT_TRUE(!stored || (stored->trial == derived[0].trial &&
                               stored->timeUs == derived[0].timeUs));
     }
+
+    auto isEven = [](const Config &each) { return each.at("id") % 2 == 0; };
+    std::vector<Standing> even = database->standings(series);
+    std::erase_if(even, [&](auto &each) { return !isEven(each.trial.config); });
+    std::vector<Standing> leaders =
+        database->leaders(series, database->comparisons(series), 3, isEven);
+    ASSERT_EQ(leaders.size(), std::min<size_t>(even.size(), 3));
+    for (size_t i = 0; i < leaders.size(); ++i) {
+      EXPECT_EQ(leaders[i].trial, even[i].trial);
+      EXPECT_EQ(leaders[i].timeUs, even[i].timeUs);
+    }
+
+    std::vector<Trial> newest;
+    database->forEachNewest(series,
+                            [&](const Trial &each) { newest.push_back(each); });
+    EXPECT_EQ(newest, newestPerConfig(database->trials(series)));
   }
 }
 

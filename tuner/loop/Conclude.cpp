@@ -10,17 +10,16 @@ namespace xetune {
 /// Under a new narrowing, the best estimate may be one that never led before.
 void ProblemSearch::verifyBestEstimate() {
   while (std::optional<double> best = bestTime()) {
-    auto isBest = [&](const Entry &entry) {
-      return entry.trial.timeUs == best;
-    };
+    auto isBest = [&](const Entry &entry) { return entry.timeUs == best; };
     if (std::ranges::any_of(entries, [&](const Entry &entry) {
-          return isBest(entry) && !entry.trial.verification.empty();
+          return isBest(entry) && entry.verified;
         }))
       return;
     Entry &entry = *std::ranges::find_if(entries, isBest);
-    entry.trial =
+    Trial trial =
         session.evaluator.evaluate(*kernel, entry.point, series.cache);
-    session.database.add(entry.trial);
+    session.database.add(trial);
+    entry = entryFor(entry.point, trial);
   }
 }
 
@@ -28,10 +27,10 @@ std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {
   std::vector<const Entry *> ranked;
   std::set<std::string_view> binaries;
   for (const Entry &entry : entries)
-    if (entry.trial.timeUs && binaries.insert(entry.trial.binaryHash).second)
+    if (entry.timeUs && binaries.insert(entry.binaryHash).second)
       ranked.push_back(&entry);
   std::ranges::stable_sort(ranked, {},
-                           [](const Entry *e) { return e->trial.timeUs; });
+                           [](const Entry *e) { return e->timeUs; });
   return ranked;
 }
 
@@ -41,8 +40,7 @@ std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {
 bool ProblemSearch::isSettled(const Point &fastest) const {
   std::string newest;
   for (const Entry &entry : entries)
-    newest = std::max(newest, entry.trial.recorded);
-  std::vector<Trial> trials = session.database.trials(series);
+    newest = std::max(newest, entry.recorded);
   for (std::vector<Comparison> past = session.database.comparisons(series);
        !past.empty() && past.back().recorded > newest; past.pop_back()) {
     auto tookPart = [&](const Point &point) {
@@ -52,7 +50,7 @@ bool ProblemSearch::isSettled(const Point &fastest) const {
     };
     if (!tookPart(fastest))
       continue;
-    std::vector<Standing> then = standings(trials, past);
+    std::vector<Standing> then = session.database.leaders(series, past, 1);
     std::optional<Point> holder =
         then.empty() ? std::nullopt
                      : kernel->legalPoint(then.front().trial.config);
@@ -86,26 +84,26 @@ std::optional<Point> ProblemSearch::checkedHolder() {
 void ProblemSearch::disqualify(const Point &point,
                                const CandidateError &error) {
   refuseIfKilled(error.what());
-  auto fail = [&](Trial &trial) {
+  auto fail = [&](Trial trial) {
     attempt(trial, [&] { throw error; });
     trial.recorded = timestamp();
     session.database.add(trial);
+    return trial;
   };
   auto own = std::ranges::find(entries, point, &Entry::point);
   if (own == entries.end()) {
-    Trial trial = session.evaluator.startTrial(*kernel, point, series.cache);
-    fail(trial);
+    fail(session.evaluator.startTrial(*kernel, point, series.cache));
     return;
   }
   for (Entry &twin : entries)
-    if (twin.trial.binaryHash == own->trial.binaryHash)
-      fail(twin.trial);
+    if (twin.binaryHash == own->binaryHash)
+      twin = entryFor(twin.point, fail(trialOf(twin)));
 }
 
 void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   std::vector<double> medians;
   for (const Entry *entry : ranked)
-    medians.push_back(entry->trial.timeUs.value_or(0));
+    medians.push_back(entry->timeUs.value_or(0));
 
   std::vector<Point> points;
   auto enter = [&](const Point &point) {
@@ -117,7 +115,7 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   for (size_t i = 0; i < finalistCount(medians); ++i)
     enter(ranked[i]->point);
   auto first = std::ranges::find(entries, defaultPoint, &Entry::point);
-  bool timeDefault = first != entries.end() && first->trial.timeUs;
+  bool timeDefault = first != entries.end() && first->timeUs;
   size_t defaultAt = timeDefault ? enter(defaultPoint) : 0;
 
   std::optional<size_t> holder;
@@ -154,7 +152,7 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   session.database.add(comparison);
 
   if (timeDefault && size_t(first - entries.begin()) >= reused)
-    drift = driftBetween(first->trial.samplesUs, finals.samples[defaultAt]);
+    drift = driftBetween(trialOf(*first).samplesUs, finals.samples[defaultAt]);
 }
 
 void ProblemSearch::conclude() {

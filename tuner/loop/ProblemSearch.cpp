@@ -34,24 +34,40 @@ ProblemSearch::ProblemSearch(Session &session, const Job &job)
   loadStored();
 }
 
+ProblemSearch::Entry ProblemSearch::entryFor(const Point &point,
+                                             const Trial &trial) const {
+  return {point,
+          trial.timeUs,
+          trial.timeUs ? kernel->estimate(point, trial.binary).timeUs : 0,
+          trial.binaryHash,
+          trial.recorded,
+          !trial.verification.empty(),
+          wasKilled(trial.reason)};
+}
+
+Trial ProblemSearch::trialOf(const Entry &entry) const {
+  for (Trial &trial : session.database.trialsAt(series, entry.recorded))
+    if (kernel->legalPoint(trial.config) == entry.point)
+      return std::move(trial);
+  throw MachineError("another program has deleted trials from the database");
+}
+
 void ProblemSearch::loadStored() {
-  std::vector<Trial> trials = session.database.trials(series);
   Tools tools = session.evaluator.tools();
-  for (Trial &trial : newestPerConfig(std::move(trials))) {
+  session.database.forEachNewest(series, [&](const Trial &trial) {
     std::optional<Point> point = kernel->legalPoint(trial.config);
     if (trial.tools != tools || !point ||
         !inNarrowing(job.space, *kernel, *point))
-      continue;
-    if (wasKilled(trial.reason)) {
-      unfinished.push_back(*point);
-      continue;
-    }
+      return;
+    Entry entry = entryFor(*point, trial);
     // The model or the target file may have changed since.
-    if (series.device.kind == DeviceId::Model && trial.timeUs &&
-        trial.timeUs != kernel->estimate(*point, trial.binary).timeUs)
-      continue;
-    entries.push_back({*point, std::move(trial)});
-  }
+    bool outdated = series.device.kind == DeviceId::Model && entry.timeUs &&
+                    entry.timeUs != entry.estimatedUs;
+    if (entry.killed)
+      unfinished.push_back(*point);
+    else if (!outdated)
+      entries.push_back(std::move(entry));
+  });
   reused = entries.size();
 }
 
@@ -65,9 +81,9 @@ std::vector<Point> ProblemSearch::openers() const {
   if (series.device.kind == DeviceId::Gpu) {
     Series estimated = series;
     estimated.device = modelDevice();
-    std::vector<Standing> ranked = session.database.standings(estimated);
-    for (size_t i = 0; i < std::min(kEstimates, ranked.size()); ++i)
-      known.push_back(ranked[i].trial.config);
+    for (const Standing &best :
+         session.database.leaders(estimated, {}, kEstimates))
+      known.push_back(best.trial.config);
   }
   std::ranges::copy(session.database.suggestions(job.problem, series.target),
                     std::back_inserter(known));
@@ -97,10 +113,11 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
                     double(other.device != series.device) / 2;
     RelatedSearch search{distance + unlike};
     auto otherKernel = bindKernel(other.problem, session.target);
-    for (const Trial &trial : newestPerConfig(session.database.trials(other)))
+    session.database.forEachNewest(other, [&](const Trial &trial) {
       if (auto point = otherKernel->legalPoint(trial.config);
           point && trial.timeUs)
         search.trials.push_back({*trial.timeUs, *point});
+    });
     std::ranges::stable_sort(search.trials, {}, &Ranked::cost);
     search.trials.resize(std::min(search.trials.size(), kTrialsOfEach));
     if (!search.trials.empty())
@@ -112,47 +129,43 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
 
 std::optional<double> ProblemSearch::bestTime() const {
   std::optional<double> best;
-  for (const auto &[point, trial] : entries)
-    if (trial.timeUs && (!best || trial.timeUs < best))
-      best = trial.timeUs;
+  for (const Entry &entry : entries)
+    if (entry.timeUs && (!best || entry.timeUs < best))
+      best = entry.timeUs;
   return best;
 }
 
-void ProblemSearch::judge(Entry &entry) {
+void ProblemSearch::judge(const Point &point, Trial &trial) {
   Evaluator &evaluator = session.evaluator;
-  Trial &trial = entry.trial;
   std::optional<double> leader = bestTime();
   if (evaluator.device.isModel) {
-    trial.timeUs = kernel->estimate(entry.point, trial.binary).timeUs;
+    trial.timeUs = kernel->estimate(point, trial.binary).timeUs;
     // Only an estimate that takes the lead can ever win.
     if (!leader || trial.timeUs < leader)
-      noteVerified(trial, evaluator.verify(*kernel, entry.point));
+      noteVerified(trial, evaluator.verify(*kernel, point));
     return;
   }
   for (const Entry &twin : entries) {
-    if (twin.trial.binaryHash == trial.binaryHash &&
-        !wasKilled(twin.trial.reason)) {
-      Config config = std::move(trial.config);
-      trial = twin.trial;
-      trial.config = std::move(config);
+    if (twin.binaryHash == trial.binaryHash && !twin.killed) {
+      trial = trialOf(twin);
+      trial.config = kernel->toConfig(point);
       return;
     }
   }
-  noteVerified(trial, evaluator.verify(*kernel, entry.point));
+  noteVerified(trial, evaluator.verify(*kernel, point));
   trial.samplesUs = screen(
       [&](size_t count) {
-        return evaluator.time(*kernel, entry.point, series.cache, count);
+        return evaluator.time(*kernel, point, series.cache, count);
       },
       leader);
   trial.timeUs = median(trial.samplesUs);
 }
 
-void ProblemSearch::store(Entry entry) {
-  entry.trial.recorded = timestamp();
-  session.database.add(entry.trial);
-  entries.push_back(std::move(entry));
-  session.onTrial(
-      {job, entries.back().trial, entries.size(), budget, bestTime()});
+void ProblemSearch::store(const Point &point, Trial trial) {
+  trial.recorded = timestamp();
+  session.database.add(trial);
+  entries.push_back(entryFor(point, trial));
+  session.onTrial({job, trial, entries.size(), budget, bestTime()});
 }
 
 /// oneTBB's library is built without ThreadSanitizer, which therefore has to be
@@ -175,9 +188,9 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
       strategy->report(point, time);
   };
   std::unordered_set<Point, PointHash> tried;
-  for (const auto &[point, trial] : entries) {
-    tried.insert(point);
-    report(point, trial.timeUs);
+  for (const Entry &entry : entries) {
+    tried.insert(entry.point);
+    report(entry.point, entry.timeUs);
   }
   std::vector<Point> opening = openers();
   std::ranges::reverse(opening);
@@ -205,6 +218,7 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     return point;
   };
 
+  using Attempt = std::pair<Point, Trial>;
   std::counting_semaphore<> compilers(ptrdiff_t(session.jobs));
   auto pipeline =
       tbb::make_filter<void, Point>(tbb::filter_mode::serial_in_order,
@@ -215,27 +229,28 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
                                         control.stop();
                                       return point.value_or(Point{});
                                     }) &
-      tbb::make_filter<Point, Entry>(
+      tbb::make_filter<Point, Attempt>(
           tbb::filter_mode::parallel,
           [&](const Point &point) {
             auto stage = enterStage(this);
-            Entry entry{point, session.evaluator.startTrial(*kernel, point,
-                                                            series.cache)};
+            Trial trial =
+                session.evaluator.startTrial(*kernel, point, series.cache);
             compilers.acquire();
             llvm::scope_exit release([&] { compilers.release(); });
-            attempt(entry.trial, [&] {
+            attempt(trial, [&] {
               Compiled compiled = session.evaluator.compile(*kernel, point);
-              entry.trial.binaryHash = compiled.hash;
-              entry.trial.binary = compiled.binary;
+              trial.binaryHash = compiled.hash;
+              trial.binary = compiled.binary;
             });
-            return entry;
+            return Attempt(point, std::move(trial));
           }) &
-      tbb::make_filter<Entry, void>(
-          tbb::filter_mode::serial_in_order, [&](Entry entry) {
+      tbb::make_filter<Attempt, void>(
+          tbb::filter_mode::serial_in_order, [&](Attempt compiled) {
             auto stage = enterStage(this);
-            attempt(entry.trial, [&] { judge(entry); });
-            results[judged++ % inFlight] = {entry.point, entry.trial.timeUs};
-            store(std::move(entry));
+            auto &[point, trial] = compiled;
+            attempt(trial, [&] { judge(compiled.first, compiled.second); });
+            results[judged++ % inFlight] = {point, trial.timeUs};
+            store(point, std::move(trial));
           });
   // These threads only wait for workers, so there may be more of them than
   // cores. The limit is for the pipelines of all devices together.
@@ -257,33 +272,38 @@ Outcome ProblemSearch::outcome() const {
   std::vector<double> measured;
   std::vector<double> estimated;
   std::vector<double> errors;
-  std::map<Config, const Entry *> own;
+  std::unordered_set<Point, PointHash> own;
   for (const Entry &entry : entries) {
-    own[entry.trial.config] = &entry;
-    result.failed += entry.trial.status != Status::Ok;
-    if (!entry.trial.timeUs)
+    own.insert(entry.point);
+    if (!entry.timeUs) {
+      ++result.failed;
       continue;
-    measured.push_back(*entry.trial.timeUs);
-    estimated.push_back(
-        kernel->estimate(entry.point, entry.trial.binary).timeUs);
-    errors.push_back(std::abs(estimated.back() / measured.back() - 1));
+    }
+    measured.push_back(*entry.timeUs);
+    estimated.push_back(entry.estimatedUs);
+    errors.push_back(std::abs(entry.estimatedUs / *entry.timeUs - 1));
   }
   if (series.device.kind == DeviceId::Gpu && measured.size() > 2)
     result.modelCheck = {rankCorrelation(measured, estimated), median(errors)};
 
-  for (Standing &standing : session.database.standings(series)) {
-    auto found = own.find(standing.trial.config);
-    if (found == own.end())
-      continue;
-    if (found->second->point == defaultPoint)
-      result.defaultUs = standing.timeUs;
-    if (!result.winner)
-      result.winner = std::move(standing);
-  }
+  std::vector<Comparison> comparisons = session.database.comparisons(series);
+  auto bestOf = [&](const auto &points) -> std::optional<Standing> {
+    std::vector<Standing> best = session.database.leaders(
+        series, comparisons, 1, [&](const Config &config) {
+          std::optional<Point> point = kernel->legalPoint(config);
+          return point && points.contains(*point);
+        });
+    return best.empty() ? std::nullopt : std::optional(std::move(best.front()));
+  };
+  result.winner = bestOf(own);
+  if (auto standing = own.contains(defaultPoint)
+                          ? bestOf(std::set{defaultPoint})
+                          : std::nullopt)
+    result.defaultUs = standing->timeUs;
   if (!result.winner || result.winner->trial.samplesUs.empty())
     return result;
   std::vector<double> samples = result.winner->trial.samplesUs;
-  for (const Comparison &comparison : session.database.comparisons(series))
+  for (const Comparison &comparison : comparisons)
     for (const Comparison::Entrant &entrant : comparison.entrants)
       if (entrant.config == result.winner->trial.config &&
           entrant.timeUs == result.winner->timeUs)

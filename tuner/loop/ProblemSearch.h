@@ -68,17 +68,25 @@ public:
   size_t evaluated() const { return entries.size() - reused; }
 
 private:
+  /// What the search needs of a trial. It may have very many, so the rest stays
+  /// in the database.
   struct Entry {
     Point point;
-    Trial trial;
+    std::optional<double> timeUs;
+    double estimatedUs;
+    std::string binaryHash, recorded;
+    bool verified, killed;
   };
+
+  Entry entryFor(const Point &point, const Trial &trial) const;
+  Trial trialOf(const Entry &entry) const;
 
   void loadStored();
   std::vector<Point> openers() const;
   std::vector<RelatedSearch> relatedSearches() const;
   /// Verifies and times a compiled trial.
-  void judge(Entry &entry);
-  void store(Entry entry);
+  void judge(const Point &point, Trial &trial);
+  void store(const Point &point, Trial trial);
   std::optional<double> bestTime() const;
   void verifyBestEstimate();
   /// The trials with a time, fastest first, and one for each binary.
