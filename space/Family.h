@@ -54,6 +54,9 @@ struct Family {
   /// the sweep. Null for a family that has none.
   void (*drawShapes)(Problem &, std::mt19937_64 &) = nullptr;
 
+  /// Whether the user writes its rules, so that they may leave no config.
+  bool hasUsersRules = false;
+
   /// For a nested name, the key that it is in.
   const Key &key(const std::string &keyName) const;
 };

@@ -158,7 +158,8 @@ Family customFamily() {
            {"text", Key::Free}},
           complete,
           bind,
-          refuseToDraw};
+          refuseToDraw,
+          /*hasUsersRules=*/true};
 }
 
 } // namespace xetune

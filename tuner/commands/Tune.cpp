@@ -97,21 +97,27 @@ private:
     }
   }
 
+  void noteEmpty(const Job &job, const Violation &cause) {
+    if (knownEmpty.insert(&job).second)
+      note(cat(describe(job.problem), ": no config is legal [", cause.rule,
+               "]: ", cause.message));
+  }
+
   /// Finds what is wrong with the last problem before the first takes an hour.
-  void checkJobs(const DeviceChoice &choice) const {
+  void checkJobs(const DeviceChoice &choice) {
     constexpr uint64_t kMaxExhaustive = 1'000'000;
     bool unbounded = candidateBudget(plan) == SIZE_MAX &&
                      !plan.budget.seconds && !plan.budget.totalSeconds;
     for (const Job &job : plan.jobs) {
       auto kernel = bindKernel(job.problem, target);
       checkFit(*kernel, choice);
-      // Only a narrowed space or a user's own kernel can have no config.
-      if (job.space.empty() && !unbounded && job.problem.kernel != "custom")
+      // Building every space would hold up a run of thousands of problems.
+      if (job.space.empty() && !unbounded &&
+          !findFamily(job.problem.kernel).hasUsersRules)
         continue;
       BuiltSpace built = buildSpace(*kernel, {job.space});
       if (built.emptiedBy)
-        note(cat(describe(job.problem), ": no config is legal [",
-                 built.emptiedBy->rule, "]: ", built.emptiedBy->message));
+        noteEmpty(job, *built.emptiedBy);
       if (unbounded && built.space.size() > kMaxExhaustive)
         throw InputError(
             cat(describe(job.problem), " has ", built.space.size(),
@@ -125,7 +131,9 @@ private:
     const std::optional<Standing> &winner = outcome.winner;
     if (!winner) {
       exitCode = NegativeAnswer;
-      if (!outcome.emptiedBy && !isInterrupted())
+      if (outcome.emptiedBy)
+        noteEmpty(job, *outcome.emptiedBy);
+      else if (!isInterrupted())
         note(cat(label, outcome.failed
                             ? ": no candidate passed; see 'xetune db list'"
                             : ": the time ran out before its first trial"));
@@ -234,6 +242,7 @@ private:
   DeviceId device;
   /// In the run's order, whichever device finishes first.
   std::map<const Job *, Words> rows;
+  std::set<const Job *> knownEmpty;
   int exitCode = Success;
 };
 
