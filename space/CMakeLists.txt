@@ -6,11 +6,12 @@ add_custom_command(OUTPUT ${table}
   DEPENDS ${targets} ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
   VERBATIM)
 
+# All that may shape a kernel counts towards the lowering's version. What only
+# chooses among configs does not, so that trials outlive a change to it.
 file(GLOB_RECURSE lowering CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h
-  IndexMap.cpp tiled/Messages.cpp tiled/Tiling.cpp
-  attention/Attention.cpp reduction/RowReduction.cpp Prefetch.cpp Reshape.cpp
-  BlockIo.cpp CostModel.h Layout.cpp matmul/Matmul.cpp)
+  ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h *.cpp *.h)
+list(FILTER lowering EXCLUDE REGEX
+  "/space/([a-z]+/[A-Za-z]+(Knobs|Rules|Work)|CostModel|Explain|Ranking|Space|SpaceBuilder)\\.cpp$")
 set(versions ${PROJECT_BINARY_DIR}/generated/space/Versions.inc)
 add_custom_command(OUTPUT ${versions}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${versions} "-DINPUTS=${lowering}"
