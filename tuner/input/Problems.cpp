@@ -4,22 +4,59 @@
 #include "space/Text.h"
 #include "tuner/input/CustomProblem.h"
 
+#include <set>
+
 namespace xetune {
 
 constexpr size_t kMaxKnobValues = 256;
 
-void narrow(Job &job, const Yaml &space) {
-  auto kernel = bindKernel(job.problem, builtInTargets().front());
-  for (const Yaml &knob : space.entries()) {
-    knob.blaming([&] { return kernel->knobIndex(knob.key()); });
-    std::vector<int64_t> values;
-    for (const Yaml &value : knob.items())
-      values.push_back(value.integer(-INT32_MAX, INT32_MAX));
-    if (values.empty() || values.size() > kMaxKnobValues)
-      knob.fail(cat("'", knob.key(), "' needs from 1 to ", kMaxKnobValues,
-                    " values"));
-    job.space[knob.key()] = values;
+namespace {
+
+/// Applies a `space` to jobs. Each takes the knobs that it has, so that one
+/// `space` serves a run of several families.
+class Narrower {
+public:
+  explicit Narrower(const Yaml &space) : knobs(space.entries()) {}
+
+  void apply(Job &job) {
+    if (knobs.empty())
+      return;
+    auto kernel = bindKernel(job.problem, builtInTargets().front());
+    for (const Yaml &knob : knobs) {
+      if (!std::ranges::count(kernel->knobs, knob.key(), &Knob::name))
+        continue;
+      taken.insert(knob.key());
+      Shape &values = job.space[knob.key()] = {};
+      for (const Yaml &value : knob.items())
+        values.push_back(value.integer(-INT32_MAX, INT32_MAX));
+      if (values.empty() || values.size() > kMaxKnobValues)
+        knob.fail(cat("'", knob.key(), "' needs from 1 to ", kMaxKnobValues,
+                      " values"));
+    }
   }
+
+  /// Refuses a knob that no job took, and suggests one of `example`'s.
+  void checkAllTaken(const Job &example) const {
+    for (const Yaml &knob : knobs)
+      if (!taken.contains(knob.key()))
+        knob.blaming([&] {
+          return bindKernel(example.problem, builtInTargets().front())
+              ->knobIndex(knob.key());
+        });
+  }
+
+private:
+  std::vector<Yaml> knobs;
+  std::set<std::string> taken;
+};
+
+} // namespace
+
+void narrow(std::span<Job> jobs, const Yaml &space) {
+  Narrower narrower(space);
+  for (Job &job : jobs)
+    narrower.apply(job);
+  narrower.checkAllTaken(jobs.front());
 }
 
 Words readWords(const Yaml &list) {
@@ -108,7 +145,7 @@ static void expand(std::vector<Problem> &problems, const Key &key,
 }
 
 static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
-                    const std::optional<Yaml> &runSpace) {
+                    std::optional<Narrower> &runSpace) {
   const Family &family = familyOf(spec);
   Words known = {"kernel", "space", "weight"};
   for (const Key &key : family.keys)
@@ -144,20 +181,25 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
     problem.keys.insert(common.keys.begin(), common.keys.end());
     job.problem = isCustom ? checkedCustom(spec, problem)
                            : spec.blaming([&] { return canonical(problem); });
-    if (&problem == problems.data())
-      for (const std::optional<Yaml> &space : {runSpace, ownSpace})
-        if (space)
-          narrow(job, *space);
+    // The problems of one entry differ only in sizes, so they share their
+    // knobs.
+    if (&problem == problems.data() && runSpace)
+      runSpace->apply(job);
+    if (&problem == problems.data() && ownSpace)
+      narrow({&job, 1}, *ownSpace);
     jobs.push_back(job);
   }
 }
 
 std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space) {
   std::vector<Job> all;
+  std::optional<Narrower> runSpace(space);
   for (const Yaml &spec : list.items())
-    addJobs(all, spec, space);
+    addJobs(all, spec, runSpace);
   if (all.empty())
     list.fail("the list of problems is empty");
+  if (runSpace)
+    runSpace->checkAllTaken(all.front());
   std::vector<Job> distinct;
   std::map<std::pair<Problem, Narrowing>, size_t> positions;
   for (Job &job : all) {

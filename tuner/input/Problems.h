@@ -4,6 +4,8 @@
 #include "tuner/input/RunFile.h"
 #include "tuner/input/Yaml.h"
 
+#include <span>
+
 namespace xetune {
 
 /// A problem that is named twice is tuned once, with both its weights.
@@ -12,7 +14,8 @@ std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space);
 Words readWords(const Yaml &list);
 Shape readNumbers(const Yaml &list);
 
-/// Narrows a job further, checking the knobs' names against its family.
-void narrow(Job &job, const Yaml &space);
+/// Narrows each job further, by the knobs that it has. A knob that none has is
+/// an error.
+void narrow(std::span<Job> jobs, const Yaml &space);
 
 } // namespace xetune

@@ -130,9 +130,7 @@ std::vector<Job> parseProblems(const std::string &text) {
 }
 
 void narrowJobs(std::vector<Job> &jobs, const std::string &text) {
-  Yaml space = Yaml::loadText(text, "--space");
-  for (Job &job : jobs)
-    narrow(job, space);
+  narrow(jobs, Yaml::loadText(text, "--space"));
 }
 
 Config parseConfig(const std::string &text) {

@@ -41,6 +41,20 @@ cache: warm
   EXPECT_EQ(run.cache, CacheMode::Warm);
 }
 
+TEST(RunFile, EachFamilyTakesItsOwnKnobsOfTheRunsSpace) {
+  xetune::Run run = load(R"(
+problems:
+  - {kernel: matmul, m: 8, n: 8, k: 8}
+  - {kernel: softmax, shape: [8, 64]}
+space: {grf: 128, k_tile: 32}
+)");
+  narrowJobs(run.jobs, "{sg_1: 64}");
+  EXPECT_EQ(run.jobs[0].space, (Narrowing{{"grf", {128}}, {"k_tile", {32}}}));
+  EXPECT_EQ(run.jobs[1].space, (Narrowing{{"grf", {128}}, {"sg_1", {64}}}));
+  EXPECT_THAT([&] { narrowJobs(run.jobs, "{sg_2: 1}"); },
+              ThrowsMessage<InputError>(HasSubstr("knob 'sg_2'")));
+}
+
 TEST(RunFile, ReadsFilesAsPeopleSaveThem) {
   for (const char *text : {"\xEF\xBB\xBFproblems:\r\n  - kernel: matmul\r\n    "
                            "m: 64\r\n    n: 32\r\n    k: 16\r\n",
