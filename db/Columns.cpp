@@ -26,40 +26,23 @@ static bool takeKey(std::string_view &text, std::string_view &key) {
   return take(text, '"') && take(text, ':');
 }
 
-/// Reads a flat list or object as `dump` writes it. False for any other text,
-/// which is then left to the JSON library.
-static bool takeAll(std::string_view text, char open, char close,
-                    const auto &takeItem) {
-  if (!take(text, open))
-    return false;
-  while (takeItem(text))
-    if (!take(text, ','))
-      return take(text, close) && text.empty();
-  return false;
+std::optional<Config> parseFlatConfig(std::string_view text) {
+  Config config;
+  std::string_view knob;
+  for (char before = '{'; take(text, before); before = ',')
+    if (!takeKey(text, knob) ||
+        !takeNumber(text, config.emplace_hint(config.end(), knob, 0)->second))
+      return std::nullopt;
+  if (config.empty() || text != "}")
+    return std::nullopt;
+  return config;
 }
 
 template <>
 Config parsed(const Rows &row, int column) {
-  Config config;
-  if (takeAll(row.text(column), '{', '}', [&](std::string_view &text) {
-        std::string_view knob;
-        return takeKey(text, knob) &&
-               takeNumber(text,
-                          config.emplace_hint(config.end(), knob, 0)->second);
-      }))
-    return config;
+  if (std::optional<Config> config = parseFlatConfig(row.text(column)))
+    return std::move(*config);
   return parsed<std::optional<Config>>(row, column).value_or(Config());
-}
-
-template <>
-std::vector<double> parsed(const Rows &row, int column) {
-  using Samples = std::vector<double>;
-  Samples samples;
-  if (takeAll(row.text(column), '[', ']', [&](std::string_view &text) {
-        return takeNumber(text, samples.emplace_back());
-      }))
-    return samples;
-  return parsed<std::optional<Samples>>(row, column).value_or(Samples());
 }
 
 std::string selectTrials(std::string_view extra, std::string_view rest) {

@@ -17,11 +17,12 @@ T parsed(const Rows &row, int column) {
   }
 }
 
-// Parsing these through a JSON tree would take most of a lookup's time.
+/// Reads a config as `dump` writes it, since a JSON tree would take most of a
+/// lookup's time. Other text gives nothing, and is left to the JSON library.
+std::optional<Config> parseFlatConfig(std::string_view text);
+
 template <>
 Config parsed(const Rows &row, int column);
-template <>
-std::vector<double> parsed(const Rows &row, int column);
 
 /// A query for the columns that `readTrial` takes, of a table called `t`, and
 /// then for `extra`.

@@ -1,4 +1,11 @@
+// What compilers print: machine code, and the names of built-ins.
 #include "codegen/intel/Assembly.h"
+#include "codegen/Builtins.h"
 #include "tests/fuzz/Fuzz.h"
 
-static void parse(const std::string &input) { xetune::mainLoopMix(input); }
+static void parse(const std::string &input) {
+  if (input.starts_with("_Z"))
+    xetune::parseBuiltin(input);
+  else
+    xetune::mainLoopMix(input);
+}

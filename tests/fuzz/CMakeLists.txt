@@ -18,11 +18,21 @@ function(xetune_fuzzer name harness)
   set_tests_properties(fuzz-${name} PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
 endfunction()
 
-xetune_fuzzer(csv Csv.cpp SOURCES tuner/search/Csv.cpp space/Text.cpp)
+xetune_fuzzer(csv Csv.cpp
+  SOURCES tuner/search/Csv.cpp tuner/search/Recording.cpp tuner/search/T4.cpp space/Text.cpp
+  LIBRARIES xetune-search nlohmann_json::nlohmann_json)
+xetune_fuzzer(config Config.cpp SOURCES db/Columns.cpp LIBRARIES xetune-db)
+xetune_fuzzer(import Import.cpp
+  SOURCES tuner/exchange/Exchange.cpp tuner/exchange/Lighthouse.cpp
+          tuner/exchange/RecordJson.cpp tuner/exchange/Spreadsheet.cpp
+          tuner/exchange/T4.cpp db/Json.cpp space/Family.cpp
+  LIBRARIES xetune-exchange xetune-llvm)
+xetune_fuzzer(template Template.cpp SOURCES codegen/custom/Expression.cpp
+  LIBRARIES xetune-space xetune-llvm muparser::muparser)
 xetune_fuzzer(time Time.cpp SOURCES tuner/exchange/IsoTime.cpp space/Text.cpp
   LIBRARIES xetune-llvm)
-xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/intel/Assembly.cpp
-  LIBRARIES xetune-llvm)
+xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/intel/Assembly.cpp codegen/Builtins.cpp
+  LIBRARIES xetune-space xetune-llvm)
 xetune_fuzzer(npy Npy.cpp SOURCES measure/Npy.cpp LIBRARIES xetune-measure)
 xetune_fuzzer(problems Problems.cpp
   SOURCES tuner/input/Problems.cpp tuner/input/ProblemsCsv.cpp tuner/input/Yaml.cpp
