@@ -1,6 +1,7 @@
 #include "space/SpaceBuilder.h"
 
 #include "space/Error.h"
+#include "space/Family.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -36,6 +37,7 @@ private:
         byChoices;
   };
 
+  void offerEnclosingTiles();
   std::vector<int32_t> valuesOf(size_t knob, const Point &point) const;
   bool admits(size_t knob, const Point &point);
   template <typename Visit>
@@ -50,6 +52,8 @@ private:
   size_t fixedKnobs;
   Space space;
   std::vector<std::optional<std::vector<int32_t>>> narrowed;
+  /// For each knob, values to try beyond those that its family offers.
+  std::vector<Values> extra;
   /// For each knob, the rules whose last knob it is.
   std::vector<std::vector<const Rule *>> rulesAt;
   std::vector<Run> runs;
@@ -65,7 +69,7 @@ Builder::Builder(const Kernel &kernel, const SpaceRequest &request, Reach reach)
     : kernel(kernel), request(request), reach(reach),
       fixedKnobs(std::ranges::count(kernel.knobs, 0, &Knob::group)),
       space(kernel.knobs.size(), fixedKnobs), narrowed(kernel.knobs.size()),
-      rulesAt(kernel.knobs.size()) {
+      extra(kernel.knobs.size()), rulesAt(kernel.knobs.size()) {
   for (const auto &[name, values] : request.narrowing) {
     size_t knob = kernel.knobIndex(name);
     auto &list = narrowed[knob].emplace();
@@ -73,6 +77,12 @@ Builder::Builder(const Kernel &kernel, const SpaceRequest &request, Reach reach)
       if (!std::ranges::count(list, value))
         list.push_back(kernel.toPoint({{name, value}})[knob]);
   }
+  for (size_t knob = 0; request.include && knob < kernel.knobs.size(); ++knob)
+    if ((*request.include)[knob] != kUnset)
+      extra[knob].push_back((*request.include)[knob]);
+  if (reach == Reach::Wide && !request.narrowing.empty() &&
+      !findFamily(kernel.problem.kernel).hasUsersRules)
+    offerEnclosingTiles();
   for (const Rule &rule : kernel.rules)
     rulesAt[std::bit_width(rule.reads) - 1].push_back(&rule);
   for (size_t i = fixedKnobs; i < kernel.knobs.size(); ++i) {
@@ -86,17 +96,30 @@ Builder::Builder(const Kernel &kernel, const SpaceRequest &request, Reach reach)
   }
 }
 
+/// No offered workgroup tile may be a multiple of an odd inner tile that the
+/// user has named, but that tile itself is.
+void Builder::offerEnclosingTiles() {
+  for (size_t outer = 0; outer < kernel.knobs.size(); ++outer) {
+    const std::string &name = kernel.knobs[outer].name;
+    if (!name.starts_with("wg_"))
+      continue;
+    for (const char *level : {"sg", "inst"})
+      if (std::string inner = level + name.substr(2);
+          request.narrowing.contains(inner))
+        std::ranges::copy(valuesOf(kernel.knobIndex(inner), {}),
+                          std::back_inserter(extra[outer]));
+  }
+}
+
 std::vector<int32_t> Builder::valuesOf(size_t knob, const Point &point) const {
   if (const auto &named = narrowed[knob])
     return *named;
   if (request.neutralOnly && kernel.knobs[knob].neutral)
     return {kernel.knobs[knob].neutral(point)};
   std::vector<int32_t> values = kernel.knobs[knob].values(point, reach);
-  if (request.include) {
-    int32_t extra = (*request.include)[knob];
-    if (extra != kUnset && !std::ranges::count(values, extra))
-      values.push_back(extra);
-  }
+  for (int32_t value : extra[knob])
+    if (!std::ranges::count(values, value))
+      values.push_back(value);
   return values;
 }
 

@@ -115,6 +115,18 @@ TEST(Space, ReachesBeyondTheUsualValuesWhenAskedTo) {
       0U);
 }
 
+TEST(Space, EnclosesAnOddInnerTile) {
+  auto kernel = onTarget(
+      canonical({"elementwise",
+                 {{"op", std::string("relu")}, {"shape", Shape{4, 64, 64}}}}));
+  for (const Narrowing &named : std::vector<Narrowing>{{{"sg_0", {3}}},
+                                                       {{"sg_1", {5}}},
+                                                       {{"sg_2", {80}}},
+                                                       {{"inst_1", {7}}}})
+    EXPECT_GT(buildSpace(*kernel, {named}).space.size(), 0U)
+        << named.begin()->first;
+}
+
 TEST(Ranking, SearchFindsWhatListingFinds) {
   auto kernel = onTarget(gemm(2048, 2048, 2048));
   Space space = buildSpace(*kernel, {{{"wg_m", {256}},
