@@ -80,7 +80,7 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
     if (!problem.keys.contains(fileKey))
       continue;
     Yaml naming = find(spec, fileKey);
-    fs::path path = folder / problem.get<std::string>(fileKey);
+    fs::path path = pathFrom(folder, problem.get<std::string>(fileKey));
     if (!problem.keys.contains(textKey))
       problem.keys[textKey] = contentsOf(path, naming, kMaxSourceBytes);
     auto text = problem.get<std::string>(textKey);
@@ -93,7 +93,7 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
   }
   for (auto &[key, value] : problem.keys)
     if (key == "reference.output" || key.starts_with("reference.inputs.")) {
-      fs::path path = folder / std::get<std::string>(value);
+      fs::path path = pathFrom(folder, std::get<std::string>(value));
       contents.push_back(
           hashOf({contentsOf(path, find(spec, key), kMaxTensorBytes)}));
       value = fs::absolute(path).lexically_normal().string();

@@ -223,7 +223,7 @@ std::vector<Yaml> loadProblemsCsv(const Yaml &value,
                                   const std::filesystem::path &folder) {
   std::vector<Yaml> problems;
   for (const Yaml &settings : value.items()) {
-    CsvTable table = readTable(settings, folder / fileOf(settings));
+    CsvTable table = readTable(settings, pathFrom(folder, fileOf(settings)));
     std::ranges::copy(problemRows(table, settings),
                       std::back_inserter(problems));
     if (problems.size() > kMaxProblems)

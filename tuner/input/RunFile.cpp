@@ -6,7 +6,7 @@
 #include "tuner/input/ProblemsCsv.h"
 #include "tuner/search/Strategy.h"
 
-#include <filesystem>
+#include "llvm/ADT/StringRef.h"
 
 namespace xetune {
 
@@ -47,7 +47,8 @@ Target loadTarget(const std::string &nameOrPath) {
 }
 
 std::string parseDevice(const std::string &text) {
-  static const Words names = {"auto", "cpu", "model", "opencl", "opencl:N"};
+  static const Words names = {"auto",  "gpu",    "cpu",
+                              "model", "opencl", "opencl:N"};
   constexpr std::string_view kNumbered = "opencl:";
   std::string device = lowercase(text);
   // Besides a number, the name that `--json` shows can follow the colon.
@@ -64,14 +65,27 @@ std::string parseStrategy(const std::string &text) {
   return lowercase(text);
 }
 
-static void readSetting(Run &run, const Yaml &entry,
-                        const std::filesystem::path &folder) {
+static const Words &runKeys() {
   static const Words keys = {"problems", "target",      "device", "strategy",
                              "budget",   "cache",       "seed",   "space",
                              "db",       "problems_csv"};
+  return keys;
+}
+
+/// As `defaults: &defaults {...}` does. A key that may be a misspelt setting is
+/// not taken for one.
+static bool onlyHoldsAnchors(const Yaml &file, const std::string &key) {
+  return file.isAliased(key) &&
+         std::ranges::none_of(runKeys(), [&](llvm::StringRef known) {
+           return known.edit_distance_insensitive(key) <= 2;
+         });
+}
+
+static void readSetting(Run &run, const Yaml &entry,
+                        const std::filesystem::path &folder) {
   const std::string &key = entry.key();
-  if (!std::ranges::count(keys, key))
-    entry.fail(unknownWord("key", key, keys));
+  if (!std::ranges::count(runKeys(), key))
+    entry.fail(unknownWord("key", key, runKeys()));
   if (key == "budget") {
     run.budget = readBudget(entry);
     return;
@@ -83,7 +97,7 @@ static void readSetting(Run &run, const Yaml &entry,
   std::string text = entry.text();
   entry.blaming([&] {
     if (key == "target")
-      run.target = loadTarget(isPath(text) ? (folder / text).string() : text);
+      run.target = loadTarget(isPath(text) ? pathFrom(folder, text) : text);
     else if (key == "device")
       run.device = parseDevice(text);
     else if (key == "strategy")
@@ -91,7 +105,7 @@ static void readSetting(Run &run, const Yaml &entry,
     else if (key == "cache")
       run.cache = parseCacheMode(text);
     else
-      run.db = text;
+      run.db = pathFrom("", text);
   });
 }
 
@@ -114,7 +128,7 @@ Run loadRunFile(const std::string &path) {
                         std::back_inserter(problems));
     } else if (entry.key() == "space") {
       space.emplace(entry);
-    } else {
+    } else if (!onlyHoldsAnchors(file, entry.key())) {
       readSetting(run, entry, folder);
     }
   }

@@ -3,6 +3,9 @@
 #include "space/Text.h"
 #include "tuner/input/YamlLimits.h"
 
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -31,6 +34,13 @@ std::string readInputFile(const std::string &path) {
   return text;
 }
 
+std::string pathFrom(const std::filesystem::path &folder,
+                     const std::string &written) {
+  llvm::SmallString<128> path;
+  llvm::sys::fs::expand_tilde(written, path);
+  return folder / std::string(path);
+}
+
 Yaml Yaml::loadFile(const std::string &path) {
   std::string text = readInputFile(path);
   // YAML lets a lone CR end a line, but yaml-cpp does not.
@@ -53,8 +63,9 @@ Yaml Yaml::loadText(const std::string &text, const std::string &origin) {
     Yaml({}, origin, "", line).fail(message);
   };
   std::vector<YAML::Node> documents;
+  std::set<std::string> aliased;
   try {
-    checkYamlLimits(text);
+    aliased = checkYamlLimits(text);
     documents = YAML::LoadAll(text);
   } catch (const YamlRefusal &error) {
     failAt(error.line, error.what());
@@ -72,7 +83,9 @@ Yaml Yaml::loadText(const std::string &text, const std::string &origin) {
   }
   if (!content)
     throw InputError(origin + " is empty");
-  return {*content, origin, "", content->Mark().line};
+  Yaml document(*content, origin, "", content->Mark().line);
+  document.aliasedKeys = std::move(aliased);
+  return document;
 }
 
 Yaml Yaml::scalar(const std::string &key, const std::string &text,

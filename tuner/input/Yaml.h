@@ -6,13 +6,20 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 
 namespace xetune {
 
 /// A file's bytes. It reads no further than the limit on their number.
 std::string readInputFile(const std::string &path);
+
+/// A path as a file spells it: from `folder`, or from a home with a leading
+/// `~`.
+std::string pathFrom(const std::filesystem::path &folder,
+                     const std::string &written);
 
 /// Every accessor throws an `InputError` that names the file and the line.
 class Yaml {
@@ -33,6 +40,11 @@ public:
   bool isMap() const { return node.IsMap(); }
   /// The key that this is the value of.
   const std::string &key() const { return name; }
+
+  /// For a whole document, whether an alias points into the value of `key`.
+  bool isAliased(const std::string &key) const {
+    return aliasedKeys.contains(key);
+  }
 
   /// A map's values, with merge keys resolved. A repeated key is an error.
   std::vector<Yaml> entries() const;
@@ -72,6 +84,7 @@ private:
   const YAML::Node node;
   std::string origin, name;
   int line;
+  std::set<std::string> aliasedKeys;
   /// What a built list or map holds. Its own node is empty.
   std::shared_ptr<const std::vector<Yaml>> parts;
 };

@@ -1,5 +1,6 @@
 #include "tuner/input/YamlLimits.h"
 
+#include "space/Problem.h"
 #include "space/Text.h"
 
 #include <yaml-cpp/eventhandler.h>
@@ -20,6 +21,8 @@ namespace {
 /// Adds up what aliases stand for without expanding them.
 class Limits : public YAML::EventHandler {
 public:
+  std::set<std::string> aliasedKeys;
+
   void OnDocumentStart(const YAML::Mark &mark) override {
     // yaml-cpp reads a comma here as an endless run of empty documents.
     if (std::exchange(documentAt, mark.pos) == mark.pos)
@@ -27,20 +30,26 @@ public:
                         "not valid YAML (a stray comma); name a CSV file "
                         "under 'problems_csv' in a run file");
   }
-  void OnDocumentEnd() override { anchored.clear(); }
+  void OnDocumentEnd() override {
+    anchored.clear();
+    outerValues = 0;
+  }
 
   void OnNull(const YAML::Mark &mark, YAML::anchor_t anchor) override {
     add(mark, anchor, {1, 0});
   }
   void OnScalar(const YAML::Mark &mark, const std::string &,
                 YAML::anchor_t anchor, const std::string &text) override {
+    if (open.size() == 1 && outerValues % 2 == 0)
+      outerKeys.push_back(text);
     add(mark, anchor, {1 + text.size() / 64, 0});
   }
   void OnAlias(const YAML::Mark &mark, YAML::anchor_t anchor) override {
     if (!anchored.contains(anchor))
       throw YamlRefusal(mark.line,
                         "an alias stands inside the value that it names");
-    add(mark, YAML::NullAnchor, anchored[anchor]);
+    aliasedKeys.insert(outerKeys[anchored[anchor].outerKey]);
+    add(mark, YAML::NullAnchor, anchored[anchor].size);
   }
 
   void OnSequenceStart(const YAML::Mark &mark, const std::string &,
@@ -66,6 +75,10 @@ private:
     size_t values;
     int depth;
   };
+  struct Anchored {
+    Size size;
+    size_t outerKey;
+  };
   struct Open {
     YAML::anchor_t anchor;
     size_t before;
@@ -79,6 +92,7 @@ private:
                             "limit is ",
                             kMaxDepth, " levels"));
     total += size.values;
+    outerValues += open.size() == 1;
     if (total > kMaxValues)
       throw YamlRefusal(mark.line,
                         cat("with its aliases written out, this has more "
@@ -89,25 +103,29 @@ private:
 
   void remember(YAML::anchor_t anchor, Size size) {
     if (anchor != YAML::NullAnchor)
-      anchored[anchor] = size;
+      anchored[anchor] = {size, outerKeys.size() - 1};
     if (!open.empty())
       open.back().depth = std::max(open.back().depth, size.depth);
   }
 
   std::vector<Open> open;
-  std::map<YAML::anchor_t, Size> anchored;
+  std::map<YAML::anchor_t, Anchored> anchored;
+  /// Of the outermost map, whose keys and values take turns.
+  Words outerKeys = {""};
+  size_t outerValues = 0;
   size_t total = 0;
   int documentAt = -1;
 };
 
 } // namespace
 
-void checkYamlLimits(const std::string &text) {
+std::set<std::string> checkYamlLimits(const std::string &text) {
   std::istringstream stream(text);
   YAML::Parser parser(stream);
   Limits limits;
   while (parser.HandleNextDocument(limits)) {
   }
+  return limits.aliasedKeys;
 }
 
 } // namespace xetune

@@ -1,6 +1,7 @@
 // The limits on nesting and aliases, checked before any node is built.
 #pragma once
 
+#include <set>
 #include <stdexcept>
 #include <string>
 
@@ -13,7 +14,8 @@ struct YamlRefusal : std::runtime_error {
   int line;
 };
 
-/// Throws a `YamlRefusal`, or yaml-cpp's own exception for bad syntax.
-void checkYamlLimits(const std::string &text);
+/// Throws a `YamlRefusal`, or yaml-cpp's own exception for bad syntax. Returns
+/// the outermost keys that aliases point into, which the nodes do not tell.
+std::set<std::string> checkYamlLimits(const std::string &text);
 
 } // namespace xetune

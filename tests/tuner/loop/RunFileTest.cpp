@@ -68,6 +68,30 @@ TEST(RunFile, ReadsFilesAsPeopleSaveThem) {
               ElementsAre(gemm(1, 2, 3), gemm(4, 2, 3)));
 }
 
+TEST(RunFile, AKeyOfOnesOwnMayHoldAnchors) {
+  EXPECT_THAT(problemsOf(R"(
+seed: 1
+defaults: &gemm {kernel: matmul, n: 2}
+sizes:
+  rows: &rows [1, 4]
+x-depth: &k 3
+problems:
+  - {<<: *gemm, m: *rows, k: *k}
+)"),
+              ElementsAre(gemm(1, 2, 3), gemm(4, 2, 3)));
+}
+
+TEST(RunFile, ATildeIsTheHomeFolder) {
+  TemporaryFolder home;
+  std::string before = std::getenv("HOME");
+  setenv("HOME", home.path().c_str(), 1);
+  writeFile(home / "shapes.csv", "m,n,k\n1,2,3\n");
+  xetune::Run run = load("problems_csv: ~/shapes.csv\ndb: ~/my.db");
+  setenv("HOME", before.c_str(), 1);
+  EXPECT_EQ(run.jobs.at(0).problem, gemm(1, 2, 3));
+  EXPECT_EQ(run.db, home / "my.db");
+}
+
 TEST(RunFile, NamesTheLineAndTheLikelyFix) {
   std::string good =
       "problems:\n  - kernel: matmul\n    m: 1\n    n: 1\n    k: 1\n";
@@ -78,6 +102,9 @@ TEST(RunFile, NamesTheLineAndTheLikelyFix) {
        std::vector<std::pair<std::string, std::string>>{
            {good + "budgte: 3",
             ":6: unknown key 'budgte'; did you mean 'budget'?"},
+           {good + "defaults: &unused {m: 2}", ":6: unknown key 'defaults'"},
+           {"spaec: &s {grf: 128}\n" + good + "    space: *s",
+            ":1: unknown key 'spaec'"},
            {good + "    transpose_c: true", ":6: unknown problem key"},
            {good + "    dtype: f64", ":6: unknown type 'f64'"},
            {good + "    out: i32", ":6: 'out: i32' needs 'dtype: i8'"},
