@@ -12,7 +12,7 @@ RunLookup::RunLookup(const RunOptions &options, const Run &run,
     : lookup(options.databases(run)), query{.cache = run.cache} {
   // Results for a GPU are looked up where there is none, too, and outrank the
   // model's wherever they exist.
-  if (run.device != "auto" && run.device != "model")
+  if (run.device != "auto" && run.device != "gpu" && run.device != "model")
     query.device = chooseDevice(run.device).idFor(target);
 }
 

@@ -15,12 +15,12 @@ void RunOptions::define(CLI::App &app) {
   app.add_option("file", file, "Run file");
   app.add_option("--problem", problem, "Inline YAML, in place of a run file");
   app.add_option("--target", target, "GPU to compile for, or a target file");
-  app.add_option("--device", device, "auto, cpu, model or opencl[:N]");
+  app.add_option("--device", device, "auto, gpu, cpu, model or opencl[:N]");
   app.add_option("--db", db, "Database; repeat it to layer lookups")
       ->allow_extra_args(false);
   app.add_option("--strategy", strategy, "auto, model, random or exhaustive");
   app.add_option("--budget", budget, "Candidates for each problem")
-      ->check(CLI::Range(1, INT32_MAX));
+      ->check(CLI::Range(1, INT32_MAX).description(""));
   app.add_option("--seed", seed, "Seeds the search and the inputs")
       ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""));
   app.add_option("--space", space, "Inline YAML that narrows knobs");
@@ -29,7 +29,7 @@ void RunOptions::define(CLI::App &app) {
       ->check(CLI::Range(1, 256));
   app.add_option("--timeout", timeout,
                  "Seconds before a compile or a run is given up")
-      ->check(CLI::Range(1, 1'000'000));
+      ->check(CLI::Range(1.0, 1e6).description(""));
   app.add_flag("--json", json, "Print JSON Lines");
 }
 

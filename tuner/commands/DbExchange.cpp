@@ -46,7 +46,7 @@ struct Counts {
     return {{"added", added}, {"known", known}, {"suggestions", suggestions}};
   }
   std::string toText(const std::string &path) const {
-    return cat(path, ": ", added, " records added",
+    return cat(path, ": ", added, added == 1 ? " record" : " records", " added",
                suggestions ? cat(" (", suggestions,
                                  " without times, for `tune` to try)")
                            : "",

@@ -38,6 +38,11 @@ std::string formatTime(std::optional<double> microseconds) {
   return fmt::format("{:.2f} s", *microseconds / 1e6);
 }
 
+std::string formatRate(double rate) {
+  double decimals = std::clamp(2 - std::floor(std::log10(rate)), 0.0, 6.0);
+  return fmt::format("{:.{}f}", rate, int(decimals));
+}
+
 std::string formatConfig(const Kernel &kernel, const Point &point) {
   Words parts;
   for (size_t i = 0; i < kernel.knobs.size(); ++i)

@@ -15,6 +15,8 @@ void printTable(const std::vector<Words> &rows);
 
 /// Such as "12.3 us", or "-".
 std::string formatTime(std::optional<double> microseconds);
+/// Three digits or more, and no exponent.
+std::string formatRate(double rate);
 
 /// Inline YAML in the family's knob order, valid as `--config`.
 std::string formatConfig(const Kernel &kernel, const Point &point);

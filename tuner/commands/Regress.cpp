@@ -15,8 +15,9 @@ static std::string deviceName(const std::string &device) {
       device.starts_with("opencl:") &&
       device.find_first_not_of("0123456789", device.find(':') + 1) ==
           std::string::npos;
-  return device == "auto" || isPosition ? chooseDevice(device).info.id.name
-                                        : device;
+  return device == "auto" || device == "gpu" || isPosition
+             ? chooseDevice(device).info.id.name
+             : device;
 }
 
 static std::vector<Track> loadTracks(const HistoryScope &scope) {

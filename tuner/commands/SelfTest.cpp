@@ -82,7 +82,7 @@ static int testDevice(const DeviceChoice &choice, const Target &target,
 
 void SelfTest::define(CLI::App &app, CLI::Option *flag) {
   for (CLI::Option *option :
-       {app.add_option("--device", device, "auto, cpu or opencl[:N]"),
+       {app.add_option("--device", device, "auto, gpu, cpu or opencl[:N]"),
         app.add_option("--target", target, "In place of the GPU's own"),
         app.add_option("--kernel", kernels, "Only these families"),
         app.add_flag("--quick", quick, "Small problems, also on a GPU")})

@@ -76,8 +76,7 @@ private:
       });
     } catch (const std::exception &) {
       progress.clear();
-      if (!rows.empty())
-        summarize();
+      summarize();
       throw;
     }
     summarize();
@@ -182,6 +181,7 @@ private:
         "-",
         "-",
         "-",
+        "-",
         cat(outcome.evaluated, "/", outcome.reused, "/", outcome.failed),
         "-"};
     if (!outcome.winner)
@@ -193,10 +193,14 @@ private:
       row[2] = fmt::format("{:+.1f}% {:+.1f}%",
                            100 * (outcome.interval->low / time - 1),
                            100 * (outcome.interval->high / time - 1));
-    row[3] = fmt::format("{:.3g}", kernel->operations() / time / 1e6);
+    row[3] = formatRate(kernel->operations() / time / 1e6);
+    double bytes =
+        kernel->bytesRead() + double(kernel->tensors().back().bytes());
+    if (kernel->bytesRead() > 0)
+      row[4] = formatRate(bytes / time / 1e3);
     if (outcome.defaultUs)
-      row[4] = fmt::format("{:.2f}x", *outcome.defaultUs / time);
-    row[6] = kernel->summary(kernel->toPoint(outcome.winner->trial.config));
+      row[5] = fmt::format("{:.2f}x", *outcome.defaultUs / time);
+    row[7] = kernel->summary(kernel->toPoint(outcome.winner->trial.config));
     return row;
   }
 
@@ -221,14 +225,15 @@ private:
   }
 
   void summarize() const {
-    if (options.json)
+    if (rows.empty())
       return;
     printLine(device.kind == DeviceId::Model
                   ? cat("\nEstimated for ", target.name, ", not measured:")
                   : cat("\nMeasured on ", device.name,
                         ", for code that targets ", target.name, ":"));
     std::vector<Words> table = {{"problem", "time", "95% interval", "TOP/s",
-                                 "speed-up", "new/reused/failed", "winner"}};
+                                 "GB/s", "speed-up", "new/reused/failed",
+                                 "winner"}};
     for (const auto &[job, row] : rows)
       table.push_back(row);
     printTable(table);

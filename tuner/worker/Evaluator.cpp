@@ -24,7 +24,7 @@ DeviceChoice chooseDevice(const std::string &device) {
   if (device == "cpu" || device == "model")
     return cpu;
   for (const DeviceInfo &info : listDevices())
-    if (device == "auto"
+    if (device == "auto" || device == "gpu"
             ? info.id.kind == DeviceId::Gpu
             : info.selector == (device == "opencl" ? "opencl:0" : device) ||
                   info.id.name == device)
@@ -32,7 +32,7 @@ DeviceChoice chooseDevice(const std::string &device) {
   if (device == "auto")
     return cpu;
   throw MachineError(
-      cat("there is no device ", device,
+      cat("there is no ", device == "gpu" ? "Intel GPU" : "device " + device,
           "; 'xetune devices' lists those that the drivers offer"));
 }
 
