@@ -149,8 +149,9 @@ CsvTable parseCsv(std::string_view text, const std::string &path) {
   while (std::optional<CsvRow> row = scanner.nextRow()) {
     dropPadding(row->cells, width);
     if (row->cells.size() != width)
-      throw table.error(*row, cat("the row has ", row->cells.size(),
-                                  " cells, but the header has ", width));
+      throw table.error(*row,
+                        cat("the header has ", width,
+                            " cells, but the row has ", row->cells.size()));
     table.rows.push_back(std::move(*row));
   }
   return table;
