@@ -23,6 +23,9 @@ config.substitutions += [
     ("%build", build),
 ]
 
+if "ASAN_OPTIONS" in os.environ:
+    config.available_features.add("asan")
+
 devices = subprocess.run(
     [os.path.join(build, "bin", "xetune"), "devices", "--json"],
     capture_output=True,
