@@ -18,4 +18,6 @@ function(xetune_sanitize_addresses)
       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   endforeach()
 endfunction()
+# What an unloaded library allocated would seem leaked, and have no names.
+add_link_options(LINKER:-z,nodelete)
 cmake_language(DEFER CALL xetune_sanitize_addresses)

@@ -198,17 +198,21 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
   // A proposal knows the results of exactly those that came `inFlight` or more
   // before it, however fast the workers are, so that a seed gives one search.
   size_t inFlight = std::max<size_t>(session.jobs, 3);
-  std::vector<std::pair<Point, std::optional<double>>> results(inFlight);
+  // The stages pass pointers into this, since oneTBB never destroys what is in
+  // flight when one of them throws.
+  struct Slot {
+    Point point;
+    Trial trial;
+  };
+  std::vector<Slot> slots(inFlight);
   size_t proposed = 0;
-  size_t judged = 0;
   bool mustTryOne = entries.empty();
   auto propose = [&]() -> std::optional<Point> {
     if (proposed == count ||
         (Clock::now() > deadline && !(mustTryOne && proposed == 0)))
       return std::nullopt;
-    if (proposed >= inFlight)
-      std::apply(report, results[proposed % inFlight]);
-    ++proposed;
+    if (const Slot &ended = slots[proposed % inFlight]; proposed >= inFlight)
+      report(ended.point, ended.trial.timeUs);
     for (; !opening.empty(); opening.pop_back())
       if (tried.insert(opening.back()).second)
         return opening.back();
@@ -218,40 +222,39 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     return point;
   };
 
-  using Attempt = std::pair<Point, Trial>;
+  auto start = [&](tbb::flow_control &control) -> Slot * {
+    auto stage = enterStage(this);
+    std::optional<Point> point = propose();
+    if (!point) {
+      control.stop();
+      return nullptr;
+    }
+    Slot &slot = slots[proposed++ % inFlight];
+    slot = {*point,
+            session.evaluator.startTrial(*kernel, *point, series.cache)};
+    return &slot;
+  };
   std::counting_semaphore<> compilers(ptrdiff_t(session.jobs));
-  auto pipeline =
-      tbb::make_filter<void, Point>(tbb::filter_mode::serial_in_order,
-                                    [&](tbb::flow_control &control) {
-                                      auto stage = enterStage(this);
-                                      std::optional<Point> point = propose();
-                                      if (!point)
-                                        control.stop();
-                                      return point.value_or(Point{});
-                                    }) &
-      tbb::make_filter<Point, Attempt>(
-          tbb::filter_mode::parallel,
-          [&](const Point &point) {
-            auto stage = enterStage(this);
-            Trial trial =
-                session.evaluator.startTrial(*kernel, point, series.cache);
-            compilers.acquire();
-            llvm::scope_exit release([&] { compilers.release(); });
-            attempt(trial, [&] {
-              Compiled compiled = session.evaluator.compile(*kernel, point);
-              trial.binaryHash = compiled.hash;
-              trial.binary = compiled.binary;
-            });
-            return Attempt(point, std::move(trial));
-          }) &
-      tbb::make_filter<Attempt, void>(
-          tbb::filter_mode::serial_in_order, [&](Attempt compiled) {
-            auto stage = enterStage(this);
-            auto &[point, trial] = compiled;
-            attempt(trial, [&] { judge(compiled.first, compiled.second); });
-            results[judged++ % inFlight] = {point, trial.timeUs};
-            store(point, std::move(trial));
-          });
+  auto compile = [&](Slot *slot) {
+    auto stage = enterStage(this);
+    compilers.acquire();
+    llvm::scope_exit release([&] { compilers.release(); });
+    attempt(slot->trial, [&] {
+      Compiled compiled = session.evaluator.compile(*kernel, slot->point);
+      slot->trial.binaryHash = compiled.hash;
+      slot->trial.binary = compiled.binary;
+    });
+    return slot;
+  };
+  auto finish = [&](Slot *slot) {
+    auto stage = enterStage(this);
+    attempt(slot->trial, [&] { judge(slot->point, slot->trial); });
+    store(slot->point, slot->trial);
+  };
+  using Mode = tbb::filter_mode;
+  auto pipeline = tbb::make_filter<void, Slot *>(Mode::serial_in_order, start) &
+                  tbb::make_filter<Slot *, Slot *>(Mode::parallel, compile) &
+                  tbb::make_filter<Slot *, void>(Mode::serial_in_order, finish);
   // These threads only wait for workers, so there may be more of them than
   // cores. The limit is for the pipelines of all devices together.
   constexpr size_t kMostThreads = 256;
