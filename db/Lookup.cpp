@@ -125,8 +125,9 @@ static bool isWorthTrying(const Point &point, const Kernel &kernel) {
 /// problem's.
 static Point adapt(Config config, const Kernel &kernel) {
   std::erase_if(config, [&](const auto &knob) {
-    return !std::ranges::count(kernel.knobs, knob.first, &Knob::name) ||
-           knob.second < 0 || knob.second > INT32_MAX;
+    const auto &[name, value] = knob;
+    return !std::ranges::count(kernel.knobs, name, &Knob::name) || value < 0 ||
+           value > INT32_MAX;
   });
   Point wanted = kernel.withNeutrals(kernel.toPoint(config));
   if (isWorthTrying(wanted, kernel))

@@ -42,7 +42,7 @@ static std::string blockFunction(const BlockMessage &m, std::string_view name) {
   else if (int64_t p = m.width / kLanes; p > 0)
     position = cat("row = i / ", p, ", column = LANE * ", p, " + i % ", p);
   else
-    position = cat("row = i * 2 + LANE / 8, column = LANE % 8");
+    position = "row = i * 2 + LANE / 8, column = LANE % 8";
 
   std::string inside = cat("INSIDE(", type, ", row, column)");
   std::string element = cat("ELEMENT(", type, ", row, column)");
