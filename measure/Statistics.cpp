@@ -12,13 +12,19 @@ double median(std::vector<double> samples) {
                        samples[samples.size() / 2]);
 }
 
+/// std::lgamma writes to a global, and each GPU has a thread that gets here.
+static double logFactorial(double count) {
+  int sign = 0;
+  return lgamma_r(count + 1, &sign);
+}
+
 Interval medianInterval(std::vector<double> samples) {
   std::ranges::sort(samples);
   // The number of samples below the true median is binomial.
   auto count = double(samples.size());
   auto chanceOf = [&](double below) {
-    return std::exp(std::lgamma(count + 1) - std::lgamma(below + 1) -
-                    std::lgamma(count - below + 1) - count * std::log(2));
+    return std::exp(logFactorial(count) - logFactorial(below) -
+                    logFactorial(count - below) - count * std::log(2));
   };
   size_t dropped = 0;
   for (double tail = chanceOf(0) + chanceOf(1); tail <= 0.025;)
