@@ -11,6 +11,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <tbb/global_control.h>
+
 #include <csignal>
 #include <deque>
 #include <iostream>
@@ -167,6 +169,10 @@ void serve() {
   rlimit noCoreFiles{0, 0};
   setrlimit(RLIMIT_CORE, &noCoreFiles);
   endWithTheTuner();
+#if LLVM_THREAD_SANITIZER_BUILD
+  // It cannot see oneTBB fork and join a device's loops, and would report each.
+  tbb::global_control serial(tbb::global_control::max_allowed_parallelism, 1);
+#endif
   Server server;
   llvm::raw_fd_ostream replies(STDIN_FILENO, false, true);
   for (std::string line; std::getline(std::cin, line);) {
