@@ -101,7 +101,9 @@ Eigen::MatrixXf Features::of(std::span<const Point> points) const {
       }
       return scaled(logs[feature.knob] + logs[feature.other]);
     };
-    std::ranges::transform(features, rows.row(row).begin(), valueOf);
+    // A space of one config has no features, and so no row to point at.
+    for (Eigen::Index column = 0; column < rows.cols(); ++column)
+      rows(row, column) = valueOf(features[column]);
   }
   return rows;
 }
