@@ -7,11 +7,11 @@ function(xetune_sanitize_addresses)
     set_target_properties(${target} PROPERTIES LINK_OPTIONS "${options}")
   endforeach()
 
-  # MLIR's tools have none, so the tests find these first.
+  # LLVM's tools have none, so the tests find these first.
   execute_process(
     COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-x86_64.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  foreach(name mlir-opt mlir-opt-${LLVM_VERSION_MAJOR} mlir-runner)
+  foreach(name mlir-opt mlir-opt-${LLVM_VERSION_MAJOR} mlir-runner opt)
     string(REGEX REPLACE "-[0-9]+$" "" tool ${name})
     file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}
       CONTENT "#!/bin/sh\nLD_PRELOAD='${runtime}' exec '${LLVM_TOOLS_BINARY_DIR}/${tool}' \"$@\"\n"
