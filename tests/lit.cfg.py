@@ -1,6 +1,7 @@
 """Runs the tests that drive programs. CMake passes the two folders."""
 
 import os
+import shlex
 import subprocess
 
 import lit.formats
@@ -18,9 +19,13 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
 )
 config.environment["XETUNE_CACHE_DIR"] = os.path.join(build, "test-cache")
+# lit pastes paths unquoted, even into `rm -rf`, where a space would name another
+# folder. Here they get quotes, so a test must keep them out of its own.
 config.substitutions += [
-    ("%root", os.path.dirname(config.test_source_root)),
-    ("%build", build),
+    ("%exits", "%root/tests/tuner/cli/Inputs/exits"),
+    ("%root", shlex.quote(os.path.dirname(config.test_source_root))),
+    ("%build", shlex.quote(build)),
+    *((path, f'"{path}"') for path in ("%s", "%S", "%t")),
 ]
 
 if "ASAN_OPTIONS" in os.environ:

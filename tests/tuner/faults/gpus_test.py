@@ -20,7 +20,9 @@ def launches():
 class Gpus(Case):
     def start(self, arguments, **variables):
         stand_in = {
-            "LD_PRELOAD": str(BUILD / "lib" / "GpuStandIn.so"),
+            # LD_PRELOAD would split a path at a space.
+            "LD_PRELOAD": "GpuStandIn.so",
+            "LD_LIBRARY_PATH": f"{BUILD}/lib:{os.getenv('LD_LIBRARY_PATH', '')}",
             "STAND_IN_STACKS": "2",
             "STAND_IN_LAUNCHES": "launches",
             "STAND_IN_HOLD": "hold",

@@ -1,5 +1,5 @@
 // A config that the user attached wins, and is held to the same rules.
-// RUN: %opt --pass-pipeline='builtin.module(xetune-apply{db=%t.none strict=true})' \
+// RUN: %opt --pass-pipeline='builtin.module(xetune-apply{db=absent.db strict=true})' \
 // RUN:   --split-input-file --verify-diagnostics %s | FileCheck %s
 
 // CHECK: xetune.config = {dpas_m = 8 {{.*}} k_tile = 16 {{.*}} wg_m = 24 {{.*}} xetune.target = "b580"

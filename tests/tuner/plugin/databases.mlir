@@ -14,6 +14,7 @@
 // RUN: xetune extract %s > run.yaml
 // RUN: xetune tune run.yaml --device model --target b580 --budget 1 --space '{wg_m: 48}'
 // RUN: apply strict=true | FileCheck %s --check-prefix=HIT
+// RUN: cp xetune.db "my own.db" && apply "db={my own.db} strict=true" | FileCheck %s --check-prefix=HIT
 // HIT: remark: xetune: estimated config ({{[0-9.]+}} us on model) for {{.*}} accumulate{{$}}
 // HIT: wg_m = 48 {{.*}} xetune.target = "b580"
 
@@ -38,10 +39,10 @@
 // ILLEGAL: remark: xetune: nearest config {{.*}}; a stored config was skipped, as it is illegal today
 // ILLEGAL: sg_m = 8
 
-// RUN: fails db=%s | FileCheck %s --check-prefix=BROKEN
+// RUN: fails db=run.yaml | FileCheck %s --check-prefix=BROKEN
 // RUN: head -c 5000 xetune.db > cut.db
 // RUN: fails db=cut.db | FileCheck %s --check-prefix=CUT
-// BROKEN: error: xetune: {{.*}}databases.mlir: file is not a database
+// BROKEN: error: xetune: run.yaml: file is not a database
 // CUT: error: xetune: cut.db: {{.*}}damaged
 
 // RUN: fails target=b58 | grep "unknown target 'b58'"

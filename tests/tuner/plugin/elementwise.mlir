@@ -1,8 +1,8 @@
 // The elementwise ops that no matmul absorbs. Each case is matched, and then run.
-// RUN: %opt --pass-pipeline='builtin.module(xetune-apply{db=%t.none})' --verify-diagnostics %s -o /dev/null
+// RUN: %opt --pass-pipeline='builtin.module(xetune-apply{db=absent.db})' --verify-diagnostics %s -o /dev/null
 // RUN: xetune extract %s > %t.yaml
 // RUN: xetune lookup %t.yaml --db %t.none --target b580 --json > %t.jsonl
-// RUN: %compare %s --kernels %t.jsonl --pipeline 'xetune-apply{db=%t.none},xetune-lower' | FileCheck %s
+// RUN: %compare %s --kernels %t.jsonl --pipeline 'xetune-apply{db=absent.db},xetune-lower' | FileCheck %s
 
 #all = affine_map<(i, j) -> (i, j)>
 #turned = affine_map<(i, j) -> (j, i)>

@@ -2,7 +2,7 @@
 // RUN: xetune extract %s | tee %t.yaml | grep 'kernel: gather, rows: 9, cols: 12, count: 2'
 // RUN: xetune lookup %t.yaml --db %t.none --target b580 --json > %t.jsonl
 // RUN: %compare %s --plain %S/Inputs/slices.mlir --kernels %t.jsonl \
-// RUN:   --pipeline 'xetune-apply{db=%t.none},xetune-lower' | FileCheck %s
+// RUN:   --pipeline 'xetune-apply{db=absent.db},xetune-lower' | FileCheck %s
 
 // CHECK: rows agrees
 // CHECK: 1 launches

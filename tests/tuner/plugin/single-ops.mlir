@@ -1,10 +1,10 @@
 // The ops that are a kernel by themselves. Each case is matched, and then run.
-// RUN: %opt --pass-pipeline='builtin.module(xetune-apply{db=%t.none})' --verify-diagnostics %s -o /dev/null
+// RUN: %opt --pass-pipeline='builtin.module(xetune-apply{db=absent.db})' --verify-diagnostics %s -o /dev/null
 // RUN: xetune extract %s > %t.yaml
 // RUN: xetune lookup %t.yaml --db %t.none --target b580 --json > %t.jsonl
-// RUN: %compare %s --kernels %t.jsonl --pipeline 'xetune-apply{db=%t.none},xetune-lower' | FileCheck %s
+// RUN: %compare %s --kernels %t.jsonl --pipeline 'xetune-apply{db=absent.db},xetune-lower' | FileCheck %s
 // RUN: env XETUNE_TEST_DISCRETE=1 %compare %s --kernels %t.jsonl \
-// RUN:   --pipeline 'xetune-apply{db=%t.none},xetune-lower{copy=true}' | FileCheck %s
+// RUN:   --pipeline 'xetune-apply{db=absent.db},xetune-lower{copy=true}' | FileCheck %s
 
 // CHECK: embedding agrees
 func.func @embedding(%table: tensor<9x24xf16>) -> tensor<2x3x24xf16> {

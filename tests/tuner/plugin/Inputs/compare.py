@@ -13,7 +13,7 @@ import sys
 
 DECOMPOSE = os.path.join(os.path.dirname(__file__), "decompose.mlir")
 TO_LLVM = [
-    f"--transform-preload-library=transform-library-paths={DECOMPOSE}",
+    f"--transform-preload-library=transform-library-paths={{{DECOMPOSE}}}",
     "--transform-interpreter",
     "--one-shot-bufferize=bufferize-function-boundaries"
     " function-boundary-type-conversion=identity-layout-map",
