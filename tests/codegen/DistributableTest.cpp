@@ -77,8 +77,9 @@ TEST(Distributable, AgreesWithMlirButForThreeKnownKinds) {
         << testing::PrintToString(shape) << toString(layout);
     ++kinds[kind];
     // The generator relies on this to choose its level.
-    if (ours && mlirAcceptsSubgroupLevel(shape, layout))
+    if (ours && mlirAcceptsSubgroupLevel(shape, layout)) {
       ASSERT_TRUE(theirs);
+    }
   }
   EXPECT_EQ(kinds.size(), 5U) << testing::PrintToString(kinds);
   EXPECT_GT(kinds["both accept"], 1000);

@@ -7,8 +7,10 @@ target_include_directories(XetunePlugin PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(XetunePlugin
   PRIVATE xetune-linalg xetune-codegen xetune-db xetune-mlir)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_options(XetunePlugin PRIVATE
-  LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+  "LINKER:--version-script=${exports}" LINKER:--no-undefined)
+set_target_properties(XetunePlugin PROPERTIES LINK_DEPENDS ${exports})
 
 # A precompiled header serves only files that have the same definitions.
 set_target_properties(XetunePlugin PROPERTIES DEFINE_SYMBOL "")
