@@ -1,6 +1,6 @@
 #include "codegen/Compiler.h"
 
-#include "codegen/Generate.h"
+#include "codegen/kernels/Generate.h"
 #include "space/Text.h"
 #include "space/Versions.h"
 

@@ -3,7 +3,7 @@
 // compile.
 #include "codegen/Compiler.h"
 #include "codegen/Files.h"
-#include "codegen/Generate.h"
+#include "codegen/kernels/Generate.h"
 #include "tests/Support.h"
 
 #include "llvm/Support/Program.h"

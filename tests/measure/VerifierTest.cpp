@@ -1,7 +1,7 @@
 // Each fault is put into a real kernel, which then runs on the cpu device.
 #include "measure/Verifier.h"
 #include "codegen/Compiler.h"
-#include "codegen/Generate.h"
+#include "codegen/kernels/Generate.h"
 #include "codegen/llvm/Spirv.h"
 #include "space/Error.h"
 #include "tests/Support.h"

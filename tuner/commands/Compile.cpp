@@ -1,4 +1,4 @@
-#include "codegen/Generate.h"
+#include "codegen/kernels/Generate.h"
 #include "space/Text.h"
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"

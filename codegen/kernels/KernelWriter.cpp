@@ -1,0 +1,271 @@
+// The writer's values, scalars, control flow and module. KernelWriterTiles.cpp
+// has its operations on tiles.
+#include "codegen/kernels/KernelWriter.h"
+
+#include "space/Error.h"
+
+namespace xetune {
+
+static std::string memrefType(const Tensor &tensor) {
+  return cat("memref<", join(tensor.shape, "x"), "x", toString(tensor.type),
+             ">");
+}
+
+KernelWriter::KernelWriter(std::string name, std::vector<Tensor> tensors,
+                           Dim3 grid, int64_t subgroups, Level level)
+    : level(level), launch{.kernel = std::move(name),
+                           .grid = grid,
+                           .block = {subgroups * kLanes, 1, 1}},
+      arguments(std::move(tensors)) {
+  for (const Tensor &tensor : arguments)
+    launch.arguments.push_back(tensor.name);
+}
+
+std::string KernelWriter::freshValue(std::string_view name) {
+  return names.emplace(cat("%", names.size()), name).first->first;
+}
+
+void KernelWriter::suggestName(const std::string &value,
+                               std::string_view name) {
+  if (auto found = names.find(value);
+      found != names.end() && found->second.empty())
+    found->second = name;
+}
+
+void KernelWriter::line(const std::string &operation) {
+  body += cat(std::string(2 + 2 * scopes.size(), ' '), operation, "\n");
+}
+
+std::string KernelWriter::define(const std::string &operation,
+                                 std::string_view name) {
+  std::string value = freshValue(name);
+  line(cat(value, " = ", operation));
+  return value;
+}
+
+std::string KernelWriter::compute(const std::string &operation,
+                                  std::string_view name) {
+  for (const auto &scope : scopes)
+    if (auto found = scope.find(operation); found != scope.end())
+      return found->second;
+  return scopes.back()[operation] = define(operation, name);
+}
+
+std::string KernelWriter::constant(const std::string &literalAndType,
+                                   std::string_view name) {
+  auto [entry, isNew] = scopes.front().try_emplace(literalAndType);
+  if (isNew) {
+    entry->second = freshValue(name);
+    constants +=
+        cat("    ", entry->second, " = arith.constant ", literalAndType, "\n");
+  }
+  return entry->second;
+}
+
+std::string KernelWriter::valueOf(const IndexExpr &expr) {
+  if (expr.text.starts_with('%'))
+    return expr.text;
+  if (expr.operands.empty())
+    return constant(cat(expr.text, " : ", expr.type),
+                    cat("c", expr.text, expr.type == "i32" ? "_i32" : ""));
+  Words operands;
+  for (const IndexExpr::Ref &operand : expr.operands)
+    operands.push_back(valueOf(*operand));
+  return compute(cat("arith.", expr.text, " ", join(operands), " : ",
+                     expr.operands.back()->type,
+                     expr.text == "index_cast" ? " to " + expr.type : ""));
+}
+
+std::string KernelWriter::valueOf(const Index &index, const std::string &type) {
+  return valueOf(*index.as(type));
+}
+
+std::string KernelWriter::valueOf(const Condition &condition) {
+  return condition.always() ? constant("true", "true")
+                            : valueOf(*condition.test);
+}
+
+Index KernelWriter::let(std::string_view name, const Index &index) {
+  if (!index.variable)
+    return index;
+  std::string value = valueOf(index, index.variable->type);
+  suggestName(value, name);
+  return Index::named(value, index.variable->type);
+}
+
+Condition KernelWriter::let(std::string_view name, const Condition &condition) {
+  if (condition.always())
+    return condition;
+  std::string value = valueOf(condition);
+  suggestName(value, name);
+  return Condition::named(value, condition.test->type);
+}
+
+Tile KernelWriter::let(std::string_view name, const Tile &tile) {
+  suggestName(tile.name, name);
+  return tile;
+}
+
+Index KernelWriter::workgroupId(int axis) {
+  if (launch.grid[axis] == 1)
+    return 0;
+  std::string letter(1, "xyz"[axis]);
+  return Index::named(compute("gpu.block_id " + letter, "wg_id_" + letter));
+}
+
+Index KernelWriter::subgroupId() {
+  return Index::named(compute("gpu.subgroup_id : index", "sg_id"));
+}
+
+Index KernelWriter::laneId() {
+  return Index::named(compute("gpu.lane_id", "lane"));
+}
+
+Position KernelWriter::subgroupOffsets(const Shape &shape,
+                                       const Layout &layout) {
+  // MLIR checks this for a tile that it spreads itself.
+  if (auto reason = whyNotDistributable(shape, layout))
+    throw CandidateError(Status::CompileError, *reason);
+  Shape strides = subgroupStrides(layout);
+  Position offsets(shape.size());
+  for (size_t dim = 0; dim < shape.size(); ++dim)
+    if (layout.sgData[dim] < shape[dim])
+      offsets[dim] = subgroupId() / strides[dim] % layout.sgLayout[dim] *
+                     layout.sgData[dim];
+  return offsets;
+}
+
+std::string KernelWriter::address(const Tensor &tensor, const Index &elements) {
+  Index base = Index::named(
+      compute(cat("memref.extract_aligned_pointer_as_index %", tensor.name,
+                  " : ", memrefType(tensor), " -> index"),
+              tensor.name + "_base"));
+  return compute(cat("arith.index_cast ",
+                     valueOf(base + widen(elements) * byteSize(tensor.type)),
+                     " : index to i64"),
+                 tensor.name + "_ptr");
+}
+
+void KernelWriter::region(const std::string &opening,
+                          const std::function<void()> &writeBody,
+                          const std::string &closing) {
+  line(opening + " {");
+  scopes.emplace_back();
+  writeBody();
+  scopes.pop_back();
+  line("}" + closing);
+}
+
+KernelWriter::Tiles KernelWriter::loop(const Loop &loop, const Tiles &carried,
+                                       const LoopBody &writeBody) {
+  // The counter has 32 bits, as block coordinates do.
+  Words bounds;
+  for (const Index &bound : {loop.from, loop.to, Index(loop.step)})
+    bounds.push_back(valueOf(bound, "i32"));
+  std::string counter = freshValue(loop.name + "_i32");
+  std::string opening = cat("scf.for ", counter, " = ", bounds[0], " to ",
+                            bounds[1], " step ", bounds[2]);
+  Tiles inside = carried;
+  Tiles results = carried;
+  Words initializers;
+  Words types;
+  for (size_t i = 0; i < carried.size(); ++i) {
+    inside[i].name = freshValue();
+    results[i].name = freshValue();
+    initializers.push_back(cat(inside[i].name, " = ", carried[i].name));
+    types.push_back(typeOf(carried[i]));
+  }
+  if (!carried.empty())
+    opening = cat(namesOf(results), " = ", opening, " iter_args(",
+                  join(initializers), ") -> (", join(types), ")");
+  auto writeIteration = [&] {
+    Tiles next =
+        writeBody(let(loop.name, widen(Index::named(counter, "i32"))), inside);
+    for (size_t i = 0; i < next.size(); ++i)
+      for (const Tile &tile : {inside[i], results[i]})
+        suggestName(tile.name, names.at(next[i].name));
+    if (!next.empty())
+      line(cat("scf.yield ", namesOf(next), " : ", join(types)));
+  };
+  region(opening + " : i32", writeIteration, resultLayouts(carried));
+  return results;
+}
+
+void KernelWriter::when(const Condition &condition,
+                        const std::function<void()> &writeBody) {
+  if (condition.always())
+    writeBody();
+  else
+    region("scf.if " + valueOf(condition), writeBody);
+}
+
+std::string KernelWriter::alias(std::string_view name,
+                                std::string_view attribute) {
+  aliases.insert(cat("#", name, " = ", attribute, "\n"));
+  return cat("#", name);
+}
+
+std::string KernelWriter::alias(const NamedLayout &layout) {
+  if (level == Level::Workgroup)
+    return alias(layout.name, toString(layout));
+  return alias(layout.name, toString(Layout{.instData = layout.instData}));
+}
+
+std::string KernelWriter::cacheHints(std::string_view policy) {
+  std::string hint = alias(policy, cat("#xegpu.cache_hint<", policy, ">"));
+  return cat("l1_hint = ", hint, ", l2_hint = ", hint, ", l3_hint = ", hint);
+}
+
+/// As in MLIR's own output, a name that is taken gets a suffix, and the values
+/// without a name are numbered in order.
+std::string KernelWriter::function() const {
+  Words parameters;
+  std::map<std::string, int> uses;
+  for (const Tensor &tensor : arguments) {
+    parameters.push_back(cat("%", tensor.name, ": ", memrefType(tensor)));
+    ++uses[tensor.name];
+  }
+  std::string text = cat(
+      "  gpu.func @", launch.kernel, "(", join(parameters),
+      ") kernel attributes {intel_reqd_sub_group_size = ", kLanes,
+      " : i32, known_block_size = array<i32: ", join(launch.block), ">} {\n");
+  std::string numbered = constants + body;
+  std::map<std::string, std::string> spellings;
+  size_t done = 0;
+  for (size_t at = 0; (at = numbered.find('%', at)) != std::string::npos;) {
+    size_t end = numbered.find_first_not_of("0123456789", at + 1);
+    if (auto value = names.find(numbered.substr(at, end - at));
+        value != names.end()) {
+      auto [spelling, isNew] = spellings.insert(*value);
+      if (std::string &name = spelling->second; isNew)
+        if (int earlier = uses[name]++; earlier > 0 || name.empty())
+          name += cat(name.empty() ? "" : "_", earlier);
+      text += cat(numbered.substr(done, at + 1 - done), spelling->second);
+      done = end;
+    }
+    at = end;
+  }
+  return cat(text, numbered.substr(done), "    gpu.return\n  }\n");
+}
+
+KernelSource
+KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
+                     const Target &target, int64_t grf) {
+  KernelSource source{.grf = grf,
+                      .buildFlags = cat("-cl-intel-", grf, "-GRF-per-thread")};
+  std::set<std::string> aliases;
+  std::string functions;
+  for (const KernelWriter *kernel : kernels) {
+    source.launches.push_back(kernel->launch);
+    aliases.insert(kernel->aliases.begin(), kernel->aliases.end());
+    functions += kernel->function();
+  }
+  // MLIR 22 knows two chips, and lowers alike for every Xe2 part.
+  const char *chip = target.oclocDevice.starts_with("pvc") ? "pvc" : "bmg";
+  source.xegpu =
+      cat(join(aliases, ""), "gpu.module @kernels [#xevm.target<chip = \"",
+          chip, "\">] {\n", functions, "}\n");
+  return source;
+}
+
+} // namespace xetune

@@ -1,0 +1,104 @@
+#include "codegen/kernels/Lanes.h"
+
+namespace xetune::lanes {
+
+Tile scalar(KernelWriter &w, double value) {
+  return w.splat(value, ElementType::F32);
+}
+
+Tile integers(KernelWriter &w, const Shape &values) {
+  Tile result{.type = ElementType::I32, .shape = {std::ssize(values)}};
+  result.name = w.constant(
+      cat("dense<[", join(values), "]> : ", w.typeOf(result)), "cst");
+  return result;
+}
+
+Tile toI32(KernelWriter &w, const Index &index) {
+  return {.name = w.valueOf(index, "i32"), .type = ElementType::I32};
+}
+
+Tile element(KernelWriter &w, const Tile &vector, int64_t index) {
+  if (vector.shape.empty())
+    return vector;
+  return {.name = w.compute(cat("vector.extract ", vector.name, "[", index,
+                                "] : ", toString(vector.type), " from ",
+                                w.typeOf(vector))),
+          .type = vector.type};
+}
+
+Tile slice(KernelWriter &w, const Tile &vector, int64_t first, int64_t size) {
+  if (size == count(vector))
+    return vector;
+  return w.computeLike({.type = vector.type, .shape = {size}},
+                       cat("vector.extract_strided_slice ", vector.name,
+                           " {offsets = [", first, "], sizes = [", size,
+                           "], strides = [1]} : ", w.typeOf(vector), " to "));
+}
+
+Tile vectorOf(KernelWriter &w, const std::vector<Tile> &scalars) {
+  return w.computeLike(
+      {.type = scalars.front().type, .shape = {std::ssize(scalars)}},
+      cat("vector.from_elements ", KernelWriter::namesOf(scalars), " : "));
+}
+
+static std::vector<Tile> elementsOf(KernelWriter &w, const Tile &value) {
+  std::vector<Tile> scalars;
+  scalars.reserve(count(value));
+  for (int64_t i = 0; i < count(value); ++i)
+    scalars.push_back(element(w, value, i));
+  return scalars;
+}
+
+Tile combine(KernelWriter &w, const Reduction &how, std::vector<Tile> values) {
+  for (size_t next = 0; next + 1 < values.size(); next += 2)
+    values.push_back(w.apply(how.op, {values[next], values[next + 1]}));
+  return values.back();
+}
+
+Tile withinLane(KernelWriter &w, const Reduction &how,
+                const std::vector<Tile> &values) {
+  return combine(w, how, elementsOf(w, combine(w, how, values)));
+}
+
+Tile acrossLanes(KernelWriter &w, const Reduction &how, const Tile &value) {
+  std::vector<Tile> scalars = elementsOf(w, value);
+  for (Tile &each : scalars)
+    each.name = w.define(cat("gpu.subgroup_reduce ", how.kind, " ", each.name,
+                             " uniform : (f32) -> f32"));
+  return value.shape.empty() ? scalars.front() : vectorOf(w, scalars);
+}
+
+Tile shiftedExp2(KernelWriter &w, const Tile &x, const Tile &max,
+                 double factor) {
+  Tile below = w.apply("arith.subf", {x, max});
+  return w.apply("math.exp2",
+                 {w.apply("arith.mulf", {below, w.splatLike(factor, below)})});
+}
+
+/// The operands and attributes of a scattered load or store.
+static std::string chunkAccess(KernelWriter &w, const std::string &address,
+                               const Index &offset, const Condition &mask,
+                               int64_t size, std::string_view policy) {
+  std::string at = w.valueOf(offset);
+  return cat(address, "[", at, "], ", w.valueOf(mask), " <{",
+             size > 1 ? cat("chunk_size = ", size, " : i64, ") : "",
+             w.cacheHints(policy), "}> : ");
+}
+
+Tile loadChunk(KernelWriter &w, const std::string &address, ElementType type,
+               const Index &offset, int64_t size) {
+  Tile result{.type = type, .shape = size > 1 ? Shape{size} : Shape{}};
+  result.name = w.define(
+      cat("xegpu.load ", chunkAccess(w, address, offset, {}, size, "cached"),
+          "i64, index, i1 -> ", w.typeOf(result)));
+  return result;
+}
+
+void storeChunk(KernelWriter &w, const Tile &value, const std::string &address,
+                const Index &offset, const Condition &mask) {
+  w.line(cat("xegpu.store ", value.name, ", ",
+             chunkAccess(w, address, offset, mask, count(value), "write_back"),
+             w.typeOf(value), ", i64, index, i1"));
+}
+
+} // namespace xetune::lanes

@@ -1,0 +1,193 @@
+// A matmul as workgroup-level XeGPU.
+#include "codegen/kernels/Activations.h"
+#include "codegen/kernels/Generate.h"
+#include "codegen/kernels/matmul/MatmulMainLoop.h"
+#include "codegen/kernels/matmul/ScaledProduct.h"
+#include "space/Error.h"
+
+#include <algorithm>
+
+namespace xetune {
+static const Tensor &named(const std::vector<Tensor> &tensors,
+                           std::string_view name) {
+  return *std::ranges::find(tensors, name, &Tensor::name);
+}
+
+/// Applies `accumulate` and the epilogue to a tile of A B, and stores it.
+static void writeOutput(KernelWriter &w, const Matmul &mm, const Index &batch,
+                        const Tile &products, const Place &at) {
+  std::vector<Tensor> tensors = mm.tensors();
+  Matrix c = matrixOf(w, tensors.back(), batch);
+  Tile tile = w.convert(products, mm.epilogueType());
+  auto add = [&](const Matrix &from) {
+    Tile other = loadTile(w, from, at, tile.shape, tile.layout);
+    tile = w.sum(tile, w.convert(other, tile.type));
+  };
+  if (mm.accumulate)
+    add(c);
+  for (Epilogue step : mm.epilogue) {
+    switch (step) {
+    case Epilogue::Bias: {
+      // A matrix whose rows are all the same row.
+      Matrix bias = matrixOf(w, named(tensors, "bias"));
+      bias.shape = c.shape;
+      bias.strides = {0, 1};
+      add(bias);
+      break;
+    }
+    case Epilogue::Add:
+      add(matrixOf(w, named(tensors, "D"), batch));
+      break;
+    case Epilogue::Relu:
+      tile = relu(w, tile);
+      break;
+    case Epilogue::Gelu:
+      tile = gelu(w, tile);
+      break;
+    case Epilogue::Silu:
+      tile = silu(w, tile);
+      break;
+    }
+  }
+  storeTile(w, c, at, w.convert(tile, mm.out));
+}
+
+namespace {
+
+/// The first launch: the K loop, then the output or the partial sums.
+class ProductWriter : MatmulMainLoop {
+public:
+  ProductWriter(KernelWriter &w, const Matmul &mm, const Point &p)
+      : MatmulMainLoop(w, mm, p) {}
+
+  void write() {
+    prefetchPrologue();
+    // Each round of a round-robin layout has an accumulator of its own, since
+    // MLIR 22 cannot deal one dimension while it replicates K.
+    std::vector<Tile> sums(
+        tiling.roundsM * tiling.roundsN,
+        w.splat(0, mm.accumulator(), round, {layouts.c, "c"}));
+    sums = loopOverK(sums, std::bind_front(&ProductWriter::step, this));
+
+    for (int64_t i = 0; i < std::ssize(sums); ++i) {
+      Place at{.row = rowOf(i / tiling.roundsN),
+               .column = columnOf(i % tiling.roundsN)};
+      if (p[SplitK] == 1)
+        writeOutput(w, mm, batch, sums[i], at);
+      else
+        storeTile(w, partials(), at, sums[i]);
+    }
+  }
+
+private:
+  std::vector<Tile> step(const Index &k, std::vector<Tile> sums) {
+    std::vector<Tile> tilesOfA;
+    std::vector<Tile> tilesOfB;
+    for (int64_t i = 0; i < tiling.roundsM; ++i) {
+      Tile loaded = loadTile(w, mm.transposeA ? a.transposed() : a,
+                             {.row = rowOf(i), .column = k},
+                             {round[0], p[KTile]}, {layouts.loadA, "load_a"});
+      tilesOfA.push_back(
+          w.let("A_operand", w.relayout(loaded, {layouts.dpasA, "dpas_a"})));
+    }
+    for (int64_t j = 0; j < tiling.roundsN; ++j) {
+      Tile loaded = loadTile(w, mm.transposeB ? b.transposed() : b,
+                             {.row = k, .column = columnOf(j)},
+                             {p[KTile], round[1]}, {layouts.loadB, "load_b"});
+      tilesOfB.push_back(
+          w.let("B_operand", w.relayout(loaded, {layouts.dpasB, "dpas_b"})));
+    }
+    prefetchAhead(k);
+    for (int64_t i = 0; i < std::ssize(sums); ++i)
+      sums[i] = w.let("acc", w.dpas(tilesOfA[i / tiling.roundsN],
+                                    tilesOfB[i % tiling.roundsN], sums[i]));
+    return sums;
+  }
+};
+
+} // namespace
+
+/// The second launch of split-K. It adds in a fixed order, so that the result
+/// does not depend on timing as it would with atomics.
+static KernelWriter writeReduction(const Matmul &mm, int64_t splitK) {
+  Tensor partials = mm.partials(splitK);
+  std::vector<Tensor> arguments = mm.tensors();
+  arguments.erase(arguments.begin(), arguments.begin() + mm.factors());
+  arguments.insert(arguments.begin(), partials);
+  Shape shape = {kReduceRows, kReduceColumns};
+  NamedLayout layout{{.sgLayout = {1, kReduceColumns / kLanes},
+                      .sgData = {kReduceRows, kLanes},
+                      .instData = {kReduceRows, kLanes}},
+                     "partials"};
+  KernelWriter w(
+      "matmul_reduce", arguments,
+      {ceilDiv(mm.n, kReduceColumns), ceilDiv(mm.m, kReduceRows), mm.batch},
+      product(layout.sgLayout));
+
+  Index batch = w.workgroupId(2);
+  Place at{.row = w.let("wg_row", w.workgroupId(1) * kReduceRows),
+           .column = w.let("wg_column", w.workgroupId(0) * kReduceColumns)};
+  std::vector<Tile> total =
+      w.loop({.name = "split", .to = splitK},
+             {w.splat(0, partials.type, shape, layout)},
+             [&](const Index &split, const std::vector<Tile> &carried) {
+               Matrix from = matrixOf(w, partials, batch * splitK + split);
+               Tile part = loadTile(w, from, at, shape, layout);
+               return std::vector{w.let("acc", w.sum(carried[0], part))};
+             });
+  writeOutput(w, mm, batch, total[0], at);
+  return w;
+}
+
+static KernelWriter::Level levelFor(const Matmul &mm, const Point &p) {
+  MatmulLayouts layouts(mm, p);
+  Shape a = {int64_t{p[SgLayoutM]} * p[SgM], p[KTile]};
+  Shape b = {p[KTile], int64_t{p[SgLayoutN]} * p[SgN]};
+  return mlirAcceptsSubgroupLevel(a, layouts.loadA) &&
+                 mlirAcceptsSubgroupLevel(b, layouts.loadB)
+             ? KernelWriter::Level::Workgroup
+             : KernelWriter::Level::Subgroup;
+}
+
+/// Writes the first launch with `writeProduct`, and the second of split-K.
+static KernelSource
+launches(const Kernel &kernel, const Matmul &mm, const Point &p,
+         KernelWriter::Level level,
+         void (*writeProduct)(KernelWriter &, const Matmul &, const Point &)) {
+  MatmulTiling tiling(mm, p);
+  // MLIR sees one round at a time, and so cannot check the whole tile.
+  if (auto reason =
+          whyNotDistributable({p[WgM], p[WgN]}, MatmulLayouts(mm, p).c))
+    throw CandidateError(Status::CompileError, *reason);
+  std::vector<Tensor> arguments = mm.tensors();
+  if (p[SplitK] > 1) {
+    arguments.resize(mm.factors());
+    arguments.push_back(mm.partials(p[SplitK]));
+  }
+  KernelWriter product(kernel.problem.kernel, arguments,
+                       {tiling.tilesM * tiling.tilesN, p[SplitK], mm.batch},
+                       tiling.subgroups, level);
+  writeProduct(product, mm, p);
+  if (p[SplitK] == 1)
+    return KernelWriter::finish({&product}, kernel.target, p[Grf]);
+
+  KernelWriter reduction = writeReduction(mm, p[SplitK]);
+  KernelSource source =
+      KernelWriter::finish({&product, &reduction}, kernel.target, p[Grf]);
+  source.scratch = {arguments.back()};
+  return source;
+}
+
+KernelSource matmulSource(const Kernel &kernel, const Point &p) {
+  Matmul mm(kernel.problem);
+  return launches(kernel, mm, p, levelFor(mm, p), [](auto &...arguments) {
+    ProductWriter(arguments...).write();
+  });
+}
+
+KernelSource scaledMatmulSource(const Kernel &kernel, const Point &p) {
+  return launches(kernel, Matmul(kernel.problem), p, KernelWriter::Level::Lane,
+                  writeScaledProduct);
+}
+
+} // namespace xetune

@@ -1,0 +1,74 @@
+// What softmax and layernorm have in common: passes over a subgroup's share of
+// its rows, and reductions over whole rows. It works at lane level.
+#pragma once
+
+#include "codegen/kernels/Lanes.h"
+#include "space/reduction/RowReduction.h"
+
+namespace xetune {
+
+/// One scalar for each of a subgroup's rows.
+using PerRow = std::vector<Tile>;
+using RowTotals = std::function<PerRow()>;
+
+/// A lane's share of one workgroup tile.
+struct RowTile {
+  struct Chunk {
+    /// A chunk past the end of the row repeats the first one.
+    Index column;
+    Condition inside;
+  };
+  std::vector<Chunk> chunks;
+  /// X in f32, by row and by chunk.
+  std::vector<std::vector<Tile>> x;
+};
+
+class RowWriter {
+public:
+  RowWriter(const Kernel &kernel, const Point &p);
+
+  size_t height() const { return starts.size(); }
+
+  using PassBody = std::function<std::vector<Tile>(const RowTile &,
+                                                   const std::vector<Tile> &)>;
+  /// Visits each tile along the rows.
+  std::vector<Tile> pass(const std::vector<Tile> &carried,
+                         const PassBody &body);
+
+  /// `value`, or `filler` if its chunk is past the end.
+  Tile masked(const RowTile::Chunk &chunk, const Tile &value, double filler);
+  /// Combines what all the lanes that share a row have for it. Each call of the
+  /// result writes the code that fetches the totals. Call it again after a
+  /// later `acrossRow`: Intel's CPU OpenCL runtime keeps one subgroup's totals
+  /// for all when they live from one barrier past another.
+  RowTotals acrossRow(const lanes::Reduction &how, PerRow values);
+
+  Tile firstOfRow(size_t row);
+  /// A chunk of the `argument`-th tensor, which is one row long.
+  Tile loadVector(size_t argument, const RowTile::Chunk &chunk);
+  void store(size_t row, const RowTile::Chunk &chunk, const Tile &y);
+
+  KernelSource finish() const;
+
+  const RowReduction rows;
+  const RowTiling tiling;
+  KernelWriter w;
+  /// The one tile, if the rows stay in registers from pass to pass.
+  std::optional<RowTile> resident;
+
+private:
+  Tile read(size_t argument, const Index &offset, int64_t size);
+  RowTile load(const Index &column);
+  RowTotals acrossSubgroups(const lanes::Reduction &how, const PerRow &values);
+
+  const Target &target;
+  const Point &p;
+  Words addresses;
+  /// The offset of each row. A row past the last one repeats the last.
+  std::vector<Index> starts;
+  std::vector<Condition> rowInside;
+  /// Where the subgroup's tile lies in the workgroup's.
+  Position corner;
+};
+
+} // namespace xetune

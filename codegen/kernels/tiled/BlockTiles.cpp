@@ -1,0 +1,92 @@
+// Moves a tile with 2-D block messages, one matrix of it at a time. The
+// hardware pads and clips rows and columns, so only the other dimensions need a
+// test.
+#include "codegen/kernels/Blocks.h"
+#include "codegen/kernels/tiled/TileWriter.h"
+
+namespace xetune {
+namespace {
+
+struct Corner {
+  Matrix matrix;
+  Place at;
+};
+
+} // namespace
+
+bool blocksSuitWorkgroup(const TiledKernel &kernel, const Tiling &tiling) {
+  size_t rows = kernel.op.rank() - 2;
+  const Shape &counts = tiling.layout.sgLayout;
+  const Shape &periods = kernel.messages.periods;
+  return counts[rows] * counts[rows + 1] == tiling.subgroups() &&
+         periods[0] % tiling.wg[rows] == 0 &&
+         periods[1] % tiling.wg[rows + 1] == 0;
+}
+
+static Corner cornerIn(TileWriter &t, const Part &part, const Operand &operand,
+                       const Position &position) {
+  const Tensor &tensor = operand.tensor;
+  Plane plane = planeOf(t.op, part, operand);
+  Position at = t.positionIn(operand, position);
+  // As indices, from which the lowering can tell how the address is aligned.
+  Shape strides = denseStrides(tensor.shape);
+  Index start = 0;
+  for (size_t dim = 0; dim + 1 < at.size(); ++dim)
+    if (dim != plane.rowDim && tensor.shape[dim] > 1)
+      start = start + widen(at[dim]) * strides[dim];
+  return {.matrix = {.name = tensor.name,
+                     .address = t.w.address(tensor, start),
+                     .type = tensor.type,
+                     .shape = {plane.shape[0], plane.shape[1]},
+                     .strides = {plane.strides[0], plane.strides[1]}},
+          .at = {.row = at[plane.rowDim], .column = at.back()}};
+}
+
+static Shape lastTwo(const Shape &shape) {
+  return {shape.end() - 2, shape.end()};
+}
+
+static void moveMatrix(TileWriter &t, const Part &part, const Position &at,
+                       const Layout &loaded) {
+  Shape shape = {loaded.sgLayout[0] * loaded.sgData[0],
+                 loaded.sgLayout[1] * loaded.sgData[1]};
+  // A store takes smaller blocks than a load.
+  NamedLayout stored{loaded, "store"};
+  stored.instData = {std::min(loaded.instData[0], kMaxStoredRows),
+                     kLanes * blockLaneWidth(t.op.type())};
+  std::vector<Tile> inputs;
+  for (const Operand &input : part.inputs) {
+    Corner from = cornerIn(t, part, input, at);
+    inputs.push_back(t.w.relayout(
+        loadTile(t.w, from.matrix, from.at, shape, {loaded, "load"}), stored));
+  }
+  Corner to = cornerIn(t, part, t.op.output, at);
+  storeTile(t.w, to.matrix, to.at, t.compute(inputs));
+}
+
+void writeBlocks(TileWriter &t, const TilePlace &place) {
+  const Layout &whole = t.tiling.layout;
+  Layout layout{.sgLayout = lastTwo(whole.sgLayout),
+                .sgData = lastTwo(whole.sgData),
+                .instData = lastTwo(whole.instData)};
+  Position origin = place.origin;
+  if (!blocksSuitWorkgroup(t.kernel, t.tiling)) {
+    origin = t.subgroupOrigin(origin);
+    layout.sgLayout = {1, 1};
+  }
+  size_t rows = t.op.rank() - 2;
+  Shape matrix(rows, 1);
+  matrix.insert(matrix.end(), layout.sgData.begin(), layout.sgData.end());
+  forEachTile(whole.sgData, matrix, [&](const Shape &offset) {
+    Position at = moved(origin, {offset.begin(), offset.end()});
+    Condition exists;
+    for (size_t dim = 0; dim < at.size(); ++dim)
+      if (const auto &end = place.ends[dim];
+          end && (dim < rows || t.kernel.messages.periods[dim - rows] != 0))
+        exists = exists & (at[dim] < *end);
+    t.w.when(t.w.let("inside", exists),
+             [&] { moveMatrix(t, place.part, at, layout); });
+  });
+}
+
+} // namespace xetune

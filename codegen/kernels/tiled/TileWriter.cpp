@@ -1,0 +1,145 @@
+#include "codegen/kernels/tiled/TileWriter.h"
+
+#include "codegen/kernels/Activations.h"
+#include "codegen/kernels/Lanes.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+TileWriter::TileWriter(KernelWriter &w, const TiledKernel &kernel,
+                       const Tiling &tiling)
+    : w(w), kernel(kernel), op(kernel.op), tiling(tiling),
+      needs64Bits(std::ranges::any_of(op.tensors(), [](const Tensor &tensor) {
+        return product(tensor.shape) > kMaxSize;
+      })) {
+  if (op.hasRunTimeSizes())
+    for (int64_t i = 0; i < op.table->shape[0]; ++i)
+      tableAt(i);
+}
+
+Index TileWriter::coordinate(const Index &index) const {
+  return needs64Bits ? widen(index) : narrow(index);
+}
+
+/// A position past the table belongs to a lane that is masked off.
+Index TileWriter::tableAt(const Index &position) {
+  const Tensor &table = op.table.value();
+  auto [entry, isNew] = entries.try_emplace(
+      w.address(table, minimum(position, table.shape[0] - 1)));
+  if (isNew) {
+    Tile loaded = w.let(table.name + "_entry",
+                        lanes::loadChunk(w, entry->first, table.type, 0, 1));
+    entry->second = coordinate(Index::named(loaded.name, "i32"));
+  }
+  return entry->second;
+}
+
+Index TileWriter::valueOf(const Size &size) {
+  if (!size.argument)
+    return size.value;
+  Index given = tableAt(*size.argument);
+  return size.covers ? (given + (size.covers - 1)) / given : given;
+}
+
+Position TileWriter::positionIn(const Operand &operand, Position at) {
+  auto after = [&](size_t dim) { return at.begin() + long(dim) + 1; };
+  auto take = Overloaded{
+      [&](const step::Pick &s) { at = picked(at, s.dims); },
+      [&](const step::Merge &s) {
+        at[s.dim] = at[s.dim] * valueOf(s.inner) + at[s.dim + 1];
+        at.erase(after(s.dim));
+      },
+      [&](const step::Split &s) {
+        Index inner = valueOf(s.inner);
+        Index within = at[s.dim] % inner;
+        at[s.dim] = at[s.dim] / inner;
+        at.insert(after(s.dim), within);
+      },
+      [&](const step::Shift &s) { at[s.dim].constant += s.by; },
+      [&](const step::Indirect &s) { at[s.dim] = tableAt(at[s.dim]); }};
+  for (const IndexStep &each : operand.map)
+    std::visit(take, each);
+  return at;
+}
+
+Position moved(Position position, const Position &by) {
+  for (size_t dim = 0; dim < position.size(); ++dim)
+    position[dim] = position[dim] + by[dim];
+  return position;
+}
+
+Position TileWriter::subgroupOrigin(const Position &origin) {
+  const Layout &layout = tiling.layout;
+  Position start =
+      delinearize(coordinate(w.subgroupId()),
+                  {layout.sgLayout.begin(), layout.sgLayout.end()});
+  for (size_t dim = 0; dim < start.size(); ++dim)
+    start[dim] = w.let(cat("sg_offset", dim), start[dim] * layout.sgData[dim]);
+  return moved(origin, start);
+}
+
+TilePlace TileWriter::placeOf(const Part &part, const PartGrid &grid,
+                              const Index &number, const Position &counts) {
+  TilePlace place{.part = part, .origin = delinearize(number, counts)};
+  place.ends.resize(op.rank());
+  for (size_t dim = 0; dim < op.rank(); ++dim) {
+    place.origin[dim] =
+        w.let(cat("wg_offset", dim), place.origin[dim] * tiling.wg[dim]) +
+        grid.origin[dim];
+    if (op.output.sizes[dim].argument)
+      place.ends[dim] = valueOf(op.output.sizes[dim]);
+    else if ((part.box.end(dim) - grid.origin[dim]) % tiling.wg[dim] != 0)
+      place.ends[dim] = part.box.end(dim);
+  }
+  return place;
+}
+
+void TileWriter::forOwnTile(
+    const std::function<void(const TilePlace &)> &writeTile) {
+  Index id = w.workgroupId(0);
+  if (op.output.sizes.back().argument) {
+    // How many tiles there are depends on sizes that the launch need not know.
+    Position counts;
+    Index total = 1;
+    for (const Size &size : op.output.sizes) {
+      int64_t tile = tiling.wg[counts.size()];
+      counts.push_back(w.let("tiles", (valueOf(size) + (tile - 1)) / tile));
+      total = total * counts.back();
+    }
+    w.loop({.name = "tile", .from = id, .to = total, .step = tiling.workgroups},
+           {}, [&](const Index &number, std::vector<Tile> nothing) {
+             writeTile(placeOf(op.parts.front(), tiling.grids.front(),
+                               coordinate(number), counts));
+             return nothing;
+           });
+    return;
+  }
+  for (size_t i = 0; i < op.parts.size(); ++i) {
+    const PartGrid &grid = tiling.grids[i];
+    Index number = coordinate(id) - grid.firstWorkgroup;
+    w.when(op.parts.size() > 1 ? w.let("in_part", number < product(grid.counts))
+                               : Condition(),
+           [&] {
+             writeTile(placeOf(op.parts[i], grid, number,
+                               {grid.counts.begin(), grid.counts.end()}));
+           });
+  }
+}
+
+/// In 32 bits, and rounded once.
+Tile TileWriter::compute(std::vector<Tile> inputs) {
+  if (op.body == Body::Copy)
+    return inputs.front();
+  for (Tile &input : inputs)
+    input = w.convert(input, ElementType::F32);
+  static const std::map<Body, decltype(&relu)> activations = {
+      {Body::Relu, relu}, {Body::Gelu, gelu}, {Body::Silu, silu}};
+  Tile result =
+      inputs.size() == 1
+          ? activations.at(op.body)(w, inputs.front())
+          : w.apply(op.body == Body::Add ? "arith.addf" : "arith.mulf", inputs);
+  return w.convert(result, op.type());
+}
+
+} // namespace xetune

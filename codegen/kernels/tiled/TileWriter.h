@@ -1,0 +1,64 @@
+// What the two ways of moving a tile share: where a workgroup's tile lies,
+// where a position of it lies in an operand, and what is computed from the
+// inputs.
+#pragma once
+
+#include "codegen/kernels/KernelWriter.h"
+#include "space/tiled/Tiling.h"
+
+namespace xetune {
+
+/// One workgroup's tile of one part.
+struct TilePlace {
+  const Part &part;
+  Position origin;
+  /// For each dimension in which a tile can pass it, the part's end.
+  std::vector<std::optional<Index>> ends;
+};
+
+class TileWriter {
+public:
+  TileWriter(KernelWriter &w, const TiledKernel &kernel, const Tiling &tiling);
+
+  KernelWriter &w;
+  const TiledKernel &kernel;
+  const TiledOp &op;
+  const Tiling &tiling;
+
+  /// Calls `writeTile` once for each part, in a branch that the part's
+  /// workgroups take.
+  void forOwnTile(const std::function<void(const TilePlace &)> &writeTile);
+
+  /// Moves a workgroup's origin to that of this subgroup's tile.
+  Position subgroupOrigin(const Position &origin);
+  /// In 32 bits, unless a tensor is too large for them.
+  Index coordinate(const Index &index) const;
+
+  Index valueOf(const Size &size);
+  /// Where an operand holds what the output needs at `position`.
+  Position positionIn(const Operand &operand, Position position);
+
+  /// The output's values from the inputs'.
+  Tile compute(std::vector<Tile> inputs);
+
+private:
+  Index tableAt(const Index &position);
+  TilePlace placeOf(const Part &part, const PartGrid &grid, const Index &number,
+                    const Position &counts);
+
+  bool needs64Bits;
+  /// The table's entries that are loaded so far, by their addresses.
+  std::map<std::string, Index> entries;
+};
+
+Position moved(Position position, const Position &by);
+
+/// At workgroup level where `blocksSuitWorkgroup`, else at subgroup level.
+void writeBlocks(TileWriter &t, const TilePlace &place);
+/// Whether a workgroup's tile is one window of a matrix in every operand.
+bool blocksSuitWorkgroup(const TiledKernel &kernel, const Tiling &tiling);
+
+/// At lane level, since MLIR 22 distributes no scattered access above 1-D.
+void writeScattered(TileWriter &t, const TilePlace &place);
+
+} // namespace xetune
