@@ -20,14 +20,16 @@ static std::optional<Builtin> parseBlockMessage(llvm::StringRef name,
   llvm::SmallVector<llvm::StringRef> parts;
   if (!pattern.match(name, &parts))
     return std::nullopt;
-  BlockMessage message{llvm::StringSwitch<BlockOp>(parts[1])
-                           .Case("read", BlockOp::Read)
-                           .Case("read_transform", BlockOp::ReadTransform)
-                           .Case("read_transpose", BlockOp::ReadTranspose)
-                           .Case("write", BlockOp::Write)
-                           .Default(BlockOp::Prefetch),
-                       number(parts[2]), number(parts[3]), number(parts[4]),
-                       number(parts[5])};
+  BlockMessage message{.op = llvm::StringSwitch<BlockOp>(parts[1])
+                                 .Case("read", BlockOp::Read)
+                                 .Case("read_transform", BlockOp::ReadTransform)
+                                 .Case("read_transpose", BlockOp::ReadTranspose)
+                                 .Case("write", BlockOp::Write)
+                                 .Default(BlockOp::Prefetch),
+                       .bits = number(parts[2]),
+                       .height = number(parts[3]),
+                       .width = number(parts[4]),
+                       .count = number(parts[5])};
   // uchar, ushort and uint are mangled as h, t and j.
   std::string expected = "PU3AS1viiiDv2_i";
   if (message.op != BlockOp::Prefetch)
@@ -47,7 +49,7 @@ static std::optional<Builtin> parseMatrixMad(ElementType type,
     if (isInteger(type))
       accumulator = rows == 8 ? "S0_" : vector + "i";
     if (parameters == (vector + "sDv8_i").append(accumulator))
-      return MatrixMad{type, rows};
+      return MatrixMad{.type = type, .rows = rows};
   }
   return std::nullopt;
 }

@@ -1,6 +1,8 @@
 // Upstream gives a lane's chunk no alignment, which LLVM takes to mean that of
 // the whole vector, and Intel's compilers rely on it. The hardware asks for
 // 32-bit words at most, and XeGPU promises no more.
+//
+// Upstream: `LoadStoreToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/llvm/Fixups.h"
 
 #include "llvm/IR/DataLayout.h"

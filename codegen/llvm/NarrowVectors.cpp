@@ -3,6 +3,10 @@
 // gather to a dpas. LLVM's scalarizer would get past them, but Intel's compiler
 // then keeps the loaded block in private memory. This pass follows each byte of
 // a result back through the moves, and reads it from where it came.
+//
+// Upstream: https://github.com/llvm/llvm-project/issues/161856 for the back
+// end. MLIR now splits such vectors itself; see
+// https://github.com/llvm/llvm-project/pull/220360
 #include "codegen/llvm/Fixups.h"
 
 #include "llvm/IR/IRBuilder.h"

@@ -1,6 +1,9 @@
 // Upstream misnames two 8-bit built-ins. It calls the dpas `s8_s8` where the
 // extension has `i8_i8`, which Intel's compiler accepts and leaves undefined;
 // and it passes `uchar *` to the 32-wide block reads, which take `ushort *`.
+//
+// Upstream: `MMAToOCLPattern` and `LoadStorePrefetchToOCLPattern` in
+// XeVMToLLVM.cpp.
 #include "codegen/llvm/Fixups.h"
 
 #include "llvm/IR/Module.h"

@@ -1,5 +1,8 @@
 // The SPIR-V back end ends the process on bfloat. Arithmetic on it is gone by
 // now, so what is left only moves bits, and this pass moves them as i16.
+//
+// Upstream: a pass that does the same is proposed in
+// https://github.com/llvm/llvm-project/pull/138087
 #include "codegen/llvm/Fixups.h"
 
 #include "llvm/IR/Constants.h"

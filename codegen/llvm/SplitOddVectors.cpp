@@ -1,7 +1,9 @@
-// SPIR-V has vectors of 2, 3, 4, 8 and 16 elements. The back end emits invalid
-// code for one element, and ends the process on other lengths. LLVM's
-// scalarizer would split every vector, a dpas's operands too, which Intel's
-// compiler then keeps in private memory. This pass splits the odd ones alone.
+// SPIR-V has vectors of 2, 3, 4, 8 and 16 elements. On other lengths the back
+// end emits invalid code, or ends the process. LLVM's scalarizer would split
+// every vector, a dpas's operands too, which Intel's compiler then keeps in
+// private memory. This pass splits the odd ones alone.
+//
+// Upstream: https://github.com/llvm/llvm-project/issues/161856
 #include "codegen/llvm/Fixups.h"
 #include "space/Error.h"
 

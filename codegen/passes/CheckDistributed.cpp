@@ -1,5 +1,9 @@
 // Upstream's lane distribution succeeds even when it leaves operations behind,
 // and they surface later as an error about something else.
+//
+// Upstream: `XeGPUSubgroupDistributePass::runOnOperation` in
+// XeGPUSubgroupDistribute.cpp, which was replaced in
+// https://github.com/llvm/llvm-project/pull/198027
 #include "codegen/passes/FunctionPass.h"
 
 using namespace mlir;

@@ -1,6 +1,10 @@
 // Upstream lowers SLM only when it is a memref.global in address space 3: an
-// allocation fails, and a workgroup attribution becomes an argument that the
-// host would have to pass. This pass turns both into such globals.
+// allocation stays an alloca, which SPIR-V takes for private memory, and a
+// workgroup attribution becomes an argument that the host would have to pass.
+// This pass turns both into such globals.
+//
+// Upstream: allocas are mended by
+// https://github.com/llvm/llvm-project/pull/183417
 #include "codegen/Builtins.h"
 #include "codegen/passes/FunctionPass.h"
 #include "codegen/passes/KernelLevel.h"

@@ -19,9 +19,12 @@ std::optional<Descriptor> Descriptor::of(Value descriptor) {
   auto strides = getConstantIntValues(create.getMixedStrides());
   if (!sizes || !strides || sizes->size() != 2)
     return std::nullopt;
-  return Descriptor{create.getSource(), create.getType().getElementType(),
-                    (*sizes)[0],        (*sizes)[1],
-                    (*strides)[0],      (*strides)[1]};
+  return Descriptor{.source = create.getSource(),
+                    .elementType = create.getType().getElementType(),
+                    .rows = (*sizes)[0],
+                    .columns = (*sizes)[1],
+                    .rowStride = (*strides)[0],
+                    .columnStride = (*strides)[1]};
 }
 
 /// The largest divisor of `kTensorAlignment` that is known to divide `value`.
@@ -44,9 +47,10 @@ static int64_t knownAlignment(Value value) {
 
 bool Descriptor::allowsBlockIo() const {
   return columnStride == 1 &&
-         !brokenSurfaceRule({uint64_t(knownAlignment(source)),
-                             columns * bits() / 8, rows,
-                             rowStride * bits() / 8});
+         !brokenSurfaceRule({.base = uint64_t(knownAlignment(source)),
+                             .width = columns * bits() / 8,
+                             .height = rows,
+                             .pitch = rowStride * bits() / 8});
 }
 
 Value Descriptor::address(OpBuilder &builder, Location loc) const {

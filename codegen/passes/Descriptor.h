@@ -20,7 +20,12 @@ struct Descriptor {
 
   int64_t bits() const { return elementType.getIntOrFloatBitWidth(); }
   Descriptor transposed() const {
-    return {source, elementType, columns, rows, columnStride, rowStride};
+    return {.source = source,
+            .elementType = elementType,
+            .rows = columns,
+            .columns = rows,
+            .rowStride = columnStride,
+            .columnStride = rowStride};
   }
   /// Whether block I/O on this matrix is defined.
   bool allowsBlockIo() const;

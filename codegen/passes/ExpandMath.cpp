@@ -1,6 +1,10 @@
 // Upstream's pipeline has no lowering for erf; the SPIR-V back end ends the
 // process on a bf16 conversion, and turns a maximum that must keep NaN into one
 // that drops it. This pass spells them out in simpler operations.
+//
+// Upstream: `buildLowerToXeVMPassPipeline` in GPUToXeVMPipeline.cpp expands
+// neither erf nor bf16. The maximum is
+// https://github.com/llvm/llvm-project/issues/225665
 #include "codegen/passes/FunctionPass.h"
 
 #include "mlir/Dialect/Arith/Transforms/Passes.h"

@@ -1,6 +1,11 @@
 // Upstream's pipeline has no lowering for gpu.subgroup_reduce, nor for a
 // multi_reduction at lane level, and LLVM's vector reductions come out of the
 // SPIR-V back end with NaN dropped. This pass spells all three out.
+//
+// Upstream: `GPUToLLVMSPVConversionPass::runOnOperation` in GPUToLLVMSPV.cpp
+// has no pattern for the first, and `buildLowerToXeVMPassPipeline` in
+// GPUToXeVMPipeline.cpp no pass for the second. The NaN is
+// https://github.com/llvm/llvm-project/issues/225665
 #include "codegen/passes/FunctionPass.h"
 #include "space/Layout.h"
 

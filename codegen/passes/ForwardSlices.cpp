@@ -1,7 +1,10 @@
-// Upstream's blocking glues instruction tiles back into subgroup tiles and cuts
-// them apart again at each use. The canonicalizer undoes that in cubic time,
-// and not at all when a use cuts finer than the definition did. This pass
-// points each slice straight at the value that holds it.
+// Around a loop, upstream's blocking inserts instruction tiles into subgroup
+// tiles and extracts them again at each use. The canonicalizer undoes that, but
+// takes over a second for the largest tiles. This pass points each slice
+// straight at the value that holds it, and so only saves compile time.
+//
+// Upstream: `XeGPUBlockingPass::runOnOperation` in XeGPUBlocking.cpp leaves the
+// chains.
 #include "codegen/passes/FunctionPass.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -2,6 +2,8 @@
 // GPU for a misaligned pitch or base, a narrow matrix or an inner stride; and
 // its 2D gathers do not distribute. At lane level, this pass gives such a load
 // or store its meaning element by element, and drops such a prefetch.
+//
+// Upstream: `LoadStorePrefetchNdToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/passes/Descriptor.h"
 #include "codegen/passes/FunctionPass.h"
 #include "space/Layout.h"

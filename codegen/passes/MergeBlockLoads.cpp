@@ -2,6 +2,10 @@
 // `array_length`, and it ignores a descriptor's inner stride. At lane level,
 // this pass turns the pieces from SplitBlockLoads into one message of several
 // blocks, and a load from a column-major matrix into a transposing message.
+//
+// Upstream: `CreateNdDescToXeVMPattern` in XeGPUToXeVM.cpp drops the stride,
+// and `array_length` is set since
+// https://github.com/llvm/llvm-project/pull/194062
 #include "codegen/passes/Descriptor.h"
 #include "codegen/passes/FunctionPass.h"
 #include "space/Layout.h"
@@ -84,9 +88,12 @@ static LogicalResult merge(const Message &message) {
   constexpr int64_t kWords = 8;
   if (message.columns != kLanes || message.rows > kWords * perWord)
     return first.emitOpError("is larger than a transposing message");
-  Descriptor words{
-      matrix->source,         builder.getI32Type(),           matrix->columns,
-      matrix->rows / perWord, matrix->columnStride / perWord, 1};
+  Descriptor words{.source = matrix->source,
+                   .elementType = builder.getI32Type(),
+                   .rows = matrix->columns,
+                   .columns = matrix->rows / perWord,
+                   .rowStride = matrix->columnStride / perWord,
+                   .columnStride = 1};
   Value word = arith::DivUIOp::create(
       builder, loc, row, arith::ConstantIndexOp::create(builder, loc, perWord));
   Value lanes = load(words.create(builder, loc, kLanes, kWords, 1), kWords,
@@ -105,11 +112,14 @@ static LogicalResult mergeBlockLoads(gpu::GPUModuleOp module) {
   module.walk([&](xegpu::LoadNdOp load) {
     xegpu::TensorDescType type = load.getTensorDescType();
     if (auto mark = load->getAttrOfType<DenseI64ArrayAttr>(kPieceAttribute)) {
-      messages.try_emplace(mark[0], Message{mark[1], mark[2]})
-          .first->second.pieces.push_back({load, mark[3], mark[4]});
+      messages
+          .try_emplace(mark[0], Message{.rows = mark[1], .columns = mark[2]})
+          .first->second.pieces.push_back(
+              {.load = load, .row = mark[3], .column = mark[4]});
     } else if (type.getRank() == 2) {
-      messages[nextUnmarked--] = {
-          type.getDimSize(0), type.getDimSize(1), {{load, 0, 0}}};
+      messages[nextUnmarked--] = {.rows = type.getDimSize(0),
+                                  .columns = type.getDimSize(1),
+                                  .pieces = {{.load = load}}};
     }
   });
   for (const auto &[number, message] : messages)

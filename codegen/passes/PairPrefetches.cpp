@@ -1,5 +1,8 @@
-// Upstream hands a 64-byte-wide prefetch to XeVM as one block, for which there
-// is no built-in. This pass makes it two blocks in one message.
+// Upstream hands a 64-byte-wide prefetch to XeVM as one block, which XeVM
+// refuses, since there is no such built-in. This pass makes it two blocks in
+// one message.
+//
+// Upstream: mended by https://github.com/llvm/llvm-project/pull/194062
 #include "codegen/passes/Descriptor.h"
 #include "codegen/passes/FunctionPass.h"
 #include "space/BlockIo.h"

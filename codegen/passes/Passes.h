@@ -1,5 +1,6 @@
-// Our passes on a gpu.module, in the order in which they run. Each works round
-// a gap in MLIR 22, which its file names, and can go when upstream closes it.
+// Our passes on a gpu.module, in the order in which they run. Each file names
+// the gap in MLIR 22 that it works round, and its test in
+// tests/codegen/upstream fails when upstream closes that gap.
 #pragma once
 
 #include <memory>
@@ -26,10 +27,10 @@ std::unique_ptr<mlir::Pass> createPairPrefetchesPass();
 std::unique_ptr<mlir::Pass> createGatherIllegalBlocksPass();
 std::unique_ptr<mlir::Pass> createSplitMatrixAccessPass();
 std::unique_ptr<mlir::Pass> createPlainAccessPass();
-std::unique_ptr<mlir::Pass> createWidenBfloatPass();
 std::unique_ptr<mlir::Pass> createExpandReductionsPass();
 
 // After linearization.
+std::unique_ptr<mlir::Pass> createWidenBfloatPass();
 std::unique_ptr<mlir::Pass> createExpandMathPass();
 
 // After conversion to XeVM.

@@ -1,6 +1,9 @@
-// Upstream takes an SLM address through a 32-bit integer, which loses it on any
-// device but the GPU. This pass lays a kernel's buffers out in one array, so
-// that those integers are offsets into it.
+// Upstream takes an SLM address through a 32-bit integer. That is no fault on
+// the GPU, but it loses the address on the devices that verify kernels on a
+// CPU. This pass lays a kernel's buffers out in one array, so that those
+// integers are offsets into it.
+//
+// Upstream: `LoadStoreMatrixToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/Builtins.h"
 #include "codegen/passes/FunctionPass.h"
 #include "codegen/passes/KernelLevel.h"

@@ -1,6 +1,7 @@
-// Upstream lowers memref and vector loads and stores through a memref
-// descriptor in private memory's address space. This pass makes each an access
-// at a computed address, as XeGPU's own are.
+// Makes each memref or vector load or store an access at a computed address, as
+// XeGPU's own are. This works round no fault: upstream lowers them rightly, but
+// through the memref descriptors that PointerArguments and PlaceSharedMemory
+// take away. It can go when those two do.
 #include "codegen/Builtins.h"
 #include "codegen/passes/FunctionPass.h"
 #include "codegen/passes/KernelLevel.h"

@@ -1,6 +1,9 @@
 // Upstream's SPIR-V lowering has no bare-pointer convention: it passes each
 // memref as two pointers, an offset, sizes and strides. Shapes are constants
 // here, so this pass gives hosts one pointer for each tensor.
+//
+// Upstream: `GPUToLLVMSPVConversionPass` lacks the option, as noted in
+// https://github.com/llvm/llvm-project/pull/101664
 #include "codegen/Builtins.h"
 #include "codegen/passes/FunctionPass.h"
 

@@ -1,7 +1,10 @@
 // Upstream's blocking applies each elementwise operation to every tile before
 // it starts the next, so an epilogue keeps several copies of the accumulators
-// alive. Intel's compiler then spills, or takes minutes not to. This pass
-// finishes one tile before it starts another.
+// alive. That is right, but Intel's compiler then spills, or takes minutes not
+// to. This pass finishes one tile before it starts another.
+//
+// Upstream: `XeGPUBlockingPass::runOnOperation` in XeGPUBlocking.cpp unrolls
+// one operation at a time.
 #include "codegen/passes/FunctionPass.h"
 
 using namespace mlir;

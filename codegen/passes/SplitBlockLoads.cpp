@@ -2,6 +2,10 @@
 // dpas operand: it fails for B, and for A it assumes that a lane holds columns
 // l and l + 16 where the hardware gives it 2l and 2l + 1. This pass replaces
 // such a load by one for each slice, and marks them for MergeBlockLoads.
+//
+// Upstream: `VectorExtractStridedSliceDistribution` in
+// XeGPUSubgroupDistribute.cpp. Such loads become arrays of blocks since
+// https://github.com/llvm/llvm-project/pull/194062
 #include "codegen/passes/Descriptor.h"
 #include "codegen/passes/FunctionPass.h"
 

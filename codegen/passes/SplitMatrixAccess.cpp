@@ -1,6 +1,8 @@
 // Upstream reads and writes a lane's share of an SLM tile as contiguous memory,
 // whatever the strides: a column of a row-major tile becomes part of a row.
 // This pass accesses such a share element by element.
+//
+// Upstream: `LoadStoreMatrixToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/passes/Descriptor.h"
 #include "codegen/passes/FunctionPass.h"
 

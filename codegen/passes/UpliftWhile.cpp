@@ -1,5 +1,8 @@
 // Upstream's lane distribution handles scf.for and scf.if, but not scf.while.
 // This pass turns a while loop that only counts into a for loop.
+//
+// Upstream: `XeGPUSubgroupDistributePass::runOnOperation` in
+// XeGPUSubgroupDistribute.cpp has no pattern for it.
 #include "codegen/passes/FunctionPass.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

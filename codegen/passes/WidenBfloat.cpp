@@ -1,5 +1,8 @@
 // The SPIR-V back end ends the process on arithmetic in bf16. This pass does
 // each such operation in f32, and rounds its result.
+//
+// Upstream: the XeVM target enables the SPIR-V extension for it since
+// https://github.com/llvm/llvm-project/pull/195727
 #include "codegen/passes/FunctionPass.h"
 
 using namespace mlir;
