@@ -9,4 +9,5 @@ target_link_libraries(xetune-db
   PRIVATE SQLite::SQLite3)
 
 add_subdirectory(api)
+add_subdirectory(history)
 xetune_precompile(xetune-db ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)

@@ -1,4 +1,5 @@
 #include "space/Error.h"
+#include "space/Sources.h"
 #include "space/Text.h"
 #include "space/custom/Custom.h"
 
@@ -136,8 +137,9 @@ RegisterCustomReader::RegisterCustomReader(
 
 static std::unique_ptr<Kernel> bind(const Problem &problem,
                                     const Target &target) {
-  return reader ? reader(problem, target)
-                : std::make_unique<CustomKernel>(problem, target);
+  return reader && !SourcesUnchecked::active()
+             ? reader(problem, target)
+             : std::make_unique<CustomKernel>(problem, target);
 }
 
 static void refuseToDraw(Problem &, std::mt19937_64 &) {

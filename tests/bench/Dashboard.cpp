@@ -4,7 +4,7 @@
 #include "space/Family.h"
 #include "space/SpaceBuilder.h"
 #include "space/Text.h"
-#include "tuner/dashboard/Site.h"
+#include "tuner/reports/dashboard/Site.h"
 
 #include <fmt/core.h>
 

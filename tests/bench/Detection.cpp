@@ -1,11 +1,12 @@
 // How often regression detection raises a false alarm, and how often it finds a
 // real slowdown, on seeded histories.
-#include "tests/db/RegressionHistories.h"
+#include "tests/db/history/Histories.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 using namespace xetune;
 
@@ -52,7 +53,7 @@ static bool anyAlarm(const std::vector<Finding> &findings) {
   return std::ranges::any_of(findings, &Finding::alarms);
 }
 
-static void countFound(Tally &tally, const std::vector<Finding> &findings) {
+static void countFound(Tally &tally, std::span<const Finding> findings) {
   for (size_t i = 0; i < kSlowed; ++i)
     tally.add(findings[i].alarms());
 }
@@ -75,22 +76,28 @@ static void measureSteps(Tallies &tallies, const Histories &earlier) {
 
   Histories large = earlier;
   large.addLabel(kSlowed, 1.1);
-  countFound(tallies["10% step: found on its first run"], large.findings());
-  countFound(tallies["10% step: found with confirmation"],
+  countFound(tallies["10% step, age 1, confirmed: reported"],
              confirmed(large, 1.1));
+}
 
-  Histories small = earlier;
-  std::vector<bool> found(kSlowed);
-  std::vector<Finding> findings;
-  for (int run = 0; run < 5; ++run) {
-    small.addLabel(kSlowed, 1.05);
-    findings = small.findings();
-    for (size_t i = 0; i < kSlowed; ++i)
-      found[i] = found[i] || findings[i].alarms();
+/// A step's age is the number of runs that have it. Each size of step has a few
+/// series of its own in one history.
+static void measureAges(Tallies &tallies, Histories histories) {
+  constexpr std::array kPercents = {4, 5, 7, 10};
+  constexpr std::array kAges = {1, 2, 3, 4, 5, 7, 10, 15, 20};
+  for (int age = 1; age <= kAges.back(); ++age) {
+    histories.addLabel([&](size_t track) {
+      size_t size = track / kSlowed;
+      return size < kPercents.size() ? 1 + kPercents[size] / 100.0 : 1;
+    });
+    if (!std::ranges::count(kAges, age))
+      continue;
+    std::vector<Finding> findings = histories.findings();
+    for (size_t size = 0; size < kPercents.size(); ++size)
+      countFound(
+          tallies[cat(kPercents[size], "% step, age ", age, ": reported")],
+          std::span(findings).subspan(size * kSlowed));
   }
-  for (bool hit : found)
-    tallies["5% step: found by its fifth run"].add(hit);
-  countFound(tallies["5% step: reported on its fifth run"], findings);
 }
 
 static void measureOthers(Tallies &tallies, uint64_t seed) {
@@ -106,10 +113,24 @@ static void measureOthers(Tallies &tallies, uint64_t seed) {
   tallies["clean run, noise from 0.5% to 5% by series: any alarm"].add(
       anyAlarm(mixed.findings()));
 
+  // With this much noise, --min-change no longer stops any false alarm.
+  Histories noisy(kSeries, 0.06, seed);
+  noisy.addLabels(kEarlierRuns + 1);
+  tallies["clean run, 6% noise: any alarm"].add(anyAlarm(noisy.findings()));
+
   Histories young(kSeries, kNoise, seed);
   young.addLabels(4);
   tallies["clean run, 3 earlier runs: any alarm"].add(
       anyAlarm(young.findings()));
+
+  young.addLabels(7);
+  tallies["clean run, 10 earlier runs: any alarm"].add(
+      anyAlarm(young.findings()));
+
+  Histories old(kSeries / 10, kNoise, seed);
+  old.addLabels(121);
+  tallies["clean run, 20 series of 120 earlier runs: any alarm"].add(
+      anyAlarm(old.findings()));
 
   Histories alone(1, kNoise, seed);
   alone.addLabels(kEarlierRuns + 1);
@@ -117,7 +138,7 @@ static void measureOthers(Tallies &tallies, uint64_t seed) {
 }
 
 int main(int argc, char **argv) try {
-  uint64_t count = 2000;
+  uint64_t count = 1000;
   uint64_t firstSeed = 0;
   CLI::App app("Error rates of regression detection");
   app.add_option("--histories", count)->check(CLI::PositiveNumber);
@@ -129,6 +150,7 @@ int main(int argc, char **argv) try {
     Histories earlier(kSeries, kNoise, seed);
     earlier.addLabels(kEarlierRuns);
     measureSteps(tallies, earlier);
+    measureAges(tallies, earlier);
     measureOthers(tallies, seed);
   }
   tallies.print();

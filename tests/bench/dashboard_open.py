@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).parents[1] / "tuner" / "dashboard"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tuner" / "reports" / "dashboard"))
 
 import browser
 

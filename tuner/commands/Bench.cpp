@@ -1,32 +1,97 @@
 #include "codegen/Files.h"
+#include "db/history/Revisions.h"
+#include "space/Family.h"
+#include "space/Sources.h"
 #include "space/Text.h"
 #include "tuner/commands/HistoryOptions.h"
 #include "tuner/commands/Output.h"
-#include "tuner/history/Causes.h"
-#include "tuner/history/GoogleBenchmark.h"
-#include "tuner/history/Report.h"
+#include "tuner/history/Edits.h"
 #include "tuner/history/Retimer.h"
-#include "tuner/history/Winners.h"
+#include "tuner/reports/GoogleBenchmark.h"
+#include "tuner/reports/Names.h"
+
+#include <filesystem>
 
 namespace xetune {
 
-static std::vector<StoredWinner> storedWinners(const HistoryScope &scope) {
+static bool hasHistory(Database &database, const Problem &problem,
+                       const Config &config) {
+  for (const Series &series : database.seriesOf(problem))
+    for (const HistoryEntry &entry : database.history(series))
+      if (entry.trial.config == config)
+        return true;
+  return false;
+}
+
+/// What `lookup` answers with. But a winner that has become illegal since it
+/// was last timed stays, so that it is reported as broken.
+static Config configToTime(Database &database, const Lookup &lookup,
+                           const Trial &stored, const Target *target) {
+  const Series &series = stored.series;
+  std::unique_ptr<Kernel> kernel;
+  try {
+    kernel = target ? bindKernel(canonical(series.problem), *target) : nullptr;
+  } catch (const InputError &) {
+    return stored.config;
+  }
+  std::optional<Winner> legal =
+      kernel ? legalWinner(database, lookup, *kernel, series) : std::nullopt;
+  if (!legal || legal->config == stored.config ||
+      hasHistory(database, series.problem, stored.config))
+    return stored.config;
+  note(plainLine(cat("the fastest config of ", nameOf(series.problem),
+                     " is not legal today; timing the one that lookup gives")));
+  return legal->config;
+}
+
+/// The kernels of the run file, or else the stored ones as their files are now.
+static std::vector<CurrentKernel>
+currentKernels(const HistoryScope &scope,
+               const std::vector<StoredWinner> &winners) {
+  std::vector<CurrentKernel> kernels;
+  for (const Job &job : scope.run.jobs)
+    kernels.push_back({.problem = job.problem});
+  if (!kernels.empty())
+    return kernels;
+  std::vector<Problem> stored;
+  for (const StoredWinner &winner : winners)
+    stored.push_back(winner.series.problem);
+  return readCurrentKernels(
+      stored, {".", std::filesystem::absolute(scope.run.db).parent_path()},
+      [](const std::string &remark) { note(plainLine(remark)); });
+}
+
+static std::vector<StoredWinner> storedWinners(const HistoryScope &scope,
+                                               const Retimer &retimer) {
   std::unique_ptr<Database> database = openExisting(scope.run.db);
+  Lookup lookup({scope.run.db});
   std::vector<StoredWinner> stored;
-  for (const Series &series : database->allSeries())
-    if (scope.includes(series))
-      if (std::optional<Standing> winner = database->winner(series))
-        stored.push_back({series, winner->trial.config});
+  // Only the revisions of a kernel need an order.
+  std::map<Problem, std::optional<std::string>> tuned;
+  for (const Series &series : database->allSeries()) {
+    std::optional<Standing> winner =
+        scope.includes(series) ? database->winner(series) : std::nullopt;
+    if (!winner)
+      continue;
+    stored.push_back({.series = series,
+                      .config = configToTime(*database, lookup, winner->trial,
+                                             retimer.targetOf(series))});
+    if (!sourceFilesOf(series.problem).empty())
+      tuned[series.problem] = firstTuned(*database, series.problem);
+  }
   if (stored.empty())
     throw InputError(cat(scope.run.db,
                          " has no winner for these problems, target and cache "
                          "mode; run 'xetune tune' first"));
-  return stored;
+  std::ranges::stable_sort(stored, {}, [&](const StoredWinner &winner) {
+    return tuned[winner.series.problem];
+  });
+  return followEdits(stored, currentKernels(scope, stored));
 }
 
 static std::vector<StoredWinner> plan(const HistoryScope &scope,
                                       Retimer &retimer) {
-  std::vector<StoredWinner> winners = storedWinners(scope);
+  std::vector<StoredWinner> winners = storedWinners(scope, retimer);
   if (scope.device) {
     DeviceChoice device = chooseDevice(*scope.device);
     winners = winnersFor(winners, [&](const Series &series) {
@@ -55,7 +120,7 @@ static std::string lineOf(const Trial &trial) {
   const Series &series = trial.series;
   std::string result =
       trial.status == Status::Ok
-          ? cat(formatTime(trial.timeUs), ", ", series.device.source())
+          ? cat(formatTime(trial.timeUs), ", ", sourceOf(series.device))
           : cat(toString(trial.status), ": ", trial.reason);
   return plainLine(cat(nameOf(series.problem), " (", series.target, ", ",
                        series.device.name, ", ", toString(series.cache),
@@ -91,8 +156,9 @@ public:
     std::unique_ptr<Database> database = Database::openToWrite(scope.run.db);
     std::vector<HistoryEntry> entries;
     bool anyBroken = false;
-    for (const auto &[series, config] : winners) {
-      HistoryEntry entry{retimer.evaluate(series, config, samples), label};
+    for (const StoredWinner &winner : winners) {
+      HistoryEntry entry{.trial = retimer.evaluate(winner, samples),
+                         .label = label};
       database->add(entry);
       print(entry.trial);
       anyBroken = anyBroken || entry.trial.status != Status::Ok;
@@ -111,6 +177,7 @@ private:
     }
     Json line = trial;
     line["label"] = label;
+    line["hardware"] = hardwareOf(trial.series.device);
     printJson(line);
     note(lineOf(trial));
   }

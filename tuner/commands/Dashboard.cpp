@@ -1,7 +1,7 @@
 #include "space/Text.h"
 #include "tuner/commands/HistoryOptions.h"
 #include "tuner/commands/Output.h"
-#include "tuner/dashboard/Site.h"
+#include "tuner/reports/dashboard/Site.h"
 
 #include <filesystem>
 

@@ -1,5 +1,6 @@
 #include "tuner/commands/HistoryOptions.h"
 
+#include "space/Sources.h"
 #include "space/Text.h"
 
 namespace xetune {
@@ -18,15 +19,21 @@ static Run loadWithoutProblems(const RunOptions &options) {
   return run;
 }
 
+/// A kernel that no longer parses is a verdict, and not bad input.
+static Run loadUnchecked(const RunOptions &options) {
+  SourcesUnchecked unchecked;
+  return options.load();
+}
+
 HistoryScope::HistoryScope(const RunOptions &options)
     : run(options.file.empty() && !options.problem
               ? loadWithoutProblems(options)
-              : options.load()) {
+              : loadUnchecked(options)) {
   if (options.db.size() > 1)
     throw InputError("a history is in one database; give --db once, after "
                      "'xetune db merge' if need be");
   for (const Job &job : run.jobs)
-    problems.insert(job.problem);
+    problems.insert(identityOf(job.problem));
   if (options.cache || !options.file.empty())
     cache = run.cache;
   if (options.device || run.device != "auto")
@@ -34,7 +41,7 @@ HistoryScope::HistoryScope(const RunOptions &options)
 }
 
 bool HistoryScope::includes(const Series &series) const {
-  return (problems.empty() || problems.contains(series.problem)) &&
+  return (problems.empty() || problems.contains(identityOf(series.problem))) &&
          (!run.target || run.target->name == series.target) &&
          (!cache || cache == series.cache);
 }

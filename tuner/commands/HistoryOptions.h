@@ -3,7 +3,7 @@
 #pragma once
 
 #include "db/Database.h"
-#include "db/Regression.h"
+#include "db/history/Regression.h"
 #include "tuner/commands/Command.h"
 
 namespace xetune {
@@ -15,7 +15,8 @@ struct HistoryScope {
   bool includes(const Series &series) const;
 
   Run run;
-  /// Empty means all.
+  /// The `identityOf` each problem, so that earlier revisions of an edited
+  /// kernel are included. Empty means all.
   std::set<Problem> problems;
   std::optional<CacheMode> cache;
   /// Absent unless a flag or the run file names one.

@@ -2,35 +2,39 @@
 #include "space/Text.h"
 #include "tuner/commands/HistoryOptions.h"
 #include "tuner/commands/Output.h"
-#include "tuner/history/Causes.h"
-#include "tuner/history/Report.h"
 #include "tuner/history/Retimer.h"
+#include "tuner/reports/Names.h"
+#include "tuner/reports/RegressReport.h"
 
 namespace xetune {
 
 /// A history can be judged on any machine, so only a value that says nothing
 /// without the machine is looked up on it.
 static std::string deviceName(const std::string &device) {
+  size_t colon = device.find(':');
   bool isPosition =
-      device.starts_with("opencl:") &&
-      device.find_first_not_of("0123456789", device.find(':') + 1) ==
-          std::string::npos;
+      colon != std::string::npos &&
+      device.find_first_not_of("0123456789", colon + 1) == std::string::npos;
   return device == "auto" || device == "gpu" || isPosition
              ? chooseDevice(device).info.id.name
              : device;
 }
 
-static std::vector<Track> loadTracks(const HistoryScope &scope) {
-  openExisting(scope.run.db);
+static SeriesFilter filterOf(const HistoryScope &scope) {
   std::string device = scope.device ? lowercase(deviceName(*scope.device)) : "";
-  std::vector<Track> tracks =
-      readTracks(scope.run.db, [&](const Series &series) {
-        std::string name = lowercase(series.device.name);
-        return scope.includes(series) && (device.empty() || name == device ||
-                                          name.starts_with(device + ":"));
-      });
+  return [&scope, device](const Series &series) {
+    std::string name = lowercase(series.device.name);
+    return scope.includes(series) &&
+           (device.empty() || name == device || name.starts_with(device + ":"));
+  };
+}
+
+static std::vector<Track> loadTracks(const std::string &path,
+                                     const SeriesFilter &wanted) {
+  openExisting(path);
+  std::vector<Track> tracks = readTracks(path, wanted);
   if (tracks.empty())
-    throw InputError(cat(scope.run.db,
+    throw InputError(cat(path,
                          " has no history for these problems, target and "
                          "device; run 'xetune bench --label NAME' first"));
   return tracks;
@@ -56,7 +60,7 @@ static void confirm(std::vector<Track> &tracks, const Report &report,
   Retimer retimer(run.target, run.seed, timeout);
   std::vector<Track *> doubtful;
   for (const auto &[track, finding] : report.items) {
-    if (!finding.needsConfirming())
+    if (!finding.needsConfirming() || track->lastLabel() != report.label)
       continue;
     if (std::optional<std::string> reason = whyNotConfirmable(*track, retimer))
       note(plainLine(cat("cannot confirm ", nameOf(track->series.problem), ": ",
@@ -71,30 +75,36 @@ static void confirm(std::vector<Track> &tracks, const Report &report,
   // In rounds, so that one busy moment does not spoil all the runs of a track.
   for (size_t round = 0; round < kConfirmingRuns; ++round)
     for (Track *track : doubtful) {
-      HistoryEntry entry{retimer.evaluate(track->series, track->config),
-                         report.label};
+      HistoryEntry entry{.trial = retimer.evaluate({.series = track->series,
+                                                    .config = track->config}),
+                         .label = report.label};
       database->add(entry);
-      track->runs.push_back(toRun(entry));
+      HistoryRun repeat = toRun(entry);
+      repeat.problem = track->runs.back().problem;
+      track->runs.push_back(std::move(repeat));
     }
 }
 
 /// Suspects are included, since a change that slows everything would otherwise
-/// have to be accepted again as each of them is proven.
+/// have to be accepted again as each of them is proven. Without `given`, each
+/// baseline starts at its track's last label.
 static void accept(std::vector<Track> &tracks, const Report &report,
-                   const std::string &label, const std::string &path) {
+                   const std::string &given, const std::string &path) {
   std::unique_ptr<Database> database = Database::openToWrite(path);
   int count = 0;
   database->transaction([&] {
     for (const auto &[track, finding] : report.items)
-      if ((finding.kind != Finding::None || finding.suspect) &&
+      if (std::string label = given.empty() ? track->lastLabel() : given;
+          (finding.kind != Finding::None || finding.suspect) &&
           std::ranges::count(track->runs, label, &HistoryRun::label)) {
-        database->add(Acceptance{track->series, track->config, label});
+        database->add(Acceptance{
+            .series = track->series, .config = track->config, .label = label});
         tracks[track - tracks.data()].accepted.insert(label);
         ++count;
       }
   });
-  note(
-      cat(count, " series have a new baseline from ", plainLine(label), " on"));
+  note(cat(count, " series have a new baseline from ",
+           given.empty() ? "their last label" : plainLine(given), " on"));
   if (!report.items.empty() &&
       report.items[0].finding.verdict == Verdict::Broken)
     note("a broken winner cannot be accepted; mend it, or tune its problem "
@@ -123,23 +133,27 @@ public:
     if (options.json && markdown == "-")
       throw InputError("--json takes standard output; give --markdown a file");
     HistoryScope scope(options);
-    std::vector<Track> tracks = loadTracks(scope);
+    SeriesFilter wanted = filterOf(scope);
+    std::vector<Track> tracks = loadTracks(scope.run.db, wanted);
+    size_t untracked = countUntracked(scope.run.db, wanted, tracks);
     Words labels = orderedLabels(tracks);
     std::string judged = label.value_or(labels.back());
-    std::string baseline = acceptedLabel.empty() ? judged : acceptedLabel;
     checkLabel(judged, labels);
-    checkLabel(baseline, labels);
+    if (!acceptedLabel.empty())
+      checkLabel(acceptedLabel, labels);
     if (confirming && judged != labels.back())
       throw InputError("only the newest label can be confirmed; leave out "
                        "--label or --confirm");
-    rewindTo(tracks, judged);
+    if (label)
+      rewindTo(tracks, judged);
 
     auto judge = [&] { return makeReport(tracks, judged, policy); };
     if (confirming)
       confirm(tracks, judge(), scope.run, options.timeout);
     if (*accepting)
-      accept(tracks, judge(), baseline, scope.run.db);
+      accept(tracks, judge(), acceptedLabel, scope.run.db);
     Report report = judge();
+    report.coverage.total += untracked;
     print(report);
     return report.alarms() ? NegativeAnswer : Success;
   }
@@ -147,8 +161,7 @@ public:
 private:
   void print(const Report &report) const {
     if (options.json)
-      for (const auto &[track, finding] : report.items)
-        printJson(toJson(*track, finding));
+      std::ranges::for_each(toJsonLines(report), printJson);
     else if (markdown != "-")
       fmt::print("{}", toText(report));
     if (markdown == "-")

@@ -58,25 +58,45 @@ static Point pointOf(const Kernel &kernel, const Config &config) {
   return point;
 }
 
-Trial Retimer::evaluate(const Series &series, const Config &config,
+Trial Retimer::evaluate(const StoredWinner &winner,
                         std::optional<size_t> samples) {
+  const Series &series = winner.series;
   Evaluator &evaluator = *evaluatorOf(series);
+  auto refusal = [&](const std::string &reason) {
+    Trial trial{.series = series,
+                .config = winner.config,
+                .status = Status::CompileError,
+                .reason = reason,
+                .tools = evaluator.tools(),
+                .recorded = timestamp()};
+    // A problem that cannot be bound could not be imported again either.
+    trial.series.problem = winner.editedFrom.value_or(series.problem);
+    return trial;
+  };
+  constexpr std::string_view kEdited = "the source was edited: ";
+  if (!winner.unreadable.empty())
+    return refusal(cat(kEdited, winner.unreadable));
   std::unique_ptr<Kernel> kernel;
   Point point;
   try {
     kernel = bindKernel(canonical(series.problem), *targetOf(series));
-    point = pointOf(*kernel, config);
+    point = pointOf(*kernel, winner.config);
   } catch (const InputError &error) {
-    return {.series = series,
-            .config = config,
-            .status = Status::CompileError,
-            .reason = cat("the config is not legal today: ", error.what()),
-            .tools = evaluator.tools(),
-            .recorded = timestamp()};
+    return refusal(
+        cat(winner.editedFrom ? kEdited : "the config is not legal today: ",
+            error.what()));
   }
-  Trial trial = evaluator.evaluate(*kernel, point, series.cache, samples);
+  Trial trial;
+  try {
+    trial = evaluator.evaluate(*kernel, point, series.cache, samples);
+  } catch (const InputError &error) {
+    // The reference is compiled only now, and may be what the edit broke.
+    if (!winner.editedFrom)
+      throw;
+    return refusal(cat(kEdited, error.what()));
+  }
   // A knob added since, at its neutral value, must not start a new history.
-  trial.config = config;
+  trial.config = winner.config;
   // So that `samples_us` alone carries the result of any device.
   if (trial.timeUs && trial.samplesUs.empty())
     trial.samplesUs = {*trial.timeUs};

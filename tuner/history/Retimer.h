@@ -1,6 +1,7 @@
 // Times stored configs again, with today's tools.
 #pragma once
 
+#include "tuner/history/Winners.h"
 #include "tuner/worker/Evaluator.h"
 
 namespace xetune {
@@ -20,8 +21,9 @@ public:
 
   // These are for a series that it can time.
   Tools tools(const Series &series) { return evaluatorOf(series)->tools(); }
-  /// A config that today's rules refuse is a failed trial.
-  Trial evaluate(const Series &series, const Config &config,
+  /// A config that today's rules refuse is a failed trial, and so is an edited
+  /// source that cannot be read.
+  Trial evaluate(const StoredWinner &winner,
                  std::optional<size_t> samples = {});
 
   /// Prefers this to other devices of the same name.

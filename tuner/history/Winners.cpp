@@ -10,6 +10,29 @@ enum class Fit { Shipped, Own, SameKind, Estimated, Unrelated };
 
 } // namespace
 
+std::optional<Winner> legalWinner(Database &database, const Lookup &lookup,
+                                  const Kernel &kernel, const Series &series) {
+  std::optional<Standing> stored = database.winner(series);
+  if (!stored)
+    return std::nullopt;
+  try {
+    Answer answer =
+        lookup.find(kernel, {.device = series.device, .cache = series.cache});
+    if (answer.trial && answer.trial->series == series &&
+        answer.source != Answer::Nearest)
+      return answer.trial;
+  } catch (const InputError &) {
+    return std::nullopt; // No config at all is legal.
+  }
+  // A GPU that a driver has renamed has two series, and lookup answers from
+  // one.
+  if (!kernel.legalPoint(stored->trial.config))
+    return std::nullopt;
+  return Winner{.series = series,
+                .config = stored->trial.config,
+                .timeUs = stored->timeUs};
+}
+
 static Fit fitOf(const DeviceId &tunedOn, const DeviceId &device) {
   if (device.kind == DeviceId::Model && tunedOn.kind == DeviceId::Gpu)
     return Fit::Shipped;
@@ -38,7 +61,7 @@ winnersFor(const std::vector<StoredWinner> &stored,
   std::vector<StoredWinner> chosen;
   for (const auto &[series, choice] : best)
     if (choice.first != Fit::Unrelated || !anyRelated)
-      chosen.push_back({series, choice.second->config});
+      chosen.emplace_back(*choice.second).series = series;
   return chosen;
 }
 

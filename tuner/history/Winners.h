@@ -1,7 +1,7 @@
 // Which stored configs to time again.
 #pragma once
 
-#include "db/Records.h"
+#include "db/Lookup.h"
 
 #include <functional>
 
@@ -10,7 +10,16 @@ namespace xetune {
 struct StoredWinner {
   Series series;
   Config config;
+  /// The problem that was tuned, if that of `series` is a later revision of it.
+  std::optional<Problem> editedFrom;
+  /// Why the kernel's files cannot be read, if they cannot.
+  std::string unreadable;
 };
+
+/// The config of a series that `lookup` answers with, which passes over those
+/// that today's rules refuse. `kernel` is the series' own.
+std::optional<Winner> legalWinner(Database &database, const Lookup &lookup,
+                                  const Kernel &kernel, const Series &series);
 
 /// For each problem, target and cache mode, the winner to time on the device
 /// that `deviceFor` gives for it.

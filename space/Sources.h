@@ -1,0 +1,45 @@
+// Problems whose kernel is the user's own source. Each edit of the source makes
+// a new problem, which is a revision of the same kernel.
+#pragma once
+
+#include "space/Problem.h"
+
+#include <optional>
+
+namespace xetune {
+
+struct SourceFile {
+  /// Without its folder.
+  std::string name;
+  std::string text;
+  auto operator<=>(const SourceFile &) const = default;
+};
+
+/// The files that a problem holds a copy of. Most problems have none.
+std::vector<SourceFile> sourceFilesOf(const Problem &problem);
+
+/// What all revisions of a kernel have in common. A problem without source
+/// files is its own identity.
+Problem identityOf(const Problem &problem);
+
+/// The problem as a run file would state it, given a path for each of its
+/// source files. A file without a path keeps the stored text.
+Problem withSourcePaths(Problem problem,
+                        const std::vector<std::optional<std::string>> &paths);
+
+/// While one exists, this thread binds kernels without parsing their source, so
+/// that it can load a run file that names a broken one.
+class SourcesUnchecked {
+public:
+  SourcesUnchecked() { ++depth; }
+  ~SourcesUnchecked() { --depth; }
+  SourcesUnchecked(const SourcesUnchecked &) = delete;
+  SourcesUnchecked &operator=(const SourcesUnchecked &) = delete;
+
+  static bool active() { return depth > 0; }
+
+private:
+  static inline thread_local int depth = 0;
+};
+
+} // namespace xetune

@@ -1,0 +1,82 @@
+#include "tuner/reports/dashboard/Site.h"
+
+#include "codegen/Files.h"
+#include "space/Text.h"
+
+#include <filesystem>
+
+namespace xetune {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kIndex = "index.html";
+constexpr std::string_view kMark =
+    R"(<meta name="generator" content="xetune">)";
+
+static const std::map<std::string_view, std::string_view> &assets() {
+  static const std::map<std::string_view, std::string_view> all = {
+#include "dashboard/Assets.inc"
+  };
+  return all;
+}
+
+/// A page opened from a file may load scripts, but not JSON.
+static std::string asScript(const std::string &name, const Json &data) {
+  std::string script = cat("receive(", dump(name), ",");
+  // Without a `<`, not even a server that mistakes the type can make it a page.
+  for (char c : dump(data))
+    if (c == '<')
+      script += "\\u003c";
+    else
+      script += c;
+  return script + ");\n";
+}
+
+static void prepare(const fs::path &index, const fs::path &files) {
+  std::error_code error;
+  if (fs::is_regular_file(index, error) && fs::file_size(index, error) > 0 &&
+      readFile(index).find(kMark) == std::string::npos)
+    throw InputError(index.string() + " is not xetune's; move it away, or give "
+                                      "-o another folder");
+  fs::create_directories(files, error);
+  std::string message =
+      cat("cannot make the folder ", files.string(), ": ", error.message());
+  if (error == std::errc::not_a_directory || error == std::errc::file_exists)
+    throw InputError(message + "; give -o a folder, not a file");
+  if (error)
+    throw MachineError(message);
+}
+
+static void removeStaleData(const fs::path &files,
+                            const std::set<fs::path> &written) {
+  // A leftover harms nothing, so failing to remove one is no error.
+  std::error_code ignored;
+  for (const fs::path &path : fs::directory_iterator(files, ignored))
+    if (std::string name = path.filename();
+        (name.starts_with("data-series-") || name.starts_with("data-label-")) &&
+        !written.contains(path))
+      fs::remove(path, ignored);
+}
+
+SiteSummary writeSite(const std::string &database, const Policy &policy,
+                      const std::string &folder) {
+  if (folder.empty())
+    throw InputError("-o is empty; give it a folder");
+  fs::path index = fs::path(folder) / kIndex;
+  fs::path files = fs::path(folder) / "xetune-files";
+  prepare(index, files);
+
+  std::set<fs::path> written;
+  SiteSummary summary = emitSiteData(
+      database, policy, [&](const std::string &name, const Json &data) {
+        fs::path path = files / cat("data-", name, ".js");
+        writeFile(path, asScript(name, data));
+        written.insert(path);
+      });
+  for (auto [name, text] : assets())
+    writeFile(name == kIndex ? index : files / name, text);
+  removeStaleData(files, written);
+  return summary;
+}
+
+} // namespace xetune

@@ -1,0 +1,327 @@
+#include "tuner/reports/dashboard/SiteData.h"
+
+#include "db/Database.h"
+#include "tuner/history/Winners.h"
+#include "tuner/reports/Causes.h"
+#include "tuner/reports/Names.h"
+#include "tuner/reports/RegressReport.h"
+#include "tuner/reports/dashboard/KernelData.h"
+#include "tuner/reports/dashboard/Search.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+namespace xetune {
+
+constexpr size_t kSparklineRuns = 40;
+
+namespace {
+/// What each label recorded, gathered over all series.
+struct LabelData {
+  std::string recorded;
+  /// Each device has tools of its own, and most series share theirs.
+  std::vector<Tools> toolsets;
+  /// For each track: its row, its index there, its time, its status, its noise
+  /// and the index of its tools.
+  Json results = Json::array();
+};
+using Labels = std::map<std::string, LabelData>;
+} // namespace
+
+static std::string idOf(const std::string &text) {
+  return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true);
+}
+
+/// To the nanosecond, which keeps the files small.
+static Json timeData(double timeUs) {
+  return timeUs > 0 ? Json(std::max(1.0, std::round(timeUs * 1e3)) / 1e3)
+                    : Json();
+}
+
+static Json findingData(const Judged &item) {
+  Json all = toJson(*item.track, item.finding);
+  Json data;
+  for (const char *key : {"label", "verdict", "change", "noise", "kind",
+                          "since", "causes", "accepted"})
+    data[key] = std::move(all[key]);
+  data["recorded"] = item.track->runs.back().recorded;
+  data["current"] = item.finding.current;
+  return data;
+}
+
+static Json segmentsData(const Judged &item, const Policy &policy) {
+  const Track &track = *item.track;
+  const Finding &finding = item.finding;
+  Json data = Json::array();
+  std::optional<Segment> previous;
+  for (const Segment &segment : segmentsOf(track, finding)) {
+    Json entry = {{"begin", segment.begin},
+                  {"end", segment.end},
+                  {"timeUs", timeData(segment.mean)}};
+    // A drift is fitted as a staircase, whose steps are at no real event.
+    if (previous &&
+        std::abs(segment.mean / previous->mean - 1) >= policy.minChange &&
+        (jumpsAt(track, segment.begin, finding.noise) ||
+         (finding.kind == Finding::Step && finding.since == segment.begin))) {
+      entry["step"] = segment.mean / previous->mean - 1;
+      entry["causes"] =
+          differences(track.runs[previous->end - 1], track.runs[segment.begin],
+                      track.series.device);
+    }
+    data.push_back(std::move(entry));
+    previous = segment;
+  }
+  return data;
+}
+
+static Json trackData(const Judged &item, const Policy &policy) {
+  Json runs = Json::array();
+  for (const HistoryRun &run : item.track->runs) {
+    Json &entry = runs.emplace_back(
+        Json::array({run.label, run.recorded.substr(0, run.recorded.find('T')),
+                     timeData(run.timeUs)}));
+    if (run.status != Status::Ok)
+      entry.push_back(toString(run.status));
+  }
+  return {{"config", item.track->config},
+          {"finding", findingData(item)},
+          {"accepted", item.track->accepted},
+          {"segments", segmentsData(item, policy)},
+          {"runs", std::move(runs)}};
+}
+
+static Json searchData(std::vector<Trial> trials) {
+  std::vector<Trial> newest = newestPerConfig(std::move(trials));
+  Json effects = Json::array();
+  std::vector<KnobEffect> varied = knobEffects(newest);
+  for (const auto &[knob, share, confounded] : varied)
+    effects.push_back(
+        {{"knob", knob}, {"share", share}, {"confounded", confounded}});
+  Json failures = Json::array();
+  for (const auto &[status, example, count] : groupFailures(newest))
+    failures.push_back(
+        {{"status", toString(status)}, {"reason", example}, {"count", count}});
+
+  Json configs = Json::array();
+  std::ranges::stable_sort(newest, {}, &Trial::recorded);
+  for (const Trial &trial : newest) {
+    Json values = Json::array();
+    for (const KnobEffect &effect : varied) {
+      auto found = trial.config.find(effect.knob);
+      values.push_back(found == trial.config.end() ? Json()
+                                                   : Json(found->second));
+    }
+    double timeUs = trial.status == Status::Ok ? trial.timeUs.value_or(0) : 0;
+    configs.push_back(
+        {{"timeUs", timeData(timeUs)}, {"values", std::move(values)}});
+  }
+  return {{"effects", effects},
+          {"fewestForEffects", kFewestTrialsForEffects},
+          {"failures", failures},
+          {"trials", std::move(configs)}};
+}
+
+static Json sparklineData(const Track &track) {
+  Json times = Json::array();
+  for (const HistoryRun &run :
+       std::span(track.runs).last(std::min(kSparklineRuns, track.runs.size())))
+    times.push_back(timeData(run.timeUs));
+  return times;
+}
+
+/// The current tracks come first, the worst first, and then the others from the
+/// newest back.
+static void sortTracks(std::vector<Judged> &items) {
+  std::ranges::stable_sort(items, std::greater(), [](const Judged &item) {
+    return item.track->runs.back().recorded;
+  });
+  std::ranges::stable_sort(items, {}, [](const Judged &item) {
+    return item.finding.current ? int(item.finding.verdict) : INT_MAX;
+  });
+}
+
+/// The series of each revision that the tracks have run, in the order of their
+/// first runs. There are several if the kernel's source was edited.
+static std::vector<Series> revisionsOf(const Series &series,
+                                       const std::vector<Judged> &items) {
+  std::map<const Problem *, std::string_view> firstRuns;
+  for (const Judged &item : items)
+    for (const HistoryRun &run : item.track->runs) {
+      auto &first =
+          firstRuns.try_emplace(run.problem.get(), run.recorded).first->second;
+      first = std::min<std::string_view>(first, run.recorded);
+    }
+  if (firstRuns.size() < 2)
+    return {series};
+  std::multimap<std::string_view, const Problem *> ordered;
+  for (auto [problem, recorded] : firstRuns)
+    ordered.emplace(recorded, problem);
+  std::vector<Series> revisions;
+  for (auto [recorded, problem] : ordered)
+    revisions.emplace_back(series).problem = *problem;
+  return revisions;
+}
+
+static void addToLabels(Labels &labels, const Judged &item, size_t row,
+                        size_t index) {
+  const Track &track = *item.track;
+  const Noise &fitted = item.finding.noise;
+  double noise =
+      fitted.exact
+          ? 0
+          : std::round(std::sqrt(fitted.betweenRuns.value) * 1e5) / 1e5;
+  std::map<std::string_view, std::vector<const HistoryRun *>> byLabel;
+  for (const HistoryRun &run : track.runs)
+    byLabel[run.label].push_back(&run);
+  for (const auto &[name, runs] : byLabel) {
+    const HistoryRun &last = *runs.back();
+    std::vector<double> times;
+    for (const HistoryRun *run : runs)
+      if (run->timed() && last.timed() && run->binaryHash == last.binaryHash)
+        times.push_back(run->timeUs);
+    LabelData &label = labels[last.label];
+    label.recorded = std::max(label.recorded, last.recorded);
+    auto toolset = size_t(std::ranges::find(label.toolsets, *last.tools) -
+                          label.toolsets.begin());
+    if (toolset == label.toolsets.size())
+      label.toolsets.push_back(*last.tools);
+    label.results.push_back({row, index, timeData(stats::median(times)),
+                             toString(last.status), noise, toolset});
+  }
+}
+
+/// The rules of a target file are not known here, so its stored winner stands.
+static std::optional<Winner> winnerOf(Database &database, const Lookup &lookup,
+                                      const Kernel *kernel,
+                                      const Series &series) {
+  if (kernel && kernel->target.name == series.target)
+    return legalWinner(database, lookup, *kernel, series);
+  std::optional<Standing> stored = database.winner(series);
+  if (!stored)
+    return std::nullopt;
+  return Winner{.series = series,
+                .config = stored->trial.config,
+                .timeUs = stored->timeUs};
+}
+
+/// A row is about one config: the winner, or else the one that was timed last.
+/// Its time and its verdict are that config's own.
+static Json rowData(const Series &series, const std::optional<Winner> &winner,
+                    const std::vector<Judged> &items) {
+  Json row = {{"problem", nameOf(series.problem)},
+              {"kernel", series.problem.kernel},
+              {"target", series.target},
+              {"device", series.device.name},
+              {"deviceId", series.device.identity},
+              {"hardware", hardwareOf(series.device)},
+              {"cache", toString(series.cache)},
+              {"source", series.device.source()},
+              {"sourceText", sourceOf(series.device)},
+              {"isWinner", winner.has_value()},
+              {"config", nullptr},
+              {"others", Json::array()}};
+  if (winner) {
+    row["config"] = winner->config;
+    row["timeUs"] = timeData(winner->timeUs);
+  }
+  for (const Judged &item : items) {
+    const Track &track = *item.track;
+    if (winner ? track.config == winner->config : &item == items.data()) {
+      row["config"] = track.config;
+      row["timeUs"] = timeData(item.finding.timeUs.value_or(0));
+      row["finding"] = findingData(item);
+      row["sparkline"] = sparklineData(track);
+    } else if (item.finding.current) {
+      row["others"].push_back(
+          {{"config", track.config}, {"finding", findingData(item)}});
+    }
+  }
+  return row;
+}
+
+/// Emits the series' own part, and returns its row of the overview.
+static Json emitSeries(Database &database, const Lookup &lookup,
+                       const Series &series, const std::vector<Judged> &items,
+                       const Policy &policy, const DataSink &emit) {
+  std::unique_ptr<Kernel> kernel = tryBind(series);
+  Json row =
+      rowData(series, winnerOf(database, lookup, kernel.get(), series), items);
+  std::vector<Series> revisions = revisionsOf(series, items);
+  row["id"] = idOf(dump(revisions.front()));
+
+  std::vector<Trial> trials = database.trials(series);
+  bool isEarlierSearch = trials.empty();
+  for (size_t i = revisions.size(); trials.empty() && i-- > 0;)
+    trials = database.trials(revisions[i]);
+  Json part = {{"problem", dump(series.problem)},
+               {"isEarlierSearch", isEarlierSearch && !trials.empty()},
+               {"tracks", Json::array()}};
+  part["search"] = searchData(std::move(trials));
+  for (const Judged &item : items)
+    part["tracks"].push_back(trackData(item, policy));
+  if (kernel) {
+    row["work"] = workData(*kernel, series);
+    if (!row["config"].is_null())
+      part["layout"] = layoutData(*kernel, row["config"].get<Config>());
+  }
+  emit("series-" + row["id"].get<std::string>(), std::move(part));
+  return row;
+}
+
+SiteSummary emitSiteData(const std::string &path, const Policy &policy,
+                         const DataSink &sink) {
+  auto emit = [&, written = timestamp()](const std::string &name, Json data) {
+    data["written"] = written;
+    sink(name, std::move(data));
+  };
+  auto all = [](const Series &) { return true; };
+  std::unique_ptr<Database> database = Database::openToRead(path);
+  Lookup lookup({path});
+  std::vector<Track> tracks = readTracks(path, all);
+  std::vector<std::string> order = orderedLabels(tracks);
+  std::vector<Finding> findings = assess(tracks, policy);
+  std::map<Series, std::vector<Judged>> bySeries;
+  for (size_t i = 0; i < tracks.size(); ++i)
+    bySeries[tracks[i].series].push_back(
+        {.track = &tracks[i], .finding = findings[i]});
+  std::set<Series> shown;
+  for (const auto &[series, items] : bySeries)
+    std::ranges::move(revisionsOf(series, items),
+                      std::inserter(shown, shown.end()));
+  if (database)
+    for (const Series &series : database->allSeries())
+      if (!shown.contains(series))
+        bySeries[series];
+
+  Json rows = Json::array();
+  Labels labels;
+  for (auto &[series, items] : bySeries) {
+    sortTracks(items);
+    for (size_t i = 0; i < items.size(); ++i)
+      addToLabels(labels, items[i], rows.size(), i);
+    rows.push_back(emitSeries(*database, lookup, series, items, policy, emit));
+  }
+
+  Json labelList = Json::array();
+  for (const std::string &name : order) {
+    LabelData &label = labels[name];
+    emit("label-" + idOf(name),
+         {{"toolsets", label.toolsets}, {"results", std::move(label.results)}});
+    labelList.push_back(
+        {{"name", name}, {"id", idOf(name)}, {"recorded", label.recorded}});
+  }
+  Coverage coverage = coverageOf(tracks, order.empty() ? "" : order.back());
+  emit("overview",
+       {{"minChange", policy.minChange},
+        {"covered", coverage.covered},
+        {"total", coverage.total + countUntracked(path, all, tracks)},
+        {"labels", std::move(labelList)},
+        {"rows", std::move(rows)}});
+  return {.series = bySeries.size(), .labels = order.size()};
+}
+
+} // namespace xetune

@@ -1,0 +1,95 @@
+// The page of one problem on one device.
+"use strict";
+
+function rooflineCard(site, row) {
+  const {work} = row;
+  if (!peakOf(row) || !work.operations)
+    return card("roofline", "Roofline", note(
+      work?.peakOps ? "None, since there is no time or no arithmetic to place." :
+        "None, since this device's peaks are not known."));
+  const pointOf = item => ({
+    x: item.work.operations / item.work.bytes, y: speedOf(item), name: item.problem,
+  });
+  const others = site.rows.filter(other => other !== row && speedOf(other) &&
+    placeOf(other) === placeOf(row) && other.work.peakOps === work.peakOps);
+  const points = [row, ...others].map(pointOf);
+  const ridge = work.peakOps / work.peakBytes;
+  const intensities = [ridge, ...points.map(point => point.x)];
+  const [min, max] = [Math.min(...intensities) / 4, Math.max(...intensities) * 4];
+  const roof = [min, ridge, max].map(x =>
+    ({x, y: Math.min(work.peakOps, x * work.peakBytes), name: "peak"}));
+  const unit = operationUnit(work);
+  const style = sourceStyle(row);
+  const faint = colour("faint");
+  return card("roofline", "Roofline",
+    chart("Speed against arithmetic intensity", "scatter", [
+      {label: "this problem", data: points.slice(0, 1), pointRadius: 6, ...style,
+       borderWidth: 2.5},
+      {label: others.length ? "others" : "", data: points.slice(1), borderColor: faint,
+       backgroundColor: row.source === "estimated" ? style.backgroundColor : faint},
+      {label: `peak of ${row.target}`, data: roof, showLine: true, pointRadius: 0,
+       borderWidth: 1.5, borderColor: colour("text"), backgroundColor: colour("text")},
+    ], {
+      scales: {
+        x: logAxis(`${unit} per byte`, threeDigits.format, {min, max}),
+        y: logAxis(quantity(row, "speed"), y => formatRate(y, unit),
+          {max: work.peakOps * 2}),
+      },
+      tooltip: {callbacks: {label: ({raw, datasetIndex}) => {
+        const speed = formatRate(raw.y, unit);
+        return `${raw.name}: ${datasetIndex < 2 ? marked(row, speed) : speed}`;
+      }}},
+    }));
+}
+
+function problemSummary(site, row) {
+  const fact = (title, ...content) =>
+    html("div", {}, html("dt", {}, title), html("dd", {}, content));
+  const {finding} = row;
+  return html("section", {class: "card", id: "summary"},
+    html("h1", {}, row.problem),
+    html("p", {class: "headline muted"}, sourceBadge(row), placeOf(row),
+      !row.deviceName.includes(row.deviceId) && ` · ${row.deviceId}`),
+    html("dl", {},
+      fact("Time", timeFigure(row, row.timeUs), originOf(row) && html("small", {},
+        `from ${originOf(row)}`, finding && `, ${formatDate(finding.recorded)}`)),
+      fact("Speed", figure(row, formatSpeed(row))),
+      fact("Share of peak", peakCell(row)),
+      finding && fact(`At ${finding.label}`, findingSummary(row, finding)),
+      !finding && fact("Verdict", html("small", {}, verdictRemarks(site, row).join("; ")))),
+    finding && causeList(finding.causes));
+}
+
+function shellWord(text) {
+  return /^[\w.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+function reproduceCard(row, problem) {
+  const config = row.config && formatConfig(row.config);
+  const command = config && ["xetune", "run", "--problem", problem, "--target", row.target,
+    "--cache", row.cache, "--config", config].map(shellWord).join(" ");
+  return card("reproduce", "Run it yourself",
+    copyable("problem", "Problem", problem),
+    config && [copyable("config", "Config", config), copyable("command", "Command", command)]);
+}
+
+async function problemPage(site, {id}) {
+  const row = site.rows.find(candidate => candidate.id === id);
+  if (!row) throw new Error("This dashboard has no such problem.");
+  const {problem, tracks, search, isEarlierSearch, layout} = await load(`series-${row.id}`);
+  const searched = search.trials.length > 0;
+  return {title: row.problem, content: [
+    problemSummary(site, row),
+    historyCard(row, tracks),
+    isEarlierSearch && note("The source has been edited since it was tuned, so the " +
+      "trials below are those of an earlier revision."),
+    html("div", {class: "grid"},
+      searched ?
+        [progressCard(row, search), effectsCard(row, search), heatCard(row, search)] :
+        card("progress", "Search", note("The database has no trials of this problem.")),
+      rooflineCard(site, row)),
+    layoutCard(row, layout),
+    reproduceCard(row, problem),
+    searched && failuresCard(search),
+  ]};
+}
