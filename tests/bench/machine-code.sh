@@ -5,7 +5,8 @@
 #
 #   tests/bench/machine-code.sh OLD_XETUNE NEW_XETUNE [RUN_FILE...]
 #
-# The run files are those of configs/ unless some are given.
+# The run files are those of configs/ unless some are given. The code is for the
+# default target.
 set -euo pipefail
 shopt -s inherit_errexit
 old=$(realpath "$1") new=$(realpath "$2")

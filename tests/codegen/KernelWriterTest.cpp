@@ -1,5 +1,8 @@
 #include "codegen/kernels/KernelWriter.h"
+#include "codegen/Lowering.h"
+#include "codegen/kernels/Blocks.h"
 #include "codegen/kernels/Generate.h"
+#include "codegen/llvm/Spirv.h"
 #include "tests/Support.h"
 
 #include <gmock/gmock.h>
@@ -99,6 +102,17 @@ TEST(KernelWriter, EachConstantIsWrittenOnce) {
       EXPECT_TRUE(constants.insert(line.substr(at)).second) << line;
     }
   EXPECT_GT(constants.size(), 5U);
+}
+
+TEST(Blocks, AMatrixMayHaveARunTimeHeight) {
+  Tensor y{.name = "Y", .type = ElementType::F32, .shape = {64, 32}};
+  KernelWriter w("f", {y}, {4, 1, 1}, 1, KernelWriter::Level::Lane);
+  Matrix matrix = matrixOf(w, y);
+  matrix.shape[0] = w.let("rows", w.workgroupId(0) + 1);
+  storeTile(w, matrix, {}, w.splat(1, y.type, {8}));
+  EXPECT_THAT(textOf(w), HasSubstr("shape: [%rows, 32], strides: [32, 1]"));
+  EXPECT_THAT(llvmAssembly(Lowering().lower(textOf(w))),
+              ContainsRegex("call .*block_write.*, i32 128, i32 %[0-9]+, "));
 }
 
 } // namespace xetune

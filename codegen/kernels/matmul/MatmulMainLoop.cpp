@@ -31,8 +31,13 @@ void MatmulMainLoop::prefetch(const MatmulOperand &operand, const Index &k,
                               int64_t ahead) {
   bool isA = &operand == &mm.a;
   PrefetchPlan plan(operand, isA ? kKnobsOfA : kKnobsOfB, p);
+  Index later = k + ahead * p[KTile];
+  // A packed B needs this sum for its division, and A then shares it. Otherwise
+  // it is cheaper to add the constant last.
+  if (mm.b.packing > 1)
+    later = w.let("k_ahead", later);
   Place at{.row = isA ? origin.row : origin.column,
-           .column = w.let("k_ahead", k + ahead * p[KTile]) / operand.packing};
+           .column = later / operand.packing};
   if (!operand.kIsContiguous)
     std::swap(at.row, at.column);
   prefetchTile(w, isA ? a : b, at, plan.shape,
