@@ -2,23 +2,78 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <numeric>
 #include <utility>
 
 namespace xetune {
 
+/// Insertions, deletions, replacements and swaps of neighbours each count one.
 static size_t editDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
+  std::vector<size_t> row(b.size() + 1), above, twoAbove;
   std::iota(row.begin(), row.end(), 0);
-  for (char letter : a) {
-    size_t diagonal = row[0]++;
+  for (size_t i = 1; i <= a.size(); ++i) {
+    twoAbove = std::exchange(above, row);
+    row[0] = i;
     for (size_t j = 1; j <= b.size(); ++j) {
-      size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j],
-                               std::min({replace, row[j] + 1, row[j - 1] + 1}));
+      row[j] = std::min({above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1),
+                         above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], twoAbove[j - 2] + 1);
     }
   }
   return row.back();
+}
+
+static bool isSeparator(char c) { return c == '_' || c == '-' || c == ' '; }
+
+static std::string without(std::string text, bool (*isDropped)(char)) {
+  std::erase_if(text, isDropped);
+  return text;
+}
+
+static std::string withoutDoubling(std::string text) {
+  text.erase(std::ranges::unique(text).begin(), text.end());
+  return text;
+}
+
+static std::vector<std::string> partsOf(std::string_view name) {
+  std::vector<std::string> parts(1);
+  for (char c : name)
+    if (isSeparator(c))
+      parts.emplace_back();
+    else
+      parts.back() += c;
+  return parts;
+}
+
+/// Whether `typed` can only be a slip of the fingers for `name`. In this field
+/// a name that is close is often another thing: f64 is not f16, kv_heads is not
+/// heads, selu is not silu, and transpose_c is not transpose_a. Advice to write
+/// the one for the other would have the user tune a kernel that they do not
+/// run.
+static bool isTypoOf(const std::string &typed, const std::string &name) {
+  auto isNoDigit = [](char c) { return c < '0' || c > '9'; };
+  if (without(typed, isNoDigit) != without(name, isNoDigit))
+    return false;
+  if (without(typed, isSeparator) == without(name, isSeparator) ||
+      (name.size() > 1 && withoutDoubling(typed) == withoutDoubling(name)))
+    return true;
+  size_t distance = editDistance(typed, name);
+  if (distance == 1 && name.size() > 2 &&
+      std::ranges::is_permutation(typed, name))
+    return true;
+
+  // Other words, a prefix or a suffix make another name, and so does a letter
+  // that stands for an axis, an operand or a unit.
+  std::vector<std::string> typedParts = partsOf(typed), parts = partsOf(name);
+  if (typedParts.size() != parts.size() || typed.starts_with(name) ||
+      (typed[0] != name[0] && typed != name.substr(1)))
+    return false;
+  for (size_t i = 0; i < parts.size(); ++i)
+    if (parts[i].size() <= 2 && typedParts[i] != parts[i])
+      return false;
+  return distance <= (name.size() >= 8 ? 2 : name.size() >= 5 ? 1 : 0);
 }
 
 std::string lowercase(std::string_view text) {
@@ -32,12 +87,14 @@ std::string unknownWord(std::string_view what, std::string_view word,
                         const std::vector<std::string> &choices) {
   std::string shown(word.substr(0, 64));
   std::string message = cat("unknown ", what, " '", shown, "'; ");
-  auto distance = [typed = lowercase(shown)](const std::string &choice) {
-    return editDistance(typed, lowercase(choice));
-  };
-  auto best = std::ranges::min_element(choices, {}, distance);
-  if (best != choices.end() && distance(*best) <= (shown.size() + 1) / 3)
-    return cat(message, "did you mean '", *best, "'?");
+  std::string typed = lowercase(shown);
+  std::multimap<size_t, std::string> byDistance;
+  for (const std::string &choice : choices)
+    if (std::string name = lowercase(choice); isTypoOf(typed, name))
+      byDistance.emplace(editDistance(typed, name), choice);
+  if (auto best = byDistance.begin();
+      best != byDistance.end() && byDistance.count(best->first) == 1)
+    return cat(message, "did you mean '", best->second, "'?");
   return cat(message, "expected one of: ", join(choices));
 }
 
