@@ -1,5 +1,7 @@
 #include "space/Space.h"
 
+#include "space/Error.h"
+
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
@@ -12,10 +14,14 @@ const Space::Group *Space::addGroup(Group group) {
 
 void Space::addBlock(Block block) {
   uint64_t count = 1;
+  bool overflows = false;
   for (const Group *group : block.groups) {
-    count *= group->size();
+    overflows |= __builtin_mul_overflow(count, group->size(), &count);
     group->apply(0, block.base);
   }
+  if (overflows || count > UINT64_MAX - size())
+    throw InputError("the space has more than 2^64 configs; list fewer values "
+                     "of its knobs");
   ends.push_back(size() + count);
   allBlocks.push_back(std::move(block));
 }

@@ -13,6 +13,10 @@ namespace {
 
 using Values = std::vector<int32_t>;
 
+/// The families offer few values, but a user can list so many that checking
+/// their combinations would take hours. This many checks take about 2 s.
+constexpr size_t kMaxChecks = 100'000'000;
+
 struct ValuesHash {
   size_t operator()(const Values &values) const noexcept {
     size_t hash = 0;
@@ -58,7 +62,7 @@ private:
   std::vector<std::vector<const Rule *>> rulesAt;
   std::vector<Run> runs;
   std::optional<Violation> furthest;
-  size_t furthestKnob = 0;
+  size_t furthestKnob = 0, checks = 0;
   /// Kept between calls, to save allocations.
   Values key, choices;
 };
@@ -124,6 +128,9 @@ std::vector<int32_t> Builder::valuesOf(size_t knob, const Point &point) const {
 }
 
 bool Builder::admits(size_t knob, const Point &point) {
+  if (++checks > kMaxChecks && !request.narrowing.empty())
+    throw InputError("the values in 'space' have too many combinations to "
+                     "check; list fewer values");
   bool inRange = kernel.knobs[knob].min <= point[knob] &&
                  point[knob] <= kernel.knobs[knob].max;
   if (inRange && std::ranges::all_of(rulesAt[knob], [&](const Rule *rule) {

@@ -1,3 +1,4 @@
+#include "space/Error.h"
 #include "space/Ranking.h"
 #include "space/SpaceBuilder.h"
 #include "tests/Support.h"
@@ -149,6 +150,15 @@ TEST(Ranking, SearchFindsWhatListingFinds) {
   EXPECT_TRUE(std::ranges::is_sorted(best, {}, &Ranked::cost));
   EXPECT_NEAR(best.front().cost, all.front(), all.front() * 0.002);
   EXPECT_NEAR(best.back().cost, all[49], all[49] * 0.002);
+}
+
+TEST(Space, RefusesMoreConfigsThanItCanCount) {
+  Space space(5, 0);
+  Space::Block block;
+  for (size_t knob = 0; knob < 5; ++knob)
+    block.groups.push_back(
+        space.addGroup({knob, 1, std::vector<int32_t>(1 << 13)}));
+  EXPECT_THROW(space.addBlock(block), InputError);
 }
 
 } // namespace xetune
