@@ -42,6 +42,7 @@ public:
   std::vector<Acceptance> acceptances(const Series &series);
   std::vector<Config> suggestions(const Problem &problem,
                                   const std::string &target);
+  /// Holds a few records at a time, and no lock while it visits them.
   void forEachRecord(const std::function<void(const Record &)> &visit);
 
   /// The first of `standings`, without reading the others.
@@ -70,22 +71,28 @@ public:
 private:
   /// 0 if it is not there.
   int64_t findSeries(const Series &series);
+  Series seriesAt(int64_t id);
   int64_t addSeries(const Series &series);
   int64_t addToolset(const Tools &tools);
   template <typename... Extra>
   bool insertTrial(std::string_view sql, const Trial &trial,
-                   const Extra &...extra);
+                   const std::string &config, const Extra &...extra);
   bool insert(const Trial &trial);
   bool insert(const Comparison &comparison);
   bool insert(const HistoryEntry &entry);
   bool insert(const Acceptance &acceptance);
   bool insert(const Suggestion &suggestion);
-  void updateWinner(const Series &series);
+  void updateWinner(int64_t id);
 
   Connection connection;
   bool inTransaction = false;
-  /// The series whose winners the open transaction must derive again.
-  std::set<Series> changed;
+  /// The ids of the series whose winners the open transaction must derive
+  /// again.
+  std::set<int64_t> changed;
+  /// The latest ids that were looked up, which most records share with the one
+  /// before. Only a rollback can take an id away.
+  std::optional<std::pair<Series, int64_t>> lastSeries;
+  std::optional<std::pair<Tools, int64_t>> lastToolset;
 };
 
 } // namespace xetune

@@ -37,13 +37,21 @@ static std::vector<Series> readAllSeries(Rows rows) {
 }
 
 int64_t Database::findSeries(const Series &series) {
+  if (lastSeries && lastSeries->first == series)
+    return lastSeries->second;
   Rows row = connection.query("SELECT id FROM series WHERE problem = ? AND "
                               "target = ? AND device_kind = ?"
                               " AND device = ? AND device_id = ? AND cache = ?",
                               dump(series.problem), series.target,
                               toString(series.device.kind), series.device.name,
                               series.device.identity, toString(series.cache));
-  return row.next() ? row.integer(0) : 0;
+  return row.next() ? lastSeries.emplace(series, row.integer(0)).second : 0;
+}
+
+Series Database::seriesAt(int64_t id) {
+  Rows row = connection.query("SELECT * FROM series WHERE id = ?", id);
+  row.next();
+  return lastSeries.emplace(readSeries(row), id).first;
 }
 
 std::vector<Series> Database::allSeries() {
@@ -143,18 +151,109 @@ std::vector<Config> Database::suggestions(const Problem &problem,
   return all;
 }
 
-void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
-  for (const Series &series : allSeries()) {
-    std::ranges::for_each(trials(series), visit);
-    std::ranges::for_each(comparisons(series), visit);
-    std::ranges::for_each(history(series), visit);
-    std::ranges::for_each(acceptances(series), visit);
+namespace {
+
+/// Reads records under one lock, which is far quicker than a lock for each, and
+/// lets go of it to visit them, so that a slow pipe keeps no tuner waiting.
+class RecordBatch {
+public:
+  RecordBatch(Connection &connection,
+              const std::function<void(const Record &)> &visit)
+      : connection(connection), visit(visit) {}
+
+  /// No other query may be under way.
+  void add(Record record) {
+    constexpr size_t kBatchSize = 128;
+    records.push_back(std::move(record));
+    if (records.size() == kBatchSize)
+      flush();
+    else if (!readLock)
+      readLock.emplace(connection.query("SELECT 1 FROM sqlite_schema")).next();
   }
-  std::vector<Suggestion> all;
-  for (Rows rows = connection.query("SELECT * FROM suggestions"); rows.next();)
-    all.push_back({parsed<Problem>(rows, 0), std::string(rows.text(1)),
-                   parsed<Config>(rows, 2)});
-  std::ranges::for_each(all, visit);
+
+  void flush() {
+    readLock.reset();
+    std::ranges::for_each(records, std::cref(visit));
+    records.clear();
+  }
+
+private:
+  Connection &connection;
+  const std::function<void(const Record &)> &visit;
+  std::vector<Record> records;
+  std::optional<Rows> readLock;
+};
+
+} // namespace
+
+static std::vector<int64_t> readIds(Rows rows) {
+  std::vector<int64_t> ids;
+  while (rows.next())
+    ids.push_back(rows.integer(0));
+  return ids;
+}
+
+/// With the label, or what else is the query's extra column.
+static HistoryEntry readEntry(const Series &series, Rows row) {
+  row.next();
+  return {.trial = readTrial(series, row),
+          .label = std::string(row.text(kExtraColumn))};
+}
+
+static void addSuggestions(Connection &connection, RecordBatch &batch) {
+  std::array<std::string, 3> key;
+  auto next = [&]() -> std::optional<Suggestion> {
+    Rows row = connection.query(
+        "SELECT * FROM suggestions WHERE (problem, target, config) > (?, ?, ?)"
+        " ORDER BY problem, target, config LIMIT 1",
+        key[0], key[1], key[2]);
+    if (!row.next())
+      return std::nullopt;
+    for (size_t i = 0; i < key.size(); ++i)
+      key[i] = row.text(int(i));
+    return Suggestion{.problem = parsed<Problem>(row, 0),
+                      .target = key[1],
+                      .config = parsed<Config>(row, 2)};
+  };
+  while (std::optional<Suggestion> suggestion = next())
+    batch.add(std::move(*suggestion));
+}
+
+void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
+  const std::string trialById = selectTrials(
+      "''", "trials t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
+  const std::string historyById = selectTrials(
+      "label",
+      "history t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
+  auto idsOf = [&](std::string_view sql, auto... values) {
+    return readIds(connection.query(sql, values...));
+  };
+  RecordBatch batch(connection, visit);
+  for (int64_t id : idsOf("SELECT id FROM series ORDER BY id")) {
+    Series series = seriesAt(id);
+    // A comparison is stored after its entrants' trials. Reading it before them
+    // makes sure that they are read too, even while a run is adding both.
+    std::vector<Comparison> compared = comparisons(series);
+    for (int64_t row : idsOf("SELECT id FROM trials WHERE series = ?"
+                             " ORDER BY recorded, config",
+                             id)) {
+      HistoryEntry entry = readEntry(series, connection.query(trialById, row));
+      batch.add(std::move(entry.trial));
+    }
+    for (Comparison &comparison : compared)
+      batch.add(std::move(comparison));
+    for (int64_t row : idsOf("SELECT id FROM history WHERE series = ?"
+                             " ORDER BY recorded, label, config",
+                             id)) {
+      HistoryEntry entry =
+          readEntry(series, connection.query(historyById, row));
+      batch.add(std::move(entry));
+    }
+    for (Acceptance &acceptance : acceptances(series))
+      batch.add(std::move(acceptance));
+  }
+  addSuggestions(connection, batch);
+  batch.flush();
 }
 
 std::optional<Standing> Database::winner(const Series &series) {
@@ -229,9 +328,7 @@ Database::neighbours(const Problem &problem, size_t count,
   for (auto [distance, id] : byDistance) {
     if (nearest.size() == count)
       break;
-    Rows row = connection.query("SELECT * FROM series WHERE id = ?", id);
-    row.next();
-    if (Series series = readSeries(row); accept(series))
+    if (Series series = seriesAt(id); accept(series))
       nearest.push_back({std::move(series), distance});
   }
   return nearest;

@@ -21,12 +21,14 @@ void Database::transaction(const std::function<void()> &work) {
   changed.clear();
   try {
     work();
-    for (const Series &series : changed)
-      updateWinner(series);
+    for (int64_t id : changed)
+      updateWinner(id);
     connection.execute("COMMIT");
     inTransaction = false;
   } catch (...) {
     connection.rollBack();
+    lastSeries.reset();
+    lastToolset.reset();
     inTransaction = false;
     throw;
   }
@@ -51,17 +53,19 @@ int64_t Database::addSeries(const Series &series) {
 }
 
 int64_t Database::addToolset(const Tools &tools) {
+  if (lastToolset && lastToolset->first == tools)
+    return lastToolset->second;
   std::string text = dump(tools);
   connection.execute("INSERT OR IGNORE INTO toolsets VALUES (NULL, ?)", text);
   Rows row = connection.query("SELECT id FROM toolsets WHERE tools = ?", text);
   row.next();
-  return row.integer(0);
+  return lastToolset.emplace(tools, row.integer(0)).second;
 }
 
 template <typename... Extra>
 bool Database::insertTrial(std::string_view sql, const Trial &trial,
-                           const Extra &...extra) {
-  return connection.execute(sql, addSeries(trial.series), dump(trial.config),
+                           const std::string &config, const Extra &...extra) {
+  return connection.execute(sql, addSeries(trial.series), config,
                             trial.recorded, addToolset(trial.tools),
                             toString(trial.status), trial.reason, trial.timeUs,
                             dump(trial.samplesUs), trial.verification,
@@ -71,35 +75,38 @@ bool Database::insertTrial(std::string_view sql, const Trial &trial,
 /// Deriving a winner sorts the whole series, which is too slow for each of many
 /// thousands of trials. Most are of a new config that is no faster.
 static bool mayChangeWinner(Connection &connection, int64_t series,
-                            const Trial &trial) {
+                            const std::string &config,
+                            std::optional<double> timeUs) {
   Rows row = connection.query(
       "SELECT EXISTS (SELECT 1 FROM trials WHERE series = ?1 AND config = ?2)"
       " OR EXISTS (SELECT 1 FROM comparisons"
       "  WHERE series = ?1 AND instr(entrants, ?2))"
       " OR ?3 IS NOT NULL AND NOT EXISTS (SELECT 1 FROM winners"
       "  WHERE series = ?1 AND time_us < ?3)",
-      series, dump(trial.config), trial.timeUs);
+      series, config, timeUs);
   row.next();
   return row.integer(0) != 0;
 }
 
 bool Database::insert(const Trial &trial) {
-  if (!changed.contains(trial.series) &&
-      mayChangeWinner(connection, findSeries(trial.series), trial))
-    changed.insert(trial.series);
+  int64_t id = addSeries(trial.series);
+  std::string config = dump(trial.config);
+  if (!changed.contains(id) &&
+      mayChangeWinner(connection, id, config, trial.timeUs))
+    changed.insert(id);
   return insertTrial("INSERT OR IGNORE INTO trials"
                      " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                     trial);
+                     trial, config);
 }
 
 bool Database::insert(const HistoryEntry &entry) {
   return insertTrial("INSERT OR IGNORE INTO history"
                      " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                     entry.trial, entry.label);
+                     entry.trial, dump(entry.trial.config), entry.label);
 }
 
 bool Database::insert(const Comparison &comparison) {
-  changed.insert(comparison.series);
+  changed.insert(addSeries(comparison.series));
   return connection.execute(
       "INSERT OR IGNORE INTO comparisons VALUES (NULL, ?, ?, ?, ?)",
       addSeries(comparison.series), comparison.recorded,
@@ -118,8 +125,8 @@ bool Database::insert(const Suggestion &suggestion) {
       dump(suggestion.problem), suggestion.target, dump(suggestion.config));
 }
 
-void Database::updateWinner(const Series &series) {
-  int64_t id = findSeries(series);
+void Database::updateWinner(int64_t id) {
+  Series series = seriesAt(id);
   std::vector<Standing> ranked = leaders(series, comparisons(series), 1);
   if (ranked.empty()) {
     connection.execute("DELETE FROM winners WHERE series = ?", id);

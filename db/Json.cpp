@@ -143,17 +143,18 @@ void from_json(const Json &in, Series &series) {
 
 void to_json(Json &out, const Trial &trial) {
   out = trial.series;
-  out.update(Json{{"source", trial.series.device.source()},
-                  {"config", trial.config},
-                  {"status", toString(trial.status)},
-                  {"reason", trial.reason},
-                  {"time_us", trial.timeUs},
-                  {"samples_us", trial.samplesUs},
-                  {"verification", trial.verification},
-                  {"binary_hash", trial.binaryHash},
-                  {"binary", trial.binary},
-                  {"tools", trial.tools},
-                  {"recorded", trial.recorded}});
+  // An initializer list would copy each value twice.
+  out["source"] = trial.series.device.source();
+  out["config"] = trial.config;
+  out["status"] = toString(trial.status);
+  out["reason"] = trial.reason;
+  out["time_us"] = trial.timeUs;
+  out["samples_us"] = trial.samplesUs;
+  out["verification"] = trial.verification;
+  out["binary_hash"] = trial.binaryHash;
+  out["binary"] = trial.binary;
+  out["tools"] = trial.tools;
+  out["recorded"] = trial.recorded;
 }
 
 void from_json(const Json &in, Trial &trial) {
