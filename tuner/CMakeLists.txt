@@ -4,6 +4,10 @@ target_link_libraries(xetune PRIVATE CLI11::CLI11 fmt::fmt TBB::tbb)
 xetune_precompile(xetune <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
 # Nothing here is hot, and CLI11 is slow to optimize.
 target_compile_options(xetune PRIVATE -O0)
+# Of the copies of a template, the linker keeps the first. The commands' copies of
+# std::map and of the JSON library are unoptimized, so the hot libraries go first.
+target_link_options(xetune PRIVATE LINKER:--whole-archive $<TARGET_FILE:xetune-formats>
+  $<TARGET_FILE:xetune-db> $<TARGET_FILE:xetune-space> LINKER:--no-whole-archive)
 
 # Each other folder is a library of the program, but for the plugin's module.
 file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)

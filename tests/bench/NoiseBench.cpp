@@ -2,8 +2,8 @@
 // noisy.
 #include "measure/Statistics.h"
 #include "space/Error.h"
+#include "tuner/formats/RecordedSpace.h"
 #include "tuner/search/Race.h"
-#include "tuner/search/Recording.h"
 #include "tuner/search/Strategy.h"
 
 #include <fmt/core.h>
@@ -94,7 +94,8 @@ static Outcome tune(const Recording &recording, uint64_t seed) {
 }
 
 static void printRow(const std::string &path) {
-  Recording recording = readRecording(path);
+  InputFile file(path);
+  Recording recording = readRecordedSpace(file).recording;
   size_t within = 0;
   size_t withinWithoutFinals = 0;
   size_t total = 0;

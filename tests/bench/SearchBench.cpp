@@ -1,7 +1,7 @@
 // How close the strategies come to the optimum of recorded spaces, beside the
 // best that Kernel Tuner's strategies reach there.
-#include "tuner/search/Csv.h"
-#include "tuner/search/Replay.h"
+#include "tuner/formats/RecordedSpace.h"
+#include "tuner/formats/Table.h"
 
 #include <fmt/core.h>
 
@@ -58,17 +58,24 @@ static Row meanOverSpaces(const Recordings &recordings,
 }
 
 /// At each budget, the highest mean over the spaces of any one strategy.
-static Row bestBaseline(const CsvTable &table, const Recordings &recordings) {
+static Row bestBaseline(InputFile file, const Recordings &recordings) {
+  TableReader table(file,
+                    [](const std::string &key) { return key == "space"; });
   std::map<std::string, Row> means;
-  for (const CsvRow &row : table.rows) {
-    auto trials = size_t(table.number(row, table.column("trials")));
-    size_t i = std::ranges::find(kBudgets, trials) - kBudgets.begin();
-    if (i < kBudgets.size() &&
-        recordings.contains(row.cells[table.column("space")]))
-      means[row.cells[table.column("strategy")]][i] +=
-          table.number(row, table.column("fraction_of_optimum")) /
-          double(recordings.size());
-  }
+  table.forEachRow([&](const Words &cells) {
+    auto cell = [&](const std::string &key) {
+      return cells.at(std::ranges::find(table.keys(), key) -
+                      table.keys().begin());
+    };
+    auto number = [&](const std::string &key) {
+      return table.number(key, cell(key));
+    };
+    size_t i = std::ranges::find(kBudgets, size_t(number("trials"))) -
+               kBudgets.begin();
+    if (i < kBudgets.size() && recordings.contains(cell("space")))
+      means[cell("strategy")][i] +=
+          number("fraction_of_optimum") / double(recordings.size());
+  });
   Row best{};
   for (const auto &[strategy, row] : means)
     for (size_t i = 0; i < row.size(); ++i)
@@ -80,10 +87,12 @@ int main(int argc, char **argv) try {
   if (argc < 3)
     throw InputError("usage: bench-search BASELINE.csv SPACE.csv...");
   Recordings recordings;
-  for (int i = 2; i < argc; ++i)
+  for (int i = 2; i < argc; ++i) {
+    InputFile file(argv[i]);
     recordings.emplace(std::filesystem::path(argv[i]).stem(),
-                       readRecording(argv[i]));
-  Row baseline = bestBaseline(readCsv(argv[1]), recordings);
+                       readRecordedSpace(file).recording);
+  }
+  Row baseline = bestBaseline(InputFile(argv[1]), recordings);
   fmt::print("| Trials |");
   for (size_t budget : kBudgets)
     fmt::print(" {} |", budget);

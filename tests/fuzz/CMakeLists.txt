@@ -19,18 +19,19 @@ function(xetune_fuzzer name harness)
 endfunction()
 
 xetune_fuzzer(csv Csv.cpp
-  SOURCES tuner/search/Csv.cpp tuner/search/Recording.cpp tuner/search/T4.cpp space/Text.cpp
-  LIBRARIES xetune-search nlohmann_json::nlohmann_json)
+  SOURCES tuner/formats/InputFile.cpp tuner/formats/Table.cpp tuner/formats/JsonReader.cpp
+          tuner/formats/RecordedRows.cpp tuner/formats/RecordedSpace.cpp
+          tuner/formats/KernelTuner.cpp space/Text.cpp
+  LIBRARIES xetune-formats)
 xetune_fuzzer(config Config.cpp SOURCES db/Columns.cpp LIBRARIES xetune-db)
 xetune_fuzzer(import Import.cpp
-  SOURCES tuner/exchange/Exchange.cpp tuner/exchange/Lighthouse.cpp
-          tuner/exchange/RecordJson.cpp tuner/exchange/Spreadsheet.cpp
-          tuner/exchange/T4.cpp db/Json.cpp space/Family.cpp
-  LIBRARIES xetune-exchange xetune-llvm)
+  SOURCES tuner/formats/Format.cpp tuner/formats/Lighthouse.cpp
+          tuner/formats/RecordJson.cpp tuner/formats/Csv.cpp tuner/formats/Cells.cpp
+          tuner/formats/T4.cpp db/Json.cpp space/Family.cpp
+  LIBRARIES xetune-formats)
 xetune_fuzzer(template Template.cpp SOURCES codegen/custom/Expression.cpp
   LIBRARIES xetune-space xetune-llvm muparser::muparser)
-xetune_fuzzer(time Time.cpp SOURCES tuner/exchange/IsoTime.cpp space/Text.cpp
-  LIBRARIES xetune-llvm)
+xetune_fuzzer(time Time.cpp SOURCES tuner/formats/Timestamp.cpp LIBRARIES date::date)
 xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/intel/Assembly.cpp codegen/Builtins.cpp
   LIBRARIES xetune-space xetune-llvm)
 xetune_fuzzer(npy Npy.cpp SOURCES measure/Npy.cpp LIBRARIES xetune-measure)

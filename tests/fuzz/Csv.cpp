@@ -1,18 +1,11 @@
-// Tables, and the recorded spaces that `replay` reads as CSV or T4.
-#include "tuner/search/Csv.h"
+// Tables, and the recorded spaces that `replay` reads in any format.
 #include "tests/fuzz/Fuzz.h"
-#include "tuner/search/Recording.h"
-
-#include <algorithm>
+#include "tuner/formats/RecordedSpace.h"
 
 static void parse(const std::string &input) {
-  if (!input.starts_with('{')) {
-    xetune::CsvTable table = xetune::parseCsv(input, "input");
-    for (const xetune::CsvRow &row : table.rows) {
-      if (row.cells.size() != table.header.cells.size())
-        throw std::logic_error("a row is not as wide as the header");
-      std::ranges::for_each(row.cells, xetune::parseNumber);
-    }
-  }
-  xetune::parseRecording(input, "input");
+  xetune::InputFile file("input", input);
+  xetune::Recording recording = xetune::readRecordedSpace(file).recording;
+  if (!(recording.optimum > 0) ||
+      recording.times.size() != recording.space.size())
+    throw std::logic_error("a space was accepted that cannot be replayed");
 }

@@ -1,13 +1,17 @@
 // Every format of `db import`. What it accepts, each format must be able to
 // write.
 #include "tests/fuzz/Fuzz.h"
-#include "tuner/exchange/Exchange.h"
+#include "tuner/formats/Format.h"
 
 static void parse(const std::string &input) {
   using namespace xetune;
-  std::vector<Record> records =
-      detectFormat(input).read({"input", input, Json::object()});
-  Sink nowhere{[](std::string_view) {}, [](const std::string &) {}};
+  auto ignore = [](std::string_view) {};
+  std::vector<Record> records;
+  InputFile file("input", input);
+  readRecords(file, nullptr,
+              {.add = [&](const Record &record) { records.push_back(record); },
+               .warn = ignore});
+  TextSink nowhere{.write = ignore, .warn = ignore};
   for (const char *format : {"jsonl", "csv", "t4", "lighthouse"})
     findFormat(format).write(
         [&](const RecordVisitor &visit) {

@@ -14,7 +14,6 @@ static void parse(const std::string &input) {
     return;
   }
   Yaml settings = Yaml::loadText("input", "settings");
-  readJobs(settings.listOf(
-               problemRows(parseCsv(input.substr(1), "input"), settings)),
-           std::nullopt);
+  InputFile table("input", input.substr(1));
+  readJobs(settings.listOf(problemRows(table, settings)), std::nullopt);
 }

@@ -1,5 +1,5 @@
 #include "tests/fuzz/Fuzz.h"
-#include "tuner/exchange/IsoTime.h"
+#include "tuner/formats/Timestamp.h"
 
 static void parse(const std::string &input) {
   std::string time = xetune::canonicalTime(input);

@@ -4,10 +4,9 @@
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
-#include "tuner/exchange/Export.h"
-#include "tuner/search/Csv.h"
+#include "tuner/formats/Export.h"
 
-#include <fstream>
+#include <filesystem>
 
 namespace xetune {
 
@@ -19,15 +18,6 @@ static std::string targetName(const std::string &nameOrPath) {
 static bool isSameFile(const std::string &a, const std::string &b) {
   std::error_code absent;
   return std::filesystem::equivalent(a, b, absent);
-}
-
-static bool isDatabase(const std::string &path) {
-  constexpr std::string_view kMagic = "SQLite format 3";
-  std::string start(kMagic.size(), ' ');
-  // Looking into a pipe would take the bytes away.
-  if (std::error_code error; std::filesystem::is_regular_file(path, error))
-    std::ifstream(path).read(start.data(), std::ssize(start));
-  return start == kMagic;
 }
 
 /// Null for an empty database. A missing one is taken for a mistyped name.
@@ -140,20 +130,28 @@ public:
   }
 
   int run() const {
-    // The database is not touched, or even made, before every file has passed.
-    std::vector<Record> records;
-    for (const std::string &name : files) {
-      if (isDatabase(name))
-        throw InputError(
-            cat(name, " is a database; add it with `xetune db merge`"));
-      ImportFile file{name, readText(name == "-" ? "/dev/stdin" : name),
-                      defaults()};
-      const Format &chosen =
-          format ? findFormat(*format) : detectFormat(file.text);
-      std::ranges::move(chosen.read(file), std::back_inserter(records));
-    }
+    const Format *chosen = format ? &findFormat(*format) : nullptr;
+    Json keys = defaults();
+    // A pipe can be opened only once, and thousands of files not all at once.
+    std::map<std::string, InputFile> pipes;
+    auto readAll = [&](const RecordVisitor &add, const WarningHandler &warn) {
+      RecordSink sink{.defaults = keys, .add = add, .warn = warn};
+      for (const std::string &name : files) {
+        if (std::error_code absent;
+            name != "-" && std::filesystem::is_regular_file(name, absent)) {
+          InputFile file(name);
+          readRecords(file, chosen, sink);
+        } else {
+          readRecords(pipes.try_emplace(name, name).first->second, chosen,
+                      sink);
+        }
+      }
+    };
+    // The database is not locked, or even made, before every file has passed.
+    // The files are read a second time, since they may not fit in memory.
+    readAll([](const Record &) {}, note);
     Counts counts = addAll(path, [&](const RecordVisitor &visit) {
-      std::ranges::for_each(records, visit);
+      readAll(visit, [](const std::string &) {});
     });
     printLine(json ? dump(counts.toJson()) : counts.toText(path));
     return Success;

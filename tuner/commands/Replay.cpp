@@ -2,6 +2,7 @@
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
+#include "tuner/formats/RecordedSpace.h"
 
 #include <numeric>
 
@@ -11,7 +12,8 @@ namespace {
 class ReplayCommand {
 public:
   void define(CLI::App &app) {
-    app.add_option("file", file, "A recorded space: CSV, or T4 results")
+    app.add_option("file", file,
+                   "A recorded space: CSV, T4 results or a Kernel Tuner cache")
         ->required();
     app.add_option("--strategy", strategy, "auto, random or exhaustive")
         ->capture_default_str();
@@ -23,11 +25,22 @@ public:
         ->capture_default_str();
     app.add_option("--seed", seed, "Seeds the first search")
         ->capture_default_str();
+    CLI::Option *lowest = app.add_option(
+        "--minimize", minimized, "Rank by this measurement, the lowest first");
+    app.add_option("--maximize", maximized,
+                   "Rank by this measurement, the highest first")
+        ->excludes(lowest);
     app.add_flag("--json", json, "Print JSON Lines");
   }
 
   int run() const {
-    Recording recording = readRecording(file);
+    std::optional<Objective> chosen;
+    if (minimized || maximized)
+      chosen = {.name = maximized ? *maximized : *minimized,
+                .maximize = maximized.has_value()};
+    InputFile input(file);
+    RecordedSpace recorded = readRecordedSpace(input, chosen);
+    const Recording &recording = recorded.recording;
     size_t trials = std::min<size_t>(budget, recording.space.size());
     std::vector<double> fractions;
     for (int64_t i = 0; i < repeat; ++i) {
@@ -35,18 +48,20 @@ public:
           strategy, {recording.space, {}, {}, trials, uint64_t(seed) + i});
       fractions.push_back(replay(*search, recording, trials).back());
     }
-    print(recording, trials, fractions);
+    print(recorded, trials, fractions);
     return Success;
   }
 
 private:
-  void print(const Recording &recording, size_t trials,
+  void print(const RecordedSpace &recorded, size_t trials,
              const std::vector<double> &fractions) const {
+    const auto &[recording, objective] = recorded;
     double mean = std::accumulate(fractions.begin(), fractions.end(), 0.0) /
                   double(fractions.size());
     if (json) {
       printJson({{"file", file},
                  {"strategy", strategy},
+                 {"objective", objective.name},
                  {"configs", recording.space.size()},
                  {"trials", trials},
                  {"repeat", repeat},
@@ -58,6 +73,10 @@ private:
     printLine(fmt::format(
         "{}: {} reaches {:.3f} of the optimum in {} trials of {} configs", file,
         strategy, mean, trials, recording.space.size()));
+    if (objective.name != Objective().name)
+      printLine(cat("the optimum has the ",
+                    objective.maximize ? "highest " : "lowest ",
+                    objective.name));
     if (repeat > 1)
       printLine(fmt::format("mean of {} searches; the worst reaches {:.3f}, "
                             "and {} find the optimum",
@@ -66,6 +85,7 @@ private:
   }
 
   std::string file;
+  std::optional<std::string> minimized, maximized;
   std::string strategy = "auto";
   int64_t budget = 60, repeat = 1, seed = 0;
   bool json = false;

@@ -2,7 +2,7 @@
 
 #include "space/Family.h"
 #include "space/Text.h"
-#include "tuner/input/CustomProblem.h"
+#include "tuner/input/FamilyReader.h"
 
 #include <set>
 
@@ -147,11 +147,12 @@ static void expand(std::vector<Problem> &problems, const Key &key,
 static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
                     std::optional<Narrower> &runSpace) {
   const Family &family = familyOf(spec);
+  const FamilyReader &reader = readerOf(family.name);
   Words known = {"kernel", "space", "weight"};
   for (const Key &key : family.keys)
     known.push_back(key.name);
 
-  std::vector<Problem> problems = {{family.name}};
+  std::vector<Problem> problems = {{.kernel = family.name}};
   Problem common;
   std::optional<Yaml> ownSpace;
   Job job;
@@ -165,7 +166,7 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
     } else if (entry.key() != "kernel") {
       const Key &key = family.key(entry.key());
       if (key.kind == Key::Free)
-        readCustomKey(entry, common);
+        reader.readFreeKey(entry, common);
       else if (key.kind == Key::SizeTable)
         for (const Yaml &size : entry.entries())
           expand(problems, key, size, jobs.size());
@@ -174,13 +175,11 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
     }
   }
 
-  bool isCustom = family.name == "custom";
-  if (isCustom)
-    readCustomFiles(spec, common);
+  if (reader.readFiles)
+    reader.readFiles(spec, common);
   for (Problem &problem : problems) {
     problem.keys.insert(common.keys.begin(), common.keys.end());
-    job.problem = isCustom ? checkedCustom(spec, problem)
-                           : spec.blaming([&] { return canonical(problem); });
+    job.problem = reader.check(spec, problem);
     // The problems of one entry differ only in sizes, so they share their
     // knobs.
     if (&problem == problems.data() && runSpace)

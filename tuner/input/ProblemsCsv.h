@@ -1,8 +1,8 @@
 // A run file's `problems_csv`: a table with one problem in each row.
 #pragma once
 
+#include "tuner/formats/InputFile.h"
 #include "tuner/input/Yaml.h"
-#include "tuner/search/Csv.h"
 
 #include <filesystem>
 
@@ -13,7 +13,7 @@ namespace xetune {
 std::vector<Yaml> loadProblemsCsv(const Yaml &value,
                                   const std::filesystem::path &folder);
 
-/// The same for a table that has been read, and one such path or map.
-std::vector<Yaml> problemRows(const CsvTable &table, const Yaml &settings);
+/// The same for a table that is open, and one such path or map.
+std::vector<Yaml> problemRows(InputFile &file, const Yaml &value);
 
 } // namespace xetune

@@ -12,7 +12,7 @@ namespace xetune {
 
 static Budget readBudget(const Yaml &value) {
   if (!value.isMap())
-    return {value.integer(1)};
+    return {.candidates = value.integer(1)};
   Budget budget;
   for (const Yaml &entry : value.entries()) {
     if (entry.key() == "candidates")

@@ -1,6 +1,7 @@
 #include "tuner/input/Yaml.h"
 
 #include "space/Text.h"
+#include "tuner/formats/Cells.h"
 #include "tuner/input/YamlLimits.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -184,8 +185,15 @@ std::vector<Yaml> Yaml::items() const {
   if (parts)
     return *parts;
   std::vector<Yaml> all;
-  for (const YAML::Node &item : node)
-    all.push_back({item, origin, name, item.Mark().line});
+  for (const YAML::Node &item : node) {
+    Yaml value(item, origin, name, item.Mark().line);
+    if (!all.empty() && all.back().node.IsScalar() && item.IsScalar() &&
+        all.back().line == value.line)
+      value.blaming([&] {
+        checkNotSplitAtThousands(all.back().node.Scalar(), item.Scalar());
+      });
+    all.push_back(value);
+  }
   return all;
 }
 
@@ -197,7 +205,7 @@ std::string Yaml::text() const {
 
 /// Whether the whole of a scalar is a decimal number.
 template <typename T>
-static bool parseNumber(const YAML::Node &node, T &value) {
+static bool parseScalar(const YAML::Node &node, T &value) {
   if (!node.IsScalar())
     return false;
   const std::string &text = node.Scalar();
@@ -206,22 +214,14 @@ static bool parseNumber(const YAML::Node &node, T &value) {
   return error == std::errc() && end == last;
 }
 
-/// In much of the world, 2.000 is two thousand.
-static bool mayGroupThousands(const YAML::Node &node) {
-  if (!node.IsScalar())
-    return false;
-  size_t point = node.Scalar().find_first_of(".,");
-  return point >= 1 && point <= 3 && node.Scalar().size() == point + 4;
-}
-
 int64_t Yaml::integer(int64_t min, int64_t max) const {
-  if (mayGroupThousands(node))
+  if (node.IsScalar() && mayGroupThousands(node.Scalar()))
     expected("a whole number without separators");
   int64_t value = 0;
   double real = 0;
-  bool whole = parseNumber(node, value);
+  bool whole = parseScalar(node, value);
   // Scripts and spreadsheets write 512.0.
-  if (!whole && parseNumber(node, real) && real == std::floor(real)) {
+  if (!whole && parseScalar(node, real) && real == std::floor(real)) {
     if (std::abs(real) > 0x1p53)
       expected("a smaller number");
     value = int64_t(real);
@@ -237,7 +237,7 @@ int64_t Yaml::integer(int64_t min, int64_t max) const {
 
 double Yaml::positiveNumber() const {
   double value = 0;
-  if (!parseNumber(node, value) || !(value > 0) || std::isinf(value))
+  if (!parseScalar(node, value) || !(value > 0) || std::isinf(value))
     expected("a positive number");
   return value;
 }

@@ -1,10 +1,19 @@
 // Runs a strategy against recorded times in place of a device.
 #pragma once
 
-#include "tuner/search/Recording.h"
 #include "tuner/search/Strategy.h"
 
+#include <unordered_map>
+
 namespace xetune {
+
+/// A search space in which every config has been timed already.
+struct Recording {
+  Space space;
+  /// Nothing for a config that failed.
+  std::unordered_map<Point, std::optional<double>, PointHash> times;
+  double optimum;
+};
 
 /// After each trial, the optimum's time over the best time so far; 0 while all
 /// have failed. It is shorter than `budget` if the space runs out. Up to

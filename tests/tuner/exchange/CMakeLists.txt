@@ -1,2 +1,0 @@
-xetune_unit_tests(exchange xetune-exchange)
-xetune_lit_tests(exchange-commands)

@@ -1,0 +1,1 @@
+xetune_unit_tests(input xetune-input)

@@ -1,0 +1,61 @@
+#include "tuner/formats/Export.h"
+
+#include "space/Text.h"
+#include "tuner/formats/OutputFile.h"
+
+namespace xetune {
+
+static bool selects(const Selection &selection, const Problem &problem,
+                    const std::string &target) {
+  return (selection.problems.empty() || selection.problems.contains(problem)) &&
+         selection.target.value_or(target) == target;
+}
+
+static bool selects(const Selection &selection, const Series &series) {
+  const DeviceId &device = series.device;
+  bool isForGpu =
+      device.kind == DeviceId::Gpu || device.kind == DeviceId::Model;
+  return selects(selection, series.problem, series.target) &&
+         (!selection.device || selection.device == device.name ||
+          selection.device == toString(device.kind)) &&
+         selection.cache.value_or(series.cache) == series.cache &&
+         (isForGpu || !selection.onlyForGpu);
+}
+
+static bool selects(const Selection &selection, const Record &record) {
+  return std::visit(
+      [&]<typename Held>(const Held &held) {
+        if constexpr (std::is_same_v<Held, Suggestion>)
+          return !selection.device && !selection.cache &&
+                 selects(selection, held.problem, held.target);
+        else if constexpr (std::is_same_v<Held, HistoryEntry>)
+          return selects(selection, held.trial.series);
+        else
+          return selects(selection, held.series);
+      },
+      record);
+}
+
+void exportRecords(Database *database, const Selection &selection,
+                   const Format &format, const std::string &path,
+                   const WarningHandler &warn) {
+  bool isEmpty = true;
+  auto records = [&](const RecordVisitor &visit) {
+    if (database)
+      database->forEachRecord([&](const Record &record) {
+        if (!selects(selection, record))
+          return;
+        isEmpty = false;
+        visit(record);
+      });
+  };
+  OutputFile file(path);
+  format.write(records,
+               {.write = [&](std::string_view text) { file.write(text); },
+                .warn = warn});
+  file.commit();
+  if (isEmpty)
+    warn("no record was selected; `xetune db list` shows what is stored");
+}
+
+} // namespace xetune
