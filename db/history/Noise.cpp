@@ -20,6 +20,10 @@ static double varianceOfMedian(const HistoryRun &run) {
          double(std::max<size_t>(run.samples, 1));
 }
 
+double Noise::deviation() const {
+  return exact ? 0 : std::sqrt(betweenRuns.value);
+}
+
 double Noise::excess(const HistoryRun &run) const {
   // A few samples often scatter twice as widely as usual by chance.
   return std::max(0.0, varianceOfMedian(run) - 4 * withinRun);

@@ -17,6 +17,8 @@ struct Noise {
   /// Whether the times are computed, so that every difference is real.
   bool exact = false;
 
+  /// The relative standard deviation between runs, which is 0 if exact.
+  double deviation() const;
   /// What `run` adds to `betweenRuns`, if its samples are unusually scattered.
   double excess(const HistoryRun &run) const;
 };

@@ -29,7 +29,7 @@ struct Namesakes {
 };
 } // namespace
 
-/// Breadth first, without hidden folders and links to folders.
+/// Breadth first, without hidden folders.
 static void findFiles(std::map<std::string, Namesakes> &byName,
                       const Words &folders) {
   // The command may be run from a home folder, or from the root.
@@ -38,18 +38,19 @@ static void findFiles(std::map<std::string, Namesakes> &byName,
   std::error_code error;
   std::deque<std::pair<fs::path, size_t>> queue;
   for (const std::string &folder : folders)
-    queue.emplace_back(fs::weakly_canonical(folder, error), 0);
+    queue.emplace_back(fs::absolute(folder).lexically_normal(), 0);
   std::set<fs::path> seen;
   for (size_t entries = 0; !queue.empty() && entries < kMaxEntries;
        queue.pop_front()) {
     auto [folder, depth] = queue.front();
-    if (!seen.insert(folder).second)
+    // Links can lead to a folder twice, or in a circle.
+    if (!seen.insert(fs::canonical(folder, error)).second)
       continue;
     for (fs::directory_iterator entry(folder, error), end; entry != end;
          entry.increment(error), ++entries) {
       std::string name = entry->path().filename();
       if (entry->is_directory(error)) {
-        if (!name.starts_with('.') && !entry->is_symlink(error))
+        if (!name.starts_with('.'))
           queue.emplace_back(entry->path(), depth + 1);
       } else if (byName.contains(name) && entry->is_regular_file(error) &&
                  entry->file_size(error) <= kMaxBytes) {

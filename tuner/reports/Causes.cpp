@@ -84,11 +84,14 @@ Words differences(const HistoryRun &before, const HistoryRun &after,
   if (same == false && changes.empty())
     changes.emplace_back("the binary changed");
   addToolChanges(changes, *before.tools, *after.tools);
+  bool hasSameTools = !after.tools->empty() && *before.tools == *after.tools;
+  std::string_view culprit =
+      hasSameTools ? "the machine" : "the machine or its driver";
+  if (device.kind == DeviceId::Model)
+    culprit = "the cost model or the target's figures";
   if (same == true && before.problem == after.problem)
-    changes.push_back(cat("the binary is identical, which points at ",
-                          device.kind == DeviceId::Model
-                              ? "the cost model or the target's figures"
-                              : "the machine or its driver"));
+    changes.push_back(
+        cat("the binary is identical, which points at ", culprit));
   return changes;
 }
 

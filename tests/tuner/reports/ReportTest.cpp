@@ -98,8 +98,9 @@ TEST(Causes, ADriftIsNotBlamedOnADriverThatChangedOnce) {
         return std::pair(100 * (1 + drift) * noise(random),
                          Tools{{"driver", i < flat + upgrade ? "1" : "2"}});
       });
-      EXPECT_THAT(regressionCauses(track),
-                  ElementsAre(HasSubstr("the binary is identical")));
+      EXPECT_THAT(
+          regressionCauses(track),
+          ElementsAre("the binary is identical, which points at the machine"));
     }
 }
 

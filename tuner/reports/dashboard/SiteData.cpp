@@ -25,8 +25,8 @@ struct LabelData {
   std::string recorded;
   /// Each device has tools of its own, and most series share theirs.
   std::vector<Tools> toolsets;
-  /// For each track: its row, its index there, its time, its status, its noise
-  /// and the index of its tools.
+  /// For each track: its row, its index there and its time; then, unless they
+  /// are 0 and ok, the index of its tools and its status.
   Json results = Json::array();
 };
 using Labels = std::map<std::string, LabelData>;
@@ -166,14 +166,8 @@ static std::vector<Series> revisionsOf(const Series &series,
   return revisions;
 }
 
-static void addToLabels(Labels &labels, const Judged &item, size_t row,
+static void addToLabels(Labels &labels, const Track &track, size_t row,
                         size_t index) {
-  const Track &track = *item.track;
-  const Noise &fitted = item.finding.noise;
-  double noise =
-      fitted.exact
-          ? 0
-          : std::round(std::sqrt(fitted.betweenRuns.value) * 1e5) / 1e5;
   std::map<std::string_view, std::vector<const HistoryRun *>> byLabel;
   for (const HistoryRun &run : track.runs)
     byLabel[run.label].push_back(&run);
@@ -189,8 +183,12 @@ static void addToLabels(Labels &labels, const Judged &item, size_t row,
                           label.toolsets.begin());
     if (toolset == label.toolsets.size())
       label.toolsets.push_back(*last.tools);
-    label.results.push_back({row, index, timeData(stats::median(times)),
-                             toString(last.status), noise, toolset});
+    Json &result = label.results.emplace_back(Json::array());
+    result.emplace_back(row);
+    result.emplace_back(index);
+    result.push_back(timeData(stats::median(times)));
+    if (toolset != 0 || last.status != Status::Ok)
+      result.insert(result.end(), {toolset, toString(last.status)});
   }
 }
 
@@ -230,6 +228,7 @@ static Json rowData(const Series &series, const std::optional<Winner> &winner,
   }
   for (const Judged &item : items) {
     const Track &track = *item.track;
+    row["noises"].push_back(item.finding.noise.deviation());
     if (winner ? track.config == winner->config : &item == items.data()) {
       row["config"] = track.config;
       row["timeUs"] = timeData(item.finding.timeUs.value_or(0));
@@ -302,7 +301,7 @@ SiteSummary emitSiteData(const std::string &path, const Policy &policy,
   for (auto &[series, items] : bySeries) {
     sortTracks(items);
     for (size_t i = 0; i < items.size(); ++i)
-      addToLabels(labels, items[i], rows.size(), i);
+      addToLabels(labels, *items[i].track, rows.size(), i);
     rows.push_back(emitSeries(*database, lookup, series, items, policy, emit));
   }
 

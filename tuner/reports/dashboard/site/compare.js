@@ -3,9 +3,9 @@
 
 function resultsByRow({results, toolsets}) {
   const byRow = new Map();
-  for (const [row, track, timeUs, status, noise, toolset] of results)
+  for (const [row, track, timeUs, toolset = 0, status = "ok"] of results)
     byRow.set(row, [...byRow.get(row) ?? [],
-      {track, timeUs, status, noise, tools: toolsets[toolset]}]);
+      {track, timeUs, status, tools: toolsets[toolset]}]);
   return byRow;
 }
 
@@ -29,12 +29,12 @@ const OUTCOMES = new Map([
   ["faster", "improved"], ["about the same", "unchanged"], ["one label only", "new"],
 ]);
 
-function outcomeOf(site, {before, after, change}) {
+function outcomeOf(site, {row, before, after, change}) {
   if (after && after.status !== "ok") return "fails";
   if (after && before && before.status !== "ok") return "mended";
   if (change == null) return "one label only";
   // The difference of two runs has √2 times the noise of one.
-  const isNoise = Math.abs(Math.log1p(change)) <= 3 * Math.SQRT2 * after.noise;
+  const isNoise = Math.abs(Math.log1p(change)) <= 3 * Math.SQRT2 * row.noises[after.track];
   if (isNoise || Math.abs(change) < site.minChange) return "about the same";
   return change > 0 ? "slower" : "faster";
 }
