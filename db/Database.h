@@ -56,14 +56,16 @@ public:
 
   struct Neighbour {
     Series series;
-    /// See `sizeDistance`.
+    /// The `sizeDistance` and the penalty together.
     double distance;
   };
-  /// Up to `count` series with a winner that `accept` agrees to, of the same
-  /// kind as `problem`, nearest first.
-  std::vector<Neighbour>
-  neighbours(const Problem &problem, size_t count,
-             const std::function<bool(const Series &)> &accept);
+  /// What to add to the distance for a series' target, device and cache mode;
+  /// its problem is not filled in. Nothing if the series does not count.
+  using Penalty = std::function<std::optional<double>(const Series &)>;
+  /// Up to `count` series with a winner, of the same kind as `problem`, nearest
+  /// first.
+  std::vector<Neighbour> neighbours(const Problem &problem, size_t count,
+                                    const Penalty &penalty);
 
   Database(const std::string &path, bool writable)
       : connection(path, writable) {}

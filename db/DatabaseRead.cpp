@@ -1,7 +1,6 @@
 #include "db/Columns.h"
 #include "db/Database.h"
 #include "db/Schema.h"
-#include "db/Similarity.h"
 #include "space/Text.h"
 
 #include <filesystem>
@@ -311,27 +310,6 @@ Database::leaders(const Series &series,
   });
   ranked.resize(std::min(count, ranked.size()));
   return ranked;
-}
-
-std::vector<Database::Neighbour>
-Database::neighbours(const Problem &problem, size_t count,
-                     const std::function<bool(const Series &)> &accept) {
-  std::string sizes = sizesOf(problem);
-  std::vector<std::pair<double, int64_t>> byDistance;
-  for (Rows rows = connection.query(
-           "SELECT sizes, series FROM winners WHERE kind = ?", kindOf(problem));
-       rows.next();)
-    byDistance.emplace_back(sizeDistance(sizes, rows.text(0)), rows.integer(1));
-  std::ranges::stable_sort(byDistance, {}, &std::pair<double, int64_t>::first);
-
-  std::vector<Neighbour> nearest;
-  for (auto [distance, id] : byDistance) {
-    if (nearest.size() == count)
-      break;
-    if (Series series = seriesAt(id); accept(series))
-      nearest.push_back({std::move(series), distance});
-  }
-  return nearest;
 }
 
 } // namespace xetune

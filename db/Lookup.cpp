@@ -1,10 +1,10 @@
 #include "db/Lookup.h"
 
-#include "space/Explain.h"
-#include "space/SpaceBuilder.h"
+#include "db/Nearest.h"
 #include "space/Text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 namespace xetune {
@@ -12,6 +12,12 @@ namespace xetune {
 std::string toString(Answer::Source source) {
   static const Words names = {"measured", "estimated", "nearest", "default"};
   return names[source];
+}
+
+std::string describeNeighbour(const Answer &answer, const Target &target) {
+  const Series &series = answer.trial.value().series;
+  return cat(describe(series.problem),
+             series.target == target.name ? "" : " on " + series.target);
 }
 
 std::optional<DeviceId> queriedDevice(const std::string &name) {
@@ -26,6 +32,8 @@ Lookup::Lookup(const std::vector<std::string> &paths) {
   for (const std::string &path : paths)
     if (auto winners = Winners::open(path))
       layers.push_back(std::move(winners));
+    else
+      absentPaths.push_back(path);
 }
 
 int64_t Lookup::version() const {
@@ -59,17 +67,29 @@ static bool isStale(const Winner &trial) {
   });
 }
 
+/// Whether the cost model or the target file has changed since an estimate.
+static bool isOldEstimate(const Winner &trial, const Kernel &kernel,
+                          const Point &point) {
+  // An export may have rounded it.
+  constexpr double kTolerance = 1e-6;
+  double today = kernel.estimate(point, trial.binary).timeUs;
+  return std::abs(trial.timeUs / today - 1) > kTolerance;
+}
+
 static std::optional<Answer> answerFrom(Winner &standing, const Kernel &kernel,
                                         bool skipped) {
   std::optional<Point> point = kernel.legalPoint(standing.config);
   if (!point)
     return std::nullopt;
   bool estimated = standing.series.device.kind == DeviceId::Model;
-  bool stale = isStale(standing);
-  return Answer{
-      *point,          estimated ? Answer::Estimated : Answer::Measured,
-      standing.timeUs, std::move(standing),
-      stale,           skipped};
+  bool stale = isStale(standing) ||
+               (estimated && isOldEstimate(standing, kernel, *point));
+  return Answer{.point = *point,
+                .source = estimated ? Answer::Estimated : Answer::Measured,
+                .timeUs = standing.timeUs,
+                .trial = std::move(standing),
+                .stale = stale,
+                .skippedIllegal = skipped};
 }
 
 using Layers = std::span<const std::unique_ptr<Winners>>;
@@ -95,59 +115,63 @@ static std::optional<Answer> exactAnswer(Layers layers, const Kernel &kernel,
   return std::nullopt;
 }
 
-static std::optional<Winner> nearestTrial(Layers layers, const Kernel &kernel,
-                                          const Query &query) {
-  std::optional<Winners::Near> best;
-  for (const auto &layer : layers) {
-    auto near = layer->nearest(kernel.problem, kernel.target.name,
-                               [&](const DeviceId &device, CacheMode cache) {
-                                 return preference(device, cache, query);
-                               });
-    if (near && (!best || std::pair(near->distance, near->preference) <
-                              std::pair(best->distance, best->preference)))
-      best = std::move(near);
-  }
-  return best ? std::optional(std::move(best->winner)) : std::nullopt;
+/// Only the name of a series' target is stored, so a target file's results
+/// serve that target alone.
+static bool isSibling(const std::string &name, const Target &target) {
+  auto architecture = [](const Target &each) {
+    return each.oclocDevice.starts_with("pvc");
+  };
+  auto found = std::ranges::find(builtInTargets(), name, &Target::name);
+  return found != builtInTargets().end() &&
+         architecture(*found) == architecture(target);
 }
 
-/// Whether the space has the point, which spares building the space.
-static bool isWorthTrying(const Point &point, const Kernel &kernel) {
-  if (kernel.unsetKnobs(point) || !kernel.violations(point).empty())
-    return false;
-  for (size_t i = 0; i < kernel.knobs.size(); ++i)
-    if (!std::ranges::count(kernel.knobs[i].values(point, Reach::Usual),
-                            point[i]))
-      return false;
-  return true;
+/// In doublings of a size, as distances are.
+static std::optional<double> penalty(const Series &series, const Target &target,
+                                     const Query &query) {
+  constexpr double kSibling = 0.5, kEachPreference = 0.125;
+  bool sameTarget = series.target == target.name;
+  if (!sameTarget && !isSibling(series.target, target))
+    return std::nullopt;
+  bool sameGpu = sameTarget && answers(series.device, query);
+  Query wider = query;
+  if (query.device && query.device->kind == DeviceId::Gpu)
+    wider.device.reset();
+  std::optional<int> place = preference(series.device, series.cache, wider);
+  if (!place)
+    return std::nullopt;
+  return (sameGpu ? 0 : kSibling) + kEachPreference * *place;
 }
 
-/// The config among those worth trying here that is most like another
-/// problem's.
-static Point adapt(Config config, const Kernel &kernel) {
-  std::erase_if(config, [&](const auto &knob) {
-    const auto &[name, value] = knob;
-    return !std::ranges::count(kernel.knobs, name, &Knob::name) || value < 0 ||
-           value > INT32_MAX;
-  });
-  Point wanted = kernel.withNeutrals(kernel.toPoint(config));
-  if (isWorthTrying(wanted, kernel))
-    return wanted;
-  std::optional<Point> nearest = buildSpace(kernel).space.nearest(wanted);
-  return nearest ? *nearest : defaultConfig(kernel);
+static std::vector<Winners::Near>
+neighboursOf(Layers layers, const Kernel &kernel, const Query &query) {
+  constexpr size_t kNeighbours = 6;
+  std::vector<Winners::Near> all;
+  for (const auto &layer : layers)
+    std::ranges::move(layer->nearest(kernel.problem, kNeighbours,
+                                     [&](const Series &series) {
+                                       return penalty(series, kernel.target,
+                                                      query);
+                                     }),
+                      std::back_inserter(all));
+  std::ranges::stable_sort(all, {}, &Winners::Near::distance);
+  all.resize(std::min(all.size(), kNeighbours));
+  return all;
 }
 
 Answer Lookup::find(const Kernel &kernel, const Query &query) const {
   bool skipped = false;
   if (std::optional<Answer> exact = exactAnswer(layers, kernel, query, skipped))
     return std::move(*exact);
-  if (std::optional<Winner> trial = nearestTrial(layers, kernel, query))
-    return {.point = adapt(trial->config, kernel),
-            .source = Answer::Nearest,
-            .trial = trial,
-            .stale = isStale(*trial),
-            .skippedIllegal = skipped};
-  return {.point = defaultConfig(kernel),
-          .source = Answer::Default,
+  std::vector<Winners::Near> neighbours = neighboursOf(layers, kernel, query);
+  auto [point, from] = bestAdapted(kernel, neighbours);
+  if (!from)
+    return {
+        .point = point, .source = Answer::Default, .skippedIllegal = skipped};
+  return {.point = point,
+          .source = Answer::Nearest,
+          .trial = *from,
+          .stale = isStale(*from),
           .skippedIllegal = skipped};
 }
 

@@ -23,15 +23,21 @@ struct Answer {
   Source source;
   /// Only for `Measured` and `Estimated`.
   std::optional<double> timeUs;
-  /// The trial that the answer rests on. For `Nearest`, another problem's.
+  /// The trial that the answer rests on. For `Nearest`, another problem's or
+  /// another GPU's.
   std::optional<Winner> trial;
-  /// Whether another lowering or LLVM than this build's produced the trial.
+  /// Whether another lowering or LLVM than this build's produced the trial, or
+  /// another cost model or target file its estimate.
   bool stale = false;
   /// Whether a better-placed stored config was passed over as illegal today.
   bool skippedIllegal = false;
 };
 
 std::string toString(Answer::Source source);
+
+/// The problem that a `Nearest` answer was adapted from, with its target if
+/// that is not `target`.
+std::string describeNeighbour(const Answer &answer, const Target &target);
 
 /// Any number of threads may share one.
 class Lookup {
@@ -45,7 +51,11 @@ public:
   /// Answers stay the same for as long as this does.
   int64_t version() const;
 
+  /// The paths at which there was no database.
+  const Words &absent() const { return absentPaths; }
+
 private:
+  Words absentPaths;
   std::vector<std::unique_ptr<Winners>> layers;
 };
 

@@ -1,7 +1,6 @@
 #include "db/Winners.h"
 
 #include "db/Columns.h"
-#include "db/Similarity.h"
 
 namespace xetune {
 
@@ -15,20 +14,13 @@ std::unique_ptr<Winners> Winners::open(const std::string &path) {
 Winners::Winners(std::unique_ptr<Database> database, const std::string &path)
     : database(std::move(database)), connection(path, false) {}
 
-/// From the columns device_kind, device and device_id.
-static DeviceId readDevice(const Rows &row, int first) {
-  return {parseDeviceKind(std::string(row.text(first))),
-          std::string(row.text(first + 1)), std::string(row.text(first + 2))};
-}
-
-static CacheMode readCacheMode(const Rows &row, int column) {
-  return parseCacheMode(std::string(row.text(column)));
-}
-
 static Winner winnerOf(const Standing &standing) {
   const Trial &trial = standing.trial;
-  return {trial.series, trial.config, std::make_shared<Tools>(trial.tools),
-          standing.timeUs};
+  return {.series = trial.series,
+          .config = trial.config,
+          .tools = std::make_shared<Tools>(trial.tools),
+          .timeUs = standing.timeUs,
+          .binary = trial.binary};
 }
 
 std::vector<Winner> Winners::of(const Problem &problem,
@@ -38,7 +30,7 @@ std::vector<Winner> Winners::of(const Problem &problem,
   std::vector<Winner> all;
   for (Rows row =
            connection.query("SELECT device_kind, device, device_id, cache, "
-                            "config, tools, w.time_us"
+                            "config, tools, w.time_us, binary"
                             " FROM series s JOIN winners w ON w.series = s.id"
                             " JOIN trials t ON t.id = w.trial"
                             " JOIN toolsets ON toolsets.id = toolset"
@@ -51,47 +43,32 @@ std::vector<Winner> Winners::of(const Problem &problem,
                   .emplace(row.text(5),
                            std::make_shared<Tools>(parsed<Tools>(row, 5)))
                   .first;
-    all.push_back({{problem, target, readDevice(row, 0), readCacheMode(row, 3)},
-                   parsed<Config>(row, 4),
-                   tools->second,
-                   row.real(6).value_or(0)});
+    auto text = [&](int column) { return std::string(row.text(column)); };
+    DeviceId device{
+        .kind = parseDeviceKind(text(0)), .name = text(1), .identity = text(2)};
+    all.push_back({.series = {.problem = problem,
+                              .target = target,
+                              .device = device,
+                              .cache = parseCacheMode(text(3))},
+                   .config = parsed<Config>(row, 4),
+                   .tools = tools->second,
+                   .timeUs = row.real(6).value_or(0)});
+    if (device.kind == DeviceId::Model)
+      all.back().binary = parsed<std::optional<BinaryInfo>>(row, 7);
   }
   return all;
 }
 
-std::optional<Winners::Near> Winners::nearest(const Problem &problem,
-                                              const std::string &target,
-                                              const Preference &preference) {
-  std::string sizes = sizesOf(problem);
+std::vector<Winners::Near> Winners::nearest(const Problem &problem,
+                                            size_t count,
+                                            const Database::Penalty &penalty) {
   std::scoped_lock lock(mutex);
-  std::optional<Near> best;
-  Series series{.target = target};
-  // CROSS makes SQLite read both tables in order, where the index on `kind`
-  // would send it to a random series for each winner.
-  for (Rows row = connection.query(
-           "SELECT sizes, device_kind, device, device_id, cache, problem"
-           " FROM series s CROSS JOIN winners w ON w.series = s.id"
-           " WHERE kind = ? AND target = ?",
-           kindOf(problem), target);
-       row.next();) {
-    double distance = sizeDistance(sizes, row.text(0));
-    if (best && distance > best->distance)
-      continue;
-    DeviceId device = readDevice(row, 1);
-    CacheMode cache = readCacheMode(row, 4);
-    std::optional<int> place = preference(device, cache);
-    if (!place ||
-        (best && distance == best->distance && *place >= best->preference))
-      continue;
-    best = {distance, *place};
-    series = {parsed<Problem>(row, 5), target, device, cache};
-  }
-  // A tuner may have withdrawn the winner in the meantime.
-  std::optional<Standing> winner =
-      best ? database->winner(series) : std::nullopt;
-  if (!winner)
-    return std::nullopt;
-  return Near{best->distance, best->preference, winnerOf(*winner)};
+  std::vector<Near> all;
+  for (auto &[series, distance] : database->neighbours(problem, count, penalty))
+    // A tuner may have withdrawn the winner in the meantime.
+    if (std::optional<Standing> winner = database->winner(series))
+      all.push_back({.winner = winnerOf(*winner), .distance = distance});
+  return all;
 }
 
 int64_t Winners::version() {

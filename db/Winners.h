@@ -14,6 +14,8 @@ struct Winner {
   Config config;
   std::shared_ptr<const Tools> tools;
   double timeUs;
+  /// Only for an estimate, which rests on it.
+  std::optional<BinaryInfo> binary;
 };
 
 /// The winners of one database. Any number of threads may share it.
@@ -25,20 +27,13 @@ public:
   /// The problem's winner on each device and in each cache mode.
   std::vector<Winner> of(const Problem &problem, const std::string &target);
 
-  /// Where a series stands among equally near ones, the lowest first. Absent if
-  /// it does not count.
-  using Preference =
-      std::function<std::optional<int>(const DeviceId &, CacheMode)>;
-
   struct Near {
-    /// See `sizeDistance`.
-    double distance;
-    int preference;
     Winner winner;
+    double distance;
   };
-  /// The winner of the most similar problem of the same kind.
-  std::optional<Near> nearest(const Problem &problem, const std::string &target,
-                              const Preference &preference);
+  /// The winners of `Database::neighbours`.
+  std::vector<Near> nearest(const Problem &problem, size_t count,
+                            const Database::Penalty &penalty);
 
   /// Grows whenever anyone has written to the database.
   int64_t version();

@@ -2,7 +2,6 @@
 
 #include "space/Error.h"
 #include "space/Ranking.h"
-#include "space/SpaceBuilder.h"
 #include "space/Text.h"
 
 namespace xetune {
@@ -32,7 +31,11 @@ std::optional<Point> nearestLegal(const Kernel &kernel, const Point &typed) {
 }
 
 Point defaultConfig(const Kernel &kernel) {
-  auto [space, emptiedBy] = buildSpace(kernel);
+  return defaultConfig(kernel, buildSpace(kernel));
+}
+
+Point defaultConfig(const Kernel &kernel, const BuiltSpace &built) {
+  const auto &[space, emptiedBy] = built;
   if (emptiedBy)
     throw CandidateError(Status::CompileError,
                          cat("no config is legal [", emptiedBy->rule,

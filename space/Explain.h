@@ -1,7 +1,7 @@
 // Completes and judges a config as a user types it.
 #pragma once
 
-#include "space/Kernel.h"
+#include "space/SpaceBuilder.h"
 
 namespace xetune {
 
@@ -20,5 +20,7 @@ std::optional<Point> nearestLegal(const Kernel &kernel, const Point &typed);
 
 /// The cost model's first choice. Throws `CandidateError` if none is legal.
 Point defaultConfig(const Kernel &kernel);
+/// For a caller that has the kernel's whole space at hand.
+Point defaultConfig(const Kernel &kernel, const BuiltSpace &built);
 
 } // namespace xetune

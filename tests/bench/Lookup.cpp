@@ -61,6 +61,7 @@ static std::vector<Request> requests(const auto &change) {
   return all;
 }
 
+/// With no `source`, any answer will do that is not the problem's own.
 static void ask(benchmark::State &state, const std::vector<Request> &all,
                 const std::string &source, bool reopen = false) {
   Tunings tunings({path});
@@ -68,7 +69,8 @@ static void ask(benchmark::State &state, const std::vector<Request> &all,
   for ([[maybe_unused]] auto iteration : state) {
     if (reopen)
       tunings = Tunings({path});
-    if (tunings.find(all[next++ % all.size()]).source != source)
+    Choice choice = tunings.find(all[next++ % all.size()]);
+    if (source.empty() ? choice.timeUs.has_value() : choice.source != source)
       state.SkipWithError("the answer has another source than expected");
   }
 }
@@ -91,12 +93,12 @@ static void exactAgain(benchmark::State &state) {
 
 static void missNearest(benchmark::State &state) {
   auto offGrid = [](Request &r) { std::get<int64_t>(r.keys["m"]) += 64; };
-  ask(state, requests(offGrid), "nearest");
+  ask(state, requests(offGrid), "");
 }
 
-/// All the stored problems are looked at, and are for another GPU.
+/// All the stored problems are looked at, and are for another architecture.
 static void missDefault(benchmark::State &state) {
-  ask(state, requests([](Request &r) { r.target = "b570"; }), "default");
+  ask(state, requests([](Request &r) { r.target = "max1100"; }), "default");
 }
 
 BENCHMARK(openAndAnswer)->Iterations(1000)->Unit(benchmark::kMicrosecond);

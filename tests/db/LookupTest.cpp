@@ -3,7 +3,7 @@
 #include "db/Json.h"
 #include "space/Explain.h"
 #include "space/Family.h"
-#include "space/SpaceBuilder.h"
+#include "space/Ranking.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -29,11 +29,12 @@ std::unique_ptr<Kernel> kernelOf(const Problem &problem) {
   return bindKernel(problem, findTarget("b580"));
 }
 
-/// Different legal configs for different `i`.
+/// Different legal configs for different `i`, which the model rates alike.
 Config config(uint64_t i) {
   static const auto kernel = kernelOf(gemm(256));
-  static const Space space = buildSpace(*kernel).space;
-  return kernel->toConfig(space.at(i));
+  static const std::vector<Ranked> best =
+      bestConfigs(buildSpace(*kernel).space, modelCost(*kernel), 32);
+  return kernel->toConfig(best.at(i).point);
 }
 
 Trial trial(uint64_t i, double timeUs, const DeviceId &device = kGpu,
@@ -99,7 +100,7 @@ TEST_F(LookupTest, EachSourceOutranksTheOneBefore) {
 
 TEST_F(LookupTest, NeverTakesAnotherDevicesTime) {
   Trial otherTarget = trial(1, 1);
-  otherTarget.series.target = "b570";
+  otherTarget.series.target = "max1100";
   store({otherTarget, trial(2, 1, {DeviceId::Cpu, "cpu", "another CPU"}),
          trial(3, 1, {DeviceId::OpenCl, "opencl:a CPU runtime"}),
          trial(4, 9, cpuDevice())});
@@ -107,8 +108,8 @@ TEST_F(LookupTest, NeverTakesAnotherDevicesTime) {
   EXPECT_EQ(configOf(find({cpuDevice()})), config(4));
 
   store({trial(5, 1)});
-  EXPECT_EQ(find({DeviceId{DeviceId::Gpu, kGpu.name, "0xffff"}}).source,
-            Answer::Default);
+  EXPECT_EQ(find({DeviceId{DeviceId::Gpu, kGpu.name, "0xffff"}}).timeUs,
+            std::nullopt);
 }
 
 TEST_F(LookupTest, NeverTakesAFailedOrUnverifiedTrial) {
@@ -128,7 +129,7 @@ TEST_F(LookupTest, PassesOverAWinnerThatIsIllegalToday) {
     change.merge(illegal.config);
     illegal.config = change;
     store({illegal});
-    EXPECT_EQ(find().source, Answer::Nearest);
+    EXPECT_EQ(find().timeUs, std::nullopt);
     EXPECT_TRUE(find().skippedIllegal);
     EXPECT_TRUE(kernel->violations(find().point).empty());
 
@@ -165,18 +166,67 @@ TEST_F(LookupTest, NearestKeepsToTheKindAndPrefersMeasurements) {
   EXPECT_EQ(find().trial.value().config, config(6));
 }
 
-TEST_F(LookupTest, NearestIsLegalForAnyShape) {
-  store({trial(1, 1)});
-  Lookup lookup({path});
+TEST_F(LookupTest, NearestIsLegalAndNeverMuchSlowerThanTheDefault) {
   std::mt19937_64 random(1);
-  for (int i = 0; i < 20; ++i) {
-    auto size = [&] { return int64_t(1 + random() % (2 << random() % 11)); };
-    auto other = kernelOf(gemm(size(), {{"n", size()}, {"k", size()}}));
-    Answer answer = lookup.find(*other);
-    EXPECT_EQ(answer.source, Answer::Nearest);
-    EXPECT_TRUE(buildSpace(*other).space.contains(answer.point))
-        << describe(other->problem);
+  auto anyGemm = [&] {
+    auto size = [&] { return int64_t(1 + random() % (2 << random() % 12)); };
+    return kernelOf(gemm(size(), {{"n", size()}, {"k", size()}}));
+  };
+  for (int i = 0; i < 8; ++i) {
+    auto tuned = anyGemm();
+    Trial winner = trial(0, 1, kGpu, tuned->problem);
+    winner.config = tuned->toConfig(defaultConfig(*tuned));
+    store({winner});
   }
+  Lookup lookup({path});
+  std::set<Answer::Source> sources;
+  for (int i = 0; i < 40; ++i) {
+    auto other = anyGemm();
+    SCOPED_TRACE(describe(other->problem));
+    Answer answer = lookup.find(*other);
+    sources.insert(answer.source);
+    EXPECT_TRUE(buildSpace(*other).space.contains(answer.point));
+    EXPECT_LE(other->estimate(answer.point).timeUs,
+              1.1 * other->estimate(defaultConfig(*other)).timeUs);
+  }
+  EXPECT_EQ(sources, (std::set{Answer::Nearest, Answer::Default}));
+}
+
+TEST_F(LookupTest, AFartherNeighbourServesWhereTheNearestWouldHarm) {
+  auto layer = [](int64_t m) { return gemm(m, {{"n", 2048}, {"k", 1024}}); };
+  auto tune = [&](int64_t m, int64_t like) {
+    Trial winner = trial(0, 1, kGpu, layer(m));
+    auto model = kernelOf(layer(like));
+    winner.config = model->toConfig(defaultConfig(*model));
+    store({winner});
+  };
+  auto wanted = kernelOf(layer(2048));
+  tune(2000, 1);
+  Answer alone = Lookup({path}).find(*wanted);
+  EXPECT_EQ(alone.source, Answer::Default);
+  EXPECT_EQ(alone.point, defaultConfig(*wanted));
+  tune(8192, 2048);
+  EXPECT_EQ(Lookup({path}).find(*wanted).trial.value().series.problem,
+            layer(8192));
+}
+
+TEST_F(LookupTest, ASiblingsWinnerIsANeighbourAndNoMeasurement) {
+  store({trial(1, 1)});
+  Answer answer =
+      Lookup({path}).find(*bindKernel(gemm(256), findTarget("b60")));
+  EXPECT_EQ(answer.source, Answer::Nearest);
+  EXPECT_EQ(configOf(answer), config(1));
+  EXPECT_EQ(answer.trial.value().series.target, "b580");
+  EXPECT_EQ(answer.timeUs, std::nullopt);
+}
+
+TEST_F(LookupTest, AnEstimateIsStaleUnderAnotherTargetFile) {
+  store({trial(1, kernel->estimate(kernel->toPoint(config(1))).timeUs,
+               modelDevice())});
+  EXPECT_FALSE(find().stale);
+  Target edited = kernel->target;
+  edited.launchUs += 1;
+  EXPECT_TRUE(Lookup({path}).find(*bindKernel(gemm(256), edited)).stale);
 }
 
 TEST_F(LookupTest, TheFirstLayerWinsWithinASource) {

@@ -13,6 +13,7 @@ public:
   RunLookup(const RunOptions &options, const Run &run, const Target &target);
   /// Says on standard error when it passes a stored config over.
   Answer find(const Kernel &kernel);
+  const Words &absent() const { return lookup.absent(); }
 
 private:
   Lookup lookup;

@@ -7,17 +7,17 @@ namespace xetune {
 
 static std::string provenance(const Answer &answer, const Target &target) {
   if (!answer.trial)
-    return cat("default: nothing is stored, so this is the cost model's first "
-               "choice for ",
-               target.name);
+    return cat("default: the cost model's first choice for ", target.name,
+               ", since no stored winner suits this problem");
   const Series &series = answer.trial->series;
-  std::string text = cat("nearest: adapted from ", describe(series.problem));
+  std::string text =
+      cat("nearest: adapted from ", describeNeighbour(answer, target));
   if (answer.source == Answer::Measured)
     text = cat("measured: ", formatTime(answer.timeUs), " on ",
                series.device.name, ", ", toString(series.cache), " cache");
   else if (answer.source == Answer::Estimated)
     text = cat("estimated: ", formatTime(answer.timeUs), " for ", target.name);
-  return text + (answer.stale ? " (under other tool versions)" : "");
+  return text + (answer.stale ? " (stale: tune it again)" : "");
 }
 
 namespace {
@@ -29,10 +29,9 @@ public:
   int run() {
     Run plan = options.load();
     Target target = targetOf(plan);
-    for (const std::string &path : options.databases(plan))
-      if (std::error_code error; !std::filesystem::exists(path, error))
-        note(cat("there is no database ", path));
     RunLookup lookup(options, plan, target);
+    for (const std::string &path : lookup.absent())
+      note(cat("there is no database ", path));
     for (const Job &job : plan.jobs) {
       auto kernel = bindKernel(job.problem, target);
       print(*kernel, lookup.find(*kernel));
@@ -52,6 +51,7 @@ private:
                  {"time_us", answer.timeUs},
                  {"device", trial ? Json(trial->series.device.name) : Json()},
                  {"from", trial ? Json(trial->series.problem) : Json()},
+                 {"from_target", trial ? Json(trial->series.target) : Json()},
                  {"tools", trial ? Json(*trial->tools) : Json()},
                  {"stale", answer.stale}});
       return;

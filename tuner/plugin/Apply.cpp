@@ -36,7 +36,7 @@ protected:
   void runOnOperation() override;
 
 private:
-  void apply(const Match &match, const Kernel &kernel,
+  void apply(const Match &match, const Kernel &kernel, const Words &absent,
              function_ref<const Answer &()> lookUp);
 
   ListOption<std::string> databases{
@@ -53,26 +53,28 @@ private:
 
 } // namespace
 
-static std::string provenance(const Answer &answer) {
+static std::string provenance(const Answer &answer, const Target &target) {
   std::string text = toString(answer.source) + " config";
   if (answer.trial && answer.timeUs)
     text += llvm::formatv(" ({0:F2} us on {1})", *answer.timeUs,
                           answer.trial->series.device.name);
   else if (answer.trial)
-    text += cat(" (adapted from ", describe(answer.trial->series.problem), ")");
+    text += cat(" (adapted from ", describeNeighbour(answer, target), ")");
   else
     text += " (the cost model's first choice)";
   return text;
 }
 
-static std::string caveats(const Answer &answer) {
-  return cat(answer.stale ? "; stale: tuned with other tool versions" : "",
+static std::string caveats(const Answer &answer, const Words &absent) {
+  return cat(absent.empty() ? "" : "; there is no database " + join(absent),
+             answer.stale ? "; stale: tuned with other tool versions" : "",
              answer.skippedIllegal
                  ? "; a stored config was skipped, as it is illegal today"
                  : "");
 }
 
 void ApplyPass::apply(const Match &match, const Kernel &kernel,
+                      const Words &absent,
                       function_ref<const Answer &()> lookUp) {
   Operation *op = match.anchor;
   std::string problem = describe(match.problem);
@@ -84,11 +86,12 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
   const Answer &answer = lookUp();
   if (strict && !answer.timeUs)
     throw InputError(cat(problem, " is not tuned for ", kernel.target.name,
-                         caveats(answer),
+                         caveats(answer, absent),
                          "; run `xetune extract` and `xetune tune`, or drop "
                          "strict=true"));
   attachChoice(op, kernel, answer.point);
-  remarkOn(op, cat(provenance(answer), " for ", problem, caveats(answer)));
+  remarkOn(op, cat(provenance(answer, kernel.target), " for ", problem,
+                   caveats(answer, absent)));
 }
 
 void ApplyPass::runOnOperation() {
@@ -114,7 +117,7 @@ void ApplyPass::runOnOperation() {
       }
       guarded(match.anchor, [&] {
         std::unique_ptr<Kernel> kernel = bindKernel(match.problem, gpu);
-        apply(match, *kernel, [&]() -> const Answer & {
+        apply(match, *kernel, lookup.absent(), [&]() -> const Answer & {
           if (!answers.contains(match.problem))
             answers.emplace(match.problem, lookup.find(*kernel, query));
           return answers.at(match.problem);

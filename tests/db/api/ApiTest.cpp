@@ -50,7 +50,7 @@ TEST_F(ApiTest, SaysWhereAnAnswerComesFrom) {
   EXPECT_TRUE(choice.stale);
   EXPECT_THAT(layoutsOf(request, config).at("C"), HasSubstr("#xegpu.layout<"));
 
-  for (auto [field, value] : {std::pair(&Request::target, "b570"),
+  for (auto [field, value] : {std::pair(&Request::target, "max1100"),
                               std::pair(&Request::device, "cpu")}) {
     Request other = request;
     other.*field = value;

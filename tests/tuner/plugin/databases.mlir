@@ -18,14 +18,19 @@
 // HIT: remark: xetune: estimated config ({{[0-9.]+}} us on model) for {{.*}} accumulate{{$}}
 // HIT: wg_m = 48 {{.*}} xetune.target = "b580"
 
-// Another GPU's results do not count, and neither do the model's for the CPU.
-// RUN: apply target=b570 | FileCheck %s --check-prefix=ABSENT
+// RUN: apply db=xetune.bd | grep 'remark: xetune: default config .*; there is no database xetune.bd$'
+// RUN: apply db=mine.db,xetune.db | grep 'remark: xetune: estimated config .*; there is no database mine.db$'
+
+// Another architecture's results do not count, and neither do the model's for the CPU.
+// RUN: apply target=max1100 | FileCheck %s --check-prefix=ABSENT
 // RUN: apply device=cpu | FileCheck %s --check-prefix=ABSENT
 
 // RUN: xetune db import %S/Inputs/trial.jsonl --db stale.db
 // RUN: apply "db=xetune.db,stale.db strict=true" | FileCheck %s --check-prefix=STALE
 // STALE: remark: xetune: measured config (5.00 us on opencl:made up) {{.*}}; stale: tuned with other tool versions
 // STALE: wg_m = 32
+
+// RUN: apply "db=stale.db target=b60" | grep 'nearest config (adapted from matmul m=64 .* on b580)'
 
 // RUN: sed 's/"m":64/"m":128/' %S/Inputs/trial.jsonl | xetune db import - --db near.db
 // RUN: apply db=near.db | FileCheck %s --check-prefix=MISS
