@@ -27,7 +27,7 @@ Candidate Compiler::compile(KernelSource source, const Target &target) {
                        candidate.source.xegpu, candidate.source.file},
                       [&] {
                         if (!lowering)
-                          lowering.emplace();
+                          lowering.emplace(timeout);
                         LoweredModule lowered = lowering->lower(
                             candidate.source.xegpu, candidate.source.file);
                         return Words{lowered.bitcode, lowered.spirv};
@@ -41,7 +41,8 @@ Candidate Compiler::compile(KernelSource source, const Target &target) {
   const std::string &flags = candidate.source.buildFlags;
   Words built = cache.getOrMake(
       {version, ocloc->version, target.oclocDevice, flags, spirv}, [&] {
-        auto [zebin, info] = ocloc->compile(spirv, target.oclocDevice, flags);
+        auto [zebin, info] =
+            ocloc->compile(spirv, target.oclocDevice, flags, timeout);
         return Words{zebin, {reinterpret_cast<char *>(&info), sizeof(info)}};
       });
   BinaryInfo info;

@@ -8,16 +8,22 @@
 
 namespace xetune {
 
+/// In seconds. Even a large kernel compiles in a few.
+constexpr double kCompileTimeout = 60;
+
 class Compiler {
 public:
-  Compiler(std::optional<Ocloc> ocloc, Cache cache)
-      : ocloc(std::move(ocloc)), cache(std::move(cache)) {}
+  /// `timeout` is the seconds allowed for each child process.
+  Compiler(std::optional<Ocloc> ocloc, Cache cache,
+           double timeout = kCompileTimeout)
+      : ocloc(std::move(ocloc)), timeout(timeout), cache(std::move(cache)) {}
 
   /// Throws `CandidateError`. See `Lowering::lower` for what else may happen.
   Candidate compile(const Kernel &kernel, const Point &point);
   Candidate compile(KernelSource source, const Target &target);
 
   const std::optional<Ocloc> ocloc;
+  const double timeout;
 
 private:
   Cache cache;

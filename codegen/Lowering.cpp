@@ -158,7 +158,8 @@ LogicalResult Lowering::State::distribute(gpu::GPUModuleOp module) {
   return success(distributed);
 }
 
-Lowering::Lowering() : state(std::make_unique<State>()) {
+Lowering::Lowering(double timeout)
+    : state(std::make_unique<State>()), timeout(timeout) {
   state->context.printOpOnDiagnostic(false);
   state->lineTables.enableVerifier(false);
   state->lineTables.addPass(LLVM::createDIScopeForLLVMFuncOpPass());
@@ -195,7 +196,7 @@ LoweredModule Lowering::lower(const std::string &xegpu,
   std::unique_ptr<llvm::Module> translated =
       translateModuleToLLVMIR(module, llvmContext, "kernels");
   check(translated != nullptr);
-  return lowerToSpirv(*translated);
+  return lowerToSpirv(*translated, timeout);
 }
 
 } // namespace xetune

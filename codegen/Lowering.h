@@ -10,7 +10,8 @@ namespace xetune {
 /// Keeps an MLIR context and its passes from one candidate to the next.
 class Lowering {
 public:
-  Lowering();
+  /// `timeout` is the seconds that the SPIR-V back end may take.
+  explicit Lowering(double timeout);
   ~Lowering();
 
   /// Throws `CandidateError` if the IR does not lower or fails a gate. LLVM may
@@ -21,6 +22,7 @@ public:
 private:
   struct State;
   std::unique_ptr<State> state;
+  double timeout;
 };
 
 } // namespace xetune

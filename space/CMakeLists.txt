@@ -12,12 +12,15 @@ file(GLOB_RECURSE lowering CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h *.cpp *.h)
 list(FILTER lowering EXCLUDE REGEX
   "/space/([a-z]+/[A-Za-z]+(Knobs|Rules|Work)|CostModel|Explain|Ranking|Space|SpaceBuilder)\\.cpp$")
+file(GLOB_RECURSE verifier CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/measure/*.cpp ${PROJECT_SOURCE_DIR}/measure/*.h)
 set(versions ${PROJECT_BINARY_DIR}/generated/space/Versions.inc)
 add_custom_command(OUTPUT ${versions}
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${versions} "-DINPUTS=${lowering}"
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${versions}
+          "-DLOWERING=${lowering}" "-DVERIFIER=${verifier}"
           -DVERSION=${PROJECT_VERSION} -DLLVM_VERSION=${LLVM_PACKAGE_VERSION}
           -P ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
-  DEPENDS ${lowering} ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
+  DEPENDS ${lowering} ${verifier} ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
   VERBATIM)
 
 file(GLOB families CONFIGURE_DEPENDS */*Family.cpp)

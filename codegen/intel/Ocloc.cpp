@@ -1,16 +1,20 @@
 #include "codegen/intel/Ocloc.h"
 
+#include "codegen/ChildProcess.h"
 #include "codegen/Files.h"
 #include "codegen/intel/Assembly.h"
-#include "space/Error.h"
+#include "space/Text.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/VersionTuple.h"
 
+#include <yaml-cpp/yaml.h>
+
+#include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <set>
 
@@ -20,18 +24,8 @@ namespace xetune {
 namespace {
 
 struct Outcome {
-  int exitCode;
+  int exitStatus;
   std::string output;
-  /// The signal that ended it, if one did.
-  std::string signal;
-
-  /// A crash is tried again, since it may be the machine's doing.
-  void throwIfCrashed() const {
-    if (!signal.empty())
-      throw CandidateError(Status::Crash,
-                           "ocloc died: " + signal +
-                               (output.empty() ? "" : ": " + output));
-  }
 };
 
 } // namespace
@@ -39,29 +33,43 @@ struct Outcome {
 /// Earlier releases lack the block I/O built-ins that the kernels call.
 constexpr VersionTuple kOldestVersion(25, 18);
 
-static Outcome run(const std::string &program, std::vector<StringRef> arguments,
-                   const TemporaryFolder &folder) {
-  std::string log = folder / "log";
+// ocloc exits with the low byte of an `ocloc_error_t`, from its ocloc_api.h.
+constexpr int kOutOfHostMemory = uint8_t(-6), kInvalidDevice = uint8_t(-33);
+
+/// Throws if the exit status says that ocloc had no chance to judge its input.
+static Outcome run(const std::string &program, Words arguments,
+                   double timeout) {
+  // The program is often a script, and these are the shell's conventions.
+  constexpr int kCannotExecute = 126, kNotFound = 127, kSignalBase = 128;
   arguments.insert(arguments.begin(), program);
-  std::string why;
-  bool notStarted = false;
-  int exitCode = sys::ExecuteAndWait(
-      program, arguments, std::nullopt,
-      {StringRef(), StringRef(log), StringRef(log)}, 0, 0, &why, &notStarted);
-  if (notStarted)
-    throw MachineError("cannot run " + program + ": " + why);
-  return {exitCode, StringRef(readFile(log)).trim().str(), why};
+  ChildProcess child = ChildProcess::spawn("ocloc", arguments);
+  std::string output = StringRef(child.read(timeout)).trim().str();
+  int status = child.exitStatus(output);
+  std::string reason = cat(program, " exited with ", status, ": ", output);
+  if (status == kCannotExecute || status == kNotFound)
+    throw MachineError(reason);
+  int signal = status - kSignalBase;
+  if (isFaultSignal(signal))
+    throw CandidateError(Status::Crash, reason);
+  if (status == kOutOfHostMemory || (signal > 0 && signal <= SIGSYS))
+    throw Killed(reason);
+  return {.exitStatus = status, .output = output};
 }
 
-static std::optional<Ocloc> probe(const std::string &path) {
+/// Nothing if there is no such program, or it is not a recent ocloc.
+static std::optional<Ocloc> probe(const std::string &path) try {
+  constexpr double kTimeout = 60;
   if (!sys::fs::can_execute(path))
     return std::nullopt;
-  Outcome outcome = run(path, {"--version"}, TemporaryFolder());
+  Outcome outcome = run(path, {"--version"}, kTimeout);
   VersionTuple version;
-  if (outcome.exitCode != 0 || version.tryParse(outcome.output) ||
+  if (outcome.exitStatus != 0 || version.tryParse(outcome.output) ||
       version < kOldestVersion)
     return std::nullopt;
-  return Ocloc{path, outcome.output};
+  return Ocloc{.path = path, .version = outcome.output};
+} catch (const std::runtime_error &error) {
+  throw MachineError(cat("cannot ask ", path, " for its version: ",
+                         error.what(), "; mend it, or set XETUNE_OCLOC=none"));
 }
 
 std::optional<Ocloc> Ocloc::find() {
@@ -80,16 +88,20 @@ std::optional<Ocloc> Ocloc::find() {
   return probe(userFolder("XDG_DATA_HOME", ".local/share") + "/ocloc/ocloc");
 }
 
-/// The largest value of a key in `.ze_info`, over the module's kernels.
-static int64_t largest(StringRef zeInfo, StringRef key) {
-  int64_t result = 0;
-  for (StringRef line : split(zeInfo, '\n')) {
-    auto [name, text] = line.split(':');
-    int64_t value = 0;
-    if (name.trim() == key && to_integer(text.trim(), value))
-      result = std::max(result, value);
-  }
-  return result;
+/// The largest value of each figure in `.ze_info`, over the module's kernels
+/// and the functions that they call.
+static BinaryInfo readZeInfo(StringRef text) try {
+  const YAML::Node zeInfo = YAML::Load(text.str());
+  BinaryInfo info;
+  for (const char *list : {"kernels", "functions"})
+    for (const YAML::Node &code : zeInfo[list])
+      for (auto [key, figure] : {std::pair("spill_size", &info.spillBytes),
+                                 std::pair("private_size", &info.privateBytes),
+                                 std::pair("grf_count", &info.registers)})
+        *figure = std::max(*figure, code["execution_env"][key].as<int64_t>(0));
+  return info;
+} catch (const YAML::Exception &error) {
+  throw MachineError(cat("cannot read ocloc's output: ", error.what()));
 }
 
 template <typename T>
@@ -111,43 +123,43 @@ static BinaryInfo inspect(const std::string &zebin) {
       throw CandidateError(Status::CompileError,
                            "ocloc left " + name.str() + " undefined");
   }
-  for (object::SectionRef section : elf->sections()) {
-    if (orFail(section.getName()) != ".ze_info")
-      continue;
-    StringRef text = orFail(section.getContents());
-    return {largest(text, "spill_size"), largest(text, "private_size"),
-            largest(text, "grf_count")};
-  }
+  for (object::SectionRef section : elf->sections())
+    if (orFail(section.getName()) == ".ze_info")
+      return readZeInfo(orFail(section.getContents()));
   throw MachineError("ocloc's output has no .ze_info section");
 }
 
 IntelBinary Ocloc::compile(const std::string &spirv, const std::string &device,
-                           const std::string &buildFlags) const {
+                           const std::string &buildFlags,
+                           double timeout) const {
   TemporaryFolder folder;
   writeFile(folder / "in.spv", spirv);
   Outcome outcome = run(path,
                         {"compile", "-spirv_input", "-file", folder / "in.spv",
                          "-device", device, "-options", buildFlags, "-out_dir",
                          folder.path(), "-output", "out", "-output_no_suffix"},
-                        folder);
-  outcome.throwIfCrashed();
-  if (outcome.exitCode != 0)
+                        timeout);
+  if (outcome.exitStatus == kInvalidDevice)
+    throw InputError(cat("ocloc ", version,
+                         " does not know the target's "
+                         "ocloc_device, '",
+                         device, "'"));
+  if (outcome.exitStatus != 0)
     throw CandidateError(Status::CompileError, "ocloc: " + outcome.output);
 
   IntelBinary binary{readFile(folder / "out.bin")};
   binary.info = inspect(binary.zebin);
-  binary.info.loop = mainLoopMix(disassemble(binary.zebin));
+  binary.info.loop = mainLoopMix(disassemble(binary.zebin, timeout));
   return binary;
 }
 
-std::string Ocloc::disassemble(const std::string &zebin) const {
+std::string Ocloc::disassemble(const std::string &zebin, double timeout) const {
   TemporaryFolder folder;
   writeFile(folder / "in.bin", zebin);
   Outcome outcome =
       run(path, {"disasm", "-file", folder / "in.bin", "-dump", folder.path()},
-          folder);
-  outcome.throwIfCrashed();
-  if (outcome.exitCode != 0)
+          timeout);
+  if (outcome.exitStatus != 0)
     throw MachineError("ocloc cannot disassemble: " + outcome.output);
 
   std::set<std::filesystem::path> kernels;

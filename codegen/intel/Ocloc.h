@@ -13,10 +13,11 @@ struct Ocloc {
   static std::optional<Ocloc> find();
 
   /// Throws `CandidateError` if the build fails or leaves a symbol undefined.
+  /// `timeout` is in seconds.
   IntelBinary compile(const std::string &spirv, const std::string &device,
-                      const std::string &buildFlags) const;
+                      const std::string &buildFlags, double timeout) const;
 
-  std::string disassemble(const std::string &zebin) const;
+  std::string disassemble(const std::string &zebin, double timeout) const;
 };
 
 } // namespace xetune

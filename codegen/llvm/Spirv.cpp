@@ -1,6 +1,7 @@
 #include "codegen/llvm/Spirv.h"
 
 #include "codegen/Builtins.h"
+#include "codegen/ChildProcess.h"
 #include "codegen/llvm/Fixups.h"
 #include "codegen/llvm/Place.h"
 #include "space/Error.h"
@@ -17,7 +18,6 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
 #include "llvm/Support/Errno.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Scalar.h"
@@ -26,7 +26,6 @@
 
 #include <cstring>
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -136,28 +135,24 @@ static void validate(StringRef spirv) {
 /// function lands at the same address gets the old labels. So it runs only in a
 /// fresh fork, which also keeps its fatal errors from ending a compiler that
 /// uses our passes.
-static std::string emitInChild(TargetMachine &machine, Module &module) {
+static std::string emitInChild(TargetMachine &machine, Module &module,
+                               double timeout) {
   std::array<int, 2> ends{};
-  pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-  if (child == 0)
+  pid_t pid = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (pid == 0)
     emit(machine, module, ends[1]);
-  if (child < 0)
+  if (pid < 0)
     throw MachineError("cannot start the SPIR-V back end: " + sys::StrError());
   close(ends[1]);
-  SmallString<0> answer;
-  bool complete = !errorToBool(sys::fs::readNativeFileToEOF(ends[0], answer));
-  close(ends[0]);
-  int status = 0;
-  sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
-  if (!complete || WIFSIGNALED(status))
-    throw CandidateError(Status::Crash, "the SPIR-V back end crashed");
-  if (status != 0)
+  ChildProcess child("the SPIR-V back end", pid, ends[0]);
+  std::string answer = child.read(timeout);
+  if (child.exitStatus() != 0)
     throw CandidateError(Status::CompileError,
-                         "SPIR-V back end: " + answer.substr(0, 400).str());
-  return std::string(answer);
+                         "SPIR-V back end: " + answer.substr(0, 400));
+  return answer;
 }
 
-LoweredModule lowerToSpirv(Module &module) {
+LoweredModule lowerToSpirv(Module &module, double timeout) {
   std::unique_ptr<TargetMachine> machine = createTargetMachine();
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
@@ -169,7 +164,7 @@ LoweredModule lowerToSpirv(Module &module) {
   WriteBitcodeToFile(module, bitcode);
 
   StripDebugInfo(module);
-  lowered.spirv = emitInChild(*machine, module);
+  lowered.spirv = emitInChild(*machine, module, timeout);
   validate(lowered.spirv);
   return lowered;
 }

@@ -9,8 +9,9 @@ class Module;
 namespace xetune {
 
 /// Mends the module, checks that it calls listed built-ins alone, and emits
-/// SPIR-V that the validator accepts. Throws `CandidateError` otherwise.
-LoweredModule lowerToSpirv(llvm::Module &module);
+/// SPIR-V that the validator accepts. Throws `CandidateError` otherwise, or if
+/// the back end takes more than `timeout` seconds.
+LoweredModule lowerToSpirv(llvm::Module &module, double timeout);
 
 /// The module as LLVM assembly.
 std::string llvmAssembly(const LoweredModule &lowered);

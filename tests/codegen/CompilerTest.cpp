@@ -128,7 +128,7 @@ gpu.module @m [#xevm.target<chip = "bmg">] {
     gpu.return
   }
 })";
-  EXPECT_THAT([&] { Lowering().lower(wideStore); },
+  EXPECT_THAT([&] { Lowering(kCompileTimeout).lower(wideStore); },
               ThrowsMessage<CandidateError>(HasSubstr("write_16b_32r16x1c")));
 }
 
@@ -143,7 +143,10 @@ TEST(Ocloc, AnUndefinedSymbolIsAFailure) {
   for (size_t at = 0; (at = spirv.find("i8_i8")) != std::string::npos;)
     spirv.replace(at, 5, "s8_s8");
   EXPECT_THAT(
-      [&] { ocloc->compile(spirv, "bmg-g21", candidate.source.buildFlags); },
+      [&] {
+        ocloc->compile(spirv, "bmg-g21", candidate.source.buildFlags,
+                       kCompileTimeout);
+      },
       ThrowsMessage<CandidateError>(HasSubstr("s8_s8")));
 }
 

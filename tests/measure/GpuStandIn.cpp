@@ -6,6 +6,8 @@
 //   STAND_IN_LOSE      a file; while it exists, each wait for a candidate
 //                      removes it and loses the device. A folder cannot be
 //                      removed, so it loses every time.
+//   STAND_IN_ONLY      a build flag; only the program built last, and with this
+//                      flag, can lose the device
 //   STAND_IN_BROKEN_TIMER   every launch seems to take no time
 //   STAND_IN_STACKS    how many stacks the card has
 //   STAND_IN_LAUNCHES  a file that gets the stack, the process and the lanes of
@@ -29,6 +31,7 @@
 static std::map<cl_program, std::string> modules;
 static std::map<cl_program, cl_program> linked;
 static std::map<cl_device_id, cl_uint> stacks;
+static std::string lastFlags;
 
 static cl_uint stackCount() {
   const char *count = std::getenv("STAND_IN_STACKS");
@@ -134,6 +137,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count,
                       void (*notify)(cl_program, void *), void *data) {
   if (!modules.contains(program))
     return REAL(clBuildProgram)(program, count, devices, flags, notify, data);
+  lastFlags = flags;
   if (const char *log = std::getenv("STAND_IN_LOG"))
     std::ofstream(log, std::ios::app) << flags << "\n";
 
@@ -170,7 +174,9 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
   cl_int result = REAL(clWaitForEvents)(count, events);
   const char *trigger = std::getenv("STAND_IN_LOSE");
-  if (!trigger || access(trigger, F_OK) != 0)
+  const char *only = std::getenv("STAND_IN_ONLY");
+  if (!trigger || access(trigger, F_OK) != 0 ||
+      (only && lastFlags.find(only) == std::string::npos))
     return result;
   unlink(trigger);
   return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;

@@ -10,6 +10,7 @@
 #include "tuner/reports/GoogleBenchmark.h"
 #include "tuner/reports/Names.h"
 
+#include "tuner/worker/Reuse.h"
 #include <filesystem>
 
 namespace xetune {
@@ -161,6 +162,7 @@ public:
                          .label = label};
       database->add(entry);
       print(entry.trial);
+      renewWinner(*database, entry.trial);
       anyBroken = anyBroken || entry.trial.status != Status::Ok;
       entries.push_back(std::move(entry));
     }

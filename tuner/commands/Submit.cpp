@@ -51,6 +51,7 @@ class SubmitCommand {
 public:
   void define(CLI::App &app) {
     options.define(app);
+    app.add_flag("--retry", retry, "Try the stored failures again");
     for (const CLI::Option *option : app.get_options())
       if (!option->check_lname("db") && !option->check_lname("json"))
         forTune.push_back(option);
@@ -128,7 +129,8 @@ private:
         continue;
       if (!option->get_positional())
         words.push_back(option->get_name());
-      words.push_back(shellQuote(option->results().back()));
+      if (option->get_expected_max() > 0)
+        words.push_back(shellQuote(option->results().back()));
     }
     return join(words, " ");
   }
@@ -137,6 +139,7 @@ private:
   std::vector<const CLI::Option *> forTune;
   const CLI::App *self = nullptr;
   int64_t shards = 0;
+  bool retry = false;
 };
 
 const RegisterCommand kSubmit("submit", "Tune a run file as a Slurm job array",

@@ -17,6 +17,7 @@ public:
     options.define(app);
     app.add_option("--shard", shardText,
                    "I/N: tune the I-th of N shares, into a file of its own");
+    app.add_flag("--retry", retry, "Try the stored failures again");
   }
 
   int run() {
@@ -51,18 +52,23 @@ private:
     for (Evaluator &evaluator : evaluators) {
       std::string name = selectors.emplace_back(evaluator.device.info.selector);
       sessions.push_back(
-          {plan, target, evaluator,
-           *databases.emplace_back(Database::openToWrite(plan.db)),
-           (options.jobs + evaluators.size() - 1) / evaluators.size(),
-           [&](const TrialEvent &event) {
-             std::scoped_lock lock(printing);
-             progress.show(event);
-           },
-           [&, name](const MachineError &error) {
-             std::scoped_lock lock(printing);
-             progress.clear();
-             note(cat("going on without ", name, ": ", error.what()));
-           }});
+          {.run = plan,
+           .target = target,
+           .evaluator = evaluator,
+           .database = *databases.emplace_back(Database::openToWrite(plan.db)),
+           .jobs = (options.jobs + evaluators.size() - 1) / evaluators.size(),
+           .retryBefore = retry ? timestamp() : "",
+           .onTrial =
+               [&](const TrialEvent &event) {
+                 std::scoped_lock lock(printing);
+                 progress.show(event);
+               },
+           .onRetired =
+               [&, name](const MachineError &error) {
+                 std::scoped_lock lock(printing);
+                 progress.clear();
+                 note(cat("going on without ", name, ": ", error.what()));
+               }});
     }
     announce(evaluators.front(), plan, target);
     if (selectors.size() > 1)
@@ -238,10 +244,13 @@ private:
       table.push_back(row);
     printTable(table);
     printLine("\nFor the whole configs:\n  " + lookupCommand());
+    // After Ctrl-C, the program may be ended while it waits for a worker.
+    std::fflush(stdout);
   }
 
   RunOptions options;
   std::optional<std::string> shardText;
+  bool retry = false;
   Run plan;
   Target target{};
   DeviceId device;

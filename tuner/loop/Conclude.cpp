@@ -1,5 +1,4 @@
 // The part of a `ProblemSearch` that settles the winner.
-#include "space/Text.h"
 #include "tuner/loop/ProblemSearch.h"
 #include "tuner/search/Race.h"
 
@@ -18,7 +17,7 @@ void ProblemSearch::verifyBestEstimate() {
     Entry &entry = *std::ranges::find_if(entries, isBest);
     Trial trial =
         session.evaluator.evaluate(*kernel, entry.point, series.cache);
-    session.database.add(trial);
+    record(trial);
     entry = entryFor(entry.point, trial);
   }
 }
@@ -40,7 +39,8 @@ std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {
 bool ProblemSearch::isSettled(const Point &fastest) const {
   std::string newest;
   for (const Entry &entry : entries)
-    newest = std::max(newest, entry.recorded);
+    if (entry.timeUs)
+      newest = std::max(newest, entry.recorded);
   for (std::vector<Comparison> past = session.database.comparisons(series);
        !past.empty() && past.back().recorded > newest; past.pop_back()) {
     auto tookPart = [&](const Point &point) {
@@ -60,34 +60,33 @@ bool ProblemSearch::isSettled(const Point &fastest) const {
   return false;
 }
 
-/// A trial that passed must not be withdrawn for what the machine did.
-static void refuseIfKilled(const std::string &reason) {
-  if (wasKilled(reason))
-    throw MachineError(cat("workers keep being killed (", reason,
-                           "); check for a lack of memory, and run again"));
-}
-
-/// The holder may lie outside the narrowed space, or date from other tools.
-std::optional<Point> ProblemSearch::checkedHolder() {
+/// The holder may lie outside the narrowed space or the budget.
+bool ProblemSearch::refreshHolder() {
   std::optional<Standing> stored = session.database.winner(series);
   std::optional<Point> point =
       stored ? kernel->legalPoint(stored->trial.config) : std::nullopt;
-  if (!point || stored->trial.tools == session.evaluator.tools())
-    return point;
-  Trial trial = session.evaluator.evaluate(*kernel, *point, series.cache);
-  refuseIfKilled(trial.reason);
-  session.database.add(trial);
-  return trial.status == Status::Ok ? point : std::nullopt;
+  if (!point || isCurrent(*point, stored->trial))
+    return false;
+  Evaluator &evaluator = session.evaluator;
+  Trial trial = evaluator.startTrial(*kernel, *point, series.cache);
+  attempt(trial,
+          [&] { noteCompiled(trial, evaluator.compile(*kernel, *point)); });
+  if (auto kept = evaluator.renew(*kernel, *point, stored->trial, trial))
+    return session.database.add(*kept);
+  if (trial.status == Status::Ok)
+    trial = evaluator.evaluate(*kernel, *point, series.cache);
+  // Under its own name, which may lack newer knobs, it replaces the old trial.
+  trial.config = stored->trial.config;
+  record(trial);
+  return trial.recorded > stored->trial.recorded;
 }
 
 /// A kernel that fails only now and then must not win.
 void ProblemSearch::disqualify(const Point &point,
                                const CandidateError &error) {
-  refuseIfKilled(error.what());
   auto fail = [&](Trial trial) {
     attempt(trial, [&] { throw error; });
-    trial.recorded = timestamp();
-    session.database.add(trial);
+    record(trial);
     return trial;
   };
   auto own = std::ranges::find(entries, point, &Entry::point);
@@ -119,8 +118,9 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   size_t defaultAt = timeDefault ? enter(defaultPoint) : 0;
 
   std::optional<size_t> holder;
-  if (std::optional<Point> point = checkedHolder())
-    holder = enter(*point);
+  if (std::optional<Standing> stored = session.database.winner(series))
+    if (std::optional<Point> point = kernel->legalPoint(stored->trial.config))
+      holder = enter(*point);
   // Until it has won a comparison, the fastest trial has no claim on its place.
   if (session.database.comparisons(series).empty())
     holder.reset();
@@ -151,13 +151,16 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
                            &Comparison::Entrant::timeUs);
   session.database.add(comparison);
 
-  if (timeDefault && size_t(first - entries.begin()) >= reused)
+  if (timeDefault && first->recorded > begun)
     drift = driftBetween(trialOf(*first).samplesUs, finals.samples[defaultAt]);
 }
 
 void ProblemSearch::conclude() {
   if (session.evaluator.device.isModel) {
     verifyBestEstimate();
+    // No comparison protects an estimate from an older one that is lower.
+    while (!entries.empty() && refreshHolder()) {
+    }
     return;
   }
   // It takes more than one round only if a finalist fails or another tuner gets
@@ -165,7 +168,10 @@ void ProblemSearch::conclude() {
   constexpr int kMostRounds = 8;
   for (int round = 0; round < kMostRounds; ++round) {
     std::vector<const Entry *> ranked = ranking();
-    if (ranked.empty() || isSettled(ranked.front()->point))
+    if (ranked.empty())
+      return;
+    refreshHolder();
+    if (isSettled(ranked.front()->point))
       return;
     compareFinalists(ranked);
   }

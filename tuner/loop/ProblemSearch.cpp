@@ -2,6 +2,7 @@
 
 #include "space/Family.h"
 #include "tuner/search/Race.h"
+#include "tuner/worker/Reuse.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Compiler.h"
@@ -36,13 +37,14 @@ ProblemSearch::ProblemSearch(Session &session, const Job &job)
 
 ProblemSearch::Entry ProblemSearch::entryFor(const Point &point,
                                              const Trial &trial) const {
-  return {point,
-          trial.timeUs,
-          trial.timeUs ? kernel->estimate(point, trial.binary).timeUs : 0,
-          trial.binaryHash,
-          trial.recorded,
-          !trial.verification.empty(),
-          wasKilled(trial.reason)};
+  return {.point = point,
+          .timeUs = trial.timeUs,
+          .estimatedUs =
+              trial.timeUs ? kernel->estimate(point, trial.binary).timeUs : 0,
+          .binaryHash = trial.binaryHash,
+          .recorded = trial.recorded,
+          .verified = !trial.verification.empty(),
+          .cutShort = wasCutShort(trial, session.evaluator.timeout)};
 }
 
 Trial ProblemSearch::trialOf(const Entry &entry) const {
@@ -52,26 +54,41 @@ Trial ProblemSearch::trialOf(const Entry &entry) const {
   throw MachineError("another program has deleted trials from the database");
 }
 
+/// Whether the cost model or the target file has changed since an estimate.
+static bool isOldEstimate(const Kernel &kernel, const Point &point,
+                          const Trial &trial) {
+  return trial.series.device.kind == DeviceId::Model && trial.timeUs &&
+         trial.timeUs != kernel.estimate(point, trial.binary).timeUs;
+}
+
+bool ProblemSearch::isCurrent(const Point &point, const Trial &trial) const {
+  return ranUnder(trial, session.evaluator.tools()) &&
+         !isOldEstimate(*kernel, point, trial);
+}
+
 void ProblemSearch::loadStored() {
-  Tools tools = session.evaluator.tools();
   session.database.forEachNewest(series, [&](const Trial &trial) {
     std::optional<Point> point = kernel->legalPoint(trial.config);
-    if (trial.tools != tools || !point ||
-        !inNarrowing(job.space, *kernel, *point))
+    // Another tuner's results, and another model's, only guide the search.
+    if (!point || !inNarrowing(job.space, *kernel, *point) ||
+        !trial.tools.contains("lowering") ||
+        isOldEstimate(*kernel, *point, trial))
       return;
     Entry entry = entryFor(*point, trial);
-    // The model or the target file may have changed since.
-    bool outdated = series.device.kind == DeviceId::Model && entry.timeUs &&
-                    entry.timeUs != entry.estimatedUs;
-    if (entry.killed)
-      unfinished.push_back(*point);
-    else if (!outdated)
+    bool retried = entry.cutShort || (trial.status != Status::Ok &&
+                                      trial.recorded < session.retryBefore);
+    if (retried || !isCurrent(*point, trial))
+      outdated.push_back({.entry = std::move(entry), .mayRenew = !retried});
+    else
       entries.push_back(std::move(entry));
   });
   reused = entries.size();
+  std::ranges::stable_sort(outdated, {}, [](const Outdated &each) {
+    return each.entry.timeUs.value_or(INFINITY);
+  });
 }
 
-/// What is worth trying before any strategy has its say: unfinished trials, the
+/// What is worth trying before any strategy has its say: outdated trials, the
 /// default, the stored winner, the best estimates, and imported configs.
 std::vector<Point> ProblemSearch::openers() const {
   constexpr size_t kEstimates = 3;
@@ -88,7 +105,9 @@ std::vector<Point> ProblemSearch::openers() const {
   std::ranges::copy(session.database.suggestions(job.problem, series.target),
                     std::back_inserter(known));
 
-  std::vector<Point> points = unfinished;
+  std::vector<Point> points;
+  for (const Outdated &each : outdated)
+    points.push_back(each.entry.point);
   points.push_back(defaultPoint);
   for (const Config &config : known)
     if (auto point = kernel->legalPoint(config);
@@ -103,15 +122,19 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
   auto isCpu = [](const Series &s) {
     return s.device.kind == DeviceId::Cpu || s.device.kind == DeviceId::OpenCl;
   };
+  auto penalty = [&](const Series &other) -> std::optional<double> {
+    if (isCpu(series) ? other.device != series.device : isCpu(other))
+      return std::nullopt;
+    return double(other.target != series.target) +
+           double(other.device != series.device) / 2;
+  };
   std::vector<RelatedSearch> related;
-  for (auto &[other, distance] : session.database.neighbours(
-           job.problem, kSearches, [&](const Series &s) {
-             return s != series &&
-                    (isCpu(series) ? s.device == series.device : !isCpu(s));
-           })) {
-    double unlike = double(other.target != series.target) +
-                    double(other.device != series.device) / 2;
-    RelatedSearch search{distance + unlike};
+  // One more, since this series may be among them.
+  for (auto &[other, distance] :
+       session.database.neighbours(job.problem, kSearches + 1, penalty)) {
+    if (other == series || related.size() == kSearches)
+      continue;
+    RelatedSearch search{distance};
     auto otherKernel = bindKernel(other.problem, session.target);
     session.database.forEachNewest(other, [&](const Trial &trial) {
       if (auto point = otherKernel->legalPoint(trial.config);
@@ -123,7 +146,6 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
     if (!search.trials.empty())
       related.push_back(std::move(search));
   }
-  std::ranges::stable_sort(related, {}, &RelatedSearch::distance);
   return related;
 }
 
@@ -146,7 +168,7 @@ void ProblemSearch::judge(const Point &point, Trial &trial) {
     return;
   }
   for (const Entry &twin : entries) {
-    if (twin.binaryHash == trial.binaryHash && !twin.killed) {
+    if (twin.binaryHash == trial.binaryHash && !twin.cutShort) {
       trial = trialOf(twin);
       trial.config = kernel->toConfig(point);
       return;
@@ -161,11 +183,39 @@ void ProblemSearch::judge(const Point &point, Trial &trial) {
   trial.timeUs = median(trial.samplesUs);
 }
 
-void ProblemSearch::store(const Point &point, Trial trial) {
+bool ProblemSearch::renew(const Point &point, Trial &trial) {
+  auto stored = std::ranges::find_if(outdated, [&](const Outdated &each) {
+    return each.entry.point == point;
+  });
+  if (stored == outdated.end() || !stored->mayRenew)
+    return false;
+  std::optional<Trial> kept =
+      session.evaluator.renew(*kernel, point, trialOf(stored->entry), trial);
+  if (!kept)
+    return false;
+  session.database.add(trial = std::move(*kept));
+  return true;
+}
+
+void ProblemSearch::record(Trial &trial) {
+  if (trial.status == Status::Timeout)
+    markTimeout(trial, session.evaluator.timeout);
   trial.recorded = timestamp();
   session.database.add(trial);
-  entries.push_back(entryFor(point, trial));
-  session.onTrial({job, trial, entries.size(), budget, bestTime()});
+}
+
+/// A candidate whose workers are killed time after time, while a known-good
+/// kernel passes, must not end the run. A later run tries it again.
+static void attemptUnlessKilled(Trial &trial,
+                                const std::function<void()> &step) {
+  attempt(trial, [&] {
+    try {
+      step();
+    } catch (const Killed &error) {
+      markKilled(trial);
+      throw CandidateError(Status::Crash, error.what());
+    }
+  });
 }
 
 /// oneTBB's library is built without ThreadSanitizer, which therefore has to be
@@ -239,17 +289,24 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     auto stage = enterStage(this);
     compilers.acquire();
     llvm::scope_exit release([&] { compilers.release(); });
-    attempt(slot->trial, [&] {
-      Compiled compiled = session.evaluator.compile(*kernel, slot->point);
-      slot->trial.binaryHash = compiled.hash;
-      slot->trial.binary = compiled.binary;
+    attemptUnlessKilled(slot->trial, [&] {
+      noteCompiled(slot->trial,
+                   session.evaluator.compile(*kernel, slot->point));
     });
     return slot;
   };
   auto finish = [&](Slot *slot) {
     auto stage = enterStage(this);
-    attempt(slot->trial, [&] { judge(slot->point, slot->trial); });
-    store(slot->point, slot->trial);
+    auto &[point, trial] = *slot;
+    if (renew(point, trial)) {
+      entries.push_back(entryFor(point, trial));
+      ++reused;
+      return;
+    }
+    attemptUnlessKilled(trial, [&] { judge(slot->point, slot->trial); });
+    record(trial);
+    entries.push_back(entryFor(point, trial));
+    session.onTrial({job, trial, entries.size(), budget, bestTime()});
   };
   using Mode = tbb::filter_mode;
   auto pipeline = tbb::make_filter<void, Slot *>(Mode::serial_in_order, start) &

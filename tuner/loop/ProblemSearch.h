@@ -31,6 +31,8 @@ struct Session {
   Database &database;
   /// How many candidates compile at once.
   size_t jobs;
+  /// Failures that were recorded before this time are tried again.
+  std::string retryBefore;
   std::function<void(const TrialEvent &)> onTrial;
   /// The device is given up, and the others take over its work.
   std::function<void(const MachineError &)> onRetired;
@@ -75,7 +77,13 @@ private:
     std::optional<double> timeUs;
     double estimatedUs;
     std::string binaryHash, recorded;
-    bool verified, killed;
+    bool verified, cutShort;
+  };
+  /// A stored trial that does not count as it is.
+  struct Outdated {
+    Entry entry;
+    /// Whether its result stands if its binary turns out to be the same.
+    bool mayRenew;
   };
 
   Entry entryFor(const Point &point, const Trial &trial) const;
@@ -86,14 +94,18 @@ private:
   std::vector<RelatedSearch> relatedSearches() const;
   /// Verifies and times a compiled trial.
   void judge(const Point &point, Trial &trial);
-  void store(const Point &point, Trial trial);
+  /// Carries a stored result over to a compiled trial, if it can.
+  bool renew(const Point &point, Trial &trial);
+  /// Adds a new trial to the database.
+  void record(Trial &trial);
   std::optional<double> bestTime() const;
   void verifyBestEstimate();
   /// The trials with a time, fastest first, and one for each binary.
   std::vector<const Entry *> ranking() const;
   bool isSettled(const Point &fastest) const;
-  /// The stored winner, if it is legal and passes under today's tools.
-  std::optional<Point> checkedHolder();
+  bool isCurrent(const Point &point, const Trial &trial) const;
+  /// Brings the stored winner's trial up to date. False if there is no need.
+  bool refreshHolder();
   void compareFinalists(const std::vector<const Entry *> &ranked);
   void disqualify(const Point &point, const CandidateError &error);
 
@@ -107,8 +119,9 @@ private:
   /// The trials in the space under today's tools: stored ones, then new ones.
   std::vector<Entry> entries;
   size_t reused = 0;
-  /// Those whose last trial was cut short by the machine.
-  std::vector<Point> unfinished;
+  const std::string begun = timestamp();
+  /// Fastest first.
+  std::vector<Outdated> outdated;
   std::optional<double> drift;
 };
 

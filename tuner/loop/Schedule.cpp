@@ -120,7 +120,7 @@ private:
     const Outcome &now = count();
     tally.seconds +=
         std::chrono::duration<double>(Clock::now() - start).count();
-    if (now.exhausted || now.evaluated == 0)
+    if (now.exhausted || (now.evaluated == 0 && now.reused == before.reused))
       return;
 
     // A problem with no winner yet goes ahead of all that have one.
@@ -128,7 +128,9 @@ private:
     double gain =
         before.winner ? std::max(0.0, 1 - best / before.winner->timeUs) : 0;
     size_t trials = now.evaluated + now.reused;
-    double seconds = tally.seconds / double(tally.evaluated) * double(trials);
+    double seconds = tally.seconds /
+                     double(std::max<size_t>(tally.evaluated, 1)) *
+                     double(trials);
     crew.add({false,
               promise({run.jobs[index].weight, best, trials, seconds, gain}),
               index});

@@ -53,6 +53,10 @@ private:
                              llvm::cl::desc("The GPU, for ops that name none")};
   Option<bool> copy{*this, "copy",
                     llvm::cl::desc("Copy operands to device memory and back")};
+  Option<double> timeout{
+      *this, "timeout",
+      llvm::cl::desc("Seconds to wait for each kernel's SPIR-V"),
+      llvm::cl::init(kCompileTimeout)};
 };
 
 } // namespace
@@ -287,7 +291,7 @@ static Compiled compile(const Match &match, std::string target,
 void LowerPass::runOnOperation() {
   // A compiler's output should depend on its input alone, so there is no cache
   // on disk. Equal layers are compiled once.
-  Compiler compiler(std::nullopt, Cache("", 0));
+  Compiler compiler(std::nullopt, Cache("", 0), timeout);
   std::map<std::tuple<Problem, const void *, const void *>, Compiled> kernels;
   std::vector<std::pair<Match, const Compiled *>> work;
   for (Match &match : matchKernels(getOperation())) {

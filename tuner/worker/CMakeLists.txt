@@ -1,2 +1,5 @@
-xetune_library(xetune-worker Evaluator.cpp Interrupt.cpp Process.cpp Serve.cpp)
-target_link_libraries(xetune-worker PUBLIC xetune-measure xetune-db PRIVATE TBB::tbb)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+xetune_library(xetune-worker ${sources})
+target_link_libraries(xetune-worker
+  PUBLIC xetune-measure xetune-db
+  PRIVATE date::date fmt::fmt TBB::tbb)

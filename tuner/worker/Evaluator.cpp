@@ -2,9 +2,11 @@
 
 #include "codegen/Cache.h"
 #include "measure/Statistics.h"
-#include "measure/cpu/CpuDevice.h"
+#include "space/Explain.h"
+#include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/worker/Protocol.h"
+#include "tuner/worker/Reuse.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -18,48 +20,13 @@
 
 namespace xetune {
 
-DeviceChoice chooseDevice(const std::string &device) {
-  DeviceChoice cpu{describeCpu(), device == "model"};
-  cpu.info.id = cpuDevice();
-  if (device == "cpu" || device == "model")
-    return cpu;
-  for (const DeviceInfo &info : listDevices())
-    if (device == "auto" || device == "gpu"
-            ? info.id.kind == DeviceId::Gpu
-            : info.selector == (device == "opencl" ? "opencl:0" : device) ||
-                  info.id.name == device)
-      return {info};
-  if (device == "auto")
-    return cpu;
-  throw MachineError(
-      cat("there is no ", device == "gpu" ? "Intel GPU" : "device " + device,
-          "; 'xetune devices' lists those that the drivers offer"));
-}
-
-std::vector<DeviceChoice> chooseDevices(const std::string &device) {
-  std::vector<DeviceChoice> all = {chooseDevice(device)};
-  const DeviceInfo first = all.front().info;
-  if (first.id.kind != DeviceId::Gpu || first.selector == device)
-    return all;
-  for (const DeviceInfo &info : listDevices())
-    if (info.id == first.id && info.driver == first.driver &&
-        info.unit != first.unit)
-      all.push_back({info});
-  return all;
-}
-
-Target defaultTarget(const std::string &device) {
-  DeviceInfo gpu =
-      chooseDevice(device.starts_with("opencl") ? device : "auto").info;
-  for (const Target &target : builtInTargets())
-    if (std::ranges::count(target.pciIds, gpu.pciId))
-      return target;
-  return findTarget("b580");
-}
-
 Evaluator::Evaluator(DeviceChoice device, uint64_t seed, double timeout)
-    : device(std::move(device)), ocloc(Ocloc::find()), seed(seed),
-      timeout(timeout) {}
+    : device(std::move(device)), ocloc(Ocloc::find()), timeout(timeout),
+      seed(seed) {
+  // Or else a full disk would go unnoticed for as long as the cache answers.
+  constexpr size_t kSomeRoom = 64 << 10;
+  checkTemporarySpace(kSomeRoom);
+}
 
 Tools Evaluator::tools() const {
   Tools all = builtInTools();
@@ -75,83 +42,73 @@ Series Evaluator::series(const Kernel &kernel, CacheMode cache) const {
           cache};
 }
 
-[[noreturn]] static void rethrow(const Json &reply) {
-  std::string message = reply.at("error");
-  if (reply.at("kind") == "input")
-    throw InputError(message);
-  if (reply.at("kind") == "machine")
-    throw MachineError(message);
-  throw CandidateError(parseStatus(reply.at("kind")), message);
-}
-
-Json Evaluator::askOnce(Worker &worker, const Json &request, double seconds) {
-  // MLIR's context and the drivers never give memory back.
-  constexpr int kRequestsPerWorker = 400;
-  if (!worker.process || worker.requests >= kRequestsPerWorker) {
-    worker = {};
-    worker = {std::make_unique<Process>(Words{"/proc/self/exe", "worker"})};
-  }
-  ++worker.requests;
-  try {
-    Json reply = Json::parse(worker.process->ask(dump(request), seconds));
-    if (reply.contains("error"))
-      rethrow(reply);
-    return reply;
-  } catch (const CandidateError &error) {
-    if (error.status == Status::Crash || error.status == Status::Timeout)
-      worker = {};
-    throw;
-  } catch (const MachineError &) {
-    worker = {};
-    throw;
-  }
-}
-
-/// Throws a `MachineError` unless the disk, a worker and the device all work.
-void Evaluator::checkMachine(Worker &worker, bool withDevice) const {
-  constexpr double kLeastSeconds = 60;
-  Json request = {{"op", "check"}};
-  if (withDevice)
-    request.update(
-        Json{{"device", device.info.selector}, {"unit", device.info.unit}});
-  // After a hang, a driver takes some seconds to reset its GPU.
-  for (int pause : {1, 2, 4, 0}) {
-    try {
-      askOnce(worker, request, std::max(timeout, kLeastSeconds));
-      return;
-    } catch (const Interrupted &) {
-      throw;
-    } catch (const std::runtime_error &error) {
-      if (pause == 0)
-        throw MachineError(error.what());
-    }
-    for (int i = 0; i < 20 * pause && !isInterrupted(); ++i)
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-}
-
-Json Evaluator::ask(Worker &worker, const Kernel &kernel, const Point &point,
-                    Json request, double seconds) const {
-  // One crash may be the machine's doing, so it takes a second in a new worker.
-  constexpr int kCrashes = 2, kKills = 3;
+Json Evaluator::withCandidate(Json request, const Kernel &kernel,
+                              const Point &point) const {
+  // A device loads SPIR-V, and has no use for ocloc's work.
+  bool onDevice = request.at("op") != "compile" && request.value("run", true);
   request.update(Json{{"problem", kernel.problem},
                       {"target", kernel.target},
                       {"config", kernel.toConfig(point)},
-                      {"ocloc", ocloc},
+                      {"ocloc", onDevice ? std::nullopt : ocloc},
                       {"device", device.info.selector},
                       {"unit", device.info.unit},
                       {"seed", seed}});
-  for (int crashes = 0, kills = 0;;) {
+  return request;
+}
+
+/// Throws a `MachineError` unless a known-good kernel compiles, and passes on
+/// the device too if that is asked for. One register mode is enough, since a
+/// fault of another one is a fault of the configs that choose it.
+void Evaluator::checkMachine(Worker &worker, const Target &target,
+                             bool withDevice) const {
+  constexpr double kLeastSeconds = 60;
+  auto kernel = bindKernel(
+      canonical({"matmul", {{"m", 24}, {"n", 48}, {"k", 80}}}), target);
+  std::string reason;
+  auto passes = [&](int64_t grf) {
+    Point point = explain(*kernel, {{"grf", grf}}).point;
     try {
-      return askOnce(worker, request, seconds);
+      worker.ask(
+          withCandidate({{"op", "check"}, {"run", withDevice}}, *kernel, point),
+          std::max(timeout, kLeastSeconds));
+      return true;
     } catch (const CandidateError &error) {
-      if (wasKilled(error.what())) {
-        if (++kills == kKills)
-          throw;
+      reason = error.what();
+    } catch (const MachineError &error) {
+      reason = error.what();
+    }
+    return false;
+  };
+  // After a hang, a driver takes some seconds to reset its GPU.
+  for (int pause : withDevice ? std::vector{0, 1, 2, 4} : std::vector{0}) {
+    for (int i = 0; i < 20 * pause && !isInterrupted(); ++i)
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    if (std::ranges::any_of(std::array{256, 128}, passes))
+      return;
+  }
+  throw MachineError(cat(withDevice ? device.info.selector + " cannot run"
+                                    : "this machine cannot compile",
+                         " any kernel, not even a known-good one: ", reason));
+}
+
+Json Evaluator::ask(Worker &worker, const Kernel &kernel, const Point &point,
+                    const Json &request, double seconds) const {
+  constexpr int kFailures = 2, kKills = 3;
+  bool onDevice = request.at("op") != "compile";
+  Json whole = withCandidate(request, kernel, point);
+  for (int failures = 0, kills = 0;;) {
+    try {
+      return worker.ask(whole, seconds);
+    } catch (const Killed &error) {
+      if (++kills < kKills)
         continue;
-      }
-      checkMachine(worker, request.at("op") != "compile");
-      if (error.status != Status::Crash || ++crashes == kCrashes)
+      checkMachine(worker, kernel.target, onDevice);
+      throw Killed(cat(error.what(), "; this happened ", kills,
+                       " times, so check for a lack of memory"));
+    } catch (const CandidateError &error) {
+      checkMachine(worker, kernel.target, onDevice);
+      // A kernel that is wrong only now and then must get no second chance.
+      if (error.status == Status::WrongResult || ++failures == kFailures)
         throw;
     }
   }
@@ -297,9 +254,7 @@ Trial Evaluator::evaluate(const Kernel &kernel, const Point &point,
   constexpr double kSamplingUs = 3e6, kMostSamples = 15;
   Trial trial = startTrial(kernel, point, cache);
   attempt(trial, [&] {
-    Compiled compiled = compile(kernel, point);
-    trial.binaryHash = compiled.hash;
-    trial.binary = compiled.binary;
+    noteCompiled(trial, compile(kernel, point));
     Verified verified = verify(kernel, point, inputs, outputs);
     noteVerified(trial, verified);
     if (device.isModel) {
@@ -318,6 +273,22 @@ Trial Evaluator::evaluate(const Kernel &kernel, const Point &point,
   });
   trial.recorded = timestamp();
   return trial;
+}
+
+std::optional<Trial> Evaluator::renew(const Kernel &kernel, const Point &point,
+                                      const Trial &stored, Trial &today) {
+  if (device.isModel && today.status == Status::Ok)
+    today.timeUs = kernel.estimate(point, today.binary).timeUs;
+  if (isReusable(stored, today) && needsVerifying(stored, today))
+    attempt(today, [&] { noteVerified(today, verify(kernel, point)); });
+  if (!isReusable(stored, today))
+    return std::nullopt;
+  return renewed(stored, today);
+}
+
+void noteCompiled(Trial &trial, const Compiled &compiled) {
+  trial.binaryHash = compiled.hash;
+  trial.binary = compiled.binary;
 }
 
 void noteVerified(Trial &trial, const Verified &verified) {

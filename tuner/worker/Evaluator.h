@@ -3,37 +3,15 @@
 #pragma once
 
 #include "codegen/intel/Ocloc.h"
-#include "db/Json.h"
-#include "measure/Device.h"
 #include "space/Kernel.h"
+#include "tuner/worker/DeviceChoice.h"
 #include "tuner/worker/Interrupt.h"
-#include "tuner/worker/Process.h"
+#include "tuner/worker/Worker.h"
 
 #include <mutex>
 #include <shared_mutex>
 
 namespace xetune {
-
-/// What `--device` comes to on this machine.
-struct DeviceChoice {
-  /// For the model, the CPU that verifies its winners.
-  DeviceInfo info;
-  bool isModel = false;
-
-  DeviceId idFor(const Target &target) const {
-    return isModel ? modelDevice() : info.idFor(target);
-  }
-};
-
-/// Takes the result of `parseDevice`.
-DeviceChoice chooseDevice(const std::string &device);
-
-/// That device, and unless it was given by number, every other GPU like it.
-std::vector<DeviceChoice> chooseDevices(const std::string &device);
-
-/// The target of a device, or of the first Intel GPU when the device is none;
-/// else b580.
-Target defaultTarget(const std::string &device);
 
 struct Compiled {
   std::string hash;
@@ -50,8 +28,9 @@ struct Verified {
 /// Tensor name to the path of a .npy file.
 using TensorFiles = std::map<std::string, std::string>;
 
-/// A candidate's fault is a `CandidateError`, once the machine has been seen to
-/// work; so is being killed time after time, see `wasKilled`. Ctrl-C is
+/// A failure is a `CandidateError` only if a known-good kernel passes right
+/// after it, and unless it is a wrong result, only if it then happens again.
+/// Otherwise it is a `MachineError`, of which `Killed` is one. Ctrl-C is
 /// `Interrupted`.
 class Evaluator {
 public:
@@ -60,8 +39,9 @@ public:
 
   const DeviceChoice device;
   const std::optional<Ocloc> ocloc;
+  const double timeout;
 
-  /// The versions under which a trial can be reused.
+  /// The versions under which a trial is reused without a look at its binary.
   Tools tools() const;
   Series series(const Kernel &kernel, CacheMode cache) const;
 
@@ -91,21 +71,23 @@ public:
                  const TensorFiles &inputs = {},
                  const TensorFiles &outputs = {});
 
-private:
-  struct Worker {
-    std::unique_ptr<Process> process;
-    int requests = 0;
-  };
+  /// The record that carries `stored` over to today's tools, if its result
+  /// still holds for `today`, which has been compiled. It may verify the
+  /// kernel, and never times it.
+  std::optional<Trial> renew(const Kernel &kernel, const Point &point,
+                             const Trial &stored, Trial &today);
 
+private:
+  Json withCandidate(Json request, const Kernel &kernel,
+                     const Point &point) const;
   Json ask(Worker &worker, const Kernel &kernel, const Point &point,
-           Json request, double seconds) const;
-  static Json askOnce(Worker &worker, const Json &request, double seconds);
-  void checkMachine(Worker &worker, bool withDevice) const;
+           const Json &request, double seconds) const;
+  void checkMachine(Worker &worker, const Target &target,
+                    bool withDevice) const;
   double secondsFor(const Kernel &kernel, size_t runs) const;
 
   InterruptScope interrupts;
   uint64_t seed;
-  double timeout;
   Worker deviceWorker;
   std::mutex idleMutex;
   std::vector<Worker> idle;
@@ -116,6 +98,7 @@ private:
 /// Runs one step of a trial, and records a `CandidateError` as its failure.
 void attempt(Trial &trial, const std::function<void()> &step);
 
+void noteCompiled(Trial &trial, const Compiled &compiled);
 void noteVerified(Trial &trial, const Verified &verified);
 
 } // namespace xetune

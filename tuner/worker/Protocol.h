@@ -2,8 +2,8 @@
 //
 // A request has `op` (compile, verify or time), `problem`, `target`, `config`
 // and `ocloc`, and the keys of its op. A reply has the op's results, or `error`
-// and `kind`: "input", "machine", or a trial's status. The op `check` asks
-// whether the machine works, and its `device` too if it names one.
+// and `kind`: "input", "machine", "killed", or a trial's status. The op `check`
+// compiles its candidate past the cache, and with `run` verifies it.
 #pragma once
 
 #include "codegen/intel/Ocloc.h"
@@ -18,6 +18,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, name, description, oclocDevice,
                                    l2BytesPerClock, messageClocks, l1LatencyNs,
                                    l2LatencyNs, memoryLatencyNs, launchUs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version)
+
+/// The variable that names a worker's own temporary folder.
+constexpr const char *kOwnFolderVariable = "XETUNE_WORKER_FOLDER";
+
+/// Throws a `MachineError` unless a temporary file of this size can be written.
+/// Writing it also finds the end of a quota.
+void checkTemporarySpace(size_t bytes);
 
 /// A worker's main loop, over the socket that is its standard input.
 void serve();

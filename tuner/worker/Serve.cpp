@@ -1,3 +1,4 @@
+#include "codegen/ChildProcess.h"
 #include "codegen/Compiler.h"
 #include "codegen/Files.h"
 #include "codegen/llvm/Spirv.h"
@@ -5,7 +6,6 @@
 #include "measure/Verifier.h"
 #include "space/Family.h"
 #include "space/Text.h"
-#include "tuner/worker/Process.h"
 #include "tuner/worker/Protocol.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -13,6 +13,7 @@
 
 #include <tbb/global_control.h>
 
+#include <cmath>
 #include <csignal>
 #include <deque>
 #include <iostream>
@@ -25,6 +26,9 @@ namespace xetune {
 namespace {
 
 using Files = std::map<std::string, std::string>;
+
+/// The tuner holds the deadline.
+constexpr double kNoTimeout = INFINITY;
 
 class Server {
 public:
@@ -61,7 +65,8 @@ Json Server::compile(const Candidate &candidate, const Json &request) const {
   if (format == "zebin")
     writeFile(path, candidate.binary->zebin);
   else if (format == "asm")
-    writeFile(path, compiler->ocloc->disassemble(candidate.binary->zebin));
+    writeFile(path, compiler->ocloc->disassemble(candidate.binary->zebin,
+                                                 kNoTimeout));
   return {{"hash", candidate.hash}, {"binary", candidate.binary->info}};
 }
 
@@ -97,14 +102,26 @@ void Server::open(const Json &request) {
                            " is not the GPU that it was when the run began"));
 }
 
+void checkTemporarySpace(size_t bytes) {
+  writeFile(TemporaryFolder() / "room", std::string(bytes, ' '));
+}
+
+/// This leaves the current problem alone, since its reference is costly.
 void Server::check(const Json &request) {
-  // More than a compiler's files take. Writing it also finds a quota's end.
+  // More than a compiler's files take.
   constexpr size_t kRoom = 8 << 20;
-  writeFile(TemporaryFolder() / "room", std::string(kRoom, ' '));
-  if (!request.contains("device"))
+  checkTemporarySpace(kRoom);
+  auto known = bindKernel(request.at("problem"), request.at("target"));
+  Point point = known->toPoint(request.at("config"));
+  Candidate candidate =
+      Compiler(request.at("ocloc").get<std::optional<Ocloc>>(), Cache("", 0),
+               kNoTimeout)
+          .compile(*known, point);
+  if (!request.at("run"))
     return;
   open(request);
-  device->checkHealth();
+  Verifier(*known, request.at("seed"))
+      .verify(*device, *device->load(candidate), point);
 }
 
 Json Server::handle(const Json &request) {
@@ -121,7 +138,7 @@ Json Server::handle(const Json &request) {
   }
   if (!compiler)
     compiler.emplace(request.at("ocloc").get<std::optional<Ocloc>>(),
-                     Cache::fromEnvironment());
+                     Cache::fromEnvironment(), kNoTimeout);
   Point point = kernel->toPoint(request.at("config"));
   Candidate candidate = compiler->compile(*kernel, point);
   if (request.at("op") == "compile")
@@ -183,6 +200,8 @@ void serve() {
       reply = failure(toString(error.status), error);
     } catch (const InputError &error) {
       reply = failure("input", error);
+    } catch (const Killed &error) {
+      reply = failure("killed", error);
     } catch (const MachineError &error) {
       reply = failure("machine", error);
     } catch (const std::system_error &error) {

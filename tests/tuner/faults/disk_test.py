@@ -5,7 +5,7 @@ import os
 import subprocess
 import unittest
 
-from harness import INPUTS, Case, run_file
+from harness import INPUTS, Case, needs_ocloc, run_file
 
 
 class FullDisk(Case):
@@ -36,9 +36,19 @@ class FullDisk(Case):
         counts = [(r["reused"], r["evaluated"], r["failed"]) for r in resumed]
         self.assertEqual(counts, [(1, 1, 0)] * 2)
 
+    def test_under_the_temporary_files_from_the_start(self):
+        run_file(8, 1)
+        del os.environ["XETUNE_OCLOC"]
+        self.xetune("tune run.yaml --db fills-the-cache.db")
+        self.fill()
+        stopped = self.xetune("tune run.yaml", 3, TMPDIR=self.disk)
+        self.assertIn("No space left on device", stopped.stderr())
+        self.assertFalse(os.path.exists("xetune.db"))
+
+    @needs_ocloc
     def test_under_the_compiler(self):
         run_file(8, 1)
-        variables = {"XETUNE_OCLOC": str(INPUTS / "ocloc"), "FAULT": "write"}
+        variables = {"XETUNE_OCLOC": str(INPUTS / "ocloc"), "FAULT": "write", "XETUNE_CACHE_MB": "0"}
         stopped = self.xetune("tune run.yaml", 3, TMPDIR=self.disk, **variables)
         self.assertIn("No space left on device", stopped.stderr())
         self.assertTrue(os.path.exists("started"), "the compiler itself failed")

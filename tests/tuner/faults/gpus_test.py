@@ -8,7 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import BUILD, XETUNE, Case, lines_of, run_file, wait_for
+from harness import XETUNE, Case, lines_of, preloading, run_file, wait_for
 
 Launch = collections.namedtuple("Launch", "stack process lanes")
 
@@ -19,10 +19,7 @@ def launches():
 
 class Gpus(Case):
     def start(self, arguments, **variables):
-        stand_in = {
-            # LD_PRELOAD would split a path at a space.
-            "LD_PRELOAD": "GpuStandIn.so",
-            "LD_LIBRARY_PATH": f"{BUILD}/lib:{os.getenv('LD_LIBRARY_PATH', '')}",
+        stand_in = preloading("GpuStandIn.so") | {
             "STAND_IN_STACKS": "2",
             "STAND_IN_LAUNCHES": "launches",
             "STAND_IN_HOLD": "hold",
@@ -62,7 +59,11 @@ class Gpus(Case):
         self.xetune("tune run.yaml")
         self.query("DELETE FROM comparisons")
         os.mkdir("always")
-        [line] = self.xetune("tune run.yaml --json", 1, STAND_IN_LOSE="always").json()
+        self.xetune("tune run.yaml", 3, STAND_IN_LOSE="always")
+        self.assertEqual(self.xetune("lookup run.yaml --json").json()[0]["source"], "measured")
+
+        variables = {"STAND_IN_LOSE": "always", "STAND_IN_ONLY": "-128-GRF-"}
+        [line] = self.xetune("tune run.yaml --json", 1, **variables).json()
         self.assertEqual((line["config"], line["failed"]), (None, 1))
         self.assertEqual(self.xetune("lookup run.yaml --json").json()[0]["source"], "default")
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import signal
 import sqlite3
 import subprocess
@@ -11,11 +12,23 @@ import tempfile
 import time
 import unittest
 from pathlib import Path
+from unittest import mock
 
 BUILD = Path(os.environ["BUILD"])
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 ROOT = INPUTS.parents[3]
 XETUNE = str(BUILD / "bin" / "xetune")
+
+needs_ocloc = unittest.skipUnless(
+    b'"ocloc"' in subprocess.check_output([XETUNE, "devices", "--json"]),
+    "there is no ocloc; see scripts/setup",
+)
+
+
+def preloading(library):
+    """LD_PRELOAD would split a whole path at a space."""
+    folders = filter(None, [str(BUILD / "lib"), os.getenv("LD_LIBRARY_PATH")])
+    return {"LD_PRELOAD": library, "LD_LIBRARY_PATH": ":".join(folders)}
 
 
 def wait_for(condition, what, seconds=600, pause=0.02):
@@ -36,7 +49,7 @@ def run_file(sizes, candidates, device="cpu"):
     """Writes run.yaml, with a small matmul for each `m` in `sizes`."""
     Path("run.yaml").write_text(
         f"problems: {{kernel: matmul, m: {sizes}, n: 32, k: 32}}\n"
-        "space: {sg_m: 8, sg_n: 16, k_tile: 16, split_k: 1}\n"
+        "space: {sg_m: 8, sg_n: 16, k_tile: 16, split_k: 1, grf: 128}\n"
         f"budget: {candidates}\ndevice: {device}\ncache: warm\ntarget: b580\n"
     )
 
@@ -48,7 +61,7 @@ class Running:
         self.out, self.err = (tempfile.mkstemp(dir=".")[1] for _ in range(2))
         with open(self.out, "w") as out, open(self.err, "w") as err:
             self.process = subprocess.Popen(
-                [XETUNE, *arguments.split()],
+                [XETUNE, *shlex.split(arguments)],
                 stdout=out,
                 stderr=err,
                 env=os.environ | variables,
@@ -112,6 +125,7 @@ class Case(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         os.chdir(folder.name)
         os.mkdir("tmp")
+        self.enterContext(mock.patch.dict(os.environ))
         os.environ.update(
             TMPDIR=os.path.abspath("tmp"),
             XETUNE_OCLOC="none",

@@ -1,0 +1,97 @@
+#include "tuner/worker/Reuse.h"
+
+#include <date/date.h>
+#include <fmt/format.h>
+
+#include <sstream>
+#include <utility>
+
+namespace xetune {
+
+constexpr const char *kTimeoutMark = "timeout", *kKilledMark = "killed";
+
+/// Empty for a tool that the trial does not name.
+static std::string versionOf(const Trial &trial, const std::string &tool) {
+  auto found = trial.tools.find(tool);
+  return found == trial.tools.end() ? "" : found->second;
+}
+
+static bool haveSame(const std::string &tool, const Trial &a, const Trial &b) {
+  return versionOf(a, tool) == versionOf(b, tool);
+}
+
+void markTimeout(Trial &trial, double seconds) {
+  trial.tools[kTimeoutMark] = fmt::to_string(seconds);
+}
+
+void markKilled(Trial &trial) { trial.tools[kKilledMark] = "yes"; }
+
+bool wasCutShort(const Trial &trial, double timeout) {
+  if (trial.status == Status::Timeout)
+    return std::strtod(versionOf(trial, kTimeoutMark).c_str(), nullptr) <
+           timeout;
+  return trial.tools.contains(kKilledMark);
+}
+
+bool ranUnder(const Trial &trial, const Tools &tools) {
+  Tools own = trial.tools;
+  own.erase(kTimeoutMark);
+  own.erase(kKilledMark);
+  return own == tools;
+}
+
+bool isReusable(const Trial &stored, const Trial &today) {
+  if (stored.binaryHash != today.binaryHash ||
+      !haveSame("driver", stored, today))
+    return false;
+  if (today.binaryHash.empty())
+    return stored.status == today.status && stored.reason == today.reason;
+  // A failure may have been the old verifier's own.
+  if (stored.status != Status::Ok)
+    return haveSame("verifier", stored, today);
+  return today.status == Status::Ok &&
+         (stored.series.device.kind != DeviceId::Model ||
+          stored.timeUs == today.timeUs);
+}
+
+bool needsVerifying(const Trial &stored, const Trial &today) {
+  // Of the model's trials, only those that took the lead are verified.
+  if (stored.verification.empty())
+    return stored.status == Status::Ok &&
+           stored.series.device.kind != DeviceId::Model;
+  return !haveSame("verifier", stored, today);
+}
+
+static std::string justAfter(const std::string &recorded) {
+  constexpr const char *kFormat = "%FT%TZ";
+  date::sys_time<std::chrono::microseconds> time;
+  if (std::istringstream text(recorded); !(text >> date::parse(kFormat, time)))
+    return timestamp();
+  return date::format(kFormat, time + std::chrono::microseconds(1));
+}
+
+Trial renewed(Trial stored, const Trial &today) {
+  Tools tools = today.tools;
+  if (auto limit = stored.tools.extract(kTimeoutMark))
+    tools.insert(std::move(limit));
+  stored.tools = std::move(tools);
+  stored.recorded = justAfter(stored.recorded);
+  if (!today.verification.empty())
+    stored.verification = today.verification;
+  // On a GPU, the spill size is the driver's, and that has not changed.
+  std::optional<BinaryInfo> old = std::exchange(stored.binary, today.binary);
+  if (old && stored.series.device.kind == DeviceId::Gpu) {
+    stored.binary = today.binary.value_or(BinaryInfo());
+    stored.binary->spillBytes = old->spillBytes;
+  }
+  return stored;
+}
+
+void renewWinner(Database &database, const Trial &today) {
+  std::optional<Standing> winner = database.winner(today.series);
+  if (winner && winner->trial.config == today.config &&
+      !ranUnder(winner->trial, today.tools) && isReusable(winner->trial, today))
+    database.add(renewed(winner->trial, today));
+}
+
+} // namespace xetune

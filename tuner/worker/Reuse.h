@@ -1,0 +1,38 @@
+// When a stored trial still holds, so that a device's time is spent only once.
+#pragma once
+
+#include "db/Database.h"
+
+namespace xetune {
+
+// A trial that was cut short says so among its `tools`, which hold all that
+// its reuse depends on.
+
+void markTimeout(Trial &trial, double seconds);
+void markKilled(Trial &trial);
+
+/// Whether a failed trial deserves another try: it was killed from outside, or
+/// it was given less time than `timeout`.
+bool wasCutShort(const Trial &trial, double timeout);
+
+bool ranUnder(const Trial &trial, const Tools &tools);
+
+/// Whether the result of `stored` holds for `today`, a trial of the same config
+/// that has got at least as far as compiling. It does if the binary and the
+/// driver are the same, or if both failed to compile alike. On the model,
+/// `today` must have its estimate.
+bool isReusable(const Trial &stored, const Trial &today);
+
+/// Whether `stored` passed another verifier than that of `today`.
+bool needsVerifying(const Trial &stored, const Trial &today);
+
+/// The result of a reusable trial, as a new record under today's tools. It is
+/// dated a microsecond after the old one, so that it supersedes that one and
+/// keeps its place among the series' comparisons.
+Trial renewed(Trial stored, const Trial &today);
+
+/// Records the winner of `today`'s series under today's tools, if `today` is a
+/// verified trial of the same config that shows it to be reusable.
+void renewWinner(Database &database, const Trial &today);
+
+} // namespace xetune

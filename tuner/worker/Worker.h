@@ -1,0 +1,31 @@
+// A child that answers one request after another, and can be thrown away.
+#pragma once
+
+#include "codegen/ChildProcess.h"
+#include "codegen/Files.h"
+#include "db/Json.h"
+
+namespace xetune {
+
+class Worker {
+public:
+  /// Starts the process if there is none. Throws what the worker reports, what
+  /// `ChildProcess` makes of its end, or `Interrupted` on Ctrl-C. A process
+  /// that may be harmed is replaced for the next request.
+  Json ask(const Json &request, double seconds);
+
+private:
+  struct Process {
+    Process();
+    std::string ask(const std::string &line, double seconds);
+
+    /// Its temporary files go when it does.
+    TemporaryFolder folder;
+    ChildProcess child;
+    int requests = 0;
+  };
+
+  std::unique_ptr<Process> process;
+};
+
+} // namespace xetune
