@@ -11,7 +11,6 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(date REQUIRED CONFIG)
-find_package(muparser REQUIRED CONFIG)
 
 # The shared libraries, so that the plugin and mlir-opt hold one copy of MLIR.
 add_library(xetune-llvm INTERFACE IMPORTED)

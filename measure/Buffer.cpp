@@ -8,6 +8,7 @@
 #include <tbb/parallel_for.h>
 
 #include <atomic>
+#include <cstring>
 
 namespace xetune {
 
@@ -58,6 +59,12 @@ Buffer::Buffer(Tensor tensor)
                            " bytes of tensor ", described.name));
 }
 
+Buffer Buffer::clone() const {
+  Buffer copy(described);
+  std::ranges::copy(bytes(), copy.data.get());
+  return copy;
+}
+
 std::span<const std::byte> Buffer::bytes() const {
   return {data.get(), size_t(described.bytes())};
 }
@@ -85,36 +92,60 @@ void Buffer::write(int64_t first, std::span<const double> values) {
 
 void Buffer::poison() { std::ranges::fill(mutableBytes(), kPoison); }
 
-/// SplitMix64's output function: each element is drawn on its own, so that any
-/// number of threads give the same data.
-static uint64_t scramble(uint64_t x) {
-  x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
-  x = (x ^ x >> 27) * 0x94D049BB133111EB;
-  return x ^ x >> 31;
+void Buffer::generate(
+    uint64_t seed,
+    const std::function<double(int64_t, RandomStream &)> &element) {
+  withType(described.type, [&]<typename T>(T) {
+    T *elements = reinterpret_cast<T *>(mutableBytes().data());
+    tbb::parallel_for(int64_t{0}, product(described.shape), [&](int64_t i) {
+      RandomStream random(seed, i);
+      elements[i] = narrow<T>(element(i, random));
+    });
+  });
 }
 
 void Buffer::fill(Fill kind, uint64_t seed) {
-  // Floats are multiples of 2^-11, so that none is subnormal in f16: whether
-  // the GPU flushes those is not specified.
+  ElementType type = described.type;
   if (kind == Fill::SmallIntegers)
     fillBetween(-2, 2, seed);
-  else if (isInteger(described.type))
+  else if (kind == Fill::Wide)
+    generate(seed, [&](int64_t, RandomStream &r) { return r.wide(type); });
+  else if (isInteger(type))
     fillBetween(-128, 127, seed);
   else
-    fillBetween(-2048, 2047, seed, 0x1p-11);
+    generate(seed, [](int64_t, RandomStream &r) { return r.moderate(); });
 }
 
-void Buffer::fillBetween(int64_t low, int64_t high, uint64_t seed,
-                         double scale) {
-  uint64_t count = high - low + 1;
-  withType(described.type, [&]<typename T>(T) {
-    T *elements = reinterpret_cast<T *>(mutableBytes().data());
-    uint64_t start = scramble(seed);
-    tbb::parallel_for(int64_t{0}, product(described.shape), [&](int64_t i) {
-      uint64_t bits = scramble(start + i * 0x9E3779B97F4A7C15) >> 32;
-      elements[i] =
-          narrow<T>(double(low + int64_t(bits * count >> 32)) * scale);
-    });
+void Buffer::fillBetween(int64_t low, int64_t high, uint64_t seed) {
+  generate(seed, [&](int64_t, RandomStream &random) {
+    return double(random.between(low, high));
+  });
+}
+
+/// The bits of a float, of which a quarter have a zero, subnormal, infinite or
+/// NaN value. A NaN is quiet, since a mere copy may quieten a signalling one.
+static uint32_t anyFloat(ElementType type, RandomStream &random) {
+  uint32_t sign = 1U << (8 * byteSize(type) - 1);
+  uint32_t fraction = (1U << (precisionOf(type) - 1)) - 1;
+  uint32_t exponent = (sign - 1) & ~fraction;
+  auto bits = uint32_t(random.bits());
+  if (random.oneIn(4)) {
+    bits = random.oneIn(2) ? bits | exponent : bits & ~exponent;
+    bits &= random.oneIn(2) ? ~fraction : ~0U;
+  }
+  bool isNan = (bits & exponent) == exponent && (bits & fraction) != 0;
+  return isNan ? bits | (fraction + 1) / 2 : bits;
+}
+
+void Buffer::fillBits(uint64_t seed) {
+  ElementType type = described.type;
+  if (isInteger(type))
+    return fill(Fill::Wide, seed);
+  std::byte *elements = mutableBytes().data();
+  tbb::parallel_for(int64_t{0}, product(described.shape), [&](int64_t i) {
+    RandomStream random(seed, i);
+    uint32_t bits = anyFloat(type, random);
+    std::memcpy(elements + i * byteSize(type), &bits, byteSize(type));
   });
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "measure/RandomStream.h"
 #include "space/Problem.h"
 
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -12,6 +14,8 @@ namespace xetune {
 class Buffer {
 public:
   explicit Buffer(Tensor tensor);
+
+  Buffer clone() const;
 
   const Tensor &tensor() const { return described; }
   std::span<const std::byte> bytes() const;
@@ -28,15 +32,25 @@ public:
   /// Sets every element to a NaN or to a huge value that no kernel computes.
   void poison();
 
+  /// The three sets of inputs that verify a kernel.
   enum class Fill {
-    /// Over the whole range of i8, and from -1 to 1 for floats.
+    /// Floats of moderate size, and integers from -128 to 127.
     Random,
     /// From -2 to 2, so that sums are exact in any order.
-    SmallIntegers
+    SmallIntegers,
+    /// Over the type's whole range; see `RandomStream::wide`.
+    Wide
   };
   void fill(Fill kind, uint64_t seed);
-  /// Whole numbers from `low` to `high`, both included, times `scale`.
-  void fillBetween(int64_t low, int64_t high, uint64_t seed, double scale = 1);
+  /// Whole numbers from `low` to `high`, both included.
+  void fillBetween(int64_t low, int64_t high, uint64_t seed);
+  /// Any pattern of bits, with subnormals, infinities and NaN payloads, for a
+  /// kernel that only moves them.
+  void fillBits(uint64_t seed);
+  /// Calls `element` from many threads, with each row-major index and a stream
+  /// of that element's own.
+  void generate(uint64_t seed,
+                const std::function<double(int64_t, RandomStream &)> &element);
 
 private:
   Tensor described;

@@ -1,4 +1,5 @@
 xetune_library(xetune-statistics Statistics.cpp)
+target_link_libraries(xetune-statistics PRIVATE Boost::headers)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/Statistics.cpp$")

@@ -43,8 +43,8 @@ void checkFits(const std::vector<Tensor> &tensors, const DeviceInfo &device) {
   }
   refuseAbove(total, device.memoryBytes, "the tensors take",
               device.id.name + " has");
-  refuseAbove(2 * total, describeCpu().memoryBytes,
-              "verifying on two sets of inputs takes", "this machine has");
+  refuseAbove(3 * total, describeCpu().memoryBytes,
+              "verifying on three sets of inputs takes", "this machine has");
 }
 
 } // namespace xetune

@@ -1,5 +1,7 @@
 #include "measure/Statistics.h"
 
+#include <boost/math/distributions/binomial.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -12,24 +14,15 @@ double median(std::vector<double> samples) {
                        samples[samples.size() / 2]);
 }
 
-/// std::lgamma writes to a global, and each GPU has a thread that gets here.
-static double logFactorial(double count) {
-  int sign = 0;
-  return lgamma_r(count + 1, &sign);
-}
-
 Interval medianInterval(std::vector<double> samples) {
   std::ranges::sort(samples);
   // The number of samples below the true median is binomial.
-  auto count = double(samples.size());
-  auto chanceOf = [&](double below) {
-    return std::exp(logFactorial(count) - logFactorial(below) -
-                    logFactorial(count - below) - count * std::log(2));
-  };
+  boost::math::binomial below(double(samples.size()), 0.5);
   size_t dropped = 0;
-  for (double tail = chanceOf(0) + chanceOf(1); tail <= 0.025;)
-    tail += chanceOf(double(++dropped + 1));
-  return {samples[dropped], samples[samples.size() - 1 - dropped]};
+  while (cdf(below, double(dropped + 1)) <= 0.025)
+    ++dropped;
+  return {.low = samples[dropped],
+          .high = samples[samples.size() - 1 - dropped]};
 }
 
 std::optional<double> driftBetween(const std::vector<double> &earlier,

@@ -1,13 +1,11 @@
 #include "measure/Verifier.h"
 
+#include "measure/Compare.h"
 #include "measure/reference/Inputs.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
-#include "llvm/Support/FormatVariadic.h"
-
 #include <algorithm>
-#include <cmath>
 
 namespace xetune {
 
@@ -20,21 +18,42 @@ constexpr int64_t kMaxReferenceElements = int64_t{1} << 25;
 Verifier::Verifier(const Kernel &kernel, uint64_t seed)
     : kernel(kernel), seed(seed),
       integers(makeInputs(Buffer::Fill::SmallIntegers)),
-      random(makeInputs(Buffer::Fill::Random)) {}
+      random(makeInputs(Buffer::Fill::Random)) {
+  // A few elements can all round the right way by luck, so a small problem gets
+  // several draws.
+  constexpr int64_t kEnoughElements = 1024, kMostDraws = 8,
+                    kSmallBytes = 1 << 20;
+  int64_t bytes = 0;
+  int64_t elements = 0;
+  for (const Tensor &tensor : kernel.tensors()) {
+    bytes += tensor.bytes();
+    elements += tensor.access == Access::Read ? 0 : product(tensor.shape);
+  }
+  int64_t draws =
+      bytes > kSmallBytes
+          ? 1
+          : std::min(kMostDraws, ceilDiv(kEnoughElements, elements));
+  while (std::ssize(wide) < draws)
+    wide.push_back(makeInputs(Buffer::Fill::Wide, std::ssize(wide)));
+}
 
-Verifier::Inputs Verifier::makeInputs(Buffer::Fill fill) const {
-  Inputs inputs{fill};
+Verifier::Inputs Verifier::makeInputs(Buffer::Fill fill, int64_t draw) const {
+  Inputs inputs{.fill = fill};
+  RandomStream seeds(seed, int64_t(fill) + draw);
   for (const Tensor &tensor : kernel.tensors()) {
     Buffer &buffer = inputs.buffers.emplace_back(tensor);
-    if (tensor.access == Access::Read)
-      buffer.fill(fill, seed + inputs.buffers.size());
+    if (tensor.access != Access::Write)
+      buffer.fill(fill, seeds.bits());
   }
-  shapeInputs({kernel.problem, inputs.buffers, fill, seed, inputs.given});
+  shapeInputs({.kernel = kernel,
+               .problem = kernel.problem,
+               .buffers = inputs.buffers,
+               .fill = fill,
+               .seed = seeds.bits(),
+               .given = inputs.given});
   if (const Buffer &output = inputs.buffers.back();
-      std::ranges::count(inputs.given, output.tensor().name))
-    std::ranges::copy(
-        output.bytes(),
-        inputs.givenOutput.emplace(output.tensor()).mutableBytes().begin());
+      output.tensor().access == Access::ReadWrite)
+    inputs.initial = output.clone();
   return inputs;
 }
 
@@ -47,93 +66,46 @@ Buffer &Verifier::supply(const std::string &name) {
     if (tensor.access == Access::Write)
       continue;
     if (tensor.name == name)
-      return tensor.access == Access::Read ? buffer
-                                           : random.givenOutput.emplace(tensor);
+      return tensor.access == Access::Read ? buffer : *random.initial;
     names.push_back(tensor.name);
   }
   throw InputError(unknownWord("input", name, names));
 }
 
 /// Nothing that an earlier run left may pass for this one's result.
-void Verifier::resetOutput(Inputs &inputs) const {
+void Verifier::resetOutput(Inputs &inputs) {
   Buffer &output = inputs.buffers.back();
-  if (output.tensor().access == Access::Write)
-    output.poison();
-  else if (inputs.givenOutput)
-    std::ranges::copy(inputs.givenOutput->bytes(),
-                      output.mutableBytes().begin());
+  if (inputs.initial)
+    std::ranges::copy(inputs.initial->bytes(), output.mutableBytes().begin());
   else
-    output.fill(inputs.fill, seed);
+    output.poison();
 }
 
-static bool matches(double got, double want, double tolerance,
-                    ElementType type) {
-  if (std::isnan(want))
-    return std::isnan(got);
-  if (std::isinf(want) || !std::isfinite(tolerance))
-    return got == roundTo(type, want);
-  // Rounding keeps order, so the ends of the interval bound the rounded result.
-  return std::abs(got - want) <= tolerance ||
-         (roundTo(type, want - tolerance) <= got &&
-          got <= roundTo(type, want + tolerance));
-}
-
-/// The position in the tensor of the `index`-th element of a piece.
-static Shape positionOf(const OutputPiece &piece, int64_t index) {
-  Shape position = piece.origin;
-  for (size_t dim = position.size(); dim-- > 0; index /= piece.extent[dim])
-    position[dim] += index % piece.extent[dim];
-  return position;
-}
-
-static void compare(const Buffer &output, const OutputPiece &piece,
-                    const Expected &expected, const char *inputs) {
-  const Tensor &tensor = output.tensor();
-  std::vector<double> row(piece.extent.back());
-  std::string first;
-  int64_t wrong = 0;
-  for (int64_t start = 0; start < std::ssize(expected.values);
-       start += std::ssize(row)) {
-    Shape position = positionOf(piece, start);
-    int64_t offset = 0;
-    for (size_t dim = 0; dim < position.size(); ++dim)
-      offset = offset * tensor.shape[dim] + position[dim];
-    output.read(offset, row);
-    for (int64_t i = start; double got : row) {
-      double want = expected.values[i];
-      double tolerance = expected.tolerances[i++];
-      if (matches(got, want, tolerance, tensor.type) || wrong++ > 0)
-        continue;
-      first =
-          llvm::formatv("{0}[{1}] is {2:e6}, not {3:e6} +- {4:e1}", tensor.name,
-                        join(positionOf(piece, i - 1)), got, want, tolerance);
-      if (matches(got, poisonValue(tensor.type), 0, tensor.type))
-        first += ", so it was probably never written";
-    }
-  }
-  if (wrong > 0)
-    throw CandidateError(Status::WrongResult,
-                         cat(wrong, " of ", expected.values.size(),
-                             " elements are wrong on ", inputs, ": ", first));
+static const char *nameOf(Buffer::Fill fill) {
+  if (fill == Buffer::Fill::SmallIntegers)
+    return "small integers";
+  return fill == Buffer::Fill::Wide ? "inputs of wide range" : "random inputs";
 }
 
 /// With no pieces, checks the whole output.
 void Verifier::check(Inputs &inputs, Program &program,
                      const std::vector<OutputPiece> &pieces, bool runAll) {
   resetOutput(inputs);
-  bool exact = inputs.fill == Buffer::Fill::SmallIntegers;
   auto expect = [&](const OutputPiece &piece) {
-    return reference(
-        {kernel.problem, inputs.buffers, piece.origin, piece.extent, exact});
+    return reference({.kernel = kernel,
+                      .problem = kernel.problem,
+                      .buffers = inputs.buffers,
+                      .origin = piece.origin,
+                      .extent = piece.extent,
+                      .fill = inputs.fill});
   };
   const Buffer &output = inputs.buffers.back();
-  const char *kind = exact ? "small integers" : "random inputs";
-  if (!inputs.given.empty())
-    kind = "the given inputs";
+  const char *kind =
+      inputs.given.empty() ? nameOf(inputs.fill) : "the given inputs";
 
   if (pieces.empty()) {
     const Shape &shape = output.tensor().shape;
-    OutputPiece all{Shape(shape.size()), shape};
+    OutputPiece all{.origin = Shape(shape.size()), .extent = shape};
     if (!inputs.whole)
       inputs.whole = expect(all);
     program.run(inputs.buffers);
@@ -165,6 +137,8 @@ std::string Verifier::verify(const Device &device, Program &program,
 
   check(integers, program, pieces, runAll);
   check(random, program, pieces, runAll);
+  for (Inputs &inputs : wide)
+    check(inputs, program, pieces, runAll);
 
   int64_t checked = 0;
   for (const OutputPiece &piece : pieces)

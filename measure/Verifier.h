@@ -12,9 +12,8 @@ public:
   /// Keeps a reference to `kernel`.
   Verifier(const Kernel &kernel, uint64_t seed);
 
-  /// Runs the program on small integers, where sums must be exact, and on
-  /// random values, within the rounding that the types and K allow. Returns
-  /// where and how fully it checked; throws `CandidateError` on a wrong result.
+  /// Runs the program on each set of inputs; see `Buffer::Fill`. Returns where
+  /// and how fully it checked; throws `CandidateError` on a wrong result.
   std::string verify(const Device &device, Program &program,
                      const Point &point);
 
@@ -35,18 +34,19 @@ private:
     /// The whole output, kept for later candidates.
     std::optional<Expected> whole;
     Words given;
-    /// What the user gave for an output that is also read.
-    std::optional<Buffer> givenOutput;
+    /// What an output that is also read holds before each run.
+    std::optional<Buffer> initial;
   };
 
-  Inputs makeInputs(Buffer::Fill fill) const;
-  void resetOutput(Inputs &inputs) const;
+  Inputs makeInputs(Buffer::Fill fill, int64_t draw = 0) const;
+  static void resetOutput(Inputs &inputs);
   void check(Inputs &inputs, Program &program,
              const std::vector<OutputPiece> &pieces, bool runAll);
 
   const Kernel &kernel;
   uint64_t seed;
   Inputs integers, random;
+  std::vector<Inputs> wide;
   bool whole = false;
 };
 

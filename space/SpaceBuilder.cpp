@@ -2,6 +2,7 @@
 
 #include "space/Error.h"
 #include "space/Family.h"
+#include "space/ListedValues.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -218,6 +219,9 @@ bool inNarrowing(const Narrowing &narrowing, const Kernel &kernel,
 }
 
 BuiltSpace buildSpace(const Kernel &kernel, const SpaceRequest &request) {
+  if (findFamily(kernel.problem.kernel).hasUsersRules &&
+      !request.narrowing.empty())
+    listedPoints(kernel, request.narrowing); // Refuses too many at once.
   BuiltSpace usual = Builder(kernel, request, Reach::Usual).build();
   if (usual.space.size() != 0)
     return usual;

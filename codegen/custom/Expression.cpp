@@ -3,82 +3,47 @@
 #include "space/Error.h"
 #include "space/Text.h"
 
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Regex.h"
-
-#include <muParser.h>
 
 #include <cmath>
 
 namespace xetune {
 
-struct Expression::State {
-  mu::Parser parser;
-  /// The knobs, then the sizes. The parser points into this.
-  std::vector<double> values;
-};
-
-/// Leaves the parser only what makes sense for whole numbers.
-static void defineLanguage(mu::Parser &parser) {
-  parser.ClearConst();
-  parser.ClearFun();
-  using Binary = double (*)(double, double);
-  static const std::map<std::string, Binary> functions = {
-      {"min", [](double a, double b) { return std::min(a, b); }},
-      {"max", [](double a, double b) { return std::max(a, b); }},
-      {"ceildiv", [](double a, double b) { return std::ceil(a / b); }},
-      {"floordiv", [](double a, double b) { return std::floor(a / b); }}};
-  for (const auto &[name, function] : functions)
-    parser.DefineFun(name, function);
-  parser.DefineOprt(
-      "%", [](double a, double b) { return std::fmod(a, b); }, mu::prMUL_DIV,
-      mu::oaLEFT, true);
-  parser.DefineInfixOprt("!", [](double a) { return double(a == 0); });
-}
-
 Expression::Expression(std::string text, const Scope &scope)
-    : written(std::move(text)), state(std::make_unique<State>()) {
-  auto fail = [&](const std::string &why) {
-    throw InputError(cat("in '", written.substr(0, 200), "': ", why));
-  };
-  // The library would take this for an assignment.
-  static const llvm::Regex loneEquals("(^|[^=<>!])=($|[^=])");
-  if (loneEquals.match(written))
-    fail("write == to compare");
-
+    : written(std::move(text)) {
   Words names = scope.knobs;
-  auto &[parser, values] = *state;
-  values.resize(names.size());
-  for (const auto &[name, size] : scope.sizes) {
+  for (const auto &[name, size] : scope.sizes)
     names.push_back(name);
-    values.push_back(double(size));
-  }
   try {
-    defineLanguage(parser);
-    parser.SetExpr(written);
-    for (const auto &[name, unused] : mu::varmap_type(parser.GetUsedVar())) {
-      size_t index = std::ranges::find(names, name) - names.begin();
-      if (index == names.size())
-        fail(unknownWord("name", name, names));
-      parser.DefineVar(name, &values[index]);
-      knobs |= index < scope.knobs.size() ? knobSet(index) : 0;
-    }
-    parser.Eval();
-    if (parser.GetNumResults() != 1)
-      fail("a comma outside a function's brackets");
-  } catch (const mu::ParserError &error) {
-    fail(error.GetMsg());
+    steps = parseExpression(written, names);
+  } catch (const InputError &error) {
+    throw InputError(cat("in '", written.substr(0, 200), "': ", error.what()));
+  }
+  for (size_t i = 0; i < steps.size(); ++i) {
+    int name = steps[i].name;
+    if (name < 0)
+      continue;
+    uses[names[name]] = i;
+    if (name < std::ssize(scope.knobs))
+      knobs |= knobSet(name);
+    else
+      steps[i] = {.constant = double(scope.sizes.at(names[name]))};
   }
 }
 
-Expression::Expression(Expression &&) noexcept = default;
-Expression::~Expression() = default;
+static double leafValue(const ExpressionStep &step, const Point &point) {
+  return step.name < 0 ? step.constant : point[step.name];
+}
 
 double Expression::value(const Point &point) const {
-  for (size_t i = 0; i < point.size(); ++i)
-    if (knobs & knobSet(i))
-      state->values[i] = point[i];
-  return state->parser.Eval();
+  llvm::SmallVector<double, 32> values;
+  for (const ExpressionStep &step : steps) {
+    auto [a, b, c] = step.operands;
+    values.push_back(step.apply ? step.apply(values[a], values[b], values[c])
+                                : leafValue(step, point));
+  }
+  return values.back();
 }
 
 int64_t Expression::wholeValue(const Point &point) const {
@@ -92,10 +57,9 @@ int64_t Expression::wholeValue(const Point &point) const {
 }
 
 std::string Expression::bindings(const Point &point) const {
-  value(point);
   Words parts;
-  for (const auto &[name, address] : state->parser.GetVar())
-    parts.push_back(cat(name, " = ", int64_t(*address)));
+  for (const auto &[name, step] : uses)
+    parts.push_back(cat(name, " = ", int64_t(leafValue(steps[step], point))));
   return join(parts);
 }
 

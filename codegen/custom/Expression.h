@@ -1,13 +1,12 @@
 // The expressions of a custom kernel, and the source that they fill in.
 #pragma once
 
+#include "codegen/custom/ExpressionParser.h"
 #include "space/Kernel.h"
-
-#include <memory>
 
 namespace xetune {
 
-/// The names that expressions may use. One thread at a time may evaluate them.
+/// The names that expressions may use.
 struct Scope {
   Words knobs;
   Config sizes;
@@ -17,8 +16,6 @@ class Expression {
 public:
   /// Throws `InputError` if the text is not one expression of known names.
   Expression(std::string text, const Scope &scope);
-  Expression(Expression &&) noexcept;
-  ~Expression();
 
   const std::string &text() const { return written; }
   KnobSet reads() const { return knobs; }
@@ -29,10 +26,12 @@ public:
   std::string bindings(const Point &point) const;
 
 private:
-  struct State;
   std::string written;
   KnobSet knobs = 0;
-  std::unique_ptr<State> state;
+  /// A size is a constant here, so a name is a knob.
+  std::vector<ExpressionStep> steps;
+  /// The step that reads each name.
+  std::map<std::string, size_t> uses;
 };
 
 /// Text with `${expression}` placeholders. Filling them in moves no line.

@@ -1,7 +1,7 @@
 #include "codegen/custom/TemplateKernel.h"
 
-#include "codegen/inspect/ReferenceFunction.h"
 #include "space/Error.h"
+#include "space/ListedValues.h"
 #include "space/Rules.h"
 
 #include <algorithm>
@@ -42,8 +42,8 @@ TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
       grid(parseAll(spec.grid, "launch.grid")),
       block(parseAll(spec.block, "launch.block")), reader(spec.file) {
   offerValues();
-  findFirstInstance();
   addRules();
+  findFirstInstance();
   checkReference();
   if (!spec.operations.empty())
     operationCount = blamingKey("operations", [&] {
@@ -86,28 +86,13 @@ const Expression *TemplateKernel::brokenConstraint(const Point &point) const {
 }
 
 void TemplateKernel::findFirstInstance() {
-  std::vector<Point> allowed = {Point{}};
-  for (size_t knob = 0; knob < knobs.size(); ++knob) {
-    std::vector<Point> longer;
-    std::vector<int32_t> values = knobs[knob].values({}, Reach::Usual);
-    for (Point point : allowed)
-      for (int32_t value : values) {
-        point[knob] = value;
-        if (knob + 1 < knobs.size() || !brokenConstraint(point))
-          longer.push_back(point);
-      }
-    first[knob] = values.front();
-    allowed = std::move(longer);
-  }
+  for (size_t knob = 0; knob < knobs.size(); ++knob)
+    first[knob] = knobs[knob].values({}, Reach::Usual).front();
+  std::vector<Point> allowed = listedPoints(*this);
   if (allowed.empty())
     throw InputError("no values of the knobs meet the constraints; for one, " +
                          whyNotMet(*brokenConstraint(first), first),
                      "constraints");
-  if (std::ssize(allowed) > kMaxInstances)
-    throw InputError(cat(allowed.size(), " configs meet the constraints, and ",
-                         "xetune reads at most ", kMaxInstances,
-                         "; list fewer values, or add constraints"),
-                     "knobs");
 
   // What MLIR says of an instance tells more than a placeholder's fraction.
   std::optional<Violation> failure;
@@ -116,7 +101,7 @@ void TemplateKernel::findFirstInstance() {
     if (!found.tensors.empty()) {
       first = point;
       arguments = found.tensors;
-      operationCount = found.operations;
+      instances.emplace(point, std::move(found));
       return;
     }
     const Violation &broken = found.broken.front();
@@ -130,9 +115,8 @@ void TemplateKernel::findFirstInstance() {
 void TemplateKernel::addRules() {
   for (const Expression &constraint : constraints)
     rules.push_back(
-        {"constraint", Rule::Limit, constraint.reads() | knobSet(kGrf),
-         [this, &constraint](const Point &point, std::string *why) {
-           std::scoped_lock lock(mutex);
+        {kConstraintRule, Rule::Limit, constraint.reads() | knobSet(kGrf),
+         [&constraint](const Point &point, std::string *why) {
            return isMet(constraint, point) ||
                   require(false, why, why ? whyNotMet(constraint, point) : "");
          }});
@@ -165,7 +149,7 @@ void TemplateKernel::checkReference() const {
   if (reference.baseline.empty())
     return;
   blamingKey("reference.config", [&] {
-    Point point = withNeutrals(toPoint(reference.baseline));
+    Point point = baseline();
     for (size_t i = 0; i < knobs.size(); ++i)
       if (point[i] == kUnset)
         throw InputError(
@@ -218,6 +202,25 @@ const Instance &TemplateKernel::instance(const Point &point) const {
              : instances.emplace(point, read(point)).first->second;
 }
 
+/// Only a legal instance's work is counted. Configs differ in their padding, so
+/// the one that counts does not depend on the order of the lists.
+double TemplateKernel::operations() const {
+  std::scoped_lock lock(mutex);
+  if (operationCount)
+    return *operationCount;
+  std::vector<Point> allowed = listedPoints(*this);
+  std::ranges::sort(allowed);
+  // The smaller register mode admits larger workgroups.
+  for (bool withFewRegisters : {false, true})
+    for (Point point : allowed) {
+      if (withFewRegisters)
+        point[kGrf] = 128;
+      if (double count = instance(point).operations; count > 0)
+        return operationCount.emplace(count);
+    }
+  return operationCount.emplace(1);
+}
+
 std::map<std::string, Layout>
 TemplateKernel::layouts(const Point &point) const {
   return instance(point).layouts;
@@ -241,15 +244,37 @@ KernelSource TemplateKernel::source(const Point &point) const {
           .file = spec.file};
 }
 
-std::string TemplateKernel::referenceBitcode() const {
+Point TemplateKernel::baseline() const {
+  return withNeutrals(toPoint(spec.reference.baseline));
+}
+
+const LoweredReference &TemplateKernel::referenceFunction() const {
   std::scoped_lock lock(mutex);
   const CustomReference &reference = spec.reference;
+  if (loweredReference)
+    return *loweredReference;
   if (reference.file.empty())
-    return lowerReference(text.fill(first), spec.file, reference.function,
-                          arguments);
-  return lowerReference(
+    return loweredReference.emplace(lowerReference(
+        text.fill(first), spec.file, reference.function, arguments));
+  return loweredReference.emplace(lowerReference(
       Template(reference.text, reference.file, {.sizes = spec.sizes}).fill({}),
-      reference.file, reference.function, arguments);
+      reference.file, reference.function, arguments));
+}
+
+const Arithmetic &TemplateKernel::referenceArithmetic() const {
+  if (!spec.reference.output.empty())
+    return firstInstance().arithmetic;
+  return spec.reference.baseline.empty() ? referenceFunction().arithmetic
+                                         : instance(baseline()).arithmetic;
+}
+
+std::map<std::string, int64_t> TemplateKernel::indexExtents() const {
+  std::map<std::string, int64_t> extents;
+  if (spec.reference.baseline.empty() && spec.reference.output.empty())
+    extents = referenceFunction().indexExtents;
+  for (const auto &[name, extent] : firstInstance().indexExtents)
+    extents.try_emplace(name, extent);
+  return extents;
 }
 
 static const RegisterCustomReader

@@ -4,6 +4,7 @@
 
 #include "codegen/custom/Expression.h"
 #include "codegen/inspect/Instance.h"
+#include "codegen/inspect/ReferenceFunction.h"
 #include "space/custom/Custom.h"
 
 #include <mutex>
@@ -18,14 +19,21 @@ public:
   TemplateKernel(const Problem &problem, const Target &target);
 
   std::vector<Tensor> tensors() const override { return arguments; }
-  double operations() const override { return operationCount; }
+  double operations() const override;
   std::map<std::string, Layout> layouts(const Point &point) const override;
   Estimate estimate(const Point &point,
                     const BinaryInfo *binary) const override;
 
   KernelSource source(const Point &point) const;
-  /// The reference function as LLVM bitcode; see `lowerReference`.
-  std::string referenceBitcode() const;
+  const Instance &firstInstance() const { return instance(first); }
+  /// The config that a reference of that kind names.
+  Point baseline() const;
+  const LoweredReference &referenceFunction() const;
+  /// That of the reference function or the baseline; for files, the kernel's.
+  const Arithmetic &referenceArithmetic() const;
+  /// The inputs that hold indices; see `indexArguments`. A reference function
+  /// has the last word, since the kernel may be wrong.
+  std::map<std::string, int64_t> indexExtents() const;
 
 private:
   std::vector<Expression> parseAll(const Words &texts,
@@ -44,10 +52,10 @@ private:
   /// The first config that can be read. Every other must have its arguments.
   Point first{};
   std::vector<Tensor> arguments;
-  double operationCount = 0;
 
-  /// Guards the expressions too.
   mutable std::recursive_mutex mutex;
+  mutable std::optional<double> operationCount;
+  mutable std::optional<LoweredReference> loweredReference;
   mutable InstanceReader reader;
   mutable std::unordered_map<Point, Instance, PointHash> instances;
 };

@@ -119,8 +119,10 @@ void countWork(const Inspection &in, Instance &instance) {
     } else {
       totals.arithmetic += std::max(turns, each / kLanes);
     }
-    // The count bounds the time from below, so it leaves out what may not run.
-    if (!op->getParentOfType<scf::IfOp>())
+    // At the peak rate of dpas, the count bounds the time from below. So it
+    // leaves out a dpas that may not run; the rest is far slower than that
+    // peak.
+    if (!dpas || !op->getParentOfType<scf::IfOp>())
       operations += each;
   });
   instance.operations =

@@ -174,7 +174,7 @@ SmallVector<unsigned> argumentsBehind(mlir::Value place) {
   for (size_t i = 0; i < seen.size(); ++i) {
     mlir::Value value = seen[i];
     Operation *op = value.getDefiningOp();
-    if (!op && isa<gpu::GPUFuncOp>(value.getParentBlock()->getParentOp()))
+    if (!op && isa<FunctionOpInterface>(value.getParentBlock()->getParentOp()))
       positions.push_back(cast<BlockArgument>(value).getArgNumber());
     else if (!op || op->getNumRegions() > 0)
       seen.insert_range(incomingValues(value));

@@ -15,6 +15,9 @@ mlir::OwningOpRef<mlir::ModuleOp> parseUserFile(mlir::MLIRContext &context,
 void checkDialects(mlir::Operation *root, const std::string &file,
                    llvm::ArrayRef<llvm::StringRef> allowed);
 
+/// How many of the tensors are outputs of a 16-bit floating-point type.
+int narrowOutputsOf(const std::vector<Tensor> &tensors);
+
 struct Inspection {
   std::string file;
   mlir::gpu::GPUFuncOp kernel;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/Candidate.h"
+#include "codegen/inspect/Arithmetic.h"
 #include "space/Kernel.h"
 
 #include <memory>
@@ -34,6 +35,9 @@ struct Instance {
   std::map<std::string, Layout> layouts;
   Work work;
   double operations = 0;
+  Arithmetic arithmetic;
+  /// By name; see `indexArguments`.
+  std::map<std::string, int64_t> indexExtents;
 };
 
 class InstanceReader {

@@ -155,6 +155,20 @@ static void noteAccesses(gpu::GPUFuncOp kernel, const std::string &file,
   });
 }
 
+int narrowOutputsOf(const std::vector<Tensor> &tensors) {
+  return llvm::count_if(tensors, [](const Tensor &tensor) {
+    return tensor.access != Access::Read && byteSize(tensor.type) == 2;
+  });
+}
+
+static void noteArithmetic(gpu::GPUFuncOp kernel, Instance &instance) {
+  instance.arithmetic = arithmeticOf(kernel, narrowOutputsOf(instance.tensors));
+  for (auto [position, extent] : indexArguments(kernel, instance.arithmetic))
+    if (position < instance.tensors.size() &&
+        isInteger(instance.tensors[position].type))
+      instance.indexExtents[instance.tensors[position].name] = extent;
+}
+
 static std::string signatureOf(const std::vector<Tensor> &tensors) {
   Words parts;
   for (const Tensor &tensor : tensors)
@@ -231,8 +245,12 @@ Instance InstanceReader::read(const InstanceRequest &request) {
   }
   for (const Tensor &tensor : instance.tensors)
     instance.launch.arguments.push_back(tensor.name);
-  Inspection inspection{file, kernel, levelOf(kernel), instance.launch,
-                        request.grf};
+  noteArithmetic(kernel, instance);
+  Inspection inspection{.file = file,
+                        .kernel = kernel,
+                        .level = levelOf(kernel),
+                        .launch = instance.launch,
+                        .grf = request.grf};
   instance.broken = checkRules(inspection);
   if (instance.broken.empty())
     countWork(inspection, instance);

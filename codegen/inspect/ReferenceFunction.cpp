@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/InitAllExtensions.h"
@@ -35,8 +36,10 @@ constexpr const char *kToMemrefs =
     "convert-bufferization-to-memref";
 constexpr const char *kToLoops =
     "convert-linalg-to-loops,convert-vector-to-scf,lower-affine";
+/// The C library has no rsqrt, and LLVM's powi needs the compiler's runtime.
 constexpr const char *kToLlvm =
     "expand-strided-metadata,lower-affine,math-extend-to-supported-types,"
+    "math-expand-ops{ops=rsqrt},convert-math-to-funcs,"
     "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
     "arith-expand{include-bf16},convert-math-to-libm,convert-scf-to-cf,"
     "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts";
@@ -124,6 +127,14 @@ static void decomposeSoftmax(ModuleOp module) {
   });
 }
 
+/// MLIR 22's own expansion has the two bounds the wrong way round.
+static void expandClamp(math::ClampFOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  mlir::Value below = arith::MinimumFOp::create(b, op.getValue(), op.getMax());
+  op->replaceAllUsesWith(arith::MaximumFOp::create(b, below, op.getMin()));
+  op.erase();
+}
+
 /// A strided copy would otherwise call MLIR's runtime library.
 static void spellOutCopies(ModuleOp module) {
   module.getContext()->loadDialect<linalg::LinalgDialect>();
@@ -201,9 +212,10 @@ static void addEntry(llvm::Module &module, const std::vector<Tensor> &tensors) {
   b.CreateRetVoid();
 }
 
-std::string lowerReference(const std::string &text, const std::string &file,
-                           const std::string &function,
-                           const std::vector<Tensor> &tensors) {
+LoweredReference lowerReference(const std::string &text,
+                                const std::string &file,
+                                const std::string &function,
+                                const std::vector<Tensor> &tensors) {
   static std::once_flag registered;
   std::call_once(registered, registerAllPasses);
   DialectRegistry registry = kernelDialects();
@@ -235,9 +247,16 @@ std::string lowerReference(const std::string &text, const std::string &file,
   decomposeSoftmax(*module);
   run(kToMemrefs);
   spellOutCopies(*module);
-  run("linalg-generalize-named-ops");
+  run("linalg-generalize-named-ops,lower-affine");
+  LoweredReference lowered{.arithmetic =
+                               arithmeticOf(*module, narrowOutputsOf(tensors))};
   module->walk(makeRowsInnermost);
   run(kToLoops);
+  for (auto [position, extent] :
+       indexArguments(module->lookupSymbol(kCaller), lowered.arithmetic))
+    if (isInteger(tensors[position].type))
+      lowered.indexExtents[tensors[position].name] = extent;
+  module->walk(expandClamp);
   module->walk([](Operation *op) {
     if (auto load = dyn_cast<memref::LoadOp>(op))
       guard(op, load.getMemRef(), load.getIndicesMutable());
@@ -252,10 +271,9 @@ std::string lowerReference(const std::string &text, const std::string &file,
   // LLVM would copy a bfloat through a function that GCC 12's runtime lacks.
   llvm::for_each(*translated, retypeBfloat);
   addEntry(*translated, tensors);
-  std::string bitcode;
-  llvm::raw_string_ostream stream(bitcode);
+  llvm::raw_string_ostream stream(lowered.bitcode);
   llvm::WriteBitcodeToFile(*translated, stream);
-  return bitcode;
+  return lowered;
 }
 
 } // namespace xetune

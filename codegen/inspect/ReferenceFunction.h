@@ -2,6 +2,7 @@
 // passes alone. None of them is on XeGPU's way to the GPU's lanes.
 #pragma once
 
+#include "codegen/inspect/Arithmetic.h"
 #include "space/Problem.h"
 
 namespace xetune {
@@ -11,10 +12,18 @@ namespace xetune {
 constexpr const char *kReferenceEntry = "xetune_entry",
                      *kReferenceFault = "xetune_fault";
 
+struct LoweredReference {
+  std::string bitcode;
+  Arithmetic arithmetic;
+  /// By name; see `indexArguments`.
+  std::map<std::string, int64_t> indexExtents;
+};
+
 /// With no `function` named, the file must have one public function. Throws
 /// `InputError`, with the line.
-std::string lowerReference(const std::string &text, const std::string &file,
-                           const std::string &function,
-                           const std::vector<Tensor> &tensors);
+LoweredReference lowerReference(const std::string &text,
+                                const std::string &file,
+                                const std::string &function,
+                                const std::vector<Tensor> &tensors);
 
 } // namespace xetune

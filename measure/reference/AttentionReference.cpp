@@ -1,9 +1,12 @@
 // Attention by its definition, one query at a time.
+#include "measure/reference/Inputs.h"
 #include "measure/reference/Reference.h"
 #include "space/attention/Attention.h"
 
 #include <Eigen/Core>
 #include <tbb/parallel_for.h>
+
+#include <numbers>
 
 namespace xetune {
 namespace {
@@ -15,8 +18,7 @@ using Row = Eigen::Map<Eigen::RowVectorXd>;
 constexpr double kEpsilon = 0x1p-23;
 
 struct Head {
-  Matrix q, k, v, sizesOfV;
-  Eigen::VectorXd normsOfK;
+  Matrix q, k, v, sizesOfK, sizesOfV;
 };
 
 } // namespace
@@ -28,9 +30,10 @@ static Head readHead(const Attention &attention, const Buffers &buffers,
     buffer.read(index * values.size(), {values.data(), size_t(values.size())});
     return values;
   };
-  Head head{read(buffers[0]), read(buffers[1]), read(buffers[2])};
+  Head head{
+      .q = read(buffers[0]), .k = read(buffers[1]), .v = read(buffers[2])};
   head.sizesOfV = head.v.cwiseAbs();
-  head.normsOfK = head.k.rowwise().norm();
+  head.sizesOfK = head.k.cwiseAbs();
   return head;
 }
 
@@ -49,21 +52,79 @@ static void attend(const Attention &attention, const Head &head, int64_t query,
            head.v.block(0, left, keys, values.size()) / sum;
 
   // A score is off as a matmul's element is, and its weight by that factor.
-  Eigen::ArrayXd scoreErrors = double(attention.headDim + 4) * kEpsilon *
-                               scale * head.q.row(query).norm() *
-                               head.normsOfK.head(keys).array();
+  Eigen::ArrayXd scoreErrors =
+      double((head.q.row(query).array() != 0).count() + 4) * kEpsilon * scale *
+      (head.sizesOfK.topRows(keys) * head.q.row(query).cwiseAbs().transpose())
+          .array();
   Eigen::ArrayXd drift =
       (weights > 0).select(weights * scoreErrors.min(80).expm1(), 0);
   // A weight is then rounded for the second dpas, in f16 perhaps to a
-  // subnormal.
+  // subnormal. If all of a query's weights lie close to powers of two, they do
+  // so under any running maximum, and rounding moves them no further than that.
   bool isHalf = attention.dtype == ElementType::F16;
-  double relative = (isHalf ? 0x1p-11 : 0x1p-8) + double(keys + 64) * kEpsilon +
-                    drift.sum() / sum;
+  constexpr double kLn2 = std::numbers::ln2;
+  double offPowers =
+      ((below - (below / kLn2).round() * kLn2).abs() + scoreErrors).maxCoeff();
+  double rounding =
+      std::fmin(std::ldexp(1, -precisionOf(attention.dtype)), 2 * offPowers);
+  double relative = rounding + double(keys + 64) * kEpsilon + drift.sum() / sum;
   Eigen::ArrayXd slack =
       drift + weights * relative + (isHalf ? 0x1p-25 : 0x1p-126);
   errors = slack.matrix().transpose() *
            head.sizesOfV.block(0, left, keys, values.size()) / sum;
 }
+
+/// The first columns of a key add up to a score that is a multiple of ln 2.
+constexpr int64_t kExactColumns = 3;
+
+static double exactColumn(const Attention &attention, int64_t column,
+                          RandomStream key) {
+  double rest = double(key.between(-12, 0)) * std::numbers::ln2 *
+                std::sqrt(double(attention.headDim));
+  for (; column > 0; --column)
+    rest -= roundTo(attention.dtype, rest);
+  return scaledNormal(attention.dtype, rest, 0);
+}
+
+/// Each column of Q is scaled up as that of K is scaled down, which leaves the
+/// scores moderate. Some queries pick out a few keys. Others see only the exact
+/// columns, or nothing, so their weights are powers of two and lose nothing in
+/// rounding. Half of V's columns are positive: their sums do not cancel, so
+/// they show a narrow accumulator. One value is a NaN.
+static void drawWideInputs(const InputRequest &request) {
+  if (request.fill != Buffer::Fill::Wide)
+    return;
+  Attention attention(request.problem);
+  ElementType type = attention.dtype;
+  int64_t width = attention.headDim;
+  int64_t reach = type == ElementType::F16 ? 6 : 60;
+  uint64_t seed = request.seed;
+  auto exponentAt = [&](int64_t i) {
+    return RandomStream(seed + 3, i % width).between(-reach, reach);
+  };
+  request.buffers[0].generate(seed, [&](int64_t i, RandomStream &random) {
+    RandomStream query(seed + 4, i / width);
+    bool isExact = i % width < kExactColumns;
+    if (query.oneIn(2))
+      return isExact ? double(query.between(-1, 2)) : 0;
+    return scaledNormal(type, random.moderate(),
+                        isExact ? 0 : exponentAt(i) + query.between(0, 4));
+  });
+  request.buffers[1].generate(seed + 1, [&](int64_t i, RandomStream &random) {
+    if (i % width < kExactColumns)
+      return exactColumn(attention, i % width, {seed + 5, i / width});
+    return scaledNormal(type, random.moderate(), -exponentAt(i));
+  });
+  int64_t nanAt = width < 4 ? -1 : attention.seq / 2 * width + 1;
+  request.buffers[2].generate(seed + 2, [&](int64_t i, RandomStream &random) {
+    double value = scaledNormal(type, random.moderate(), exponentAt(i));
+    if (i == nanAt)
+      return double(NAN);
+    return i % width % 2 == 0 ? std::abs(value) : value;
+  });
+}
+
+static const RegisterInputs kInputs("attention", drawWideInputs);
 
 Expected attentionReference(const ReferenceRequest &request) {
   Attention attention(request.problem);

@@ -1,14 +1,19 @@
+#include "measure/reference/Inputs.h"
 #include "measure/reference/Pointwise.h"
 
 namespace xetune {
 
+static const RegisterInputs kInputs("concat", [](const InputRequest &request) {
+  drawAnyBits(request, request.buffers.size() - 1);
+});
+
 Expected concatReference(const ReferenceRequest &request) {
   auto axis = request.problem.get<int64_t>("axis");
-  return pointwise(request, [&](Shape at) {
+  return moved(request, [&](Shape at) {
     auto input = request.buffers.begin();
     for (; at[axis] >= input->tensor().shape[axis]; ++input)
       at[axis] -= input->tensor().shape[axis];
-    return Element{valueAt(*input, at)};
+    return valueAt(*input, at);
   });
 }
 

@@ -2,12 +2,11 @@
 // function, a .npy file, or the kernel itself at a baseline config.
 #include "codegen/Compiler.h"
 #include "codegen/custom/TemplateKernel.h"
-#include "codegen/inspect/ReferenceFunction.h"
 #include "measure/Npy.h"
 #include "measure/cpu/CpuDevice.h"
 #include "measure/cpu/Jit.h"
+#include "measure/reference/CustomTolerance.h"
 #include "measure/reference/Inputs.h"
-#include "measure/reference/Reference.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -16,29 +15,63 @@
 
 namespace xetune {
 
-static void readInputs(const InputRequest &request) {
-  CustomSpec spec(request.problem);
-  for (Buffer &buffer : request.buffers)
-    if (auto given = spec.reference.inputs.find(buffer.tensor().name);
-        given != spec.reference.inputs.end()) {
-      readNpy(given->second, buffer);
-      request.given.push_back(given->first);
+static Words readInputs(const CustomReference &reference, Buffers &buffers) {
+  Words given;
+  for (Buffer &buffer : buffers)
+    if (auto file = reference.inputs.find(buffer.tensor().name);
+        file != reference.inputs.end()) {
+      readNpy(file->second, buffer);
+      given.push_back(file->first);
     }
+  return given;
 }
 
-static const RegisterInputs kInputs("custom", readInputs);
-
-static Buffers copyOf(const Buffers &buffers) {
-  Buffers copies;
-  for (const Buffer &buffer : buffers)
-    std::ranges::copy(
-        buffer.bytes(),
-        copies.emplace_back(buffer.tensor()).mutableBytes().begin());
-  return copies;
+/// Floats range as widely as the reference lets its result be judged.
+static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
+                           uint64_t seed) {
+  const Arithmetic &arithmetic = kernel.referenceArithmetic();
+  bool byDefault = !kernel.spec.reference.tolerance;
+  if (byDefault && !arithmetic.computesOnFloats)
+    return buffer.fillBits(seed);
+  bool scalable = byDefault && arithmetic.isAlgebraic &&
+                  !kernel.firstInstance().arithmetic.roundsForDpas;
+  if (scalable && arithmetic.error == 0)
+    return;
+  // One scale for all keeps the typical error typical. This one is past f16's
+  // range, so it shows a bf16 or an f32 that goes through f16.
+  constexpr int kPastHalf = 17;
+  for (const Tensor &tensor : kernel.tensors())
+    scalable &= tensor.type != ElementType::F16 &&
+                (tensor.access == Access::Read || !isInteger(tensor.type));
+  buffer.generate(seed, [&](int64_t, RandomStream &random) {
+    return std::ldexp(random.moderate(), scalable ? kPastHalf : 0);
+  });
 }
+
+static void drawInputs(const InputRequest &request) {
+  const auto &kernel = static_cast<const TemplateKernel &>(request.kernel);
+  std::map<std::string, int64_t> indices = kernel.indexExtents();
+  bool isWide = request.fill == Buffer::Fill::Wide;
+  for (uint64_t seed = request.seed; Buffer &buffer : request.buffers) {
+    const Tensor &tensor = buffer.tensor();
+    ++seed;
+    if (tensor.access == Access::Write)
+      continue;
+    auto index = indices.find(tensor.name);
+    if (index != indices.end() && index->second > 0)
+      buffer.fillBetween(0, index->second - 1, seed);
+    else if (isWide && index != indices.end())
+      buffer.fill(Buffer::Fill::Random, seed);
+    else if (isWide && !isInteger(tensor.type))
+      drawWideFloats(kernel, buffer, seed);
+  }
+  request.given = readInputs(kernel.spec.reference, request.buffers);
+}
+
+static const RegisterInputs kInputs("custom", drawInputs);
 
 static void runFunction(const TemplateKernel &kernel, Buffers &buffers) {
-  Jit jit(kernel.referenceBitcode(), /*optimize=*/true);
+  Jit jit(kernel.referenceFunction().bitcode, /*optimize=*/true);
   std::vector<void *> pointers;
   for (Buffer &buffer : buffers)
     pointers.push_back(buffer.mutableBytes().data());
@@ -50,17 +83,14 @@ static void runFunction(const TemplateKernel &kernel, Buffers &buffers) {
 }
 
 static void runBaseline(const TemplateKernel &kernel, Buffers &buffers) {
-  Point point =
-      kernel.withNeutrals(kernel.toPoint(kernel.spec.reference.baseline));
-  Candidate baseline =
-      Compiler(std::nullopt, Cache::fromEnvironment()).compile(kernel, point);
+  Candidate baseline = Compiler(std::nullopt, Cache::fromEnvironment())
+                           .compile(kernel, kernel.baseline());
   openCpuDevice()->load(baseline)->run(buffers);
 }
 
 static void readOutput(const ReferenceRequest &request,
                        const CustomReference &reference, Buffers &buffers) {
-  Words given;
-  readInputs({request.problem, buffers, Buffer::Fill::Random, 0, given});
+  readInputs(reference, buffers);
   for (size_t i = 0; i < buffers.size(); ++i)
     if (!std::ranges::equal(buffers[i].bytes(), request.buffers[i].bytes()))
       throw InputError(cat(reference.output, " is the result for another ",
@@ -69,36 +99,12 @@ static void readOutput(const ReferenceRequest &request,
   readNpy(reference.output, buffers.back());
 }
 
-/// A few units in the last place of a 16-bit type, and room for sums of f32 to
-/// be taken in another order.
-static double usualTolerance(ElementType type) {
-  if (isInteger(type))
-    return 0;
-  if (type == ElementType::F32)
-    return 1e-4;
-  return type == ElementType::F16 ? 2e-3 : 1.6e-2;
-}
-
-/// Terms cancel, so a small element may err by as much as a typical one.
-static std::vector<double> tolerancesOf(const std::vector<double> &values,
-                                        double relative) {
-  std::vector<double> sizes;
-  for (double value : values)
-    if (std::isfinite(value) && value != 0)
-      sizes.push_back(std::abs(value));
-  auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, middle);
-  double typical = sizes.empty() ? 0 : *middle;
-  sizes.clear();
-  for (double value : values)
-    sizes.push_back(relative * (std::abs(value) + typical));
-  return sizes;
-}
-
 Expected customReference(const ReferenceRequest &request) {
-  TemplateKernel kernel(request.problem, builtInTargets().front());
+  const auto &kernel = static_cast<const TemplateKernel &>(request.kernel);
   const CustomReference &reference = kernel.spec.reference;
-  Buffers buffers = copyOf(request.buffers);
+  Buffers buffers;
+  for (const Buffer &buffer : request.buffers)
+    buffers.push_back(buffer.clone());
   try {
     if (!reference.output.empty())
       readOutput(request, reference, buffers);
@@ -113,15 +119,15 @@ Expected customReference(const ReferenceRequest &request) {
   const Tensor &output = buffers.back().tensor();
   std::vector<double> values(product(output.shape));
   buffers.back().read(0, values);
-  if (std::ranges::all_of(values, [&](double value) {
-        return std::isnan(value) || value == poisonValue(output.type);
+  double poison = poisonValue(output.type);
+  if (request.fill != Buffer::Fill::Wide &&
+      std::ranges::all_of(values, [&](double value) {
+        return std::isnan(value) || value == poison;
       }))
     throw InputError(cat("the reference gives no value for any element of ",
                          output.name, "; it must write ", output.name,
                          ", and may read it first only if the kernel does"));
-  std::vector<double> tolerances = tolerancesOf(
-      values, reference.tolerance.value_or(usualTolerance(output.type)));
-  return {std::move(values), std::move(tolerances)};
+  return withTolerances(std::move(values), output.type, kernel, request.fill);
 }
 
 } // namespace xetune

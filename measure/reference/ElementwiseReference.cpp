@@ -1,29 +1,43 @@
 #include "measure/reference/Activations.h"
+#include "measure/reference/Inputs.h"
 #include "measure/reference/Pointwise.h"
 
 namespace xetune {
 
+static void addSpecialValues(const InputRequest &request) {
+  if (request.fill != Buffer::Fill::Wide)
+    return;
+  for (size_t i = 0; i + 1 < request.buffers.size(); ++i) {
+    ElementType type = request.buffers[i].tensor().type;
+    request.buffers[i].generate(
+        request.seed + i, [&](int64_t, RandomStream &r) {
+          return r.oneIn(16) ? r.special() : r.wide(type);
+        });
+  }
+}
+
+static const RegisterInputs kInputs("elementwise", addSpecialValues);
+
 Expected elementwiseReference(const ReferenceRequest &request) {
-  // The GPU may flush a subnormal f32. OpenCL allows exp and division a few ulp
-  // each, and erf is a polynomial of about that accuracy.
-  constexpr double kFlushed = 0x1p-126, kFewUlp = 0x1p-19;
+  // The GPU may flush a subnormal f32.
+  constexpr double kFlushed = 0x1p-126;
   auto op = request.problem.get<std::string>("op");
   const Buffer &first = request.buffers[0];
   if (op == "add" || op == "mul")
     return pointwise(request, [&, adds = op == "add"](const Shape &at) {
       double x = valueAt(first, at);
       double z = valueAt(request.buffers[1], at);
-      return Element{adds ? x + z : x * z, kFlushed};
+      return Element{.value = adds ? x + z : x * z, .tolerance = kFlushed};
     });
   double (*function)(double) = op == "gelu" ? gelu : silu;
-  double slack = kFewUlp;
+  double (*error)(double) = op == "gelu" ? geluError : siluError;
   if (op == "relu") {
     function = relu;
-    slack = 0;
+    error = [](double) { return 0.0; };
   }
   return pointwise(request, [&](const Shape &at) {
     double x = valueAt(first, at);
-    return Element{function(x), kFlushed + slack * std::abs(x)};
+    return Element{.value = function(x), .tolerance = kFlushed + error(x)};
   });
 }
 

@@ -6,9 +6,10 @@
 namespace xetune {
 
 static void drawIndices(const InputRequest &request) {
+  drawAnyBits(request, 1);
   Buffer &index = request.buffers[1];
   int64_t last = request.problem.get<int64_t>("rows") - 1;
-  index.fillBetween(0, last, request.seed + uint64_t(request.fill));
+  index.fillBetween(0, last, request.seed + 1);
   // The largest offset is the likeliest to be wrong.
   auto furthest = double(last);
   if (request.fill == Buffer::Fill::Random)
@@ -25,8 +26,8 @@ Expected gatherReference(const ReferenceRequest &request) {
     if (index[i] < 0 || index[i] >= double(rows))
       throw InputError(cat("index[", i, "] is ", int64_t(index[i]),
                            ", but X has rows 0 to ", rows - 1));
-  return pointwise(request, [&](const Shape &at) {
-    return Element{valueAt(request.buffers[0], {int64_t(index[at[0]]), at[1]})};
+  return moved(request, [&](const Shape &at) {
+    return valueAt(request.buffers[0], {int64_t(index[at[0]]), at[1]});
   });
 }
 

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "measure/Buffer.h"
+#include "space/Kernel.h"
 
 namespace xetune {
 
 struct InputRequest {
+  const Kernel &kernel;
   const Problem &problem;
   /// The kernel's tensors. Each input is already filled as `fill` says.
   Buffers &buffers;
@@ -21,6 +23,10 @@ struct RegisterInputs {
   RegisterInputs(const std::string &family,
                  void (*shape)(const InputRequest &));
 };
+
+/// For a family that only moves its first `count` inputs' elements: the wide
+/// set holds any pattern of bits.
+void drawAnyBits(const InputRequest &request, size_t count);
 
 /// Does nothing for a family that registered nothing.
 void shapeInputs(const InputRequest &request);

@@ -1,5 +1,5 @@
 #include "measure/reference/Activations.h"
-#include "measure/reference/Inputs.h"
+#include "measure/reference/MatmulInputs.h"
 #include "measure/reference/Reference.h"
 #include "space/matmul/Matmul.h"
 
@@ -61,8 +61,13 @@ static Matrix dequantize(const Buffers &buffers, const Window &w) {
   return values;
 }
 
-/// A sum of K products, in any order, is off by at most K epsilon times the sum
-/// of their magnitudes, and Cauchy-Schwarz bounds that by the two norms.
+/// A sum of K products, in any order, is off by at most this times the sum of
+/// their magnitudes.
+static double sumError(const Matmul &mm, const ReferenceRequest &request) {
+  return hasExactSums(mm, request.fill) ? 0 : double(mm.k + 1) * kEpsilon;
+}
+
+/// Cauchy-Schwarz bounds the sum of the products' magnitudes by the two norms.
 static Result products(const Matmul &mm, const ReferenceRequest &request,
                        const Window &w) {
   constexpr int64_t kChunk = 512;
@@ -85,9 +90,7 @@ static Result products(const Matmul &mm, const ReferenceRequest &request,
         sums.unaryExpr([](double x) { return roundTo(ElementType::I32, x); });
     return {sums, sums.cwiseAbs() * (isInteger(mm.out) ? 0 : kEpsilon)};
   }
-  // A code is a multiple of 1/2 up to 6, times 1 or 2 on such inputs.
-  bool exact = request.exactSums && (!mm.scaled || mm.k * 48 <= 1 << 24);
-  double scale = exact ? 0 : double(mm.k + 1) * kEpsilon;
+  double scale = sumError(mm, request);
   return {sums, scale * normsOfA.cwiseSqrt() * normsOfB.cwiseSqrt()};
 }
 
@@ -103,16 +106,22 @@ static void applyEpilogue(const Matmul &mm, const ReferenceRequest &request,
       r.values =
           r.values.unaryExpr([&](double x) { return roundTo(mm.out, x); });
     else
-      r.errors += (r.values.cwiseAbs() + r.errors) * kEpsilon;
+      r.errors = r.errors.binaryExpr(r.values, [](double error, double sum) {
+        bool isExact = error == 0 && roundTo(ElementType::F32, sum) == sum;
+        return isExact ? 0 : error + (std::abs(sum) + error) * kEpsilon;
+      });
   };
-  // Neither function is steeper than 1.13. OpenCL allows exp and division a few
-  // ulp each, and erf is a polynomial of about that accuracy.
-  auto activate = [&](double (*function)(double)) {
-    r.errors = 1.13 * r.errors + 16 * kEpsilon * r.values.cwiseAbs();
+  // Neither function is steeper than 1.13.
+  auto activate = [&](double (*function)(double), double (*error)(double)) {
+    r.errors = 1.13 * r.errors + r.values.unaryExpr(error);
     r.values = r.values.unaryExpr(function);
   };
-  if (mm.accumulate)
-    add(readWindow(named("C"), w));
+  if (mm.accumulate) {
+    // A kernel may start its sum from C.
+    Matrix before = readWindow(named("C"), w);
+    r.errors += sumError(mm, request) * before.cwiseAbs();
+    add(before);
+  }
   for (Epilogue step : mm.epilogue) {
     if (step == Epilogue::Bias)
       add(readWindow(named("bias"), {0, 0, w.left, 1, w.columns})
@@ -121,8 +130,10 @@ static void applyEpilogue(const Matmul &mm, const ReferenceRequest &request,
       add(readWindow(named("D"), w));
     else if (step == Epilogue::Relu)
       r.values = r.values.unaryExpr(&relu);
+    else if (step == Epilogue::Gelu)
+      activate(gelu, geluError);
     else
-      activate(step == Epilogue::Gelu ? gelu : silu);
+      activate(silu, siluError);
   }
 }
 
@@ -164,12 +175,7 @@ Expected scaledMatmulReference(const ReferenceRequest &request) {
   return matmulReference(request);
 }
 
-/// Every code, under scales that keep sums exact, or else well inside f16.
-static const RegisterInputs
-    kScaledInputs("scaled_matmul", [](const InputRequest &request) {
-      bool exact = request.fill == Buffer::Fill::SmallIntegers;
-      request.buffers[1].fillBetween(0, 255, request.seed + 2);
-      request.buffers[2].fillBetween(exact ? 127 : 120, 128, request.seed + 3);
-    });
+static const RegisterInputs kInputs("matmul", drawMatmulInputs);
+static const RegisterInputs kScaledInputs("scaled_matmul", drawMatmulInputs);
 
 } // namespace xetune

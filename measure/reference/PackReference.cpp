@@ -20,13 +20,14 @@ static std::vector<double> tileValues(const Problem &problem) {
   return {sizes.begin(), sizes.end()};
 }
 
-static void passTiles(const InputRequest &request) {
+static void drawInputs(const InputRequest &request) {
+  drawAnyBits(request, 1);
   if (request.problem.get<bool>("dynamic_tiles"))
     request.buffers[1].write(0, tileValues(request.problem));
 }
 
-static const RegisterInputs kPack("pack", passTiles);
-static const RegisterInputs kUnpack("unpack", passTiles);
+static const RegisterInputs kPack("pack", drawInputs);
+static const RegisterInputs kUnpack("unpack", drawInputs);
 
 Tiles::Tiles(const ReferenceRequest &request)
     : shape(request.problem.get<Shape>("shape")),
@@ -48,7 +49,7 @@ Tiles::Tiles(const ReferenceRequest &request)
 Expected packReference(const ReferenceRequest &request) {
   Tiles tiles(request);
   size_t rank = tiles.shape.size();
-  return pointwise(request, [&](const Shape &packed) {
+  return moved(request, [&](const Shape &packed) {
     Shape plain(rank);
     for (size_t i = 0; i < rank; ++i)
       plain[tiles.order[i]] = packed[i];
@@ -56,16 +57,16 @@ Expected packReference(const ReferenceRequest &request) {
       int64_t &at = plain[tiles.dims[i]];
       at = at * tiles.sizes[i] + packed[rank + i];
       if (at >= tiles.shape[tiles.dims[i]])
-        return Element{0};
+        return 0.0;
     }
-    return Element{valueAt(request.buffers[0], plain)};
+    return valueAt(request.buffers[0], plain);
   });
 }
 
 Expected unpackReference(const ReferenceRequest &request) {
   Tiles tiles(request);
   size_t rank = tiles.shape.size();
-  return pointwise(request, [&](Shape outer) {
+  return moved(request, [&](Shape outer) {
     Shape packed(rank + tiles.dims.size());
     for (size_t i = 0; i < tiles.dims.size(); ++i) {
       packed[rank + i] = outer[tiles.dims[i]] % tiles.sizes[i];
@@ -73,7 +74,7 @@ Expected unpackReference(const ReferenceRequest &request) {
     }
     for (size_t i = 0; i < rank; ++i)
       packed[i] = outer[tiles.order[i]];
-    return Element{valueAt(request.buffers[0], packed)};
+    return valueAt(request.buffers[0], packed);
   });
 }
 

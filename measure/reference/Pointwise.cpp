@@ -24,6 +24,14 @@ Expected pointwise(const ReferenceRequest &request,
   return expected;
 }
 
+Expected moved(const ReferenceRequest &request,
+               const std::function<double(const Shape &)> &element) {
+  Expected expected = pointwise(
+      request, [&](const Shape &at) { return Element{.value = element(at)}; });
+  expected.isBitwise = true;
+  return expected;
+}
+
 double valueAt(const Buffer &buffer, const Shape &position) {
   int64_t offset = 0;
   for (size_t dim = 0; dim < position.size(); ++dim)

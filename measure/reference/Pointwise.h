@@ -13,6 +13,10 @@ struct Element {
 Expected pointwise(const ReferenceRequest &request,
                    const std::function<Element(const Shape &)> &element);
 
+/// The same, for a kernel that only moves data, and so must keep every bit.
+Expected moved(const ReferenceRequest &request,
+               const std::function<double(const Shape &)> &element);
+
 double valueAt(const Buffer &buffer, const Shape &position);
 
 } // namespace xetune

@@ -2,8 +2,15 @@
 #pragma once
 
 #include "measure/Buffer.h"
+#include "space/Kernel.h"
+
+#include <cfloat>
+#include <optional>
 
 namespace xetune {
+
+/// The tolerance of an element for which any value will do.
+constexpr double kUnspecified = DBL_MAX;
 
 /// A box of the output, in row-major order.
 struct Expected {
@@ -11,15 +18,27 @@ struct Expected {
   std::vector<double> values;
   /// How far a correct kernel's value may lie from each, before that rounding.
   std::vector<double> tolerances;
+  /// Whether the sign of a zero and the payload of a NaN count too.
+  bool isBitwise = false;
+
+  /// For values that are rounded to the output's type already. A correct kernel
+  /// rounds the other way for the few that lay near a midpoint. One that
+  /// truncates, or that rounds on the way, does so for many more.
+  struct Rounded {
+    /// Of the elements that are at least `leastSize`, the most that may differ.
+    double leastSize, share;
+  };
+  std::optional<Rounded> rounded;
 };
 
 struct ReferenceRequest {
+  const Kernel &kernel;
   const Problem &problem;
   /// The kernel's tensors as they are before it runs.
   const Buffers &buffers;
   Shape origin, extent;
-  /// The inputs are small integers, so sums of products have no rounding error.
-  bool exactSums;
+  /// Which set of inputs they are. Only `Random` may hold the user's own.
+  Buffer::Fill fill;
 };
 
 Expected reference(const ReferenceRequest &request);

@@ -90,14 +90,37 @@ Expected layernormReference(const ReferenceRequest &request) {
                 [&](const Row &x) { return layernorm(x, gamma, beta); });
 }
 
-/// Whole numbers near 240, which every type holds. Their exponentials overflow,
-/// so a kernel passes only if it subtracts the maximum.
-static void makeLarge(const InputRequest &request) {
-  if (request.fill == Buffer::Fill::SmallIntegers)
-    request.buffers[0].fillBetween(232, 248, request.seed);
+/// Each row has a scale of its own. After the first, a few begin with a run of
+/// minus infinity, as under a mask, and a few hold one special value.
+static void drawWideRows(Buffer &x, uint64_t seed) {
+  ElementType type = x.tensor().type;
+  int64_t length = x.tensor().shape.back();
+  bool isHalf = type == ElementType::F16;
+  x.generate(seed, [&](int64_t i, RandomStream &random) -> double {
+    RandomStream row(~seed, i / length);
+    int64_t exponent = row.oneIn(2)
+                           ? row.between(0, 6)
+                           : row.between(isHalf ? -8 : -60, isHalf ? 13 : 124);
+    int64_t kind = i < length ? 0 : row.between(0, 7);
+    int64_t column = row.between(0, length - 1);
+    if (kind == 1 && i % length < column)
+      return -INFINITY;
+    if (kind == 2 && i % length == column)
+      return random.special();
+    return scaledNormal(type, random.moderate(), exponent);
+  });
 }
 
-static const RegisterInputs kSoftmaxInputs("softmax", makeLarge);
-static const RegisterInputs kLayernormInputs("layernorm", makeLarge);
+static void drawRows(const InputRequest &request) {
+  // Whole numbers near 240, which every type holds. Their exponentials
+  // overflow, so a kernel passes only if it subtracts the maximum.
+  if (request.fill == Buffer::Fill::SmallIntegers)
+    request.buffers[0].fillBetween(232, 248, request.seed);
+  else if (request.fill == Buffer::Fill::Wide)
+    drawWideRows(request.buffers[0], request.seed);
+}
+
+static const RegisterInputs kSoftmaxInputs("softmax", drawRows);
+static const RegisterInputs kLayernormInputs("layernorm", drawRows);
 
 } // namespace xetune

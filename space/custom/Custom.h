@@ -7,8 +7,6 @@
 namespace xetune {
 
 constexpr size_t kMaxSourceBytes = 1 << 20;
-/// Of the knobs' values: in all, and among those that meet the constraints.
-constexpr int64_t kMaxCombinations = 1'000'000, kMaxInstances = 20'000;
 
 /// What a key of a custom problem holds.
 enum class Field { Text, Texts, Number, Numbers, Map };

@@ -1,4 +1,5 @@
 #include "space/Error.h"
+#include "space/ListedValues.h"
 #include "space/Sources.h"
 #include "space/Text.h"
 #include "space/custom/Custom.h"
@@ -90,10 +91,7 @@ static void checkKnobs(const CustomSpec &spec) {
       throw InputError("'grf' is the register mode: 128 or 256", key);
     combinations *= double(values.size());
   }
-  if (combinations > kMaxCombinations)
-    throw InputError(cat("the knobs have more than ", kMaxCombinations,
-                         " combinations; list fewer values"),
-                     "knobs");
+  checkCombinations(combinations);
   for (const auto &[name, size] : spec.sizes) {
     checkName(name, "sizes." + name);
     if (name == "grf" || spec.knobs.contains(name))

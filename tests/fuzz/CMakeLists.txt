@@ -29,8 +29,9 @@ xetune_fuzzer(import Import.cpp
           tuner/formats/RecordJson.cpp tuner/formats/Csv.cpp tuner/formats/Cells.cpp
           tuner/formats/T4.cpp db/Json.cpp space/Family.cpp
   LIBRARIES xetune-formats)
-xetune_fuzzer(template Template.cpp SOURCES codegen/custom/Expression.cpp
-  LIBRARIES xetune-space xetune-llvm muparser::muparser)
+xetune_fuzzer(template Template.cpp
+  SOURCES codegen/custom/Expression.cpp codegen/custom/ExpressionParser.cpp
+  LIBRARIES xetune-space xetune-llvm)
 xetune_fuzzer(time Time.cpp SOURCES tuner/formats/Timestamp.cpp LIBRARIES date::date)
 xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/intel/Assembly.cpp codegen/Builtins.cpp
   LIBRARIES xetune-space xetune-llvm)

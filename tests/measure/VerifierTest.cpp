@@ -13,6 +13,8 @@
 
 #include <gmock/gmock.h>
 
+#include <regex>
+
 namespace xetune {
 using namespace testing;
 using namespace std::string_literals;
@@ -48,11 +50,14 @@ protected:
     candidate = compiler.compile(candidate.source, kernel->target);
   }
 
-  void editLlvm(const std::string &from, const std::string &to) {
+  void editLlvm(const std::string &from, const std::string &to,
+                bool isPattern = false) {
+    std::string text = llvmAssembly(candidate.lowered);
+    text = isPattern ? std::regex_replace(text, std::regex(from), to)
+                     : replaced(text, from, to);
     llvm::LLVMContext context;
     llvm::SMDiagnostic error;
-    auto module = llvm::parseAssemblyString(
-        replaced(llvmAssembly(candidate.lowered), from, to), error, context);
+    auto module = llvm::parseAssemblyString(text, error, context);
     ASSERT_TRUE(module) << error.getMessage().str();
     candidate.lowered.bitcode.clear();
     llvm::raw_string_ostream out(candidate.lowered.bitcode);
@@ -91,6 +96,31 @@ TEST_F(Verification, CatchesOneDroppedStepOfALongK) {
   ASSERT_EQ(verdict(), "cpu, in full");
   editXegpu("constant 65536 :", "constant 65504 :");
   EXPECT_THAT(verdict(), HasSubstr("wrong on small integers"));
+}
+
+TEST_F(Verification, CatchesANarrowAccumulatorAtAnyK) {
+  for (int64_t k : {64, 16384})
+    for (const std::string &out : {"f32"s, "f16"s}) {
+      build(gemm(16, 32, k, {{"out", out}}));
+      ASSERT_EQ(verdict(), "cpu, in full");
+      editLlvm(R"(%(\w+) = (call [^\n]*matrix_mad[^\n]*))",
+               "%sum$1 = $2\n%half$1 = fptrunc <8 x float> %sum$1 to <8 x half>"
+               "\n%$1 = fpext <8 x half> %half$1 to <8 x float>",
+               /*isPattern=*/true);
+      EXPECT_THAT(verdict(), HasSubstr("elements are wrong")) << k << out;
+    }
+}
+
+TEST_F(Verification, CatchesTheLowestBitOfAnOperandAtAnyK) {
+  for (const std::string &dtype : {"f16"s, "bf16"s}) {
+    build(gemm(16, 32, 65536, {{"dtype", dtype}}));
+    ASSERT_EQ(verdict(), "cpu, in full");
+    editLlvm(R"(%(\w+) = (call [^\n]*matrix_mad[^(]*)\(<8 x i16> (%\w+))",
+             "%even$1 = and <8 x i16> $3, splat (i16 -2)\n"
+             "%$1 = $2(<8 x i16> %even$1",
+             /*isPattern=*/true);
+    EXPECT_THAT(verdict(), HasSubstr("elements are wrong")) << dtype;
+  }
 }
 
 TEST_F(Verification, CatchesAnUnwrittenTileAfterARightRun) {

@@ -1,5 +1,6 @@
 #include "space/Family.h"
 #include "space/Text.h"
+#include "space/Traffic.h"
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
 #include "tuner/commands/Progress.h"
@@ -200,10 +201,7 @@ private:
                            100 * (outcome.interval->low / time - 1),
                            100 * (outcome.interval->high / time - 1));
     row[3] = formatRate(kernel->operations() / time / 1e6);
-    double bytes =
-        kernel->bytesRead() + double(kernel->tensors().back().bytes());
-    if (kernel->bytesRead() > 0)
-      row[4] = formatRate(bytes / time / 1e3);
+    row[4] = formatRate(bytesMoved(*kernel) / time / 1e3);
     if (outcome.defaultUs)
       row[5] = fmt::format("{:.2f}x", *outcome.defaultUs / time);
     row[7] = kernel->summary(kernel->toPoint(outcome.winner->trial.config));

@@ -1,0 +1,27 @@
+// The syntax of a custom kernel's expressions: Python's, since Kernel Tuner's
+// and Triton's users write that, with C's operators beside it. No expression
+// library has Python's chained comparisons.
+#pragma once
+
+#include "space/Problem.h"
+
+#include <array>
+
+namespace xetune {
+
+/// One operation of an expression. Its operands are earlier steps, and the last
+/// step is the result.
+struct ExpressionStep {
+  /// Null for a constant or a name.
+  double (*apply)(double, double, double) = nullptr;
+  std::array<size_t, 3> operands{};
+  double constant = 0;
+  /// An index into the names that the parser was given, or -1.
+  int name = -1;
+};
+
+/// Throws `InputError`.
+std::vector<ExpressionStep> parseExpression(std::string_view text,
+                                            const Words &names);
+
+} // namespace xetune
