@@ -20,10 +20,14 @@ void Database::transaction(const std::function<void()> &work) {
   inTransaction = true;
   changed.clear();
   try {
+    // An import adds to random places of an index that soon outgrows SQLite's
+    // 2 MB of cache. The sizes are in KiB, and are filled only as needed.
+    connection.executeScript("PRAGMA cache_size = -32000");
     work();
     for (int64_t id : changed)
       updateWinner(id);
     connection.execute("COMMIT");
+    connection.executeScript("PRAGMA cache_size = -2000");
     inTransaction = false;
   } catch (...) {
     connection.rollBack();
