@@ -93,4 +93,16 @@ std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
   return parseBlockMessage(name, parameters);
 }
 
+std::map<std::string_view, Builtin> builtinsOf(std::string_view spirv) {
+  std::map<std::string_view, Builtin> builtins;
+  // SPIR-V's strings end with a zero byte.
+  for (size_t at = spirv.find("_Z"); at != spirv.npos;
+       at = spirv.find("_Z", at + 1)) {
+    std::string_view symbol = spirv.substr(at, spirv.find('\0', at) - at);
+    if (std::optional<Builtin> builtin = parseBuiltin(symbol))
+      builtins.emplace(symbol, *builtin);
+  }
+  return builtins;
+}
+
 } // namespace xetune

@@ -4,6 +4,7 @@
 #include "space/BlockIo.h"
 #include "space/ElementType.h"
 
+#include <map>
 #include <variant>
 
 namespace xetune {
@@ -51,5 +52,8 @@ splitMangledName(std::string_view symbol);
 /// Nothing, for a symbol that no Khronos specification lists, or that the CPU
 /// device could not check.
 std::optional<Builtin> parseBuiltin(std::string_view mangledName);
+
+/// The built-ins that a SPIR-V module names, by their symbols.
+std::map<std::string_view, Builtin> builtinsOf(std::string_view spirv);
 
 } // namespace xetune

@@ -3,6 +3,7 @@
 
 #include "space/CostModel.h"
 #include "space/Problem.h"
+#include "space/Text.h"
 
 #include <array>
 #include <optional>
@@ -25,11 +26,15 @@ struct KernelSource {
   std::string xegpu;
   std::vector<Launch> launches;
   std::vector<Tensor> scratch;
-  /// The register mode, and the flags that ask a driver or ocloc for it.
-  int64_t grf = 256;
-  std::string buildFlags;
+  /// The register mode.
+  int64_t grf = 0;
   /// For a user's own kernel, the file whose lines errors point at.
   std::string file;
+
+  /// What asks a driver or ocloc for the register mode.
+  std::string buildFlags() const {
+    return cat("-cl-intel-", grf, "-GRF-per-thread");
+  }
 };
 
 struct LoweredModule {
@@ -45,6 +50,8 @@ struct IntelBinary {
 
 struct Candidate {
   KernelSource source;
+  /// Whose rules it has passed, and must keep when it runs.
+  Architecture architecture;
   LoweredModule lowered;
   /// Absent without ocloc.
   std::optional<IntelBinary> binary;

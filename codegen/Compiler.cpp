@@ -1,7 +1,9 @@
 #include "codegen/Compiler.h"
 
+#include "codegen/Builtins.h"
 #include "codegen/kernels/Generate.h"
-#include "space/Text.h"
+#include "space/Error.h"
+#include "space/Rules.h"
 #include "space/Versions.h"
 
 #include <cstring>
@@ -9,10 +11,30 @@
 namespace xetune {
 
 static std::string hashOf(const Candidate &candidate) {
-  Words parts = {candidate.lowered.spirv, candidate.source.buildFlags};
+  Words parts = {candidate.lowered.spirv, candidate.source.buildFlags()};
   for (const Launch &launch : candidate.source.launches)
     parts.push_back(cat(join(launch.grid), "/", join(launch.block)));
   return hashOf(parts);
+}
+
+/// The last gate: what the lowered kernel asks of the GPU.
+static void checkArchitecture(const Candidate &candidate) {
+  const Architecture &architecture = candidate.architecture;
+  int64_t grf = candidate.source.grf;
+  for (const Launch &launch : candidate.source.launches) {
+    int64_t lanes = launch.block[0] * launch.block[1] * launch.block[2];
+    if (lanes % kLanes != 0 || lanes > architecture.maxSubgroups(grf) * kLanes)
+      throw CandidateError(Status::CompileError,
+                           cat("the GPU cannot launch a workgroup of ", lanes,
+                               " lanes with ", grf, " registers"));
+  }
+  for (const auto &[symbol, builtin] : builtinsOf(candidate.lowered.spirv))
+    if (const auto *message = std::get_if<BlockMessage>(&builtin);
+        message && !architecture.has(*message))
+      throw CandidateError(Status::CompileError,
+                           cat("the GPU has no message for ",
+                               splitMangledName(symbol).first, "; ",
+                               describeBlockLimits(architecture)));
 }
 
 Candidate Compiler::compile(const Kernel &kernel, const Point &point) {
@@ -20,7 +42,8 @@ Candidate Compiler::compile(const Kernel &kernel, const Point &point) {
 }
 
 Candidate Compiler::compile(KernelSource source, const Target &target) {
-  Candidate candidate{std::move(source)};
+  Candidate candidate{.source = std::move(source),
+                      .architecture = target.architecture};
   const std::string &version = builtInTools().at("lowering");
   Words modules =
       cache.getOrMake({version, builtInTools().at("llvm"),
@@ -33,12 +56,13 @@ Candidate Compiler::compile(KernelSource source, const Target &target) {
                         return Words{lowered.bitcode, lowered.spirv};
                       });
   candidate.lowered = {modules[0], modules[1]};
+  checkArchitecture(candidate);
   candidate.hash = hashOf(candidate);
   if (!ocloc)
     return candidate;
 
   const std::string &spirv = candidate.lowered.spirv;
-  const std::string &flags = candidate.source.buildFlags;
+  std::string flags = candidate.source.buildFlags();
   Words built = cache.getOrMake(
       {version, ocloc->version, target.oclocDevice, flags, spirv}, [&] {
         auto [zebin, info] =

@@ -118,12 +118,9 @@ static std::optional<Answer> exactAnswer(Layers layers, const Kernel &kernel,
 /// Only the name of a series' target is stored, so a target file's results
 /// serve that target alone.
 static bool isSibling(const std::string &name, const Target &target) {
-  auto architecture = [](const Target &each) {
-    return each.oclocDevice.starts_with("pvc");
-  };
   auto found = std::ranges::find(builtInTargets(), name, &Target::name);
   return found != builtInTargets().end() &&
-         architecture(*found) == architecture(target);
+         found->architecture.name == target.architecture.name;
 }
 
 /// In doublings of a size, as distances are.

@@ -1,10 +1,15 @@
-file(GLOB targets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/targets/*.yaml)
-set(table ${PROJECT_BINARY_DIR}/generated/space/Targets.inc)
-add_custom_command(OUTPUT ${table}
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${table} "-DINPUTS=${targets}"
-          -P ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
-  DEPENDS ${targets} ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
-  VERBATIM)
+set(tables "")
+foreach(name Architectures Targets)
+  string(TOLOWER ${name} folder)
+  file(GLOB inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/${folder}/*.yaml)
+  set(table ${PROJECT_BINARY_DIR}/generated/space/${name}.inc)
+  add_custom_command(OUTPUT ${table}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${table} "-DINPUTS=${inputs}"
+            -P ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
+    DEPENDS ${inputs} ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
+    VERBATIM)
+  list(APPEND tables ${table})
+endforeach()
 
 # All that may shape a kernel counts towards the lowering's version. What only
 # chooses among configs does not, so that trials outlive a change to it.
@@ -33,7 +38,7 @@ endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/space/Families.inc CONTENT "${rows}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-xetune_library(xetune-space ${sources} ${table} ${versions})
+xetune_library(xetune-space ${sources} ${tables} ${versions})
 # Lets square roots in the cost model be single instructions.
 target_compile_options(xetune-space PRIVATE -fno-math-errno)
 xetune_precompile(xetune-space ${XETUNE_COMMON_HEADERS})

@@ -49,13 +49,14 @@ static double spillMessages(const Work &work, const BinaryInfo *binary) {
 static void addWaves(Estimate &total, double count, double resident,
                      const Work &work, const Target &gpu, double spills) {
   double threads = resident * work.subgroups;
-  double perEngine = std::ceil(threads / kEnginesPerCore);
+  auto engines = double(gpu.architecture.enginesPerCore);
+  double perEngine = std::ceil(threads / engines);
   double clocksPerNs = gpu.clockMhz / 1e3;
 
   // A dpas of fewer than four rows takes as long as one of four.
   constexpr double kOpsPerRow = 2 * 16 * 16;
   double ownDpas = work.dpas * std::max(work.dpasRows, 4.0) * kOpsPerRow /
-                   (gpu.dpasOpsPerClock / kEnginesPerCore) / gpu.dpasEfficiency;
+                   (gpu.dpasOpsPerClock / engines) / gpu.dpasEfficiency;
   double ownIssue = work.messages * gpu.messageClocks + work.arithmetic;
   double dpas = perEngine * ownDpas;
   double issue = perEngine * ownIssue;
@@ -105,7 +106,7 @@ Estimate estimateLaunch(Work work, const Target &gpu,
   }
   double spills = spillMessages(work, binary);
 
-  auto slots = double(maxSubgroups(work.grf));
+  auto slots = double(gpu.architecture.threadsPerCore(work.grf));
   double resident = std::max(1.0, std::floor(slots / work.subgroups));
   double perCore = std::ceil(work.workgroups / gpu.xeCores);
   double fullWaves = std::floor(perCore / resident);
@@ -123,7 +124,8 @@ Estimate estimateLaunch(Work work, const Target &gpu,
   total.timeUs = overlapped(total.timeUs, total.memoryUs) + total.launchUs;
   total.waves = work.workgroups / (gpu.xeCores * resident);
   total.occupancy = std::min(1.0, total.waves) * resident * work.subgroups /
-                    double(maxSubgroups(128));
+                    double(gpu.architecture.threadsPerCore(
+                        gpu.architecture.fewestRegisters()));
   return total;
 }
 

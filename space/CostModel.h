@@ -27,7 +27,8 @@ struct BinaryInfo {
 /// One launch: `workgroups` that each run `steps` turns of a loop.
 struct Work {
   double workgroups = 1, subgroups = 1, steps = 1;
-  int64_t grf = 256;
+  /// The register mode.
+  int64_t grf = 0;
   /// The registers that a thread needs at once.
   double liveRegisters = 0;
 

@@ -33,6 +33,14 @@ const Family &findFamily(const std::string &name) {
   return findByName(allFamilies(), lowercase(name), "kernel", "kernel");
 }
 
+Problem knownGoodProblem() {
+  const Family &family =
+      *std::ranges::find_if(allFamilies(), [](const Family &each) {
+        return !each.knownGoodKeys.empty();
+      });
+  return canonical({.kernel = family.name, .keys = family.knownGoodKeys});
+}
+
 const Key &Family::key(const std::string &keyName) const {
   return findByName(keys, keyName.substr(0, keyName.find('.')), "problem key",
                     keyName);

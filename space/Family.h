@@ -54,6 +54,13 @@ struct Family {
   /// the sweep. Null for a family that has none.
   void (*drawShapes)(Problem &, std::mt19937_64 &) = nullptr;
 
+  /// A problem that fills a GPU, for the self-test. Those that memory bounds
+  /// move 128 MiB or more. Empty for a family that has no kernel of its own.
+  Problem::Keys selfTestKeys;
+  /// A small problem whose default config is known to work. It tells a broken
+  /// machine from a broken candidate, and one family's is enough.
+  Problem::Keys knownGoodKeys;
+
   /// Whether the user writes its rules, so that they may leave no config.
   bool hasUsersRules = false;
 
@@ -64,6 +71,9 @@ struct Family {
 const std::vector<Family> &allFamilies();
 
 const Family &findFamily(const std::string &name);
+
+/// See `Family::knownGoodKeys`.
+Problem knownGoodProblem();
 
 /// Checks a problem, and gives it the one spelling that databases key it by.
 Problem canonical(const Problem &problem);

@@ -4,31 +4,6 @@
 
 namespace xetune {
 
-/// Only dimensions that the two shapes cut differently are merged, so that a
-/// tile's footprint stays as tight as it can be.
-IndexMap reshapeMap(const Shape &output, const Shape &operand) {
-  IndexMap map;
-  size_t from = 0;
-  for (size_t to = 0; to < operand.size();) {
-    size_t first = to;
-    int64_t wanted = operand[to++];
-    // Units that the output lacks are split off the group before them.
-    int64_t merged = output[from++];
-    while (merged != wanted ||
-           (from == output.size()) != (to == operand.size())) {
-      if (merged < wanted || to == operand.size()) {
-        map.emplace_back(step::Merge{first, {output[from]}});
-        merged *= output[from++];
-      } else {
-        wanted *= operand[to++];
-      }
-    }
-    for (size_t dim = to - 1; dim > first; --dim)
-      map.emplace_back(step::Split{first, {operand[dim]}});
-  }
-  return map;
-}
-
 static std::optional<size_t> find(const Shape &items, size_t item) {
   auto found = std::ranges::find(items, int64_t(item));
   if (found == items.end())

@@ -52,9 +52,6 @@ using IndexStep = std::variant<step::Pick, step::Merge, step::Split,
 /// From a position of the output to one of an operand. Empty is the identity.
 using IndexMap = std::vector<IndexStep>;
 
-/// Between two shapes that have equally many elements.
-IndexMap reshapeMap(const Shape &output, const Shape &operand);
-
 /// The layout of linalg.pack: each of `dims` is cut into tiles, the dimensions
 /// are then put in the order `outerOrder`, and those of a tile come last.
 struct Packing {

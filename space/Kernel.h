@@ -87,6 +87,9 @@ public:
   /// The bytes that any kernel must read: by default, all of every input.
   virtual double bytesRead() const;
   virtual std::map<std::string, Layout> layouts(const Point &) const = 0;
+  /// Whether the kernel is written for one lane, with no layout attributes. Its
+  /// `layouts` then only describe how it divides its work.
+  virtual bool isLaneLevel(const Point &) const { return false; }
   /// The few knobs that tell most, for a table.
   virtual std::string summary(const Point &) const = 0;
   /// `binary` refines the estimate once the candidate is compiled.

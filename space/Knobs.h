@@ -35,24 +35,35 @@ KnobValues without(KnobValues values, Reach reach, Predicate unusual) {
   return values;
 }
 
-/// Both modes, the likelier first.
-inline KnobValues registerModes(int64_t liveBytes) {
-  if (liveBytes < 96 * kRegisterBytes)
-    return {128, 256};
-  return {256, 128};
-}
-
-/// The same, without the small mode where it is sure to spill.
-inline KnobValues fittingRegisterModes(int64_t liveBytes, Reach reach) {
-  KnobValues modes = registerModes(liveBytes);
-  if (reach == Reach::Usual && modes.front() == 256)
-    modes.pop_back();
+/// Every mode. The smallest that holds `liveBytes` with a quarter to spare
+/// comes first, then the larger ones, and last those that would spill.
+inline KnobValues registerModes(const Architecture &architecture,
+                                int64_t liveBytes, Reach reach = Reach::Wide) {
+  KnobValues modes = architecture.registerModes;
+  auto fitting = std::find_if(modes.begin(), modes.end() - 1, [&](int64_t grf) {
+    return liveBytes < grf * kRegisterBytes * 3 / 4;
+  });
+  if (reach == Reach::Usual)
+    return {fitting, modes.end()};
+  std::rotate(modes.begin(), fitting, modes.end());
   return modes;
 }
 
 /// A neutral value that depends on no other knob.
 inline auto constant(int32_t value) {
   return [value](const Point &) { return value; };
+}
+
+/// The knob that picks the register mode.
+inline Knob registerModeKnob(const Architecture &architecture, int group,
+                             KnobSet needs, decltype(Knob::values) values) {
+  return {.name = "grf",
+          .min = architecture.fewestRegisters(),
+          .max = architecture.mostRegisters(),
+          .group = group,
+          .needs = needs,
+          .values = std::move(values),
+          .neutral = constant(architecture.mostRegisters())};
 }
 
 } // namespace xetune

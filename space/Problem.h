@@ -16,8 +16,9 @@ using Value = std::variant<int64_t, bool, std::string, Words, Shape, Shapes>;
 /// One kernel to tune: a family's name and its keys. Past `canonical()`, equal
 /// kernels are equal values.
 struct Problem {
+  using Keys = std::map<std::string, Value>;
   std::string kernel;
-  std::map<std::string, Value> keys;
+  Keys keys;
 
   template <typename T>
   T get(const std::string &key, const T &absent = {}) const {

@@ -1,5 +1,7 @@
 #include "space/Rules.h"
 
+#include <algorithm>
+
 namespace xetune {
 
 Rule multipleRule(std::string name, const char *partName, int part,
@@ -10,20 +12,34 @@ Rule multipleRule(std::string name, const char *partName, int part,
           }};
 }
 
-Rule registerModeRule(int grf) {
+Rule registerModeRule(const Architecture &architecture, int grf) {
   return {"register-mode", Rule::Hardware, knobSet(grf),
-          [grf](const Point &p, std::string *why) {
-            return require(p[grf] == 128 || p[grf] == 256, why,
-                           "grf = ", p[grf],
-                           ", but a thread has 128 or 256 registers");
+          [&modes = architecture.registerModes, grf](const Point &p,
+                                                     std::string *why) {
+            return std::ranges::count(modes, p[grf]) ||
+                   require(false, why, "grf = ", p[grf], ", but a thread has ",
+                           join(modes, " or "), " registers");
           }};
 }
 
-bool fitsOneCore(int64_t rows, int64_t columns, int64_t grf, std::string *why) {
-  return require(rows * columns <= maxSubgroups(grf), why, rows, " x ", columns,
-                 " = ", rows * columns,
-                 " subgroups, but a workgroup has at most ", maxSubgroups(grf),
-                 " with grf = ", grf);
+bool fitsOneCore(const Architecture &architecture, int64_t rows,
+                 int64_t columns, int64_t grf, std::string *why) {
+  int64_t most = architecture.maxSubgroups(grf);
+  return require(rows * columns <= most, why, rows, " x ", columns, " = ",
+                 rows * columns, " subgroups, but a workgroup has at most ",
+                 most, " with grf = ", grf);
+}
+
+std::string describeBlockLimits(const Architecture &architecture) {
+  return cat("a message has up to ", architecture.blockRows, " rows of 32 to ",
+             architecture.blockRowBytes, " bytes, in powers of two");
+}
+
+bool fitsSlm(const Architecture &architecture, int64_t bytes,
+             std::string *why) {
+  return require(bytes <= architecture.slmKb << 10, why, "the kernel has ",
+                 ceilDiv(bytes, 1 << 10),
+                 " KiB of SLM, and a workgroup at most ", architecture.slmKb);
 }
 
 bool withinTileLimit(int64_t liveBytes, std::string *why) {
@@ -31,7 +47,7 @@ bool withinTileLimit(int64_t liveBytes, std::string *why) {
   constexpr int64_t kMaxLiveBytes = int64_t{128} << 10;
   return require(liveBytes <= kMaxLiveBytes, why, "a subgroup's tiles take ",
                  liveBytes, " bytes, but xetune compiles at most ",
-                 kMaxLiveBytes, " (eight times the largest register file)");
+                 kMaxLiveBytes);
 }
 
 } // namespace xetune

@@ -23,11 +23,18 @@ inline bool divides(const char *partName, int64_t part, const char *wholeName,
 Rule multipleRule(std::string name, const char *partName, int part,
                   const char *wholeName, int whole);
 
-/// The knob at `grf` names one of the two register modes.
-Rule registerModeRule(int grf);
+/// The knob at `grf` names one of the register modes. The rule keeps a
+/// reference to `architecture`.
+Rule registerModeRule(const Architecture &architecture, int grf);
 
 /// Whether a grid of subgroups can be one workgroup.
-bool fitsOneCore(int64_t rows, int64_t columns, int64_t grf, std::string *why);
+bool fitsOneCore(const Architecture &architecture, int64_t rows,
+                 int64_t columns, int64_t grf, std::string *why);
+
+/// For the end of a rule's message.
+std::string describeBlockLimits(const Architecture &architecture);
+
+bool fitsSlm(const Architecture &architecture, int64_t bytes, std::string *why);
 
 /// Whether xetune compiles a kernel in which a subgroup holds so many bytes.
 bool withinTileLimit(int64_t liveBytes, std::string *why);

@@ -1,14 +1,31 @@
 #include "space/Target.h"
 
 #include "space/Error.h"
+#include "space/Layout.h"
 #include "space/Text.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <set>
 #include <sstream>
 
 namespace xetune {
+
+int64_t Architecture::maxSubgroups(int64_t grf) const {
+  return std::min(threadsPerCore(grf), maxWorkgroupLanes / kLanes);
+}
+
+bool Architecture::has(const BlockMessage &message) const {
+  return isListed(message) && message.height <= blockRows &&
+         message.width * message.count * message.bits <= 8 * blockRowBytes;
+}
+
+bool Architecture::moves(BlockOp op, int64_t bits, int64_t rows,
+                         int64_t columns) const {
+  std::optional<BlockMessage> message = messageFor(op, bits, rows, columns);
+  return message && has(*message);
+}
 
 static double positiveNumber(const std::string &key, const std::string &text) {
   double value = 0;
@@ -18,6 +35,33 @@ static double positiveNumber(const std::string &key, const std::string &text) {
     throw InputError(
         cat("'", key, "' must be a positive number, not '", text, "'"), key);
   return value;
+}
+
+static int64_t wholeNumber(const std::string &key, const std::string &text,
+                           int64_t least) {
+  constexpr int64_t kMost = 1 << 16;
+  double value = positiveNumber(key, text);
+  if (value != std::floor(value) || value < double(least) || value > kMost)
+    throw InputError(cat("'", key, "' must be a whole number from ", least,
+                         " to ", kMost, ", not '", text, "'"),
+                     key);
+  return int64_t(value);
+}
+
+static std::vector<int32_t> parseRegisterModes(std::string text,
+                                               int64_t registersPerEngine) {
+  const std::string key = "register_modes";
+  std::ranges::replace(text, ',', ' ');
+  std::set<int32_t> modes;
+  std::istringstream stream(text);
+  for (std::string mode; stream >> mode;)
+    modes.insert(int32_t(wholeNumber(key, mode, kFewestRegisters)));
+  if (modes.empty() || *modes.rbegin() > registersPerEngine)
+    throw InputError(cat("'", key,
+                         "' must list at least one mode, and none "
+                         "above registers_per_engine, as in [128, 256]"),
+                     key);
+  return {modes.begin(), modes.end()};
 }
 
 static std::vector<uint32_t> parsePciIds(std::string text) {
@@ -32,7 +76,45 @@ static std::vector<uint32_t> parsePciIds(std::string text) {
   return ids;
 }
 
-Target makeTarget(const TargetFields &fields) {
+/// A file that names none gets the one whose chip starts its `ocloc_device`, or
+/// else that of the default target.
+static const TargetFields &builtInArchitecture(const TargetFields &fields) {
+  static const std::vector<TargetFields> all = {
+#include "space/Architectures.inc"
+  };
+  std::string name;
+  if (auto named = fields.find("architecture"); named != fields.end())
+    name = lowercase(named->second);
+  auto die = fields.find("ocloc_device");
+  std::vector<std::string> names;
+  for (const TargetFields &each : all) {
+    names.push_back(each.at("architecture"));
+    if (name.empty()
+            ? die != fields.end() && die->second.starts_with(each.at("chip"))
+            : name == names.back())
+      return each;
+  }
+  if (name.empty())
+    return builtInArchitecture(
+        {{"architecture", findTarget(kDefaultTarget).architecture.name}});
+  throw InputError(unknownWord("architecture", name, names), "architecture");
+}
+
+Target makeTarget(TargetFields fields) {
+  struct Limit {
+    const char *key;
+    int64_t Architecture::*member;
+    int64_t least;
+  };
+  static const std::vector<Limit> limits = {
+      {"engines_per_core", &Architecture::enginesPerCore, 1},
+      {"registers_per_engine", &Architecture::registersPerEngine, 1},
+      {"max_workgroup_lanes", &Architecture::maxWorkgroupLanes, kLanes},
+      {"slm_kb", &Architecture::slmKb, 1},
+      // One operand of a dpas, and 32 bits for each lane.
+      {"block_rows", &Architecture::blockRows, 16},
+      {"block_row_bytes", &Architecture::blockRowBytes, 64},
+      {"scattered_bytes", &Architecture::scatteredBytes, 64}};
   static const std::map<std::string, double Target::*> numbers = {
       {"xe_cores", &Target::xeCores},
       {"clock_mhz", &Target::clockMhz},
@@ -49,8 +131,13 @@ Target makeTarget(const TargetFields &fields) {
       {"l2_latency_ns", &Target::l2LatencyNs},
       {"memory_latency_ns", &Target::memoryLatencyNs},
       {"launch_us", &Target::launchUs}};
+  const TargetFields &inherited = builtInArchitecture(fields);
+  fields.insert(inherited.begin(), inherited.end());
+
   std::vector<std::string> keys = {"name", "description", "pci_ids",
                                    "ocloc_device"};
+  for (const auto &[key, text] : inherited)
+    keys.push_back(key);
   for (const auto &[key, member] : numbers)
     keys.push_back(key);
   for (const auto &[key, text] : fields)
@@ -61,8 +148,17 @@ Target makeTarget(const TargetFields &fields) {
       throw InputError(cat("the target has no '", key,
                            "'; start from a file in configs/targets"));
 
-  Target target{lowercase(fields.at("name")), fields.at("description"),
-                fields.at("ocloc_device"), parsePciIds(fields.at("pci_ids"))};
+  Target target{.name = lowercase(fields.at("name")),
+                .description = fields.at("description"),
+                .oclocDevice = fields.at("ocloc_device"),
+                .pciIds = parsePciIds(fields.at("pci_ids")),
+                .architecture = {.name = inherited.at("architecture"),
+                                 .chip = fields.at("chip")}};
+  Architecture &architecture = target.architecture;
+  for (const auto &[key, member, least] : limits)
+    architecture.*member = wholeNumber(key, fields.at(key), least);
+  architecture.registerModes = parseRegisterModes(
+      fields.at("register_modes"), architecture.registersPerEngine);
   for (const auto &[key, member] : numbers)
     target.*member = positiveNumber(key, fields.at(key));
   return target;

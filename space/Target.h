@@ -1,27 +1,53 @@
+// An Intel GPU, as data. docs/targets.md explains each figure.
 #pragma once
 
-#include <cstdint>
+#include "space/BlockIo.h"
+
 #include <map>
-#include <string>
 #include <vector>
 
 namespace xetune {
 
-// Common to Xe-HPC and Xe2.
-constexpr int64_t kEnginesPerCore = 8;
+/// A register holds one 32-bit value for each lane of a subgroup.
 constexpr int64_t kRegisterBytes = 64;
+/// No target has a register mode below this.
+constexpr int64_t kFewestRegisters = 32;
 
-constexpr int64_t threadsPerEngine(int64_t grf) { return 1024 / grf; }
+/// The limits that decide which configs are legal.
+struct Architecture {
+  /// Targets that share it are siblings.
+  std::string name;
+  /// What MLIR's `#xevm.target` calls it.
+  std::string chip;
+  /// The numbers of registers that a thread may have, in ascending order.
+  std::vector<int32_t> registerModes;
+  int64_t enginesPerCore, registersPerEngine, maxWorkgroupLanes, slmKb;
+  /// The largest block message, and the largest scattered one.
+  int64_t blockRows, blockRowBytes, scatteredBytes;
 
-/// A workgroup must fit on one Xe core.
-constexpr int64_t maxSubgroups(int64_t grf) {
-  return kEnginesPerCore * threadsPerEngine(grf);
-}
+  int32_t fewestRegisters() const { return registerModes.front(); }
+  int32_t mostRegisters() const { return registerModes.back(); }
+  /// Of a thread in the largest mode.
+  int64_t registerFileBytes() const { return mostRegisters() * kRegisterBytes; }
 
-/// An Intel GPU. docs/cost-model.md explains each figure.
+  int64_t threadsPerCore(int64_t grf) const {
+    return enginesPerCore * (registersPerEngine / grf);
+  }
+  /// The largest workgroup, which must also fit on one core.
+  int64_t maxSubgroups(int64_t grf) const;
+
+  /// Whether the GPU has this message, and a built-in reaches it.
+  bool has(const BlockMessage &message) const;
+  /// Whether one message moves the tile, with the lane mapping of `messageFor`.
+  bool moves(BlockOp op, int64_t bits, int64_t rows, int64_t columns) const;
+
+  bool operator==(const Architecture &) const = default;
+};
+
 struct Target {
   std::string name, description, oclocDevice;
   std::vector<uint32_t> pciIds;
+  Architecture architecture;
   double xeCores, clockMhz, dpasOpsPerClock, memoryGbPerS, memoryGb, l2Mb;
   double dpasEfficiency, memoryEfficiency, l1BytesPerClock, l2BytesPerClock;
   double messageClocks, l1LatencyNs, l2LatencyNs, memoryLatencyNs, launchUs;
@@ -37,9 +63,13 @@ struct Target {
 /// A target file's keys and values. A list is its items joined by commas.
 using TargetFields = std::map<std::string, std::string>;
 
-Target makeTarget(const TargetFields &fields);
+/// Keys that `fields` leaves out come from its built-in architecture.
+Target makeTarget(TargetFields fields);
 
 const std::vector<Target> &builtInTargets();
 const Target &findTarget(const std::string &name);
+
+/// The target when neither the user nor a GPU names one.
+constexpr const char *kDefaultTarget = "b580";
 
 } // namespace xetune

@@ -40,7 +40,8 @@ TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
                       [&] { return Template(spec.text, spec.file, scope); })),
       constraints(parseAll(spec.constraints, "constraints")),
       grid(parseAll(spec.grid, "launch.grid")),
-      block(parseAll(spec.block, "launch.block")), reader(spec.file) {
+      block(parseAll(spec.block, "launch.block")),
+      reader(spec.file, this->target.architecture) {
   offerValues();
   addRules();
   findFirstInstance();
@@ -56,17 +57,20 @@ TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
 }
 
 void TemplateKernel::offerValues() {
-  knobs[kGrf].values = [](const Point &, Reach reach) {
-    return reach == Reach::Usual ? std::vector{256} : std::vector{256, 128};
-  };
+  knobs[kGrf].values =
+      [&modes = target.architecture.registerModes](const Point &, Reach reach) {
+        return std::vector(modes.rbegin(), reach == Reach::Usual
+                                               ? modes.rbegin() + 1
+                                               : modes.rend());
+      };
   for (const auto &[name, listed] : spec.knobs)
     knobs[knobIndex(name)].values =
         [values = std::vector<int32_t>(listed.begin(), listed.end())](
             const Point &, Reach) { return values; };
   // A mode that the user left out of the list is nobody's default.
-  if (auto listed = spec.knobs.find("grf");
-      listed != spec.knobs.end() && listed->second == Shape{128})
-    knobs[kGrf].neutral = [](const Point &) { return 128; };
+  if (auto listed = spec.knobs.find("grf"); listed != spec.knobs.end())
+    knobs[kGrf].neutral = [most = int32_t(std::ranges::max(listed->second))](
+                              const Point &) { return most; };
 }
 
 static bool isMet(const Expression &constraint, const Point &point) {
@@ -214,7 +218,7 @@ double TemplateKernel::operations() const {
   for (bool withFewRegisters : {false, true})
     for (Point point : allowed) {
       if (withFewRegisters)
-        point[kGrf] = 128;
+        point[kGrf] = target.architecture.fewestRegisters();
       if (double count = instance(point).operations; count > 0)
         return operationCount.emplace(count);
     }
@@ -240,12 +244,15 @@ KernelSource TemplateKernel::source(const Point &point) const {
   return {.xegpu = text.fill(point),
           .launches = {found.launch},
           .grf = point[kGrf],
-          .buildFlags = cat("-cl-intel-", point[kGrf], "-GRF-per-thread"),
           .file = spec.file};
 }
 
 Point TemplateKernel::baseline() const {
-  return withNeutrals(toPoint(spec.reference.baseline));
+  Point point = toPoint(spec.reference.baseline);
+  // The baseline runs on the CPU, so it serves a target with other modes too.
+  if (!std::ranges::count(target.architecture.registerModes, point[kGrf]))
+    point[kGrf] = kUnset;
+  return withNeutrals(point);
 }
 
 const LoweredReference &TemplateKernel::referenceFunction() const {

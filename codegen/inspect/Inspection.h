@@ -20,6 +20,7 @@ int narrowOutputsOf(const std::vector<Tensor> &tensors);
 
 struct Inspection {
   std::string file;
+  const Architecture &architecture;
   mlir::gpu::GPUFuncOp kernel;
   KernelLevel level;
   Launch launch;

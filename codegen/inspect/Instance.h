@@ -43,7 +43,7 @@ struct Instance {
 class InstanceReader {
 public:
   /// Messages name the lines of `file`.
-  explicit InstanceReader(std::string file);
+  InstanceReader(std::string file, Architecture architecture);
   ~InstanceReader();
 
   Instance read(const InstanceRequest &request);

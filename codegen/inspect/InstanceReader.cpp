@@ -205,12 +205,14 @@ static Dim3 blockOf(gpu::GPUFuncOp kernel, std::optional<Dim3> given) {
 
 struct InstanceReader::State {
   std::string file;
+  Architecture architecture;
   MLIRContext context{kernelDialects(), MLIRContext::Threading::DISABLED};
 };
 
-InstanceReader::InstanceReader(std::string file)
+InstanceReader::InstanceReader(std::string file, Architecture architecture)
     : state(std::make_unique<State>()) {
   state->file = std::move(file);
+  state->architecture = std::move(architecture);
   state->context.printOpOnDiagnostic(false);
 }
 
@@ -247,6 +249,7 @@ Instance InstanceReader::read(const InstanceRequest &request) {
     instance.launch.arguments.push_back(tensor.name);
   noteArithmetic(kernel, instance);
   Inspection inspection{.file = file,
+                        .architecture = state->architecture,
                         .kernel = kernel,
                         .level = levelOf(kernel),
                         .launch = instance.launch,

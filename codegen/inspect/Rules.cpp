@@ -174,8 +174,12 @@ static Why blockShape(Operation *op, const Inspection &in) {
                                                     : BlockOp::Prefetch};
   int64_t bits = access->tile.bits;
   for (BlockOp message : messages)
-    if (messageFor(message, bits, tile[0], tile[1]) ||
-        isListed({message, bits, tile[0], tile[1], 1}))
+    if (in.architecture.moves(message, bits, tile[0], tile[1]) ||
+        in.architecture.has({.op = message,
+                             .bits = bits,
+                             .height = tile[0],
+                             .width = tile[1],
+                             .count = 1}))
       return std::nullopt;
   return cat("no block message of ", op->getName().stripDialect().str(),
              " moves ", join(tile, "x"), " elements of ", bits,
@@ -204,20 +208,21 @@ static Why sharedTile(Operation *op, const Inspection &) {
   return std::nullopt;
 }
 
-static Why chunkSize(Operation *op, const Inspection &) {
+static Why chunkSize(Operation *op, const Inspection &in) {
   auto attribute = op->getAttrOfType<IntegerAttr>("chunk_size");
   auto access = MemoryAccess::of(op);
   if (!attribute || !access || attribute.getInt() == 1)
     return std::nullopt;
-  constexpr int64_t kMessageBits = int64_t{512} * 8;
+  int64_t mostBytes = in.architecture.scatteredBytes / kLanes;
   int64_t chunk = attribute.getInt();
   int64_t bits = chunk * access->tile.bits;
   if ((chunk == 3 || isPowerOfTwo(chunk)) && bits % 32 == 0 &&
-      bits * kLanes <= kMessageBits)
+      bits <= 8 * mostBytes)
     return std::nullopt;
   return cat("a chunk of ", chunk, " elements has ", bits / 8,
              " bytes, but must be 3 or a power of two of them, in whole 32-bit "
-             "words, and at most 32 bytes");
+             "words, and at most ",
+             mostBytes, " bytes");
 }
 
 static Why replicatedStore(Operation *op, const Inspection &) {
@@ -240,14 +245,15 @@ static Why workgroupSize(Operation *op, const Inspection &in) {
   if (in.lanes() % kLanes != 0)
     return cat("a workgroup of ", in.lanes(),
                " lanes is not whole subgroups of 16");
-  return fitsOneCore(in.lanes() / kLanes, 1, in.grf, &why) ? Why() : why;
+  return fitsOneCore(in.architecture, in.lanes() / kLanes, 1, in.grf, &why)
+             ? Why()
+             : why;
 }
 
-static Why sharedMemorySize(Operation *op, const Inspection &) {
+static Why sharedMemorySize(Operation *op, const Inspection &in) {
   auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
   if (!kernel)
     return std::nullopt;
-  constexpr double kMostBytes = 128 << 10;
   double bytes = 0;
   auto add = [&](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
@@ -265,10 +271,9 @@ static Why sharedMemorySize(Operation *op, const Inspection &) {
     else if (isa<memref::AllocOp, memref::AllocaOp>(inner))
       add(inner->getResult(0).getType());
   });
-  if (bytes <= kMostBytes)
-    return std::nullopt;
-  return cat("the kernel has ", int64_t(bytes) >> 10,
-             " KiB of SLM, and a workgroup at most 128");
+  std::string why;
+  return fitsSlm(in.architecture, int64_t(std::min(bytes, 1e18)), &why) ? Why()
+                                                                        : why;
 }
 
 static Why tileLimit(Operation *op, const Inspection &in) {

@@ -251,8 +251,7 @@ std::string KernelWriter::function() const {
 KernelSource
 KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
                      const Target &target, int64_t grf) {
-  KernelSource source{.grf = grf,
-                      .buildFlags = cat("-cl-intel-", grf, "-GRF-per-thread")};
+  KernelSource source{.grf = grf};
   std::set<std::string> aliases;
   std::string functions;
   for (const KernelWriter *kernel : kernels) {
@@ -260,11 +259,9 @@ KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
     aliases.insert(kernel->aliases.begin(), kernel->aliases.end());
     functions += kernel->function();
   }
-  // MLIR 22 knows two chips, and lowers alike for every Xe2 part.
-  const char *chip = target.oclocDevice.starts_with("pvc") ? "pvc" : "bmg";
   source.xegpu =
       cat(join(aliases, ""), "gpu.module @kernels [#xevm.target<chip = \"",
-          chip, "\">] {\n", functions, "}\n");
+          target.architecture.chip, "\">] {\n", functions, "}\n");
   return source;
 }
 

@@ -1,6 +1,7 @@
-# docs/cost-model.md gives each key's meaning and source.
+# docs/targets.md gives each key's meaning and source.
 name: 140v
 description: Intel Arc 140V
+architecture: xe2
 pci_ids: [0x64A0]
 ocloc_device: lnl-m
 xe_cores: 8

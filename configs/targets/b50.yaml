@@ -1,6 +1,7 @@
-# docs/cost-model.md gives each key's meaning and source.
+# docs/targets.md gives each key's meaning and source.
 name: b50
 description: Intel Arc Pro B50
+architecture: xe2
 pci_ids: [0xE212]
 ocloc_device: bmg-g21
 xe_cores: 16

@@ -1,6 +1,7 @@
-# docs/cost-model.md gives each key's meaning and source.
+# docs/targets.md gives each key's meaning and source.
 name: b570
 description: Intel Arc B570
+architecture: xe2
 pci_ids: [0xE20C]
 ocloc_device: bmg-g21
 xe_cores: 18

@@ -1,6 +1,7 @@
-# docs/cost-model.md gives each key's meaning and source.
+# docs/targets.md gives each key's meaning and source.
 name: b70
 description: Intel Arc Pro B70
+architecture: xe2
 pci_ids: [0xE223]
 ocloc_device: bmg-g31
 xe_cores: 32

@@ -1,6 +1,7 @@
-# docs/cost-model.md gives each key's meaning and source.
+# docs/targets.md gives each key's meaning and source.
 name: max1100
 description: Intel Data Center GPU Max 1100
+architecture: xe-hpc
 pci_ids: [0x0BD9, 0x0BDA, 0x0BDB]
 ocloc_device: pvc
 xe_cores: 56

@@ -1,6 +1,7 @@
-# docs/cost-model.md gives each key's meaning and source.
+# docs/targets.md gives each key's meaning and source.
 name: max1550
 description: Intel Data Center GPU Max 1550 (one stack)
+architecture: xe-hpc
 pci_ids: [0x0BD5, 0x0BD6]
 ocloc_device: pvc
 xe_cores: 64

@@ -13,6 +13,7 @@ struct XetuneTunings : Tunings {
 
 struct XetuneChoice : Choice {
   std::map<std::string, std::string> layouts;
+  bool laneLevel;
 };
 
 static thread_local std::string lastError;
@@ -66,7 +67,8 @@ XetuneChoice *xetuneFind(const XetuneTunings *tunings, const char *problem,
     if (cache)
       request.cache = cache;
     Choice choice = required(tunings, "tunings")->find(request);
-    return new XetuneChoice{choice, layoutsOf(request, choice.config)};
+    return new XetuneChoice{choice, layoutsOf(request, choice.config),
+                            isLaneLevel(request, choice.config)};
   });
 }
 
@@ -104,4 +106,8 @@ const char *xetuneChoiceKnobName(const XetuneChoice *choice, size_t index) {
 const char *xetuneChoiceLayout(const XetuneChoice *choice, const char *tensor) {
   auto found = choice->layouts.find(tensor);
   return found == choice->layouts.end() ? nullptr : found->second.c_str();
+}
+
+bool xetuneChoiceIsLaneLevel(const XetuneChoice *choice) {
+  return choice->laneLevel;
 }

@@ -65,17 +65,27 @@ Choice Tunings::find(const Request &request) const {
   return choice;
 }
 
-std::map<std::string, std::string> layoutsOf(const Request &request,
-                                             const Config &config) {
-  std::unique_ptr<Kernel> kernel = kernelOf(request);
-  std::optional<Point> point = kernel->legalPoint(config);
+static Point legalPoint(const Kernel &kernel, const Config &config) {
+  std::optional<Point> point = kernel.legalPoint(config);
   if (!point)
     throw InputError("the config is incomplete or illegal; `xetune explain` "
                      "says why");
+  return *point;
+}
+
+std::map<std::string, std::string> layoutsOf(const Request &request,
+                                             const Config &config) {
+  std::unique_ptr<Kernel> kernel = kernelOf(request);
   std::map<std::string, std::string> texts;
-  for (const auto &[tensor, layout] : kernel->layouts(*point))
+  for (const auto &[tensor, layout] :
+       kernel->layouts(legalPoint(*kernel, config)))
     texts[tensor] = toString(layout);
   return texts;
+}
+
+bool isLaneLevel(const Request &request, const Config &config) {
+  std::unique_ptr<Kernel> kernel = kernelOf(request);
+  return kernel->isLaneLevel(legalPoint(*kernel, config));
 }
 
 } // namespace xetune

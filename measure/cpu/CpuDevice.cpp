@@ -3,26 +3,12 @@
 #include "measure/cpu/Jit.h"
 #include "measure/cpu/Timing.h"
 #include "measure/cpu/Workgroup.h"
-#include "space/Error.h"
-#include "space/Layout.h"
-#include "space/Text.h"
 
 #include "llvm/IR/Module.h"
 
 #include <unistd.h>
 
 namespace xetune {
-
-static LoadedLaunch prepare(const Launch &launch, int64_t grf,
-                            llvm::Module &module) {
-  // On the GPU such a launch fails, so it must not pass here.
-  int64_t lanes = launch.block[0] * launch.block[1] * launch.block[2];
-  if (lanes % kLanes != 0 || lanes > maxSubgroups(grf) * kLanes)
-    throw CandidateError(Status::WrongResult,
-                         cat("the GPU cannot launch a workgroup of ", lanes,
-                             " lanes with ", grf, " registers"));
-  return {launch, makeResumable(*module.getFunction(launch.kernel))};
-}
 
 namespace {
 
@@ -34,7 +20,9 @@ public:
       : jit(candidate.lowered.bitcode, /*optimize=*/false,
             [&](llvm::Module &module) {
               for (const Launch &launch : candidate.source.launches)
-                steps.push_back(prepare(launch, candidate.source.grf, module));
+                steps.push_back({.launch = launch,
+                                 .kernel = makeResumable(
+                                     *module.getFunction(launch.kernel))});
             }) {
     for (LoadedLaunch &step : steps)
       step.code = jit.find<ResumableKernel>(step.launch.kernel);

@@ -4,8 +4,6 @@
 #include "space/Layout.h"
 #include "space/Text.h"
 
-#include <set>
-
 namespace xetune {
 
 constexpr std::string_view kPrelude = R"(
@@ -94,27 +92,15 @@ static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
              " sums) {\n", widen, body, "  return sums;\n}\n");
 }
 
-/// The mangled names in a SPIR-V module, where strings end with a zero byte.
-static std::set<std::string_view> symbolsOf(std::string_view spirv) {
-  std::set<std::string_view> symbols;
-  for (size_t at = spirv.find("_Z"); at != spirv.npos;
-       at = spirv.find("_Z", at + 1))
-    symbols.insert(spirv.substr(at, spirv.find('\0', at) - at));
-  return symbols;
-}
-
 std::string emulatedBuiltins(std::string_view spirv, bool inlined) {
   std::string source(kPrelude);
   std::string attributes = cat("__attribute__((overloadable, ",
                                inlined ? "always_inline" : "noinline", "))\n");
-  for (std::string_view symbol : symbolsOf(spirv)) {
-    std::optional<Builtin> builtin = parseBuiltin(symbol);
-    if (!builtin)
-      continue;
+  for (const auto &[symbol, builtin] : builtinsOf(spirv)) {
     std::string_view name = splitMangledName(symbol).first;
-    if (const auto *message = std::get_if<BlockMessage>(&*builtin))
+    if (const auto *message = std::get_if<BlockMessage>(&builtin))
       source += attributes + blockFunction(*message, name);
-    else if (const auto *mad = std::get_if<MatrixMad>(&*builtin))
+    else if (const auto *mad = std::get_if<MatrixMad>(&builtin))
       source += attributes + dpasFunction(*mad, name, inlined);
   }
   return source;

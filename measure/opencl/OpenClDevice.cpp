@@ -108,7 +108,7 @@ cl::Program OpenClDevice::build(const Candidate &candidate) {
   const std::string &spirv = candidate.lowered.spirv;
   cl::Program program(context, std::vector<char>(spirv.begin(), spirv.end()));
   if (!info.emulated) {
-    program.build(device, candidate.source.buildFlags.c_str());
+    program.build(device, candidate.source.buildFlags().c_str());
     return program;
   }
   cl::Program builtins(context, emulatedBuiltins(spirv, inlineBuiltins));

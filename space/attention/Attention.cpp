@@ -19,6 +19,11 @@ Attention::Attention(const Problem &problem)
   brokenRule = brokenSurfaceRule({base, pitch, seq, pitch});
 }
 
+Attention::Attention(const Kernel &kernel) : Attention(kernel.problem) {
+  while (blockRows > kernel.target.architecture.blockRows)
+    blockRows /= 2;
+}
+
 std::vector<Tensor> Attention::tensors() const {
   Shape shape = {batch, heads, seq, headDim};
   return {{"Q", dtype, shape},
@@ -31,14 +36,15 @@ AttentionTiling::AttentionTiling(const Attention &attention, const Point &p)
     : subgroups(ceilDiv(p[Wg0], p[Sg0])), tiles(ceilDiv(attention.seq, p[Wg0])),
       loadQ{kQueriesPerDpas, kLanes} {
   if (!attention.brokenRule)
-    loadQ = {std::gcd(p[Sg0], 32), std::gcd(attention.depth, 32)};
+    loadQ = {std::gcd(p[Sg0], attention.blockRows),
+             std::gcd(attention.depth, 32)};
 }
 
 AttentionPrefetch::AttentionPrefetch(const Attention &attention, const Point &p)
     : shape{p[KTile], roundUp(attention.depth, 32)} {
   // The largest message that leaves one for each subgroup.
   int64_t subgroups = AttentionTiling(attention, p).subgroups;
-  Shape message = {std::gcd(p[KTile], 32), 32};
+  Shape message = {std::gcd(p[KTile], attention.blockRows), 32};
   while (message[0] > 4 && product(shape) / product(message) < subgroups)
     message[0] /= 2;
   layout = prefetchLayout(shape, message, subgroups);

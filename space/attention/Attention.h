@@ -10,6 +10,8 @@ namespace xetune {
 /// causal, a query sees only the keys up to its own position.
 struct Attention {
   explicit Attention(const Problem &problem);
+  /// Also takes the limits of the kernel's target.
+  explicit Attention(const Kernel &kernel);
 
   int64_t batch, heads, seq, headDim;
   ElementType dtype;
@@ -18,6 +20,8 @@ struct Attention {
   int64_t depth;
   /// Why block I/O cannot reach the tensors, or null.
   const char *brokenRule;
+  /// The most rows that one message loads or prefetches.
+  int64_t blockRows = 32;
 
   /// Q, K, V and O.
   std::vector<Tensor> tensors() const;
@@ -53,9 +57,12 @@ std::map<std::string, Layout> attentionLayouts(const Attention &attention,
 /// The bytes that a subgroup holds from one step to the next, and its scores.
 int64_t liveBytes(const Attention &attention, const Point &p);
 
-// The family's parts. The knobs and the rules keep a reference to `attention`.
-std::vector<Knob> attentionKnobs(const Attention &attention);
-std::vector<Rule> attentionRules(const Attention &attention);
+// The family's parts. The knobs and the rules keep references to their
+// arguments.
+std::vector<Knob> attentionKnobs(const Attention &attention,
+                                 const Architecture &architecture);
+std::vector<Rule> attentionRules(const Attention &attention,
+                                 const Architecture &architecture);
 Estimate estimateAttention(const Attention &attention, const Target &target,
                            const Point &p, const BinaryInfo *binary);
 

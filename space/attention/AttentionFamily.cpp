@@ -15,9 +15,9 @@ constexpr int64_t kMaxHeadDim = 256;
 class AttentionKernel : public Kernel {
 public:
   AttentionKernel(const Problem &problem, const Target &gpu)
-      : Kernel(problem, gpu), attention(problem) {
-    knobs = attentionKnobs(attention);
-    rules = attentionRules(attention);
+      : Kernel(problem, gpu), attention(*this) {
+    knobs = attentionKnobs(attention, target.architecture);
+    rules = attentionRules(attention, target.architecture);
   }
 
   std::vector<Tensor> tensors() const override { return attention.tensors(); }
@@ -31,6 +31,8 @@ public:
   std::map<std::string, Layout> layouts(const Point &p) const override {
     return attentionLayouts(attention, p);
   }
+
+  bool isLaneLevel(const Point &) const override { return true; }
 
   std::string summary(const Point &p) const override {
     return cat("wg ", p[Wg0], ", sg ", p[Sg0], ", k ", p[KTile]);
@@ -86,16 +88,18 @@ static void drawShapes(Problem &problem, std::mt19937_64 &random) {
 }
 
 Family attentionFamily() {
-  return {"attention",
-          {{"batch", Key::Size, int64_t{1}},
-           {"heads", Key::Size, int64_t{1}},
-           {.name = "seq", .kind = Key::Size, .required = true},
-           {.name = "head_dim", .kind = Key::Size, .required = true},
-           {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16"}},
-           {"causal", Key::Flag, false}},
-          complete,
-          bind,
-          drawShapes};
+  return {
+      .name = "attention",
+      .keys = {{.name = "batch", .kind = Key::Size, .implied = int64_t{1}},
+               {.name = "heads", .kind = Key::Size, .implied = int64_t{1}},
+               {.name = "seq", .kind = Key::Size, .required = true},
+               {.name = "head_dim", .kind = Key::Size, .required = true},
+               {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16"}},
+               {.name = "causal", .kind = Key::Flag, .implied = false}},
+      .complete = complete,
+      .bind = bind,
+      .drawShapes = drawShapes,
+      .selfTestKeys = {{"heads", 16}, {"seq", 2048}, {"head_dim", 64}}};
 }
 
 } // namespace xetune

@@ -9,22 +9,21 @@ namespace xetune {
 
 using enum AttentionTiling::Knob;
 
-/// Intel's compiler begins to spill about here.
-constexpr int64_t kUsualLiveBytes = 208 * kRegisterBytes;
-
 /// A gather takes a message for each element of a lane, and as much code.
 static bool gathersTooMuch(const Attention &attention, int64_t rows) {
   return attention.brokenRule && rows * attention.depth > 1024;
 }
 
-std::vector<Knob> attentionKnobs(const Attention &attention) {
+std::vector<Knob> attentionKnobs(const Attention &attention,
+                                 const Architecture &architecture) {
   auto subgroupRows = [&](const Point &, Reach reach) {
     return without(upToCovering({8, 16, 24}, attention.seq, reach), reach,
                    [&](int64_t rows) {
                      // The masked loop needs registers of its own.
-                     int64_t registers = attention.causal ? 96 : 128;
+                     int64_t eighths = attention.causal ? 3 : 4;
                      return rows * attention.depth * 4 >
-                                registers * kRegisterBytes ||
+                                architecture.registerFileBytes() * eighths /
+                                    8 ||
                             gathersTooMuch(attention, rows);
                    });
   };
@@ -36,7 +35,9 @@ std::vector<Knob> attentionKnobs(const Attention &attention) {
                    [&](int64_t count) {
                      Point tried = p;
                      tried[KTile] = int32_t(count);
-                     return liveBytes(attention, tried) > kUsualLiveBytes ||
+                     // Intel's compiler begins to spill about here.
+                     return liveBytes(attention, tried) >
+                                architecture.registerFileBytes() * 13 / 16 ||
                             gathersTooMuch(attention, count);
                    });
   };
@@ -47,11 +48,11 @@ std::vector<Knob> attentionKnobs(const Attention &attention) {
   return {{"sg_0", 1, 4096, 0, 0, subgroupRows},
           {"wg_0", 1, 4096, 0, knobSet(Sg0), workgroupRows},
           {"k_tile", 1, 512, 0, knobSet(Sg0), keys},
-          {"grf", 128, 256, 1, knobSet(Sg0, KTile),
-           [&](const Point &p, Reach reach) {
-             return fittingRegisterModes(liveBytes(attention, p), reach);
-           },
-           constant(256)},
+          registerModeKnob(architecture, 1, knobSet(Sg0, KTile),
+                           [&](const Point &p, Reach reach) {
+                             return registerModes(
+                                 architecture, liveBytes(attention, p), reach);
+                           }),
           {"load_v_k", 1, 4096, 2, 0, always({32, 16})},
           {"load_v_n", 1, 4096, 2, 0, always({32, 16})},
           {"prefetch_nb", 0, 16, 3, 0, always({1, 2, 0})}};
@@ -65,7 +66,8 @@ static Rule dpasRule(const char *name, int knob, const char *side,
           }};
 }
 
-std::vector<Rule> attentionRules(const Attention &attention) {
+std::vector<Rule> attentionRules(const Attention &attention,
+                                 const Architecture &architecture) {
   auto needsBlockIo = [&](bool needs, const char *what, std::string *why) {
     return !needs || !attention.brokenRule ||
            require(false, why, what,
@@ -76,10 +78,10 @@ std::vector<Rule> attentionRules(const Attention &attention) {
       dpasRule("sg_0", Sg0, "the dpas height", kQueriesPerDpas),
       dpasRule("k_tile", KTile, "the dpas width", kLanes),
       multipleRule("subgroup-tile", "sg_0", Sg0, "wg_0", Wg0),
-      registerModeRule(Grf),
+      registerModeRule(architecture, Grf),
       {"workgroup-size", Rule::Hardware, knobSet(Sg0, Wg0, Grf),
-       [](const Point &p, std::string *why) {
-         return fitsOneCore(p[Wg0] / p[Sg0], 1, p[Grf], why);
+       [&](const Point &p, std::string *why) {
+         return fitsOneCore(architecture, p[Wg0] / p[Sg0], 1, p[Grf], why);
        }},
       {"tile-limit", Rule::Limit, knobSet(Sg0, KTile),
        [&](const Point &p, std::string *why) {
@@ -92,13 +94,13 @@ std::vector<Rule> attentionRules(const Attention &attention) {
                         attention.depth, why);
        }},
       {"load-shape", Rule::Hardware, knobSet(LoadVK, LoadVN),
-       [](const Point &p, std::string *why) {
-         return require(
-             messageFor(BlockOp::ReadTransform, 16, p[LoadVK], p[LoadVN])
-                 .has_value(),
-             why, "no block message loads load_v_k = ", p[LoadVK],
-             " by load_v_n = ", p[LoadVN],
-             " elements for dpas; each is 16 or 32");
+       [&](const Point &p, std::string *why) {
+         return require(architecture.moves(BlockOp::ReadTransform, 16,
+                                           p[LoadVK], p[LoadVN]),
+                        why, "no block message loads load_v_k = ", p[LoadVK],
+                        " by load_v_n = ", p[LoadVN],
+                        " elements for dpas; each is at least 16, and ",
+                        describeBlockLimits(architecture));
        }},
       {"load-surface", Rule::Hardware, knobSet(LoadVK, LoadVN),
        [=](const Point &p, std::string *why) {

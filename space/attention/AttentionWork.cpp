@@ -67,7 +67,9 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
             .memoryWriteBytes = tensorBytes};
   // A head's workgroups run together, and share K and V through L2 if they fit.
   bool fits = 2 * tensorBytes / matrices <= gpu.l2Mb * 1e6 / 2;
-  double together = gpu.xeCores * double(maxSubgroups(p[Grf])) / work.subgroups;
+  double together = gpu.xeCores *
+                    double(gpu.architecture.threadsPerCore(p[Grf])) /
+                    work.subgroups;
   work.memoryReadBytes =
       tensorBytes *
       (1 + 2 * (fits ? 1 : std::ceil(double(tiling.tiles) / together)));

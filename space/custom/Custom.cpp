@@ -1,6 +1,7 @@
 #include "space/custom/Custom.h"
 
 #include "space/Error.h"
+#include "space/Knobs.h"
 #include "space/Rules.h"
 
 #include <charconv>
@@ -55,12 +56,12 @@ CustomKernel::CustomKernel(const Problem &problem, const Target &target)
   auto unknown = [this](const Point &, Reach) -> std::vector<int32_t> {
     needsSource();
   };
-  knobs.push_back(
-      {"grf", 128, 256, 0, 0, unknown, [](const Point &) { return 256; }});
+  knobs.push_back(registerModeKnob(this->target.architecture, 0, 0, unknown));
   for (const auto &[name, values] : spec.knobs)
     if (name != "grf")
-      knobs.push_back({name, 0, kMaxSize, 0, 0, unknown});
-  rules.push_back(registerModeRule(kGrf));
+      knobs.push_back(
+          {.name = name, .min = 0, .max = kMaxSize, .values = unknown});
+  rules.push_back(registerModeRule(this->target.architecture, kGrf));
 }
 
 std::string CustomKernel::summary(const Point &point) const {

@@ -87,8 +87,8 @@ static void checkKnobs(const CustomSpec &spec) {
       throw InputError(
           cat("knob '", name, "' needs distinct values from 0 to ", kMaxSize),
           key);
-    if (name == "grf" && !std::ranges::includes(Shape{128, 256}, values))
-      throw InputError("'grf' is the register mode: 128 or 256", key);
+    if (name == "grf" && values.front() < kFewestRegisters)
+      throw InputError("'grf' is the register mode, such as 128 or 256", key);
     combinations *= double(values.size());
   }
   checkCombinations(combinations);
@@ -146,20 +146,21 @@ static void refuseToDraw(Problem &, std::mt19937_64 &) {
 }
 
 Family customFamily() {
-  return {"custom",
-          {{"file", Key::Free, std::nullopt, true},
-           {"sizes", Key::SizeTable},
-           {"hash", Key::Free, std::nullopt, true},
-           {"knobs", Key::Free},
-           {"constraints", Key::Free},
-           {"launch", Key::Free},
-           {"operations", Key::Free},
-           {"reference", Key::Free},
-           {"text", Key::Free}},
-          complete,
-          bind,
-          refuseToDraw,
-          /*hasUsersRules=*/true};
+  return {.name = "custom",
+          .keys = {{.name = "file", .kind = Key::Free, .required = true},
+                   {.name = "sizes", .kind = Key::SizeTable},
+                   {.name = "hash", .kind = Key::Free, .required = true},
+                   {.name = "arguments", .kind = Key::Free},
+                   {.name = "knobs", .kind = Key::Free},
+                   {.name = "constraints", .kind = Key::Free},
+                   {.name = "launch", .kind = Key::Free},
+                   {.name = "operations", .kind = Key::Free},
+                   {.name = "reference", .kind = Key::Free},
+                   {.name = "text", .kind = Key::Free}},
+          .complete = complete,
+          .bind = bind,
+          .drawShapes = refuseToDraw,
+          .hasUsersRules = true};
 }
 
 } // namespace xetune

@@ -13,7 +13,7 @@ public:
   MatmulKernel(const Problem &problem, const Target &gpu)
       : Kernel(problem, gpu), matmul(problem) {
     knobs = matmulKnobs(matmul, target);
-    rules = matmulRules(matmul);
+    rules = matmulRules(matmul, target.architecture);
   }
 
   std::vector<Tensor> tensors() const override { return matmul.tensors(); }
@@ -34,6 +34,10 @@ public:
       all["scale"] = packedLayout(matmul, p, kScaleBlock);
     }
     return all;
+  }
+
+  bool isLaneLevel(const Point &) const override {
+    return matmul.b.packing > 1;
   }
 
   std::string summary(const Point &p) const override {
@@ -117,22 +121,28 @@ std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
 }
 
 Family matmulFamily() {
-  return {
-      "matmul",
-      {{"batch", Key::Size, int64_t{1}},
-       {.name = "m", .kind = Key::Size, .required = true},
-       {.name = "n", .kind = Key::Size, .required = true},
-       {.name = "k", .kind = Key::Size, .required = true},
-       {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16", "i8"}},
-       {.name = "out",
-        .kind = Key::Type,
-        .choices = {"f32", "f16", "bf16", "i32"}},
-       {"transpose_a", Key::Flag, false},
-       {"transpose_b", Key::Flag, false},
-       {"accumulate", Key::Flag, false},
-       {"epilogue", Key::WordList, Words{}, false, epilogueNames()}},
-      complete,
-      bindMatmul};
+  return {.name = "matmul",
+          .keys = {{.name = "batch", .kind = Key::Size, .implied = int64_t{1}},
+                   {.name = "m", .kind = Key::Size, .required = true},
+                   {.name = "n", .kind = Key::Size, .required = true},
+                   {.name = "k", .kind = Key::Size, .required = true},
+                   {.name = "dtype",
+                    .kind = Key::Type,
+                    .choices = {"f16", "bf16", "i8"}},
+                   {.name = "out",
+                    .kind = Key::Type,
+                    .choices = {"f32", "f16", "bf16", "i32"}},
+                   {.name = "transpose_a", .kind = Key::Flag, .implied = false},
+                   {.name = "transpose_b", .kind = Key::Flag, .implied = false},
+                   {.name = "accumulate", .kind = Key::Flag, .implied = false},
+                   {.name = "epilogue",
+                    .kind = Key::WordList,
+                    .implied = Words{},
+                    .choices = epilogueNames()}},
+          .complete = complete,
+          .bind = bindMatmul,
+          .selfTestKeys = {{"m", 4096}, {"n", 4096}, {"k", 4096}},
+          .knownGoodKeys = {{"m", 24}, {"n", 48}, {"k", 80}}};
 }
 
 } // namespace xetune

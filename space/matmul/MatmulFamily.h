@@ -8,10 +8,11 @@ namespace xetune {
 std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
                                    const Target &target);
 
-// The family's parts, each in a file of its own. The knobs and the rules keep a
-// reference to `matmul`.
+// The family's parts, each in a file of its own. The knobs and the rules keep
+// references to their arguments.
 std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target);
-std::vector<Rule> matmulRules(const Matmul &matmul);
+std::vector<Rule> matmulRules(const Matmul &matmul,
+                              const Architecture &architecture);
 Estimate estimateMatmul(const Matmul &matmul, const Target &target,
                         const Point &p, const BinaryInfo *binary);
 

@@ -10,8 +10,6 @@ namespace {
 
 enum KnobGroup { Tiles, Registers, LoadA, LoadB, PrefetchA, PrefetchB, Walk };
 
-/// Accumulators beyond the largest register file only spill.
-constexpr int64_t kUsualAccumulatorBytes = 256 * kRegisterBytes;
 /// A gather takes a message for each element of a lane, and as much code.
 constexpr int64_t kUsualGatheredElements = 1024;
 constexpr int32_t kUsualWorkgroupTile = 512;
@@ -26,8 +24,10 @@ static bool gathersTooMuch(const MatmulOperand &operand, int64_t outer,
 }
 
 /// Whether a subgroup's share of the output is more than is worth trying.
-static bool isOversized(const Matmul &mm, int64_t rows, int64_t columns) {
-  return rows * columns * 4 > kUsualAccumulatorBytes ||
+/// Accumulators beyond the largest register file only spill.
+static bool isOversized(const Matmul &mm, const Target &gpu, int64_t rows,
+                        int64_t columns) {
+  return rows * columns * 4 > gpu.architecture.registerFileBytes() ||
          (!mm.blockOutput && rows * columns > kUsualGatheredElements) ||
          gathersTooMuch(mm.a, rows, mm.b.leastDepth()) ||
          gathersTooMuch(mm.b, columns, mm.b.leastDepth());
@@ -42,15 +42,17 @@ static KnobValues dpasRows(const Matmul &mm, Reach reach) {
   return rows;
 }
 
-static KnobValues subgroupRows(const Matmul &mm, const Point &p, Reach reach) {
+static KnobValues subgroupRows(const Matmul &mm, const Target &gpu,
+                               const Point &p, Reach reach) {
   KnobValues sizes = {8, 16, 24, 32, 48, 64, 128};
   if (p[DpasM] < 8) {
     sizes = {p[DpasM], 2 * p[DpasM], 3 * p[DpasM], 4 * p[DpasM]};
     if (reach == Reach::Wide)
       sizes.insert(sizes.end(), {32, 64});
   }
-  return without(upToCovering(sizes, mm.m, reach), reach,
-                 [&](int32_t rows) { return isOversized(mm, rows, kLanes); });
+  return without(upToCovering(sizes, mm.m, reach), reach, [&](int32_t rows) {
+    return isOversized(mm, gpu, rows, kLanes);
+  });
 }
 
 static KnobValues workgroupTiles(int32_t subgroupTile, int64_t extent,
@@ -93,7 +95,9 @@ static KnobValues splits(const Matmul &mm, const Target &gpu, const Point &p) {
   double threads =
       double(mm.batch * ceilDiv(mm.m, p[WgM]) * ceilDiv(mm.n, p[WgN])) *
       p[SgLayoutM] * p[SgLayoutN];
-  double slots = gpu.xeCores * double(maxSubgroups(256));
+  double slots =
+      gpu.xeCores *
+      double(gpu.architecture.threadsPerCore(gpu.architecture.mostRegisters()));
   KnobValues values = {1};
   for (int32_t split = 2; split <= 32 && threads * split <= 2 * slots &&
                           mm.k >= kFewestSteps * split * p[KTile];
@@ -134,14 +138,16 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
   all[DpasM] = {"dpas_m",   1, 64,
                 Tiles,      0, [&](auto &, Reach r) { return dpasRows(mm, r); },
                 constant(8)};
-  all[SgM] = {
-      "sg_m",         1,
-      kMaxTile,       Tiles,
-      knobSet(DpasM), [&](auto &p, Reach r) { return subgroupRows(mm, p, r); }};
+  all[SgM] = {"sg_m",
+              1,
+              kMaxTile,
+              Tiles,
+              knobSet(DpasM),
+              [&](auto &p, Reach r) { return subgroupRows(mm, gpu, p, r); }};
   all[SgN] = {"sg_n", 1, kMaxTile, Tiles, knobSet(SgM), [&](auto &p, Reach r) {
                 return without(
                     upToCovering({16, 32, 48, 64, 128}, mm.n, r), r,
-                    [&](int32_t n) { return isOversized(mm, p[SgM], n); });
+                    [&](int32_t n) { return isOversized(mm, gpu, p[SgM], n); });
               }};
   all[WgM] = {"wg_m", 1, kMaxTile, Tiles, knobSet(SgM), [&](auto &p, Reach r) {
                 return workgroupTiles(p[SgM], mm.m, r);
@@ -157,21 +163,23 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
                     [&](auto &p, Reach r) {
                       return subgroupCounts(
                           evenLayout(p, kKnobsOfA),
-                          !isOversized(mm, int64_t{2} * p[SgM], p[SgN]), r);
+                          !isOversized(mm, gpu, int64_t{2} * p[SgM], p[SgN]),
+                          r);
                     },
                     [](auto &p) { return evenLayout(p, kKnobsOfA); }};
-  all[SgLayoutN] = {
-      "sg_layout_n",
-      1,
-      kMaxTile,
-      Tiles,
-      knobSet(SgM, SgN, WgM, WgN, SgLayoutM),
-      [&](auto &p, Reach r) {
-        return subgroupCounts(
-            evenLayout(p, kKnobsOfB),
-            !isOversized(mm, p[WgM] / p[SgLayoutM], int64_t{2} * p[SgN]), r);
-      },
-      [](auto &p) { return evenLayout(p, kKnobsOfB); }};
+  all[SgLayoutN] = {"sg_layout_n",
+                    1,
+                    kMaxTile,
+                    Tiles,
+                    knobSet(SgM, SgN, WgM, WgN, SgLayoutM),
+                    [&](auto &p, Reach r) {
+                      return subgroupCounts(evenLayout(p, kKnobsOfB),
+                                            !isOversized(mm, gpu,
+                                                         p[WgM] / p[SgLayoutM],
+                                                         int64_t{2} * p[SgN]),
+                                            r);
+                    },
+                    [](auto &p) { return evenLayout(p, kKnobsOfB); }};
   KnobSet shares = knobSet(WgM, WgN, SgLayoutM, SgLayoutN);
   all[KTile] = {"k_tile", 1,
                 kMaxTile, Tiles,
@@ -183,13 +191,11 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
                  shares | knobSet(KTile),
                  [&](auto &p, Reach) { return splits(mm, gpu, p); },
                  constant(1)};
-  all[Grf] = {"grf",
-              128,
-              256,
-              Registers,
-              shares | knobSet(KTile),
-              [&](auto &p, Reach) { return registerModes(liveBytes(mm, p)); },
-              constant(256)};
+  all[Grf] = registerModeKnob(gpu.architecture, Registers,
+                              shares | knobSet(KTile), [&](auto &p, Reach) {
+                                return registerModes(gpu.architecture,
+                                                     liveBytes(mm, p));
+                              });
 }
 
 static void addLoadKnobs(std::vector<Knob> &all, const Matmul &mm) {

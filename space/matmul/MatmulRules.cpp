@@ -90,23 +90,22 @@ static Rule packedDepthRule(const Matmul &mm) {
           }};
 }
 
-static bool fitsOneCore(const Point &p, int64_t grf, std::string *why) {
-  return fitsOneCore(p[SgLayoutM], p[SgLayoutN], grf, why);
-}
-
-static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm) {
-  rules.push_back(registerModeRule(Grf));
+static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm,
+                             const Architecture &architecture) {
+  auto fits = [&](const Point &p, int64_t grf, std::string *why) {
+    return fitsOneCore(architecture, p[SgLayoutM], p[SgLayoutN], grf, why);
+  };
+  int64_t fewest = architecture.fewestRegisters();
+  rules.push_back(registerModeRule(architecture, Grf));
   // The first of this pair lets enumeration stop before it chooses `grf`.
-  rules.push_back({"workgroup-size", Rule::Hardware,
-                   knobSet(SgLayoutM, SgLayoutN),
-                   [](const Point &p, std::string *why) {
-                     return fitsOneCore(p, 128, why);
-                   }});
   rules.push_back(
-      {"workgroup-size", Rule::Hardware, knobSet(SgLayoutM, SgLayoutN, Grf),
-       [](const Point &p, std::string *why) {
-         return !fitsOneCore(p, 128, nullptr) || fitsOneCore(p, p[Grf], why);
-       }});
+      {"workgroup-size", Rule::Hardware, knobSet(SgLayoutM, SgLayoutN),
+       [=](const Point &p, std::string *why) { return fits(p, fewest, why); }});
+  rules.push_back({"workgroup-size", Rule::Hardware,
+                   knobSet(SgLayoutM, SgLayoutN, Grf),
+                   [=](const Point &p, std::string *why) {
+                     return !fits(p, fewest, nullptr) || fits(p, p[Grf], why);
+                   }});
   rules.push_back({"tile-limit", Rule::Limit,
                    knobSet(WgM, WgN, SgLayoutM, SgLayoutN, KTile),
                    [&](const Point &p, std::string *why) {
@@ -115,19 +114,21 @@ static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm) {
 }
 
 /// Whether one message can load this tile of an operand.
-static bool isLoadable(const Matmul &mm, const MatmulOperand &operand,
-                       int64_t outer, int64_t depth) {
+static bool isLoadable(const Matmul &mm, const Architecture &architecture,
+                       const MatmulOperand &operand, int64_t outer,
+                       int64_t depth) {
   // A transposing message has 16 rows of 32 bytes. A may use the start of each.
   if (operand.path == MatmulOperand::Transposed)
     return depth == mm.dpasK() && outer <= kLanes;
   if (operand.kIsContiguous)
-    return messageFor(BlockOp::Read, operand.bits(), outer, depth).has_value();
+    return architecture.moves(BlockOp::Read, operand.bits(), outer, depth);
   return depth % operand.packing == 0 &&
-         messageFor(BlockOp::ReadTransform, operand.bits(),
-                    depth / operand.packing, outer);
+         architecture.moves(BlockOp::ReadTransform, operand.bits(),
+                            depth / operand.packing, outer);
 }
 
 static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
+                         const Architecture &architecture,
                          const MatmulOperand &operand, const OperandKnobs &k,
                          const Names &names) {
   if (operand.path == MatmulOperand::Gather)
@@ -151,14 +152,15 @@ static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
       {"load-shape", Rule::Hardware, knobSet(k.loadOuter, k.loadK),
        [&](const Point &p, std::string *why) {
          bool turned = operand.path == MatmulOperand::Transposed;
-         return require(
-             isLoadable(mm, operand, p[k.loadOuter], p[k.loadK]), why, "no ",
-             turned ? "transposing " : "", "block message loads ",
-             names.loadOuter, " = ", p[k.loadOuter], " by ", names.loadK, " = ",
-             p[k.loadK], " elements of ", operand.bits() / operand.packing,
-             " bits; a message has ",
-             turned ? "16 rows of 32 bytes"
-                    : "up to 32 rows and 64 bytes a row, in powers of two");
+         return isLoadable(mm, architecture, operand, p[k.loadOuter],
+                           p[k.loadK]) ||
+                (why && require(false, why, "no ", turned ? "transposing " : "",
+                                "block message loads ", names.loadOuter, " = ",
+                                p[k.loadOuter], " by ", names.loadK, " = ",
+                                p[k.loadK], " elements of ",
+                                operand.bits() / operand.packing, " bits; ",
+                                turned ? "a message has 16 rows of 32 bytes"
+                                       : describeBlockLimits(architecture)));
        }});
 }
 
@@ -181,6 +183,7 @@ static void addFeedRules(std::vector<Rule> &rules, const Matmul &mm) {
 }
 
 static void addPrefetchRules(std::vector<Rule> &rules,
+                             const Architecture &architecture,
                              const MatmulOperand &operand,
                              const OperandKnobs &k, const Names &names) {
   rules.push_back({"prefetch-surface", Rule::Hardware, knobSet(k.distance),
@@ -213,20 +216,20 @@ static void addPrefetchRules(std::vector<Rule> &rules,
          int64_t width =
              p[operand.kIsContiguous ? k.prefetchK : k.prefetchOuter];
          return p[k.distance] == 0 ||
-                require(
-                    rows % operand.packing == 0 &&
-                        messageFor(BlockOp::Prefetch, operand.bits(),
-                                   rows / operand.packing, width),
-                    why, "no block message prefetches ", names.prefetchOuter,
-                    " = ", p[k.prefetchOuter], " by ", names.prefetchK, " = ",
-                    p[k.prefetchK], " elements of ",
-                    operand.bits() / operand.packing,
-                    " bits; a message has up to 32 rows, in powers of two, of "
-                    "32 or 64 bytes");
+                (rows % operand.packing == 0 &&
+                 architecture.moves(BlockOp::Prefetch, operand.bits(),
+                                    rows / operand.packing, width)) ||
+                (why &&
+                 require(false, why, "no block message prefetches ",
+                         names.prefetchOuter, " = ", p[k.prefetchOuter], " by ",
+                         names.prefetchK, " = ", p[k.prefetchK],
+                         " elements of ", operand.bits() / operand.packing,
+                         " bits; ", describeBlockLimits(architecture)));
        }});
 }
 
-std::vector<Rule> matmulRules(const Matmul &matmul) {
+std::vector<Rule> matmulRules(const Matmul &matmul,
+                              const Architecture &architecture) {
   std::vector<Rule> rules;
   rules.reserve(40);
   addDpasRules(rules, matmul);
@@ -234,12 +237,12 @@ std::vector<Rule> matmulRules(const Matmul &matmul) {
     rules.push_back(packedDepthRule(matmul));
   addTileRules(rules, kKnobsOfA, kNamesOfA);
   addTileRules(rules, kKnobsOfB, kNamesOfB);
-  addResourceRules(rules, matmul);
+  addResourceRules(rules, matmul, architecture);
   addFeedRules(rules, matmul);
-  addLoadRules(rules, matmul, matmul.a, kKnobsOfA, kNamesOfA);
-  addLoadRules(rules, matmul, matmul.b, kKnobsOfB, kNamesOfB);
-  addPrefetchRules(rules, matmul.a, kKnobsOfA, kNamesOfA);
-  addPrefetchRules(rules, matmul.b, kKnobsOfB, kNamesOfB);
+  addLoadRules(rules, matmul, architecture, matmul.a, kKnobsOfA, kNamesOfA);
+  addLoadRules(rules, matmul, architecture, matmul.b, kKnobsOfB, kNamesOfB);
+  addPrefetchRules(rules, architecture, matmul.a, kKnobsOfA, kNamesOfA);
+  addPrefetchRules(rules, architecture, matmul.b, kKnobsOfB, kNamesOfB);
   return rules;
 }
 

@@ -78,8 +78,9 @@ static double operandTraffic(const Matmul &mm, const Target &gpu,
   auto tilesM = double(tiling.tilesM);
   auto tilesN = double(tiling.tilesN);
 
-  double together = gpu.xeCores * std::floor(double(maxSubgroups(p[Grf])) /
-                                             double(tiling.subgroups));
+  double together =
+      gpu.xeCores * std::floor(double(gpu.architecture.threadsPerCore(p[Grf])) /
+                               double(tiling.subgroups));
   double rows =
       std::min(tilesM, std::max(double(tiling.swizzle), together / tilesN));
   double columns = std::clamp(together / rows, 1.0, tilesN);

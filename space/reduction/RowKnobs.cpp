@@ -3,32 +3,32 @@
 #include "space/Knobs.h"
 #include "space/Rules.h"
 #include "space/reduction/RowReduction.h"
-#include "space/tiled/Messages.h"
 
 namespace xetune {
 
 using enum RowKnob::Position;
 
-/// Half of the largest register file, which leaves room for what is computed.
-constexpr int64_t kUsualLiveBytes = 128 * kRegisterBytes;
-
-std::vector<Knob> rowKnobs(const RowReduction &rows) {
+std::vector<Knob> rowKnobs(const RowReduction &rows,
+                           const Architecture &architecture) {
+  // Half of the register file leaves room for what is computed.
+  auto isTooMany = [&](int64_t elements) {
+    return 4 * elements > architecture.registerFileBytes() / 2;
+  };
   auto instructions = [&](const Point &, Reach reach) {
     return upToCovering({16, 32, 64, 128, 256}, rows.length, reach);
   };
-  auto subgroupColumns = [&](const Point &p, Reach reach) {
+  auto subgroupColumns = [&rows, isTooMany](const Point &p, Reach reach) {
     return without(
         multiples(p[Inst1], {1, 2, 3, 4, 6, 8, 12, 16, 32}, rows.length, reach),
-        reach, [](int64_t size) { return 4 * size > kUsualLiveBytes; });
+        reach, isTooMany);
   };
   auto workgroupColumns = [&](const Point &p, Reach reach) {
     return multiples(p[Sg1], {1, 2, 3, 4, 6, 8, 12, 16, 32, 64}, rows.length,
                      reach);
   };
-  auto subgroupRows = [&](const Point &p, Reach reach) {
-    return without(
-        multiples(1, {1, 2, 4}, rows.count, reach), reach,
-        [&](int64_t count) { return 4 * count * p[Sg1] > kUsualLiveBytes; });
+  auto subgroupRows = [&rows, isTooMany](const Point &p, Reach reach) {
+    return without(multiples(1, {1, 2, 4}, rows.count, reach), reach,
+                   [&](int64_t count) { return isTooMany(count * p[Sg1]); });
   };
   auto workgroupRows = [&](const Point &p, Reach reach) {
     return multiples(p[Sg0], {1, 2, 4, 8, 16}, rows.count, reach);
@@ -36,20 +36,27 @@ std::vector<Knob> rowKnobs(const RowReduction &rows) {
   return {{"inst_1", 1, 4096, 0, 0, instructions},
           {"sg_1", 1, 1 << 15, 0, knobSet(Inst1), subgroupColumns},
           {"wg_1", 1, 1 << 21, 0, knobSet(Sg1), workgroupColumns},
-          // With 64 rows in each of 64 subgroups, SLM holds 48 KB.
           {"sg_0", 1, 64, 0, knobSet(Sg1), subgroupRows},
           {"wg_0", 1, 4096, 0, knobSet(Sg0), workgroupRows},
-          {"grf", 128, 256, 1, knobSet(Sg0, Sg1),
-           [](const Point &p, Reach reach) {
-             return fittingRegisterModes(liveRowBytes(p), reach);
-           },
-           constant(256)}};
+          registerModeKnob(architecture, 1, knobSet(Sg0, Sg1),
+                           [&](const Point &p, Reach reach) {
+                             return registerModes(architecture, liveRowBytes(p),
+                                                  reach);
+                           })};
 }
 
-std::vector<Rule> rowRules(const RowReduction &rows) {
+/// Subgroups that share a row meet in SLM at most three times, each time with
+/// an f32 for each row and subgroup.
+static int64_t slmBytes(const Point &p) {
+  int64_t across = p[Wg1] / p[Sg1];
+  return across > 1 ? 3 * roundUp(4 * across * p[Wg0], kTensorAlignment) : 0;
+}
+
+std::vector<Rule> rowRules(const RowReduction &rows,
+                           const Architecture &architecture) {
   return {{"chunk-size", Rule::Hardware, knobSet(Inst1),
            [&](const Point &p, std::string *why) {
-             int64_t most = kMaxMessageBytes / byteSize(rows.dtype);
+             int64_t most = architecture.scatteredBytes / byteSize(rows.dtype);
              return require(isPowerOfTwo(p[Inst1]) && kLanes <= p[Inst1] &&
                                 p[Inst1] <= most,
                             why, "inst_1 = ", p[Inst1], ", but a message of ",
@@ -67,10 +74,15 @@ std::vector<Rule> rowRules(const RowReduction &rows) {
           multipleRule("instruction-tile", "inst_1", Inst1, "sg_1", Sg1),
           multipleRule("subgroup-tile", "sg_1", Sg1, "wg_1", Wg1),
           multipleRule("subgroup-tile", "sg_0", Sg0, "wg_0", Wg0),
-          registerModeRule(Grf),
+          registerModeRule(architecture, Grf),
           {"workgroup-size", Rule::Hardware, knobSet(Sg1, Wg1, Sg0, Wg0, Grf),
-           [](const Point &p, std::string *why) {
-             return fitsOneCore(p[Wg0] / p[Sg0], p[Wg1] / p[Sg1], p[Grf], why);
+           [&](const Point &p, std::string *why) {
+             return fitsOneCore(architecture, p[Wg0] / p[Sg0], p[Wg1] / p[Sg1],
+                                p[Grf], why);
+           }},
+          {"slm-size", Rule::Hardware, knobSet(Sg1, Wg1, Wg0),
+           [&](const Point &p, std::string *why) {
+             return fitsSlm(architecture, slmBytes(p), why);
            }},
           {"tile-limit", Rule::Limit, knobSet(Sg0, Sg1),
            [](const Point &p, std::string *why) {

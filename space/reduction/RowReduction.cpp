@@ -43,8 +43,8 @@ class RowKernel : public Kernel {
 public:
   RowKernel(const Problem &problem, const Target &gpu)
       : Kernel(problem, gpu), rows(problem) {
-    knobs = rowKnobs(rows);
-    rules = rowRules(rows);
+    knobs = rowKnobs(rows, target.architecture);
+    rules = rowRules(rows, target.architecture);
   }
 
   std::vector<Tensor> tensors() const override { return rows.tensors(); }
@@ -59,6 +59,8 @@ public:
       all[tensor.name] = rowLayout(p);
     return all;
   }
+
+  bool isLaneLevel(const Point &) const override { return true; }
 
   std::string summary(const Point &p) const override {
     return cat("wg ", p[Wg0], "x", p[Wg1], ", sg ", p[Sg0], "x", p[Sg1],
@@ -124,13 +126,15 @@ static void drawShapes(Problem &problem, std::mt19937_64 &random) {
 }
 
 Family rowFamily(std::string name) {
-  return {
-      std::move(name),
-      {{.name = "shape", .kind = Key::SizeList, .required = true},
-       {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16", "f32"}}},
-      complete,
-      bind,
-      drawShapes};
+  return {.name = std::move(name),
+          .keys = {{.name = "shape", .kind = Key::SizeList, .required = true},
+                   {.name = "dtype",
+                    .kind = Key::Type,
+                    .choices = {"f16", "bf16", "f32"}}},
+          .complete = complete,
+          .bind = bind,
+          .drawShapes = drawShapes,
+          .selfTestKeys = {{"shape", Shape{8192, 4096}}}};
 }
 
 } // namespace xetune

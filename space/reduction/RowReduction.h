@@ -49,9 +49,12 @@ inline int64_t liveRowBytes(const Point &p) {
 
 Family rowFamily(std::string name);
 
-// The family's parts. The knobs and the rules keep a reference to `rows`.
-std::vector<Knob> rowKnobs(const RowReduction &rows);
-std::vector<Rule> rowRules(const RowReduction &rows);
+// The family's parts. The knobs and the rules keep references to their
+// arguments.
+std::vector<Knob> rowKnobs(const RowReduction &rows,
+                           const Architecture &architecture);
+std::vector<Rule> rowRules(const RowReduction &rows,
+                           const Architecture &architecture);
 Estimate estimateRows(const RowReduction &rows, const Target &target,
                       const Point &p, const BinaryInfo *binary);
 

@@ -26,7 +26,7 @@ static double instructionsPerElement(const RowReduction &rows, double passes) {
 static bool staysCached(const RowReduction &rows, const Target &gpu,
                         const Point &p, const RowTiling &tiling) {
   double together =
-      gpu.xeCores * std::floor(double(maxSubgroups(p[Grf])) /
+      gpu.xeCores * std::floor(double(gpu.architecture.threadsPerCore(p[Grf])) /
                                double(tiling.across * tiling.down));
   double inFlight = std::min(double(rows.count), together * p[Wg0]);
   return inFlight * double(rows.length * byteSize(rows.dtype)) <=

@@ -73,6 +73,7 @@ Family concatFamily() {
       {{.name = "inputs", .kind = Key::ShapeList, .required = true},
        {"axis", Key::Axis},
        copiedTypeKey()},
+      {{"inputs", Shapes{{8192, 2048}, {8192, 2048}}}, {"axis", 1}},
       drawInputs);
 }
 

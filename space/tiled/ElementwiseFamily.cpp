@@ -29,7 +29,7 @@ Family elementwiseFamily() {
         .choices = bodyNames()},
        {.name = "shape", .kind = Key::SizeList, .required = true},
        {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16", "f32"}}},
-      drawShape);
+      {{"op", "add"}, {"shape", Shape{8192, 4096}}}, drawShape);
 }
 
 } // namespace xetune

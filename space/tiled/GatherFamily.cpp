@@ -16,10 +16,12 @@ static TiledOp describeGather(const Problem &problem) {
 
 Family gatherFamily() {
   return tiledFamily<describeGather>(
-      "gather", {{.name = "rows", .kind = Key::Size, .required = true},
-                 {.name = "cols", .kind = Key::Size, .required = true},
-                 {.name = "count", .kind = Key::Size, .required = true},
-                 copiedTypeKey()});
+      "gather",
+      {{.name = "rows", .kind = Key::Size, .required = true},
+       {.name = "cols", .kind = Key::Size, .required = true},
+       {.name = "count", .kind = Key::Size, .required = true},
+       copiedTypeKey()},
+      {{"rows", 8192}, {"cols", 4096}, {"count", 8192}});
 }
 
 } // namespace xetune

@@ -81,7 +81,8 @@ static std::string whyNoBlocksOf(const TiledOp &op, Shape &periods) {
   return {};
 }
 
-Messages::Messages(const TiledOp &op) {
+Messages::Messages(const TiledOp &op, const Architecture &architecture)
+    : architecture(architecture) {
   whyNoBlocks = whyNoBlocksOf(op, periods);
 
   int64_t common = 0;
@@ -97,7 +98,7 @@ Messages::Messages(const TiledOp &op) {
   for (int64_t chunk : chunkSizes() | std::views::reverse) {
     int64_t bytes = chunk * byteSize(op.type());
     if (common % chunk == 0 && (chunk == 1 || bytes % 4 == 0) &&
-        bytes * kLanes <= kMaxMessageBytes)
+        bytes * kLanes <= architecture.scatteredBytes)
       chunks.push_back(chunk);
   }
 }

@@ -6,8 +6,6 @@
 
 namespace xetune {
 
-/// A scattered message moves at most this much for its 16 lanes together.
-constexpr int64_t kMaxMessageBytes = 512;
 /// A block store has at most this many rows.
 constexpr int64_t kMaxStoredRows = 8;
 
@@ -27,7 +25,9 @@ Plane planeOf(const TiledOp &op, const Part &part, const Operand &operand);
 Shape denseStrides(const Shape &shape);
 
 struct Messages {
-  explicit Messages(const TiledOp &op);
+  Messages(const TiledOp &op, const Architecture &architecture);
+
+  const Architecture &architecture;
 
   /// Why block messages cannot be used. Empty if they can.
   std::string whyNoBlocks;

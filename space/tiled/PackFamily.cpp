@@ -8,7 +8,7 @@ static TiledOp describePack(const Problem &problem) {
 
 Family packFamily() {
   return tiledFamily<describePack, checkPacking>("pack", packingKeys(),
-                                                 drawPacking);
+                                                 largePacking(), drawPacking);
 }
 
 } // namespace xetune

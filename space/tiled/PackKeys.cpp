@@ -72,6 +72,12 @@ void checkPacking(Problem &problem) {
                      "outer_dims_perm");
 }
 
+Problem::Keys largePacking() {
+  return {{"shape", Shape{8192, 4096}},
+          {"inner_dims_pos", Shape{0, 1}},
+          {"inner_tiles", Shape{32, 32}}};
+}
+
 std::vector<Key> packingKeys() {
   return {{.name = "shape", .kind = Key::SizeList, .required = true},
           {.name = "inner_dims_pos", .kind = Key::AxisList, .required = true},

@@ -10,6 +10,8 @@ enum class Direction { Pack, Unpack };
 TiledOp describePacking(const Problem &problem, Direction direction);
 void checkPacking(Problem &problem);
 std::vector<Key> packingKeys();
+/// For `Family::selfTestKeys`.
+Problem::Keys largePacking();
 void drawPacking(Problem &problem, std::mt19937_64 &random);
 
 } // namespace xetune

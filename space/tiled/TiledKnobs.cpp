@@ -16,8 +16,6 @@ constexpr int32_t kMaxTile = 1 << 16;
 constexpr int64_t kFewestElements = 256, kUsualElements = 1 << 14,
                   kWideElements = 1 << 18;
 constexpr int64_t kUsualSubgroups = 16, kUsualMessages = 16;
-/// Half the largest register file, since stores need copies of what is loaded.
-constexpr int64_t kUsualHeldBytes = 128 * kRegisterBytes;
 /// Below this, a tile that starts again at each input gains nothing.
 constexpr int64_t kLeastRestartedTile = 8;
 
@@ -40,9 +38,15 @@ private:
   std::array<int64_t, 2> fullestMessage(const Point &p, int64_t chunk) const;
   bool suits(const Point &p, int64_t chunk) const;
   int64_t heldBytes(const Point &p) const;
+  /// Half the largest register file, since stores need copies of what is
+  /// loaded.
+  int64_t usualHeldBytes() const {
+    return architecture.registerFileBytes() / 2;
+  }
 
   const TiledOp &op;
   const Messages &messages;
+  const Architecture &architecture = messages.architecture;
   TiledKnobs k;
   int last;
   /// For each dimension, the tile that covers any part.
@@ -180,7 +184,9 @@ KnobValues Offers::subgroupTiles(int dim, const Point &p, Reach reach) const {
   int32_t tile = p[TiledKnobs::wg(dim)];
   int64_t subgroups = std::max(
       volume(p, TiledKnobs::wg(0), dim) / volume(p, k.sg(0), dim), int64_t{1});
-  int64_t most = reach == Reach::Wide ? maxSubgroups(128) : kUsualSubgroups;
+  int64_t most = reach == Reach::Wide
+                     ? architecture.maxSubgroups(architecture.fewestRegisters())
+                     : kUsualSubgroups;
   KnobValues sizes;
   for (int32_t count : divisors(tile, std::max(most / subgroups, int64_t{1})))
     sizes.insert(sizes.begin(), tile / count);
@@ -193,7 +199,7 @@ KnobValues Offers::subgroupTiles(int dim, const Point &p, Reach reach) const {
     std::erase_if(sizes, [&, tried = p](int32_t size) mutable {
       tried[k.sg(last)] = size;
       return (size < tile && size < kLanes) ||
-             heldBytes(tried) > kUsualHeldBytes ||
+             heldBytes(tried) > usualHeldBytes() ||
              std::ranges::none_of(messages.chunks, [&](int64_t chunk) {
                return suits(tried, chunk);
              });
@@ -218,7 +224,7 @@ KnobValues Offers::instructionTiles(int dim, const Point &p,
   int32_t tile = p[k.sg(dim)];
   int64_t chunk = p[k.chunk];
   if (reach == Reach::Wide)
-    return divisors(tile, kMaxMessageBytes);
+    return divisors(tile, architecture.scatteredBytes);
   if (chunk != kBlockChunk)
     return {int32_t(fullestMessage(p, chunk)[dim == last])};
   KnobValues sizes = divisors(std::gcd(tile, dim == last ? 64 : 32));
@@ -234,14 +240,19 @@ int64_t Offers::heldBytes(const Point &p) const {
          std::ssize(op.parts.front().inputs);
 }
 
-/// With little to hold, the larger mode only halves the threads.
+/// With little to hold, a larger mode only leaves fewer threads.
 KnobValues Offers::registers(const Point &p, Reach reach) const {
   int64_t bytes = heldBytes(p);
   if (reach == Reach::Wide)
-    return registerModes(bytes);
-  if (bytes > kUsualHeldBytes / 2)
-    return {256};
-  return bytes > kUsualHeldBytes / 4 ? KnobValues{128, 256} : KnobValues{128};
+    return registerModes(architecture, bytes);
+  // The smallest that they at most half fill; and the next, if a quarter.
+  KnobValues modes;
+  for (int32_t grf : architecture.registerModes)
+    if (2 * bytes <= grf * kRegisterBytes ||
+        grf == architecture.mostRegisters())
+      if (modes.empty() || 4 * bytes > modes.back() * kRegisterBytes)
+        modes.push_back(grf);
+  return modes;
 }
 
 std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages) {
@@ -254,8 +265,7 @@ std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages) {
     KnobSet earlier = (1U << knobs.size()) - 1;
     KnobSet needs =
         group == Tiles ? earlier : earlier >> k.firstSg << k.firstSg;
-    knobs.push_back({std::move(name), min, max, group,
-                     group == Registers ? k.all(k.sg(0)) : needs,
+    knobs.push_back({std::move(name), min, max, group, needs,
                      [=](const Point &p, Reach reach) {
                        return std::invoke(list, *offers, dim..., p, reach);
                      }});
@@ -272,8 +282,9 @@ std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages) {
   for (int dim = 0; dim < k.rank; ++dim)
     add(cat("inst_", dim), 1, kMaxTile, Instructions, &Offers::instructionTiles,
         dim);
-  add("grf", 128, 256, Registers, &Offers::registers);
-  knobs.back().neutral = constant(256);
+  knobs.push_back(
+      registerModeKnob(messages.architecture, Registers, k.all(k.sg(0)),
+                       std::bind_front(&Offers::registers, offers)));
   return knobs;
 }
 

@@ -70,19 +70,24 @@ std::unique_ptr<Kernel> bindTiled(TiledOp op, const Problem &problem,
 template <TiledOp (*Describe)(const Problem &),
           void (*Check)(Problem &) = nullptr>
 Family tiledFamily(std::string name, std::vector<Key> keys,
+                   Problem::Keys selfTestKeys,
                    decltype(Family::drawShapes) drawShapes = nullptr) {
-  return {std::move(name), std::move(keys),
-          [](Problem &problem) {
-            problem.keys.try_emplace("dtype", "f16");
-            if constexpr (Check != nullptr)
-              Check(problem);
-            for (const Tensor &tensor : Describe(problem).tensors())
-              checkSize(tensor);
-          },
-          [](const Problem &problem, const Target &target) {
-            return bindTiled(Describe(problem), problem, target);
-          },
-          drawShapes};
+  return {.name = std::move(name),
+          .keys = std::move(keys),
+          .complete =
+              [](Problem &problem) {
+                problem.keys.try_emplace("dtype", "f16");
+                if constexpr (Check != nullptr)
+                  Check(problem);
+                for (const Tensor &tensor : Describe(problem).tensors())
+                  checkSize(tensor);
+              },
+          .bind =
+              [](const Problem &problem, const Target &target) {
+                return bindTiled(Describe(problem), problem, target);
+              },
+          .drawShapes = drawShapes,
+          .selfTestKeys = std::move(selfTestKeys)};
 }
 
 } // namespace xetune

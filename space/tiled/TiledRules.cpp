@@ -49,30 +49,32 @@ static void addTileRules(Rules &rules, TiledKnobs k) {
   }
 }
 
-static bool fitsCore(const Point &p, TiledKnobs k, int64_t grf,
-                     std::string *why) {
+static bool fitsCore(const Architecture &architecture, const Point &p,
+                     TiledKnobs k, int64_t grf, std::string *why) {
   double subgroups = tilesIn(p, k.rank, TiledKnobs::wg(0), k.sg(0));
-  return subgroups <= double(maxSubgroups(grf)) ||
+  return subgroups <= double(architecture.maxSubgroups(grf)) ||
          require(false, why, "a workgroup tile of ",
                  join(k.read(p, TiledKnobs::wg(0)), "x"), " in tiles of ",
                  join(k.read(p, k.sg(0)), "x"), " takes ",
                  int64_t(std::min(subgroups, 1e18)),
-                 " subgroups, but a workgroup has at most ", maxSubgroups(grf),
-                 " with grf = ", grf);
+                 " subgroups, but a workgroup has at most ",
+                 architecture.maxSubgroups(grf), " with grf = ", grf);
 }
 
-static void addResourceRules(Rules &rules, const TiledOp &op, TiledKnobs k) {
+static void addResourceRules(Rules &rules, const TiledOp &op,
+                             const Architecture &architecture, TiledKnobs k) {
+  int64_t fewest = architecture.fewestRegisters();
   KnobSet tiles = k.all(TiledKnobs::wg(0)) | k.all(k.sg(0));
-  rules.push_back(registerModeRule(k.grf));
+  rules.push_back(registerModeRule(architecture, k.grf));
   // The first of this pair lets enumeration stop before it chooses `grf`.
   rules.push_back({"workgroup-size", Rule::Hardware, tiles,
-                   [=](const Point &p, std::string *why) {
-                     return fitsCore(p, k, 128, why);
+                   [=, &architecture](const Point &p, std::string *why) {
+                     return fitsCore(architecture, p, k, fewest, why);
                    }});
   rules.push_back({"workgroup-size", Rule::Hardware, tiles | knobSet(k.grf),
-                   [=](const Point &p, std::string *why) {
-                     return !fitsCore(p, k, 128, nullptr) ||
-                            fitsCore(p, k, p[k.grf], why);
+                   [=, &architecture](const Point &p, std::string *why) {
+                     return !fitsCore(architecture, p, k, fewest, nullptr) ||
+                            fitsCore(architecture, p, k, p[k.grf], why);
                    }});
   rules.push_back(
       {"grid-size", Rule::Limit, k.all(TiledKnobs::wg(0)),
@@ -165,11 +167,12 @@ static void addChunkRules(Rules &rules, const TiledOp &op,
                    chunk * bytes,
                    " bytes, but a chunk above 1 is made of 32-bit words");
   });
+  int64_t most = messages.architecture.scatteredBytes;
   add("message-size", Rule::Hardware, [=](int64_t chunk, std::string *why) {
-    return require(chunk * bytes * kLanes <= kMaxMessageBytes, why, kLanes,
+    return require(chunk * bytes * kLanes <= most, why, kLanes,
                    " lanes with chunk = ", chunk, " move ",
                    chunk * bytes * kLanes, " bytes, but a message has at most ",
-                   kMaxMessageBytes);
+                   most);
   });
   add("chunk-run", Rule::Lowering, [&](int64_t chunk, std::string *why) {
     return std::ranges::all_of(messages.runs, [&](const Messages::Run &run) {
@@ -222,13 +225,15 @@ static void addBlockRules(Rules &rules, const TiledOp &op,
   int columns = k.inst(k.rank - 1);
   int64_t bits = 8 * byteSize(op.type());
   add("block-shape", Rule::Hardware, knobSet(rows, columns),
-      [=](const Point &p, std::string *why) {
-        return require(
-            messageFor(BlockOp::Read, bits, p[rows], p[columns]).has_value(),
-            why, "no block message loads ", p[rows], " by ", p[columns],
-            " elements of ", bits,
-            " bits; a message has up to 32 rows, in powers of two, of ",
-            bits == 32 ? "64" : "32 or 64", " bytes");
+      [=, &architecture = messages.architecture](const Point &p,
+                                                 std::string *why) {
+        return architecture.moves(BlockOp::Read, bits, p[rows], p[columns]) ||
+               (why &&
+                require(false, why, "no block message loads ", p[rows], " by ",
+                        p[columns], " elements of ", bits, " bits; ",
+                        describeBlockLimits(architecture),
+                        bits == 32 ? ", and a row has 16 elements of this size"
+                                   : ""));
       });
   add("block-one-row", Rule::Lowering, knobSet(rows),
       [=](const Point &p, std::string *why) {
@@ -255,7 +260,7 @@ std::vector<Rule> tiledRules(const TiledOp &op, const Messages &messages) {
   if (op.axis)
     rules.push_back(operandRangeRule(op, k));
   addTileRules(rules, k);
-  addResourceRules(rules, op, k);
+  addResourceRules(rules, op, messages.architecture, k);
   addChunkRules(rules, op, messages, k);
   addBlockRules(rules, op, messages, k);
   return rules;

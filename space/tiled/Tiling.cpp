@@ -63,7 +63,8 @@ static double distinctBytes(const Part &part, const Operand &input) {
 
 TiledKernel::TiledKernel(TiledOp described, const Problem &problem,
                          const Target &target)
-    : Kernel(problem, target), op(std::move(described)), messages(op),
+    : Kernel(problem, target), op(std::move(described)),
+      messages(op, this->target.architecture),
       leastRead(op.table ? double(op.table->bytes()) : 0) {
   knobs = tiledKnobs(op, messages);
   rules = tiledRules(op, messages);

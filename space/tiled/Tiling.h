@@ -67,6 +67,9 @@ public:
   double operations() const override;
   double bytesRead() const override { return leastRead; }
   std::map<std::string, Layout> layouts(const Point &p) const override;
+  bool isLaneLevel(const Point &p) const override {
+    return p[TiledKnobs(op).chunk] != kBlockChunk;
+  }
   std::string summary(const Point &p) const override;
   Estimate estimate(const Point &p, const BinaryInfo *binary) const override;
   std::vector<OutputPiece> samplePieces(const Point &p) const override;

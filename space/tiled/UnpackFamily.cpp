@@ -8,7 +8,7 @@ static TiledOp describeUnpack(const Problem &problem) {
 
 Family unpackFamily() {
   return tiledFamily<describeUnpack, checkPacking>("unpack", packingKeys(),
-                                                   drawPacking);
+                                                   largePacking(), drawPacking);
 }
 
 } // namespace xetune

@@ -66,7 +66,7 @@ static void stockTools(const KernelSource &source, const Ocloc &ocloc) {
        "-o", folder / "out.mlir"});
   writeFile(folder / "out.spv", embeddedSpirv(readFile(folder / "out.mlir")));
   execute({ocloc.path, "compile", "-spirv_input", "-file", folder / "out.spv",
-           "-device", "bmg-g21", "-options", source.buildFlags, "-out_dir",
+           "-device", "bmg-g21", "-options", source.buildFlags(), "-out_dir",
            folder.path()});
 }
 

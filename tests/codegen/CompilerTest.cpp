@@ -144,7 +144,7 @@ TEST(Ocloc, AnUndefinedSymbolIsAFailure) {
     spirv.replace(at, 5, "s8_s8");
   EXPECT_THAT(
       [&] {
-        ocloc->compile(spirv, "bmg-g21", candidate.source.buildFlags,
+        ocloc->compile(spirv, "bmg-g21", candidate.source.buildFlags(),
                        kCompileTimeout);
       },
       ThrowsMessage<CandidateError>(HasSubstr("s8_s8")));

@@ -26,11 +26,11 @@ TEST(IndexMap, AnOffsetTileCanOverhangItsOperand) {
   expectFootprint(second, {{2, 0}, {2, 4}}, {{0, 0}, {2, 4}}, true);
 }
 
-TEST(IndexMap, ReshapesOnlyTheDimensionsThatChange) {
-  IndexMap expand = reshapeMap({16, 64}, {16, 8, 8});
+TEST(IndexMap, SplitsAndMergesADimension) {
+  IndexMap expand = {step::Split{1, {8}}};
   expectFootprint(expand, {{8, 0}, {8, 64}}, {{8, 0, 0}, {8, 8, 8}}, true);
   expectFootprint(expand, {{8, 12}, {8, 12}}, {{8, 1, 0}, {8, 2, 8}}, false);
-  IndexMap collapse = reshapeMap({16, 8, 8}, {16, 64});
+  IndexMap collapse = {step::Merge{1, {8}}};
   expectFootprint(collapse, {{8, 2, 0}, {8, 4, 8}}, {{8, 16}, {8, 32}}, true);
   expectFootprint(collapse, {{0, 0, 4}, {8, 2, 4}}, {{0, 4}, {8, 12}}, false);
 }
@@ -81,7 +81,12 @@ TEST(IndexMap, AReshapedTileLiesInItsFootprint) {
       tile.extent.push_back(1 +
                             int64_t(random() % (extent - tile.origin.back())));
     }
-    auto [box, exact] = propagate(reshapeMap(from, to), tile);
+    IndexMap reshape;
+    for (size_t dim = 1; dim < from.size(); ++dim)
+      reshape.emplace_back(step::Merge{0, {from[dim]}});
+    for (size_t dim = to.size() - 1; dim > 0; --dim)
+      reshape.emplace_back(step::Split{0, {to[dim]}});
+    auto [box, exact] = propagate(reshape, tile);
     ASSERT_EQ(box.origin.size(), to.size());
     forEachTile(tile.extent, Shape(from.size(), 1), [&](const Shape &offset) {
       int64_t flat = 0;

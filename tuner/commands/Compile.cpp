@@ -24,7 +24,7 @@ static Json launchesOf(const Kernel &kernel, const KernelSource &source) {
     Json line = {{"name", launch.kernel},
                  {"grid", launch.grid},
                  {"block", launch.block},
-                 {"build_flags", source.buildFlags}};
+                 {"build_flags", source.buildFlags()}};
     for (const std::string &name : launch.arguments)
       line["arguments"].push_back(arguments.at(name));
     launches.push_back(line);
@@ -39,7 +39,7 @@ static void printSummary(const Kernel &kernel, const Point &point,
   for (const Launch &launch : source.launches)
     printLine(cat("  ", launch.kernel, "(", join(launch.arguments), "): grid ",
                   join(launch.grid, "x"), ", block ", join(launch.block, "x"),
-                  ", ", source.buildFlags));
+                  ", ", source.buildFlags()));
   if (!compiled.binary)
     return;
   const BinaryInfo &info = *compiled.binary;

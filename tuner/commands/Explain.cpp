@@ -22,6 +22,7 @@ static Json explanationJson(const Kernel &kernel,
     return line;
   Estimate estimate = kernel.estimate(explanation.point);
   line["layouts"] = layoutsOf(kernel, explanation.point);
+  line["lane_level"] = kernel.isLaneLevel(explanation.point);
   line["estimate_us"] = estimate.timeUs;
   line["bottleneck"] = estimate.bottleneck();
   for (const auto &[part, time] : estimate.parts())
@@ -31,8 +32,7 @@ static Json explanationJson(const Kernel &kernel,
 
 static void printLegal(const Kernel &kernel, const Point &point) {
   printLine("  " + formatConfig(kernel, point));
-  for (const auto &[tensor, layout] : kernel.layouts(point))
-    printLine(cat("  ", tensor, ": ", toString(layout)));
+  printLayouts(kernel, point);
   Estimate estimate = kernel.estimate(point);
   printLine(fmt::format(
       "Estimated for {}: {} in {:.2f} waves at {:.0f}% occupancy. "

@@ -47,6 +47,7 @@ private:
                  {"target", kernel.target.name},
                  {"config", kernel.toConfig(answer.point)},
                  {"layouts", layoutsOf(kernel, answer.point)},
+                 {"lane_level", kernel.isLaneLevel(answer.point)},
                  {"source", toString(answer.source)},
                  {"time_us", answer.timeUs},
                  {"device", trial ? Json(trial->series.device.name) : Json()},
@@ -59,8 +60,7 @@ private:
     printLine(cat(describe(kernel.problem), "\n  ",
                   provenance(answer, kernel.target), "\n  ",
                   formatConfig(kernel, answer.point)));
-    for (const auto &[tensor, layout] : kernel.layouts(answer.point))
-      printLine(cat("  ", tensor, ": ", toString(layout)));
+    printLayouts(kernel, answer.point);
   }
 
   RunOptions options;

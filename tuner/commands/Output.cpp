@@ -51,6 +51,14 @@ std::string formatConfig(const Kernel &kernel, const Point &point) {
   return cat("{", join(parts), "}");
 }
 
+void printLayouts(const Kernel &kernel, const Point &point) {
+  if (kernel.isLaneLevel(point))
+    printLine("  written at lane level, so these layouts describe the kernel "
+              "and were not compiled:");
+  for (const auto &[tensor, layout] : kernel.layouts(point))
+    printLine(cat("  ", tensor, ": ", toString(layout)));
+}
+
 Json layoutsOf(const Kernel &kernel, const Point &point) {
   Json layouts;
   for (const auto &[tensor, layout] : kernel.layouts(point))

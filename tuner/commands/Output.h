@@ -22,6 +22,8 @@ std::string formatRate(double rate);
 std::string formatConfig(const Kernel &kernel, const Point &point);
 
 /// Each tensor's layout attribute, as text.
+/// One indented line for each tensor.
+void printLayouts(const Kernel &kernel, const Point &point);
 Json layoutsOf(const Kernel &kernel, const Point &point);
 
 /// One shell word.

@@ -7,9 +7,6 @@
 
 namespace xetune {
 
-/// For configs without times that name no target. A time must name its own.
-constexpr const char *kDefaultTarget = "b580";
-
 using RecordVisitor = std::function<void(const Record &)>;
 /// Visits the same records on each call, with those of one series together.
 using RecordSource = std::function<void(const RecordVisitor &)>;

@@ -261,6 +261,7 @@ Record RecordParser::parse(Json in) {
     return Acceptance{.series = seriesOf(in, problem.problem),
                       .config = configOf(in, problem),
                       .label = need(in, "label")};
+  // A time must name its own target.
   in.emplace("target", kDefaultTarget);
   return Suggestion{.problem = problem.problem,
                     .target = targetOf(in),

@@ -35,7 +35,8 @@ static void readField(const Yaml &entry, const std::string &key,
       readField(inner, cat(key, ".", inner.key()), problem);
     // An empty map would leave no trace.
     if (key == "reference.config" && entry.entries().empty())
-      problem.keys[key + ".grf"] = int64_t{256};
+      problem.keys[key + ".grf"] =
+          int64_t{findTarget(kDefaultTarget).architecture.mostRegisters()};
   } else if (field == Field::Text) {
     problem.keys[key] = entry.text();
   } else if (field == Field::Number) {

@@ -73,13 +73,12 @@ static gpu::BinaryOp binaryFor(Operation *op, const Compiled &compiled) {
   auto b = OpBuilder::atBlockBegin(module.getBody());
   module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                   b.getUnitAttr());
-  // MLIR 22 knows two chips, and the driver compiles the SPIR-V for its own.
-  bool isPvc = compiled.kernel->target.oclocDevice.starts_with("pvc");
-  auto chip = xevm::XeVMTargetAttr::get(
-      b.getContext(), 2, "spirv64-unknown-unknown", isPvc ? "pvc" : "bmg");
+  auto chip =
+      xevm::XeVMTargetAttr::get(b.getContext(), 2, "spirv64-unknown-unknown",
+                                compiled.kernel->target.architecture.chip);
   DictionaryAttr properties = b.getDictionaryAttr(
       {b.getNamedAttr("build_flags",
-                      b.getStringAttr(candidate.source.buildFlags)),
+                      b.getStringAttr(candidate.source.buildFlags())),
        b.getNamedAttr("binary_hash", b.getStringAttr(candidate.hash))});
   Attribute object = gpu::ObjectAttr::get(
       chip, gpu::CompilationTarget::Binary,

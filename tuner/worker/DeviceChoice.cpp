@@ -42,7 +42,7 @@ Target defaultTarget(const std::string &device) {
   for (const Target &target : builtInTargets())
     if (std::ranges::count(target.pciIds, gpu.pciId))
       return target;
-  return findTarget("b580");
+  return findTarget(kDefaultTarget);
 }
 
 } // namespace xetune

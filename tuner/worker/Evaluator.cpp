@@ -13,6 +13,7 @@
 
 #include <cstring>
 #include <fcntl.h>
+#include <ranges>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <thread>
@@ -62,8 +63,7 @@ Json Evaluator::withCandidate(Json request, const Kernel &kernel,
 void Evaluator::checkMachine(Worker &worker, const Target &target,
                              bool withDevice) const {
   constexpr double kLeastSeconds = 60;
-  auto kernel = bindKernel(
-      canonical({"matmul", {{"m", 24}, {"n", 48}, {"k", 80}}}), target);
+  auto kernel = bindKernel(knownGoodProblem(), target);
   std::string reason;
   auto passes = [&](int64_t grf) {
     Point point = explain(*kernel, {{"grf", grf}}).point;
@@ -83,7 +83,8 @@ void Evaluator::checkMachine(Worker &worker, const Target &target,
   for (int pause : withDevice ? std::vector{0, 1, 2, 4} : std::vector{0}) {
     for (int i = 0; i < 20 * pause && !isInterrupted(); ++i)
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    if (std::ranges::any_of(std::array{256, 128}, passes))
+    if (std::ranges::any_of(
+            std::views::reverse(target.architecture.registerModes), passes))
       return;
   }
   throw MachineError(cat(withDevice ? device.info.selector + " cannot run"

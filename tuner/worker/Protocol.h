@@ -11,12 +11,17 @@
 
 namespace xetune {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, name, chip, registerModes,
+                                   enginesPerCore, registersPerEngine,
+                                   maxWorkgroupLanes, slmKb, blockRows,
+                                   blockRowBytes, scatteredBytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, name, description, oclocDevice,
-                                   pciIds, xeCores, clockMhz, dpasOpsPerClock,
-                                   memoryGbPerS, memoryGb, l2Mb, dpasEfficiency,
-                                   memoryEfficiency, l1BytesPerClock,
-                                   l2BytesPerClock, messageClocks, l1LatencyNs,
-                                   l2LatencyNs, memoryLatencyNs, launchUs)
+                                   architecture, pciIds, xeCores, clockMhz,
+                                   dpasOpsPerClock, memoryGbPerS, memoryGb,
+                                   l2Mb, dpasEfficiency, memoryEfficiency,
+                                   l1BytesPerClock, l2BytesPerClock,
+                                   messageClocks, l1LatencyNs, l2LatencyNs,
+                                   memoryLatencyNs, launchUs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version)
 
 /// The variable that names a worker's own temporary folder.

@@ -313,7 +313,7 @@ void AttentionWriter::write() {
 }
 
 KernelSource attentionSource(const Kernel &kernel, const Point &p) {
-  Attention attention(kernel.problem);
+  Attention attention(kernel);
   for (const auto &[tensor, layout] : attentionLayouts(attention, p))
     if (auto reason = whyNotDistributable(layout.sgData, layout))
       throw CandidateError(Status::CompileError, cat(tensor, ": ", *reason));

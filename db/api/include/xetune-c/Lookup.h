@@ -24,7 +24,8 @@ XetuneTunings *xetuneOpen(const char *const *databases, size_t count);
 void xetuneClose(XetuneTunings *tunings);
 
 /* `problem` is JSON, as in {"kernel":"matmul","m":64,"n":64,"k":64}. NULL for
- * the others means target "b580", device "gpu" and cache "cold". */
+ * the others means target "b580", device "gpu" and cache "cold". `target` may
+ * also be the path of a target file. */
 XetuneChoice *xetuneFind(const XetuneTunings *tunings, const char *problem,
                          const char *target, const char *device,
                          const char *cache);
@@ -36,7 +37,8 @@ void xetuneChoiceFree(XetuneChoice *choice);
 const char *xetuneChoiceSource(const XetuneChoice *choice);
 /* NaN unless measured or estimated. */
 double xetuneChoiceTimeUs(const XetuneChoice *choice);
-/* Whether it was tuned with another version of the lowering or of LLVM. */
+/* Whether it was tuned with another version of the lowering or of LLVM, or is
+ * an estimate that the model no longer gives. */
 bool xetuneChoiceIsStale(const XetuneChoice *choice);
 /* Whether a better stored config was passed over as illegal today. */
 bool xetuneChoiceSkippedIllegal(const XetuneChoice *choice);
@@ -47,6 +49,9 @@ bool xetuneChoiceKnob(const XetuneChoice *choice, const char *name,
 const char *xetuneChoiceKnobName(const XetuneChoice *choice, size_t index);
 /* A tensor's #xegpu.layout<...>, or NULL if there is no such tensor. */
 const char *xetuneChoiceLayout(const XetuneChoice *choice, const char *tensor);
+/* Whether the kernel is written at lane level. Its layouts then describe how it
+ * divides its work, but no compiler was given them. */
+bool xetuneChoiceIsLaneLevel(const XetuneChoice *choice);
 
 #ifdef __cplusplus
 }

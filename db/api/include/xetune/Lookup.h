@@ -19,6 +19,7 @@ struct Request {
   /// The kernel family and its keys, as in a run file.
   std::string kernel;
   std::map<std::string, Value> keys;
+  /// A built-in target's name, or the path of a target file.
   std::string target = "b580";
   /// "gpu" for the target itself, or "cpu" for times taken on this CPU.
   std::string device = "gpu";
@@ -33,7 +34,8 @@ struct Choice {
   std::string source;
   /// Only if measured or estimated.
   std::optional<double> timeUs;
-  /// Whether it was tuned with another version of the lowering or of LLVM.
+  /// Whether it was tuned with another version of the lowering or of LLVM, or
+  /// is an estimate that the model no longer gives.
   bool stale = false;
   /// Whether a better stored config was passed over as illegal today.
   bool skippedIllegal = false;
@@ -59,5 +61,10 @@ private:
 /// For each tensor, its `#xegpu.layout<...>` under a legal config.
 std::map<std::string, std::string>
 layoutsOf(const Request &request, const std::map<std::string, int64_t> &config);
+
+/// Whether xetune writes this kernel at lane level. Its layouts then describe
+/// how it divides its work, but no compiler was given them.
+bool isLaneLevel(const Request &request,
+                 const std::map<std::string, int64_t> &config);
 
 } // namespace xetune

@@ -1,0 +1,11 @@
+# docs/targets.md gives each key's meaning and source.
+architecture: xe2
+chip: bmg
+register_modes: [128, 256]
+engines_per_core: 8
+registers_per_engine: 1024
+max_workgroup_lanes: 1024
+slm_kb: 128
+block_rows: 32
+block_row_bytes: 64
+scattered_bytes: 512
