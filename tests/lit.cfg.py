@@ -22,7 +22,10 @@ config.environment["XETUNE_CACHE_DIR"] = os.path.join(build, "test-cache")
 # lit pastes paths unquoted, even into `rm -rf`, where a space would name another
 # folder. Here they get quotes, so a test must keep them out of its own.
 config.substitutions += [
-    ("%exits", "%root/tests/tuner/cli/Inputs/exits"),
+    ("%all", "%root/tests/support/holds each"),
+    ("%together", "%root/tests/support/holds together"),
+    ("%exits", "%root/tests/support/exits"),
+    ("%run-doc", "%root/tests/support/run-doc"),
     ("%root", shlex.quote(os.path.dirname(config.test_source_root))),
     ("%build", shlex.quote(build)),
     *((path, f'"{path}"') for path in ("%s", "%S", "%t")),

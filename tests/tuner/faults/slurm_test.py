@@ -118,7 +118,7 @@ class Submit(Case):
         self.assertEqual(call("squeue -h"), "")
 
     def test_the_manual(self):
-        run_doc = ROOT / "tests/tuner/history/Inputs/run-doc"
+        run_doc = ROOT / "tests/support/run-doc"
         variables = os.environ | {"PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}
         subprocess.run([run_doc, ROOT / "docs/slurm.md"], check=True, env=variables)
         wait_for_the_queue()

@@ -51,7 +51,7 @@ TEST_F(Race, FinalistsAreTheCloseOnes) {
 TEST_F(Race, QuietFinalsEndAtOnce) {
   Finals finals = runFinals({timed(1.02), timed(1), timed(1)}, std::nullopt);
   EXPECT_EQ(finals.winner, 1U);
-  EXPECT_THAT(finals.samples, Each(SizeIs(9)));
+  EXPECT_THAT(finals.samples, AllOf(SizeIs(3), Each(SizeIs(9))));
 }
 
 TEST_F(Race, NoisyFinalsDropLosersAndKeepToTheirBudget) {
@@ -67,7 +67,7 @@ TEST_F(Race, NoisyFinalsDropLosersAndKeepToTheirBudget) {
 
 TEST_F(Race, SlowKernelsGetShortFinals) {
   Finals finals = runFinals(std::vector(4, timed(5e6, 0.2)), std::nullopt);
-  EXPECT_THAT(finals.samples, Each(SizeIs(9)));
+  EXPECT_THAT(finals.samples, AllOf(SizeIs(4), Each(SizeIs(9))));
 }
 
 TEST_F(Race, DriftNeitherPicksTheWinnerNorHidesIt) {
@@ -93,7 +93,7 @@ TEST_F(Race, TheHolderLosesOnlyToAClearlyFasterConfig) {
 TEST_F(Race, ASamplerThatRunsOutEndsTheRace) {
   limit = 6;
   Finals finals = runFinals({timed(0.5), timed(1)}, 1);
-  EXPECT_THAT(finals.samples, Each(SizeIs(3)));
+  EXPECT_THAT(finals.samples, AllOf(SizeIs(2), Each(SizeIs(3))));
   EXPECT_EQ(finals.winner, 1U);
   EXPECT_THAT(screen(timed(1), 1), SizeIs(0));
 }
