@@ -5,6 +5,7 @@
 #include "space/Problem.h"
 #include "space/Text.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -16,8 +17,11 @@ struct Launch {
   std::string kernel;
   /// In workgroups, and in lanes.
   Dim3 grid, block;
-  /// Names of tensors and scratch buffers. Each is passed as one pointer.
+  /// Names of tensors, scratch buffers and scalars.
   Words arguments;
+  /// The grid as expressions of the integer scalars, if it depends on any.
+  /// `grid` is then their value for `KernelSource::scalars`.
+  Words gridExpressions;
 };
 
 /// XeGPU at any level, and how to run it. The launches run in order and are
@@ -26,11 +30,17 @@ struct KernelSource {
   std::string xegpu;
   std::vector<Launch> launches;
   std::vector<Tensor> scratch;
+  std::vector<Scalar> scalars;
   /// The register mode.
   int64_t grf = 0;
   /// For a user's own kernel, the file whose lines errors point at.
   std::string file;
 
+  /// Null if the argument is a tensor.
+  const Scalar *findScalar(const std::string &name) const {
+    auto found = std::ranges::find(scalars, name, &Scalar::name);
+    return found == scalars.end() ? nullptr : &*found;
+  }
   /// What asks a driver or ocloc for the register mode.
   std::string buildFlags() const {
     return cat("-cl-intel-", grf, "-GRF-per-thread");

@@ -30,6 +30,8 @@ static auto withType(ElementType type, const Visit &visit) {
   case ElementType::I8:
     return visit(int8_t());
   case ElementType::U8:
+  case ElementType::F8E8M0:
+  case ElementType::F4E2M1:
     return visit(uint8_t());
   case ElementType::I32:
     return visit(int32_t());
@@ -48,8 +50,8 @@ static T narrow(double value) {
     return T(float(value));
 }
 
-Buffer::Buffer(Tensor tensor)
-    : described(std::move(tensor)),
+Buffer::Buffer(const Tensor &tensor)
+    : described(tensor.stored()),
       data(static_cast<std::byte *>(std::aligned_alloc(
                kTensorAlignment, roundUp(described.bytes(), kTensorAlignment))),
            std::free),
@@ -106,7 +108,9 @@ void Buffer::generate(
 
 void Buffer::fill(Fill kind, uint64_t seed) {
   ElementType type = described.type;
-  if (kind == Fill::SmallIntegers)
+  if (type == ElementType::U8)
+    fillBetween(0, UINT8_MAX, seed);
+  else if (kind == Fill::SmallIntegers)
     fillBetween(-2, 2, seed);
   else if (kind == Fill::Wide)
     generate(seed, [&](int64_t, RandomStream &r) { return r.wide(type); });

@@ -10,10 +10,11 @@
 
 namespace xetune {
 
-/// A tensor in host memory, aligned for block I/O.
+/// A tensor in host memory, aligned for block I/O. Its elements are those of
+/// `Tensor::stored`.
 class Buffer {
 public:
-  explicit Buffer(Tensor tensor);
+  explicit Buffer(const Tensor &tensor);
 
   Buffer clone() const;
 
@@ -32,7 +33,8 @@ public:
   /// Sets every element to a NaN or to a huge value that no kernel computes.
   void poison();
 
-  /// The three sets of inputs that verify a kernel.
+  /// The three sets of inputs that verify a kernel. Bytes of codes take any
+  /// value in each.
   enum class Fill {
     /// Floats of moderate size, and integers from -128 to 127.
     Random,

@@ -58,8 +58,6 @@ public:
   const DeviceInfo info;
   virtual bool runsSamples() const { return false; }
   virtual std::unique_ptr<Program> load(const Candidate &candidate) = 0;
-  /// Runs a trivial kernel, and throws a `MachineError` if even that fails.
-  virtual void checkHealth() {}
 };
 
 /// The built-in device, then each OpenCL device that can load SPIR-V.

@@ -27,7 +27,7 @@ Verifier::Verifier(const Kernel &kernel, uint64_t seed)
   int64_t elements = 0;
   for (const Tensor &tensor : kernel.tensors()) {
     bytes += tensor.bytes();
-    elements += tensor.access == Access::Read ? 0 : product(tensor.shape);
+    elements += tensor.isOutput() ? product(tensor.shape) : 0;
   }
   int64_t draws =
       bytes > kSmallBytes
@@ -51,9 +51,9 @@ Verifier::Inputs Verifier::makeInputs(Buffer::Fill fill, int64_t draw) const {
                .fill = fill,
                .seed = seeds.bits(),
                .given = inputs.given});
-  if (const Buffer &output = inputs.buffers.back();
-      output.tensor().access == Access::ReadWrite)
-    inputs.initial = output.clone();
+  for (const Buffer &buffer : inputs.buffers)
+    if (buffer.tensor().access == Access::ReadWrite)
+      inputs.initial.emplace(buffer.tensor().name, buffer.clone());
   return inputs;
 }
 
@@ -66,19 +66,27 @@ Buffer &Verifier::supply(const std::string &name) {
     if (tensor.access == Access::Write)
       continue;
     if (tensor.name == name)
-      return tensor.access == Access::Read ? buffer : *random.initial;
+      return tensor.isOutput() ? random.initial.at(name) : buffer;
     names.push_back(tensor.name);
   }
   throw InputError(unknownWord("input", name, names));
 }
 
 /// Nothing that an earlier run left may pass for this one's result.
-void Verifier::resetOutput(Inputs &inputs) {
-  Buffer &output = inputs.buffers.back();
-  if (inputs.initial)
-    std::ranges::copy(inputs.initial->bytes(), output.mutableBytes().begin());
-  else
-    output.poison();
+void Verifier::resetOutputs(Inputs &inputs) {
+  for (Buffer &buffer : inputs.buffers) {
+    const Tensor &tensor = buffer.tensor();
+    if (tensor.access == Access::ReadWrite)
+      std::ranges::copy(inputs.initial.at(tensor.name).bytes(),
+                        buffer.mutableBytes().begin());
+    else if (tensor.access == Access::Write)
+      buffer.poison();
+  }
+}
+
+static OutputPiece allOf(const Buffer &output) {
+  const Shape &shape = output.tensor().shape;
+  return {.origin = Shape(shape.size()), .extent = shape};
 }
 
 static const char *nameOf(Buffer::Fill fill) {
@@ -87,10 +95,10 @@ static const char *nameOf(Buffer::Fill fill) {
   return fill == Buffer::Fill::Wide ? "inputs of wide range" : "random inputs";
 }
 
-/// With no pieces, checks the whole output.
+/// With no pieces, checks the whole outputs.
 void Verifier::check(Inputs &inputs, Program &program,
                      const std::vector<OutputPiece> &pieces, bool runAll) {
-  resetOutput(inputs);
+  resetOutputs(inputs);
   auto expect = [&](const OutputPiece &piece) {
     return reference({.kernel = kernel,
                       .problem = kernel.problem,
@@ -99,21 +107,23 @@ void Verifier::check(Inputs &inputs, Program &program,
                       .extent = piece.extent,
                       .fill = inputs.fill});
   };
-  const Buffer &output = inputs.buffers.back();
+  std::vector<const Buffer *> outputs;
+  for (const Buffer &buffer : inputs.buffers)
+    if (buffer.tensor().isOutput())
+      outputs.push_back(&buffer);
   const char *kind =
       inputs.given.empty() ? nameOf(inputs.fill) : "the given inputs";
 
   if (pieces.empty()) {
-    const Shape &shape = output.tensor().shape;
-    OutputPiece all{.origin = Shape(shape.size()), .extent = shape};
     if (!inputs.whole)
-      inputs.whole = expect(all);
+      inputs.whole = expect(allOf(*outputs.front()));
     program.run(inputs.buffers);
-    compare(output, all, *inputs.whole, kind);
+    for (size_t i = 0; i < outputs.size(); ++i)
+      compare(*outputs[i], allOf(*outputs[i]), inputs.whole->at(i), kind);
     return;
   }
 
-  std::vector<Expected> expected;
+  std::vector<ExpectedOutputs> expected;
   WorkgroupSample sample(pieces.front().workgroups.size());
   for (const OutputPiece &piece : pieces) {
     expected.push_back(expect(piece));
@@ -122,13 +132,14 @@ void Verifier::check(Inputs &inputs, Program &program,
   }
   program.run(inputs.buffers, runAll ? nullptr : &sample);
   for (size_t i = 0; i < pieces.size(); ++i)
-    compare(output, pieces[i], expected[i], kind);
+    for (size_t j = 0; j < outputs.size(); ++j)
+      compare(*outputs[j], pieces[i], expected[i].at(j), kind);
 }
 
 std::string Verifier::verify(const Device &device, Program &program,
                              const Point &point) {
   bool runAll = whole || !device.runsSamples();
-  int64_t elements = product(random.buffers.back().tensor().shape);
+  int64_t elements = product(outputsOf(kernel.tensors()).front().shape);
   std::vector<OutputPiece> pieces;
   if (kernel.operations() >
           (runAll ? kMaxReferenceOperations : kMaxOperationsOnCpu) ||

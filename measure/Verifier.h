@@ -24,22 +24,22 @@ public:
   /// The buffer in which to put an input, in place of the random one.
   Buffer &supply(const std::string &name);
 
-  /// The random inputs, and the output that the last run made of them.
+  /// The random inputs, and the outputs that the last run made of them.
   Buffers &buffers() { return random.buffers; }
 
 private:
   struct Inputs {
     Buffer::Fill fill;
     Buffers buffers;
-    /// The whole output, kept for later candidates.
-    std::optional<Expected> whole;
+    /// The whole outputs, kept for later candidates.
+    std::optional<ExpectedOutputs> whole;
     Words given;
-    /// What an output that is also read holds before each run.
-    std::optional<Buffer> initial;
+    /// By name, what each output that is also read holds before a run.
+    std::map<std::string, Buffer> initial;
   };
 
   Inputs makeInputs(Buffer::Fill fill, int64_t draw = 0) const;
-  static void resetOutput(Inputs &inputs);
+  static void resetOutputs(Inputs &inputs);
   void check(Inputs &inputs, Program &program,
              const std::vector<OutputPiece> &pieces, bool runAll);
 

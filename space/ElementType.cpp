@@ -19,7 +19,8 @@ static const std::vector<std::vector<std::string>> &spellings() {
 }
 
 std::string toString(ElementType type) {
-  return spellings()[size_t(type == ElementType::U8 ? ElementType::I8 : type)]
+  return spellings()[size_t(storageOf(type) == ElementType::U8 ? ElementType::I8
+                                                               : type)]
       .front();
 }
 

@@ -6,19 +6,35 @@
 
 namespace xetune {
 
-/// `U8` is for packed codes and exponents. MLIR calls it i8, and no problem key
-/// can name it.
-enum class ElementType { F16, BF16, F32, I8, I32, U8 };
+/// The last two are MXFP4's scales and codes. A kernel gets them as `U8`, which
+/// MLIR calls i8. No problem key can name these three.
+enum class ElementType { F16, BF16, F32, I8, I32, U8, F8E8M0, F4E2M1 };
 
-constexpr int64_t byteSize(ElementType type) {
-  if (type == ElementType::I8 || type == ElementType::U8)
-    return 1;
-  return type == ElementType::F16 || type == ElementType::BF16 ? 2 : 4;
+constexpr int64_t bitWidth(ElementType type) {
+  constexpr int64_t kWidths[] = {16, 16, 32, 8, 32, 8, 8, 4};
+  return kWidths[size_t(type)];
 }
 
-constexpr bool isInteger(ElementType type) { return type >= ElementType::I8; }
+/// The type of the elements in memory that hold values of `type`.
+constexpr ElementType storageOf(ElementType type) {
+  return type > ElementType::U8 ? ElementType::U8 : type;
+}
 
-/// MLIR's name for the type.
+/// The size of one such element.
+constexpr int64_t byteSize(ElementType type) {
+  return bitWidth(storageOf(type)) / 8;
+}
+
+/// How many values share one.
+constexpr int32_t packingOf(ElementType type) {
+  return int32_t(bitWidth(storageOf(type)) / bitWidth(type));
+}
+
+constexpr bool isInteger(ElementType type) {
+  return type >= ElementType::I8 && type <= ElementType::U8;
+}
+
+/// MLIR's name for the type as it is stored.
 std::string toString(ElementType type);
 
 /// Takes MLIR's names and the frameworks' ones (FP16, float16, half).

@@ -160,7 +160,7 @@ std::unique_ptr<Kernel> bindKernel(const Problem &problem,
 
 void checkSize(const Tensor &tensor) {
   auto bytes = double(byteSize(tensor.type));
-  for (int64_t extent : tensor.shape)
+  for (int64_t extent : tensor.stored().shape)
     bytes *= double(extent);
   if (bytes > double(kMaxTensorBytes))
     throw InputError(cat("tensor ", tensor.name, " of ",

@@ -61,7 +61,7 @@ struct Violation {
   Rule::Basis basis;
 };
 
-/// A box of the output, and the workgroups of each launch that compute it.
+/// A box of each output, and the workgroups of each launch that compute it.
 struct OutputPiece {
   Shape origin, extent;
   std::vector<std::vector<std::array<int64_t, 3>>> workgroups;
@@ -80,7 +80,7 @@ public:
   std::vector<Knob> knobs;
   std::vector<Rule> rules;
 
-  /// The kernel's arguments. The last one is the output.
+  /// The kernel's tensors, of which at least one is an output.
   virtual std::vector<Tensor> tensors() const = 0;
   /// The useful arithmetic operations, without padding.
   virtual double operations() const = 0;
@@ -100,7 +100,7 @@ public:
     return estimate(point, binary ? &*binary : nullptr);
   }
   /// The corners, edges and middle of the output, to verify a problem that is
-  /// too large to run in full.
+  /// too large to run in full. Its outputs must then have one shape.
   virtual std::vector<OutputPiece> samplePieces(const Point &) const = 0;
 
   size_t knobIndex(const std::string &name) const;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "space/ElementType.h"
-#include "space/Math.h"
+#include "space/Signature.h"
 
 #include <map>
 #include <string>
@@ -30,18 +29,6 @@ struct Problem {
 
 /// Knob name to value.
 using Config = std::map<std::string, int64_t>;
-
-enum class Access { Read, Write, ReadWrite };
-
-/// A dense, row-major kernel argument.
-struct Tensor {
-  std::string name;
-  ElementType type;
-  Shape shape;
-  Access access = Access::Read;
-
-  int64_t bytes() const { return product(shape) * byteSize(type); }
-};
 
 /// A label for people, such as "matmul m=32 n=16 k=64 f16 out=f32 bias+relu".
 std::string describe(const Problem &problem);

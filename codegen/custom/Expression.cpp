@@ -4,6 +4,7 @@
 #include "space/Text.h"
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -61,6 +62,22 @@ std::string Expression::bindings(const Point &point) const {
   for (const auto &[name, step] : uses)
     parts.push_back(cat(name, " = ", int64_t(leafValue(steps[step], point))));
   return join(parts);
+}
+
+std::string Expression::specialized(const Point &point,
+                                    const Words &kept) const {
+  auto isWordy = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  std::string text;
+  for (llvm::StringRef rest = written; !rest.empty();) {
+    std::string word =
+        (isWordy(rest[0]) ? rest.take_while(isWordy) : rest.take_front()).str();
+    rest = rest.drop_front(word.size());
+    auto use = uses.find(word);
+    text += use == uses.end() || std::ranges::count(kept, word)
+                ? word
+                : cat(int64_t(leafValue(steps[use->second], point)));
+  }
+  return text;
 }
 
 template <typename Work>

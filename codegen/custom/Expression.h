@@ -24,6 +24,9 @@ public:
   int64_t wholeValue(const Point &point) const;
   /// The values of the names that it uses, as in "m = 4, wg_m = 8".
   std::string bindings(const Point &point) const;
+  bool mentions(const std::string &name) const { return uses.contains(name); }
+  /// The text, with the value in place of each name but those of `kept`.
+  std::string specialized(const Point &point, const Words &kept) const;
 
 private:
   std::string written;

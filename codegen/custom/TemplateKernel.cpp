@@ -25,8 +25,26 @@ static auto blamingKey(const std::string &key, const Work &work) {
   }
 }
 
-std::vector<Expression> TemplateKernel::parseAll(const Words &texts,
-                                                 const std::string &key) const {
+static std::map<std::string, double> valuesOf(const CustomSpec &spec) {
+  std::map<std::string, double> values(spec.sizes.begin(), spec.sizes.end());
+  for (const auto &[name, text] : spec.arguments)
+    values[name] = blamingKey("arguments." + name, [&] {
+      return Expression(text, {.sizes = spec.sizes}).value({});
+    });
+  return values;
+}
+
+/// A grid may also depend on the arguments that are whole numbers.
+static Scope withArguments(Scope scope,
+                           const std::map<std::string, double> &values) {
+  for (const auto &[name, value] : values)
+    if (std::abs(value) <= 0x1p53 && value == std::floor(value))
+      scope.sizes[name] = int64_t(value);
+  return scope;
+}
+
+static std::vector<Expression>
+parseAll(const Words &texts, const std::string &key, const Scope &scope) {
   std::vector<Expression> all;
   for (const std::string &each : texts)
     all.push_back(blamingKey(cat(key, ".", all.size()),
@@ -35,16 +53,18 @@ std::vector<Expression> TemplateKernel::parseAll(const Words &texts,
 }
 
 TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
-    : CustomKernel(problem, target), scope(scopeOf(*this)),
+    : CustomKernel(problem, target), values(valuesOf(spec)),
+      scope(scopeOf(*this)),
       text(blamingKey("file",
                       [&] { return Template(spec.text, spec.file, scope); })),
-      constraints(parseAll(spec.constraints, "constraints")),
-      grid(parseAll(spec.grid, "launch.grid")),
-      block(parseAll(spec.block, "launch.block")),
+      constraints(parseAll(spec.constraints, "constraints", scope)),
+      grid(parseAll(spec.grid, "launch.grid", withArguments(scope, values))),
+      block(parseAll(spec.block, "launch.block", scope)),
       reader(spec.file, this->target.architecture) {
   offerValues();
   addRules();
   findFirstInstance();
+  checkArguments();
   checkReference();
   if (!spec.operations.empty())
     operationCount = blamingKey("operations", [&] {
@@ -65,8 +85,8 @@ void TemplateKernel::offerValues() {
       };
   for (const auto &[name, listed] : spec.knobs)
     knobs[knobIndex(name)].values =
-        [values = std::vector<int32_t>(listed.begin(), listed.end())](
-            const Point &, Reach) { return values; };
+        [own = std::vector<int32_t>(listed.begin(), listed.end())](
+            const Point &, Reach) { return own; };
   // A mode that the user left out of the list is nobody's default.
   if (auto listed = spec.knobs.find("grf"); listed != spec.knobs.end())
     knobs[kGrf].neutral = [most = int32_t(std::ranges::max(listed->second))](
@@ -102,9 +122,9 @@ void TemplateKernel::findFirstInstance() {
   std::optional<Violation> failure;
   for (const Point &point : allowed) {
     Instance found = read(point);
-    if (!found.tensors.empty()) {
+    if (found.isRead()) {
       first = point;
-      arguments = found.tensors;
+      signature = found.signature;
       instances.emplace(point, std::move(found));
       return;
     }
@@ -135,18 +155,49 @@ void TemplateKernel::addRules() {
          }});
 }
 
+void TemplateKernel::checkArguments() const {
+  Words scalars;
+  for (const Scalar &scalar : signature.scalars)
+    scalars.push_back(scalar.name);
+  for (const auto &[name, value] : spec.arguments)
+    if (!std::ranges::count(scalars, name))
+      throw InputError(scalars.empty()
+                           ? "the kernel has no scalar argument"
+                           : unknownWord("scalar argument", name, scalars),
+                       "arguments." + name);
+}
+
+std::map<std::string, std::string> TemplateKernel::outputFiles() const {
+  if (spec.reference.output.empty())
+    return spec.reference.outputs;
+  return {{outputsOf(signature.tensors).front().name, spec.reference.output}};
+}
+
 void TemplateKernel::checkReference() const {
   const CustomReference &reference = spec.reference;
   Words inputs;
-  for (const Tensor &tensor : arguments)
+  Words outputs;
+  for (const Tensor &tensor : signature.tensors) {
     if (tensor.access != Access::Write)
       inputs.push_back(tensor.name);
+    if (tensor.isOutput())
+      outputs.push_back(tensor.name);
+  }
+  for (const auto &[name, path] : reference.outputs)
+    if (!std::ranges::count(outputs, name))
+      throw InputError(unknownWord("output", name, outputs),
+                       "reference.outputs." + name);
+  if (reference.isFiles() && outputFiles().size() < outputs.size())
+    throw InputError(
+        cat("the kernel writes ", join(outputs, " and "),
+            ", so the reference's 'outputs' needs a file for each"),
+        "reference");
   for (const auto &[name, path] : reference.inputs)
     if (!std::ranges::count(inputs, name))
       throw InputError(unknownWord("input", name, inputs),
                        "reference.inputs." + name);
   for (const std::string &name : inputs)
-    if (!reference.output.empty() && !reference.inputs.contains(name))
+    if (reference.isFiles() && !reference.inputs.contains(name))
       throw InputError(cat("the kernel reads ", name,
                            ", so the reference's 'inputs' needs a file for it"),
                        "reference");
@@ -187,7 +238,8 @@ Instance TemplateKernel::read(const Point &point) const {
       request.block = extentsOf(block, point);
     stage = kPlaceholderRule;
     request.text = text.fill(point);
-    request.arguments = arguments;
+    request.values = values;
+    request.signature = signature;
     return reader.read(request);
   } catch (const InputError &error) {
     return {.broken = {{stage, error.what()}}};
@@ -238,11 +290,24 @@ Estimate TemplateKernel::estimate(const Point &point,
 KernelSource TemplateKernel::source(const Point &point) const {
   std::scoped_lock lock(mutex);
   const Instance &found = instance(point);
-  if (found.tensors.empty())
+  if (!found.isRead())
     throw CandidateError(Status::CompileError,
                          violations(point).front().message);
+  Launch launch = found.launch;
+  Words scalars;
+  for (const Scalar &scalar : signature.scalars)
+    if (std::ranges::any_of(grid, [&](const Expression &size) {
+          return size.mentions(scalar.name);
+        }))
+      scalars.push_back(scalar.name);
+  if (!scalars.empty()) {
+    for (const Expression &size : grid)
+      launch.gridExpressions.push_back(size.specialized(point, scalars));
+    launch.gridExpressions.resize(launch.grid.size(), "1");
+  }
   return {.xegpu = text.fill(point),
-          .launches = {found.launch},
+          .launches = {launch},
+          .scalars = signature.scalars,
           .grf = point[kGrf],
           .file = spec.file};
 }
@@ -262,14 +327,14 @@ const LoweredReference &TemplateKernel::referenceFunction() const {
     return *loweredReference;
   if (reference.file.empty())
     return loweredReference.emplace(lowerReference(
-        text.fill(first), spec.file, reference.function, arguments));
+        text.fill(first), spec.file, reference.function, signature));
   return loweredReference.emplace(lowerReference(
       Template(reference.text, reference.file, {.sizes = spec.sizes}).fill({}),
-      reference.file, reference.function, arguments));
+      reference.file, reference.function, signature));
 }
 
 const Arithmetic &TemplateKernel::referenceArithmetic() const {
-  if (!spec.reference.output.empty())
+  if (spec.reference.isFiles())
     return firstInstance().arithmetic;
   return spec.reference.baseline.empty() ? referenceFunction().arithmetic
                                          : instance(baseline()).arithmetic;
@@ -277,7 +342,7 @@ const Arithmetic &TemplateKernel::referenceArithmetic() const {
 
 std::map<std::string, int64_t> TemplateKernel::indexExtents() const {
   std::map<std::string, int64_t> extents;
-  if (spec.reference.baseline.empty() && spec.reference.output.empty())
+  if (spec.reference.baseline.empty() && !spec.reference.isFiles())
     extents = referenceFunction().indexExtents;
   for (const auto &[name, extent] : firstInstance().indexExtents)
     extents.try_emplace(name, extent);

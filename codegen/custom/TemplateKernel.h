@@ -18,7 +18,7 @@ public:
   /// is a nested one, with a list's index last.
   TemplateKernel(const Problem &problem, const Target &target);
 
-  std::vector<Tensor> tensors() const override { return arguments; }
+  std::vector<Tensor> tensors() const override { return signature.tensors; }
   double operations() const override;
   std::map<std::string, Layout> layouts(const Point &point) const override;
   Estimate estimate(const Point &point,
@@ -28,6 +28,8 @@ public:
   const Instance &firstInstance() const { return instance(first); }
   /// The config that a reference of that kind names.
   Point baseline() const;
+  /// By name, the files of a reference of that kind.
+  std::map<std::string, std::string> outputFiles() const;
   const LoweredReference &referenceFunction() const;
   /// That of the reference function or the baseline; for files, the kernel's.
   const Arithmetic &referenceArithmetic() const;
@@ -36,22 +38,23 @@ public:
   std::map<std::string, int64_t> indexExtents() const;
 
 private:
-  std::vector<Expression> parseAll(const Words &texts,
-                                   const std::string &key) const;
   void offerValues();
   void addRules();
   void findFirstInstance();
+  void checkArguments() const;
   void checkReference() const;
   const Expression *brokenConstraint(const Point &point) const;
   Instance read(const Point &point) const;
   const Instance &instance(const Point &point) const;
 
+  /// What each scalar argument may take: a size, or a value of `arguments`.
+  std::map<std::string, double> values;
   Scope scope;
   Template text;
   std::vector<Expression> constraints, grid, block;
-  /// The first config that can be read. Every other must have its arguments.
+  /// The first config that can be read. Every other must have its signature.
   Point first{};
-  std::vector<Tensor> arguments;
+  Signature signature;
 
   mutable std::recursive_mutex mutex;
   mutable std::optional<double> operationCount;

@@ -141,7 +141,7 @@ void countWork(const Inspection &in, Instance &instance) {
   double perStep = inLoops.prefetches / work.steps;
   work.streams[0] = {1, perStep > 0 ? std::max(1.0, once.prefetches / perStep)
                                     : 0};
-  for (const Tensor &tensor : instance.tensors) {
+  for (const Tensor &tensor : instance.signature.tensors) {
     if (tensor.access != Access::Write)
       work.memoryReadBytes += double(tensor.bytes());
     if (tensor.access != Access::Read)

@@ -15,8 +15,19 @@ mlir::OwningOpRef<mlir::ModuleOp> parseUserFile(mlir::MLIRContext &context,
 void checkDialects(mlir::Operation *root, const std::string &file,
                    llvm::ArrayRef<llvm::StringRef> allowed);
 
-/// How many of the tensors are outputs of a 16-bit floating-point type.
-int narrowOutputsOf(const std::vector<Tensor> &tensors);
+/// Fills in the signature and the layouts. Throws `InputError`, with the line.
+void readSignature(mlir::gpu::GPUFuncOp kernel, const std::string &file,
+                   const InstanceRequest &request, Instance &instance);
+
+std::string describe(const Signature &signature);
+
+/// How many of the outputs have a 16-bit floating-point type.
+int narrowOutputsOf(const Signature &signature);
+
+/// By name, the `indexArguments` of a function with this signature.
+std::map<std::string, int64_t> indexTensors(mlir::Operation *function,
+                                            const Signature &signature,
+                                            const Arithmetic &arithmetic);
 
 struct Inspection {
   std::string file;

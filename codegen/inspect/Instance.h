@@ -22,13 +22,15 @@ struct InstanceRequest {
   /// By default, what the kernel's `known_block_size` or its layouts say.
   std::optional<Dim3> block;
   int64_t grf;
-  /// Those of other instances, which this one must have too, if any.
-  std::vector<Tensor> arguments;
+  /// By name, the values that scalar arguments may take.
+  std::map<std::string, double> values;
+  /// That of other instances, which this one must have too, if any.
+  Signature signature;
 };
 
 struct Instance {
   /// Empty if the instance cannot be read; `broken` then says why.
-  std::vector<Tensor> tensors;
+  Signature signature;
   std::vector<Violation> broken;
   Launch launch;
   /// For each argument, the layout of its first load or store that has one.
@@ -38,6 +40,8 @@ struct Instance {
   Arithmetic arithmetic;
   /// By name; see `indexArguments`.
   std::map<std::string, int64_t> indexExtents;
+
+  bool isRead() const { return !signature.order.empty(); }
 };
 
 class InstanceReader {

@@ -71,49 +71,64 @@ static std::string typeOf(const char *kind, const Tensor &tensor) {
              ">");
 }
 
-/// A function of the kernel's memrefs that calls the reference. One on tensors
-/// returns the output, and may also take its value from before.
+/// A function of the kernel's memrefs that calls the reference, and gives it
+/// the scalars' values. One on tensors returns the outputs, and may also take
+/// their values from before.
 static std::string callerOf(func::FuncOp function, const std::string &file,
-                            const std::vector<Tensor> &tensors) {
+                            const Signature &signature) {
+  const std::vector<Tensor> &tensors = signature.tensors;
   bool onTensors = function.getNumResults() > 0;
-  size_t passed = tensors.size();
-  if (onTensors && function.getNumArguments() < passed)
-    --passed;
+  bool takesOutputs =
+      !onTensors || function.getNumArguments() >= signature.order.size();
   Words parameters;
   Words operands;
   Words types;
-  std::string body;
-  for (const auto &[i, tensor] : llvm::enumerate(tensors)) {
-    parameters.push_back(cat("%m", i, ": ", typeOf("memref", tensor)));
-    if (i == passed)
-      break;
+  Words results;
+  Words resultTypes;
+  std::string before;
+  std::string after;
+  for (const auto &[i, name] : llvm::enumerate(signature.order)) {
+    auto tensor = std::ranges::find(tensors, name, &Tensor::name);
+    if (tensor == tensors.end()) {
+      const Scalar &scalar =
+          *std::ranges::find(signature.scalars, name, &Scalar::name);
+      before += cat("%s", i, " = arith.constant ", scalar.literal, " : ",
+                    scalar.type, "\n");
+      operands.push_back(cat("%s", i));
+      types.push_back(scalar.type);
+      continue;
+    }
+    std::string memref = typeOf("memref", *tensor);
+    std::string type = onTensors ? typeOf("tensor", *tensor) : memref;
+    parameters.push_back(cat("%m", i, ": ", memref));
+    if (onTensors && tensor->isOutput()) {
+      results.push_back(cat("%r", i));
+      resultTypes.push_back(type);
+      after += cat("%b", i, " = bufferization.to_buffer %r", i,
+                   " read_only : ", type, " to ", memref, "\nmemref.copy %b", i,
+                   ", %m", i, " : ", memref, " to ", memref, "\n");
+    }
+    if (tensor->isOutput() && !takesOutputs)
+      continue;
     operands.push_back(cat(onTensors ? "%t" : "%m", i));
-    types.push_back(typeOf(onTensors ? "tensor" : "memref", tensor));
+    types.push_back(type);
     if (onTensors)
-      body += cat("%t", i, " = bufferization.to_tensor %m", i,
-                  " restrict : ", typeOf("memref", tensor), " to ",
-                  types.back(), "\n");
+      before += cat("%t", i, " = bufferization.to_tensor %m", i,
+                    " restrict : ", memref, " to ", type, "\n");
   }
-  std::string result = onTensors ? typeOf("tensor", tensors.back()) : "()";
-  std::string wanted = cat("(", join(types), ") -> ", result);
-  std::string given;
-  llvm::raw_string_ostream(given) << function.getFunctionType();
-  if (given != wanted)
+  std::string wanted = cat(
+      "(", join(types), ") -> ",
+      results.size() == 1 ? resultTypes[0] : cat("(", join(resultTypes), ")"));
+  if (debugString(function.getFunctionType()) != wanted)
     throw InputError(located(file, function.getLoc(),
                              cat("the reference must have the type ", wanted,
                                  ", as the kernel does")));
-
-  body += cat(onTensors ? "%r = " : "", "func.call ",
-              debugString(FlatSymbolRefAttr::get(function.getSymNameAttr())),
-              "(", join(operands), ") : ", wanted, "\n");
-  if (onTensors)
-    body += cat("%b = bufferization.to_buffer %r read_only : ", result, " to ",
-                typeOf("memref", tensors.back()), "\nmemref.copy %b, %m",
-                tensors.size() - 1, " : ", typeOf("memref", tensors.back()),
-                " to ", typeOf("memref", tensors.back()), "\n");
   return cat("memref.global @", kReferenceFault,
              " : memref<i32> = dense<0>\nfunc.func @", kCaller, "(",
-             join(parameters), ") {\n", body, "return\n}");
+             join(parameters), ") {\n", before, join(results),
+             onTensors ? " = " : "", "func.call ",
+             debugString(FlatSymbolRefAttr::get(function.getSymNameAttr())),
+             "(", join(operands), ") : ", wanted, "\n", after, "return\n}");
 }
 
 /// It has no lowering to loops.
@@ -215,7 +230,7 @@ static void addEntry(llvm::Module &module, const std::vector<Tensor> &tensors) {
 LoweredReference lowerReference(const std::string &text,
                                 const std::string &file,
                                 const std::string &function,
-                                const std::vector<Tensor> &tensors) {
+                                const Signature &signature) {
   static std::once_flag registered;
   std::call_once(registered, registerAllPasses);
   DialectRegistry registry = kernelDialects();
@@ -230,7 +245,7 @@ LoweredReference lowerReference(const std::string &text,
                 {"affine", "arith", "func", "index", "linalg", "math", "memref",
                  "scf", "tensor", "vector"});
   std::string caller =
-      callerOf(findFunction(*module, file, function), file, tensors);
+      callerOf(findFunction(*module, file, function), file, signature);
 
   FirstError error(context, file);
   auto check = [&](bool succeeded) {
@@ -248,14 +263,16 @@ LoweredReference lowerReference(const std::string &text,
   run(kToMemrefs);
   spellOutCopies(*module);
   run("linalg-generalize-named-ops,lower-affine");
-  LoweredReference lowered{.arithmetic =
-                               arithmeticOf(*module, narrowOutputsOf(tensors))};
+  LoweredReference lowered{
+      .arithmetic = arithmeticOf(*module, narrowOutputsOf(signature))};
   module->walk(makeRowsInnermost);
   run(kToLoops);
-  for (auto [position, extent] :
-       indexArguments(module->lookupSymbol(kCaller), lowered.arithmetic))
-    if (isInteger(tensors[position].type))
-      lowered.indexExtents[tensors[position].name] = extent;
+  // The caller takes no scalars.
+  Signature ofCaller{.tensors = signature.tensors};
+  for (const Tensor &tensor : signature.tensors)
+    ofCaller.order.push_back(tensor.name);
+  lowered.indexExtents =
+      indexTensors(module->lookupSymbol(kCaller), ofCaller, lowered.arithmetic);
   module->walk(expandClamp);
   module->walk([](Operation *op) {
     if (auto load = dyn_cast<memref::LoadOp>(op))
@@ -270,7 +287,7 @@ LoweredReference lowerReference(const std::string &text,
   check(translated != nullptr);
   // LLVM would copy a bfloat through a function that GCC 12's runtime lacks.
   llvm::for_each(*translated, retypeBfloat);
-  addEntry(*translated, tensors);
+  addEntry(*translated, signature.tensors);
   llvm::raw_string_ostream stream(lowered.bitcode);
   llvm::WriteBitcodeToFile(*translated, stream);
   return lowered;

@@ -24,6 +24,6 @@ struct LoweredReference {
 LoweredReference lowerReference(const std::string &text,
                                 const std::string &file,
                                 const std::string &function,
-                                const std::vector<Tensor> &tensors);
+                                const Signature &signature);
 
 } // namespace xetune

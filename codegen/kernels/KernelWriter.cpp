@@ -17,8 +17,10 @@ KernelWriter::KernelWriter(std::string name, std::vector<Tensor> tensors,
                            .grid = grid,
                            .block = {subgroups * kLanes, 1, 1}},
       arguments(std::move(tensors)) {
-  for (const Tensor &tensor : arguments)
+  for (Tensor &tensor : arguments) {
+    tensor = tensor.stored();
     launch.arguments.push_back(tensor.name);
+  }
 }
 
 std::string KernelWriter::freshValue(std::string_view name) {

@@ -6,6 +6,7 @@
 
 #include "llvm/IR/Module.h"
 
+#include <cstring>
 #include <unistd.h>
 
 namespace xetune {
@@ -17,7 +18,8 @@ public:
   /// Lane code only moves values between built-ins, so optimizing it would cost
   /// more time than it saves.
   explicit CpuProgram(const Candidate &candidate)
-      : jit(candidate.lowered.bitcode, /*optimize=*/false,
+      : source(candidate.source),
+        jit(candidate.lowered.bitcode, /*optimize=*/false,
             [&](llvm::Module &module) {
               for (const Launch &launch : candidate.source.launches)
                 steps.push_back({.launch = launch,
@@ -43,24 +45,32 @@ public:
   }
 
 private:
-  std::vector<Region> regionsOf(const Launch &launch, Buffers &buffers) {
-    std::vector<Region> regions;
-    for (const std::string &name : launch.arguments)
+  void bind(LoadedLaunch &step, Buffers &buffers) {
+    step.regions.clear();
+    step.arguments.clear();
+    for (const std::string &name : step.launch.arguments) {
+      uint64_t &argument = step.arguments.emplace_back();
+      if (const Scalar *scalar = source.findScalar(name))
+        std::memcpy(&argument, scalar->bytes.data(), scalar->bytes.size());
       for (Buffers *list : {&buffers, &scratch})
         for (Buffer &buffer : *list)
-          if (const Tensor &tensor = buffer.tensor(); tensor.name == name)
-            regions.push_back({buffer.mutableBytes().data(), tensor.bytes(),
-                               tensor.access != Access::Read});
-    return regions;
+          if (const Tensor &tensor = buffer.tensor(); tensor.name == name) {
+            step.regions.push_back({.data = buffer.mutableBytes().data(),
+                                    .bytes = tensor.bytes(),
+                                    .writable = tensor.isOutput()});
+            argument = reinterpret_cast<uint64_t>(step.regions.back().data);
+          }
+    }
   }
 
   void launchAll(Buffers &buffers, const WorkgroupSample *sample) {
     for (size_t i = 0; i < steps.size(); ++i) {
-      steps[i].regions = regionsOf(steps[i].launch, buffers);
+      bind(steps[i], buffers);
       runWorkgroups(steps[i], sample ? &(*sample)[i] : nullptr);
     }
   }
 
+  KernelSource source;
   std::vector<LoadedLaunch> steps;
   Jit jit;
   Buffers scratch;

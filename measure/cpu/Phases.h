@@ -47,7 +47,7 @@ struct PhasedKernel {
 
 /// What a resumable kernel reads its arguments and its position from.
 struct LaneContext {
-  void *const *arguments;
+  const uint64_t *arguments;
   std::byte *shared;
   int64_t grid[3], block[3], workgroup[3];
   int64_t subgroup;

@@ -11,15 +11,13 @@
 namespace xetune {
 
 SubgroupRunner::SubgroupRunner(const LoadedLaunch &loaded, SharedMemory &slm)
-    : LaneContext{.shared = slm.data(),
+    : LaneContext{.arguments = loaded.arguments.data(),
+                  .shared = slm.data(),
                   .checkGlobal = onGlobalAccess,
                   .checkShared = onSharedAccess},
       loaded(loaded), slm(slm),
       frameBuffer({"frame", ElementType::I8, {loaded.kernel.frameBytes + 1}}),
       frame(frameBuffer.mutableBytes().data()) {
-  for (const Region &region : loaded.regions)
-    pointers.push_back(region.data);
-  arguments = pointers.data();
   std::ranges::copy(loaded.launch.grid, grid);
   std::ranges::copy(loaded.launch.block, block);
 }

@@ -7,7 +7,7 @@
 
 namespace xetune {
 
-/// A launch's argument: memory that the kernel may touch.
+/// Memory that the kernel may touch.
 struct Region {
   std::byte *data;
   int64_t bytes;
@@ -20,6 +20,8 @@ struct LoadedLaunch {
   PhasedKernel kernel;
   ResumableKernel *code = nullptr;
   std::vector<Region> regions;
+  /// A pointer or a scalar's bytes for each argument.
+  std::vector<uint64_t> arguments;
 };
 
 class SubgroupRunner : private LaneContext {
@@ -46,7 +48,6 @@ private:
   /// `place` is that of the fault, or else of the latest collective.
   uint32_t phase = 0, place = 0;
   int64_t lane = 0;
-  std::vector<void *> pointers;
   Buffer frameBuffer;
   std::byte *frame;
   /// An exception cannot pass through compiled code, so a bad access is noted

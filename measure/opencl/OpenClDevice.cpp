@@ -20,9 +20,6 @@ kernel void flush(global uint *junk) {
   junk[i] = x ^ x >> 15;
 })";
 
-constexpr const char *kHealthSource =
-    "kernel void next(global uint *count) { ++*count; }";
-
 /// Long enough for an idle GPU's clock to rise.
 constexpr double kWarmUpUs = 25'000;
 constexpr int kMaxWarmUpRuns = 1000;
@@ -35,7 +32,6 @@ public:
         inlineBuiltins(inlineBuiltins) {}
 
   std::unique_ptr<Program> load(const Candidate &candidate) override;
-  void checkHealth() override;
   cl::Program build(const Candidate &candidate);
   /// The device's copy of a buffer, brought up to date.
   const cl::Buffer &upload(const Buffer &buffer);
@@ -88,22 +84,6 @@ static auto translatingErrors(const Work &work) {
   }
 }
 
-void OpenClDevice::checkHealth() {
-  cl_uint count = 1;
-  try {
-    cl::Kernel next(cl::Program(context, kHealthSource, true), "next");
-    cl::Buffer memory(context, CL_MEM_COPY_HOST_PTR, sizeof(count), &count);
-    next.setArg(0, memory);
-    queue.enqueueNDRangeKernel(next, cl::NullRange, 1);
-    queue.enqueueReadBuffer(memory, CL_TRUE, 0, sizeof(count), &count);
-  } catch (const cl::Error &error) {
-    throw MachineError(
-        cat(info.selector, " cannot run any kernel: ", describe(error)));
-  }
-  if (count != 2)
-    throw MachineError(info.selector + " gets a trivial kernel wrong");
-}
-
 cl::Program OpenClDevice::build(const Candidate &candidate) {
   const std::string &spirv = candidate.lowered.spirv;
   cl::Program program(context, std::vector<char>(spirv.begin(), spirv.end()));
@@ -151,7 +131,7 @@ namespace {
 class OpenClProgram : public Program {
 public:
   OpenClProgram(OpenClDevice &owner, const Candidate &candidate)
-      : owner(owner), launches(candidate.source.launches) {
+      : owner(owner), source(candidate.source) {
     cl::Program program = owner.build(candidate);
     for (const Launch &launch : launches)
       kernels.emplace_back(program, launch.kernel.c_str());
@@ -220,7 +200,11 @@ private:
         memory[buffer.tensor().name] = owner.upload(buffer);
     for (size_t i = 0; i < launches.size(); ++i)
       for (cl_uint index = 0; const std::string &name : launches[i].arguments)
-        kernels[i].setArg(index++, memory.at(name));
+        if (const Scalar *scalar = source.findScalar(name))
+          kernels[i].setArg(index++, scalar->bytes.size(),
+                            scalar->bytes.data());
+        else
+          kernels[i].setArg(index++, memory.at(name));
   }
 
   std::vector<cl::Event> enqueue() {
@@ -248,7 +232,8 @@ private:
   }
 
   OpenClDevice &owner;
-  std::vector<Launch> launches;
+  KernelSource source;
+  const std::vector<Launch> &launches = source.launches;
   std::vector<cl::Kernel> kernels;
   Buffers scratch;
 };

@@ -126,7 +126,7 @@ static void drawWideInputs(const InputRequest &request) {
 
 static const RegisterInputs kInputs("attention", drawWideInputs);
 
-Expected attentionReference(const ReferenceRequest &request) {
+ExpectedOutputs attentionReference(const ReferenceRequest &request) {
   Attention attention(request.problem);
   const Shape &origin = request.origin;
   const Shape &extent = request.extent;

@@ -7,7 +7,7 @@ static const RegisterInputs kInputs("concat", [](const InputRequest &request) {
   drawAnyBits(request, request.buffers.size() - 1);
 });
 
-Expected concatReference(const ReferenceRequest &request) {
+ExpectedOutputs concatReference(const ReferenceRequest &request) {
   auto axis = request.problem.get<int64_t>("axis");
   return moved(request, [&](Shape at) {
     auto input = request.buffers.begin();

@@ -88,26 +88,46 @@ static void runBaseline(const TemplateKernel &kernel, Buffers &buffers) {
   openCpuDevice()->load(baseline)->run(buffers);
 }
 
-static void readOutput(const ReferenceRequest &request,
-                       const CustomReference &reference, Buffers &buffers) {
-  readInputs(reference, buffers);
-  for (size_t i = 0; i < buffers.size(); ++i)
+static void readOutputs(const ReferenceRequest &request,
+                        const TemplateKernel &kernel, Buffers &buffers) {
+  std::map<std::string, std::string> files = kernel.outputFiles();
+  readInputs(kernel.spec.reference, buffers);
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const Tensor &tensor = buffers[i].tensor();
     if (!std::ranges::equal(buffers[i].bytes(), request.buffers[i].bytes()))
-      throw InputError(cat(reference.output, " is the result for another ",
-                           buffers[i].tensor().name,
+      throw InputError(cat(files.begin()->second, " is the result for another ",
+                           tensor.name,
                            "; leave --input out, or use another reference"));
-  readNpy(reference.output, buffers.back());
+    if (tensor.isOutput())
+      readNpy(files.at(tensor.name), buffers[i]);
+  }
 }
 
-Expected customReference(const ReferenceRequest &request) {
+static Expected expectedOf(const Buffer &buffer, const TemplateKernel &kernel,
+                           Buffer::Fill fill) {
+  const Tensor &output = buffer.tensor();
+  std::vector<double> values(product(output.shape));
+  buffer.read(0, values);
+  double poison = poisonValue(output.type);
+  if (fill != Buffer::Fill::Wide &&
+      std::ranges::all_of(values, [&](double value) {
+        return std::isnan(value) || value == poison;
+      }))
+    throw InputError(cat("the reference gives no value for any element of ",
+                         output.name, "; it must write ", output.name,
+                         ", and may read it first only if the kernel does"));
+  return withTolerances(std::move(values), output.type, kernel, fill);
+}
+
+ExpectedOutputs customReference(const ReferenceRequest &request) {
   const auto &kernel = static_cast<const TemplateKernel &>(request.kernel);
   const CustomReference &reference = kernel.spec.reference;
   Buffers buffers;
   for (const Buffer &buffer : request.buffers)
     buffers.push_back(buffer.clone());
   try {
-    if (!reference.output.empty())
-      readOutput(request, reference, buffers);
+    if (reference.isFiles())
+      readOutputs(request, kernel, buffers);
     else if (!reference.baseline.empty())
       runBaseline(kernel, buffers);
     else
@@ -116,18 +136,17 @@ Expected customReference(const ReferenceRequest &request) {
     throw InputError(cat("the reference fails: ", error.what()));
   }
 
-  const Tensor &output = buffers.back().tensor();
-  std::vector<double> values(product(output.shape));
-  buffers.back().read(0, values);
-  double poison = poisonValue(output.type);
-  if (request.fill != Buffer::Fill::Wide &&
-      std::ranges::all_of(values, [&](double value) {
-        return std::isnan(value) || value == poison;
-      }))
-    throw InputError(cat("the reference gives no value for any element of ",
-                         output.name, "; it must write ", output.name,
-                         ", and may read it first only if the kernel does"));
-  return withTolerances(std::move(values), output.type, kernel, request.fill);
+  ExpectedOutputs expected;
+  for (size_t i = 0; i < buffers.size(); ++i)
+    if (buffers[i].tensor().isOutput())
+      expected.push_back(expectedOf(buffers[i], kernel, request.fill));
+    else if (!std::ranges::equal(buffers[i].bytes(),
+                                 request.buffers[i].bytes()))
+      throw CandidateError(Status::WrongResult,
+                           cat("the reference writes ",
+                               buffers[i].tensor().name,
+                               ", and the kernel never does"));
+  return expected;
 }
 
 } // namespace xetune

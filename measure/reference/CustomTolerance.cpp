@@ -42,7 +42,7 @@ Expected withTolerances(std::vector<double> values, ElementType type,
   const Arithmetic &arithmetic = kernel.referenceArithmetic();
 
   // What made a file is unknown, unless the kernel shows it to be a mere copy.
-  bool isFile = !reference.output.empty();
+  bool isFile = reference.isFiles();
   bool isKnown = !reference.tolerance &&
                  !kernel.firstInstance().arithmetic.roundsForDpas &&
                  !(isFile && arithmetic.computesOnFloats);

@@ -18,7 +18,7 @@ static void addSpecialValues(const InputRequest &request) {
 
 static const RegisterInputs kInputs("elementwise", addSpecialValues);
 
-Expected elementwiseReference(const ReferenceRequest &request) {
+ExpectedOutputs elementwiseReference(const ReferenceRequest &request) {
   // The GPU may flush a subnormal f32.
   constexpr double kFlushed = 0x1p-126;
   auto op = request.problem.get<std::string>("op");

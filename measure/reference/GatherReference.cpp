@@ -18,7 +18,7 @@ static void drawIndices(const InputRequest &request) {
 
 static const RegisterInputs kInputs("gather", drawIndices);
 
-Expected gatherReference(const ReferenceRequest &request) {
+ExpectedOutputs gatherReference(const ReferenceRequest &request) {
   auto rows = request.problem.get<int64_t>("rows");
   std::vector<double> index(request.problem.get<int64_t>("count"));
   request.buffers[1].read(0, index);

@@ -49,7 +49,7 @@ private:
 WideInputs::WideInputs(const Matmul &matmul, uint64_t seed)
     : mm(matmul), seed(seed) {
   int precision = precisionOf(mm.dtype);
-  int spare = kSumBits - precision - (mm.scaled ? kCodeBits : 0) -
+  int spare = kSumBits - precision - (mm.isQuantized() ? kCodeBits : 0) -
               int(std::bit_width(uint64_t(mm.k - 1)));
   stride <<= std::max(0, -spare);
   shortBits = std::clamp(spare, 0, precision);
@@ -67,7 +67,7 @@ int64_t WideInputs::outerExponent(Operand operand, int64_t outer) const {
 /// Scales A up and B down. The terms of a block of scales share one.
 int64_t WideInputs::innerExponent(int64_t k) const {
   int64_t reach = mm.dtype == ElementType::F16 ? 4 : 40;
-  return streamOf(Steps, mm.scaled ? k / kScaleBlock : k)
+  return streamOf(Steps, mm.isQuantized() ? k / kScaleBlock : k)
       .between(-reach, reach);
 }
 
@@ -75,7 +75,7 @@ int WideInputs::bitsOf(Operand operand, int64_t k) const {
   RandomStream random = streamOf(Terms, k / stride);
   if (random.between(0, stride - 1) != k % stride)
     return 0;
-  Operand longer = mm.scaled || random.oneIn(2) ? A : B;
+  Operand longer = mm.isQuantized() || random.oneIn(2) ? A : B;
   return operand == longer ? precisionOf(mm.dtype) : shortBits;
 }
 
@@ -120,7 +120,7 @@ void WideInputs::drawInitialC(Buffer &c) const {
 
 void WideInputs::draw(Buffers &buffers) const {
   drawOperand(buffers[0], A);
-  if (mm.scaled)
+  if (mm.isQuantized())
     drawScales(buffers[2]);
   else
     drawOperand(buffers[1], B);
@@ -131,10 +131,9 @@ void WideInputs::draw(Buffers &buffers) const {
 void drawMatmulInputs(const InputRequest &request) {
   Matmul mm(request.problem);
   Buffers &buffers = request.buffers;
-  if (mm.scaled) {
-    // Every code, under scales that keep sums exact, or else well inside f16.
+  if (mm.isQuantized()) {
+    // Scales that keep sums exact, or else well inside f16.
     bool isSmall = request.fill == Buffer::Fill::SmallIntegers;
-    buffers[1].fillBetween(0, 255, request.seed + 5);
     buffers[2].fillBetween(isSmall ? 127 : 120, 128, request.seed + 6);
   }
   if (request.fill != Buffer::Fill::Wide)
@@ -148,7 +147,7 @@ void drawMatmulInputs(const InputRequest &request) {
 
 bool hasExactSums(const Matmul &mm, Buffer::Fill fill) {
   // The most that a short product comes to, in either set.
-  int64_t largest = mm.scaled ? 48 : 4;
+  int64_t largest = mm.isQuantized() ? 48 : 4;
   return fill != Buffer::Fill::Random && mm.k * largest <= 1 << 24;
 }
 

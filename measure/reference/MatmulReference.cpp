@@ -79,8 +79,9 @@ static Result products(const Matmul &mm, const ReferenceRequest &request,
     Matrix a = readWindow(request.buffers[0],
                           {w.batch, w.top, k, w.rows, depth}, mm.transposeA);
     Window ofB{w.batch, k, w.left, depth, w.columns};
-    Matrix b = mm.scaled ? dequantize(request.buffers, ofB)
-                         : readWindow(request.buffers[1], ofB, mm.transposeB);
+    Matrix b = mm.isQuantized()
+                   ? dequantize(request.buffers, ofB)
+                   : readWindow(request.buffers[1], ofB, mm.transposeB);
     sums.noalias() += a * b;
     normsOfA += a.rowwise().squaredNorm();
     normsOfB += b.colwise().squaredNorm();
@@ -137,7 +138,7 @@ static void applyEpilogue(const Matmul &mm, const ReferenceRequest &request,
   }
 }
 
-Expected matmulReference(const ReferenceRequest &request) {
+ExpectedOutputs matmulReference(const ReferenceRequest &request) {
   constexpr int64_t kGrain = 256;
   Matmul mm(request.problem);
   Shape origin = request.origin;
@@ -171,7 +172,7 @@ Expected matmulReference(const ReferenceRequest &request) {
   return expected;
 }
 
-Expected scaledMatmulReference(const ReferenceRequest &request) {
+ExpectedOutputs scaledMatmulReference(const ReferenceRequest &request) {
   return matmulReference(request);
 }
 

@@ -46,7 +46,7 @@ Tiles::Tiles(const ReferenceRequest &request)
                          "], since they give the packed tensor its shape"));
 }
 
-Expected packReference(const ReferenceRequest &request) {
+ExpectedOutputs packReference(const ReferenceRequest &request) {
   Tiles tiles(request);
   size_t rank = tiles.shape.size();
   return moved(request, [&](const Shape &packed) {
@@ -63,7 +63,7 @@ Expected packReference(const ReferenceRequest &request) {
   });
 }
 
-Expected unpackReference(const ReferenceRequest &request) {
+ExpectedOutputs unpackReference(const ReferenceRequest &request) {
   Tiles tiles(request);
   size_t rank = tiles.shape.size();
   return moved(request, [&](Shape outer) {

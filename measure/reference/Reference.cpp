@@ -5,11 +5,11 @@
 namespace xetune {
 
 #define XETUNE_FAMILY(name)                                                    \
-  Expected name##Reference(const ReferenceRequest &request);
+  ExpectedOutputs name##Reference(const ReferenceRequest &request);
 #include "space/Families.inc"
 #undef XETUNE_FAMILY
 
-Expected reference(const ReferenceRequest &request) {
+ExpectedOutputs reference(const ReferenceRequest &request) {
   static const std::map<std::string, decltype(&reference)> references = {
 #define XETUNE_FAMILY(id) {id##Family().name, id##Reference},
 #include "space/Families.inc"

@@ -12,7 +12,7 @@ namespace xetune {
 /// The tolerance of an element for which any value will do.
 constexpr double kUnspecified = DBL_MAX;
 
-/// A box of the output, in row-major order.
+/// A box of one output, in row-major order.
 struct Expected {
   /// Before rounding to the output's type.
   std::vector<double> values;
@@ -36,11 +36,20 @@ struct ReferenceRequest {
   const Problem &problem;
   /// The kernel's tensors as they are before it runs.
   const Buffers &buffers;
+  /// The box that is wanted. It is the whole first output for a kernel that has
+  /// no `samplePieces`, and then every output is wanted whole.
   Shape origin, extent;
   /// Which set of inputs they are. Only `Random` may hold the user's own.
   Buffer::Fill fill;
 };
 
-Expected reference(const ReferenceRequest &request);
+/// One for each output, in the order of the tensors.
+struct ExpectedOutputs : std::vector<Expected> {
+  ExpectedOutputs() = default;
+  /// Lets a family of one output return just that.
+  ExpectedOutputs(Expected only) { push_back(std::move(only)); }
+};
+
+ExpectedOutputs reference(const ReferenceRequest &request);
 
 } // namespace xetune

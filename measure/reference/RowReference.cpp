@@ -79,11 +79,11 @@ static Expected byRows(const ReferenceRequest &request,
   return expected;
 }
 
-Expected softmaxReference(const ReferenceRequest &request) {
+ExpectedOutputs softmaxReference(const ReferenceRequest &request) {
   return byRows(request, softmax);
 }
 
-Expected layernormReference(const ReferenceRequest &request) {
+ExpectedOutputs layernormReference(const ReferenceRequest &request) {
   Row gamma = readRow(request.buffers[1], 0);
   Row beta = readRow(request.buffers[2], 0);
   return byRows(request,

@@ -38,17 +38,20 @@ CustomSpec::CustomSpec(const Problem &problem)
       text(problem.get<std::string>("text")),
       knobs(entriesOf<Shape>(problem, "knobs.")),
       sizes(entriesOf<int64_t>(problem, "sizes.")),
+      arguments(entriesOf<std::string>(problem, "arguments.")),
       constraints(problem.get<Words>("constraints")),
       grid(problem.get<Words>("launch.grid")),
       block(problem.get<Words>("launch.block")),
       operations(problem.get<std::string>("operations")),
-      reference{problem.get<std::string>("reference.function"),
-                problem.get<std::string>("reference.file"),
-                problem.get<std::string>("reference.text"),
-                entriesOf<int64_t>(problem, "reference.config."),
-                entriesOf<std::string>(problem, "reference.inputs."),
-                problem.get<std::string>("reference.output"),
-                toleranceOf(problem)} {}
+      reference{.function = problem.get<std::string>("reference.function"),
+                .file = problem.get<std::string>("reference.file"),
+                .text = problem.get<std::string>("reference.text"),
+                .baseline = entriesOf<int64_t>(problem, "reference.config."),
+                .inputs = entriesOf<std::string>(problem, "reference.inputs."),
+                .outputs =
+                    entriesOf<std::string>(problem, "reference.outputs."),
+                .output = problem.get<std::string>("reference.output"),
+                .tolerance = toleranceOf(problem)} {}
 
 CustomKernel::CustomKernel(const Problem &problem, const Target &target)
     : Kernel(problem, target), spec(problem) {

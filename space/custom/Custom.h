@@ -20,8 +20,12 @@ struct CustomReference {
   Config baseline;
   /// Paths of .npy files. The inputs go with any kind of reference.
   std::map<std::string, std::string> inputs;
+  /// By name, or `output` for a kernel that has one.
+  std::map<std::string, std::string> outputs;
   std::string output;
   std::optional<double> tolerance;
+
+  bool isFiles() const { return !output.empty() || !outputs.empty(); }
 };
 
 /// A canonical problem's keys, by name.
@@ -32,6 +36,7 @@ struct CustomSpec {
   std::map<std::string, Shape> knobs;
   Config sizes;
   /// Expressions.
+  std::map<std::string, std::string> arguments;
   Words constraints, grid, block;
   std::string operations;
   CustomReference reference;

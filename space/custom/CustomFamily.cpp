@@ -16,6 +16,8 @@ static const std::map<std::string, Field> &fields() {
       {"hash", Field::Text},
       {"sizes", Field::Map},
       {"sizes.*", Field::Number},
+      {"arguments", Field::Map},
+      {"arguments.*", Field::Text},
       {"knobs", Field::Map},
       {"knobs.*", Field::Numbers},
       {"constraints", Field::Texts},
@@ -32,6 +34,8 @@ static const std::map<std::string, Field> &fields() {
       {"reference.inputs", Field::Map},
       {"reference.inputs.*", Field::Text},
       {"reference.output", Field::Text},
+      {"reference.outputs", Field::Map},
+      {"reference.outputs.*", Field::Text},
       {"reference.tolerance", Field::Text}};
   return all;
 }
@@ -98,11 +102,19 @@ static void checkKnobs(const CustomSpec &spec) {
       throw InputError(cat("'", name, "' is both a size and a knob"),
                        "sizes." + name);
   }
+  for (const auto &[name, value] : spec.arguments)
+    if (name == "grf" || spec.knobs.contains(name) || spec.sizes.contains(name))
+      throw InputError(
+          cat("'", name,
+              "' is an argument, and also a size or a knob; a scalar that is "
+              "named like a size needs no value here"),
+          "arguments." + name);
 }
 
 static void checkReference(const CustomReference &reference) {
   int kinds = int(!reference.function.empty() || !reference.file.empty()) +
-              int(!reference.baseline.empty()) + int(!reference.output.empty());
+              int(!reference.baseline.empty()) +
+              int(!reference.output.empty()) + int(!reference.outputs.empty());
   if (kinds != 1)
     throw InputError(
         "'reference' needs exactly one of: {function: NAME} or {file: "

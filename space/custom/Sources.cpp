@@ -25,7 +25,8 @@ Problem identityOf(const Problem &problem) {
     return problem;
   Problem identity{.kernel = problem.kernel};
   for (const auto &[key, value] : problem.keys)
-    if (key == "file" || key.starts_with("sizes."))
+    if (key == "file" || key.starts_with("sizes.") ||
+        key.starts_with("arguments."))
       identity.keys.emplace(key, value);
   return identity;
 }

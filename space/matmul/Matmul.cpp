@@ -23,14 +23,16 @@ static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
 
 static MatmulOperand makeOperand(const Matmul &matmul, const char *name,
                                  int64_t outer, bool kIsContiguous,
-                                 MatmulOperand::Path path, ElementType stored,
-                                 int32_t packing = 1) {
-  int64_t depth = ceilDiv(matmul.k, packing);
+                                 MatmulOperand::Path path, ElementType type) {
+  int64_t depth = ceilDiv(matmul.k, packingOf(type));
   const char *broken = kIsContiguous
-                           ? brokenRule(matmul.batch, outer, depth, stored)
-                           : brokenRule(matmul.batch, depth, outer, stored);
-  return {name,   kIsContiguous, broken, broken ? MatmulOperand::Gather : path,
-          stored, packing};
+                           ? brokenRule(matmul.batch, outer, depth, type)
+                           : brokenRule(matmul.batch, depth, outer, type);
+  return {.name = name,
+          .kIsContiguous = kIsContiguous,
+          .brokenRule = broken,
+          .path = broken ? MatmulOperand::Gather : path,
+          .type = type};
 }
 
 Matmul::Matmul(const Problem &problem)
@@ -38,7 +40,6 @@ Matmul::Matmul(const Problem &problem)
       k(problem.get<int64_t>("k")), batch(problem.get<int64_t>("batch", 1)),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
       out(parseElementType(problem.get<std::string>("out", "f32"))),
-      scaled(problem.kernel == "scaled_matmul"),
       transposeA(problem.get<bool>("transpose_a")),
       transposeB(problem.get<bool>("transpose_b")),
       accumulate(problem.get<bool>("accumulate")),
@@ -56,7 +57,8 @@ Matmul::Matmul(const Problem &problem)
                   transposeA ? turnedA : MatmulOperand::Block, dtype);
   b = makeOperand(*this, "B", n, transposeB,
                   transposeB ? MatmulOperand::Transposed : MatmulOperand::Block,
-                  scaled ? ElementType::U8 : dtype, scaled ? 2 : 1);
+                  problem.kernel == "scaled_matmul" ? ElementType::F4E2M1
+                                                    : dtype);
 }
 
 bool Matmul::has(Epilogue step) const {
@@ -72,9 +74,12 @@ std::vector<Tensor> Matmul::tensors() const {
   };
   std::vector<Tensor> all = {
       {"A", dtype, matrix(m, k, transposeA)},
-      {"B", b.stored, matrix(ceilDiv(k, b.packing), n, transposeB)}};
-  if (scaled)
-    all.push_back({"scale", ElementType::U8, {ceilDiv(k, kScaleBlock), n}});
+      {.name = "B",
+       .type = b.type,
+       .shape = matrix(k, n, transposeB),
+       .packedAxis = size_t(batch > 1) + size_t(transposeB)}};
+  if (isQuantized())
+    all.push_back({"scale", ElementType::F8E8M0, {ceilDiv(k, kScaleBlock), n}});
   if (has(Epilogue::Bias))
     all.push_back({"bias", out, {n}});
   if (has(Epilogue::Add))
@@ -140,8 +145,8 @@ PrefetchPlan::PrefetchPlan(const MatmulOperand &operand,
   for (size_t dim = 0; dim < shape.size(); ++dim)
     if (tile[dim] % shape[dim] == 0)
       shape[dim] = tile[dim];
-  shape[1] = ceilDiv(shape[1], operand.packing);
-  tile[1] = ceilDiv(tile[1], operand.packing);
+  shape[1] = ceilDiv(shape[1], operand.packing());
+  tile[1] = ceilDiv(tile[1], operand.packing());
   if (!operand.kIsContiguous) {
     std::ranges::reverse(shape);
     std::ranges::reverse(tile);

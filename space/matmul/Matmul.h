@@ -21,17 +21,17 @@ struct MatmulOperand {
   /// Why block I/O cannot reach the operand, or null.
   const char *brokenRule;
   Path path;
-  /// What memory holds, and how many values along K share one such element.
-  ElementType stored;
-  int32_t packing = 1;
+  ElementType type;
 
-  int64_t bits() const { return 8 * byteSize(stored); }
-  double bytesPerValue() const { return double(byteSize(stored)) / packing; }
+  /// How many values along K share an element in memory, and its width.
+  int32_t packing() const { return packingOf(type); }
+  int64_t bits() const { return 8 * byteSize(type); }
+  double bytesPerValue() const { return double(bitWidth(type)) / 8; }
   /// The elements in the 32 bytes of a dpas operand's row, which is also the
   /// narrowest row that a message moves.
-  int32_t narrowest() const { return int32_t(32 / byteSize(stored)); }
+  int32_t narrowest() const { return int32_t(32 / byteSize(type)); }
   /// The values along K in the least message.
-  int32_t leastDepth() const { return narrowest() * packing; }
+  int32_t leastDepth() const { return narrowest() * packing(); }
 };
 
 /// The values of an MXFP4 B along K that share a scale.
@@ -43,8 +43,6 @@ struct Matmul {
 
   int64_t m, n, k, batch;
   ElementType dtype, out;
-  /// Whether B is MXFP4: two codes to a byte, and a tensor of scales.
-  bool scaled;
   bool transposeA, transposeB, accumulate;
   std::vector<Epilogue> epilogue;
   MatmulOperand a, b;
@@ -61,11 +59,13 @@ struct Matmul {
   int64_t bits() const { return 8 * byteSize(dtype); }
   /// The depth of one dpas.
   int64_t dpasK() const { return 32 / byteSize(dtype); }
+  /// Whether B has a type of its own, and so a scale for each `kScaleBlock`.
+  bool isQuantized() const { return b.type != dtype; }
   bool has(Epilogue step) const;
   /// A, B, then those of scale, bias and D that the problem reads, then C.
   std::vector<Tensor> tensors() const;
   /// How many of those tensors the product itself reads.
-  int64_t factors() const { return scaled ? 3 : 2; }
+  int64_t factors() const { return isQuantized() ? 3 : 2; }
   /// The partial sums of split-K. Their rows are padded for block I/O.
   Tensor partials(int64_t splitK) const;
 };

@@ -29,15 +29,15 @@ public:
       all[tensor.name] = layouts.c;
     all["A"] = layouts.loadA;
     all["B"] = layouts.loadB;
-    if (matmul.scaled) {
-      all["B"] = packedLayout(matmul, p, matmul.b.packing);
+    if (matmul.isQuantized()) {
+      all["B"] = packedLayout(matmul, p, matmul.b.packing());
       all["scale"] = packedLayout(matmul, p, kScaleBlock);
     }
     return all;
   }
 
   bool isLaneLevel(const Point &) const override {
-    return matmul.b.packing > 1;
+    return matmul.isQuantized();
   }
 
   std::string summary(const Point &p) const override {

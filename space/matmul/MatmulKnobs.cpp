@@ -20,7 +20,7 @@ constexpr int32_t kMaxTile = 4096;
 static bool gathersTooMuch(const MatmulOperand &operand, int64_t outer,
                            int64_t depth) {
   return operand.path == MatmulOperand::Gather &&
-         outer * depth / operand.packing > kUsualGatheredElements;
+         outer * depth / operand.packing() > kUsualGatheredElements;
 }
 
 /// Whether a subgroup's share of the output is more than is worth trying.
@@ -129,7 +129,7 @@ static KnobValues prefetchSizes(const MatmulOperand &operand, bool isWidth,
     sizes.insert(sizes.end(), {4, 2});
   if (isWidth == operand.kIsContiguous)
     for (int32_t &size : sizes)
-      size *= operand.packing;
+      size *= operand.packing();
   return without(sizes, reach, [&](int32_t size) { return size > extent; });
 }
 
@@ -213,7 +213,8 @@ static void addLoadKnobs(std::vector<Knob> &all, const Matmul &mm) {
                    return loadSizes(mm.b, kLanes, 2 * mm.b.narrowest());
                  }};
   all[LoadBK] = {"load_b_k", 1, kMaxTile, LoadB, 0, [&](auto &, Reach) {
-                   return loadSizes(mm.b, mm.b.leastDepth(), 32 * mm.b.packing);
+                   return loadSizes(mm.b, mm.b.leastDepth(),
+                                    32 * mm.b.packing());
                  }};
 }
 

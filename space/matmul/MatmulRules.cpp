@@ -8,7 +8,7 @@ int64_t liveBytes(const Matmul &mm, const Point &p) {
   int64_t rows = p[WgM] / p[SgLayoutM];
   int64_t columns = p[WgN] / p[SgLayoutN];
   return rows * columns * 4 + rows * p[KTile] * byteSize(mm.dtype) +
-         columns * p[KTile] * byteSize(mm.b.stored) / mm.b.packing;
+         columns * p[KTile] * bitWidth(mm.b.type) / 8;
 }
 
 namespace {
@@ -122,9 +122,9 @@ static bool isLoadable(const Matmul &mm, const Architecture &architecture,
     return depth == mm.dpasK() && outer <= kLanes;
   if (operand.kIsContiguous)
     return architecture.moves(BlockOp::Read, operand.bits(), outer, depth);
-  return depth % operand.packing == 0 &&
+  return depth % operand.packing() == 0 &&
          architecture.moves(BlockOp::ReadTransform, operand.bits(),
-                            depth / operand.packing, outer);
+                            depth / operand.packing(), outer);
 }
 
 static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
@@ -158,7 +158,7 @@ static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
                                 "block message loads ", names.loadOuter, " = ",
                                 p[k.loadOuter], " by ", names.loadK, " = ",
                                 p[k.loadK], " elements of ",
-                                operand.bits() / operand.packing, " bits; ",
+                                operand.bits() / operand.packing(), " bits; ",
                                 turned ? "a message has 16 rows of 32 bytes"
                                        : describeBlockLimits(architecture)));
        }});
@@ -171,7 +171,8 @@ static void addFeedRules(std::vector<Rule> &rules, const Matmul &mm) {
     rules.push_back(
         {"load-feeds-dpas", Rule::Lowering, knobSet(DpasM, LoadAM, LoadAK),
          [&](const Point &p, std::string *why) {
-           return (!mm.scaled && p[LoadAK] == mm.dpasK() && p[LoadAM] > 1) ||
+           return (!mm.isQuantized() && p[LoadAK] == mm.dpasK() &&
+                   p[LoadAM] > 1) ||
                   divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM], why);
          }});
   if (mm.b.path != MatmulOperand::Gather)
@@ -216,14 +217,14 @@ static void addPrefetchRules(std::vector<Rule> &rules,
          int64_t width =
              p[operand.kIsContiguous ? k.prefetchK : k.prefetchOuter];
          return p[k.distance] == 0 ||
-                (rows % operand.packing == 0 &&
+                (rows % operand.packing() == 0 &&
                  architecture.moves(BlockOp::Prefetch, operand.bits(),
-                                    rows / operand.packing, width)) ||
+                                    rows / operand.packing(), width)) ||
                 (why &&
                  require(false, why, "no block message prefetches ",
                          names.prefetchOuter, " = ", p[k.prefetchOuter], " by ",
                          names.prefetchK, " = ", p[k.prefetchK],
-                         " elements of ", operand.bits() / operand.packing,
+                         " elements of ", operand.bits() / operand.packing(),
                          " bits; ", describeBlockLimits(architecture)));
        }});
 }
@@ -233,7 +234,7 @@ std::vector<Rule> matmulRules(const Matmul &matmul,
   std::vector<Rule> rules;
   rules.reserve(40);
   addDpasRules(rules, matmul);
-  if (matmul.scaled)
+  if (matmul.isQuantized())
     rules.push_back(packedDepthRule(matmul));
   addTileRules(rules, kKnobsOfA, kNamesOfA);
   addTileRules(rules, kKnobsOfB, kNamesOfB);

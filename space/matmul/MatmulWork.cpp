@@ -21,7 +21,7 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
   if (operand.path == MatmulOperand::Gather) {
     // An address, a bounds test and a move for each element of a lane. When
     // the lanes are a row apart, each touches a cache line of its own.
-    double gathers = elements / kLanes / operand.packing;
+    double gathers = elements / kLanes / operand.packing();
     bool strided = operand.kIsContiguous == (&operand == &mm.b);
     work.messages += gathers;
     work.arithmetic += 6 * gathers;
@@ -32,7 +32,7 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
     double rowBytes = operand.path == MatmulOperand::Transposed
                           ? 32
                           : p[operand.kIsContiguous ? k.loadK : k.loadOuter] *
-                                double(byteSize(operand.stored));
+                                double(byteSize(operand.type));
     double loads = elements / (p[k.loadOuter] * p[k.loadK]);
     work.messages += loads;
     work.arithmetic += loads;
@@ -49,7 +49,7 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
     work.arithmetic += prefetches;
     // Each row is a tag lookup, also when another subgroup has asked for it.
     double rows = p[operand.kIsContiguous ? k.prefetchOuter : k.prefetchK];
-    work.l1Bytes += prefetches * rows / operand.packing * 64;
+    work.l1Bytes += prefetches * rows / operand.packing() * 64;
     work.finalMessages += prefetches * p[k.distance];
   }
 }
@@ -143,7 +143,7 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
             .memoryReadBytes = operandTraffic(mm, gpu, p, tiling)};
   addOperand(work, work.streams[0], mm, mm.a, kKnobsOfA, p);
   addOperand(work, work.streams[1], mm, mm.b, kKnobsOfB, p);
-  if (mm.scaled)
+  if (mm.isQuantized())
     addDecoding(work, mm, p, outputs);
   if (p[SplitK] == 1) {
     addOutput(work, mm, outputs, p[DpasM]);

@@ -15,9 +15,14 @@ static Json launchesOf(const Kernel &kernel, const KernelSource &source) {
                               {"role", role}};
   };
   for (const Tensor &tensor : kernel.tensors())
-    add(tensor, tensor.access == Access::Read ? "input" : "output");
+    add(tensor.stored(), tensor.isOutput() ? "output" : "input");
   for (const Tensor &tensor : source.scratch)
     add(tensor, "scratch");
+  for (const Scalar &scalar : source.scalars)
+    arguments[scalar.name] = {
+        {"name", scalar.name},    {"dtype", scalar.type},
+        {"shape", Json::array()}, {"bytes", scalar.bytes.size()},
+        {"role", "scalar"},       {"value", std::stod(scalar.literal)}};
 
   Json launches;
   for (const Launch &launch : source.launches) {
@@ -25,6 +30,8 @@ static Json launchesOf(const Kernel &kernel, const KernelSource &source) {
                  {"grid", launch.grid},
                  {"block", launch.block},
                  {"build_flags", source.buildFlags()}};
+    if (!launch.gridExpressions.empty())
+      line["grid_expressions"] = launch.gridExpressions;
     for (const std::string &name : launch.arguments)
       line["arguments"].push_back(arguments.at(name));
     launches.push_back(line);

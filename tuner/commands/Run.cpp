@@ -49,10 +49,12 @@ public:
         options, plan, config, [&](const Kernel &kernel, const Point &point) {
           std::vector<Tensor> tensors = kernel.tensors();
           checkFits(tensors, evaluator.device.info);
+          Words names;
+          for (const Tensor &tensor : outputsOf(tensors))
+            names.push_back(tensor.name);
           for (const auto &[name, path] : out)
-            if (name != tensors.back().name)
-              throw InputError(
-                  unknownWord("output", name, {tensors.back().name}));
+            if (!std::ranges::count(names, name))
+              throw InputError(unknownWord("output", name, names));
           Trial trial =
               evaluator.evaluate(kernel, point, plan.cache, samples, in, out);
           report(kernel, point, trial);

@@ -93,7 +93,8 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
     contents.push_back(text);
   }
   for (auto &[key, value] : problem.keys)
-    if (key == "reference.output" || key.starts_with("reference.inputs.")) {
+    if (key.starts_with("reference.output") ||
+        key.starts_with("reference.inputs.")) {
       fs::path path = pathFrom(folder, std::get<std::string>(value));
       contents.push_back(
           hashOf({contentsOf(path, find(spec, key), kMaxTensorBytes)}));

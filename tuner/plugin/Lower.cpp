@@ -18,6 +18,8 @@ namespace {
 /// The memref, or the pointer, for each of a kernel's tensors.
 using Buffers = std::map<std::string, mlir::Value>;
 
+using Replacements = SmallVector<std::pair<mlir::Value, mlir::Value>>;
+
 struct Compiled {
   std::unique_ptr<Kernel> kernel;
   Candidate candidate;
@@ -224,36 +226,49 @@ static void run(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
     freeTemporary(b, buffers[tensor.name]);
 }
 
-/// Adds the launches after the match's ops. Gives the tensor that replaces
-/// their result, or null if they are on memrefs.
-static mlir::Value emit(const Match &match, const Compiled &compiled,
-                        bool copy) {
+/// A buffer for an output of ops on tensors, which starts as `initial`, if any.
+static mlir::Value allocateResult(ImplicitLocOpBuilder &b, mlir::Value result,
+                                  mlir::Value initial) {
+  mlir::Value buffer = allocate(b, denseType(result));
+  if (!initial)
+    return buffer;
+  // The result may have been reshaped since.
+  MemRefType type = denseType(initial);
+  mlir::Value start = buffer;
+  if (start.getType() != type)
+    start = memref::ReinterpretCastOp::create(
+        b, type, start, 0, type.getShape(),
+        computeSuffixProduct(type.getShape()));
+  memref::CopyOp::create(b, bufferOf(b, initial), start);
+  return buffer;
+}
+
+/// Adds the launches after the match's ops. For ops on tensors, it notes in
+/// `results` what is to replace each of theirs.
+static void emit(const Match &match, const Compiled &compiled, bool copy,
+                 Replacements &results) {
   ImplicitLocOpBuilder b(match.anchor->getLoc(), match.ops.back());
-  mlir::Value output = match.result();
-  bool onTensors = isa<TensorType>(output.getType());
   Buffers buffers;
-  for (const auto &[name, value] : match.tensors)
-    buffers[name] =
-        onTensors && name == match.output
-            ? allocate(b, denseType(output))
-            : bufferOf(b, name == "index" ? asI32(b, value) : value);
-  if (onTensors && match.initial) {
-    // The result may have been reshaped since.
-    MemRefType type = denseType(match.initial);
-    mlir::Value start = buffers[match.output];
-    if (start.getType() != type)
-      start = memref::ReinterpretCastOp::create(
-          b, type, start, 0, type.getShape(),
-          computeSuffixProduct(type.getShape()));
-    memref::CopyOp::create(b, bufferOf(b, match.initial), start);
+  Words replaced;
+  for (const Tensor &tensor : compiled.kernel->tensors()) {
+    mlir::Value value = match.tensors.at(tensor.name);
+    if (tensor.isOutput() && isa<TensorType>(value.getType())) {
+      buffers[tensor.name] = allocateResult(
+          b, value,
+          tensor.access == Access::ReadWrite ? match.initial : nullptr);
+      replaced.push_back(tensor.name);
+    } else {
+      buffers[tensor.name] = bufferOf(
+          b, tensor.type == ElementType::I32 ? asI32(b, value) : value);
+    }
   }
   run(b, binaryFor(match.anchor, compiled), compiled, buffers, copy);
-  if (!onTensors)
-    return {};
-  return bufferization::ToTensorOp::create(b, output.getType(),
-                                           buffers[match.output],
-                                           /*restrict=*/true,
-                                           /*writable=*/true);
+  for (const std::string &name : replaced) {
+    mlir::Value old = match.tensors.at(name);
+    results.emplace_back(old, bufferization::ToTensorOp::create(
+                                  b, old.getType(), buffers[name],
+                                  /*restrict=*/true, /*writable=*/true));
+  }
 }
 
 /// Erases an op, and the fills, transposes and such that only it used.
@@ -316,15 +331,14 @@ void LowerPass::runOnOperation() {
   }
 
   // One match may read another's result, so nothing goes until all is added.
-  SmallVector<mlir::Value> results;
+  Replacements results;
   DenseSet<Operation *> replaced;
   for (const auto &[match, compiled] : work) {
-    results.push_back(emit(match, *compiled, copy));
+    emit(match, *compiled, copy, results);
     replaced.insert_range(match.ops);
   }
-  for (auto [each, result] : llvm::zip(work, results))
-    if (result)
-      each.first.result().replaceAllUsesWith(result);
+  for (auto [old, result] : results)
+    old.replaceAllUsesWith(result);
   for (const auto &[match, compiled] : work)
     for (Operation *op : llvm::reverse(match.ops))
       eraseWithProducers(op, replaced);

@@ -84,12 +84,12 @@ Json Server::verify(Program &program, const Point &point, const Json &request) {
   for (const auto &[name, path] : request.at("inputs").get<Files>())
     readNpy(path, verifier->supply(name));
   auto outputs = request.at("outputs").get<Files>();
-  const Buffer &output = verifier->buffers().back();
   if (!outputs.empty())
     verifier->runWhole();
   std::string how = verifier->verify(*device, program, point);
-  for (const auto &[name, path] : outputs)
-    writeNpy(path, output);
+  for (const Buffer &buffer : verifier->buffers())
+    if (auto file = outputs.find(buffer.tensor().name); file != outputs.end())
+      writeNpy(file->second, buffer);
   return {{"verification", how}, {"spill_bytes", program.spillBytes()}};
 }
 

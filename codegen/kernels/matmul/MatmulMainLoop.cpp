@@ -24,7 +24,7 @@ MatmulMainLoop::MatmulMainLoop(KernelWriter &w, const Matmul &mm,
       round{p[WgM] / tiling.roundsM, p[WgN] / tiling.roundsN},
       batch(w.workgroupId(2)), origin(workgroupPlace(w, tiling, p)),
       a(matrixOf(w, mm.tensors()[0], batch)),
-      b(matrixOf(w, mm.tensors()[1], batch)), split(w.workgroupId(1)),
+      b(matrixOf(w, mm.tensors()[1].stored(), batch)), split(w.workgroupId(1)),
       first(w.let("k_first", split * (tiling.steps * p[KTile]))) {}
 
 void MatmulMainLoop::prefetch(const MatmulOperand &operand, const Index &k,
@@ -34,10 +34,10 @@ void MatmulMainLoop::prefetch(const MatmulOperand &operand, const Index &k,
   Index later = k + ahead * p[KTile];
   // A packed B needs this sum for its division, and A then shares it. Otherwise
   // it is cheaper to add the constant last.
-  if (mm.b.packing > 1)
+  if (mm.b.packing() > 1)
     later = w.let("k_ahead", later);
   Place at{.row = isA ? origin.row : origin.column,
-           .column = later / operand.packing};
+           .column = later / operand.packing()};
   if (!operand.kIsContiguous)
     std::swap(at.row, at.column);
   prefetchTile(w, isA ? a : b, at, plan.shape,

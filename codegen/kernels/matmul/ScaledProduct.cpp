@@ -92,7 +92,8 @@ namespace {
 class ScaledWriter : MatmulMainLoop {
 public:
   ScaledWriter(KernelWriter &w, const Matmul &mm, const Point &p)
-      : MatmulMainLoop(w, mm, p), scales(matrixOf(w, mm.tensors()[2])) {
+      : MatmulMainLoop(w, mm, p),
+        scales(matrixOf(w, mm.tensors()[2].stored())) {
     Position own = w.subgroupOffsets({p[WgM], p[WgN]}, layouts.c);
     corner = {.row = w.let("sg_row", origin.row + own[0]),
               .column = w.let("sg_column", origin.column + own[1])};
@@ -135,16 +136,16 @@ private:
 
   /// For each 16 of the subgroup's columns, the codes of one message's depth.
   std::vector<Codes> loadCodes(const Index &k) {
-    Shape message = packedLayout(mm, p, mm.b.packing).instData;
+    Shape message = packedLayout(mm, p, mm.b.packing()).instData;
     int64_t depth = mm.b.narrowest();
     std::vector<Codes> codes;
     for (int64_t j = 0; j < tiling.roundsN; ++j) {
-      Fragments bytes =
-          loadFragments(w, b, {.row = k / mm.b.packing, .column = columnIn(j)},
-                        {.tile = {depth, p[SgN]},
-                         .message = message,
-                         .fragmentRows = depth,
-                         .packed = true});
+      Fragments bytes = loadFragments(
+          w, b, {.row = k / mm.b.packing(), .column = columnIn(j)},
+          {.tile = {depth, p[SgN]},
+           .message = message,
+           .fragmentRows = depth,
+           .packed = true});
       for (const Tile &fragment : bytes.front())
         codes.push_back(takeApart(w, fragment));
     }

@@ -8,6 +8,7 @@
 namespace xetune {
 namespace {
 
+using testing::AllOf;
 using testing::Each;
 using testing::SizeIs;
 

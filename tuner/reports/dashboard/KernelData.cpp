@@ -21,7 +21,9 @@ std::unique_ptr<Kernel> tryBind(const Series &series) {
 
 Json workData(const Kernel &kernel, const Series &series) {
   std::vector<Tensor> tensors = kernel.tensors();
-  int64_t bytes = int64_t(kernel.bytesRead()) + tensors.back().bytes();
+  auto bytes = int64_t(kernel.bytesRead());
+  for (const Tensor &output : outputsOf(tensors))
+    bytes += output.bytes();
   Json work = {{"operations", kernel.operations()},
                {"bytes", bytes},
                {"integer", isInteger(tensors.front().type)}};
@@ -82,7 +84,7 @@ Json layoutData(const Kernel &kernel, const Config &config) {
            {"instData",
             plane(layout.instData.empty() ? layout.sgData : layout.instData)}});
     }
-  std::string output = kernel.tensors().back().name;
+  std::string output = outputsOf(kernel.tensors()).front().name;
   std::vector<OutputPiece> pieces = kernel.samplePieces(*point);
   return {{"tensors", tensors},
           {"output", output},
