@@ -1,9 +1,10 @@
 # The files that include MLIR, which share one precompiled header.
-file(GLOB lowering CONFIGURE_DEPENDS Lowering.cpp passes/*.cpp inspect/*.cpp)
+file(GLOB lowering CONFIGURE_DEPENDS
+  compiler/Lowering.cpp compiler/passes/*.cpp custom/inspect/*.cpp)
 add_library(xetune-lowering OBJECT ${lowering})
 xetune_configure(xetune-lowering)
 target_link_libraries(xetune-lowering PRIVATE xetune-mlir)
-xetune_precompile(xetune-lowering passes/Dialects.h)
+xetune_precompile(xetune-lowering compiler/passes/Dialects.h)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${lowering})

@@ -1,6 +1,6 @@
 #include "measure/Npy.h"
 
-#include "codegen/Files.h"
+#include "codegen/system/Files.h"
 #include "space/Error.h"
 #include "space/Text.h"
 

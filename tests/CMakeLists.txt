@@ -2,9 +2,17 @@ find_package(GTest REQUIRED CONFIG)
 find_package(rapidcheck REQUIRED CONFIG)
 find_program(XETUNE_LIT lit REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR})
 
-# Builds every *Test.cpp in the current folder into one program.
+# Builds every *Test.cpp in the current folder into one program, with those of
+# the subfolders that have no list of their own.
 function(xetune_unit_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *Test.cpp)
+  file(GLOB nested CONFIGURE_DEPENDS */*Test.cpp)
+  foreach(source IN LISTS nested)
+    cmake_path(GET source PARENT_PATH folder)
+    if(NOT EXISTS ${folder}/CMakeLists.txt)
+      list(APPEND sources ${source})
+    endif()
+  endforeach()
   xetune_executable(${name}-tests ${sources})
   target_link_libraries(${name}-tests PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
   # Tests compile in half the time unoptimized, and the work is in the libraries.

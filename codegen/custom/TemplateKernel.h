@@ -3,8 +3,8 @@
 #pragma once
 
 #include "codegen/custom/Expression.h"
-#include "codegen/inspect/Instance.h"
-#include "codegen/inspect/ReferenceFunction.h"
+#include "codegen/custom/inspect/Instance.h"
+#include "codegen/custom/inspect/ReferenceFunction.h"
 #include "space/custom/Custom.h"
 
 #include <mutex>

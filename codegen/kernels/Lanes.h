@@ -1,7 +1,7 @@
 // Operations on one lane's values, for a writer at lane level. MLIR 22 cannot
 // bring these down from workgroup level: masks, reductions of blocked tiles or
 // across subgroups, tiles of one row, and a reshape around a broadcast.
-// tests/codegen/workgroup-gaps.mlir watches for those gaps to close.
+// tests/codegen/compiler/workgroup-gaps.mlir watches for those gaps to close.
 #pragma once
 
 #include "codegen/kernels/KernelWriter.h"

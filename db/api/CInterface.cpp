@@ -1,6 +1,6 @@
 #include "xetune-c/Lookup.h"
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "xetune/Lookup.h"
 
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "xetune/Lookup.h"
 
-#include "db/Json.h"
-#include "db/Lookup.h"
+#include "db/encoding/Json.h"
+#include "db/lookup/Lookup.h"
 #include "space/Family.h"
 
 #include <utility>

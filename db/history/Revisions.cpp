@@ -1,7 +1,7 @@
 #include "db/history/Revisions.h"
 
-#include "db/Database.h"
-#include "db/Json.h"
+#include "db/encoding/Json.h"
+#include "db/storage/Database.h"
 #include "space/Sources.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #include "db/history/Tracks.h"
 
-#include "db/Database.h"
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "db/history/Revisions.h"
 #include "db/history/Statistics.h"
+#include "db/storage/Database.h"
 #include "space/Sources.h"
 #include "space/Text.h"
 

@@ -1,7 +1,7 @@
 // The history, in the form that regression detection reads.
 #pragma once
 
-#include "db/Records.h"
+#include "db/storage/Records.h"
 
 #include <functional>
 #include <memory>

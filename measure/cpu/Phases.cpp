@@ -1,6 +1,6 @@
 #include "measure/cpu/Phases.h"
 
-#include "codegen/llvm/Place.h"
+#include "codegen/compiler/llvm/Place.h"
 #include "space/Error.h"
 #include "space/Layout.h"
 

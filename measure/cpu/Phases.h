@@ -4,7 +4,7 @@
 // data, which the subgroup carries out for all its lanes at once.
 #pragma once
 
-#include "codegen/Builtins.h"
+#include "codegen/compiler/Builtins.h"
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "measure/opencl/Emulation.h"
 
-#include "codegen/Builtins.h"
+#include "codegen/compiler/Builtins.h"
 #include "space/Layout.h"
 #include "space/Text.h"
 

@@ -1,6 +1,6 @@
 // What a user's kernel should compute, by the user's own word: a plain MLIR
 // function, a .npy file, or the kernel itself at a baseline config.
-#include "codegen/Compiler.h"
+#include "codegen/compiler/Compiler.h"
 #include "codegen/custom/TemplateKernel.h"
 #include "measure/Npy.h"
 #include "measure/cpu/CpuDevice.h"

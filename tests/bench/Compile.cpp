@@ -1,9 +1,9 @@
 // Candidates a minute, against one mlir-opt and one ocloc process for each.
 // Both sides run one at a time, in turn, on configs that stock MLIR 22 can
 // compile.
-#include "codegen/Compiler.h"
-#include "codegen/Files.h"
+#include "codegen/compiler/Compiler.h"
 #include "codegen/kernels/Generate.h"
+#include "codegen/system/Files.h"
 #include "tests/Support.h"
 
 #include "llvm/Support/Program.h"

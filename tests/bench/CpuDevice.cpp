@@ -1,7 +1,7 @@
 // The cpu device against Intel's CPU OpenCL runtime, on one kernel, in turn.
 //
 //   scripts/with-opencl-cpu build/bin/bench-cpu
-#include "codegen/Compiler.h"
+#include "codegen/compiler/Compiler.h"
 #include "measure/Statistics.h"
 #include "measure/Verifier.h"
 #include "measure/opencl/OpenClDevice.h"

@@ -1,6 +1,6 @@
 // Times the writing of a large dashboard, from a seeded database. The database
 // and the site stay in the folder given, for dashboard_open.py.
-#include "db/Database.h"
+#include "db/storage/Database.h"
 #include "space/Family.h"
 #include "space/SpaceBuilder.h"
 #include "space/Text.h"

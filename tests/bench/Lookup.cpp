@@ -2,7 +2,7 @@
 // it makes on the first run. The times in that database are made up.
 #include "xetune/Lookup.h"
 
-#include "db/Database.h"
+#include "db/storage/Database.h"
 #include "space/Family.h"
 #include "space/SpaceBuilder.h"
 

@@ -6,7 +6,7 @@
 // `xetune sweep` draws them. Whether a mutant changes a result is decided with
 // none of the verifier's inputs, references or tolerances: it and the original
 // run on data drawn here, and any difference counts.
-#include "codegen/Compiler.h"
+#include "codegen/compiler/Compiler.h"
 #include "measure/Verifier.h"
 #include "space/Error.h"
 #include "space/Family.h"

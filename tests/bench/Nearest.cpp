@@ -1,10 +1,10 @@
 // How `nearest` answers compare with the default config, on the cost model.
 // Each seeded pair is a few winners of one kind, drawn from a database that was
 // tuned on `model`, and a shape that is not among them.
-#include "codegen/Compiler.h"
-#include "codegen/Files.h"
-#include "db/Lookup.h"
-#include "db/Similarity.h"
+#include "codegen/compiler/Compiler.h"
+#include "codegen/system/Files.h"
+#include "db/lookup/Lookup.h"
+#include "db/storage/Similarity.h"
 #include "space/Explain.h"
 #include "space/Family.h"
 

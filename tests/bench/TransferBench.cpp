@@ -1,7 +1,7 @@
 // How many trials it takes to come within 5% of the best config of a space that
 // was measured in full, with and without a neighbouring shape tuned first.
-#include "db/Database.h"
-#include "db/Similarity.h"
+#include "db/storage/Database.h"
+#include "db/storage/Similarity.h"
 #include "measure/Statistics.h"
 #include "space/Family.h"
 #include "tuner/search/Replay.h"

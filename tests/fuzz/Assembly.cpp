@@ -1,6 +1,6 @@
 // What compilers print: machine code, and the names of built-ins.
-#include "codegen/intel/Assembly.h"
-#include "codegen/Builtins.h"
+#include "codegen/compiler/intel/Assembly.h"
+#include "codegen/compiler/Builtins.h"
 #include "tests/fuzz/Fuzz.h"
 
 static void parse(const std::string &input) {

@@ -23,20 +23,20 @@ xetune_fuzzer(csv Csv.cpp
           tuner/formats/RecordedRows.cpp tuner/formats/RecordedSpace.cpp
           tuner/formats/KernelTuner.cpp space/Text.cpp
   LIBRARIES xetune-formats)
-xetune_fuzzer(config Config.cpp SOURCES db/Columns.cpp LIBRARIES xetune-db)
+xetune_fuzzer(config Config.cpp SOURCES db/storage/Columns.cpp LIBRARIES xetune-db)
 xetune_fuzzer(import Import.cpp
   SOURCES tuner/formats/Format.cpp tuner/formats/Lighthouse.cpp
           tuner/formats/RecordJson.cpp tuner/formats/Csv.cpp tuner/formats/Cells.cpp
-          tuner/formats/T4.cpp db/Json.cpp space/Family.cpp
+          tuner/formats/T4.cpp db/encoding/Json.cpp space/Family.cpp
   LIBRARIES xetune-formats)
 xetune_fuzzer(template Template.cpp
   SOURCES codegen/custom/Expression.cpp codegen/custom/ExpressionParser.cpp
   LIBRARIES xetune-space xetune-llvm)
 xetune_fuzzer(time Time.cpp SOURCES tuner/formats/Timestamp.cpp LIBRARIES date::date)
-xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/intel/Assembly.cpp codegen/Builtins.cpp
+xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/compiler/intel/Assembly.cpp codegen/compiler/Builtins.cpp
   LIBRARIES xetune-space xetune-llvm)
 xetune_fuzzer(npy Npy.cpp SOURCES measure/Npy.cpp LIBRARIES xetune-measure)
 xetune_fuzzer(problems Problems.cpp
-  SOURCES tuner/input/Problems.cpp tuner/input/ProblemsCsv.cpp tuner/input/Yaml.cpp
-          tuner/input/YamlLimits.cpp space/Family.cpp
+  SOURCES tuner/input/Problems.cpp tuner/input/ProblemsCsv.cpp db/encoding/Yaml.cpp
+          db/encoding/YamlLimits.cpp space/Family.cpp
   LIBRARIES xetune-input)

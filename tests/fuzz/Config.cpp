@@ -1,5 +1,5 @@
 // The database's quick reader of configs, against the JSON library.
-#include "db/Columns.h"
+#include "db/storage/Columns.h"
 #include "tests/fuzz/Fuzz.h"
 
 static void parse(const std::string &input) {

@@ -1,5 +1,5 @@
 #include "measure/Npy.h"
-#include "codegen/Files.h"
+#include "codegen/system/Files.h"
 #include "tests/fuzz/Fuzz.h"
 
 static void parse(const std::string &input) {

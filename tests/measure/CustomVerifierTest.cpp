@@ -1,5 +1,5 @@
 // Right and wrong versions of small custom kernels, on the cpu device.
-#include "codegen/Compiler.h"
+#include "codegen/compiler/Compiler.h"
 #include "measure/Verifier.h"
 #include "space/Error.h"
 #include "space/Text.h"

@@ -1,5 +1,5 @@
 // The forms of IR that kernels other than a GEMM use, on every device.
-#include "codegen/Compiler.h"
+#include "codegen/compiler/Compiler.h"
 #include "measure/Device.h"
 #include "space/Error.h"
 #include "space/Text.h"

@@ -1,4 +1,4 @@
-#include "codegen/Compiler.h"
+#include "codegen/compiler/Compiler.h"
 #include "measure/Verifier.h"
 #include "tests/Support.h"
 

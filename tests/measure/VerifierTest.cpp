@@ -1,8 +1,8 @@
 // Each fault is put into a real kernel, which then runs on the cpu device.
 #include "measure/Verifier.h"
-#include "codegen/Compiler.h"
+#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/llvm/Spirv.h"
 #include "codegen/kernels/Generate.h"
-#include "codegen/llvm/Spirv.h"
 #include "space/Error.h"
 #include "tests/Support.h"
 

@@ -1,4 +1,4 @@
-#include "codegen/Files.h"
+#include "codegen/system/Files.h"
 #include "db/history/Revisions.h"
 #include "space/Family.h"
 #include "space/Sources.h"

@@ -1,7 +1,7 @@
 // Picks the config that a command works on.
 #pragma once
 
-#include "db/Lookup.h"
+#include "db/lookup/Lookup.h"
 #include "tuner/commands/Command.h"
 #include "tuner/worker/Evaluator.h"
 

@@ -1,7 +1,7 @@
 // What the commands share. Each command is one file with a `RegisterCommand`.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "tuner/input/RunFile.h"
 
 #include <CLI/CLI.hpp>

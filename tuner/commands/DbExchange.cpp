@@ -1,6 +1,6 @@
 // `db export`, `db import` and `db merge`.
-#include "db/Database.h"
-#include "db/Shards.h"
+#include "db/storage/Database.h"
+#include "db/storage/Shards.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"

@@ -1,4 +1,4 @@
-#include "db/Database.h"
+#include "db/storage/Database.h"
 #include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"

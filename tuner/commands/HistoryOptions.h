@@ -2,8 +2,8 @@
 // which problems and flags can only narrow.
 #pragma once
 
-#include "db/Database.h"
 #include "db/history/Regression.h"
+#include "db/storage/Database.h"
 #include "tuner/commands/Command.h"
 
 namespace xetune {

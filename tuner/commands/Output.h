@@ -1,7 +1,7 @@
 // Results go to standard output, and everything else to standard error.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "space/Kernel.h"
 
 namespace xetune {

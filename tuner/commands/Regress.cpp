@@ -1,4 +1,4 @@
-#include "codegen/Files.h"
+#include "codegen/system/Files.h"
 #include "space/Text.h"
 #include "tuner/commands/HistoryOptions.h"
 #include "tuner/commands/Output.h"

@@ -1,5 +1,5 @@
-#include "codegen/Files.h"
-#include "db/Database.h"
+#include "codegen/system/Files.h"
+#include "db/storage/Database.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"

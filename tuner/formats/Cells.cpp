@@ -6,8 +6,6 @@
 
 namespace xetune {
 
-constexpr std::string_view kDigits = "0123456789";
-
 std::string_view trim(std::string_view text) {
   static constexpr std::array<std::string_view, 3> kBlanks = {" ", "\t",
                                                               "\xC2\xA0"};
@@ -49,25 +47,6 @@ std::optional<double> parseNumber(std::string_view text) {
   if (error != std::errc() || end != last || !std::isfinite(value))
     return std::nullopt;
   return value;
-}
-
-bool mayGroupThousands(std::string_view number) {
-  if (number.starts_with('+') || number.starts_with('-'))
-    number.remove_prefix(1);
-  size_t mark = number.find_first_of(".,");
-  return mark >= 1 && mark <= 3 && number.size() == mark + 4 &&
-         number[0] != '0' &&
-         number.find_first_not_of(kDigits, mark + 1) == number.npos;
-}
-
-void checkNotSplitAtThousands(std::string_view previous,
-                              std::string_view item) {
-  if (!previous.empty() && std::isdigit(uint8_t(previous.back())) &&
-      item.starts_with('0') &&
-      std::min(item.find_first_not_of(kDigits), item.size()) == 3)
-    throw InputError(cat("'", previous, "' and '", item,
-                         "' look like one number, split at its thousands; "
-                         "write it without a separator or a leading zero"));
 }
 
 /// A spreadsheet saves 1048576 as 1.05E+06, and printf's %g as 1.04858e+06.

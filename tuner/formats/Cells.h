@@ -2,7 +2,8 @@
 // be misread throws `InputError`.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
+#include "db/encoding/Thousands.h"
 #include "space/Family.h"
 
 namespace xetune {
@@ -19,13 +20,6 @@ std::string replaceAll(std::string text, std::string_view from,
 
 /// The finite number that is the whole of `text`, if it is one.
 std::optional<double> parseNumber(std::string_view text);
-
-/// In much of the world, 2.000 is two thousand and 2,000 is two.
-bool mayGroupThousands(std::string_view number);
-
-/// Refuses two neighbours in a list that are one number, as in [1,024]. Only a
-/// leading zero can give that away.
-void checkNotSplitAtThousands(std::string_view previous, std::string_view item);
 
 int64_t wholeNumberCell(const std::string &heading, const std::string &cell);
 

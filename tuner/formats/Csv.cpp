@@ -1,5 +1,5 @@
 // Trials and suggestions as CSV, with a column for each problem key and knob.
-#include "db/Hardware.h"
+#include "db/storage/Hardware.h"
 #include "space/Text.h"
 #include "tuner/formats/Cells.h"
 #include "tuner/formats/Format.h"

@@ -1,7 +1,7 @@
 // Writes some of a database's records to a file.
 #pragma once
 
-#include "db/Database.h"
+#include "db/storage/Database.h"
 #include "tuner/formats/Format.h"
 
 namespace xetune {

@@ -2,7 +2,7 @@
 // reference.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "tuner/formats/InputFile.h"
 
 namespace xetune {

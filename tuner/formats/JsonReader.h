@@ -2,7 +2,7 @@
 // one record at a time. A whole file would take gigabytes as a tree.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "tuner/formats/InputFile.h"
 
 namespace xetune {

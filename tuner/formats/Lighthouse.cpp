@@ -1,6 +1,6 @@
 // Lighthouse's matmul_params.json: one config for each shape of an f16 GEMM,
 // without times.
-#include "db/Standings.h"
+#include "db/storage/Standings.h"
 #include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/formats/Format.h"

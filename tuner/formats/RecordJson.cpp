@@ -1,6 +1,6 @@
 #include "tuner/formats/RecordJson.h"
 
-#include "db/Hardware.h"
+#include "db/storage/Hardware.h"
 #include "measure/Statistics.h"
 #include "space/Family.h"
 #include "space/Text.h"

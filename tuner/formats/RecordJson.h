@@ -2,7 +2,7 @@
 // that is imported meets the same checks.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 
 namespace xetune {
 

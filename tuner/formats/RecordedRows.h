@@ -1,7 +1,7 @@
 // What the formats of recorded spaces have in common.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "tuner/formats/RecordedSpace.h"
 
 namespace xetune {

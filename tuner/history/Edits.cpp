@@ -1,7 +1,7 @@
 #include "tuner/history/Edits.h"
 
-#include "codegen/Files.h"
-#include "db/Json.h"
+#include "codegen/system/Files.h"
+#include "db/encoding/Json.h"
 #include "db/history/Revisions.h"
 #include "space/Sources.h"
 #include "space/Text.h"

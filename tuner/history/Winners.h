@@ -1,7 +1,7 @@
 // Which stored configs to time again.
 #pragma once
 
-#include "db/Lookup.h"
+#include "db/lookup/Lookup.h"
 
 #include <functional>
 

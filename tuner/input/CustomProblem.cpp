@@ -1,6 +1,7 @@
 #include "tuner/input/CustomProblem.h"
 
-#include "codegen/Cache.h"
+#include "codegen/compiler/Cache.h"
+#include "codegen/system/Files.h"
 #include "space/Text.h"
 #include "space/custom/Custom.h"
 #include "tuner/input/Problems.h"

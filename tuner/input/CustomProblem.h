@@ -1,7 +1,7 @@
 // Reads the keys of a custom problem, and the files that they name.
 #pragma once
 
-#include "tuner/input/Yaml.h"
+#include "db/encoding/Yaml.h"
 
 namespace xetune {
 

@@ -1,7 +1,7 @@
 // What a family needs of the input beyond the kinds of its keys.
 #pragma once
 
-#include "tuner/input/Yaml.h"
+#include "db/encoding/Yaml.h"
 
 namespace xetune {
 

@@ -1,8 +1,8 @@
 // The problems of a run file, and the narrowing of their knobs.
 #pragma once
 
+#include "db/encoding/Yaml.h"
 #include "tuner/input/RunFile.h"
-#include "tuner/input/Yaml.h"
 
 #include <span>
 

@@ -1,5 +1,6 @@
 #include "tuner/input/ProblemsCsv.h"
 
+#include "codegen/system/Files.h"
 #include "space/Text.h"
 #include "tuner/formats/Cells.h"
 #include "tuner/formats/Table.h"

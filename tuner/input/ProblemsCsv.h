@@ -1,8 +1,10 @@
 // A run file's `problems_csv`: a table with one problem in each row.
 #pragma once
 
+#include "db/encoding/Yaml.h"
 #include "tuner/formats/InputFile.h"
-#include "tuner/input/Yaml.h"
+
+#include <filesystem>
 
 #include <filesystem>
 

@@ -1,6 +1,7 @@
 #include "tuner/input/RunFile.h"
 
-#include "db/Json.h"
+#include "codegen/system/Files.h"
+#include "db/encoding/Json.h"
 #include "space/Text.h"
 #include "tuner/input/Problems.h"
 #include "tuner/input/ProblemsCsv.h"
@@ -26,24 +27,6 @@ static Budget readBudget(const Yaml &value) {
                              {"candidates", "seconds", "total_seconds"}));
   }
   return budget;
-}
-
-static bool isPath(const std::string &target) {
-  return target.find_first_of("./") != std::string::npos;
-}
-
-Target loadTarget(const std::string &nameOrPath) {
-  if (!isPath(nameOrPath))
-    return findTarget(nameOrPath);
-  Yaml file = Yaml::loadFile(nameOrPath);
-  TargetFields fields;
-  for (const Yaml &entry : file.entries()) {
-    Words items;
-    for (const Yaml &item : entry.items())
-      items.push_back(item.text());
-    fields[entry.key()] = join(items);
-  }
-  return file.blaming([&] { return makeTarget(fields); });
 }
 
 std::string parseDevice(const std::string &text) {
@@ -97,7 +80,8 @@ static void readSetting(Run &run, const Yaml &entry,
   std::string text = entry.text();
   entry.blaming([&] {
     if (key == "target")
-      run.target = loadTarget(isPath(text) ? pathFrom(folder, text) : text);
+      run.target =
+          loadTarget(isTargetFile(text) ? pathFrom(folder, text) : text);
     else if (key == "device")
       run.device = parseDevice(text);
     else if (key == "strategy")

@@ -1,6 +1,7 @@
 // Run files, and the inline YAML of flags. docs/run-files.md is the reference.
 #pragma once
 
+#include "db/encoding/TargetFile.h"
 #include "space/DeviceId.h"
 #include "space/SpaceBuilder.h"
 
@@ -42,9 +43,6 @@ std::vector<Job> parseProblems(const std::string &text);
 /// Applies the value of `--space` on top of each job's narrowing.
 void narrowJobs(std::vector<Job> &jobs, const std::string &text);
 Config parseConfig(const std::string &text);
-
-/// A built-in target's name, or the path of a target file.
-Target loadTarget(const std::string &nameOrPath);
 
 /// Checks the form of a `--device` value, and gives its lowercase spelling.
 std::string parseDevice(const std::string &text);

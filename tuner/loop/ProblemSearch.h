@@ -2,7 +2,7 @@
 // so a new one goes on where the last one stopped.
 #pragma once
 
-#include "db/Database.h"
+#include "db/storage/Database.h"
 #include "measure/Statistics.h"
 #include "tuner/input/RunFile.h"
 #include "tuner/search/Strategy.h"

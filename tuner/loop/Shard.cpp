@@ -1,8 +1,8 @@
 #include "tuner/loop/Shard.h"
 
-#include "codegen/Cache.h"
-#include "db/Database.h"
-#include "db/Json.h"
+#include "codegen/compiler/Cache.h"
+#include "db/encoding/Json.h"
+#include "db/storage/Database.h"
 #include "space/Text.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 // One task's share of a run that is spread over a cluster.
 #pragma once
 
-#include "db/Shards.h"
+#include "db/storage/Shards.h"
 #include "tuner/input/RunFile.h"
 
 namespace xetune {

@@ -1,6 +1,6 @@
 // xetune-apply: attaches the best known config to each op that has a kernel.
-#include "db/Json.h"
-#include "db/Lookup.h"
+#include "db/encoding/Json.h"
+#include "db/lookup/Lookup.h"
 #include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/plugin/Choice.h"

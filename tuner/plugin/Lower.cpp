@@ -1,6 +1,6 @@
 // xetune-lower: replaces each op that has a config by its kernels, as a
 // gpu.binary and launches.
-#include "codegen/Compiler.h"
+#include "codegen/compiler/Compiler.h"
 #include "space/BlockIo.h"
 #include "space/Error.h"
 #include "space/Family.h"

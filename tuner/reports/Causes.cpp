@@ -1,6 +1,6 @@
 #include "tuner/reports/Causes.h"
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "space/Text.h"
 
 #include <fmt/core.h>

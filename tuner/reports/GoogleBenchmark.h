@@ -1,6 +1,6 @@
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 
 namespace xetune {
 

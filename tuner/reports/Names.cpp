@@ -1,6 +1,6 @@
 #include "tuner/reports/Names.h"
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 
 #include <algorithm>
 

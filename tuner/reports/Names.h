@@ -1,8 +1,8 @@
 // How every report names a problem, and the hardware behind a time.
 #pragma once
 
-#include "db/Hardware.h"
-#include "db/Records.h"
+#include "db/storage/Hardware.h"
+#include "db/storage/Records.h"
 
 namespace xetune {
 

@@ -1,7 +1,7 @@
 // The findings of one label: for programs, terminals and pull requests.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "db/history/Regression.h"
 
 namespace xetune {

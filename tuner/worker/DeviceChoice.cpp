@@ -1,6 +1,6 @@
 #include "tuner/worker/DeviceChoice.h"
 
-#include "db/Records.h"
+#include "db/storage/Records.h"
 #include "measure/cpu/CpuDevice.h"
 #include "space/Text.h"
 

@@ -1,6 +1,6 @@
 #include "tuner/worker/Evaluator.h"
 
-#include "codegen/Cache.h"
+#include "codegen/compiler/Cache.h"
 #include "measure/Statistics.h"
 #include "space/Explain.h"
 #include "space/Family.h"

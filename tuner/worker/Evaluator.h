@@ -2,7 +2,7 @@
 // the process on some candidates and a kernel can hang its device.
 #pragma once
 
-#include "codegen/intel/Ocloc.h"
+#include "codegen/compiler/intel/Ocloc.h"
 #include "space/Kernel.h"
 #include "tuner/worker/DeviceChoice.h"
 #include "tuner/worker/Interrupt.h"

@@ -6,8 +6,8 @@
 // compiles its candidate past the cache, and with `run` verifies it.
 #pragma once
 
-#include "codegen/intel/Ocloc.h"
-#include "db/Json.h"
+#include "codegen/compiler/intel/Ocloc.h"
+#include "db/encoding/Json.h"
 
 namespace xetune {
 

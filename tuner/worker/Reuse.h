@@ -1,7 +1,7 @@
 // When a stored trial still holds, so that a device's time is spent only once.
 #pragma once
 
-#include "db/Database.h"
+#include "db/storage/Database.h"
 
 namespace xetune {
 

@@ -1,9 +1,9 @@
 // A child that answers one request after another, and can be thrown away.
 #pragma once
 
-#include "codegen/ChildProcess.h"
-#include "codegen/Files.h"
-#include "db/Json.h"
+#include "codegen/system/ChildProcess.h"
+#include "codegen/system/Files.h"
+#include "db/encoding/Json.h"
 
 namespace xetune {
 

@@ -1,7 +1,7 @@
 #include "xetune-c/Lookup.h"
 #include "xetune/Lookup.h"
 
-#include "db/Database.h"
+#include "db/storage/Database.h"
 #include "space/Family.h"
 
 #include <gmock/gmock.h>

@@ -2,7 +2,7 @@
 // by.
 #include "xetune/Lookup.h"
 
-#include "db/Database.h"
+#include "db/storage/Database.h"
 #include "space/Family.h"
 
 #include <gmock/gmock.h>

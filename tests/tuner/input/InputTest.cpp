@@ -1,5 +1,5 @@
 // `problems_csv`, and the limits on input.
-#include "codegen/Files.h"
+#include "codegen/system/Files.h"
 #include "space/Error.h"
 #include "space/Text.h"
 #include "tests/Support.h"

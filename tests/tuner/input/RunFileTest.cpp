@@ -1,5 +1,5 @@
 #include "tuner/input/RunFile.h"
-#include "codegen/Files.h"
+#include "codegen/system/Files.h"
 #include "space/Error.h"
 #include "tests/Support.h"
 

@@ -2,7 +2,7 @@
 // release cannot tell: an unknown family, or a partial or outdated config.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "space/Kernel.h"
 
 #include <memory>

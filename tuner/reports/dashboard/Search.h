@@ -1,7 +1,7 @@
 // What the trials of one series say about its space.
 #pragma once
 
-#include "db/Records.h"
+#include "db/storage/Records.h"
 
 namespace xetune {
 

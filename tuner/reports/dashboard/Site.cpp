@@ -1,6 +1,6 @@
 #include "tuner/reports/dashboard/Site.h"
 
-#include "codegen/Files.h"
+#include "codegen/system/Files.h"
 #include "space/Text.h"
 
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "tuner/reports/dashboard/SiteData.h"
 
-#include "db/Database.h"
+#include "db/storage/Database.h"
 #include "tuner/history/Winners.h"
 #include "tuner/reports/Causes.h"
 #include "tuner/reports/Names.h"

@@ -1,7 +1,7 @@
 // The data that the site's scripts read.
 #pragma once
 
-#include "db/Json.h"
+#include "db/encoding/Json.h"
 #include "db/history/Regression.h"
 
 namespace xetune {

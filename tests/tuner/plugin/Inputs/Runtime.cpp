@@ -5,8 +5,8 @@
 // loads only a binary that is byte for byte the SPIR-V of one of them. Where
 // the line has a `binary_hash`, as a trial's does, that must match too. With
 // $XETUNE_TEST_DISCRETE, kernels can reach device memory alone.
-#include "codegen/Compiler.h"
-#include "db/Json.h"
+#include "codegen/compiler/Compiler.h"
+#include "db/encoding/Json.h"
 #include "measure/Device.h"
 #include "space/BlockIo.h"
 #include "space/Family.h"

@@ -1,6 +1,6 @@
 #include "tuner/reports/dashboard/Site.h"
-#include "codegen/Files.h"
-#include "db/Database.h"
+#include "codegen/system/Files.h"
+#include "db/storage/Database.h"
 #include "space/Family.h"
 #include "space/SpaceBuilder.h"
 #include "tuner/reports/dashboard/KernelData.h"

@@ -1,0 +1,175 @@
+#include "codegen/compiler/intel/Ocloc.h"
+
+#include "codegen/compiler/intel/Assembly.h"
+#include "codegen/system/ChildProcess.h"
+#include "codegen/system/Files.h"
+#include "space/Text.h"
+
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/VersionTuple.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <set>
+
+using namespace llvm;
+
+namespace xetune {
+namespace {
+
+struct Outcome {
+  int exitStatus;
+  std::string output;
+};
+
+} // namespace
+
+/// Earlier releases lack the block I/O built-ins that the kernels call.
+constexpr VersionTuple kOldestVersion(25, 18);
+
+// ocloc exits with the low byte of an `ocloc_error_t`, from its ocloc_api.h.
+constexpr int kOutOfHostMemory = uint8_t(-6), kInvalidDevice = uint8_t(-33);
+
+/// Throws if the exit status says that ocloc had no chance to judge its input.
+static Outcome run(const std::string &program, Words arguments,
+                   double timeout) {
+  // The program is often a script, and these are the shell's conventions.
+  constexpr int kCannotExecute = 126, kNotFound = 127, kSignalBase = 128;
+  arguments.insert(arguments.begin(), program);
+  ChildProcess child = ChildProcess::spawn("ocloc", arguments);
+  std::string output = StringRef(child.read(timeout)).trim().str();
+  int status = child.exitStatus(output);
+  std::string reason = cat(program, " exited with ", status, ": ", output);
+  if (status == kCannotExecute || status == kNotFound)
+    throw MachineError(reason);
+  int signal = status - kSignalBase;
+  if (isFaultSignal(signal))
+    throw CandidateError(Status::Crash, reason);
+  if (status == kOutOfHostMemory || (signal > 0 && signal <= SIGSYS))
+    throw Killed(reason);
+  return {.exitStatus = status, .output = output};
+}
+
+/// Nothing if there is no such program, or it is not a recent ocloc.
+static std::optional<Ocloc> probe(const std::string &path) try {
+  constexpr double kTimeout = 60;
+  if (!sys::fs::can_execute(path))
+    return std::nullopt;
+  Outcome outcome = run(path, {"--version"}, kTimeout);
+  VersionTuple version;
+  if (outcome.exitStatus != 0 || version.tryParse(outcome.output) ||
+      version < kOldestVersion)
+    return std::nullopt;
+  return Ocloc{.path = path, .version = outcome.output};
+} catch (const std::runtime_error &error) {
+  throw MachineError(cat("cannot ask ", path, " for its version: ",
+                         error.what(), "; mend it, or set XETUNE_OCLOC=none"));
+}
+
+std::optional<Ocloc> Ocloc::find() {
+  if (auto chosen = sys::Process::GetEnv("XETUNE_OCLOC")) {
+    if (*chosen == "none")
+      return std::nullopt;
+    if (auto found = probe(*chosen))
+      return found;
+    throw InputError("XETUNE_OCLOC is '" + *chosen + "', which is no ocloc " +
+                     kOldestVersion.getAsString() +
+                     " or later; give its full path, or 'none'");
+  }
+  if (auto onPath = sys::findProgramByName("ocloc"))
+    if (auto found = probe(*onPath))
+      return found;
+  return probe(userFolder("XDG_DATA_HOME", ".local/share") + "/ocloc/ocloc");
+}
+
+/// The largest value of each figure in `.ze_info`, over the module's kernels
+/// and the functions that they call.
+static BinaryInfo readZeInfo(StringRef text) try {
+  const YAML::Node zeInfo = YAML::Load(text.str());
+  BinaryInfo info;
+  for (const char *list : {"kernels", "functions"})
+    for (const YAML::Node &code : zeInfo[list])
+      for (auto [key, figure] : {std::pair("spill_size", &info.spillBytes),
+                                 std::pair("private_size", &info.privateBytes),
+                                 std::pair("grf_count", &info.registers)})
+        *figure = std::max(*figure, code["execution_env"][key].as<int64_t>(0));
+  return info;
+} catch (const YAML::Exception &error) {
+  throw MachineError(cat("cannot read ocloc's output: ", error.what()));
+}
+
+template <typename T>
+static T orFail(Expected<T> value) {
+  if (!value)
+    throw MachineError("cannot read ocloc's output: " +
+                       toString(value.takeError()));
+  return std::move(*value);
+}
+
+static BinaryInfo inspect(const std::string &zebin) {
+  auto elf = orFail(
+      object::ObjectFile::createELFObjectFile(MemoryBufferRef(zebin, "zebin")));
+  for (object::SymbolRef symbol : elf->symbols()) {
+    StringRef name = orFail(symbol.getName());
+    // The driver fills in the symbols that start with __INTEL.
+    if (orFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined &&
+        !name.empty() && !name.starts_with("__INTEL"))
+      throw CandidateError(Status::CompileError,
+                           "ocloc left " + name.str() + " undefined");
+  }
+  for (object::SectionRef section : elf->sections())
+    if (orFail(section.getName()) == ".ze_info")
+      return readZeInfo(orFail(section.getContents()));
+  throw MachineError("ocloc's output has no .ze_info section");
+}
+
+IntelBinary Ocloc::compile(const std::string &spirv, const std::string &device,
+                           const std::string &buildFlags,
+                           double timeout) const {
+  TemporaryFolder folder;
+  writeFile(folder / "in.spv", spirv);
+  Outcome outcome = run(path,
+                        {"compile", "-spirv_input", "-file", folder / "in.spv",
+                         "-device", device, "-options", buildFlags, "-out_dir",
+                         folder.path(), "-output", "out", "-output_no_suffix"},
+                        timeout);
+  if (outcome.exitStatus == kInvalidDevice)
+    throw InputError(cat("ocloc ", version,
+                         " does not know the target's "
+                         "ocloc_device, '",
+                         device, "'"));
+  if (outcome.exitStatus != 0)
+    throw CandidateError(Status::CompileError, "ocloc: " + outcome.output);
+
+  IntelBinary binary{readFile(folder / "out.bin")};
+  binary.info = inspect(binary.zebin);
+  binary.info.loop = mainLoopMix(disassemble(binary.zebin, timeout));
+  return binary;
+}
+
+std::string Ocloc::disassemble(const std::string &zebin, double timeout) const {
+  TemporaryFolder folder;
+  writeFile(folder / "in.bin", zebin);
+  Outcome outcome =
+      run(path, {"disasm", "-file", folder / "in.bin", "-dump", folder.path()},
+          timeout);
+  if (outcome.exitStatus != 0)
+    throw MachineError("ocloc cannot disassemble: " + outcome.output);
+
+  std::set<std::filesystem::path> kernels;
+  for (const auto &entry : std::filesystem::directory_iterator(folder.path()))
+    if (entry.path().extension() == ".asm")
+      kernels.insert(entry.path());
+  std::string assembly;
+  for (const auto &file : kernels)
+    assembly += "// " + file.stem().string() + "\n" + readFile(file);
+  return assembly;
+}
+
+} // namespace xetune

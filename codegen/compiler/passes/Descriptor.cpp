@@ -1,0 +1,85 @@
+#include "codegen/compiler/passes/Descriptor.h"
+
+#include "space/BlockIo.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace xetune {
+
+std::optional<Descriptor> Descriptor::of(Value descriptor) {
+  auto create = descriptor.getDefiningOp<xegpu::CreateNdDescOp>();
+  if (!create || create.getType().getRank() != 2)
+    return std::nullopt;
+  auto sizes = getConstantIntValues(create.getMixedSizes());
+  auto strides = getConstantIntValues(create.getMixedStrides());
+  if (!sizes || !strides || sizes->size() != 2)
+    return std::nullopt;
+  return Descriptor{.source = create.getSource(),
+                    .elementType = create.getType().getElementType(),
+                    .rows = (*sizes)[0],
+                    .columns = (*sizes)[1],
+                    .rowStride = (*strides)[0],
+                    .columnStride = (*strides)[1]};
+}
+
+/// The largest divisor of `kTensorAlignment` that is known to divide `value`.
+static int64_t knownAlignment(Value value) {
+  if (std::optional<int64_t> constant = getConstantIntValue(value))
+    return std::gcd(*constant, kTensorAlignment);
+  if (isa<MemRefType>(value.getType()))
+    return kTensorAlignment;
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp,
+                      memref::ExtractAlignedPointerAsIndexOp>(op))
+    return knownAlignment(op->getOperand(0));
+  if (!isa_and_present<arith::AddIOp, arith::MulIOp>(op))
+    return 1;
+  int64_t left = knownAlignment(op->getOperand(0));
+  int64_t right = knownAlignment(op->getOperand(1));
+  return isa<arith::AddIOp>(op) ? std::gcd(left, right)
+                                : std::gcd(left * right, kTensorAlignment);
+}
+
+bool Descriptor::allowsBlockIo() const {
+  return columnStride == 1 &&
+         !brokenSurfaceRule({.base = uint64_t(knownAlignment(source)),
+                             .width = columns * bits() / 8,
+                             .height = rows,
+                             .pitch = rowStride * bits() / 8});
+}
+
+Value Descriptor::address(OpBuilder &builder, Location loc) const {
+  if (!isa<MemRefType>(source.getType()))
+    return source;
+  Value pointer =
+      memref::ExtractAlignedPointerAsIndexOp::create(builder, loc, source);
+  return arith::IndexCastOp::create(builder, loc, builder.getI64Type(),
+                                    pointer);
+}
+
+Value Descriptor::create(OpBuilder &builder, Location loc, int64_t height,
+                         int64_t width, int64_t count) const {
+  MLIRContext *context = builder.getContext();
+  return xegpu::CreateNdDescOp::create(
+      builder, loc,
+      xegpu::TensorDescType::get({height, width}, elementType, int(count),
+                                 /*boundary_check=*/true),
+      address(builder, loc), getAsIndexOpFoldResult(context, {rows, columns}),
+      getAsIndexOpFoldResult(context, {rowStride, columnStride}));
+}
+
+Value shifted(OpBuilder &builder, Location loc, OpFoldResult offset,
+              int64_t constant) {
+  Value start = getValueOrCreateConstantIndexOp(builder, loc, offset);
+  if (constant == 0)
+    return start;
+  return builder.createOrFold<arith::AddIOp>(
+      loc, start, arith::ConstantIndexOp::create(builder, loc, constant));
+}
+
+} // namespace xetune

@@ -1,0 +1,37 @@
+// Upstream hands a 64-byte-wide prefetch to XeVM as one block, which XeVM
+// refuses, since there is no such built-in. This pass makes it two blocks in
+// one message.
+//
+// Upstream: mended by https://github.com/llvm/llvm-project/pull/194062
+#include "codegen/compiler/passes/Descriptor.h"
+#include "codegen/compiler/passes/FunctionPass.h"
+#include "space/BlockIo.h"
+
+using namespace mlir;
+
+namespace xetune {
+
+static LogicalResult pairPrefetches(gpu::GPUModuleOp module) {
+  module.walk([](xegpu::PrefetchNdOp prefetch) {
+    std::optional<Descriptor> matrix = Descriptor::of(prefetch.getTensorDesc());
+    if (!matrix)
+      return;
+    ArrayRef<int64_t> tile = prefetch.getTensorDescType().getShape();
+    std::optional<BlockMessage> message =
+        messageFor(BlockOp::Prefetch, matrix->bits(), tile[0], tile[1]);
+    if (!message || message->count == 1)
+      return;
+    OpBuilder builder(prefetch);
+    prefetch.getTensorDescMutable().assign(
+        matrix->create(builder, prefetch.getLoc(), message->height,
+                       message->width, message->count));
+  });
+  return success();
+}
+
+std::unique_ptr<Pass> createPairPrefetchesPass() {
+  return std::make_unique<FunctionPass<pairPrefetches>>(
+      "xetune-pair-prefetches");
+}
+
+} // namespace xetune

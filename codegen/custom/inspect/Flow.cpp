@@ -1,0 +1,187 @@
+#include "codegen/custom/inspect/Flow.h"
+
+#include "space/Text.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using xegpu::DistributeLayoutAttr;
+
+namespace xetune {
+
+SmallVector<mlir::Value> incomingValues(mlir::Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  Operation *owner =
+      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  unsigned index = argument ? argument.getArgNumber()
+                            : cast<OpResult>(value).getResultNumber();
+  if (auto loop = dyn_cast<scf::ForOp>(owner)) {
+    if (value == loop.getInductionVar())
+      return {};
+    index -= argument ? 1 : 0;
+    return {loop.getInitArgs()[index], loop.getYieldedValues()[index]};
+  }
+  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
+    if (argument && argument.getOwner() == loop.getBeforeBody())
+      return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
+    return {loop.getConditionOp().getArgs()[index]};
+  }
+  if (auto branch = dyn_cast<scf::IfOp>(owner))
+    return {branch.thenYield().getOperand(index),
+            branch.elseYield().getOperand(index)};
+  return {};
+}
+
+static DistributeLayoutAttr writtenLayout(mlir::Value value) {
+  if (auto block = dyn_cast<xegpu::TensorDescType>(value.getType()))
+    return dyn_cast_if_present<DistributeLayoutAttr>(block.getLayout());
+  auto result = dyn_cast<OpResult>(value);
+  if (!result)
+    return nullptr;
+  Operation *op = result.getOwner();
+  if (auto anchor = dyn_cast<xegpu::AnchorLayoutInterface>(op);
+      anchor && anchor.getAnchorLayout())
+    return anchor.getAnchorLayout();
+  if (auto own = op->getAttrOfType<DistributeLayoutAttr>(
+          cat("layout_result_", result.getResultNumber())))
+    return own;
+  auto load = dyn_cast<xegpu::LoadNdOp>(op);
+  return load ? writtenLayout(load.getTensorDesc()) : nullptr;
+}
+
+/// The nearest layout on the way back through loops and branches.
+static DistributeLayoutAttr layoutOf(mlir::Value value) {
+  SetVector<mlir::Value> seen;
+  seen.insert(value);
+  for (size_t i = 0; i < seen.size(); ++i) {
+    if (DistributeLayoutAttr layout = writtenLayout(seen[i]))
+      return layout;
+    seen.insert_range(incomingValues(seen[i]));
+  }
+  return nullptr;
+}
+
+static Shape toShape(ArrayRef<int64_t> values) { return values.vec(); }
+
+static Layout fieldsOf(DistributeLayoutAttr attribute) {
+  Layout layout = {toShape(attribute.getEffectiveSgLayoutAsInt()),
+                   toShape(attribute.getEffectiveSgDataAsInt()),
+                   toShape(attribute.getEffectiveInstDataAsInt()),
+                   toShape(attribute.getEffectiveLaneLayoutAsInt()),
+                   toShape(attribute.getEffectiveLaneDataAsInt())};
+  if (auto whole = dyn_cast<xegpu::LayoutAttr>(attribute);
+      whole && whole.getOrder())
+    llvm::append_range(layout.order, whole.getOrder().asArrayRef());
+  return layout;
+}
+
+SpreadTile::SpreadTile(mlir::Value value, DistributeLayoutAttr stated) {
+  Type element = getElementTypeOrSelf(value);
+  bits = element.isIntOrFloat() ? element.getIntOrFloatBitWidth() : 64;
+  if (!isa<VectorType, xegpu::TensorDescType>(value.getType()))
+    return;
+  shape = toShape(cast<ShapedType>(value.getType()).getShape());
+  attribute = stated ? stated : layoutOf(value);
+  if (!attribute)
+    return;
+  layout = fieldsOf(attribute);
+  if (layout.sgData.empty())
+    for (auto [extent, subgroups] : llvm::zip(shape, layout.sgLayout))
+      layout.sgData.push_back(ceilDiv(extent, subgroups));
+
+  // A value that is about to be broadcast has the layout of the result.
+  for (Shape *field :
+       {&layout.sgData, &layout.instData, &layout.laneLayout, &layout.laneData})
+    for (auto [extent, entry] : llvm::zip(shape, *field))
+      if (extent == 1)
+        entry = 1;
+}
+
+Shape SpreadTile::instruction() const {
+  if (!layout.instData.empty())
+    return layout.instData;
+  return isForWorkgroup() ? layout.sgData : shape;
+}
+
+double SpreadTile::subgroupElements() const {
+  double elements = 1;
+  for (auto [dim, extent] : llvm::enumerate(shape))
+    elements *=
+        double(isForWorkgroup()
+                   ? std::max(layout.sgData[dim], extent / layout.sgLayout[dim])
+                   : extent);
+  return elements;
+}
+
+Shape SpreadTile::ownersAlong(size_t dim) const {
+  if (layout.sgData[dim] == shape[dim])
+    return {shape[dim]};
+  if (layout.sgLayout[dim] == 1)
+    return {layout.sgData[dim]};
+  Shape strides = subgroupStrides(layout);
+  if (auto slice = dyn_cast<xegpu::SliceAttr>(attribute)) {
+    strides = subgroupStrides(fieldsOf(slice.flatten().getParent()));
+    SmallVector<int64_t> dropped(slice.flatten().getDims().asArrayRef());
+    llvm::sort(dropped, std::greater<>());
+    for (int64_t each : dropped)
+      strides.erase(strides.begin() + each);
+  }
+  return {layout.sgData[dim], layout.sgLayout[dim], strides[dim]};
+}
+
+int64_t SpreadTile::subgroups() const {
+  auto slice = dyn_cast<xegpu::SliceAttr>(attribute);
+  return product(slice ? fieldsOf(slice.flatten().getParent()).sgLayout
+                       : layout.sgLayout);
+}
+
+std::string SpreadTile::describe() const {
+  std::string text = cat("a ", join(shape, "x"), " tile");
+  if (attribute)
+    llvm::raw_string_ostream(text) << " with " << attribute;
+  return text;
+}
+
+std::optional<MemoryAccess> MemoryAccess::of(Operation *op) {
+  auto anchor = dyn_cast<xegpu::AnchorLayoutInterface>(op);
+  auto access = [&](Kind kind, unsigned operand, mlir::Value moved) {
+    return MemoryAccess{
+        kind, op->getOperand(operand),
+        SpreadTile(moved, anchor ? anchor.getAnchorLayout() : nullptr)};
+  };
+  if (isa<xegpu::LoadNdOp>(op))
+    return access(Load, 0, op->getOperand(0));
+  if (isa<xegpu::StoreNdOp>(op))
+    return access(Store, 1, op->getOperand(1));
+  if (isa<xegpu::PrefetchNdOp>(op))
+    return access(Prefetch, 0, op->getOperand(0));
+  if (isa<xegpu::AtomicRMWOp>(op))
+    return access(Update, 0, op->getResult(0));
+  if (isa<xegpu::LoadGatherOp, xegpu::LoadMatrixOp, memref::LoadOp,
+          vector::LoadOp>(op))
+    return access(Load, 0, op->getResult(0));
+  if (isa<xegpu::StoreScatterOp, xegpu::StoreMatrixOp, memref::StoreOp,
+          vector::StoreOp>(op))
+    return access(Store, 1, op->getOperand(0));
+  return std::nullopt;
+}
+
+SmallVector<unsigned> argumentsBehind(mlir::Value place) {
+  SmallVector<unsigned> positions;
+  SetVector<mlir::Value> seen;
+  seen.insert(place);
+  for (size_t i = 0; i < seen.size(); ++i) {
+    mlir::Value value = seen[i];
+    Operation *op = value.getDefiningOp();
+    if (!op && isa<FunctionOpInterface>(value.getParentBlock()->getParentOp()))
+      positions.push_back(cast<BlockArgument>(value).getArgNumber());
+    else if (!op || op->getNumRegions() > 0)
+      seen.insert_range(incomingValues(value));
+    else if (isMemoryEffectFree(op) || isa<xegpu::UpdateNdOffsetOp>(op))
+      seen.insert_range(op->getOperands());
+  }
+  return positions;
+}
+
+} // namespace xetune

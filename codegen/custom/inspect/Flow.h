@@ -1,0 +1,54 @@
+// Follows values through a kernel: to their layouts, and to the arguments that
+// they point into.
+#pragma once
+
+#include "codegen/compiler/passes/Dialects.h"
+#include "space/Layout.h"
+
+namespace xetune {
+
+/// The values that scf.for, scf.while or scf.if may pass as `value`.
+llvm::SmallVector<mlir::Value> incomingValues(mlir::Value value);
+
+/// A vector or a descriptor's block, and how it is spread.
+struct SpreadTile {
+  /// A `stated` layout takes the place of the value's own.
+  explicit SpreadTile(mlir::Value value,
+                      mlir::xegpu::DistributeLayoutAttr stated = nullptr);
+
+  Shape shape;
+  int64_t bits = 0;
+  /// Null, and `layout` empty, if nothing says how it is spread.
+  mlir::xegpu::DistributeLayoutAttr attribute;
+  /// `sgData` is filled in wherever `sgLayout` is given.
+  Layout layout;
+
+  bool isForWorkgroup() const { return !layout.sgLayout.empty(); }
+  /// How many subgroups the layout is for, a slice's dropped dimensions too.
+  int64_t subgroups() const;
+  /// What one instruction works on.
+  Shape instruction() const;
+  /// How many of the elements one subgroup has.
+  double subgroupElements() const;
+  /// Equal for two dimensions that are dealt to the subgroups alike.
+  Shape ownersAlong(size_t dim) const;
+  std::string describe() const;
+};
+
+struct MemoryAccess {
+  enum Kind { Load, Store, Prefetch, Update } kind;
+  /// A memref, an address or a descriptor.
+  mlir::Value place;
+  /// What is moved; for block access, the descriptor.
+  SpreadTile tile;
+
+  static std::optional<MemoryAccess> of(mlir::Operation *op);
+  bool isBlock() const {
+    return mlir::isa<mlir::xegpu::TensorDescType>(place.getType());
+  }
+};
+
+/// The positions of the kernel's arguments that `place` may point into.
+llvm::SmallVector<unsigned> argumentsBehind(mlir::Value place);
+
+} // namespace xetune

@@ -1,0 +1,296 @@
+#include "codegen/custom/inspect/ReferenceFunction.h"
+
+#include "codegen/compiler/llvm/Fixups.h"
+#include "codegen/compiler/passes/FirstError.h"
+#include "codegen/custom/inspect/Inspection.h"
+#include "space/Error.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+#include <mutex>
+
+using namespace mlir;
+
+namespace xetune {
+
+constexpr const char *kCaller = "xetune_caller";
+constexpr const char *kToMemrefs =
+    "symbol-privatize{exclude=xetune_caller,xetune_fault},inline,symbol-dce,"
+    "convert-elementwise-to-linalg,"
+    "one-shot-bufferize{bufferize-function-boundaries "
+    "function-boundary-type-conversion=identity-layout-map "
+    "allow-return-allocs-from-loops},"
+    "convert-bufferization-to-memref";
+constexpr const char *kToLoops =
+    "convert-linalg-to-loops,convert-vector-to-scf,lower-affine";
+/// The C library has no rsqrt, and LLVM's powi needs the compiler's runtime.
+constexpr const char *kToLlvm =
+    "expand-strided-metadata,lower-affine,math-extend-to-supported-types,"
+    "math-expand-ops{ops=rsqrt},convert-math-to-funcs,"
+    "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
+    "arith-expand{include-bf16},convert-math-to-libm,convert-scf-to-cf,"
+    "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts";
+
+static func::FuncOp findFunction(ModuleOp module, const std::string &file,
+                                 const std::string &name) {
+  Words names;
+  SmallVector<func::FuncOp> found;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      throw InputError(
+          located(file, function.getLoc(),
+                  "a reference can call only what its file defines"));
+    names.push_back(function.getName().str());
+    if (name.empty() ? function.isPublic() : function.getName() == name)
+      found.push_back(function);
+  }
+  if (found.size() == 1)
+    return found.front();
+  if (name.empty() || names.empty())
+    throw InputError(cat(file, " has ", found.size(),
+                         " public func.func; the reference needs one, which "
+                         "'function' can name"));
+  throw InputError(cat(file, ": ", unknownWord("function", name, names)));
+}
+
+static std::string typeOf(const char *kind, const Tensor &tensor) {
+  return cat(kind, "<", join(tensor.shape, "x"), "x", toString(tensor.type),
+             ">");
+}
+
+/// A function of the kernel's memrefs that calls the reference, and gives it
+/// the scalars' values. One on tensors returns the outputs, and may also take
+/// their values from before.
+static std::string callerOf(func::FuncOp function, const std::string &file,
+                            const Signature &signature) {
+  const std::vector<Tensor> &tensors = signature.tensors;
+  bool onTensors = function.getNumResults() > 0;
+  bool takesOutputs =
+      !onTensors || function.getNumArguments() >= signature.order.size();
+  Words parameters;
+  Words operands;
+  Words types;
+  Words results;
+  Words resultTypes;
+  std::string before;
+  std::string after;
+  for (const auto &[i, name] : llvm::enumerate(signature.order)) {
+    auto tensor = std::ranges::find(tensors, name, &Tensor::name);
+    if (tensor == tensors.end()) {
+      const Scalar &scalar =
+          *std::ranges::find(signature.scalars, name, &Scalar::name);
+      before += cat("%s", i, " = arith.constant ", scalar.literal, " : ",
+                    scalar.type, "\n");
+      operands.push_back(cat("%s", i));
+      types.push_back(scalar.type);
+      continue;
+    }
+    std::string memref = typeOf("memref", *tensor);
+    std::string type = onTensors ? typeOf("tensor", *tensor) : memref;
+    parameters.push_back(cat("%m", i, ": ", memref));
+    if (onTensors && tensor->isOutput()) {
+      results.push_back(cat("%r", i));
+      resultTypes.push_back(type);
+      after += cat("%b", i, " = bufferization.to_buffer %r", i,
+                   " read_only : ", type, " to ", memref, "\nmemref.copy %b", i,
+                   ", %m", i, " : ", memref, " to ", memref, "\n");
+    }
+    if (tensor->isOutput() && !takesOutputs)
+      continue;
+    operands.push_back(cat(onTensors ? "%t" : "%m", i));
+    types.push_back(type);
+    if (onTensors)
+      before += cat("%t", i, " = bufferization.to_tensor %m", i,
+                    " restrict : ", memref, " to ", type, "\n");
+  }
+  std::string wanted = cat(
+      "(", join(types), ") -> ",
+      results.size() == 1 ? resultTypes[0] : cat("(", join(resultTypes), ")"));
+  if (debugString(function.getFunctionType()) != wanted)
+    throw InputError(located(file, function.getLoc(),
+                             cat("the reference must have the type ", wanted,
+                                 ", as the kernel does")));
+  return cat("memref.global @", kReferenceFault,
+             " : memref<i32> = dense<0>\nfunc.func @", kCaller, "(",
+             join(parameters), ") {\n", before, join(results),
+             onTensors ? " = " : "", "func.call ",
+             debugString(FlatSymbolRefAttr::get(function.getSymNameAttr())),
+             "(", join(operands), ") : ", wanted, "\n", after, "return\n}");
+}
+
+/// It has no lowering to loops.
+static void decomposeSoftmax(ModuleOp module) {
+  module.walk([](linalg::SoftmaxOp op) {
+    OpBuilder builder(op);
+    if (!op.hasPureTensorSemantics())
+      return;
+    op->replaceAllUsesWith(*op.decomposeOperation(builder));
+    op.erase();
+  });
+}
+
+/// MLIR 22's own expansion has the two bounds the wrong way round.
+static void expandClamp(math::ClampFOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  mlir::Value below = arith::MinimumFOp::create(b, op.getValue(), op.getMax());
+  op->replaceAllUsesWith(arith::MaximumFOp::create(b, below, op.getMin()));
+  op.erase();
+}
+
+/// A strided copy would otherwise call MLIR's runtime library.
+static void spellOutCopies(ModuleOp module) {
+  module.getContext()->loadDialect<linalg::LinalgDialect>();
+  module.walk([](memref::CopyOp copy) {
+    OpBuilder builder(copy);
+    linalg::CopyOp::create(builder, copy.getLoc(), ValueRange{copy.getSource()},
+                           ValueRange{copy.getTarget()});
+    copy.erase();
+  });
+}
+
+/// Moves the last parallel loop inside the reductions, where it vectorizes.
+/// Each sum keeps its order.
+static void makeRowsInnermost(linalg::GenericOp op) {
+  SmallVector<unsigned> parallel;
+  op.getParallelDims(parallel);
+  if (parallel.empty() || op.hasIndexSemantics())
+    return;
+  auto order = llvm::to_vector(llvm::seq(op.getNumLoops()));
+  std::rotate(order.begin() + parallel.back(),
+              order.begin() + parallel.back() + 1, order.end());
+  AffineMap toOld =
+      inversePermutation(AffineMap::getPermutationMap(order, op.getContext()));
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  for (AffineMap &map : maps)
+    map = map.compose(toOld);
+  SmallVector<Attribute> iterators;
+  for (unsigned loop : order)
+    iterators.push_back(op.getIteratorTypes()[loop]);
+  Builder builder(op.getContext());
+  op.setIndexingMapsAttr(builder.getAffineMapArrayAttr(maps));
+  op.setIteratorTypesAttr(builder.getArrayAttr(iterators));
+}
+
+/// An index out of bounds is noted and taken as 0, so that a fault of the
+/// reference is not blamed on the kernel, and harms nothing.
+static void guard(Operation *access, mlir::Value buffer,
+                  MutableOperandRange indices) {
+  ImplicitLocOpBuilder b(access->getLoc(), access);
+  auto at = access->getLoc()->findInstanceOf<FileLineColLoc>();
+  for (auto [dim, index] : llvm::enumerate(indices)) {
+    mlir::Value outside = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::uge, index.get(),
+        b.createOrFold<memref::DimOp>(buffer, int64_t(dim)));
+    index.set(arith::SelectOp::create(
+        b, outside, arith::ConstantIndexOp::create(b, 0), index.get()));
+    OpBuilder::InsertionGuard afterBranch(b);
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, outside, false).thenBlock());
+    mlir::Value fault = memref::GetGlobalOp::create(
+        b, MemRefType::get({}, b.getI32Type()), kReferenceFault);
+    memref::StoreOp::create(
+        b, arith::ConstantIntOp::create(b, at ? at.getLine() : 1, 32), fault);
+  }
+}
+
+/// MLIR passes a memref as two pointers, an offset, its sizes and its strides.
+static void addEntry(llvm::Module &module, const std::vector<Tensor> &tensors) {
+  llvm::IRBuilder<> b(module.getContext());
+  auto *entry = cast<llvm::Function>(
+      module.getOrInsertFunction(kReferenceEntry, b.getVoidTy(), b.getPtrTy())
+          .getCallee());
+  b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", entry));
+  SmallVector<llvm::Value *> arguments;
+  for (const auto &[i, tensor] : llvm::enumerate(tensors)) {
+    llvm::Value *data = b.CreateLoad(
+        b.getPtrTy(), b.CreateConstGEP1_64(b.getPtrTy(), entry->getArg(0), i));
+    arguments.append({data, data, b.getInt64(0)});
+    for (int64_t extent : tensor.shape)
+      arguments.push_back(b.getInt64(extent));
+    for (int64_t stride : computeStrides(tensor.shape))
+      arguments.push_back(b.getInt64(stride));
+  }
+  b.CreateCall(module.getFunction(kCaller), arguments);
+  b.CreateRetVoid();
+}
+
+LoweredReference lowerReference(const std::string &text,
+                                const std::string &file,
+                                const std::string &function,
+                                const Signature &signature) {
+  static std::once_flag registered;
+  std::call_once(registered, registerAllPasses);
+  DialectRegistry registry = kernelDialects();
+  registerAllExtensions(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+
+  OwningOpRef<ModuleOp> module = parseUserFile(context, text, file);
+  for (auto kernels : llvm::to_vector(module->getOps<gpu::GPUModuleOp>()))
+    kernels.erase();
+  checkDialects(*module, file,
+                {"affine", "arith", "func", "index", "linalg", "math", "memref",
+                 "scf", "tensor", "vector"});
+  std::string caller =
+      callerOf(findFunction(*module, file, function), file, signature);
+
+  FirstError error(context, file);
+  auto check = [&](bool succeeded) {
+    if (!succeeded)
+      throw InputError("the reference cannot run on the CPU: " + error.message);
+  };
+  auto run = [&](const char *pipeline) {
+    PassManager passes(&context);
+    check(succeeded(parsePassPipeline(pipeline, passes)) &&
+          succeeded(passes.run(*module)));
+  };
+  check(succeeded(parseSourceString(caller, module->getBody(),
+                                    {&context, /*verifyAfterParse=*/false})));
+  decomposeSoftmax(*module);
+  run(kToMemrefs);
+  spellOutCopies(*module);
+  run("linalg-generalize-named-ops,lower-affine");
+  LoweredReference lowered{
+      .arithmetic = arithmeticOf(*module, narrowOutputsOf(signature))};
+  module->walk(makeRowsInnermost);
+  run(kToLoops);
+  // The caller takes no scalars.
+  Signature ofCaller{.tensors = signature.tensors};
+  for (const Tensor &tensor : signature.tensors)
+    ofCaller.order.push_back(tensor.name);
+  lowered.indexExtents =
+      indexTensors(module->lookupSymbol(kCaller), ofCaller, lowered.arithmetic);
+  module->walk(expandClamp);
+  module->walk([](Operation *op) {
+    if (auto load = dyn_cast<memref::LoadOp>(op))
+      guard(op, load.getMemRef(), load.getIndicesMutable());
+    else if (auto store = dyn_cast<memref::StoreOp>(op))
+      guard(op, store.getMemRef(), store.getIndicesMutable());
+  });
+  run(kToLlvm);
+
+  llvm::LLVMContext llvmContext;
+  auto translated = translateModuleToLLVMIR(*module, llvmContext);
+  check(translated != nullptr);
+  // LLVM would copy a bfloat through a function that GCC 12's runtime lacks.
+  llvm::for_each(*translated, retypeBfloat);
+  addEntry(*translated, signature.tensors);
+  llvm::raw_string_ostream stream(lowered.bitcode);
+  llvm::WriteBitcodeToFile(*translated, stream);
+  return lowered;
+}
+
+} // namespace xetune

@@ -1,0 +1,175 @@
+#include "codegen/system/ChildProcess.h"
+
+#include "space/Text.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <poll.h>
+#include <set>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <utility>
+
+namespace xetune {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+/// A process that is stuck inside a GPU's driver may never end.
+constexpr double kSecondsToEnd = 60;
+
+bool isFaultSignal(int signal) {
+  return std::ranges::count(
+      std::array{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS},
+      signal);
+}
+
+static std::vector<char *> pointersTo(Words &strings) {
+  std::vector<char *> pointers;
+  for (std::string &string : strings)
+    pointers.push_back(string.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+[[noreturn]] static void failToStart(const std::string &name, int error) {
+  throw MachineError(cat("cannot start ", name, ": ", std::strerror(error)));
+}
+
+/// The child gets `ends[1]`. This destroys `files`, and closes both ends if it
+/// fails.
+static pid_t start(const std::string &name, Words command, char **environment,
+                   posix_spawn_file_actions_t &files, short flags,
+                   const std::array<int, 2> &ends) {
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, flags);
+  pid_t pid = 0;
+  int error = posix_spawn(&pid, command.front().c_str(), &files, &attributes,
+                          pointersTo(command).data(), environment);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  close(ends[1]);
+  if (error != 0) {
+    close(ends[0]);
+    failToStart(name, error);
+  }
+  return pid;
+}
+
+ChildProcess ChildProcess::spawn(std::string name, Words command) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    failToStart(name, errno);
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY,
+                                   0);
+  pid_t pid = start(name, std::move(command), environ, files, 0, ends);
+  return {std::move(name), pid, ends[0]};
+}
+
+ChildProcess ChildProcess::spawnServer(std::string name, Words command,
+                                       const std::string &log,
+                                       Words variables) {
+  std::set<std::string> overridden;
+  for (const std::string &variable : variables)
+    overridden.insert(variable.substr(0, variable.find('=')));
+  for (char **variable = environ; *variable; ++variable)
+    if (!overridden.contains({*variable, std::strcspn(*variable, "=")}))
+      variables.emplace_back(*variable);
+
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    failToStart(name, errno);
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(),
+                                   O_WRONLY | O_CREAT | O_APPEND, 0600);
+  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  pid_t pid = start(name, std::move(command), pointersTo(variables).data(),
+                    files, POSIX_SPAWN_SETPGROUP, ends);
+  return {std::move(name), pid, ends[0]};
+}
+
+ChildProcess::~ChildProcess() {
+  if (pid) {
+    kill(getpgid(pid) == pid ? -pid : pid, SIGKILL);
+    reap(kSecondsToEnd);
+  }
+  close(output);
+}
+
+std::optional<int> ChildProcess::reap(double seconds) {
+  // Short at first, since the usual child has all but ended.
+  Seconds pause(20e-6);
+  int status = 0;
+  for (Seconds waited{}; waitpid(pid, &status, WNOHANG) == 0; waited += pause) {
+    if (waited.count() > seconds)
+      return std::nullopt;
+    std::this_thread::sleep_for(pause = std::min(2 * pause, Seconds(1e-3)));
+  }
+  pid = 0;
+  return status;
+}
+
+static bool isStopped(pid_t pid) {
+  siginfo_t info{};
+  return waitid(P_PID, pid, &info, WSTOPPED | WNOHANG) == 0 && info.si_pid != 0;
+}
+
+std::string
+ChildProcess::read(double seconds,
+                   const std::function<bool(const std::string &)> &isComplete) {
+  constexpr int kPollMs = 50;
+  constexpr Seconds kLongestGap(0.5);
+  std::string text;
+  Seconds waited{};
+  for (auto last = Clock::now(); !isComplete || !isComplete(text);) {
+    auto now = Clock::now();
+    waited += std::min<Seconds>(now - std::exchange(last, now), kLongestGap);
+    if (waited.count() > seconds) {
+      std::string reason = cat("no answer within ", int64_t(seconds), " s");
+      if (isStopped(pid))
+        throw Killed(cat(name, " was stopped, and gave ", reason));
+      throw CandidateError(Status::Timeout, cat(name, " gave ", reason));
+    }
+    pollfd waiting{.fd = output, .events = POLLIN};
+    if (poll(&waiting, 1, kPollMs) <= 0)
+      continue;
+    std::array<char, 4096> chunk{};
+    ssize_t count = ::read(output, chunk.data(), chunk.size());
+    if (count <= 0)
+      break;
+    text.append(chunk.data(), count);
+  }
+  return text;
+}
+
+int ChildProcess::exitStatus(const std::string &detail) {
+  // The rest of its group would otherwise outlive it.
+  if (getpgid(pid) == pid)
+    kill(-pid, SIGKILL);
+  std::optional<int> status = reap(kSecondsToEnd);
+  if (!status)
+    throw MachineError(name + " has closed its output, but does not end");
+  if (!WIFSIGNALED(*status))
+    return WEXITSTATUS(*status);
+  std::string reason = cat(name, " died: ", strsignal(WTERMSIG(*status)),
+                           detail.empty() ? "" : ": ", detail);
+  if (!isFaultSignal(WTERMSIG(*status)))
+    throw Killed(reason);
+  throw CandidateError(Status::Crash, reason);
+}
+
+} // namespace xetune

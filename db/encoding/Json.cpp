@@ -1,0 +1,184 @@
+#include "db/encoding/Json.h"
+
+#include "space/Text.h"
+
+namespace xetune {
+
+std::string dump(const Json &json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// An enumeration's names, in order.
+static const Words &namesOf(Status) {
+  static const Words names = {"ok", "compile_error", "wrong_result", "crash",
+                              "timeout"};
+  return names;
+}
+static const Words &namesOf(CacheMode) {
+  static const Words names = {"cold", "warm"};
+  return names;
+}
+static const Words &namesOf(DeviceId::Kind) {
+  static const Words names = {"gpu", "model", "cpu", "opencl"};
+  return names;
+}
+
+template <typename Enum>
+static Enum parse(const char *key, const std::string &name) {
+  const Words &names = namesOf(Enum{});
+  auto found = std::ranges::find(names, lowercase(name));
+  if (found == names.end())
+    throw InputError(unknownWord(key, name, names), key);
+  return Enum(found - names.begin());
+}
+
+std::string toString(Status status) { return namesOf(status)[size_t(status)]; }
+std::string toString(CacheMode mode) { return namesOf(mode)[size_t(mode)]; }
+std::string toString(DeviceId::Kind kind) { return namesOf(kind)[kind]; }
+
+Status parseStatus(const std::string &name) {
+  return parse<Status>("status", name);
+}
+CacheMode parseCacheMode(const std::string &name) {
+  return parse<CacheMode>("cache", name);
+}
+DeviceId::Kind parseDeviceKind(const std::string &name) {
+  return parse<DeviceId::Kind>("device_kind", name);
+}
+
+void to_json(Json &out, const Problem &problem) {
+  out = {{"kernel", problem.kernel}};
+  for (const auto &[key, value] : problem.keys) {
+    Json *place = &out;
+    size_t begin = 0;
+    for (size_t dot = 0; (dot = key.find('.', begin)) != key.npos;
+         begin = dot + 1)
+      place = &(*place)[key.substr(begin, dot - begin)];
+    (*place)[key.substr(begin)] =
+        std::visit([](const auto &held) { return Json(held); }, value);
+  }
+}
+
+/// The library would cut 1.5 down to 1.
+template <typename List>
+static List wholeNumbers(const std::string &key, const Json &list) {
+  for (const Json &item : list.flatten())
+    if (item.is_number_float())
+      throw InputError(cat("'", key, "' must hold whole numbers"), key);
+  return list.get<List>();
+}
+
+static Value valueOf(const std::string &key, const Json &value) {
+  if (value.is_boolean())
+    return value.get<bool>();
+  if (value.is_number_integer())
+    return value.get<int64_t>();
+  if (!value.is_array())
+    return value.get<std::string>();
+  if (value.empty() || value[0].is_string())
+    return value.get<Words>();
+  if (value[0].is_array())
+    return wholeNumbers<Shapes>(key, value);
+  return wholeNumbers<Shape>(key, value);
+}
+
+static void addKeys(const Json &in, const std::string &prefix,
+                    Problem &problem) {
+  constexpr int kMaxNesting = 2;
+  for (const auto &item : in.items()) {
+    std::string key = prefix + item.key();
+    if (item.value().is_object() && std::ranges::count(key, '.') < kMaxNesting)
+      addKeys(item.value(), key + ".", problem);
+    else if (key != "kernel")
+      problem.keys[key] = valueOf(key, item.value());
+  }
+}
+
+void from_json(const Json &in, Problem &problem) {
+  problem = {in.at("kernel")};
+  addKeys(in, "", problem);
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopMix, dpas, loads, prefetches, stores,
+                                   spills, arithmetic)
+
+void to_json(Json &out, const BinaryInfo &info) {
+  out = {{"spill_bytes", info.spillBytes},
+         {"private_bytes", info.privateBytes},
+         {"registers", info.registers},
+         {"loop", info.loop}};
+}
+
+void from_json(const Json &in, BinaryInfo &info) {
+  info = {in.at("spill_bytes"), in.at("private_bytes"), in.at("registers"),
+          in.at("loop")};
+}
+
+void to_json(Json &out, const DeviceId &device) {
+  out = {{"device", device.name},
+         {"device_kind", toString(device.kind)},
+         {"device_id", device.identity}};
+}
+
+void from_json(const Json &in, DeviceId &device) {
+  std::string name = in.at("device");
+  // Unless a line says that its device is the target GPU, it is not taken to
+  // be.
+  std::string kind = name == "cpu" || name == "model" ? name : "opencl";
+  device = {parseDeviceKind(in.value("device_kind", kind)), name,
+            in.value("device_id", "")};
+}
+
+void to_json(Json &out, const Series &series) {
+  out = series.device;
+  out["problem"] = series.problem;
+  out["target"] = series.target;
+  out["cache"] = toString(series.cache);
+}
+
+void from_json(const Json &in, Series &series) {
+  series = {in.at("problem"), in.at("target"), in.get<DeviceId>(),
+            parseCacheMode(in.value("cache", "cold"))};
+}
+
+void to_json(Json &out, const Trial &trial) {
+  out = trial.series;
+  // An initializer list would copy each value twice.
+  out["source"] = trial.series.device.source();
+  out["config"] = trial.config;
+  out["status"] = toString(trial.status);
+  out["reason"] = trial.reason;
+  out["time_us"] = trial.timeUs;
+  out["samples_us"] = trial.samplesUs;
+  out["verification"] = trial.verification;
+  out["binary_hash"] = trial.binaryHash;
+  out["binary"] = trial.binary;
+  out["tools"] = trial.tools;
+  out["recorded"] = trial.recorded;
+}
+
+void from_json(const Json &in, Trial &trial) {
+  trial = {in.get<Series>(),
+           in.at("config"),
+           parseStatus(in.value("status", "ok")),
+           in.value("reason", ""),
+           in.value("time_us", Json()).get<std::optional<double>>(),
+           in.value("samples_us", std::vector<double>()),
+           in.value("verification", ""),
+           in.value("binary_hash", ""),
+           in.value("binary", Json()).get<std::optional<BinaryInfo>>(),
+           in.value("tools", Tools()),
+           in.at("recorded")};
+}
+
+void to_json(Json &out, const Comparison::Entrant &entrant) {
+  out = {{"config", entrant.config},
+         {"time_us", entrant.timeUs},
+         {"samples_us", entrant.samplesUs}};
+}
+
+void from_json(const Json &in, Comparison::Entrant &entrant) {
+  entrant = {in.at("config"), in.at("time_us"), in.at("samples_us")};
+}
+
+} // namespace xetune

@@ -1,0 +1,62 @@
+// The best known config for a problem, for the CLI and for compilers.
+#pragma once
+
+#include "db/lookup/Winners.h"
+#include "space/Kernel.h"
+
+namespace xetune {
+
+struct Query {
+  /// The device whose times count. Without one: the target GPU, then its model.
+  std::optional<DeviceId> device;
+  /// Results in the other mode serve only when there are none in this one.
+  CacheMode cache = CacheMode::Cold;
+};
+
+/// `Query::device` for a user's word: "gpu" or "cpu".
+std::optional<DeviceId> queriedDevice(const std::string &name);
+
+struct Answer {
+  enum Source { Measured, Estimated, Nearest, Default };
+  /// Legal by today's rules.
+  Point point;
+  Source source;
+  /// Only for `Measured` and `Estimated`.
+  std::optional<double> timeUs;
+  /// The trial that the answer rests on. For `Nearest`, another problem's or
+  /// another GPU's.
+  std::optional<Winner> trial;
+  /// Whether another lowering or LLVM than this build's produced the trial, or
+  /// another cost model or target file its estimate.
+  bool stale = false;
+  /// Whether a better-placed stored config was passed over as illegal today.
+  bool skippedIllegal = false;
+};
+
+std::string toString(Answer::Source source);
+
+/// The problem that a `Nearest` answer was adapted from, with its target if
+/// that is not `target`.
+std::string describeNeighbour(const Answer &answer, const Target &target);
+
+/// Any number of threads may share one.
+class Lookup {
+public:
+  /// Earlier databases come first among answers of one source. A file that does
+  /// not exist is an empty database; a broken one is an error.
+  explicit Lookup(const std::vector<std::string> &paths);
+
+  Answer find(const Kernel &kernel, const Query &query = {}) const;
+
+  /// Answers stay the same for as long as this does.
+  int64_t version() const;
+
+  /// The paths at which there was no database.
+  const Words &absent() const { return absentPaths; }
+
+private:
+  Words absentPaths;
+  std::vector<std::unique_ptr<Winners>> layers;
+};
+
+} // namespace xetune

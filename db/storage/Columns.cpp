@@ -1,0 +1,70 @@
+#include "db/storage/Columns.h"
+
+#include <charconv>
+
+namespace xetune {
+
+static bool take(std::string_view &text, char expected) {
+  bool found = text.starts_with(expected);
+  text.remove_prefix(found);
+  return found;
+}
+
+static bool takeNumber(std::string_view &text, auto &number) {
+  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  text.remove_prefix(end - text.begin());
+  return error == std::errc();
+}
+
+/// Only a key without escapes, and the colon after it.
+static bool takeKey(std::string_view &text, std::string_view &key) {
+  if (!take(text, '"'))
+    return false;
+  key = {text.begin(), std::ranges::find_if(
+                           text, [](char c) { return c == '"' || c == '\\'; })};
+  text.remove_prefix(key.size());
+  return take(text, '"') && take(text, ':');
+}
+
+std::optional<Config> parseFlatConfig(std::string_view text) {
+  Config config;
+  std::string_view knob;
+  for (char before = '{'; take(text, before); before = ',')
+    if (!takeKey(text, knob) ||
+        !takeNumber(text, config.emplace_hint(config.end(), knob, 0)->second))
+      return std::nullopt;
+  if (config.empty() || text != "}")
+    return std::nullopt;
+  return config;
+}
+
+template <>
+Config parsed(const Rows &row, int column) {
+  if (std::optional<Config> config = parseFlatConfig(row.text(column)))
+    return std::move(*config);
+  return parsed<std::optional<Config>>(row, column).value_or(Config());
+}
+
+std::string selectTrials(std::string_view extra, std::string_view rest) {
+  return cat(
+      "SELECT config, status, reason, t.time_us, samples_us, verification,"
+      " binary_hash, binary, tools, recorded, ",
+      extra, " FROM ", rest);
+}
+
+Trial readTrial(const Series &series, const Rows &row) {
+  auto text = [&](int column) { return std::string(row.text(column)); };
+  return {series,
+          parsed<Config>(row, 0),
+          parseStatus(text(1)),
+          text(2),
+          row.real(3),
+          parsed<std::vector<double>>(row, 4),
+          text(5),
+          text(6),
+          parsed<std::optional<BinaryInfo>>(row, 7),
+          parsed<Tools>(row, 8),
+          text(9)};
+}
+
+} // namespace xetune

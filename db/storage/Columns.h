@@ -1,0 +1,34 @@
+// Records from the rows of a query.
+#pragma once
+
+#include "db/encoding/Json.h"
+#include "db/storage/Sqlite.h"
+#include "space/Text.h"
+
+namespace xetune {
+
+/// The JSON in a column.
+template <typename T>
+T parsed(const Rows &row, int column) {
+  try {
+    return Json::parse(row.text(column)).get<T>();
+  } catch (const Json::exception &error) {
+    throw InputError(cat("the database has a damaged row: ", error.what()));
+  }
+}
+
+/// Reads a config as `dump` writes it, since a JSON tree would take most of a
+/// lookup's time. Other text gives nothing, and is left to the JSON library.
+std::optional<Config> parseFlatConfig(std::string_view text);
+
+template <>
+Config parsed(const Rows &row, int column);
+
+/// A query for the columns that `readTrial` takes, of a table called `t`, and
+/// then for `extra`.
+std::string selectTrials(std::string_view extra, std::string_view rest);
+constexpr int kExtraColumn = 10;
+
+Trial readTrial(const Series &series, const Rows &row);
+
+} // namespace xetune

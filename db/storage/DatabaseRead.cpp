@@ -1,0 +1,315 @@
+#include "db/storage/Columns.h"
+#include "db/storage/Database.h"
+#include "db/storage/Schema.h"
+#include "space/Text.h"
+
+#include <filesystem>
+
+namespace xetune {
+
+std::unique_ptr<Database> Database::openToRead(const std::string &path) {
+  std::error_code error;
+  if (!std::filesystem::exists(path, error) && !error)
+    return nullptr;
+  if (std::filesystem::is_directory(path, error))
+    throw InputError(path + " is a folder; give --db a file");
+  auto database = std::make_unique<Database>(path, false);
+  if (formatOf(database->connection) == 0)
+    return nullptr;
+  return database;
+}
+
+/// From `SELECT * FROM series`.
+static Series readSeries(const Rows &row) {
+  auto text = [&](int column) { return std::string(row.text(column)); };
+  return {parsed<Problem>(row, 1),
+          text(2),
+          {parseDeviceKind(text(3)), text(4), text(5)},
+          parseCacheMode(text(6))};
+}
+
+static std::vector<Series> readAllSeries(Rows rows) {
+  std::vector<Series> all;
+  while (rows.next())
+    all.push_back(readSeries(rows));
+  return all;
+}
+
+int64_t Database::findSeries(const Series &series) {
+  if (lastSeries && lastSeries->first == series)
+    return lastSeries->second;
+  Rows row = connection.query("SELECT id FROM series WHERE problem = ? AND "
+                              "target = ? AND device_kind = ?"
+                              " AND device = ? AND device_id = ? AND cache = ?",
+                              dump(series.problem), series.target,
+                              toString(series.device.kind), series.device.name,
+                              series.device.identity, toString(series.cache));
+  return row.next() ? lastSeries.emplace(series, row.integer(0)).second : 0;
+}
+
+Series Database::seriesAt(int64_t id) {
+  Rows row = connection.query("SELECT * FROM series WHERE id = ?", id);
+  row.next();
+  return lastSeries.emplace(readSeries(row), id).first;
+}
+
+std::vector<Series> Database::allSeries() {
+  return readAllSeries(connection.query("SELECT * FROM series ORDER BY id"));
+}
+
+std::vector<Series> Database::seriesOf(const Problem &problem) {
+  return readAllSeries(connection.query(
+      "SELECT * FROM series WHERE problem = ?", dump(problem)));
+}
+
+static std::vector<Trial> readTrials(const Series &series, Rows rows) {
+  std::vector<Trial> all;
+  while (rows.next())
+    all.push_back(readTrial(series, rows));
+  return all;
+}
+
+std::vector<Trial> Database::trials(const Series &series) {
+  return readTrials(
+      series,
+      connection.query(
+          selectTrials("0", "trials t JOIN toolsets ON toolset = toolsets.id"
+                            " WHERE series = ? ORDER BY recorded, config"),
+          findSeries(series)));
+}
+
+/// The rest of a query for the newest trial of each config of a series.
+constexpr std::string_view kNewest =
+    "trials t JOIN toolsets ON toolset = toolsets.id WHERE series = ?1 AND"
+    " NOT EXISTS (SELECT 1 FROM trials later WHERE later.series = ?1"
+    "  AND later.config = t.config AND later.recorded > t.recorded)";
+
+void Database::forEachNewest(const Series &series,
+                             const std::function<void(const Trial &)> &visit) {
+  for (Rows rows = connection.query(
+           selectTrials("0", cat(kNewest, " ORDER BY recorded, config")),
+           findSeries(series));
+       rows.next();)
+    visit(readTrial(series, rows));
+}
+
+std::vector<Trial> Database::trialsAt(const Series &series,
+                                      const std::string &recorded) {
+  return readTrials(
+      series,
+      connection.query(
+          selectTrials("0", "trials t JOIN toolsets ON toolset = toolsets.id"
+                            " WHERE series = ? AND recorded = ?"),
+          findSeries(series), recorded));
+}
+
+std::vector<HistoryEntry> Database::history(const Series &series) {
+  Rows rows = connection.query(
+      selectTrials("label",
+                   "history t JOIN toolsets ON toolset = toolsets.id"
+                   " WHERE series = ? ORDER BY recorded, label, config"),
+      findSeries(series));
+  std::vector<HistoryEntry> all;
+  while (rows.next())
+    all.push_back(
+        {readTrial(series, rows), std::string(rows.text(kExtraColumn))});
+  return all;
+}
+
+std::vector<Comparison> Database::comparisons(const Series &series) {
+  Rows rows =
+      connection.query("SELECT entrants, tools, recorded FROM comparisons"
+                       " JOIN toolsets ON toolset = toolsets.id"
+                       " WHERE series = ? ORDER BY recorded, entrants",
+                       findSeries(series));
+  std::vector<Comparison> all;
+  while (rows.next())
+    all.push_back({series, parsed<std::vector<Comparison::Entrant>>(rows, 0),
+                   parsed<Tools>(rows, 1), std::string(rows.text(2))});
+  return all;
+}
+
+std::vector<Acceptance> Database::acceptances(const Series &series) {
+  Rows rows =
+      connection.query("SELECT config, label FROM acceptances WHERE series = ?",
+                       findSeries(series));
+  std::vector<Acceptance> all;
+  while (rows.next())
+    all.push_back({series, parsed<Config>(rows, 0), std::string(rows.text(1))});
+  return all;
+}
+
+std::vector<Config> Database::suggestions(const Problem &problem,
+                                          const std::string &target) {
+  Rows rows = connection.query(
+      "SELECT config FROM suggestions WHERE problem = ? AND target = ?",
+      dump(problem), target);
+  std::vector<Config> all;
+  while (rows.next())
+    all.push_back(parsed<Config>(rows, 0));
+  return all;
+}
+
+namespace {
+
+/// Reads records under one lock, which is far quicker than a lock for each, and
+/// lets go of it to visit them, so that a slow pipe keeps no tuner waiting.
+class RecordBatch {
+public:
+  RecordBatch(Connection &connection,
+              const std::function<void(const Record &)> &visit)
+      : connection(connection), visit(visit) {}
+
+  /// No other query may be under way.
+  void add(Record record) {
+    constexpr size_t kBatchSize = 128;
+    records.push_back(std::move(record));
+    if (records.size() == kBatchSize)
+      flush();
+    else if (!readLock)
+      readLock.emplace(connection.query("SELECT 1 FROM sqlite_schema")).next();
+  }
+
+  void flush() {
+    readLock.reset();
+    std::ranges::for_each(records, std::cref(visit));
+    records.clear();
+  }
+
+private:
+  Connection &connection;
+  const std::function<void(const Record &)> &visit;
+  std::vector<Record> records;
+  std::optional<Rows> readLock;
+};
+
+} // namespace
+
+static std::vector<int64_t> readIds(Rows rows) {
+  std::vector<int64_t> ids;
+  while (rows.next())
+    ids.push_back(rows.integer(0));
+  return ids;
+}
+
+/// With the label, or what else is the query's extra column.
+static HistoryEntry readEntry(const Series &series, Rows row) {
+  row.next();
+  return {.trial = readTrial(series, row),
+          .label = std::string(row.text(kExtraColumn))};
+}
+
+static void addSuggestions(Connection &connection, RecordBatch &batch) {
+  std::array<std::string, 3> key;
+  auto next = [&]() -> std::optional<Suggestion> {
+    Rows row = connection.query(
+        "SELECT * FROM suggestions WHERE (problem, target, config) > (?, ?, ?)"
+        " ORDER BY problem, target, config LIMIT 1",
+        key[0], key[1], key[2]);
+    if (!row.next())
+      return std::nullopt;
+    for (size_t i = 0; i < key.size(); ++i)
+      key[i] = row.text(int(i));
+    return Suggestion{.problem = parsed<Problem>(row, 0),
+                      .target = key[1],
+                      .config = parsed<Config>(row, 2)};
+  };
+  while (std::optional<Suggestion> suggestion = next())
+    batch.add(std::move(*suggestion));
+}
+
+void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
+  const std::string trialById = selectTrials(
+      "''", "trials t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
+  const std::string historyById = selectTrials(
+      "label",
+      "history t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
+  auto idsOf = [&](std::string_view sql, auto... values) {
+    return readIds(connection.query(sql, values...));
+  };
+  RecordBatch batch(connection, visit);
+  for (int64_t id : idsOf("SELECT id FROM series ORDER BY id")) {
+    Series series = seriesAt(id);
+    // A comparison is stored after its entrants' trials. Reading it before them
+    // makes sure that they are read too, even while a run is adding both.
+    std::vector<Comparison> compared = comparisons(series);
+    for (int64_t row : idsOf("SELECT id FROM trials WHERE series = ?"
+                             " ORDER BY recorded, config",
+                             id)) {
+      HistoryEntry entry = readEntry(series, connection.query(trialById, row));
+      batch.add(std::move(entry.trial));
+    }
+    for (Comparison &comparison : compared)
+      batch.add(std::move(comparison));
+    for (int64_t row : idsOf("SELECT id FROM history WHERE series = ?"
+                             " ORDER BY recorded, label, config",
+                             id)) {
+      HistoryEntry entry =
+          readEntry(series, connection.query(historyById, row));
+      batch.add(std::move(entry));
+    }
+    for (Acceptance &acceptance : acceptances(series))
+      batch.add(std::move(acceptance));
+  }
+  addSuggestions(connection, batch);
+  batch.flush();
+}
+
+std::optional<Standing> Database::winner(const Series &series) {
+  Rows row = connection.query(
+      selectTrials("w.time_us", "winners w JOIN trials t ON w.trial = t.id"
+                                " JOIN toolsets ON toolset = toolsets.id"
+                                " WHERE w.series = ?"),
+      findSeries(series));
+  if (!row.next())
+    return std::nullopt;
+  return Standing{readTrial(series, row), row.real(kExtraColumn).value_or(0)};
+}
+
+std::vector<Standing> Database::standings(const Series &series) {
+  return xetune::standings(trials(series), comparisons(series));
+}
+
+/// A config that was never compared stands by its trial's time. So the leaders
+/// are among the compared ones and the `count` fastest of the rest.
+std::vector<Standing>
+Database::leaders(const Series &series,
+                  const std::vector<Comparison> &comparisons, size_t count,
+                  const std::function<bool(const Config &)> &among) {
+  std::set<Config> compared;
+  for (const Comparison &comparison : comparisons)
+    for (const Comparison::Entrant &entrant : comparison.entrants)
+      compared.insert(entrant.config);
+
+  int64_t id = findSeries(series);
+  std::vector<Trial> contenders;
+  for (Rows rows = connection.query(
+           selectTrials("0",
+                        cat(kNewest, " AND status = ?2 AND verification <> ''"
+                                     " AND time_us IS NOT NULL"
+                                     " ORDER BY time_us, recorded, config")),
+           id, toString(Status::Ok));
+       contenders.size() < count && rows.next();)
+    if (auto config = parsed<Config>(rows, 0);
+        !compared.contains(config) && (!among || among(config)))
+      contenders.push_back(readTrial(series, rows));
+  for (const Config &config : compared)
+    if (Rows row = connection.query(
+            selectTrials("0", cat(kNewest, " AND config = ?2")), id,
+            dump(config));
+        row.next())
+      contenders.push_back(readTrial(series, row));
+  std::ranges::sort(contenders, {}, [](const Trial &each) {
+    return std::pair(each.recorded, dump(each.config));
+  });
+
+  std::vector<Standing> ranked =
+      xetune::standings(std::move(contenders), comparisons);
+  std::erase_if(ranked, [&](const Standing &each) {
+    return among && !among(each.trial.config);
+  });
+  ranked.resize(std::min(count, ranked.size()));
+  return ranked;
+}
+
+} // namespace xetune

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "db/storage/Sqlite.h"
+
+namespace xetune {
+
+/// The format that this release writes.
+int64_t currentFormat();
+
+/// The file's format, or 0 if it is still empty. Refuses, untouched, another
+/// program's database and a newer format.
+int64_t formatOf(Connection &connection);
+
+/// Brings the file to `currentFormat()`, in one transaction.
+void migrate(Connection &connection);
+
+} // namespace xetune

@@ -1,0 +1,74 @@
+#include "db/storage/Similarity.h"
+
+#include "db/encoding/Json.h"
+#include "space/Family.h"
+#include "space/Text.h"
+
+#include <charconv>
+#include <cmath>
+
+namespace xetune {
+
+static bool isIn(const Key &table, const std::string &name) {
+  return table.kind == Key::SizeTable && name.starts_with(table.name + ".");
+}
+
+std::string kindOf(const Problem &problem) {
+  // Of a shape, the rank stays, since the knobs follow from it.
+  Problem kind = problem;
+  for (const Key &key : findFamily(problem.kernel).keys) {
+    for (auto &[name, value] : kind.keys)
+      if (isIn(key, name))
+        value = int64_t{0};
+    auto found = kind.keys.find(key.name);
+    if (found == kind.keys.end())
+      continue;
+    if (key.kind == Key::Size)
+      kind.keys.erase(found);
+    else if (key.kind == Key::SizeList)
+      std::ranges::fill(std::get<Shape>(found->second), 0);
+    else if (key.kind == Key::ShapeList)
+      for (Shape &shape : std::get<Shapes>(found->second))
+        std::ranges::fill(shape, 0);
+  }
+  return dump(kind);
+}
+
+std::string sizesOf(const Problem &problem) {
+  Words sizes;
+  auto addEntries = [&](const Key &table) {
+    for (const auto &[name, value] : problem.keys)
+      if (isIn(table, name))
+        sizes.push_back(cat(std::get<int64_t>(value)));
+  };
+  for (const Key &key : findFamily(problem.kernel).keys)
+    if (key.kind == Key::Size)
+      sizes.push_back(cat(problem.get<int64_t>(key.name, 1)));
+    else if (key.kind == Key::SizeTable)
+      addEntries(key);
+    else if (key.kind == Key::SizeList)
+      sizes.push_back(join(problem.get<Shape>(key.name), " "));
+    else if (key.kind == Key::ShapeList)
+      for (const Shape &shape : problem.get<Shapes>(key.name))
+        sizes.push_back(join(shape, " "));
+  return join(sizes, " ");
+}
+
+static double takeSize(std::string_view &sizes) {
+  int64_t size = 1;
+  std::from_chars(sizes.begin(), sizes.end(), size);
+  size_t space = sizes.find(' ');
+  sizes.remove_prefix(space == sizes.npos ? sizes.size() : space + 1);
+  return double(size);
+}
+
+double sizeDistance(std::string_view a, std::string_view b) {
+  double sum = 0;
+  while (!a.empty() || !b.empty()) {
+    double doublings = std::log2(takeSize(a) / takeSize(b));
+    sum += doublings * doublings;
+  }
+  return std::sqrt(sum);
+}
+
+} // namespace xetune
