@@ -1,6 +1,7 @@
 #include "xetune/Lookup.h"
 
 #include "db/encoding/Json.h"
+#include "db/encoding/TargetFile.h"
 #include "db/lookup/Lookup.h"
 #include "space/Family.h"
 
@@ -32,18 +33,24 @@ Tunings::~Tunings() = default;
 
 static std::unique_ptr<Kernel> kernelOf(const Request &request) {
   return bindKernel(canonical({request.kernel, request.keys}),
-                    findTarget(request.target));
+                    loadTarget(request.target));
 }
 
 static Choice choose(const Lookup &lookup, const Request &request) {
   std::unique_ptr<Kernel> kernel = kernelOf(request);
   Answer answer = lookup.find(
       *kernel, {queriedDevice(request.device), parseCacheMode(request.cache)});
-  return {kernel->toConfig(answer.point), toString(answer.source),
-          answer.timeUs, answer.stale, answer.skippedIllegal};
+  return {.config = kernel->toConfig(answer.point),
+          .source = toString(answer.source),
+          .timeUs = answer.timeUs,
+          .stale = answer.stale,
+          .skippedIllegal = answer.skippedIllegal};
 }
 
 Choice Tunings::find(const Request &request) const {
+  // The file may have been edited since an answer was kept.
+  if (isTargetFile(request.target))
+    return choose(state->lookup, request);
   auto question = std::tie(request.kernel, request.keys, request.target,
                            request.device, request.cache);
   std::unique_lock lock(state->mutex);

@@ -1,5 +1,6 @@
 // xetune-apply: attaches the best known config to each op that has a kernel.
 #include "db/encoding/Json.h"
+#include "db/encoding/TargetFile.h"
 #include "db/lookup/Lookup.h"
 #include "space/Family.h"
 #include "space/Text.h"
@@ -41,8 +42,9 @@ private:
 
   ListOption<std::string> databases{
       *this, "db", llvm::cl::desc("Databases, the preferred one first")};
-  Option<std::string> target{*this, "target",
-                             llvm::cl::desc("The GPU to compile for")};
+  Option<std::string> target{
+      *this, "target",
+      llvm::cl::desc("The GPU to compile for, or a target file")};
   Option<std::string> device{*this, "device",
                              llvm::cl::desc("Whose times count: gpu or cpu")};
   Option<std::string> cache{
@@ -79,7 +81,7 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
   Operation *op = match.anchor;
   std::string problem = describe(match.problem);
   if (op->hasAttr(kConfigAttribute)) {
-    attachChoice(op, kernel, attachedConfig(op, kernel));
+    attachChoice(op, kernel, attachedConfig(op, kernel), target);
     remarkOn(op, "attached config for " + problem);
     return;
   }
@@ -89,7 +91,7 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
                          caveats(answer, absent),
                          "; run `xetune extract` and `xetune tune`, or drop "
                          "strict=true"));
-  attachChoice(op, kernel, answer.point);
+  attachChoice(op, kernel, answer.point, target);
   remarkOn(op, cat(provenance(answer, kernel.target), " for ", problem,
                    caveats(answer, absent)));
 }
@@ -105,7 +107,7 @@ void ApplyPass::runOnOperation() {
     }
   };
   guarded(getOperation(), [&] {
-    const Target &gpu = findTarget(target);
+    Target gpu = loadTarget(target);
     Query query{queriedDevice(device), parseCacheMode(cache)};
     Lookup lookup({databases.begin(), databases.end()});
     // A model repeats its layers, and a miss takes milliseconds.

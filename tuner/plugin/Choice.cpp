@@ -1,5 +1,6 @@
 #include "tuner/plugin/Choice.h"
 
+#include "db/encoding/TargetFile.h"
 #include "space/Error.h"
 #include "space/Explain.h"
 #include "space/Text.h"
@@ -8,7 +9,8 @@ using namespace mlir;
 
 namespace xetune {
 
-void attachChoice(Operation *op, const Kernel &kernel, const Point &point) {
+void attachChoice(Operation *op, const Kernel &kernel, const Point &point,
+                  const std::string &target) {
   Builder builder(op->getContext());
   NamedAttrList knobs;
   for (const auto &[knob, value] : kernel.toConfig(point))
@@ -16,7 +18,9 @@ void attachChoice(Operation *op, const Kernel &kernel, const Point &point) {
   op->setDiscardableAttr(kConfigAttribute,
                          knobs.getDictionary(op->getContext()));
   op->setDiscardableAttr(kTargetAttribute,
-                         builder.getStringAttr(kernel.target.name));
+                         builder.getStringAttr(isTargetFile(target)
+                                                   ? target
+                                                   : kernel.target.name));
 }
 
 Point attachedConfig(Operation *op, const Kernel &kernel) {

@@ -9,8 +9,9 @@ namespace xetune {
 constexpr llvm::StringLiteral kConfigAttribute = "xetune.config";
 constexpr llvm::StringLiteral kTargetAttribute = "xetune.target";
 
-void attachChoice(mlir::Operation *op, const Kernel &kernel,
-                  const Point &point);
+/// `target` is the name or the path that the kernel's target came from.
+void attachChoice(mlir::Operation *op, const Kernel &kernel, const Point &point,
+                  const std::string &target);
 
 /// The op's config, completed like one that a user types. Throws `InputError`
 /// if it is malformed or illegal.

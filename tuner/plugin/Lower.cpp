@@ -1,6 +1,7 @@
 // xetune-lower: replaces each op that has a config by its kernels, as a
 // gpu.binary and launches.
 #include "codegen/compiler/Compiler.h"
+#include "db/encoding/TargetFile.h"
 #include "space/BlockIo.h"
 #include "space/Error.h"
 #include "space/Family.h"
@@ -297,7 +298,7 @@ static Compiled compile(const Match &match, std::string target,
   if (auto named = op->getAttrOfType<StringAttr>(kTargetAttribute))
     target = named.str();
   std::unique_ptr<Kernel> kernel =
-      bindKernel(match.problem, findTarget(target));
+      bindKernel(match.problem, loadTarget(target));
   Candidate candidate = compiler.compile(*kernel, attachedConfig(op, *kernel));
   return {std::move(kernel), std::move(candidate)};
 }

@@ -15,6 +15,7 @@ namespace xetune {
 struct ApplyOptions {
   /// Earlier databases come first. One that does not exist is empty.
   std::vector<std::string> databases = {"xetune.db"};
+  /// A built-in target, or the path of a target file.
   std::string target = "b580";
   /// "gpu" for the target itself, or "cpu" for times taken on this CPU.
   std::string device = "gpu";
