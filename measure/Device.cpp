@@ -13,8 +13,13 @@ DeviceId DeviceInfo::idFor(const Target &target) const {
   DeviceId result = id;
   if (id.kind == DeviceId::Gpu &&
       (emulated || !std::ranges::count(target.pciIds, pciId)))
-    result.kind = DeviceId::OpenCl;
+    result.kind = DeviceId::Other;
   return result;
+}
+
+const Words &deviceApis() {
+  static const Words names = {"opencl"};
+  return names;
 }
 
 std::vector<DeviceInfo> listDevices() {

@@ -16,7 +16,7 @@ struct DeviceInfo {
   DeviceId id;
   std::string driver;
   uint32_t pciId = 0;
-  /// Whether our OpenCL C stands in for Intel's block I/O and dpas built-ins.
+  /// Whether our own code stands in for Intel's block I/O and dpas built-ins.
   bool emulated = false;
   int64_t memoryBytes = 0, maxBufferBytes = 0;
   /// Tells a GPU or stack from the others of its model, however a process
@@ -60,7 +60,10 @@ public:
   virtual std::unique_ptr<Program> load(const Candidate &candidate) = 0;
 };
 
-/// The built-in device, then each OpenCL device that can load SPIR-V.
+/// The APIs through which drivers are reached, as `--device` calls them.
+const Words &deviceApis();
+
+/// The built-in device, then each device of a driver that can load SPIR-V.
 std::vector<DeviceInfo> listDevices();
 
 /// Takes a `DeviceInfo::selector`.

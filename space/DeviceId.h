@@ -13,11 +13,11 @@ struct DeviceId {
     Model,
     /// The built-in CPU device.
     Cpu,
-    /// Any other OpenCL device, such as a CPU runtime or another GPU.
-    OpenCl
+    /// Any other device of a driver, such as a CPU runtime or another GPU.
+    Other
   };
   Kind kind = Gpu;
-  /// `cpu`, `model`, or `opencl:` and the device's name.
+  /// `cpu`, `model`, or an API's name, a colon and the device's name.
   std::string name;
   /// The PCI id of a GPU, or the name of a CPU.
   std::string identity;

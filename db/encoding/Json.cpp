@@ -18,6 +18,7 @@ static const Words &namesOf(CacheMode) {
   static const Words names = {"cold", "warm"};
   return names;
 }
+/// The last is how databases spell `Other`, whatever the API.
 static const Words &namesOf(DeviceId::Kind) {
   static const Words names = {"gpu", "model", "cpu", "opencl"};
   return names;
@@ -124,7 +125,8 @@ void from_json(const Json &in, DeviceId &device) {
   std::string name = in.at("device");
   // Unless a line says that its device is the target GPU, it is not taken to
   // be.
-  std::string kind = name == "cpu" || name == "model" ? name : "opencl";
+  std::string kind =
+      name == "cpu" || name == "model" ? name : toString(DeviceId::Other);
   device = {parseDeviceKind(in.value("device_kind", kind)), name,
             in.value("device_id", "")};
 }

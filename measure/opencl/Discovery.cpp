@@ -64,7 +64,7 @@ static DeviceInfo describe(const cl::Device &device) {
   std::string name =
       llvm::StringRef(device.getInfo<CL_DEVICE_NAME>()).trim().str();
   DeviceInfo info{
-      .id = {DeviceId::OpenCl, "opencl:" + name, name},
+      .id = {DeviceId::Other, "opencl:" + name, name},
       .driver = device.getInfo<CL_DRIVER_VERSION>(),
       .emulated =
           !hasExtension(device, "cl_intel_subgroup_2d_block_io") ||

@@ -149,7 +149,8 @@ public:
     if (benchmarkOut == "-")
       throw InputError("--benchmark-out takes a file, not standard output");
     HistoryScope scope(options);
-    Retimer retimer(scope.run.target, scope.run.seed, options.timeout);
+    Retimer retimer(scope.run.target,
+                    ownWorkers(scope.run.seed, options.timeout));
     std::vector<StoredWinner> winners = plan(scope, retimer);
     if (!retimer.tools(winners.front().series).contains("ocloc"))
       note("without ocloc, the history has no spills and no instruction mix");

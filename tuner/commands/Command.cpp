@@ -11,11 +11,15 @@ size_t RunOptions::defaultJobs() {
   return std::min(tbb::info::default_concurrency(), 8);
 }
 
+std::string deviceHelp(const std::string &others) {
+  return cat(others, ", ", join(deviceApis(), "[:N], "), "[:N]");
+}
+
 void RunOptions::define(CLI::App &app) {
   app.add_option("file", file, "Run file");
   app.add_option("--problem", problem, "Inline YAML, in place of a run file");
   app.add_option("--target", target, "GPU to compile for, or a target file");
-  app.add_option("--device", device, "auto, gpu, cpu, model or opencl[:N]");
+  app.add_option("--device", device, deviceHelp("auto, gpu, cpu, model"));
   app.add_option("--db", db, "Database; repeat it to layer lookups")
       ->allow_extra_args(false);
   app.add_option("--strategy", strategy, "auto, model, random or exhaustive");
@@ -59,6 +63,10 @@ Run RunOptions::load() const {
 
 Words RunOptions::databases(const Run &run) const {
   return db.empty() ? Words{run.db} : db;
+}
+
+EvaluatorOptions ownWorkers(uint64_t seed, double timeout) {
+  return {.program = "/proc/self/exe", .seed = seed, .timeout = timeout};
 }
 
 Target targetOf(const Run &run) {

@@ -9,6 +9,8 @@
 
 namespace xetune {
 
+struct EvaluatorOptions;
+
 enum ExitCode { Success, NegativeAnswer, BadInput, MachineFailure };
 
 /// Runs a command once its flags are parsed, and returns its exit code. It may
@@ -49,6 +51,12 @@ struct RunOptions {
 
   static size_t defaultJobs();
 };
+
+/// For the help of `--device`: `others`, and then each API.
+std::string deviceHelp(const std::string &others);
+
+/// Starts workers from this very program, even if its file has been replaced.
+EvaluatorOptions ownWorkers(uint64_t seed, double timeout);
 
 /// The run's target, else that of the GPU found, else b580.
 Target targetOf(const Run &run);

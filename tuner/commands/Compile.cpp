@@ -86,7 +86,8 @@ public:
     if (path == "-" && options.json)
       throw InputError("with --json, --emit needs -o FILE");
 
-    Evaluator evaluator(chooseDevice("cpu"), plan.seed, options.timeout);
+    Evaluator evaluator(chooseDevice("cpu"),
+                        ownWorkers(plan.seed, options.timeout));
     if (!evaluator.ocloc && (format == "zebin" || format == "asm"))
       throw MachineError(
           cat("--emit ", format,

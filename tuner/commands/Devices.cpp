@@ -4,6 +4,8 @@
 #include "tuner/commands/SelfTest.h"
 #include "tuner/worker/Evaluator.h"
 
+#include "llvm/ADT/StringRef.h"
+
 #include <sys/utsname.h>
 
 namespace xetune {
@@ -27,7 +29,8 @@ static Words rowOf(const Json &line) {
   if (line.at("device") == "model")
     what = "estimates for any target";
   else if (line.at("device") != "cpu")
-    what = line.at("device").get<std::string>().substr(std::strlen("opencl:"));
+    what =
+        llvm::StringRef(line.at("device").get<std::string>()).split(':').second;
   if (line.at("emulated"))
     what += ", with block I/O and dpas emulated";
   return {line.at("selector"),

@@ -57,7 +57,7 @@ static std::optional<std::string> whyNotConfirmable(const Track &track,
 /// Adds runs to the doubtful tracks, under the report's label.
 static void confirm(std::vector<Track> &tracks, const Report &report,
                     const Run &run, double timeout) {
-  Retimer retimer(run.target, run.seed, timeout);
+  Retimer retimer(run.target, ownWorkers(run.seed, timeout));
   std::vector<Track *> doubtful;
   for (const auto &[track, finding] : report.items) {
     if (!finding.needsConfirming() || track->lastLabel() != report.label)

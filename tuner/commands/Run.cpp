@@ -43,7 +43,8 @@ public:
     if (plan.jobs.size() > 1 && !(in.empty() && out.empty()))
       throw InputError(
           "--input and --output need one problem; pick it with --problem");
-    Evaluator evaluator(chooseDevice(plan.device), plan.seed, options.timeout);
+    Evaluator evaluator(chooseDevice(plan.device),
+                        ownWorkers(plan.seed, options.timeout));
     announce(evaluator, plan, *plan.target);
     return forEachConfig(
         options, plan, config, [&](const Kernel &kernel, const Point &point) {

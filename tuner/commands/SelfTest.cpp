@@ -41,7 +41,7 @@ static Words rowOf(const Kernel &kernel, const Json &line) {
 
 static int testDevice(const DeviceChoice &choice, const Target &target,
                       const Words &families, bool quick, bool json) {
-  Evaluator evaluator(choice, 0, RunOptions().timeout);
+  Evaluator evaluator(choice, ownWorkers(0, RunOptions().timeout));
   bool isTarget = choice.idFor(target).kind == DeviceId::Gpu;
   int exitCode = Success;
   std::vector<Words> table = {
@@ -82,7 +82,7 @@ static int testDevice(const DeviceChoice &choice, const Target &target,
 
 void SelfTest::define(CLI::App &app, CLI::Option *flag) {
   for (CLI::Option *option :
-       {app.add_option("--device", device, "auto, gpu, cpu or opencl[:N]"),
+       {app.add_option("--device", device, deviceHelp("auto, gpu, cpu")),
         app.add_option("--target", target, "In place of the GPU's own"),
         app.add_option("--kernel", kernels, "Only these families"),
         app.add_flag("--quick", quick, "Small problems, also on a GPU")})
@@ -92,7 +92,7 @@ void SelfTest::define(CLI::App &app, CLI::Option *flag) {
 int SelfTest::run(bool json) const {
   Run plan{.device = parseDevice(device)};
   if (plan.device == "model")
-    throw InputError("the model runs no kernel; test cpu or opencl");
+    throw InputError("the model runs no kernel; test cpu or gpu");
   if (target)
     plan.target = loadTarget(*target);
   Words families = selfTestFamilies();

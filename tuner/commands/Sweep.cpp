@@ -20,7 +20,7 @@ public:
     app.add_option("--seed", firstSeed,
                    "The first case's seed; the others count up");
     app.add_option("--kernel", family, "Kernel family");
-    app.add_option("--device", device, "cpu or opencl[:N]");
+    app.add_option("--device", device, deviceHelp("cpu"));
     app.add_flag(
         "--rejected", rejected,
         "Force illegal configs through, to see that each rule is needed");
@@ -33,7 +33,7 @@ public:
     std::vector<std::future<void>> threads;
     while (threads.size() < jobs)
       threads.push_back(std::async(std::launch::async, [&] {
-        Evaluator evaluator(choice, 0, kTimeoutSeconds);
+        Evaluator evaluator(choice, ownWorkers(0, kTimeoutSeconds));
         for (uint64_t index = 0; (index = next++) < count;)
           check(evaluator, firstSeed + index);
       }));

@@ -29,7 +29,7 @@ public:
     target = targetOf(plan);
     std::deque<Evaluator> evaluators;
     for (const DeviceChoice &choice : chooseDevices(plan.device))
-      evaluators.emplace_back(choice, plan.seed, options.timeout);
+      evaluators.emplace_back(choice, ownWorkers(plan.seed, options.timeout));
     device = evaluators.front().device.idFor(target);
     checkJobs(evaluators.front().device);
     if (sharded) {
@@ -219,7 +219,7 @@ private:
       words.insert(words.end(),
                    {"--target", options.target.value_or(target.name)});
     if (options.device || device.kind == DeviceId::Cpu ||
-        device.kind == DeviceId::OpenCl)
+        device.kind == DeviceId::Other)
       words.insert(words.end(), {"--device", device.name});
     if (options.cache)
       words.insert(words.end(), {"--cache", *options.cache});

@@ -17,7 +17,7 @@ const Target *Retimer::targetOf(const Series &series) const {
 
 void Retimer::use(const DeviceChoice &device, const DeviceId &id) {
   if (!evaluators.contains(id.name))
-    evaluators[id.name] = std::make_unique<Evaluator>(device, seed, timeout);
+    evaluators[id.name] = std::make_unique<Evaluator>(device, options);
 }
 
 static std::optional<DeviceChoice> findDevice(const DeviceId &id) {

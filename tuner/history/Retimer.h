@@ -10,8 +10,8 @@ class Retimer {
 public:
   /// `ownTarget` is the target file given, if any; a database has only its
   /// name.
-  Retimer(std::optional<Target> ownTarget, uint64_t seed, double timeout)
-      : ownTarget(std::move(ownTarget)), seed(seed), timeout(timeout) {}
+  Retimer(std::optional<Target> ownTarget, EvaluatorOptions options)
+      : ownTarget(std::move(ownTarget)), options(std::move(options)) {}
 
   /// Null if the target is unknown.
   const Target *targetOf(const Series &series) const;
@@ -33,8 +33,7 @@ private:
   Evaluator *evaluatorOf(const Series &series);
 
   std::optional<Target> ownTarget;
-  uint64_t seed;
-  double timeout;
+  EvaluatorOptions options;
   /// By the device's name. Null where this machine has none.
   std::map<std::string, std::unique_ptr<Evaluator>> evaluators;
 };

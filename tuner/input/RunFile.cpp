@@ -2,6 +2,7 @@
 
 #include "codegen/system/Files.h"
 #include "db/encoding/Json.h"
+#include "measure/Device.h"
 #include "space/Text.h"
 #include "tuner/input/Problems.h"
 #include "tuner/input/ProblemsCsv.h"
@@ -30,13 +31,14 @@ static Budget readBudget(const Yaml &value) {
 }
 
 std::string parseDevice(const std::string &text) {
-  static const Words names = {"auto",  "gpu",    "cpu",
-                              "model", "opencl", "opencl:N"};
-  constexpr std::string_view kNumbered = "opencl:";
+  Words names = {"auto", "gpu", "cpu", "model"};
   std::string device = lowercase(text);
-  // Besides a number, the name that `--json` shows can follow the colon.
-  if (device.starts_with(kNumbered) && device.size() > kNumbered.size())
-    return cat(kNumbered, text.substr(kNumbered.size()));
+  for (const std::string &api : deviceApis()) {
+    // Besides a number, the name that `--json` shows can follow the colon.
+    if (device.starts_with(api + ":") && device.size() > api.size() + 1)
+      return api + text.substr(api.size());
+    names.insert(names.end(), {api, api + ":N"});
+  }
   if (!std::ranges::count(names, device))
     throw InputError(unknownWord("device", text, names));
   return device;

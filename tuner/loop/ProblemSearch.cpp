@@ -120,7 +120,7 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
   constexpr size_t kSearches = 6, kTrialsOfEach = 200;
   // What is fast on a CPU says little about a GPU, and the reverse.
   auto isCpu = [](const Series &s) {
-    return s.device.kind == DeviceId::Cpu || s.device.kind == DeviceId::OpenCl;
+    return s.device.kind == DeviceId::Cpu || s.device.kind == DeviceId::Other;
   };
   auto penalty = [&](const Series &other) -> std::optional<double> {
     if (isCpu(series) ? other.device != series.device : isCpu(other))

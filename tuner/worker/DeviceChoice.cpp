@@ -14,7 +14,7 @@ DeviceChoice chooseDevice(const std::string &device) {
   for (const DeviceInfo &info : listDevices())
     if (device == "auto" || device == "gpu"
             ? info.id.kind == DeviceId::Gpu
-            : info.selector == (device == "opencl" ? "opencl:0" : device) ||
+            : info.selector == device || info.selector == device + ":0" ||
                   info.id.name == device)
       return {info};
   if (device == "auto")
@@ -38,7 +38,10 @@ std::vector<DeviceChoice> chooseDevices(const std::string &device) {
 
 Target defaultTarget(const std::string &device) {
   DeviceInfo gpu =
-      chooseDevice(device.starts_with("opencl") ? device : "auto").info;
+      chooseDevice(device == "cpu" || device == "model" || device == "gpu"
+                       ? "auto"
+                       : device)
+          .info;
   for (const Target &target : builtInTargets())
     if (std::ranges::count(target.pciIds, gpu.pciId))
       return target;

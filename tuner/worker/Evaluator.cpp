@@ -21,9 +21,9 @@
 
 namespace xetune {
 
-Evaluator::Evaluator(DeviceChoice device, uint64_t seed, double timeout)
-    : device(std::move(device)), ocloc(Ocloc::find()), timeout(timeout),
-      seed(seed) {
+Evaluator::Evaluator(DeviceChoice device, const EvaluatorOptions &options)
+    : device(std::move(device)), ocloc(Ocloc::find()), timeout(options.timeout),
+      program(options.program), seed(options.seed), deviceWorker(program) {
   // Or else a full disk would go unnoticed for as long as the cache answers.
   constexpr size_t kSomeRoom = 64 << 10;
   checkTemporarySpace(kSomeRoom);
@@ -121,7 +121,7 @@ Compiled Evaluator::compile(const Kernel &kernel, const Point &point) {
 
 Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
                          const std::string &format, const std::string &path) {
-  Worker worker;
+  Worker worker(program);
   if (std::scoped_lock lock(idleMutex); !idle.empty()) {
     worker = std::move(idle.back());
     idle.pop_back();

@@ -28,14 +28,21 @@ struct Verified {
 /// Tensor name to the path of a .npy file.
 using TensorFiles = std::map<std::string, std::string>;
 
+struct EvaluatorOptions {
+  /// See `Worker`.
+  std::string program;
+  uint64_t seed = 0;
+  /// The seconds allowed for one step of a small candidate.
+  double timeout;
+};
+
 /// A failure is a `CandidateError` only if a known-good kernel passes right
 /// after it, and unless it is a wrong result, only if it then happens again.
 /// Otherwise it is a `MachineError`, of which `Killed` is one. Ctrl-C is
 /// `Interrupted`.
 class Evaluator {
 public:
-  /// `timeout` is the seconds allowed for one step of a small candidate.
-  Evaluator(DeviceChoice device, uint64_t seed, double timeout);
+  Evaluator(DeviceChoice device, const EvaluatorOptions &options);
 
   const DeviceChoice device;
   const std::optional<Ocloc> ocloc;
@@ -87,6 +94,7 @@ private:
   double secondsFor(const Kernel &kernel, size_t runs) const;
 
   InterruptScope interrupts;
+  std::string program;
   uint64_t seed;
   Worker deviceWorker;
   std::mutex idleMutex;

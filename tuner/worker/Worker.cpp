@@ -10,9 +10,9 @@
 
 namespace xetune {
 
-Worker::Process::Process()
+Worker::Process::Process(const std::string &program)
     : child(ChildProcess::spawnServer(
-          "the worker", {"/proc/self/exe", "worker"}, folder / "log",
+          "the worker", {program, "worker"}, folder / "log",
           {"TMPDIR=" + folder.path(),
            cat(kOwnFolderVariable, "=", folder.path())})) {}
 
@@ -57,7 +57,7 @@ Json Worker::ask(const Json &request, double seconds) {
   if (process && process->requests >= kRequestsPerProcess)
     process.reset();
   if (!process)
-    process = std::make_unique<Process>();
+    process = std::make_unique<Process>(program);
   try {
     Json reply = Json::parse(process->ask(dump(request) + "\n", seconds));
     if (reply.contains("error"))

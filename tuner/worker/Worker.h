@@ -9,6 +9,9 @@ namespace xetune {
 
 class Worker {
 public:
+  /// `program` is an xetune, which is started with the argument "worker".
+  explicit Worker(std::string program) : program(std::move(program)) {}
+
   /// Starts the process if there is none. Throws what the worker reports, what
   /// `ChildProcess` makes of its end, or `Interrupted` on Ctrl-C. A process
   /// that may be harmed is replaced for the next request.
@@ -16,7 +19,7 @@ public:
 
 private:
   struct Process {
-    Process();
+    explicit Process(const std::string &program);
     std::string ask(const std::string &line, double seconds);
 
     /// Its temporary files go when it does.
@@ -25,6 +28,7 @@ private:
     int requests = 0;
   };
 
+  std::string program;
   std::unique_ptr<Process> process;
 };
 

@@ -102,7 +102,7 @@ TEST_F(LookupTest, NeverTakesAnotherDevicesTime) {
   Trial otherTarget = trial(1, 1);
   otherTarget.series.target = "max1100";
   store({otherTarget, trial(2, 1, {DeviceId::Cpu, "cpu", "another CPU"}),
-         trial(3, 1, {DeviceId::OpenCl, "opencl:a CPU runtime"}),
+         trial(3, 1, {DeviceId::Other, "opencl:a CPU runtime"}),
          trial(4, 9, cpuDevice())});
   EXPECT_EQ(find().source, Answer::Default);
   EXPECT_EQ(configOf(find({cpuDevice()})), config(4));

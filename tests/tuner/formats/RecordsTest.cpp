@@ -285,8 +285,8 @@ TEST(Csv, CallsOnlyTheTargetsTimesMeasured) {
   for (const auto &[device, source] : std::map<DeviceId, std::string>{
            {{DeviceId::Gpu, "opencl:B580", "8086:e20b"}, "measured"},
            {{DeviceId::Cpu, "cpu", "Xeon"}, "measured on CPU"},
-           {{DeviceId::OpenCl, "opencl:Xeon", "Xeon"}, "measured on CPU"},
-           {{DeviceId::OpenCl, "opencl:A770", "8086:56a0"},
+           {{DeviceId::Other, "opencl:Xeon", "Xeon"}, "measured on CPU"},
+           {{DeviceId::Other, "opencl:A770", "8086:56a0"},
             "measured on another device"},
            {modelDevice(), "estimated"}}) {
     Records all = {passed(device)};
@@ -334,7 +334,7 @@ TEST(T4, ReadsAnotherTunersFile) {
   ASSERT_EQ(records.size(), 2U);
   const Trial &first = std::get<Trial>(records[0]);
   EXPECT_EQ(first.timeUs, 3e6);
-  EXPECT_EQ(first.series.device.kind, DeviceId::OpenCl);
+  EXPECT_EQ(first.series.device.kind, DeviceId::Other);
   EXPECT_EQ(std::get<Trial>(records[1]).status, Status::CompileError);
 }
 

@@ -127,7 +127,7 @@ TEST(Causes, EachOfTwoStepsHasItsOwn) {
 
 TEST(Names, OnlyTheTargetIsPlainlyMeasured) {
   auto other = [](const std::string &identity) {
-    return sourceOf({DeviceId::OpenCl, "opencl:AMD EPYC", identity});
+    return sourceOf({DeviceId::Other, "opencl:AMD EPYC", identity});
   };
   EXPECT_EQ(sourceOf(kGpu), "measured");
   EXPECT_EQ(sourceOf(kCpu), "measured on CPU");
