@@ -18,10 +18,10 @@ struct Launch {
   /// In workgroups, and in lanes.
   Dim3 grid, block;
   /// Names of tensors, scratch buffers and scalars.
-  Words arguments;
+  Strings arguments;
   /// The grid as expressions of the integer scalars, if it depends on any.
   /// `grid` is then their value for `KernelSource::scalars`.
-  Words gridExpressions;
+  Strings gridExpressions;
 };
 
 /// XeGPU at any level, and how to run it. The launches run in order and are

@@ -117,7 +117,7 @@ void Buffer::fill(Fill kind, uint64_t seed) {
   else if (isInteger(type))
     fillBetween(-128, 127, seed);
   else
-    generate(seed, [](int64_t, RandomStream &r) { return r.moderate(); });
+    generate(seed, [](int64_t, RandomStream &r) { return r.nearOne(); });
 }
 
 void Buffer::fillBetween(int64_t low, int64_t high, uint64_t seed) {

@@ -17,8 +17,8 @@ DeviceId DeviceInfo::idFor(const Target &target) const {
   return result;
 }
 
-const Words &deviceApis() {
-  static const Words names = {"opencl"};
+const Strings &deviceApis() {
+  static const Strings names = {"opencl"};
   return names;
 }
 

@@ -61,7 +61,7 @@ public:
 };
 
 /// The APIs through which drivers are reached, as `--device` calls them.
-const Words &deviceApis();
+const Strings &deviceApis();
 
 /// The built-in device, then each device of a driver that can load SPIR-V.
 std::vector<DeviceInfo> listDevices();

@@ -5,7 +5,7 @@
 
 namespace xetune {
 
-double RandomStream::moderate() {
+double RandomStream::nearOne() {
   constexpr double kLeastInF16 = 0x1p-14;
   uint64_t drawn = bits();
   double size = kLeastInF16 + double(drawn >> 12) * 0x1p-52 * (1 - kLeastInF16);
@@ -18,7 +18,7 @@ double RandomStream::wide(ElementType type) {
   if (isInteger(type))
     return double(int32_t(bits()));
   if (oneIn(2))
-    return moderate();
+    return nearOne();
   int least = leastExponentOf(type);
   auto exponent = int(between(least, type == ElementType::F16 ? 14 : 124));
   uint64_t drawn = bits();

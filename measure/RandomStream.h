@@ -33,8 +33,8 @@ public:
 
   /// A float with a random significand, mostly from -1 to 1. One in 16 reaches
   /// to 4, since the exponent's top bit is set only from 2 on.
-  double moderate();
-  /// Any integer of `type`. Of floats, half are moderate, and half have any
+  double nearOne();
+  /// Any integer of `type`. Of floats, half are near one, and half have any
   /// normal exponent but the few at which a sum of several would overflow.
   double wide(ElementType type);
   /// A zero or an infinity of either sign, or a NaN.

@@ -60,7 +60,7 @@ Verifier::Inputs Verifier::makeInputs(Buffer::Fill fill, int64_t draw) const {
 Buffer &Verifier::supply(const std::string &name) {
   random.given.push_back(name);
   random.whole.reset();
-  Words names;
+  Strings names;
   for (Buffer &buffer : random.buffers) {
     const Tensor &tensor = buffer.tensor();
     if (tensor.access == Access::Write)
@@ -69,7 +69,7 @@ Buffer &Verifier::supply(const std::string &name) {
       return tensor.isOutput() ? random.initial.at(name) : buffer;
     names.push_back(tensor.name);
   }
-  throw InputError(unknownWord("input", name, names));
+  throw InputError(unknownName("input", name, names));
 }
 
 /// Nothing that an earlier run left may pass for this one's result.

@@ -33,7 +33,7 @@ private:
     Buffers buffers;
     /// The whole outputs, kept for later candidates.
     std::optional<ExpectedOutputs> whole;
-    Words given;
+    Strings given;
     /// By name, what each output that is also read holds before a run.
     std::map<std::string, Buffer> initial;
   };

@@ -32,7 +32,7 @@ ElementType parseElementType(std::string_view name) {
       return ElementType(known.size());
     known.push_back(names.front());
   }
-  throw InputError(unknownWord("type", name, known));
+  throw InputError(unknownName("type", name, known));
 }
 
 } // namespace xetune

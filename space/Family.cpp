@@ -15,10 +15,10 @@ static const Item &findByName(const std::vector<Item> &items,
   auto found = std::ranges::find(items, name, &Item::name);
   if (found != items.end())
     return *found;
-  Words names;
+  Strings names;
   for (const Item &item : items)
     names.push_back(item.name);
-  throw InputError(unknownWord(what, name, names), blamedKey);
+  throw InputError(unknownName(what, name, names), blamedKey);
 }
 
 const std::vector<Family> &allFamilies() {
@@ -67,7 +67,7 @@ static std::string choose(const Key &key, const std::string &word) {
                        key.name);
   }
   if (!std::ranges::count(key.choices, chosen))
-    throw InputError(unknownWord(key.name, word, key.choices), key.name);
+    throw InputError(unknownName(key.name, word, key.choices), key.name);
   return chosen;
 }
 
@@ -97,7 +97,7 @@ static Shape checkNumbers(const Key &key, const Shape &numbers) {
 /// JSON does not say what an empty list would hold.
 template <typename List>
 static List expectList(const Key &key, const Value &value, const char *what) {
-  return value == Value(Words()) ? List() : expect<List>(key, value, what);
+  return value == Value(Strings()) ? List() : expect<List>(key, value, what);
 }
 
 static Value canonical(const Key &key, const Value &value) {
@@ -108,7 +108,7 @@ static Value canonical(const Key &key, const Value &value) {
   case Key::Word:
     return choose(key, expect<std::string>(key, value, "a name"));
   case Key::WordList: {
-    Words words = expect<Words>(key, value, "a list of names");
+    Strings words = expect<Strings>(key, value, "a list of names");
     for (std::string &word : words)
       word = choose(key, word);
     return words;

@@ -40,7 +40,7 @@ struct Key {
   std::optional<Value> implied;
   bool required = false;
   /// For a type, a word or a list of words, what it may hold.
-  Words choices;
+  Strings choices;
 };
 
 struct Family {

@@ -23,10 +23,10 @@ size_t Kernel::knobIndex(const std::string &name) const {
   auto found = std::ranges::find(knobs, name, &Knob::name);
   if (found != knobs.end())
     return found - knobs.begin();
-  Words names;
+  Strings names;
   for (const Knob &knob : knobs)
     names.push_back(knob.name);
-  throw InputError(unknownWord(problem.kernel + " knob", name, names), name);
+  throw InputError(unknownName(problem.kernel + " knob", name, names), name);
 }
 
 Point Kernel::toPoint(const Config &config) const {

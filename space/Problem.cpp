@@ -6,14 +6,14 @@
 namespace xetune {
 
 static std::string describe(const Shapes &shapes) {
-  Words parts;
+  Strings parts;
   for (const Shape &shape : shapes)
     parts.push_back(join(shape, "x"));
   return join(parts, "+");
 }
 
 std::string describe(const Problem &problem) {
-  Words parts = {problem.kernel};
+  Strings parts = {problem.kernel};
   for (const Key &key : findFamily(problem.kernel).keys) {
     if (key.kind == Key::SizeTable)
       for (const auto &[name, size] : problem.keys)
@@ -29,7 +29,7 @@ std::string describe(const Problem &problem) {
       parts.push_back(cat(key.name, "=", *size));
     else if (const auto *word = std::get_if<std::string>(&value))
       parts.push_back(key.name == "dtype" ? *word : cat(key.name, "=", *word));
-    else if (const auto *words = std::get_if<Words>(&value))
+    else if (const auto *words = std::get_if<Strings>(&value))
       parts.push_back(join(*words, "+"));
     else if (const auto *numbers = std::get_if<Shape>(&value))
       parts.push_back(
@@ -44,7 +44,7 @@ std::string describe(const Problem &problem) {
 }
 
 std::string describe(const Config &config) {
-  Words parts;
+  Strings parts;
   for (const auto &[knob, value] : config)
     parts.push_back(cat(knob, ": ", value));
   return cat("{", join(parts), "}");

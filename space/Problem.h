@@ -8,9 +8,9 @@
 
 namespace xetune {
 
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 using Shapes = std::vector<Shape>;
-using Value = std::variant<int64_t, bool, std::string, Words, Shape, Shapes>;
+using Value = std::variant<int64_t, bool, std::string, Strings, Shape, Shapes>;
 
 /// One kernel to tune: a family's name and its keys. Past `canonical()`, equal
 /// kernels are equal values.

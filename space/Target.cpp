@@ -97,7 +97,7 @@ static const TargetFields &builtInArchitecture(const TargetFields &fields) {
   if (name.empty())
     return builtInArchitecture(
         {{"architecture", findTarget(kDefaultTarget).architecture.name}});
-  throw InputError(unknownWord("architecture", name, names), "architecture");
+  throw InputError(unknownName("architecture", name, names), "architecture");
 }
 
 Target makeTarget(TargetFields fields) {
@@ -142,7 +142,7 @@ Target makeTarget(TargetFields fields) {
     keys.push_back(key);
   for (const auto &[key, text] : fields)
     if (!std::ranges::count(keys, key))
-      throw InputError(unknownWord("target key", key, keys), key);
+      throw InputError(unknownName("target key", key, keys), key);
   for (const std::string &key : keys)
     if (!fields.contains(key))
       throw InputError(cat("the target has no '", key,
@@ -184,7 +184,7 @@ const Target &findTarget(const std::string &name) {
       return target;
     names.push_back(target.name);
   }
-  throw InputError(unknownWord("target", name, names), "target");
+  throw InputError(unknownName("target", name, names), "target");
 }
 
 } // namespace xetune

@@ -83,7 +83,7 @@ std::string lowercase(std::string_view text) {
   return out;
 }
 
-std::string unknownWord(std::string_view what, std::string_view word,
+std::string unknownName(std::string_view what, std::string_view word,
                         const std::vector<std::string> &choices) {
   std::string shown(word.substr(0, 64));
   std::string message = cat("unknown ", what, " '", shown, "'; ");

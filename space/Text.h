@@ -36,7 +36,7 @@ std::string lowercase(std::string_view text);
 
 /// "unknown <what> 'word'", followed by the likeliest of `choices`, or by all
 /// of them when none is close.
-std::string unknownWord(std::string_view what, std::string_view word,
+std::string unknownName(std::string_view what, std::string_view word,
                         const std::vector<std::string> &choices);
 
 } // namespace xetune

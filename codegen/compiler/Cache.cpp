@@ -16,15 +16,15 @@ using namespace llvm;
 namespace xetune {
 
 /// Each part as its length, a colon and its bytes.
-static std::string pack(const Words &parts) {
+static std::string pack(const Strings &parts) {
   std::string packed;
   for (const std::string &part : parts)
     packed.append(utostr(part.size())).append(":").append(part);
   return packed;
 }
 
-static Words unpack(StringRef packed) {
-  Words parts;
+static Strings unpack(StringRef packed) {
+  Strings parts;
   size_t size = 0;
   while (!packed.consumeInteger(10, size) && packed.consume_front(":")) {
     parts.push_back(packed.take_front(size).str());
@@ -33,7 +33,7 @@ static Words unpack(StringRef packed) {
   return parts;
 }
 
-std::string hashOf(const Words &parts) {
+std::string hashOf(const Strings &parts) {
   return toHex(SHA256::hash(arrayRefFromStringRef(pack(parts))), true);
 }
 
@@ -61,13 +61,14 @@ void Cache::prune() {
   writtenSincePruning = 0;
 }
 
-Words Cache::getOrMake(const Words &key, const std::function<Words()> &make) {
+Strings Cache::getOrMake(const Strings &key,
+                         const std::function<Strings()> &make) {
   if (maxBytes == 0)
     return make();
   // LLVM prunes only the files that have this prefix.
   std::string path = folder + "/llvmcache-" + hashOf(key);
   if (auto file = MemoryBuffer::getFileAsStream(path)) {
-    Words parts = unpack((*file)->getBuffer());
+    Strings parts = unpack((*file)->getBuffer());
     if (!parts.empty()) {
       std::string checksum = std::move(parts.back());
       parts.pop_back();
@@ -76,7 +77,7 @@ Words Cache::getOrMake(const Words &key, const std::function<Words()> &make) {
     }
   }
 
-  Words parts = make();
+  Strings parts = make();
   std::string entry = pack(parts) + pack({hashOf(parts)});
   try {
     // A reader that meets half an entry finds its checksum wrong.

@@ -8,7 +8,7 @@
 namespace xetune {
 
 /// The SHA-256 of a list of strings, in hexadecimal.
-std::string hashOf(const Words &parts);
+std::string hashOf(const Strings &parts);
 
 /// Any number of processes may share one folder. The cache is only a help: an
 /// entry that is damaged or cannot be written is made again.
@@ -20,7 +20,7 @@ public:
   /// `XETUNE_CACHE_MB` megabytes. A size of 0 turns the cache off.
   static Cache fromEnvironment();
 
-  Words getOrMake(const Words &key, const std::function<Words()> &make);
+  Strings getOrMake(const Strings &key, const std::function<Strings()> &make);
 
 private:
   void prune();

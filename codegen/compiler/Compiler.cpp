@@ -11,7 +11,7 @@
 namespace xetune {
 
 static std::string hashOf(const Candidate &candidate) {
-  Words parts = {candidate.lowered.spirv, candidate.source.buildFlags()};
+  Strings parts = {candidate.lowered.spirv, candidate.source.buildFlags()};
   for (const Launch &launch : candidate.source.launches)
     parts.push_back(cat(join(launch.grid), "/", join(launch.block)));
   return hashOf(parts);
@@ -45,7 +45,7 @@ Candidate Compiler::compile(KernelSource source, const Target &target) {
   Candidate candidate{.source = std::move(source),
                       .architecture = target.architecture};
   const std::string &version = builtInTools().at("lowering");
-  Words modules =
+  Strings modules =
       cache.getOrMake({version, builtInTools().at("llvm"),
                        candidate.source.xegpu, candidate.source.file},
                       [&] {
@@ -53,7 +53,7 @@ Candidate Compiler::compile(KernelSource source, const Target &target) {
                           lowering.emplace(timeout);
                         LoweredModule lowered = lowering->lower(
                             candidate.source.xegpu, candidate.source.file);
-                        return Words{lowered.bitcode, lowered.spirv};
+                        return Strings{lowered.bitcode, lowered.spirv};
                       });
   candidate.lowered = {modules[0], modules[1]};
   checkArchitecture(candidate);
@@ -63,11 +63,11 @@ Candidate Compiler::compile(KernelSource source, const Target &target) {
 
   const std::string &spirv = candidate.lowered.spirv;
   std::string flags = candidate.source.buildFlags();
-  Words built = cache.getOrMake(
+  Strings built = cache.getOrMake(
       {version, ocloc->version, target.oclocDevice, flags, spirv}, [&] {
         auto [zebin, info] =
             ocloc->compile(spirv, target.oclocDevice, flags, timeout);
-        return Words{zebin, {reinterpret_cast<char *>(&info), sizeof(info)}};
+        return Strings{zebin, {reinterpret_cast<char *>(&info), sizeof(info)}};
       });
   BinaryInfo info;
   std::memcpy(&info, built[1].data(), sizeof(info));

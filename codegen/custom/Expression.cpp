@@ -13,7 +13,7 @@ namespace xetune {
 
 Expression::Expression(std::string text, const Scope &scope)
     : written(std::move(text)) {
-  Words names = scope.knobs;
+  Strings names = scope.knobs;
   for (const auto &[name, size] : scope.sizes)
     names.push_back(name);
   try {
@@ -58,14 +58,14 @@ int64_t Expression::wholeValue(const Point &point) const {
 }
 
 std::string Expression::bindings(const Point &point) const {
-  Words parts;
+  Strings parts;
   for (const auto &[name, step] : uses)
     parts.push_back(cat(name, " = ", int64_t(leafValue(steps[step], point))));
   return join(parts);
 }
 
 std::string Expression::specialized(const Point &point,
-                                    const Words &kept) const {
+                                    const Strings &kept) const {
   auto isWordy = [](char c) { return llvm::isAlnum(c) || c == '_'; };
   std::string text;
   for (llvm::StringRef rest = written; !rest.empty();) {

@@ -8,7 +8,7 @@ namespace xetune {
 
 /// The names that expressions may use.
 struct Scope {
-  Words knobs;
+  Strings knobs;
   Config sizes;
 };
 
@@ -26,7 +26,7 @@ public:
   std::string bindings(const Point &point) const;
   bool mentions(const std::string &name) const { return uses.contains(name); }
   /// The text, with the value in place of each name but those of `kept`.
-  std::string specialized(const Point &point, const Words &kept) const;
+  std::string specialized(const Point &point, const Strings &kept) const;
 
 private:
   std::string written;

@@ -66,7 +66,7 @@ bool isWordy(char c) { return llvm::isAlnum(c) || c == '_'; }
 /// first. Each returns the step that holds its value.
 class Parser {
 public:
-  Parser(std::string_view text, const Words &names)
+  Parser(std::string_view text, const Strings &names)
       : rest(text), names(names) {}
 
   std::vector<ExpressionStep> parse() && {
@@ -154,7 +154,7 @@ private:
     if (std::string lower = lowercase(word);
         lower == "true" || lower == "false")
       return constant(lower == "true");
-    throw InputError(unknownWord("name", word, names));
+    throw InputError(unknownName("name", word, names));
   }
 
   size_t number() {
@@ -171,7 +171,7 @@ private:
     if (found == kFunctions.end()) {
       auto known = llvm::make_first_range(kFunctions);
       throw InputError(
-          unknownWord("function", name, Words(known.begin(), known.end())));
+          unknownName("function", name, Strings(known.begin(), known.end())));
     }
     auto [apply, least, most] = found->second;
     std::vector<size_t> arguments = list(")");
@@ -250,7 +250,7 @@ private:
   }
 
   llvm::StringRef rest;
-  const Words &names;
+  const Strings &names;
   std::vector<ExpressionStep> steps;
   int depth = 0;
 };
@@ -258,7 +258,7 @@ private:
 } // namespace
 
 std::vector<ExpressionStep> parseExpression(std::string_view text,
-                                            const Words &names) {
+                                            const Strings &names) {
   return Parser(text, names).parse();
 }
 

@@ -22,6 +22,6 @@ struct ExpressionStep {
 
 /// Throws `InputError`.
 std::vector<ExpressionStep> parseExpression(std::string_view text,
-                                            const Words &names);
+                                            const Strings &names);
 
 } // namespace xetune

@@ -44,7 +44,7 @@ static Scope withArguments(Scope scope,
 }
 
 static std::vector<Expression>
-parseAll(const Words &texts, const std::string &key, const Scope &scope) {
+parseAll(const Strings &texts, const std::string &key, const Scope &scope) {
   std::vector<Expression> all;
   for (const std::string &each : texts)
     all.push_back(blamingKey(cat(key, ".", all.size()),
@@ -61,7 +61,7 @@ TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
       grid(parseAll(spec.grid, "launch.grid", withArguments(scope, values))),
       block(parseAll(spec.block, "launch.block", scope)),
       reader(spec.file, this->target.architecture) {
-  offerValues();
+  defineDomains();
   addRules();
   findFirstInstance();
   checkArguments();
@@ -76,7 +76,7 @@ TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
     });
 }
 
-void TemplateKernel::offerValues() {
+void TemplateKernel::defineDomains() {
   knobs[kGrf].values =
       [&modes = target.architecture.registerModes](const Point &, Reach reach) {
         return std::vector(modes.rbegin(), reach == Reach::Usual
@@ -156,14 +156,14 @@ void TemplateKernel::addRules() {
 }
 
 void TemplateKernel::checkArguments() const {
-  Words scalars;
+  Strings scalars;
   for (const Scalar &scalar : signature.scalars)
     scalars.push_back(scalar.name);
   for (const auto &[name, value] : spec.arguments)
     if (!std::ranges::count(scalars, name))
       throw InputError(scalars.empty()
                            ? "the kernel has no scalar argument"
-                           : unknownWord("scalar argument", name, scalars),
+                           : unknownName("scalar argument", name, scalars),
                        "arguments." + name);
 }
 
@@ -175,8 +175,8 @@ std::map<std::string, std::string> TemplateKernel::outputFiles() const {
 
 void TemplateKernel::checkReference() const {
   const CustomReference &reference = spec.reference;
-  Words inputs;
-  Words outputs;
+  Strings inputs;
+  Strings outputs;
   for (const Tensor &tensor : signature.tensors) {
     if (tensor.access != Access::Write)
       inputs.push_back(tensor.name);
@@ -185,7 +185,7 @@ void TemplateKernel::checkReference() const {
   }
   for (const auto &[name, path] : reference.outputs)
     if (!std::ranges::count(outputs, name))
-      throw InputError(unknownWord("output", name, outputs),
+      throw InputError(unknownName("output", name, outputs),
                        "reference.outputs." + name);
   if (reference.isFiles() && outputFiles().size() < outputs.size())
     throw InputError(
@@ -194,7 +194,7 @@ void TemplateKernel::checkReference() const {
         "reference");
   for (const auto &[name, path] : reference.inputs)
     if (!std::ranges::count(inputs, name))
-      throw InputError(unknownWord("input", name, inputs),
+      throw InputError(unknownName("input", name, inputs),
                        "reference.inputs." + name);
   for (const std::string &name : inputs)
     if (reference.isFiles() && !reference.inputs.contains(name))
@@ -294,7 +294,7 @@ KernelSource TemplateKernel::source(const Point &point) const {
     throw CandidateError(Status::CompileError,
                          violations(point).front().message);
   Launch launch = found.launch;
-  Words scalars;
+  Strings scalars;
   for (const Scalar &scalar : signature.scalars)
     if (std::ranges::any_of(grid, [&](const Expression &size) {
           return size.mentions(scalar.name);

@@ -38,7 +38,7 @@ public:
   std::map<std::string, int64_t> indexExtents() const;
 
 private:
-  void offerValues();
+  void defineDomains();
   void addRules();
   void findFirstInstance();
   void checkArguments() const;

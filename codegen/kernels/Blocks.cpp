@@ -40,7 +40,7 @@ struct BlockAccess {
 } // namespace
 
 static std::string constantsOrValues(KernelWriter &w, const Position &sizes) {
-  Words each;
+  Strings each;
   for (const Index &size : sizes)
     each.push_back(size.variable ? w.valueOf(size) : cat(size.constant));
   return join(each);

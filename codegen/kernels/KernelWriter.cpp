@@ -70,7 +70,7 @@ std::string KernelWriter::valueOf(const IndexExpr &expr) {
   if (expr.operands.empty())
     return constant(cat(expr.text, " : ", expr.type),
                     cat("c", expr.text, expr.type == "i32" ? "_i32" : ""));
-  Words operands;
+  Strings operands;
   for (const IndexExpr::Ref &operand : expr.operands)
     operands.push_back(valueOf(*operand));
   return compute(cat("arith.", expr.text, " ", join(operands), " : ",
@@ -161,7 +161,7 @@ void KernelWriter::region(const std::string &opening,
 KernelWriter::Tiles KernelWriter::loop(const Loop &loop, const Tiles &carried,
                                        const LoopBody &writeBody) {
   // The counter has 32 bits, as block coordinates do.
-  Words bounds;
+  Strings bounds;
   for (const Index &bound : {loop.from, loop.to, Index(loop.step)})
     bounds.push_back(valueOf(bound, "i32"));
   std::string counter = freshValue(loop.name + "_i32");
@@ -169,8 +169,8 @@ KernelWriter::Tiles KernelWriter::loop(const Loop &loop, const Tiles &carried,
                             bounds[1], " step ", bounds[2]);
   Tiles inside = carried;
   Tiles results = carried;
-  Words initializers;
-  Words types;
+  Strings initializers;
+  Strings types;
   for (size_t i = 0; i < carried.size(); ++i) {
     inside[i].name = freshValue();
     results[i].name = freshValue();
@@ -221,7 +221,7 @@ std::string KernelWriter::cacheHints(std::string_view policy) {
 /// As in MLIR's own output, a name that is taken gets a suffix, and the values
 /// without a name are numbered in order.
 std::string KernelWriter::function() const {
-  Words parameters;
+  Strings parameters;
   std::map<std::string, int> uses;
   for (const Tensor &tensor : arguments) {
     parameters.push_back(cat("%", tensor.name, ": ", memrefType(tensor)));

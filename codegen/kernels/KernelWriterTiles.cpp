@@ -9,7 +9,7 @@
 namespace xetune {
 
 std::string KernelWriter::namesOf(const Tiles &tiles) {
-  Words names;
+  Strings names;
   for (const Tile &tile : tiles)
     names.push_back(tile.name);
   return join(names);
@@ -29,7 +29,7 @@ std::string KernelWriter::typeOf(const Tile &tile) const {
 std::string KernelWriter::resultLayouts(const Tiles &results) {
   if (level == Level::Lane || results.empty())
     return "";
-  Words attributes;
+  Strings attributes;
   for (const Tile &tile : results)
     attributes.push_back(
         cat("layout_result_", attributes.size(), " = ", alias(tile.layout)));

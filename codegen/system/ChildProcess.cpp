@@ -31,7 +31,7 @@ bool isFaultSignal(int signal) {
       signal);
 }
 
-static std::vector<char *> pointersTo(Words &strings) {
+static std::vector<char *> pointersTo(Strings &strings) {
   std::vector<char *> pointers;
   for (std::string &string : strings)
     pointers.push_back(string.data());
@@ -45,7 +45,7 @@ static std::vector<char *> pointersTo(Words &strings) {
 
 /// The child gets `ends[1]`. This destroys `files`, and closes both ends if it
 /// fails.
-static pid_t start(const std::string &name, Words command, char **environment,
+static pid_t start(const std::string &name, Strings command, char **environment,
                    posix_spawn_file_actions_t &files, short flags,
                    const std::array<int, 2> &ends) {
   posix_spawnattr_t attributes;
@@ -64,7 +64,7 @@ static pid_t start(const std::string &name, Words command, char **environment,
   return pid;
 }
 
-ChildProcess ChildProcess::spawn(std::string name, Words command) {
+ChildProcess ChildProcess::spawn(std::string name, Strings command) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     failToStart(name, errno);
@@ -78,9 +78,9 @@ ChildProcess ChildProcess::spawn(std::string name, Words command) {
   return {std::move(name), pid, ends[0]};
 }
 
-ChildProcess ChildProcess::spawnServer(std::string name, Words command,
+ChildProcess ChildProcess::spawnServer(std::string name, Strings command,
                                        const std::string &log,
-                                       Words variables) {
+                                       Strings variables) {
   std::set<std::string> overridden;
   for (const std::string &variable : variables)
     overridden.insert(variable.substr(0, variable.find('=')));

@@ -27,13 +27,13 @@ public:
   ChildProcess(std::string name, pid_t pid, int output)
       : output(output), name(std::move(name)), pid(pid) {}
   /// Runs a program whose standard output and standard error are the output.
-  static ChildProcess spawn(std::string name, Words command);
+  static ChildProcess spawn(std::string name, Strings command);
   /// Runs a program in a process group of its own, so that the terminal's
   /// Ctrl-C does not reach it. Its standard input is a socket, which carries
   /// requests one way and its output the other. All that it prints goes to
   /// `log`. `variables` take precedence over those of this process.
-  static ChildProcess spawnServer(std::string name, Words command,
-                                  const std::string &log, Words variables);
+  static ChildProcess spawnServer(std::string name, Strings command,
+                                  const std::string &log, Strings variables);
   ChildProcess(const ChildProcess &) = delete;
   ChildProcess &operator=(const ChildProcess &) = delete;
   /// Kills the child, and its process group if it leads one.

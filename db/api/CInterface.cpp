@@ -44,7 +44,7 @@ const char *xetuneLastError() { return lastError.c_str(); }
 
 XetuneTunings *xetuneOpen(const char *const *databases, size_t count) {
   return orNull([&] {
-    Words paths;
+    Strings paths;
     for (size_t i = 0; i < count; ++i)
       paths.emplace_back(
           required(required(databases, "databases")[i], "databases[i]"));

@@ -15,7 +15,7 @@ struct Tunings::State {
                               std::string, std::string, std::string>;
   static constexpr size_t kMostKept = 512;
 
-  explicit State(const Words &databases)
+  explicit State(const Strings &databases)
       : lookup(databases), version(lookup.version()) {}
 
   const Lookup lookup;

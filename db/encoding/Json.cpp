@@ -9,27 +9,27 @@ std::string dump(const Json &json) {
 }
 
 /// An enumeration's names, in order.
-static const Words &namesOf(Status) {
-  static const Words names = {"ok", "compile_error", "wrong_result", "crash",
-                              "timeout"};
+static const Strings &namesOf(Status) {
+  static const Strings names = {"ok", "compile_error", "wrong_result", "crash",
+                                "timeout"};
   return names;
 }
-static const Words &namesOf(CacheMode) {
-  static const Words names = {"cold", "warm"};
+static const Strings &namesOf(CacheMode) {
+  static const Strings names = {"cold", "warm"};
   return names;
 }
 /// The last is how databases spell `Other`, whatever the API.
-static const Words &namesOf(DeviceId::Kind) {
-  static const Words names = {"gpu", "model", "cpu", "opencl"};
+static const Strings &namesOf(DeviceId::Kind) {
+  static const Strings names = {"gpu", "model", "cpu", "opencl"};
   return names;
 }
 
 template <typename Enum>
 static Enum parse(const char *key, const std::string &name) {
-  const Words &names = namesOf(Enum{});
+  const Strings &names = namesOf(Enum{});
   auto found = std::ranges::find(names, lowercase(name));
   if (found == names.end())
-    throw InputError(unknownWord(key, name, names), key);
+    throw InputError(unknownName(key, name, names), key);
   return Enum(found - names.begin());
 }
 
@@ -77,7 +77,7 @@ static Value valueOf(const std::string &key, const Json &value) {
   if (!value.is_array())
     return value.get<std::string>();
   if (value.empty() || value[0].is_string())
-    return value.get<Words>();
+    return value.get<Strings>();
   if (value[0].is_array())
     return wholeNumbers<Shapes>(key, value);
   return wholeNumbers<Shape>(key, value);

@@ -15,7 +15,7 @@ Target loadTarget(const std::string &nameOrPath) {
   Yaml file = Yaml::loadFile(nameOrPath);
   TargetFields fields;
   for (const Yaml &entry : file.entries()) {
-    Words items;
+    Strings items;
     for (const Yaml &item : entry.items())
       items.push_back(item.text());
     fields[entry.key()] = join(items);

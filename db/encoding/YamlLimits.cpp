@@ -111,7 +111,7 @@ private:
   std::vector<Open> open;
   std::map<YAML::anchor_t, Anchored> anchored;
   /// Of the outermost map, whose keys and values take turns.
-  Words outerKeys = {""};
+  Strings outerKeys = {""};
   size_t outerValues = 0;
   size_t total = 0;
   int documentAt = -1;

@@ -10,7 +10,7 @@
 namespace xetune {
 
 std::string toString(Answer::Source source) {
-  static const Words names = {"measured", "estimated", "nearest", "default"};
+  static const Strings names = {"measured", "estimated", "nearest", "default"};
   return names[source];
 }
 
@@ -24,7 +24,7 @@ std::optional<DeviceId> queriedDevice(const std::string &name) {
   if (name == "cpu")
     return cpuDevice();
   if (name != "gpu")
-    throw InputError(unknownWord("device", name, {"gpu", "cpu"}), "device");
+    throw InputError(unknownName("device", name, {"gpu", "cpu"}), "device");
   return std::nullopt;
 }
 

@@ -52,10 +52,10 @@ public:
   int64_t version() const;
 
   /// The paths at which there was no database.
-  const Words &absent() const { return absentPaths; }
+  const Strings &absent() const { return absentPaths; }
 
 private:
-  Words absentPaths;
+  Strings absentPaths;
   std::vector<std::unique_ptr<Winners>> layers;
 };
 

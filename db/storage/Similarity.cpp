@@ -35,7 +35,7 @@ std::string kindOf(const Problem &problem) {
 }
 
 std::string sizesOf(const Problem &problem) {
-  Words sizes;
+  Strings sizes;
   auto addEntries = [&](const Key &table) {
     for (const auto &[name, value] : problem.keys)
       if (isIn(table, name))

@@ -29,10 +29,11 @@ std::vector<Standing> standings(std::vector<Trial> trials,
         all, [&](const Standing &s) { return s.trial.config == config; });
   };
 
-  std::optional<Config> holder;
+  std::optional<Config> incumbent;
   for (const Comparison &comparison : comparisons) {
-    bool open = !holder || std::ranges::count(comparison.entrants, *holder,
-                                              &Comparison::Entrant::config);
+    bool open =
+        !incumbent || std::ranges::count(comparison.entrants, *incumbent,
+                                         &Comparison::Entrant::config);
     for (const Comparison::Entrant &entrant : comparison.entrants) {
       auto standing = find(entrant.config);
       if (standing == all.end())
@@ -40,11 +41,11 @@ std::vector<Standing> standings(std::vector<Trial> trials,
       if (comparison.recorded >= standing->trial.recorded)
         standing->timeUs = entrant.timeUs;
       if (std::exchange(open, false))
-        holder = entrant.config;
+        incumbent = entrant.config;
     }
   }
   std::ranges::stable_sort(all, {}, [&](const Standing &s) {
-    return std::pair(s.trial.config != holder, s.timeUs);
+    return std::pair(s.trial.config != incumbent, s.timeUs);
   });
   return all;
 }

@@ -17,8 +17,9 @@ std::vector<Trial> newestPerConfig(std::vector<Trial> trials);
 /// The configs whose newest trial passed and was verified: the winner, then the
 /// others from the fastest down. Both lists are in the order of `recorded`.
 ///
-/// Until there is a comparison, the fastest trial wins. From then on the holder
-/// loses only to a config that beats it in a comparison, or by failing a trial.
+/// Until there is a comparison, the fastest trial wins. From then on the
+/// incumbent loses only to a config that beats it in a comparison, or by
+/// failing a trial.
 std::vector<Standing> standings(std::vector<Trial> trials,
                                 const std::vector<Comparison> &comparisons);
 

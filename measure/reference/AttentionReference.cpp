@@ -107,17 +107,17 @@ static void drawWideInputs(const InputRequest &request) {
     bool isExact = i % width < kExactColumns;
     if (query.oneIn(2))
       return isExact ? double(query.between(-1, 2)) : 0;
-    return scaledNormal(type, random.moderate(),
+    return scaledNormal(type, random.nearOne(),
                         isExact ? 0 : exponentAt(i) + query.between(0, 4));
   });
   request.buffers[1].generate(seed + 1, [&](int64_t i, RandomStream &random) {
     if (i % width < kExactColumns)
       return exactColumn(attention, i % width, {seed + 5, i / width});
-    return scaledNormal(type, random.moderate(), -exponentAt(i));
+    return scaledNormal(type, random.nearOne(), -exponentAt(i));
   });
   int64_t nanAt = width < 4 ? -1 : attention.seq / 2 * width + 1;
   request.buffers[2].generate(seed + 2, [&](int64_t i, RandomStream &random) {
-    double value = scaledNormal(type, random.moderate(), exponentAt(i));
+    double value = scaledNormal(type, random.nearOne(), exponentAt(i));
     if (i == nanAt)
       return double(NAN);
     return i % width % 2 == 0 ? std::abs(value) : value;

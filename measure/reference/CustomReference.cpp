@@ -15,8 +15,8 @@
 
 namespace xetune {
 
-static Words readInputs(const CustomReference &reference, Buffers &buffers) {
-  Words given;
+static Strings readInputs(const CustomReference &reference, Buffers &buffers) {
+  Strings given;
   for (Buffer &buffer : buffers)
     if (auto file = reference.inputs.find(buffer.tensor().name);
         file != reference.inputs.end()) {
@@ -44,7 +44,7 @@ static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
     scalable &= tensor.type != ElementType::F16 &&
                 (tensor.access == Access::Read || !isInteger(tensor.type));
   buffer.generate(seed, [&](int64_t, RandomStream &random) {
-    return std::ldexp(random.moderate(), scalable ? kPastHalf : 0);
+    return std::ldexp(random.nearOne(), scalable ? kPastHalf : 0);
   });
 }
 

@@ -15,7 +15,7 @@ struct InputRequest {
   Buffer::Fill fill;
   uint64_t seed;
   /// Takes the name of each tensor that is filled from a file of the user's.
-  Words &given;
+  Strings &given;
 };
 
 /// Define one at namespace scope, in the file of the family's reference.

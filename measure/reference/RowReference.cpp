@@ -107,7 +107,7 @@ static void drawWideRows(Buffer &x, uint64_t seed) {
       return -INFINITY;
     if (kind == 2 && i % length == column)
       return random.special();
-    return scaledNormal(type, random.moderate(), exponent);
+    return scaledNormal(type, random.nearOne(), exponent);
   });
 }
 

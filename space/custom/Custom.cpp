@@ -39,9 +39,9 @@ CustomSpec::CustomSpec(const Problem &problem)
       knobs(entriesOf<Shape>(problem, "knobs.")),
       sizes(entriesOf<int64_t>(problem, "sizes.")),
       arguments(entriesOf<std::string>(problem, "arguments.")),
-      constraints(problem.get<Words>("constraints")),
-      grid(problem.get<Words>("launch.grid")),
-      block(problem.get<Words>("launch.block")),
+      constraints(problem.get<Strings>("constraints")),
+      grid(problem.get<Strings>("launch.grid")),
+      block(problem.get<Strings>("launch.block")),
       operations(problem.get<std::string>("operations")),
       reference{.function = problem.get<std::string>("reference.function"),
                 .file = problem.get<std::string>("reference.file"),
@@ -68,7 +68,7 @@ CustomKernel::CustomKernel(const Problem &problem, const Target &target)
 }
 
 std::string CustomKernel::summary(const Point &point) const {
-  Words parts;
+  Strings parts;
   for (const auto &[name, values] : spec.knobs)
     if (values.size() > 1)
       parts.push_back(cat(name, "=", point[knobIndex(name)]));

@@ -37,7 +37,7 @@ struct CustomSpec {
   Config sizes;
   /// Expressions.
   std::map<std::string, std::string> arguments;
-  Words constraints, grid, block;
+  Strings constraints, grid, block;
   std::string operations;
   CustomReference reference;
 };

@@ -42,14 +42,14 @@ static const std::map<std::string, Field> &fields() {
 
 Field customField(const std::string &key) {
   std::string parent = key.substr(0, key.rfind('.') + 1);
-  Words siblings;
+  Strings siblings;
   for (const auto &[name, field] : fields()) {
     if (name == key || name == parent + "*")
       return field;
     if (name.substr(0, name.rfind('.') + 1) == parent)
       siblings.push_back(name.substr(parent.size()));
   }
-  throw InputError(unknownWord("key", key.substr(parent.size()), siblings),
+  throw InputError(unknownName("key", key.substr(parent.size()), siblings),
                    key);
 }
 
@@ -57,7 +57,7 @@ static void checkType(const std::string &key, const Value &value) {
   Field field = customField(key);
   // Both are in the order of `Field`.
   std::array holds = {std::holds_alternative<std::string>(value),
-                      std::holds_alternative<Words>(value),
+                      std::holds_alternative<Strings>(value),
                       std::holds_alternative<int64_t>(value),
                       std::holds_alternative<Shape>(value), false};
   std::array names = {"text", "a list of expressions", "a whole number",
@@ -124,7 +124,7 @@ static void checkReference(const CustomReference &reference) {
 
 static void complete(Problem &problem) {
   std::erase_if(problem.keys, [](const auto &entry) {
-    return entry.second == Value(Words()) && entry.first == "constraints";
+    return entry.second == Value(Strings()) && entry.first == "constraints";
   });
   for (const auto &[key, value] : problem.keys)
     checkType(key, value);

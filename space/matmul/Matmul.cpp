@@ -8,8 +8,8 @@
 
 namespace xetune {
 
-const Words &epilogueNames() {
-  static const Words names = {"bias", "add", "relu", "gelu", "silu"};
+const Strings &epilogueNames() {
+  static const Strings names = {"bias", "add", "relu", "gelu", "silu"};
   return names;
 }
 
@@ -44,8 +44,8 @@ Matmul::Matmul(const Problem &problem)
       transposeB(problem.get<bool>("transpose_b")),
       accumulate(problem.get<bool>("accumulate")),
       blockOutput(!brokenRule(batch, m, n, out)) {
-  const Words &names = epilogueNames();
-  for (const std::string &step : problem.get<Words>("epilogue"))
+  const Strings &names = epilogueNames();
+  for (const std::string &step : problem.get<Strings>("epilogue"))
     epilogue.push_back(
         Epilogue(std::ranges::find(names, step) - names.begin()));
 

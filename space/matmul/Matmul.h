@@ -10,7 +10,7 @@ namespace xetune {
 enum class Epilogue { Bias, Add, Relu, Gelu, Silu };
 
 /// The names of `Epilogue`'s values, in order.
-const Words &epilogueNames();
+const Strings &epilogueNames();
 
 /// A or B, with K as one side and M or N as the other, "outer" side.
 struct MatmulOperand {

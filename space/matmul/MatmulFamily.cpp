@@ -137,7 +137,7 @@ Family matmulFamily() {
                    {.name = "accumulate", .kind = Key::Flag, .implied = false},
                    {.name = "epilogue",
                     .kind = Key::WordList,
-                    .implied = Words{},
+                    .implied = Strings{},
                     .choices = epilogueNames()}},
           .complete = complete,
           .bind = bindMatmul,

@@ -59,10 +59,10 @@ static void checkInputs(Problem &problem) {
 static void drawInputs(Problem &problem, std::mt19937_64 &random) {
   size_t rank = 1 + random() % 4;
   size_t axis = random() % rank;
-  Shapes inputs(1 + random() % 4, awkwardShape(rank, random));
+  Shapes inputs(1 + random() % 4, edgeCaseShape(rank, random));
   for (Shape &shape : inputs)
     if (random() % 2)
-      shape[axis] = awkwardShape(rank, random)[axis];
+      shape[axis] = edgeCaseShape(rank, random)[axis];
   problem.keys["inputs"] = inputs;
   problem.keys["axis"] = int64_t(axis);
 }

@@ -17,7 +17,7 @@ static TiledOp describeElementwise(const Problem &problem) {
 }
 
 static void drawShape(Problem &problem, std::mt19937_64 &random) {
-  problem.keys["shape"] = awkwardShape(1 + random() % 5, random);
+  problem.keys["shape"] = edgeCaseShape(1 + random() % 5, random);
 }
 
 Family elementwiseFamily() {

@@ -97,7 +97,7 @@ void drawPacking(Problem &problem, std::mt19937_64 &random) {
     std::ranges::shuffle(order, random);
     return order;
   };
-  Shape shape = awkwardShape(rank, random);
+  Shape shape = edgeCaseShape(rank, random);
   Shape dims = shuffled();
   dims.resize(1 + random() % std::min<size_t>(rank, 3));
   Shape tiles;

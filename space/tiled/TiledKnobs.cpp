@@ -20,9 +20,9 @@ constexpr int64_t kUsualSubgroups = 16, kUsualMessages = 16;
 constexpr int64_t kLeastRestartedTile = 8;
 
 /// Lists each knob's values, given the knobs before it.
-class Offers {
+class KnobDomains {
 public:
-  Offers(const TiledOp &op, const Messages &messages);
+  KnobDomains(const TiledOp &op, const Messages &messages);
 
   KnobValues workgroupTiles(int dim, const Point &p, Reach reach) const;
   KnobValues restarts(const Point &p, Reach reach) const;
@@ -82,7 +82,7 @@ static int64_t volume(const Point &p, int first, int count) {
   return all;
 }
 
-Offers::Offers(const TiledOp &op, const Messages &messages)
+KnobDomains::KnobDomains(const TiledOp &op, const Messages &messages)
     : op(op), messages(messages), k(op), last(k.rank - 1), whole(k.rank) {
   for (const Part &part : op.parts) {
     for (int dim = 0; dim < k.rank; ++dim)
@@ -95,13 +95,13 @@ Offers::Offers(const TiledOp &op, const Messages &messages)
       extent = int64_t(std::bit_ceil(uint64_t(extent)));
 }
 
-int64_t Offers::wholeAfter(int dim) const {
+int64_t KnobDomains::wholeAfter(int dim) const {
   return product({whole.begin() + dim + 1, whole.end()});
 }
 
 /// A tile grows along a leading dimension only once it covers all that follow,
 /// which keeps it contiguous, and the space small at any rank.
-KnobValues Offers::usualWorkgroupTiles(int dim, const Point &p) const {
+KnobValues KnobDomains::usualWorkgroupTiles(int dim, const Point &p) const {
   int64_t before = volume(p, TiledKnobs::wg(0), dim);
   bool mustCover =
       volume(p, TiledKnobs::wg(0), std::min(dim, k.rank - 2)) > 1 &&
@@ -131,7 +131,8 @@ KnobValues Offers::usualWorkgroupTiles(int dim, const Point &p) const {
   return sizes;
 }
 
-KnobValues Offers::workgroupTiles(int dim, const Point &p, Reach reach) const {
+KnobValues KnobDomains::workgroupTiles(int dim, const Point &p,
+                                       Reach reach) const {
   KnobValues sizes = usualWorkgroupTiles(dim, p);
   if (reach == Reach::Usual)
     return sizes;
@@ -150,15 +151,15 @@ KnobValues Offers::workgroupTiles(int dim, const Point &p, Reach reach) const {
   return sizes;
 }
 
-KnobValues Offers::restarts(const Point &p, Reach reach) const {
+KnobValues KnobDomains::restarts(const Point &p, Reach reach) const {
   int64_t tile = p[TiledKnobs::wg(int(op.axis.value()))];
   bool gains = tile >= kLeastRestartedTile && tile <= whole[*op.axis];
   return {grain % tile != 0 && (gains || reach == Reach::Wide)};
 }
 
 /// The rows and columns of the scattered message that uses the most lanes.
-std::array<int64_t, 2> Offers::fullestMessage(const Point &p,
-                                              int64_t chunk) const {
+std::array<int64_t, 2> KnobDomains::fullestMessage(const Point &p,
+                                                   int64_t chunk) const {
   auto largestDivisor = [](int64_t number, int64_t most) {
     while (number % most != 0)
       --most;
@@ -170,7 +171,7 @@ std::array<int64_t, 2> Offers::fullestMessage(const Point &p,
 }
 
 /// Whether the subgroup's tile is a few messages with this chunk.
-bool Offers::suits(const Point &p, int64_t chunk) const {
+bool KnobDomains::suits(const Point &p, int64_t chunk) const {
   if (p[k.sg(last)] % chunk != 0)
     return false;
   auto [rows, columns] = fullestMessage(p, chunk);
@@ -180,7 +181,8 @@ bool Offers::suits(const Point &p, int64_t chunk) const {
          count * std::ssize(op.parts) <= 8 * kUsualMessages;
 }
 
-KnobValues Offers::subgroupTiles(int dim, const Point &p, Reach reach) const {
+KnobValues KnobDomains::subgroupTiles(int dim, const Point &p,
+                                      Reach reach) const {
   int32_t tile = p[TiledKnobs::wg(dim)];
   int64_t subgroups = std::max(
       volume(p, TiledKnobs::wg(0), dim) / volume(p, k.sg(0), dim), int64_t{1});
@@ -207,7 +209,7 @@ KnobValues Offers::subgroupTiles(int dim, const Point &p, Reach reach) const {
   return sizes;
 }
 
-KnobValues Offers::chunks(const Point &p, Reach reach) const {
+KnobValues KnobDomains::chunks(const Point &p, Reach reach) const {
   KnobValues all;
   if (messages.blocks())
     all.push_back(kBlockChunk);
@@ -217,8 +219,8 @@ KnobValues Offers::chunks(const Point &p, Reach reach) const {
   return all;
 }
 
-KnobValues Offers::instructionTiles(int dim, const Point &p,
-                                    Reach reach) const {
+KnobValues KnobDomains::instructionTiles(int dim, const Point &p,
+                                         Reach reach) const {
   if (isLeading(dim))
     return {1};
   int32_t tile = p[k.sg(dim)];
@@ -235,13 +237,13 @@ KnobValues Offers::instructionTiles(int dim, const Point &p,
 }
 
 /// The bytes of the inputs that a subgroup holds at once.
-int64_t Offers::heldBytes(const Point &p) const {
+int64_t KnobDomains::heldBytes(const Point &p) const {
   return volume(p, k.sg(0), k.rank) * byteSize(op.type()) *
          std::ssize(op.parts.front().inputs);
 }
 
 /// With little to hold, a larger mode only leaves fewer threads.
-KnobValues Offers::registers(const Point &p, Reach reach) const {
+KnobValues KnobDomains::registers(const Point &p, Reach reach) const {
   int64_t bytes = heldBytes(p);
   if (reach == Reach::Wide)
     return registerModes(architecture, bytes);
@@ -256,7 +258,7 @@ KnobValues Offers::registers(const Point &p, Reach reach) const {
 }
 
 std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages) {
-  auto offers = std::make_shared<const Offers>(op, messages);
+  auto domains = std::make_shared<const KnobDomains>(op, messages);
   TiledKnobs k(op);
   std::vector<Knob> knobs;
   auto add = [&](std::string name, int32_t min, int32_t max, KnobGroup group,
@@ -267,24 +269,24 @@ std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages) {
         group == Tiles ? earlier : earlier >> k.firstSg << k.firstSg;
     knobs.push_back({std::move(name), min, max, group, needs,
                      [=](const Point &p, Reach reach) {
-                       return std::invoke(list, *offers, dim..., p, reach);
+                       return std::invoke(list, *domains, dim..., p, reach);
                      }});
   };
   for (int dim = 0; dim < k.rank; ++dim)
-    add(cat("wg_", dim), 1, kMaxTile, Tiles, &Offers::workgroupTiles, dim);
+    add(cat("wg_", dim), 1, kMaxTile, Tiles, &KnobDomains::workgroupTiles, dim);
   if (op.axis) {
-    add("per_input", 0, 1, Tiles, &Offers::restarts);
+    add("per_input", 0, 1, Tiles, &KnobDomains::restarts);
     knobs.back().neutral = constant(0);
   }
   for (int dim = 0; dim < k.rank; ++dim)
-    add(cat("sg_", dim), 1, kMaxTile, Tiles, &Offers::subgroupTiles, dim);
-  add("chunk", 0, kMaxTile, Instructions, &Offers::chunks);
+    add(cat("sg_", dim), 1, kMaxTile, Tiles, &KnobDomains::subgroupTiles, dim);
+  add("chunk", 0, kMaxTile, Instructions, &KnobDomains::chunks);
   for (int dim = 0; dim < k.rank; ++dim)
-    add(cat("inst_", dim), 1, kMaxTile, Instructions, &Offers::instructionTiles,
-        dim);
+    add(cat("inst_", dim), 1, kMaxTile, Instructions,
+        &KnobDomains::instructionTiles, dim);
   knobs.push_back(
       registerModeKnob(messages.architecture, Registers, k.all(k.sg(0)),
-                       std::bind_front(&Offers::registers, offers)));
+                       std::bind_front(&KnobDomains::registers, domains)));
   return knobs;
 }
 

@@ -7,8 +7,8 @@
 
 namespace xetune {
 
-const Words &bodyNames() {
-  static const Words names = {"add", "mul", "relu", "gelu", "silu"};
+const Strings &bodyNames() {
+  static const Strings names = {"add", "mul", "relu", "gelu", "silu"};
   return names;
 }
 
@@ -81,7 +81,7 @@ int64_t normalAxis(int64_t axis, size_t rank, const std::string &key) {
   return axis < 0 ? axis + count : axis;
 }
 
-Shape awkwardShape(size_t rank, std::mt19937_64 &random) {
+Shape edgeCaseShape(size_t rank, std::mt19937_64 &random) {
   static const Shape leading = {1, 2, 2, 3, 4, 5};
   static const Shape aligned = {16, 32, 48, 64, 64, 96, 128, 160, 272};
   static const Shape odd = {1, 2, 3, 4, 5, 6, 8, 12, 24, 31, 33, 40, 100, 257};

@@ -11,7 +11,7 @@ namespace xetune {
 enum class Body { Copy, Add, Mul, Relu, Gelu, Silu };
 
 /// The names of the bodies after `Copy`, in order.
-const Words &bodyNames();
+const Strings &bodyNames();
 
 struct Operand {
   Operand(const std::string &name, ElementType type, std::vector<Size> sizes,
@@ -60,7 +60,7 @@ ElementType typeOf(const Problem &problem);
 int64_t normalAxis(int64_t axis, size_t rank, const std::string &key);
 
 /// A small shape whose sizes suit block messages, or are tiny or odd.
-Shape awkwardShape(size_t rank, std::mt19937_64 &random);
+Shape edgeCaseShape(size_t rank, std::mt19937_64 &random);
 
 std::unique_ptr<Kernel> bindTiled(TiledOp op, const Problem &problem,
                                   const Target &target);

@@ -31,7 +31,7 @@ static double secondsOf(const std::function<void()> &work) {
   return cpuSeconds() - start;
 }
 
-static void execute(const Words &command) {
+static void execute(const Strings &command) {
   std::vector<llvm::StringRef> words(command.begin(), command.end());
   if (llvm::sys::ExecuteAndWait(command[0], words, std::nullopt,
                                 {{""}, {""}, std::nullopt}) != 0)

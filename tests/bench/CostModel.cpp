@@ -16,7 +16,7 @@ using Row = std::map<std::string, double>;
 
 static std::vector<Row> readTable(const std::string &path) {
   std::ifstream file(path);
-  std::vector<Words> lines;
+  std::vector<Strings> lines;
   for (std::string line; std::getline(file, line);) {
     std::istringstream cells(line);
     lines.emplace_back();

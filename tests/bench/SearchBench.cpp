@@ -62,7 +62,7 @@ static Row bestBaseline(InputFile file, const Recordings &recordings) {
   TableReader table(file,
                     [](const std::string &key) { return key == "space"; });
   std::map<std::string, Row> means;
-  table.forEachRow([&](const Words &cells) {
+  table.forEachRow([&](const Strings &cells) {
     auto cell = [&](const std::string &key) {
       return cells.at(std::ranges::find(table.keys(), key) -
                       table.keys().begin());

@@ -35,8 +35,8 @@ static std::unique_ptr<Kernel> custom(const std::string &text,
   keys.insert({{"file", "k.mlir"s},
                {"hash", "0"s},
                {"text", text},
-               {"launch.grid", Words{cat(workgroups)}},
-               {"launch.block", Words{"16"}}});
+               {"launch.grid", Strings{cat(workgroups)}},
+               {"launch.block", Strings{"16"}}});
   if (!keys.contains("reference.config.grf"))
     keys["reference.function"] = "plain"s;
   return onTarget(canonical({.kernel = "custom", .keys = keys}));

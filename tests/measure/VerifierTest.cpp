@@ -155,7 +155,7 @@ TEST_F(Verification, CatchesLanesThatDisagreeOnAMessage) {
 }
 
 TEST_F(Verification, CatchesASlightlyWrongEpilogue) {
-  build(gemm(32, 64, 64, {{"epilogue", Words{"gelu"}}}));
+  build(gemm(32, 64, 64, {{"epilogue", Strings{"gelu"}}}));
   ASSERT_EQ(verdict(), "cpu, in full");
   editXegpu("7.0710678", "7.0810678");
   EXPECT_THAT(verdict(), HasSubstr("elements are wrong"));

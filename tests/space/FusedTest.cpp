@@ -31,9 +31,9 @@ static Problem scaled(int64_t m, int64_t n, int64_t k) {
   return canonical({"scaled_matmul", {{"m", m}, {"n", n}, {"k", k}}});
 }
 
-static Words brokenRules(const Problem &problem, const Config &config) {
+static Strings brokenRules(const Problem &problem, const Config &config) {
   auto kernel = onTarget(problem);
-  Words names;
+  Strings names;
   for (const Violation &violation : kernel->violations(kernel->toPoint(config)))
     names.push_back(violation.rule);
   return names;

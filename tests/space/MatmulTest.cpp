@@ -10,8 +10,8 @@ namespace xetune {
 using namespace testing;
 using namespace std::string_literals;
 
-static Words brokenRules(const Problem &problem, const Config &config) {
-  Words rules;
+static Strings brokenRules(const Problem &problem, const Config &config) {
+  Strings rules;
   for (const Violation &reason : explain(*onTarget(problem), config).reasons)
     rules.push_back(reason.rule);
   return rules;
@@ -108,7 +108,7 @@ TEST(Problem, HasOneSpelling) {
                                  {"out", "FP32"s},
                                  {"batch", 1},
                                  {"transpose_a", false},
-                                 {"epilogue", Words{}}}));
+                                 {"epilogue", Strings{}}}));
   EXPECT_NE(gemm(1, 2, 3), gemm(1, 2, 3, {{"dtype", "bf16"s}}));
 }
 
@@ -123,7 +123,7 @@ TEST(Problem, RefusesWhatCannotBeComputed) {
               refusal("needs 'dtype: i8'"));
   EXPECT_THAT([] { gemm(1, 1, 1, {{"dtype", "f32"s}}); },
               refusal("f16, bf16, i8"));
-  EXPECT_THAT([] { gemm(1, 1, 1, {{"epilogue", Words{"rleu"}}}); },
+  EXPECT_THAT([] { gemm(1, 1, 1, {{"epilogue", Strings{"rleu"}}}); },
               refusal("relu"));
 }
 

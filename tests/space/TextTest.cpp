@@ -28,7 +28,7 @@ TEST(UnknownWord, SuggestsTheNameThatWasMistyped) {
            {"matmull", "matmul"},
            {"matmal", "matmul"},
            {"transposed_a", "transpose_a"}})
-    EXPECT_THAT(unknownWord("key", typed, kNames),
+    EXPECT_THAT(unknownName("key", typed, kNames),
                 testing::EndsWith(cat("did you mean '", name, "'?")));
 }
 
@@ -40,7 +40,7 @@ TEST(UnknownWord, NeverSuggestsANameThatMeansSomethingElse) {
         "i4",         "selu",        "prelu",     "geglu",    "relu6",
         "softmin",    "log_softmax", "wg_k",      "b570",     "memory_mb",
         "prologue",   "qmatmul",     "out_dtype", "mm"})
-    EXPECT_THAT(unknownWord("key", typed, kNames),
+    EXPECT_THAT(unknownName("key", typed, kNames),
                 testing::HasSubstr("expected one of: heads, head_dim"));
 }
 

@@ -52,8 +52,8 @@ int forEachConfig(
   return exitCode;
 }
 
-void announce(const Evaluator &evaluator, const Run &run,
-              const Target &target) {
+void printDeviceNote(const Evaluator &evaluator, const Run &run,
+                     const Target &target) {
   DeviceId device = evaluator.device.idFor(target);
   if (device.kind == DeviceId::Gpu)
     note(cat("measuring on ", device.name, " (", target.name, ")"));

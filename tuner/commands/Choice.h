@@ -13,7 +13,7 @@ public:
   RunLookup(const RunOptions &options, const Run &run, const Target &target);
   /// Says on standard error when it passes a stored config over.
   Answer find(const Kernel &kernel);
-  const Words &absent() const { return lookup.absent(); }
+  const Strings &absent() const { return lookup.absent(); }
 
 private:
   Lookup lookup;
@@ -29,6 +29,7 @@ int forEachConfig(
     const std::function<int(const Kernel &, const Point &)> &work);
 
 /// Says which device judges, and what is skipped without ocloc.
-void announce(const Evaluator &evaluator, const Run &run, const Target &target);
+void printDeviceNote(const Evaluator &evaluator, const Run &run,
+                     const Target &target);
 
 } // namespace xetune

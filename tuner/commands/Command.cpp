@@ -61,8 +61,8 @@ Run RunOptions::load() const {
   return run;
 }
 
-Words RunOptions::databases(const Run &run) const {
-  return db.empty() ? Words{run.db} : db;
+Strings RunOptions::databases(const Run &run) const {
+  return db.empty() ? Strings{run.db} : db;
 }
 
 EvaluatorOptions ownWorkers(uint64_t seed, double timeout) {

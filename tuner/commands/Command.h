@@ -39,11 +39,11 @@ struct RunOptions {
   /// The run file or `--problem`, with the flags on top.
   Run load() const;
   /// `--db` as often as it was given, else the run's database.
-  Words databases(const Run &run) const;
+  Strings databases(const Run &run) const;
 
   std::string file;
   std::optional<std::string> problem, target, device, strategy, space, cache;
-  Words db;
+  Strings db;
   std::optional<int64_t> budget, seed;
   size_t jobs = defaultJobs();
   double timeout = 120;

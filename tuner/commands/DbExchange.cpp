@@ -176,7 +176,7 @@ private:
     return keys;
   }
 
-  Words files;
+  Strings files;
   std::string path = Run().db;
   std::optional<std::string> format, problem, target, device, deviceKind;
   bool json = false;
@@ -219,14 +219,15 @@ public:
           toString(gap.shard));
     printLine(json ? dump(line) : counts.toText(path));
     for (std::string kind : {"missing", "unfinished"})
-      if (Words names = line.value(kind + "_shards", Words()); !names.empty())
+      if (Strings names = line.value(kind + "_shards", Strings());
+          !names.empty())
         note(cat(kind, " shards: ", join(names),
                  "; tune each with --shard, and merge again"));
     return requireAll && !gaps.empty() ? NegativeAnswer : Success;
   }
 
 private:
-  Words sources;
+  Strings sources;
   std::string path = Run().db;
   bool requireAll = false, json = false;
 };

@@ -24,7 +24,7 @@ static Json describeDevice(const DeviceInfo &info, const Tools &tools) {
   return line;
 }
 
-static Words rowOf(const Json &line) {
+static Strings rowOf(const Json &line) {
   std::string what = line.at("device_id");
   if (line.at("device") == "model")
     what = "estimates for any target";
@@ -65,7 +65,7 @@ private:
     devices.front().id = cpuDevice();
     devices.push_back({"model", modelDevice(), "built in"});
 
-    std::vector<Words> table = {
+    std::vector<Strings> table = {
         {"--device", "target", "driver", "description"}};
     for (const DeviceInfo &info : devices) {
       Json line = describeDevice(info, tools);

@@ -89,7 +89,7 @@ private:
       printLegal(kernel, *shown);
       return true;
     }
-    Words changes;
+    Strings changes;
     for (const auto &[knob, value] : kernel.toConfig(explanation.point))
       if (int32_t nearest = (*shown)[kernel.knobIndex(knob)]; nearest != value)
         changes.push_back(cat(knob, " ", value, " -> ", nearest));

@@ -7,7 +7,7 @@
 namespace xetune {
 
 static std::string yamlOf(const Value &value) {
-  if (const auto *words = std::get_if<Words>(&value))
+  if (const auto *words = std::get_if<Strings>(&value))
     return cat("[", join(*words), "]");
   if (const auto *word = std::get_if<std::string>(&value))
     return *word;
@@ -16,7 +16,7 @@ static std::string yamlOf(const Value &value) {
 
 static std::string yamlOf(const Extraction::Found &found) {
   const Problem &problem = found.problem;
-  Words keys = {"kernel: " + problem.kernel};
+  Strings keys = {"kernel: " + problem.kernel};
   for (const Key &key : findFamily(problem.kernel).keys)
     if (problem.keys.contains(key.name))
       keys.push_back(cat(key.name, ": ", yamlOf(problem.keys.at(key.name))));

@@ -35,7 +35,7 @@ static int parseAndRun(int argc, char **argv) {
       app.add_subcommand("db", "List, export, import and merge results");
   db->require_subcommand(1);
 
-  Words names = {"db"};
+  Strings names = {"db"};
   std::map<const CLI::App *, Action> actions;
   for (const auto &[name, command] : registry()) {
     CLI::App *own =
@@ -47,12 +47,12 @@ static int parseAndRun(int argc, char **argv) {
       names.push_back(name);
   }
   if (argc > 1 && argv[1][0] != '-' && !std::ranges::count(names, argv[1]))
-    throw InputError(unknownWord("command", argv[1], names));
+    throw InputError(unknownName("command", argv[1], names));
 
   // CLI11 takes them last first. It would hand all that follows "--" back to
   // the program, where a command that passes options on wants them itself.
-  Words words(std::reverse_iterator(argv + argc),
-              std::reverse_iterator(argv + 1));
+  Strings words(std::reverse_iterator(argv + argc),
+                std::reverse_iterator(argv + 1));
   if (argc > 1 && argv[1][0] != '-' &&
       app.get_subcommand(argv[1])->get_allow_extras())
     std::erase(words, "--");

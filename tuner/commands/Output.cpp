@@ -15,12 +15,12 @@ void note(const std::string &text) {
   fmt::print(stderr, "xetune: {}\n", text);
 }
 
-void printTable(const std::vector<Words> &rows) {
+void printTable(const std::vector<Strings> &rows) {
   std::vector<size_t> widths(rows.front().size());
-  for (const Words &row : rows)
+  for (const Strings &row : rows)
     for (size_t i = 0; i < row.size(); ++i)
       widths[i] = std::max(widths[i], row[i].size());
-  for (const Words &row : rows) {
+  for (const Strings &row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i)
       line += fmt::format("{:<{}}  ", row[i], widths[i]);
@@ -44,7 +44,7 @@ std::string formatRate(double rate) {
 }
 
 std::string formatConfig(const Kernel &kernel, const Point &point) {
-  Words parts;
+  Strings parts;
   for (size_t i = 0; i < kernel.knobs.size(); ++i)
     if (point[i] != kUnset)
       parts.push_back(cat(kernel.knobs[i].name, ": ", point[i]));

@@ -11,7 +11,7 @@ void printJson(const Json &line);
 void note(const std::string &text);
 
 /// The first row is the heading.
-void printTable(const std::vector<Words> &rows);
+void printTable(const std::vector<Strings> &rows);
 
 /// Such as "12.3 us", or "-".
 std::string formatTime(std::optional<double> microseconds);

@@ -40,9 +40,9 @@ static std::vector<Track> loadTracks(const std::string &path,
   return tracks;
 }
 
-static void checkLabel(const std::string &label, const Words &labels) {
+static void checkLabel(const std::string &label, const Strings &labels) {
   if (!std::ranges::count(labels, label))
-    throw InputError(unknownWord("label", label, labels));
+    throw InputError(unknownName("label", label, labels));
 }
 
 static std::optional<std::string> whyNotConfirmable(const Track &track,
@@ -136,7 +136,7 @@ public:
     SeriesFilter wanted = filterOf(scope);
     std::vector<Track> tracks = loadTracks(scope.run.db, wanted);
     size_t untracked = countUntracked(scope.run.db, wanted, tracks);
-    Words labels = orderedLabels(tracks);
+    Strings labels = orderedLabels(tracks);
     std::string judged = label.value_or(labels.back());
     checkLabel(judged, labels);
     if (!acceptedLabel.empty())

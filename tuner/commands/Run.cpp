@@ -5,7 +5,7 @@
 
 namespace xetune {
 
-static TensorFiles parseFiles(const Words &specs, const char *flag) {
+static TensorFiles parseFiles(const Strings &specs, const char *flag) {
   TensorFiles files;
   for (const std::string &spec : specs) {
     size_t equals = spec.find('=');
@@ -45,17 +45,17 @@ public:
           "--input and --output need one problem; pick it with --problem");
     Evaluator evaluator(chooseDevice(plan.device),
                         ownWorkers(plan.seed, options.timeout));
-    announce(evaluator, plan, *plan.target);
+    printDeviceNote(evaluator, plan, *plan.target);
     return forEachConfig(
         options, plan, config, [&](const Kernel &kernel, const Point &point) {
           std::vector<Tensor> tensors = kernel.tensors();
           checkFits(tensors, evaluator.device.info);
-          Words names;
+          Strings names;
           for (const Tensor &tensor : outputsOf(tensors))
             names.push_back(tensor.name);
           for (const auto &[name, path] : out)
             if (!std::ranges::count(names, name))
-              throw InputError(unknownWord("output", name, names));
+              throw InputError(unknownName("output", name, names));
           Trial trial =
               evaluator.evaluate(kernel, point, plan.cache, samples, in, out);
           report(kernel, point, trial);
@@ -89,7 +89,7 @@ private:
 
   RunOptions options;
   std::optional<std::string> config;
-  Words inputs, outputs;
+  Strings inputs, outputs;
   std::optional<size_t> samples;
 };
 

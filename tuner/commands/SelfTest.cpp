@@ -30,7 +30,7 @@ static Json tryKernel(Evaluator &evaluator, const Kernel &kernel) {
   return line;
 }
 
-static Words rowOf(const Kernel &kernel, const Json &line) {
+static Strings rowOf(const Kernel &kernel, const Json &line) {
   const Json &share = line.at("fraction_of_peak");
   return {describe(kernel.problem), line.at("status"),
           formatTime(line.value("time_us", std::optional<double>())),
@@ -40,13 +40,13 @@ static Words rowOf(const Kernel &kernel, const Json &line) {
 }
 
 static int testDevice(const DeviceChoice &choice, const Target &target,
-                      const Words &families, bool quick, bool json) {
+                      const Strings &families, bool quick, bool json) {
   Evaluator evaluator(choice, ownWorkers(0, RunOptions().timeout));
   bool isTarget = choice.idFor(target).kind == DeviceId::Gpu;
   int exitCode = Success;
-  std::vector<Words> table = {
+  std::vector<Strings> table = {
       {"problem", "status", "time", "of peak", "verified on"}};
-  Words failures;
+  Strings failures;
   for (const std::string &family : families) {
     note(cat("trying ", family, " on ", choice.info.selector));
     auto kernel =
@@ -95,10 +95,10 @@ int SelfTest::run(bool json) const {
     throw InputError("the model runs no kernel; test cpu or gpu");
   if (target)
     plan.target = loadTarget(*target);
-  Words families = selfTestFamilies();
+  Strings families = selfTestFamilies();
   for (const std::string &name : kernels)
     if (!std::ranges::count(families, name))
-      throw InputError(unknownWord("kernel", name, families));
+      throw InputError(unknownName("kernel", name, families));
   int exitCode = Success;
   for (const DeviceChoice &choice : chooseDevices(plan.device))
     exitCode =

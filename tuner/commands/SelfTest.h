@@ -16,7 +16,7 @@ public:
 private:
   std::string device = "auto";
   std::optional<std::string> target;
-  Words kernels;
+  Strings kernels;
   bool quick = false;
 };
 

@@ -14,7 +14,7 @@
 namespace xetune {
 
 /// Returns the job's id. What sbatch has to say goes to standard error.
-static std::string submitJob(const Words &flags, const std::string &command) {
+static std::string submitJob(const Strings &flags, const std::string &command) {
   auto sbatch = llvm::sys::findProgramByName("sbatch");
   if (!sbatch)
     throw MachineError("there is no sbatch on the PATH; under another "
@@ -65,7 +65,7 @@ public:
   }
 
   int run() {
-    Words own = sbatchOptions();
+    Strings own = sbatchOptions();
     Run plan = options.load();
     if (options.db.size() > 1)
       throw InputError("submit merges into one database; give --db once");
@@ -81,7 +81,7 @@ public:
 
     // The user's options come after our defaults, and before what must hold.
     auto flags = [&](const std::string &name, const std::string &fixed) {
-      Words all = {"--job-name=" + name, "--requeue", "--open-mode=append"};
+      Strings all = {"--job-name=" + name, "--requeue", "--open-mode=append"};
       all.insert(all.end(), own.begin(), own.end());
       all.push_back(fixed);
       return all;
@@ -112,8 +112,8 @@ public:
   }
 
 private:
-  Words sbatchOptions() const {
-    Words words = self->remaining();
+  Strings sbatchOptions() const {
+    Strings words = self->remaining();
     for (const std::string &word : words)
       if (word.starts_with("--array") || word.starts_with("-a") ||
           word.starts_with("--wrap"))
@@ -123,7 +123,7 @@ private:
 
   /// The run file and the flags, as they were given.
   std::string tuneArguments() const {
-    Words words;
+    Strings words;
     for (const CLI::Option *option : forTune) {
       if (option->empty())
         continue;

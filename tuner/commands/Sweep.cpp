@@ -40,7 +40,7 @@ public:
     for (std::future<void> &thread : threads)
       thread.get();
 
-    Words tally;
+    Strings tally;
     for (const auto &[verdict, cases] : verdicts)
       tally.push_back(cat(cases, " ", verdict));
     note(cat(count, rejected ? " rejected" : " legal", " configs on ",

@@ -48,11 +48,11 @@ private:
     Progress progress(plan);
     std::mutex printing;
     std::vector<std::unique_ptr<Database>> databases;
-    std::vector<Session> sessions;
-    Words selectors;
+    std::vector<DeviceContext> contexts;
+    Strings selectors;
     for (Evaluator &evaluator : evaluators) {
       std::string name = selectors.emplace_back(evaluator.device.info.selector);
-      sessions.push_back(
+      contexts.push_back(
           {.run = plan,
            .target = target,
            .evaluator = evaluator,
@@ -71,12 +71,12 @@ private:
                  note(cat("going on without ", name, ": ", error.what()));
                }});
     }
-    announce(evaluators.front(), plan, target);
+    printDeviceNote(evaluators.front(), plan, target);
     if (selectors.size() > 1)
       note(cat("sharing the problems among ", join(selectors)));
 
     try {
-      tuneAll(sessions, [&](const Job &job, const Outcome &outcome) {
+      tuneAll(contexts, [&](const Job &job, const Outcome &outcome) {
         std::scoped_lock lock(printing);
         progress.finish(job);
         report(job, outcome);
@@ -181,8 +181,8 @@ private:
             {"failed", outcome.failed}};
   }
 
-  Words toRow(const Job &job, const Outcome &outcome) const {
-    Words row = {
+  Strings toRow(const Job &job, const Outcome &outcome) const {
+    Strings row = {
         describe(job.problem),
         "-",
         "-",
@@ -210,7 +210,7 @@ private:
 
   std::string lookupCommand() const {
     const char *program = std::getenv("XETUNE_COMMAND");
-    Words words = {program ? program : "xetune", "lookup", options.file};
+    Strings words = {program ? program : "xetune", "lookup", options.file};
     if (options.problem) {
       words.back() = "--problem";
       words.push_back(*options.problem);
@@ -235,9 +235,9 @@ private:
                   ? cat("\nEstimated for ", target.name, ", not measured:")
                   : cat("\nMeasured on ", device.name,
                         ", for code that targets ", target.name, ":"));
-    std::vector<Words> table = {{"problem", "time", "95% interval", "TOP/s",
-                                 "GB/s", "speed-up", "new/reused/failed",
-                                 "winner"}};
+    std::vector<Strings> table = {{"problem", "time", "95% interval", "TOP/s",
+                                   "GB/s", "speed-up", "new/reused/failed",
+                                   "winner"}};
     for (const auto &[job, row] : rows)
       table.push_back(row);
     printTable(table);
@@ -253,7 +253,7 @@ private:
   Target target{};
   DeviceId device;
   /// In the run's order, whichever device finishes first.
-  std::map<const Job *, Words> rows;
+  std::map<const Job *, Strings> rows;
   std::set<const Job *> knownEmpty;
   int exitCode = Success;
 };

@@ -19,8 +19,8 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-Words split(std::string_view text, std::string_view delimiters) {
-  Words parts;
+Strings split(std::string_view text, std::string_view delimiters) {
+  Strings parts;
   while (!text.empty()) {
     size_t end = std::min(text.find_first_of(delimiters), text.size());
     if (end > 0)
@@ -84,8 +84,8 @@ int64_t wholeNumberCell(const std::string &heading, const std::string &cell) {
 }
 
 static bool flagCell(const std::string &heading, const std::string &cell) {
-  static const Words yes = {"true", "yes", "y", "on"};
-  static const Words no = {"false", "no", "n", "off"};
+  static const Strings yes = {"true", "yes", "y", "on"};
+  static const Strings no = {"false", "no", "n", "off"};
   std::string word = lowercase(cell);
   if (std::ranges::count(yes, word) || parseNumber(cell) == 1)
     return true;

@@ -14,7 +14,7 @@ constexpr const char *kDefaultKernel = "matmul";
 /// Without spaces, tabs and non-breaking spaces at the ends.
 std::string_view trim(std::string_view text);
 /// The parts that are not empty.
-Words split(std::string_view text, std::string_view delimiters);
+Strings split(std::string_view text, std::string_view delimiters);
 std::string replaceAll(std::string text, std::string_view from,
                        std::string_view to);
 

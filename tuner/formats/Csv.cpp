@@ -11,11 +11,11 @@
 namespace xetune {
 
 /// A record's keys that come before its knobs, and after them.
-static const Words kSeriesColumns = {"target",    "device", "device_kind",
-                                     "device_id", "cache",  "source"};
-static const Words kResultColumns = {"status", "time_us",      "samples_us",
-                                     "reason", "verification", "binary_hash",
-                                     "binary", "tools",        "recorded"};
+static const Strings kSeriesColumns = {"target",    "device", "device_kind",
+                                       "device_id", "cache",  "source"};
+static const Strings kResultColumns = {"status", "time_us",      "samples_us",
+                                       "reason", "verification", "binary_hash",
+                                       "binary", "tools",        "recorded"};
 
 /// A spreadsheet computes a cell that starts with one of these, unless an
 /// apostrophe comes first. The apostrophe is listed so that reading can tell.
@@ -46,13 +46,13 @@ static std::string cellOf(const Json &value) {
     return std::to_string(value.get<int64_t>());
   if (!value.is_array())
     return value.is_object() ? quoted(dump(value)) : dump(value);
-  Words items;
+  Strings items;
   for (const Json &item : value)
     items.push_back(item.is_string() ? item.get<std::string>() : dump(item));
   return quoted(join(items, " "));
 }
 
-/// Words and numbers of a list are parted by spaces, which a free key's may
+/// Strings and numbers of a list are parted by spaces, which a free key's may
 /// hold. So such a key's cell is JSON, but for a plain word.
 static Json keyCell(const Key &key, const Json &value) {
   bool isPlain =
@@ -73,7 +73,7 @@ namespace {
 
 /// The columns that depend on the records.
 struct Columns {
-  Words problemKeys;
+  Strings problemKeys;
   std::set<std::string> knobs;
 };
 
@@ -109,7 +109,7 @@ static bool addColumns(Columns &columns, const Problem &problem,
 }
 
 static std::string headerOf(const Columns &columns) {
-  Words cells = {"kernel"};
+  Strings cells = {"kernel"};
   std::ranges::copy(columns.problemKeys, std::back_inserter(cells));
   std::ranges::copy(kSeriesColumns, std::back_inserter(cells));
   for (const std::string &knob : columns.knobs) {
@@ -202,7 +202,7 @@ static const std::string *findKnob(const CheckedProblem &checked,
                                    const std::string &key) {
   if (lowercase(heading).starts_with(kKnobPrefix))
     heading.erase(0, kKnobPrefix.size());
-  const Words &knobs = checked.knobs;
+  const Strings &knobs = checked.knobs;
   auto found = std::ranges::find(knobs, heading);
   if (found == knobs.end())
     found = std::ranges::find(knobs, key, columnKey);
@@ -210,18 +210,18 @@ static const std::string *findKnob(const CheckedProblem &checked,
     return &*found;
   if (isRemarkColumn(key) || isNameColumn(key) || key == "weight")
     return nullptr;
-  Words known = knobs;
+  Strings known = knobs;
   for (const Key &own : findFamily(checked.problem.kernel).keys)
     known.push_back(own.name);
   std::ranges::copy(kSeriesColumns, std::back_inserter(known));
   std::ranges::copy(kResultColumns, std::back_inserter(known));
   throw InputError(
-      unknownWord(cat(checked.problem.kernel, " column"), heading, known));
+      unknownName(cat(checked.problem.kernel, " column"), heading, known));
 }
 
-static Json recordOf(TableReader &table, Words cells, RecordParser &parser,
+static Json recordOf(TableReader &table, Strings cells, RecordParser &parser,
                      Json problem) {
-  const Words &keys = table.keys();
+  const Strings &keys = table.keys();
   for (std::string &cell : cells)
     if (cell.starts_with('\''))
       cell.erase(0, 1);
@@ -256,7 +256,7 @@ static void readCsv(InputFile &file, const RecordSink &sink) {
   bool hasProblem = sink.defaults.contains("problem");
   Json problem =
       hasProblem ? sink.defaults["problem"] : Json{{"kernel", kDefaultKernel}};
-  Words knobKeys;
+  Strings knobKeys;
   if (hasProblem)
     std::ranges::transform(parser.check(problem).knobs,
                            std::back_inserter(knobKeys), columnKey);
@@ -270,7 +270,7 @@ static void readCsv(InputFile &file, const RecordSink &sink) {
         cat("no column is a key of a problem or of a result; if this is a "
             "table of knobs alone, give --problem. Otherwise, ",
             supportedFormats()));
-  table.forEachRow([&](const Words &cells) {
+  table.forEachRow([&](const Strings &cells) {
     sink.add(parser.parse(recordOf(table, cells, parser, problem)));
   });
 }

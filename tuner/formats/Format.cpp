@@ -8,13 +8,13 @@ namespace xetune {
 const Format &findFormat(const std::string &name) {
   static const std::vector<Format> formats = {jsonLinesFormat(), csvFormat(),
                                               t4Format(), lighthouseFormat()};
-  Words names;
+  Strings names;
   for (const Format &format : formats) {
     if (format.name == lowercase(name))
       return format;
     names.push_back(format.name);
   }
-  throw InputError(unknownWord("format", name, names));
+  throw InputError(unknownName("format", name, names));
 }
 
 std::string supportedFormats() {

@@ -29,11 +29,11 @@ static std::optional<double> objectiveValue(const Json &entry,
   return value->get<double>();
 }
 
-static Words parameterValues(const std::string &key, const Json &entry,
-                             const Words &names) {
+static Strings parameterValues(const std::string &key, const Json &entry,
+                               const Strings &names) {
   if (names.empty())
     return split(key, ",");
-  Words values;
+  Strings values;
   for (const std::string &name : names) {
     if (!entry.contains(name))
       throw InputError(cat("this config lacks the parameter '", name, "'"));
@@ -44,17 +44,17 @@ static Words parameterValues(const std::string &key, const Json &entry,
 
 void readKernelTunerCache(InputFile &file, RecordedRows &space) {
   // A program that sorts the keys puts these after the cache.
-  Words names;
+  Strings names;
   JsonReader header(file);
   header.forEachMember(
       [&](const std::string &key) {
         if (key == "tune_params_keys")
-          header.take([&](const Json &keys) { names = keys.get<Words>(); });
+          header.take([&](const Json &keys) { names = keys.get<Strings>(); });
         else if (key == "objective")
           header.take([&](const Json &name) {
             space.declareObjectives(name.is_array()
-                                        ? name.get<Words>()
-                                        : Words{name.get<std::string>()});
+                                        ? name.get<Strings>()
+                                        : Strings{name.get<std::string>()});
           });
         else
           header.skip();

@@ -10,8 +10,8 @@
 namespace xetune {
 
 /// In the order of `Record`'s alternatives.
-static const Words kKinds = {"trial", "comparison", "history", "acceptance",
-                             "suggestion"};
+static const Strings kKinds = {"trial", "comparison", "history", "acceptance",
+                               "suggestion"};
 
 static Json with(Json base, const Json &more) {
   base.update(more);
@@ -50,7 +50,7 @@ Json toJson(const Record &record) {
 /// The library's own message would name the type, but not the key.
 static void checkTypes(const Json &in) {
   using Type = Json::value_t;
-  static const std::vector<std::pair<Type, Words>> types = {
+  static const std::vector<std::pair<Type, Strings>> types = {
       {Type::object, {"problem", "config", "tools", "binary"}},
       {Type::array, {"samples_us", "entrants"}},
       {Type::string,
@@ -150,7 +150,7 @@ static Config configOf(const Json &in, const CheckedProblem &checked) {
   for (const auto &[name, value] : knobs.get_ref<const Json::object_t &>()) {
     if (std::ranges::find(checked.knobs, name) == checked.knobs.end())
       throw InputError(
-          unknownWord(checked.problem.kernel + " knob", name, checked.knobs));
+          unknownName(checked.problem.kernel + " knob", name, checked.knobs));
     double number = value.is_number() ? value.get<double>() : NAN;
     if (number != std::floor(number) || std::abs(number) > INT32_MAX)
       throw InputError(cat("knob '", name,
@@ -247,7 +247,7 @@ Record RecordParser::parse(Json in) {
 
   std::string kind = recordKind(in);
   if (!std::ranges::count(kKinds, kind))
-    throw InputError(unknownWord("record", kind, kKinds));
+    throw InputError(unknownName("record", kind, kKinds));
   need(in, "problem");
   const CheckedProblem &problem = check(std::move(in["problem"]));
   if (kind == "trial")

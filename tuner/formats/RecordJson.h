@@ -12,7 +12,7 @@ Json toJson(const Record &record);
 /// A canonical problem, and the names of its knobs.
 struct CheckedProblem {
   Problem problem;
-  Words knobs;
+  Strings knobs;
 };
 
 /// Throws `InputError` or a JSON exception.

@@ -20,8 +20,8 @@ std::string parameterText(const Json &value) {
 /// No format says which way is better, so this knows the objectives that Kernel
 /// Tuner does, and our own estimates.
 static std::optional<Objective> knownObjective(const std::string &name) {
-  static const Words rates = {"gflop/s",  "tflop/s",  "gb/s",    "tb/s",
-                              "gflops/w", "tflops/w", "gflop/j", "tflop/j"};
+  static const Strings rates = {"gflop/s",  "tflop/s",  "gb/s",    "tb/s",
+                                "gflops/w", "tflops/w", "gflop/j", "tflop/j"};
   std::string word = lowercase(name);
   if (namesTime(word) || word == "estimated_time" || word == "energy")
     return Objective{.name = name};
@@ -30,8 +30,8 @@ static std::optional<Objective> knownObjective(const std::string &name) {
   return std::nullopt;
 }
 
-void RecordedRows::declareObjectives(const Words &names) {
-  if (isChosen || names.empty() || names == Words{current.name})
+void RecordedRows::declareObjectives(const Strings &names) {
+  if (isChosen || names.empty() || names == Strings{current.name})
     return;
   if (names.size() > 1)
     throw InputError(cat("there are several objectives (", join(names),
@@ -48,7 +48,7 @@ void RecordedRows::declareObjectives(const Words &names) {
   current = *known;
 }
 
-void RecordedRows::add(size_t line, const Words &parameters,
+void RecordedRows::add(size_t line, const Strings &parameters,
                        std::optional<double> value) {
   if (value && !std::isnormal(std::max(*value, 0.0)))
     throw InputError(cat("the ", current.name,

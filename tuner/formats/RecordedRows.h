@@ -18,11 +18,11 @@ public:
       : current(chosen.value_or(Objective())), isChosen(chosen) {}
 
   /// Takes the objectives that the file states, unless the user chose one.
-  void declareObjectives(const Words &names);
+  void declareObjectives(const Strings &names);
   const Objective &objective() const { return current; }
 
   /// `value` is the objective's, and absent for a config that failed.
-  void add(size_t line, const Words &parameters, std::optional<double> value);
+  void add(size_t line, const Strings &parameters, std::optional<double> value);
   Recording finish(const InputFile &file) const;
 
 private:

@@ -32,7 +32,7 @@ static void readCsvSpace(InputFile &file, RecordedRows &space) {
                                          : key == columnKey(objective);
   };
   TableReader table(file, isObjective);
-  const Words &headings = table.headings();
+  const Strings &headings = table.headings();
   std::vector<size_t> parameters, results;
   for (size_t i = 0; i < headings.size(); ++i) {
     const std::string &key = table.keys()[i];
@@ -51,8 +51,8 @@ static void readCsvSpace(InputFile &file, RecordedRows &space) {
         cat("there is no parameter beside the ", objective));
 
   size_t result = results.front();
-  table.forEachRow([&](const Words &cells) {
-    Words values;
+  table.forEachRow([&](const Strings &cells) {
+    Strings values;
     for (size_t i : parameters)
       values.push_back(parameterCell(table, headings[i], cells[i]));
     const std::string &cell = cells[result];

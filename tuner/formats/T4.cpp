@@ -14,8 +14,8 @@ namespace xetune {
 constexpr double kUsPerMs = 1000;
 
 /// T4's word for each `Status`, in order.
-static const Words kInvalidities = {"correct", "compile", "correctness",
-                                    "runtime", "timeout"};
+static const Strings kInvalidities = {"correct", "compile", "correctness",
+                                      "runtime", "timeout"};
 
 static Json resultOf(const Trial &trial) {
   const char *objective =
@@ -108,7 +108,7 @@ static std::optional<Status> statusOf(const Json &result) {
     return std::nullopt;
   auto found = std::ranges::find(kInvalidities, word);
   if (found == kInvalidities.end())
-    throw InputError(unknownWord("invalidity", written, kInvalidities));
+    throw InputError(unknownName("invalidity", written, kInvalidities));
   return Status(found - kInvalidities.begin());
 }
 
@@ -163,7 +163,7 @@ static void addTimes(Json &record, const Json &result,
   std::string unit = unitOf(time, fileUnit);
   std::optional<double> scale = microsecondsPer(unit);
   if (!scale)
-    throw InputError(unknownWord("time unit", unit, {"s", "ms", "us", "ns"}));
+    throw InputError(unknownName("time unit", unit, {"s", "ms", "us", "ns"}));
   if (time) {
     if (!time->at("value").is_number())
       throw InputError("the time of a correct result must be a number");
@@ -234,10 +234,10 @@ static Json seriesKeys(const Json &result) {
 }
 
 void readT4Space(InputFile &file, RecordedRows &space) {
-  Words parameters;
+  Strings parameters;
   Json series;
   forEachResult(file, [&](const Json &result, const std::string &unit) {
-    Words names, values;
+    Strings names, values;
     for (const auto &item : result["configuration"].items()) {
       names.push_back(item.key());
       values.push_back(parameterText(item.value()));
@@ -253,7 +253,7 @@ void readT4Space(InputFile &file, RecordedRows &space) {
     if (names != parameters)
       throw InputError(cat("the parameters are ", join(names),
                            ", but earlier results have ", join(parameters)));
-    space.declareObjectives(listAt(result, "objectives").get<Words>());
+    space.declareObjectives(listAt(result, "objectives").get<Strings>());
     std::optional<double> value;
     if (statusOf(result) == Status::Ok)
       value = objectiveValue(result, space.objective().name, unit);

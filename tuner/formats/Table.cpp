@@ -11,13 +11,13 @@ std::string columnKey(std::string_view heading) {
 }
 
 bool isRemarkColumn(const std::string &key) {
-  static const Words keys = {"description", "comment", "comments", "note",
-                             "notes",       "remark",  "remarks"};
+  static const Strings keys = {"description", "comment", "comments", "note",
+                               "notes",       "remark",  "remarks"};
   return std::ranges::count(keys, key) > 0;
 }
 
 static bool namesTotals(const std::string &cell) {
-  static const Words labels = {"total", "totals", "subtotal", "grand total"};
+  static const Strings labels = {"total", "totals", "subtotal", "grand total"};
   // Most cells are numbers, which this passes over without a copy.
   return cell.size() >= 5 && cell.size() <= 11 &&
          std::isalpha(uint8_t(cell[0])) &&
@@ -52,7 +52,7 @@ findHeader(std::string_view head,
       continue;
     }
     for (char delimiter : delimiters) {
-      Words cells = split(line, {&delimiter, 1});
+      Strings cells = split(line, {&delimiter, 1});
       Header header{
           .offset = start,
           .delimiter = delimiter,
@@ -75,7 +75,7 @@ findHeader(std::string_view head,
 }
 
 /// Spreadsheets pad rows with empty cells.
-static void dropPadding(Words &cells, size_t keep) {
+static void dropPadding(Strings &cells, size_t keep) {
   while (cells.size() > keep && cells.back().empty())
     cells.pop_back();
 }
@@ -97,7 +97,7 @@ TableReader::TableReader(
   if (written.size() > kMaxColumns)
     throw headerError(cat("there are more than ", kMaxColumns, " columns"));
 
-  Words keys;
+  Strings keys;
   std::ranges::transform(written, std::back_inserter(keys), columnKey);
   for (size_t i = 0; i < written.size(); ++i) {
     if (written[i].empty())
@@ -143,7 +143,7 @@ void TableReader::readCell(std::string &cell) {
 }
 
 /// Reads the next row that has anything in it.
-bool TableReader::readRow(Words &cells) {
+bool TableReader::readRow(Strings &cells) {
   while (file.sgetc() != EOF) {
     rowLine = file.line();
     cells.clear();
@@ -155,8 +155,9 @@ bool TableReader::readRow(Words &cells) {
   return false;
 }
 
-void TableReader::forEachRow(const std::function<void(const Words &)> &visit) {
-  for (Words cells; readRow(cells);) {
+void TableReader::forEachRow(
+    const std::function<void(const Strings &)> &visit) {
+  for (Strings cells; readRow(cells);) {
     dropPadding(cells, written.size());
     // Files that were joined with `cat` repeat their header.
     if (cells == written)

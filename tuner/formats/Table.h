@@ -24,15 +24,15 @@ public:
               const std::function<bool(const std::string &key)> &isKnown);
 
   /// As they are written. No two are the same.
-  const Words &headings() const { return written; }
+  const Strings &headings() const { return written; }
   /// The `columnKey` of each heading. Headings that would share a key, such as
   /// a size `m` and a knob `M`, stay as they are written.
-  const Words &keys() const { return normalized; }
+  const Strings &keys() const { return normalized; }
   InputError headerError(const std::string &message) const;
 
   /// Every row has a cell for each column. What `visit` throws gets the row's
   /// line.
-  void forEachRow(const std::function<void(const Words &cells)> &visit);
+  void forEachRow(const std::function<void(const Strings &cells)> &visit);
   /// Where the current row starts.
   size_t line() const { return rowLine; }
 
@@ -47,13 +47,13 @@ private:
     std::string text;
   };
 
-  bool readRow(Words &cells);
+  bool readRow(Strings &cells);
   void readCell(std::string &cell);
   void checkDecimalMarks() const;
 
   InputFile &file;
   char delimiter = ',';
-  Words written, normalized;
+  Strings written, normalized;
   size_t headerLine = 1, rowLine = 1;
   std::optional<MarkedNumber> firstWithPoint, firstWithComma;
   bool commaIsDecimal = false;

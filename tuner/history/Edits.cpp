@@ -31,7 +31,7 @@ struct Namesakes {
 
 /// Breadth first, without hidden folders.
 static void findFiles(std::map<std::string, Namesakes> &byName,
-                      const Words &folders) {
+                      const Strings &folders) {
   // The command may be run from a home folder, or from the root.
   constexpr size_t kMaxEntries = 500'000;
   constexpr uintmax_t kMaxBytes = 16 << 20;
@@ -125,7 +125,7 @@ static std::optional<std::string> remarkOn(const SourceFile &file,
 }
 
 std::vector<CurrentKernel>
-readCurrentKernels(const std::vector<Problem> &stored, const Words &folders,
+readCurrentKernels(const std::vector<Problem> &stored, const Strings &folders,
                    const Notify &notify) {
   std::map<std::string, Namesakes> byName;
   for (const Problem &problem : stored)

@@ -19,7 +19,7 @@ struct CurrentKernel {
 /// order in which they were tuned, and one whose files are not found stays as
 /// it is.
 std::vector<CurrentKernel>
-readCurrentKernels(const std::vector<Problem> &stored, const Words &folders,
+readCurrentKernels(const std::vector<Problem> &stored, const Strings &folders,
                    const Notify &notify);
 
 /// Gives each kernel, on each device, its own winner, or else that of the

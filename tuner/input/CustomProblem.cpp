@@ -45,7 +45,7 @@ static void readField(const Yaml &entry, const std::string &key,
   } else if (field == Field::Numbers) {
     problem.keys[key] = readNumbers(entry);
   } else {
-    problem.keys[key] = readWords(entry);
+    problem.keys[key] = readStrings(entry);
   }
 }
 
@@ -75,7 +75,7 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
   if (!problem.keys.contains("file"))
     spec.fail("a custom kernel needs 'file', the path of its MLIR");
 
-  Words contents;
+  Strings contents;
   for (std::string prefix : {"", "reference."}) {
     std::string fileKey = prefix + "file";
     std::string textKey = prefix + "text";

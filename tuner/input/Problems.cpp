@@ -59,8 +59,8 @@ void narrow(std::span<Job> jobs, const Yaml &space) {
   narrower.checkAllTaken(jobs.front());
 }
 
-Words readWords(const Yaml &list) {
-  Words words;
+Strings readStrings(const Yaml &list) {
+  Strings words;
   for (const Yaml &item : list.items())
     words.push_back(item.text());
   return words;
@@ -81,7 +81,7 @@ static Value readValue(const Key &key, const Yaml &entry) {
   case Key::Word:
     return entry.text();
   case Key::WordList:
-    return readWords(entry);
+    return readStrings(entry);
   case Key::AxisList:
   case Key::SizeList:
     return readNumbers(entry);
@@ -148,7 +148,7 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
                     std::optional<Narrower> &runSpace) {
   const Family &family = familyOf(spec);
   const FamilyReader &reader = readerOf(family.name);
-  Words known = {"kernel", "space", "weight"};
+  Strings known = {"kernel", "space", "weight"};
   for (const Key &key : family.keys)
     known.push_back(key.name);
 
@@ -158,7 +158,7 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
   Job job;
   for (const Yaml &entry : spec.entries()) {
     if (!std::ranges::count(known, entry.key()))
-      entry.fail(unknownWord("problem key", entry.key(), known));
+      entry.fail(unknownName("problem key", entry.key(), known));
     if (entry.key() == "space") {
       ownSpace.emplace(entry);
     } else if (entry.key() == "weight") {

@@ -11,7 +11,7 @@ namespace xetune {
 /// A problem that is named twice is tuned once, with both its weights.
 std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space);
 
-Words readWords(const Yaml &list);
+Strings readStrings(const Yaml &list);
 Shape readNumbers(const Yaml &list);
 
 /// Narrows each job further, by the knobs that it has. A knob that none has is

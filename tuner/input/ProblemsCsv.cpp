@@ -42,9 +42,9 @@ static bool isColumn(const std::string &key) {
 }
 
 /// The key of each column, or "" for one that is passed over.
-static Words columnKeys(const TableReader &table,
-                        const std::set<std::string> &ignored) {
-  Words keys;
+static Strings columnKeys(const TableReader &table,
+                          const std::set<std::string> &ignored) {
+  Strings keys;
   for (const std::string &heading : table.headings()) {
     std::string key = columnKey(heading);
     if (ignored.contains(key) || isRemarkColumn(key) || isNameColumn(key))
@@ -77,8 +77,8 @@ static Yaml toYaml(const std::string &key, const Json &value,
                           : place.mapOf(std::move(parts));
 }
 
-static Json problemOf(TableReader &table, const Words &keys, const Words &cells,
-                      std::string kernel) {
+static Json problemOf(TableReader &table, const Strings &keys,
+                      const Strings &cells, std::string kernel) {
   for (size_t i = 0; i < keys.size(); ++i)
     if (keys[i] == "kernel" && !cells[i].empty())
       kernel = cells[i];
@@ -97,9 +97,9 @@ static Json problemOf(TableReader &table, const Words &keys, const Words &cells,
 std::vector<Yaml> problemRows(InputFile &file, const Yaml &value) {
   TableSettings settings = readSettings(value);
   TableReader table(file, isColumn);
-  Words keys = columnKeys(table, settings.ignored);
+  Strings keys = columnKeys(table, settings.ignored);
   std::vector<Yaml> problems;
-  table.forEachRow([&](const Words &cells) {
+  table.forEachRow([&](const Strings &cells) {
     if (problems.size() == kMaxProblems)
       throw InputError(
           cat("more than ", kMaxProblems, " problems; split the run"));

@@ -6,8 +6,6 @@
 
 #include <filesystem>
 
-#include <filesystem>
-
 namespace xetune {
 
 /// Each row as `readJobs` takes a problem. `value` is a path from `folder`, a

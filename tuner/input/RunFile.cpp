@@ -24,14 +24,14 @@ static Budget readBudget(const Yaml &value) {
     else if (entry.key() == "total_seconds")
       budget.totalSeconds = entry.positiveNumber();
     else
-      entry.fail(unknownWord("budget key", entry.key(),
+      entry.fail(unknownName("budget key", entry.key(),
                              {"candidates", "seconds", "total_seconds"}));
   }
   return budget;
 }
 
 std::string parseDevice(const std::string &text) {
-  Words names = {"auto", "gpu", "cpu", "model"};
+  Strings names = {"auto", "gpu", "cpu", "model"};
   std::string device = lowercase(text);
   for (const std::string &api : deviceApis()) {
     // Besides a number, the name that `--json` shows can follow the colon.
@@ -40,20 +40,20 @@ std::string parseDevice(const std::string &text) {
     names.insert(names.end(), {api, api + ":N"});
   }
   if (!std::ranges::count(names, device))
-    throw InputError(unknownWord("device", text, names));
+    throw InputError(unknownName("device", text, names));
   return device;
 }
 
 std::string parseStrategy(const std::string &text) {
   if (!std::ranges::count(strategyNames(), lowercase(text)))
-    throw InputError(unknownWord("strategy", text, strategyNames()));
+    throw InputError(unknownName("strategy", text, strategyNames()));
   return lowercase(text);
 }
 
-static const Words &runKeys() {
-  static const Words keys = {"problems", "target",      "device", "strategy",
-                             "budget",   "cache",       "seed",   "space",
-                             "db",       "problems_csv"};
+static const Strings &runKeys() {
+  static const Strings keys = {"problems", "target",      "device", "strategy",
+                               "budget",   "cache",       "seed",   "space",
+                               "db",       "problems_csv"};
   return keys;
 }
 
@@ -70,7 +70,7 @@ static void readSetting(Run &run, const Yaml &entry,
                         const std::filesystem::path &folder) {
   const std::string &key = entry.key();
   if (!std::ranges::count(runKeys(), key))
-    entry.fail(unknownWord("key", key, runKeys()));
+    entry.fail(unknownName("key", key, runKeys()));
   if (key == "budget") {
     run.budget = readBudget(entry);
     return;

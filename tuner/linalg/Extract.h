@@ -14,7 +14,7 @@ struct Extraction {
   /// In the order of their first ops.
   std::vector<Found> problems;
   /// For each op that is left alone, its place and why.
-  Words refusals;
+  Strings refusals;
 };
 
 /// Reads MLIR text or bytecode. A path of "-" is standard input.

@@ -53,7 +53,7 @@ static Match matchProduct(linalg::LinalgOp op) {
   } else if (uniformValue(initial) != 0) {
     if (auto bias = initialBias(op, match.problem.get<int64_t>("n"))) {
       match.tensors["bias"] = bias;
-      match.problem.keys["epilogue"] = Words{"bias"};
+      match.problem.keys["epilogue"] = Strings{"bias"};
     } else {
       match.initial = initial;
     }
@@ -120,7 +120,7 @@ static std::optional<Match> withEpilogue(Match match, const Formula &formula,
   std::optional<std::vector<Step>> steps = formula.stepsTo(output);
   if (!steps)
     return std::nullopt;
-  Words names = match.problem.get<Words>("epilogue");
+  Strings names = match.problem.get<Strings>("epilogue");
   for (const Step &step : *steps) {
     const char *name =
         step.addend ? placeAddend(match, *step.addend) : step.name;

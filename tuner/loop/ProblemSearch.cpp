@@ -23,12 +23,12 @@ size_t candidateBudget(const Run &run) {
   return run.budget.candidates.value_or(otherLimit ? SIZE_MAX : kUsual);
 }
 
-ProblemSearch::ProblemSearch(Session &session, const Job &job)
-    : session(session), job(job),
-      kernel(bindKernel(job.problem, session.target)),
+ProblemSearch::ProblemSearch(DeviceContext &context, const Job &job)
+    : context(context), job(job),
+      kernel(bindKernel(job.problem, context.target)),
       built(buildSpace(*kernel, {job.space})),
-      series(session.evaluator.series(*kernel, session.run.cache)),
-      budget(std::min(candidateBudget(session.run), built.space.size())) {
+      series(context.evaluator.series(*kernel, context.run.cache)),
+      budget(std::min(candidateBudget(context.run), built.space.size())) {
   if (built.emptiedBy)
     return;
   defaultPoint = bestConfigs(built.space, modelCost(*kernel), 1).front().point;
@@ -44,11 +44,11 @@ ProblemSearch::Entry ProblemSearch::entryFor(const Point &point,
           .binaryHash = trial.binaryHash,
           .recorded = trial.recorded,
           .verified = !trial.verification.empty(),
-          .cutShort = wasCutShort(trial, session.evaluator.timeout)};
+          .cutShort = wasCutShort(trial, context.evaluator.timeout)};
 }
 
 Trial ProblemSearch::trialOf(const Entry &entry) const {
-  for (Trial &trial : session.database.trialsAt(series, entry.recorded))
+  for (Trial &trial : context.database.trialsAt(series, entry.recorded))
     if (kernel->legalPoint(trial.config) == entry.point)
       return std::move(trial);
   throw MachineError("another program has deleted trials from the database");
@@ -62,12 +62,12 @@ static bool isOldEstimate(const Kernel &kernel, const Point &point,
 }
 
 bool ProblemSearch::isCurrent(const Point &point, const Trial &trial) const {
-  return ranUnder(trial, session.evaluator.tools()) &&
+  return ranUnder(trial, context.evaluator.tools()) &&
          !isOldEstimate(*kernel, point, trial);
 }
 
 void ProblemSearch::loadStored() {
-  session.database.forEachNewest(series, [&](const Trial &trial) {
+  context.database.forEachNewest(series, [&](const Trial &trial) {
     std::optional<Point> point = kernel->legalPoint(trial.config);
     // Another tuner's results, and another model's, only guide the search.
     if (!point || !inNarrowing(job.space, *kernel, *point) ||
@@ -76,7 +76,7 @@ void ProblemSearch::loadStored() {
       return;
     Entry entry = entryFor(*point, trial);
     bool retried = entry.cutShort || (trial.status != Status::Ok &&
-                                      trial.recorded < session.retryBefore);
+                                      trial.recorded < context.retryBefore);
     if (retried || !isCurrent(*point, trial))
       outdated.push_back({.entry = std::move(entry), .mayRenew = !retried});
     else
@@ -90,19 +90,19 @@ void ProblemSearch::loadStored() {
 
 /// What is worth trying before any strategy has its say: outdated trials, the
 /// default, the stored winner, the best estimates, and imported configs.
-std::vector<Point> ProblemSearch::openers() const {
+std::vector<Point> ProblemSearch::initialPoints() const {
   constexpr size_t kEstimates = 3;
   std::vector<Config> known;
-  if (auto holder = session.database.winner(series))
-    known.push_back(holder->trial.config);
+  if (auto incumbent = context.database.winner(series))
+    known.push_back(incumbent->trial.config);
   if (series.device.kind == DeviceId::Gpu) {
     Series estimated = series;
     estimated.device = modelDevice();
     for (const Standing &best :
-         session.database.leaders(estimated, {}, kEstimates))
+         context.database.leaders(estimated, {}, kEstimates))
       known.push_back(best.trial.config);
   }
-  std::ranges::copy(session.database.suggestions(job.problem, series.target),
+  std::ranges::copy(context.database.suggestions(job.problem, series.target),
                     std::back_inserter(known));
 
   std::vector<Point> points;
@@ -131,12 +131,12 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
   std::vector<RelatedSearch> related;
   // One more, since this series may be among them.
   for (auto &[other, distance] :
-       session.database.neighbours(job.problem, kSearches + 1, penalty)) {
+       context.database.neighbours(job.problem, kSearches + 1, penalty)) {
     if (other == series || related.size() == kSearches)
       continue;
     RelatedSearch search{distance};
-    auto otherKernel = bindKernel(other.problem, session.target);
-    session.database.forEachNewest(other, [&](const Trial &trial) {
+    auto otherKernel = bindKernel(other.problem, context.target);
+    context.database.forEachNewest(other, [&](const Trial &trial) {
       if (auto point = otherKernel->legalPoint(trial.config);
           point && trial.timeUs)
         search.trials.push_back({*trial.timeUs, *point});
@@ -157,8 +157,8 @@ std::optional<double> ProblemSearch::bestTime() const {
   return best;
 }
 
-void ProblemSearch::judge(const Point &point, Trial &trial) {
-  Evaluator &evaluator = session.evaluator;
+void ProblemSearch::measure(const Point &point, Trial &trial) {
+  Evaluator &evaluator = context.evaluator;
   std::optional<double> leader = bestTime();
   if (evaluator.device.isModel) {
     trial.timeUs = kernel->estimate(point, trial.binary).timeUs;
@@ -190,18 +190,18 @@ bool ProblemSearch::renew(const Point &point, Trial &trial) {
   if (stored == outdated.end() || !stored->mayRenew)
     return false;
   std::optional<Trial> kept =
-      session.evaluator.renew(*kernel, point, trialOf(stored->entry), trial);
+      context.evaluator.renew(*kernel, point, trialOf(stored->entry), trial);
   if (!kept)
     return false;
-  session.database.add(trial = std::move(*kept));
+  context.database.add(trial = std::move(*kept));
   return true;
 }
 
 void ProblemSearch::record(Trial &trial) {
   if (trial.status == Status::Timeout)
-    markTimeout(trial, session.evaluator.timeout);
+    markTimeout(trial, context.evaluator.timeout);
   trial.recorded = timestamp();
-  session.database.add(trial);
+  context.database.add(trial);
 }
 
 /// A candidate whose workers are killed time after time, while a known-good
@@ -229,9 +229,9 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
   count = std::min(count, budget - std::min(budget, entries.size()));
   if (count == 0)
     return;
-  auto strategy = makeStrategy(session.run.strategy,
+  auto strategy = makeStrategy(context.run.strategy,
                                {built.space, modelCost(*kernel),
-                                relatedSearches(), budget, session.run.seed});
+                                relatedSearches(), budget, context.run.seed});
   // An imported config may lie outside the usual space.
   auto report = [&](const Point &point, std::optional<double> time) {
     if (built.space.contains(point))
@@ -242,12 +242,12 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     tried.insert(entry.point);
     report(entry.point, entry.timeUs);
   }
-  std::vector<Point> opening = openers();
-  std::ranges::reverse(opening);
+  std::vector<Point> initial = initialPoints();
+  std::ranges::reverse(initial);
 
   // A proposal knows the results of exactly those that came `inFlight` or more
   // before it, however fast the workers are, so that a seed gives one search.
-  size_t inFlight = std::max<size_t>(session.jobs, 3);
+  size_t inFlight = std::max<size_t>(context.jobs, 3);
   // The stages pass pointers into this, since oneTBB never destroys what is in
   // flight when one of them throws.
   struct Slot {
@@ -263,9 +263,9 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
       return std::nullopt;
     if (const Slot &ended = slots[proposed % inFlight]; proposed >= inFlight)
       report(ended.point, ended.trial.timeUs);
-    for (; !opening.empty(); opening.pop_back())
-      if (tried.insert(opening.back()).second)
-        return opening.back();
+    for (; !initial.empty(); initial.pop_back())
+      if (tried.insert(initial.back()).second)
+        return initial.back();
     std::optional<Point> point = strategy->propose();
     while (point && !tried.insert(*point).second)
       point = strategy->propose();
@@ -281,17 +281,17 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     }
     Slot &slot = slots[proposed++ % inFlight];
     slot = {*point,
-            session.evaluator.startTrial(*kernel, *point, series.cache)};
+            context.evaluator.startTrial(*kernel, *point, series.cache)};
     return &slot;
   };
-  std::counting_semaphore<> compilers(ptrdiff_t(session.jobs));
+  std::counting_semaphore<> compilers(ptrdiff_t(context.jobs));
   auto compile = [&](Slot *slot) {
     auto stage = enterStage(this);
     compilers.acquire();
     llvm::scope_exit release([&] { compilers.release(); });
     attemptUnlessKilled(slot->trial, [&] {
       noteCompiled(slot->trial,
-                   session.evaluator.compile(*kernel, slot->point));
+                   context.evaluator.compile(*kernel, slot->point));
     });
     return slot;
   };
@@ -303,10 +303,10 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
       ++reused;
       return;
     }
-    attemptUnlessKilled(trial, [&] { judge(slot->point, slot->trial); });
+    attemptUnlessKilled(trial, [&] { measure(slot->point, slot->trial); });
     record(trial);
     entries.push_back(entryFor(point, trial));
-    session.onTrial({job, trial, entries.size(), budget, bestTime()});
+    context.onTrial({job, trial, entries.size(), budget, bestTime()});
   };
   using Mode = tbb::filter_mode;
   auto pipeline = tbb::make_filter<void, Slot *>(Mode::serial_in_order, start) &
@@ -346,9 +346,9 @@ Outcome ProblemSearch::outcome() const {
   if (series.device.kind == DeviceId::Gpu && measured.size() > 2)
     result.modelCheck = {rankCorrelation(measured, estimated), median(errors)};
 
-  std::vector<Comparison> comparisons = session.database.comparisons(series);
+  std::vector<Comparison> comparisons = context.database.comparisons(series);
   auto bestOf = [&](const auto &points) -> std::optional<Standing> {
-    std::vector<Standing> best = session.database.leaders(
+    std::vector<Standing> best = context.database.leaders(
         series, comparisons, 1, [&](const Config &config) {
           std::optional<Point> point = kernel->legalPoint(config);
           return point && points.contains(*point);

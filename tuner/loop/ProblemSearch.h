@@ -24,7 +24,7 @@ struct TrialEvent {
 
 /// What the searches on one device share. A run has one for each GPU, and each
 /// is used by one search at a time.
-struct Session {
+struct DeviceContext {
   const Run &run;
   const Target &target;
   Evaluator &evaluator;
@@ -59,13 +59,13 @@ struct Outcome {
 
 class ProblemSearch {
 public:
-  ProblemSearch(Session &session, const Job &job);
+  ProblemSearch(DeviceContext &context, const Job &job);
 
   /// Tries up to `count` more configs. It starts none after `deadline`, unless
   /// the problem has no trial at all.
   void explore(size_t count, Clock::time_point deadline);
   /// Settles the winner among the best trials.
-  void conclude();
+  void runFinalRound();
   Outcome outcome() const;
   size_t evaluated() const { return entries.size() - reused; }
 
@@ -90,10 +90,10 @@ private:
   Trial trialOf(const Entry &entry) const;
 
   void loadStored();
-  std::vector<Point> openers() const;
+  std::vector<Point> initialPoints() const;
   std::vector<RelatedSearch> relatedSearches() const;
   /// Verifies and times a compiled trial.
-  void judge(const Point &point, Trial &trial);
+  void measure(const Point &point, Trial &trial);
   /// Carries a stored result over to a compiled trial, if it can.
   bool renew(const Point &point, Trial &trial);
   /// Adds a new trial to the database.
@@ -105,11 +105,11 @@ private:
   bool isSettled(const Point &fastest) const;
   bool isCurrent(const Point &point, const Trial &trial) const;
   /// Brings the stored winner's trial up to date. False if there is no need.
-  bool refreshHolder();
+  bool refreshIncumbent();
   void compareFinalists(const std::vector<const Entry *> &ranked);
   void disqualify(const Point &point, const CandidateError &error);
 
-  Session &session;
+  DeviceContext &context;
   const Job &job;
   std::unique_ptr<Kernel> kernel;
   BuiltSpace built;

@@ -1,7 +1,7 @@
 #include "tuner/loop/Schedule.h"
 
 #include "space/Family.h"
-#include "tuner/loop/Crew.h"
+#include "tuner/loop/DevicePool.h"
 
 namespace xetune {
 
@@ -14,7 +14,7 @@ static Clock::time_point after(std::optional<double> seconds) {
                                 seconds.value_or(kForever), kForever)));
 }
 
-double promise(const Prospect &p) {
+double expectedGainRate(const SearchProgress &p) {
   // The n-th trial of a search is a record with a chance of about 1/n, and a
   // search that has just gained is likelier to gain again.
   constexpr double kUsualGain = 0.05;
@@ -24,19 +24,19 @@ double promise(const Prospect &p) {
   return savedByOneTrial / (std::max(p.seconds, 1e-3) / trials);
 }
 
-static void addInOrder(Crew &crew, const std::vector<Job> &jobs) {
+static void addInOrder(DevicePool &pool, const std::vector<Job> &jobs) {
   for (size_t i = 0; i < jobs.size(); ++i)
-    crew.add({.priority = -double(i), .job = i});
+    pool.add({.priority = -double(i), .job = i});
 }
 
-static void tuneInOrder(Crew &crew, const Run &run, const Done &done) {
-  addInOrder(crew, run.jobs);
-  crew.drain([&](Session &session, const Crew::Turn &turn) {
-    const Job &job = run.jobs[turn.job];
-    ProblemSearch search(session, job);
+static void tuneInOrder(DevicePool &pool, const Run &run, const Done &done) {
+  addInOrder(pool, run.jobs);
+  pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
+    const Job &job = run.jobs[task.job];
+    ProblemSearch search(context, job);
     try {
       search.explore(SIZE_MAX, after(run.budget.seconds));
-      search.conclude();
+      search.runFinalRound();
     } catch (const Interrupted &) {
       done(job, search.outcome());
       throw;
@@ -47,78 +47,79 @@ static void tuneInOrder(Crew &crew, const Run &run, const Done &done) {
 
 namespace {
 
-/// Gives each job a short first turn, then each next turn to the most
-/// promising.
+/// Gives each job a short first slice of trials, then each next slice to the
+/// most promising.
 class SharedBudget {
 public:
-  SharedBudget(Crew &crew, const Run &run, const Done &done)
-      : crew(crew), run(run), done(done), tallies(run.jobs.size()) {}
+  SharedBudget(DevicePool &pool, const Run &run, const Done &done)
+      : pool(pool), run(run), done(done), states(run.jobs.size()) {}
 
   void explore(const Target &target, Clock::time_point deadline) {
-    constexpr size_t kFirstTurn = 3, kTurn = 8;
+    constexpr size_t kFirstSlice = 3, kSlice = 8;
     for (size_t i = 0; const Job &job : run.jobs)
-      crew.add({true,
-                job.weight * bindKernel(job.problem, target)->operations(),
-                i++});
-    crew.drain([&](Session &session, const Crew::Turn &turn) {
+      pool.add({.isFirst = true,
+                .priority =
+                    job.weight * bindKernel(job.problem, target)->operations(),
+                .job = i++});
+    pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
       if (Clock::now() < deadline)
-        takeTurn(session, turn.job, turn.isFirst ? kFirstTurn : kTurn,
+        runSlice(context, task.job, task.isFirst ? kFirstSlice : kSlice,
                  deadline);
     });
   }
 
   /// Past `deadline`, a winner is the fastest trial, without a comparison.
-  void conclude(Clock::time_point deadline) {
-    addInOrder(crew, run.jobs);
-    crew.drain([&](Session &session, const Crew::Turn &turn) {
-      ProblemSearch search(session, run.jobs[turn.job]);
+  void runFinalRound(Clock::time_point deadline) {
+    addInOrder(pool, run.jobs);
+    pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
+      ProblemSearch search(context, run.jobs[task.job]);
       if (Clock::now() < deadline)
-        search.conclude();
-      tallies[turn.job].unreported = search.outcome();
-      report(turn.job);
+        search.runFinalRound();
+      states[task.job].unreported = search.outcome();
+      report(task.job);
     });
   }
 
   /// Reports where a job stands, if it was begun and is not reported yet.
   void report(size_t index) {
-    Tally &tally = tallies[index];
-    std::optional<Outcome> outcome = std::exchange(tally.unreported, {});
+    JobState &state = states[index];
+    std::optional<Outcome> outcome = std::exchange(state.unreported, {});
     if (!outcome)
       return;
     size_t trials = outcome->evaluated + outcome->reused;
-    outcome->evaluated = tally.evaluated;
-    outcome->reused = trials - std::min(trials, tally.evaluated);
+    outcome->evaluated = state.evaluated;
+    outcome->reused = trials - std::min(trials, state.evaluated);
     done(run.jobs[index], *outcome);
   }
 
 private:
-  struct Tally {
+  struct JobState {
     size_t evaluated = 0;
     double seconds = 0;
     std::optional<Outcome> unreported;
   };
 
-  void takeTurn(Session &session, size_t index, size_t turn,
+  void runSlice(DeviceContext &context, size_t index, size_t count,
                 Clock::time_point deadline) {
-    Tally &tally = tallies[index];
+    JobState &state = states[index];
     auto start = Clock::now();
     if (std::optional<double> own = run.budget.seconds)
-      deadline = std::min(deadline, after(*own - tally.seconds));
+      deadline = std::min(deadline, after(*own - state.seconds));
 
-    ProblemSearch search(session, run.jobs[index]);
+    ProblemSearch search(context, run.jobs[index]);
     Outcome before = search.outcome();
-    auto count = [&]() -> const Outcome & {
-      tally.evaluated += search.evaluated();
-      return tally.unreported.emplace(search.outcome());
+    auto account = [&]() -> const Outcome & {
+      state.evaluated += search.evaluated();
+      return state.unreported.emplace(search.outcome());
     };
     try {
-      search.explore(turn, deadline);
+      search.explore(count, deadline);
     } catch (const Interrupted &) {
-      count();
+      account();
       throw;
     }
-    const Outcome &now = count();
-    tally.seconds +=
+    const Outcome &now = account();
+    state.seconds +=
         std::chrono::duration<double>(Clock::now() - start).count();
     if (now.exhausted || (now.evaluated == 0 && now.reused == before.reused))
       return;
@@ -128,37 +129,40 @@ private:
     double gain =
         before.winner ? std::max(0.0, 1 - best / before.winner->timeUs) : 0;
     size_t trials = now.evaluated + now.reused;
-    double seconds = tally.seconds /
-                     double(std::max<size_t>(tally.evaluated, 1)) *
+    double seconds = state.seconds /
+                     double(std::max<size_t>(state.evaluated, 1)) *
                      double(trials);
-    crew.add({false,
-              promise({run.jobs[index].weight, best, trials, seconds, gain}),
-              index});
+    pool.add({.priority = expectedGainRate({.weight = run.jobs[index].weight,
+                                            .bestUs = best,
+                                            .trials = trials,
+                                            .seconds = seconds,
+                                            .lastGain = gain}),
+              .job = index});
   }
 
-  Crew &crew;
+  DevicePool &pool;
   const Run &run;
   const Done &done;
-  /// A job has one turn at a time, so its tally needs no lock.
-  std::vector<Tally> tallies;
+  /// A job has one task at a time, so its state needs no lock.
+  std::vector<JobState> states;
 };
 
 } // namespace
 
-void tuneAll(std::vector<Session> &sessions, const Done &done) {
-  Crew crew(sessions);
-  const Run &run = sessions.front().run;
+void tuneAll(std::vector<DeviceContext> &contexts, const Done &done) {
+  DevicePool pool(contexts);
+  const Run &run = contexts.front().run;
   std::optional<double> total = run.budget.totalSeconds;
   if (!total) {
-    tuneInOrder(crew, run, done);
+    tuneInOrder(pool, run, done);
     return;
   }
   constexpr double kShareForSearching = 0.85;
   Clock::time_point deadline = after(total);
-  SharedBudget budget(crew, run, done);
+  SharedBudget budget(pool, run, done);
   try {
-    budget.explore(sessions.front().target, after(*total * kShareForSearching));
-    budget.conclude(deadline);
+    budget.explore(contexts.front().target, after(*total * kShareForSearching));
+    budget.runFinalRound(deadline);
   } catch (const Interrupted &) {
     for (size_t i = 0; i < run.jobs.size(); ++i)
       budget.report(i);

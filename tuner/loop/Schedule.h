@@ -6,22 +6,22 @@
 namespace xetune {
 
 /// What a problem's search has cost and gained so far.
-struct Prospect {
+struct SearchProgress {
   double weight, bestUs;
   size_t trials;
   double seconds;
-  /// The share of the best time that its latest turn took off.
+  /// The share of the best time that its latest slice of trials took off.
   double lastGain;
 };
 
 /// The weighted time that one more second of tuning is expected to save.
-double promise(const Prospect &prospect);
+double expectedGainRate(const SearchProgress &progress);
 
-/// Tunes every job, one at a time on each session, and gives each one's outcome
+/// Tunes every job, one at a time on each context, and gives each one's outcome
 /// to `done`. That is so on Ctrl-C too, for the jobs that were begun, before
-/// `Interrupted` goes on its way. The sessions call back from their own
+/// `Interrupted` goes on its way. The contexts call back from their own
 /// threads.
-void tuneAll(std::vector<Session> &sessions,
+void tuneAll(std::vector<DeviceContext> &contexts,
              const std::function<void(const Job &, const Outcome &)> &done);
 
 } // namespace xetune

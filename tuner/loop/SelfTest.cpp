@@ -4,8 +4,8 @@
 
 namespace xetune {
 
-Words selfTestFamilies() {
-  Words names;
+Strings selfTestFamilies() {
+  Strings names;
   for (const Family &family : allFamilies())
     if (!family.selfTestKeys.empty())
       names.push_back(family.name);

@@ -6,7 +6,7 @@
 namespace xetune {
 
 /// Every family that has kernels of its own.
-Words selfTestFamilies();
+Strings selfTestFamilies();
 
 /// A `large` problem keeps a GPU busy, so that its time can be held against the
 /// peak. Otherwise it is small, and has partial tiles.

@@ -42,13 +42,13 @@ std::vector<Job> jobsOf(const std::vector<Job> &jobs, const Shard &shard) {
 
 /// Leaves the budget out, so that a shard can be resumed with a larger one.
 static std::string identityOf(const Run &run) {
-  Words parts = {run.target ? run.target->name : "", toString(run.cache)};
+  Strings parts = {run.target ? run.target->name : "", toString(run.cache)};
   for (const Job &job : run.jobs)
     parts.push_back(dump(Json::array({job.problem, job.space})));
   return hashOf(parts);
 }
 
-ShardedRun::ShardedRun(Run &run, const Shard &shard, const Words &databases)
+ShardedRun::ShardedRun(Run &run, const Shard &shard, const Strings &databases)
     : run(run), shard(shard), identity(identityOf(run)) {
   run.jobs = jobsOf(run.jobs, shard);
   if (!databases.empty()) {

@@ -24,7 +24,7 @@ public:
   /// Narrows `run` to the shard's jobs and file. Of the `databases` given as
   /// flags, the first is that file and the others hold earlier results. Without
   /// any, the run's database holds those.
-  ShardedRun(Run &run, const Shard &shard, const Words &databases);
+  ShardedRun(Run &run, const Shard &shard, const Strings &databases);
 
   /// Copies in the earlier results of its problems, so that no trial is done
   /// again and a new winner has beaten the old one.
@@ -35,7 +35,7 @@ private:
   const Run &run;
   Shard shard;
   std::string identity;
-  Words earlier;
+  Strings earlier;
 };
 
 } // namespace xetune

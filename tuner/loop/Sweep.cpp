@@ -16,7 +16,7 @@ static const T &pick(const std::vector<T> &items, Random &random) {
 }
 
 /// Nothing, for a key that the family draws itself.
-static std::optional<Value> awkwardValue(const Key &key, Random &random) {
+static std::optional<Value> edgeCaseValue(const Key &key, Random &random) {
   // Most suit block I/O without filling a tile; the rest are tiny or odd.
   static const Shape aligned = {32,  48,  64,  80,  96,  112, 128,
                                 144, 208, 256, 272, 400, 528, 1040};
@@ -38,19 +38,19 @@ static std::optional<Value> awkwardValue(const Key &key, Random &random) {
   default:
     return std::nullopt;
   }
-  Words words;
+  Strings words;
   while (random() % 2 && words.size() < 3)
     words.push_back(pick(key.choices, random));
   return words;
 }
 
-static std::unique_ptr<Kernel> awkwardKernel(const Family &family,
-                                             Random &random) {
+static std::unique_ptr<Kernel> edgeCaseKernel(const Family &family,
+                                              Random &random) {
   constexpr double kMaxOperations = 1e8;
   while (true) {
     Problem problem{family.name};
     for (const Key &key : family.keys)
-      if (std::optional<Value> value = awkwardValue(key, random))
+      if (std::optional<Value> value = edgeCaseValue(key, random))
         problem.keys[key.name] = *value;
     if (family.drawShapes)
       family.drawShapes(problem, random);
@@ -67,7 +67,7 @@ static std::unique_ptr<Kernel> awkwardKernel(const Family &family,
 
 /// Each block is as likely as any other, so that rare tilings get their turn.
 static SweepCase usualCase(const std::string &family, Random &random) {
-  SweepCase drawn{awkwardKernel(findFamily(family), random)};
+  SweepCase drawn{edgeCaseKernel(findFamily(family), random)};
   Space space = buildSpace(*drawn.kernel).space;
   const Space::Block &block = pick(space.blocks(), random);
   drawn.point = block.base;

@@ -37,7 +37,7 @@ protected:
   void runOnOperation() override;
 
 private:
-  void apply(const Match &match, const Kernel &kernel, const Words &absent,
+  void apply(const Match &match, const Kernel &kernel, const Strings &absent,
              function_ref<const Answer &()> lookUp);
 
   ListOption<std::string> databases{
@@ -67,7 +67,7 @@ static std::string provenance(const Answer &answer, const Target &target) {
   return text;
 }
 
-static std::string caveats(const Answer &answer, const Words &absent) {
+static std::string caveats(const Answer &answer, const Strings &absent) {
   return cat(absent.empty() ? "" : "; there is no database " + join(absent),
              answer.stale ? "; stale: tuned with other tool versions" : "",
              answer.skippedIllegal
@@ -76,7 +76,7 @@ static std::string caveats(const Answer &answer, const Words &absent) {
 }
 
 void ApplyPass::apply(const Match &match, const Kernel &kernel,
-                      const Words &absent,
+                      const Strings &absent,
                       function_ref<const Answer &()> lookUp) {
   Operation *op = match.anchor;
   std::string problem = describe(match.problem);

@@ -41,7 +41,7 @@ Point attachedConfig(Operation *op, const Kernel &kernel) {
   auto [point, reasons] = explain(kernel, config);
   if (reasons.empty())
     return point;
-  Words messages;
+  Strings messages;
   for (const Violation &reason : reasons)
     messages.push_back(reason.message);
   throw InputError(

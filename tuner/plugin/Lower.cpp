@@ -250,7 +250,7 @@ static void emit(const Match &match, const Compiled &compiled, bool copy,
                  Replacements &results) {
   ImplicitLocOpBuilder b(match.anchor->getLoc(), match.ops.back());
   Buffers buffers;
-  Words replaced;
+  Strings replaced;
   for (const Tensor &tensor : compiled.kernel->tensors()) {
     mlir::Value value = match.tensors.at(tensor.name);
     if (tensor.isOutput() && isa<TensorType>(value.getType())) {

@@ -19,11 +19,11 @@ std::optional<bool> isSameBinary(const HistoryRun &before,
          (!before.binary || !after.binary || before.binary == after.binary);
 }
 
-static void addLoopChanges(Words &changes, const LoopMix &before,
+static void addLoopChanges(Strings &changes, const LoopMix &before,
                            const LoopMix &after) {
   // Counting for each dpas keeps unrolling from changing every figure.
   bool perDpas = before.dpas != after.dpas && before.dpas > 0 && after.dpas > 0;
-  Words parts;
+  Strings parts;
   auto note = [&](std::string_view what, int64_t LoopMix::*count) {
     auto figure = [&](const LoopMix &loop) {
       return perDpas ? fmt::format("{:.2f}",
@@ -44,7 +44,7 @@ static void addLoopChanges(Words &changes, const LoopMix &before,
         cat("main loop", perDpas ? ", per dpas: " : ": ", join(parts)));
 }
 
-static void addCodeChanges(Words &changes, const BinaryInfo &before,
+static void addCodeChanges(Strings &changes, const BinaryInfo &before,
                            const BinaryInfo &after) {
   auto note = [&](std::string_view what, int64_t from, int64_t to,
                   std::string_view unit = "") {
@@ -58,7 +58,7 @@ static void addCodeChanges(Words &changes, const BinaryInfo &before,
   addLoopChanges(changes, before.loop, after.loop);
 }
 
-static void addToolChanges(Words &changes, const Tools &before,
+static void addToolChanges(Strings &changes, const Tools &before,
                            const Tools &after) {
   // An imported run need not say which tools it had.
   if (before.empty() || after.empty())
@@ -73,9 +73,9 @@ static void addToolChanges(Words &changes, const Tools &before,
   }
 }
 
-Words differences(const HistoryRun &before, const HistoryRun &after,
-                  const DeviceId &device) {
-  Words changes;
+Strings differences(const HistoryRun &before, const HistoryRun &after,
+                    const DeviceId &device) {
+  Strings changes;
   if (before.problem != after.problem)
     changes.emplace_back("the source was edited");
   if (before.binary && after.binary)
@@ -153,7 +153,7 @@ bool jumpsAt(const Track &track, size_t run, const Noise &noise) {
 }
 
 /// What kept changing during a drift, on the runs that had most of its rise.
-static Words driftCauses(const Track &track, const Finding &finding) {
+static Strings driftCauses(const Track &track, const Finding &finding) {
   std::vector<Transition> transitions =
       transitionsOf(std::span(track.runs).subspan(*finding.before));
   HistoryRun first = *transitions.front().from;
@@ -192,13 +192,13 @@ static Words driftCauses(const Track &track, const Finding &finding) {
   return differences(first, last, track.series.device);
 }
 
-Words causesOf(const Track &track, const Finding &finding) {
+Strings causesOf(const Track &track, const Finding &finding) {
   if (!finding.since)
     return {};
   const HistoryRun &first = track.runs[*finding.since];
   const DeviceId &device = track.series.device;
   bool isDrift = finding.kind == Finding::Drift;
-  Words causes;
+  Strings causes;
   if (isDrift)
     causes = driftCauses(track, finding);
   else if (finding.before)

@@ -10,8 +10,8 @@ std::optional<bool> isSameBinary(const HistoryRun &before,
                                  const HistoryRun &after);
 
 /// Spills and other changes to the machine code come first, then the tools.
-Words differences(const HistoryRun &before, const HistoryRun &after,
-                  const DeviceId &device);
+Strings differences(const HistoryRun &before, const HistoryRun &after,
+                    const DeviceId &device);
 
 /// The run that is compared with `finding.before` to explain the finding.
 const HistoryRun &explainingRun(const Track &track, const Finding &finding);
@@ -20,6 +20,6 @@ const HistoryRun &explainingRun(const Track &track, const Finding &finding);
 bool jumpsAt(const Track &track, size_t run, const Noise &noise);
 
 /// What changed when the time did. Empty if the finding reports no change.
-Words causesOf(const Track &track, const Finding &finding);
+Strings causesOf(const Track &track, const Finding &finding);
 
 } // namespace xetune

@@ -10,8 +10,8 @@ namespace xetune {
 static Json benchmarkOf(const Trial &trial, size_t index) {
   const Series &series = trial.series;
   std::string name =
-      join(Words{nameOf(series.problem), series.target, series.device.name,
-                 toString(series.cache), series.device.source()},
+      join(Strings{nameOf(series.problem), series.target, series.device.name,
+                   toString(series.cache), series.device.source()},
            "/");
   // Readers insist on `cpu_time`, and some show nothing else.
   double timeUs = trial.timeUs.value_or(0);

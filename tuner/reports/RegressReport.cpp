@@ -98,7 +98,7 @@ static std::string summaryOf(const Report &report) {
   std::map<Verdict, int> counts;
   for (const Judged &item : report.items)
     ++counts[item.finding.verdict];
-  Words parts;
+  Strings parts;
   for (auto [verdict, count] : counts)
     parts.push_back(cat(count, " ", toString(verdict)));
   return join(parts);
@@ -137,8 +137,8 @@ static std::string sinceOf(const Report &report, const Judged &item) {
 }
 
 /// A compiler's message can run to pages; `--json` has all of it.
-static Words shortCauses(const Judged &item) {
-  Words causes = causesOf(*item.track, item.finding);
+static Strings shortCauses(const Judged &item) {
+  Strings causes = causesOf(*item.track, item.finding);
   for (std::string &cause : causes)
     if (cause.size() > kMaxCause)
       cause.replace(std::min(kMaxCause, cause.rfind(' ', kMaxCause)),
@@ -174,8 +174,8 @@ std::string toText(const Report &report) {
       continue;
     const Track &track = *item.track;
     std::string change = changeOf(item.finding);
-    Words lines = {cat(change, change.empty() ? "" : " ", "since ",
-                       sinceOf(report, item))};
+    Strings lines = {cat(change, change.empty() ? "" : " ", "since ",
+                         sinceOf(report, item))};
     std::ranges::move(shortCauses(item), std::back_inserter(lines));
     text += fmt::format("{:<10} {} ({})\n", toString(item.finding.verdict),
                         plainLine(nameOf(track.series.problem)),
@@ -189,16 +189,16 @@ std::string toText(const Report &report) {
 
 static std::string markdownRow(const Report &report, const Judged &item) {
   const Series &series = item.track->series;
-  Words causes = shortCauses(item);
+  Strings causes = shortCauses(item);
   for (std::string &cause : causes)
     cause = escapeMarkdown(cause);
   std::string_view bold = item.finding.alarms() ? "**" : "";
-  Words cells = {cat(bold, toString(item.finding.verdict), bold),
-                 escapeMarkdown(nameOf(series.problem)),
-                 escapeMarkdown(placeOf(series)),
-                 changeOf(item.finding),
-                 escapeMarkdown(sinceOf(report, item)),
-                 join(causes, "<br>")};
+  Strings cells = {cat(bold, toString(item.finding.verdict), bold),
+                   escapeMarkdown(nameOf(series.problem)),
+                   escapeMarkdown(placeOf(series)),
+                   changeOf(item.finding),
+                   escapeMarkdown(sinceOf(report, item)),
+                   join(causes, "<br>")};
   return cat("| ", join(cells, " | "), " |\n");
 }
 

@@ -40,7 +40,7 @@ private:
   const PointSet &taken;
   PointSet considered;
   std::vector<Point> points;
-  /// The negated promise, and an index into `points`.
+  /// The negated score, and an index into `points`.
   std::vector<std::pair<float, size_t>> ranking;
 };
 
@@ -85,8 +85,8 @@ void Shortlist::consider(std::span<const Point> offered, size_t most) {
         considered.insert(point).second)
       points.push_back(point);
   if (points.size() > first)
-    for (float promise : surrogate.promise(std::span(points).subspan(first)))
-      ranking.emplace_back(-promise, ranking.size());
+    for (float score : surrogate.acquisition(std::span(points).subspan(first)))
+      ranking.emplace_back(-score, ranking.size());
 }
 
 std::vector<Point> Shortlist::best(size_t count) {

@@ -105,11 +105,11 @@ static size_t fastestOf(const Finals &finals,
   });
 }
 
-static bool clearlyBeats(const Samples &challenger, const Samples &holder) {
-  if (std::min(challenger.size(), holder.size()) <
+static bool clearlyBeats(const Samples &challenger, const Samples &incumbent) {
+  if (std::min(challenger.size(), incumbent.size()) <
       kFewestRounds * kRoundSamples)
     return false;
-  return leadOf(challenger, holder).low > kTie;
+  return leadOf(challenger, incumbent).low > kTie;
 }
 
 static bool affordsRound(const Finals &finals, size_t running) {
@@ -123,25 +123,25 @@ static bool affordsRound(const Finals &finals, size_t running) {
 }
 
 /// Drops the finalists that cannot beat the leader by more than a tie, and says
-/// whether anything is left to decide. The holder stays to the end, so that all
-/// of the winner's samples have a partner among its own.
+/// whether anything is left to decide. The incumbent stays to the end, so that
+/// all of the winner's samples have a partner among its own.
 static bool eliminate(std::vector<size_t> &running, const Finals &finals,
-                      std::optional<size_t> holder) {
+                      std::optional<size_t> incumbent) {
   bool undecided = false;
   std::erase_if(running, [&](size_t i) {
     if (i == finals.winner)
       return false;
     Interval lead = leadOf(finals.samples[finals.winner], finals.samples[i]);
-    bool settled = i == holder ? lead.low > kTie || lead.high < 2 * kTie
-                               : lead.low > -kTie;
+    bool settled = i == incumbent ? lead.low > kTie || lead.high < 2 * kTie
+                                  : lead.low > -kTie;
     undecided |= !settled;
-    return settled && i != holder;
+    return settled && i != incumbent;
   });
   return undecided;
 }
 
 Finals runFinals(const std::vector<Sampler> &finalists,
-                 std::optional<size_t> holder) {
+                 std::optional<size_t> incumbent) {
   Finals finals{std::vector<Samples>(finalists.size()), 0};
   std::vector<size_t> running(finalists.size());
   std::iota(running.begin(), running.end(), 0);
@@ -150,12 +150,12 @@ Finals runFinals(const std::vector<Sampler> &finalists,
     goOn = runRound(finals, finalists, running, round);
     finals.winner = fastestOf(finals, running);
     if (goOn && round + 1 >= kFewestRounds)
-      goOn = eliminate(running, finals, holder) &&
+      goOn = eliminate(running, finals, incumbent) &&
              affordsRound(finals, running.size());
   }
-  if (holder &&
-      !clearlyBeats(finals.samples[finals.winner], finals.samples[*holder]))
-    finals.winner = *holder;
+  if (incumbent &&
+      !clearlyBeats(finals.samples[finals.winner], finals.samples[*incumbent]))
+    finals.winner = *incumbent;
   return finals;
 }
 

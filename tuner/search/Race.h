@@ -26,11 +26,11 @@ struct Finals {
   size_t winner;
 };
 
-/// Times the finalists in turn, so that drift touches all alike. The `holder`,
-/// a stored winner, keeps its place unless it is clearly beaten. Those that
-/// cannot win drop out, so quiet timings take 9 samples each, and noisy ones at
-/// most 750 or a minute in all.
+/// Times the finalists in turn, so that drift touches all alike. The
+/// `incumbent`, a stored winner, keeps its place unless it is clearly beaten.
+/// Those that cannot win drop out, so quiet timings take 9 samples each, and
+/// noisy ones at most 750 or a minute in all.
 Finals runFinals(const std::vector<Sampler> &finalists,
-                 std::optional<size_t> holder);
+                 std::optional<size_t> incumbent);
 
 } // namespace xetune

@@ -65,8 +65,8 @@ static FixedOrder::Sequence inModelOrder(const SearchSetup &setup) {
   };
 }
 
-const Words &strategyNames() {
-  static const Words names = {"auto", "exhaustive", "model", "random"};
+const Strings &strategyNames() {
+  static const Strings names = {"auto", "exhaustive", "model", "random"};
   return names;
 }
 
@@ -80,7 +80,7 @@ std::unique_ptr<Strategy> makeStrategy(const std::string &name,
     return makeAutoStrategy(setup);
   if (name == "model")
     return std::make_unique<FixedOrder>(inModelOrder(setup));
-  throw InputError(unknownWord("strategy", name, strategyNames()), "strategy");
+  throw InputError(unknownName("strategy", name, strategyNames()), "strategy");
 }
 
 } // namespace xetune

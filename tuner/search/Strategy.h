@@ -39,7 +39,7 @@ public:
   virtual void report(const Point &point, std::optional<double> time) = 0;
 };
 
-const Words &strategyNames();
+const Strings &strategyNames();
 
 /// Throws `InputError` for an unknown name.
 std::unique_ptr<Strategy> makeStrategy(const std::string &name,

@@ -87,7 +87,7 @@ static float expectedImprovement(float lead, float deviation) {
   return float(deviation * (z * chance + density));
 }
 
-Eigen::ArrayXf Surrogate::promise(std::span<const Point> points) const {
+Eigen::ArrayXf Surrogate::acquisition(std::span<const Point> points) const {
   Description description = describe(points);
   auto [mean, deviation] = model.predict(inputsOf(description));
   Eigen::ArrayXf lead =

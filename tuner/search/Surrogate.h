@@ -18,7 +18,7 @@ public:
   std::span<const Point> leaders(size_t count) const;
 
   /// The expected improvement of each point on the best score.
-  Eigen::ArrayXf promise(std::span<const Point> points) const;
+  Eigen::ArrayXf acquisition(std::span<const Point> points) const;
 
 private:
   struct Description {

@@ -37,7 +37,7 @@ constexpr VersionTuple kOldestVersion(25, 18);
 constexpr int kOutOfHostMemory = uint8_t(-6), kInvalidDevice = uint8_t(-33);
 
 /// Throws if the exit status says that ocloc had no chance to judge its input.
-static Outcome run(const std::string &program, Words arguments,
+static Outcome run(const std::string &program, Strings arguments,
                    double timeout) {
   // The program is often a script, and these are the shell's conventions.
   constexpr int kCannotExecute = 126, kNotFound = 127, kSignalBase = 128;

@@ -146,7 +146,7 @@ std::string describe(const Signature &signature) {
                        " (read and written)"}[size_t(tensor.access)]);
   for (const Scalar &scalar : signature.scalars)
     types[scalar.name] = scalar.type;
-  Words parts;
+  Strings parts;
   for (const std::string &name : signature.order)
     parts.push_back(cat(name, ": ", types[name]));
   return cat("(", join(parts), ")");

@@ -46,7 +46,7 @@ constexpr const char *kToLlvm =
 
 static func::FuncOp findFunction(ModuleOp module, const std::string &file,
                                  const std::string &name) {
-  Words names;
+  Strings names;
   SmallVector<func::FuncOp> found;
   for (auto function : module.getOps<func::FuncOp>()) {
     if (function.isExternal())
@@ -63,7 +63,7 @@ static func::FuncOp findFunction(ModuleOp module, const std::string &file,
     throw InputError(cat(file, " has ", found.size(),
                          " public func.func; the reference needs one, which "
                          "'function' can name"));
-  throw InputError(cat(file, ": ", unknownWord("function", name, names)));
+  throw InputError(cat(file, ": ", unknownName("function", name, names)));
 }
 
 static std::string typeOf(const char *kind, const Tensor &tensor) {
@@ -80,11 +80,11 @@ static std::string callerOf(func::FuncOp function, const std::string &file,
   bool onTensors = function.getNumResults() > 0;
   bool takesOutputs =
       !onTensors || function.getNumArguments() >= signature.order.size();
-  Words parameters;
-  Words operands;
-  Words types;
-  Words results;
-  Words resultTypes;
+  Strings parameters;
+  Strings operands;
+  Strings types;
+  Strings results;
+  Strings resultTypes;
   std::string before;
   std::string after;
   for (const auto &[i, name] : llvm::enumerate(signature.order)) {

@@ -19,8 +19,8 @@ static Tile withBits(KernelWriter &w, std::string_view op, const Tile &words,
 
 namespace {
 
-/// Words of eight codes, each taken apart into two groups of bits of four times
-/// its value. Those are 2 to 24, whose exponents have the top bit set and
+/// Strings of eight codes, each taken apart into two groups of bits of four
+/// times its value. Those are 2 to 24, whose exponents have the top bit set and
 /// differ in the two lowest, in both f16 and bf16. So decoding takes integer
 /// logic alone.
 struct Codes {

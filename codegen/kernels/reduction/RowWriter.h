@@ -63,7 +63,7 @@ private:
 
   const Target &target;
   const Point &p;
-  Words addresses;
+  Strings addresses;
   /// The offset of each row. A row past the last one repeats the last.
   std::vector<Index> starts;
   std::vector<Condition> rowInside;

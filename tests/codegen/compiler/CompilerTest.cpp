@@ -52,8 +52,8 @@ TEST(Cache, MakesEachEntryOnceAndSurvivesDamage) {
   TemporaryFolder folder;
   Cache cache(folder.path(), 1 << 20);
   int made = 0;
-  Words value = {"", std::string("a\0b", 3), "12:"};
-  auto get = [&](const Words &key) {
+  Strings value = {"", std::string("a\0b", 3), "12:"};
+  auto get = [&](const Strings &key) {
     return cache.getOrMake(key, [&] { return ++made, value; });
   };
   EXPECT_EQ(get({"a", "b"}), value);
@@ -74,7 +74,7 @@ TEST(Cache, StaysWithinItsSize) {
   Cache cache(folder.path(), 100'000);
   for (int i = 0; i < 50; ++i)
     cache.getOrMake({std::to_string(i)},
-                    [] { return Words{std::string(10'000, 'x')}; });
+                    [] { return Strings{std::string(10'000, 'x')}; });
   uintmax_t total = 0;
   for (const auto &entry : std::filesystem::directory_iterator(folder.path()))
     total += entry.file_size();

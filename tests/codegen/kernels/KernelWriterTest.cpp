@@ -93,7 +93,7 @@ TEST(KernelWriter, ANameDoesNotHideAnArgument) {
 }
 
 TEST(KernelWriter, EachConstantIsWrittenOnce) {
-  auto kernel = onTarget(gemm(300, 200, 328, {{"epilogue", Words{"gelu"}}}));
+  auto kernel = onTarget(gemm(300, 200, 328, {{"epilogue", Strings{"gelu"}}}));
   std::istringstream lines(
       generate(*kernel, completed(*kernel, {{"split_k", 1}})).xegpu);
   std::set<std::string> constants;

@@ -30,16 +30,16 @@ class OneDatabase(Case):
         self.assertEqual(len(reported), 4 * 2 * 3)
         self.assert_holds(reported)
 
-        # Each tuner's best has met the holder of its day.
+        # Each tuner's best has met the incumbent of its day.
         for series, entrants in itertools.groupby(
             self.query("SELECT series, entrants FROM comparisons ORDER BY 1, recorded"),
             key=lambda row: row[0],
         ):
-            holder, met = None, set()
+            incumbent, met = None, set()
             for _, text in entrants:
                 configs = [entrant["config"] for entrant in json.loads(text)]
-                if holder is None or holder in configs:
-                    holder = configs[0]
+                if incumbent is None or incumbent in configs:
+                    incumbent = configs[0]
                     met |= {(config["wg_m"], config["wg_n"]) for config in configs}
             self.assertEqual(len(met), 4, series)
 

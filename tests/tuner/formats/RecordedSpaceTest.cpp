@@ -77,8 +77,8 @@ TEST(Recording, RefusesMoreParametersThanAPointHolds) {
   std::string header;
   for (int i = 0; i < 33; ++i)
     header += cat("p", i, ",");
-  std::string text = cat(header, "time\n", join(Words(34, "1"), ","), "\n",
-                         join(Words(34, "2"), ","));
+  std::string text = cat(header, "time\n", join(Strings(34, "1"), ","), "\n",
+                         join(Strings(34, "2"), ","));
   EXPECT_THAT([&] { parseRecording(text); }, refusedWith("more than 32"));
 }
 

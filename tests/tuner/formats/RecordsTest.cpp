@@ -42,7 +42,7 @@ Trial passed(const DeviceId &device = {DeviceId::Gpu, "opencl:B580",
 Trial failed(const std::string &reason) {
   Problem problem = kGemm;
   problem.keys.insert(
-      {{"transpose_b", true}, {"epilogue", Words{"bias", "relu"}}});
+      {{"transpose_b", true}, {"epilogue", Strings{"bias", "relu"}}});
   return {.series = {problem, "b570", {DeviceId::Cpu, "cpu", "Some CPU"}},
           .config = {{"wg_m", 7}},
           .status = Status::Crash,
@@ -51,7 +51,7 @@ Trial failed(const std::string &reason) {
 }
 
 std::string write(const std::string &format, const Records &records,
-                  Words *warnings = nullptr) {
+                  Strings *warnings = nullptr) {
   std::string text;
   findFormat(format).write(
       [&](const RecordVisitor &visit) {
@@ -67,7 +67,7 @@ std::string write(const std::string &format, const Records &records,
 }
 
 Records read(const std::string &text, const Json &defaults = Json::object(),
-             Words *warnings = nullptr) {
+             Strings *warnings = nullptr) {
   Records records;
   InputFile file("in", text);
   readRecords(file, nullptr,
@@ -214,7 +214,7 @@ TEST(Csv, KeepsTrialsAndSuggestions) {
                  Suggestion{kGemm, "b50", kConfig}};
   EXPECT_EQ(read(write("csv", all)), all);
 
-  Words warnings;
+  Strings warnings;
   write("csv", {HistoryEntry{passed(), "v1"}}, &warnings);
   EXPECT_THAT(warnings, Contains(HasSubstr("left out 1")));
 }
@@ -357,7 +357,7 @@ TEST(Lighthouse, GoesThereAndBackAsSuggestions) {
 }
 
 TEST(Lighthouse, LeavesOutOtherKindsOfLayerAndSaysSo) {
-  Words warnings;
+  Strings warnings;
   EXPECT_EQ(read(R"([{"layer_kind": "reduction", "wg_tile": [8, 64]},
                     {"layer_kind": "matmul", "m": 64, "n": 64, "k": 64, "wg_m": 32,
                      "transpose_a": false, "dynamic_k": true, "note": "mine"}])",
@@ -374,7 +374,7 @@ TEST(Lighthouse, GetsTheBestConfigThatItCanRun) {
     trial.timeUs = timeUs;
     return trial;
   };
-  Words warnings;
+  Strings warnings;
   std::string text = write("lighthouse",
                            {variant({{"wg_m", 8}}, 1, passed(modelDevice())),
                             variant({{"wg_m", 24}}, 2),

@@ -10,7 +10,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
 using testing::ThrowsMessage;
-using NumberedRows = std::vector<std::pair<size_t, Words>>;
+using NumberedRows = std::vector<std::pair<size_t, Strings>>;
 
 bool isKnown(const std::string &key) { return key == "a" || key == "time_us"; }
 
@@ -19,7 +19,7 @@ NumberedRows rowsOf(const std::string &text) {
   TableReader table(file, isKnown);
   NumberedRows rows;
   table.forEachRow(
-      [&](const Words &cells) { rows.emplace_back(table.line(), cells); });
+      [&](const Strings &cells) { rows.emplace_back(table.line(), cells); });
   return rows;
 }
 
@@ -27,27 +27,27 @@ std::vector<double> timesOf(const std::string &text) {
   InputFile file("f", text);
   TableReader table(file, isKnown);
   std::vector<double> times;
-  table.forEachRow([&](const Words &cells) {
+  table.forEachRow([&](const Strings &cells) {
     times.push_back(table.number("time", cells.back()));
   });
   return times;
 }
 
 TEST(Table, UnquotesCellsAndCountsTheLinesInThem) {
-  EXPECT_THAT(
-      rowsOf("a,b\r\n\"x,\r\n\"\"y\"\"\", 2\xC2\xA0\r\n\r\n3,\r\n"),
-      ElementsAre(Pair(2, Words{"x,\n\"y\"", "2"}), Pair(5, Words{"3", ""})));
+  EXPECT_THAT(rowsOf("a,b\r\n\"x,\r\n\"\"y\"\"\", 2\xC2\xA0\r\n\r\n3,\r\n"),
+              ElementsAre(Pair(2, Strings{"x,\n\"y\"", "2"}),
+                          Pair(5, Strings{"3", ""})));
 }
 
 TEST(Table, FindsTheHeaderBelowATitle) {
   for (std::string title : {"Results; May, 2026\n\n", "sep=;\n\n",
                             "A,first run\nRows,1\n", "Sizes;;\n;;Times\n"})
     EXPECT_THAT(rowsOf(title + "A;b;Time (µs)\n1;2;3\n"),
-                ElementsAre(Pair(4, Words{"1", "2", "3"})))
+                ElementsAre(Pair(4, Strings{"1", "2", "3"})))
         << title;
   EXPECT_THAT(
       rowsOf("sep=|\na|b\n1,5|2\na|b\n3|4"),
-      ElementsAre(Pair(3, Words{"1,5", "2"}), Pair(5, Words{"3", "4"})));
+      ElementsAre(Pair(3, Strings{"1,5", "2"}), Pair(5, Strings{"3", "4"})));
 }
 
 TEST(Table, NeverTakesRowsOfDataForATitle) {
@@ -58,9 +58,9 @@ TEST(Table, NeverTakesRowsOfDataForATitle) {
 TEST(Table, CountsLinesWhereverTheFileIsCutIntoChunks) {
   // Rows of five bytes put a chunk's end at each place in a row, CRLF included.
   constexpr size_t kRows = 70'000;
-  NumberedRows rows = rowsOf("a,b\r\n" + join(Words(kRows, "1,2\r\n"), ""));
+  NumberedRows rows = rowsOf("a,b\r\n" + join(Strings(kRows, "1,2\r\n"), ""));
   ASSERT_EQ(rows.size(), kRows);
-  EXPECT_THAT(rows.back(), Pair(kRows + 1, Words{"1", "2"}));
+  EXPECT_THAT(rows.back(), Pair(kRows + 1, Strings{"1", "2"}));
 }
 
 TEST(Table, ReadsADecimalCommaOnlyWhereItCannotGroupThousands) {

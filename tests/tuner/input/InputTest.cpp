@@ -30,13 +30,13 @@ static auto refusesWith(const std::string &message) {
 }
 
 static std::string repeated(const std::string &text, size_t times) {
-  return join(Words(times, text), "");
+  return join(Strings(times, text), "");
 }
 
 TEST(ProblemsCsv, ReadsTablesAsSpreadsheetsSaveThem) {
   Problem fused =
       gemm(8, 4096, 64,
-           {{"epilogue", Words{"bias", "relu"}}, {"transpose_b", true}});
+           {{"epilogue", Strings{"bias", "relu"}}, {"transpose_b", true}});
   for (const char *table :
        {"m,n,k,epilogue,transpose_b\n8,4096,64,bias relu,true\n1,2,3,,\n",
         "\xEF\xBB\xBFName;M;N;K;Epilogue;Transpose B;\r\n"

@@ -82,7 +82,7 @@ Track nightly(int nights, Night night) {
   return track;
 }
 
-Words regressionCauses(const Track &track) {
+Strings regressionCauses(const Track &track) {
   Finding finding = assess({track}, {})[0];
   EXPECT_EQ(finding.verdict, Verdict::Regressed);
   return causesOf(track, finding);

@@ -11,7 +11,7 @@ struct KnobEffect {
   double share = 0;
   /// Other knobs that explain the same variance, so that these trials cannot
   /// tell them from this one.
-  Words confounded;
+  Strings confounded;
 };
 
 /// With fewer trials that passed, no knob is said to explain anything.

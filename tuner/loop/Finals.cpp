@@ -16,7 +16,7 @@ void ProblemSearch::verifyBestEstimate() {
       return;
     Entry &entry = *std::ranges::find_if(entries, isBest);
     Trial trial =
-        session.evaluator.evaluate(*kernel, entry.point, series.cache);
+        context.evaluator.evaluate(*kernel, entry.point, series.cache);
     record(trial);
     entry = entryFor(entry.point, trial);
   }
@@ -33,15 +33,15 @@ std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {
   return ranked;
 }
 
-/// Whether `fastest` has met the holder since this search's last trial. Another
-/// tuner's comparison may have left it out, or crowned a holder that ours did
-/// not know of.
+/// Whether `fastest` has met the incumbent since this search's last trial.
+/// Another tuner's comparison may have left it out, or crowned a incumbent that
+/// ours did not know of.
 bool ProblemSearch::isSettled(const Point &fastest) const {
   std::string newest;
   for (const Entry &entry : entries)
     if (entry.timeUs)
       newest = std::max(newest, entry.recorded);
-  for (std::vector<Comparison> past = session.database.comparisons(series);
+  for (std::vector<Comparison> past = context.database.comparisons(series);
        !past.empty() && past.back().recorded > newest; past.pop_back()) {
     auto tookPart = [&](const Point &point) {
       return std::ranges::any_of(past.back().entrants, [&](const auto &each) {
@@ -50,29 +50,29 @@ bool ProblemSearch::isSettled(const Point &fastest) const {
     };
     if (!tookPart(fastest))
       continue;
-    std::vector<Standing> then = session.database.leaders(series, past, 1);
-    std::optional<Point> holder =
+    std::vector<Standing> then = context.database.leaders(series, past, 1);
+    std::optional<Point> incumbent =
         then.empty() ? std::nullopt
                      : kernel->legalPoint(then.front().trial.config);
-    if (!holder || tookPart(*holder))
+    if (!incumbent || tookPart(*incumbent))
       return true;
   }
   return false;
 }
 
-/// The holder may lie outside the narrowed space or the budget.
-bool ProblemSearch::refreshHolder() {
-  std::optional<Standing> stored = session.database.winner(series);
+/// The incumbent may lie outside the narrowed space or the budget.
+bool ProblemSearch::refreshIncumbent() {
+  std::optional<Standing> stored = context.database.winner(series);
   std::optional<Point> point =
       stored ? kernel->legalPoint(stored->trial.config) : std::nullopt;
   if (!point || isCurrent(*point, stored->trial))
     return false;
-  Evaluator &evaluator = session.evaluator;
+  Evaluator &evaluator = context.evaluator;
   Trial trial = evaluator.startTrial(*kernel, *point, series.cache);
   attempt(trial,
           [&] { noteCompiled(trial, evaluator.compile(*kernel, *point)); });
   if (auto kept = evaluator.renew(*kernel, *point, stored->trial, trial))
-    return session.database.add(*kept);
+    return context.database.add(*kept);
   if (trial.status == Status::Ok)
     trial = evaluator.evaluate(*kernel, *point, series.cache);
   // Under its own name, which may lack newer knobs, it replaces the old trial.
@@ -91,7 +91,7 @@ void ProblemSearch::disqualify(const Point &point,
   };
   auto own = std::ranges::find(entries, point, &Entry::point);
   if (own == entries.end()) {
-    fail(session.evaluator.startTrial(*kernel, point, series.cache));
+    fail(context.evaluator.startTrial(*kernel, point, series.cache));
     return;
   }
   for (Entry &twin : entries)
@@ -117,30 +117,30 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   bool timeDefault = first != entries.end() && first->timeUs;
   size_t defaultAt = timeDefault ? enter(defaultPoint) : 0;
 
-  std::optional<size_t> holder;
-  if (std::optional<Standing> stored = session.database.winner(series))
+  std::optional<size_t> incumbent;
+  if (std::optional<Standing> stored = context.database.winner(series))
     if (std::optional<Point> point = kernel->legalPoint(stored->trial.config))
-      holder = enter(*point);
+      incumbent = enter(*point);
   // Until it has won a comparison, the fastest trial has no claim on its place.
-  if (session.database.comparisons(series).empty())
-    holder.reset();
+  if (context.database.comparisons(series).empty())
+    incumbent.reset();
 
   Point running{};
   std::vector<Sampler> samplers;
   for (const Point &point : points)
     samplers.emplace_back([&](size_t count) {
       running = point;
-      return session.evaluator.time(*kernel, point, series.cache, count);
+      return context.evaluator.time(*kernel, point, series.cache, count);
     });
   Finals finals;
   try {
-    finals = runFinals(samplers, holder);
+    finals = runFinals(samplers, incumbent);
   } catch (const CandidateError &error) {
     disqualify(running, error);
     return;
   }
 
-  Comparison comparison{series, {}, session.evaluator.tools(), timestamp()};
+  Comparison comparison{series, {}, context.evaluator.tools(), timestamp()};
   for (size_t i = 0; i < points.size(); ++i)
     comparison.entrants.push_back({kernel->toConfig(points[i]),
                                    median(finals.samples[i]),
@@ -149,17 +149,17 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   std::ranges::stable_sort(comparison.entrants.begin() + 1,
                            comparison.entrants.end(), {},
                            &Comparison::Entrant::timeUs);
-  session.database.add(comparison);
+  context.database.add(comparison);
 
   if (timeDefault && first->recorded > begun)
     drift = driftBetween(trialOf(*first).samplesUs, finals.samples[defaultAt]);
 }
 
-void ProblemSearch::conclude() {
-  if (session.evaluator.device.isModel) {
+void ProblemSearch::runFinalRound() {
+  if (context.evaluator.device.isModel) {
     verifyBestEstimate();
     // No comparison protects an estimate from an older one that is lower.
-    while (!entries.empty() && refreshHolder()) {
+    while (!entries.empty() && refreshIncumbent()) {
     }
     return;
   }
@@ -170,7 +170,7 @@ void ProblemSearch::conclude() {
     std::vector<const Entry *> ranked = ranking();
     if (ranked.empty())
       return;
-    refreshHolder();
+    refreshIncumbent();
     if (isSettled(ranked.front()->point))
       return;
     compareFinalists(ranked);
