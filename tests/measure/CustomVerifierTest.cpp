@@ -272,8 +272,10 @@ TEST(CustomVerification, EveryMathOpWorksInAReference) {
       Buffers buffers;
       for (const Tensor &tensor : kernel->tensors())
         buffers.emplace_back(tensor).fill(Buffer::Fill::Random, tensor.name[0]);
-      Expected expected = reference(
-          {.kernel = *kernel, .problem = kernel->problem, .buffers = buffers});
+      Expected expected = reference({.kernel = *kernel,
+                                     .problem = kernel->problem,
+                                     .buffers = buffers})
+                              .front();
       std::vector<double> x(expected.values.size());
       std::vector<double> z = x;
       buffers[0].read(0, x);

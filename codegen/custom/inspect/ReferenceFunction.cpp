@@ -5,6 +5,7 @@
 #include "codegen/custom/inspect/Inspection.h"
 #include "space/Error.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -150,6 +151,33 @@ static void expandClamp(math::ClampFOp op) {
   op.erase();
 }
 
+/// MLIR 22 cannot widen these on 16-bit types, and lowers only some of them.
+static void expandClassification(Operation *op) {
+  if (!isa<math::IsFiniteOp, math::IsInfOp, math::IsNaNOp, math::IsNormalOp>(
+          op))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  mlir::Value size = math::AbsFOp::create(b, op->getOperand(0));
+  auto is = [&](arith::CmpFPredicate relation,
+                const APFloat &bound) -> mlir::Value {
+    return arith::CmpFOp::create(
+        b, relation, size,
+        createScalarOrSplatConstant(b, b.getLoc(), size.getType(), bound));
+  };
+  const llvm::fltSemantics &format =
+      cast<FloatType>(getElementTypeOrSelf(size)).getFloatSemantics();
+  using enum arith::CmpFPredicate;
+  mlir::Value answer = is(isa<math::IsNaNOp>(op)   ? UNO
+                          : isa<math::IsInfOp>(op) ? OEQ
+                                                   : OLT,
+                          APFloat::getInf(format));
+  if (isa<math::IsNormalOp>(op))
+    answer = arith::AndIOp::create(
+        b, answer, is(OGE, APFloat::getSmallestNormalized(format)));
+  op->replaceAllUsesWith(ValueRange{answer});
+  op->erase();
+}
+
 /// A strided copy would otherwise call MLIR's runtime library.
 static void spellOutCopies(ModuleOp module) {
   module.getContext()->loadDialect<linalg::LinalgDialect>();
@@ -274,6 +302,7 @@ LoweredReference lowerReference(const std::string &text,
   lowered.indexExtents =
       indexTensors(module->lookupSymbol(kCaller), ofCaller, lowered.arithmetic);
   module->walk(expandClamp);
+  module->walk(expandClassification);
   module->walk([](Operation *op) {
     if (auto load = dyn_cast<memref::LoadOp>(op))
       guard(op, load.getMemRef(), load.getIndicesMutable());
