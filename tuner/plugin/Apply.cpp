@@ -67,9 +67,13 @@ static std::string provenance(const Answer &answer, const Target &target) {
   return text;
 }
 
-static std::string caveats(const Answer &answer, const Strings &absent) {
-  return cat(absent.empty() ? "" : "; there is no database " + join(absent),
-             answer.stale ? "; stale: tuned with other tool versions" : "",
+static std::string noteAbsent(const Strings &absent) {
+  return absent.empty() ? ""
+                        : cat(" (there is no database ", join(absent), ")");
+}
+
+static std::string caveats(const Answer &answer) {
+  return cat(answer.stale ? "; stale: tuned with other tool versions" : "",
              answer.skippedIllegal
                  ? "; a stored config was skipped, as it is illegal today"
                  : "");
@@ -88,12 +92,12 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
   const Answer &answer = lookUp();
   if (strict && !answer.timeUs)
     throw InputError(cat(problem, " is not tuned for ", kernel.target.name,
-                         caveats(answer, absent),
+                         noteAbsent(absent), caveats(answer),
                          "; run `xetune extract` and `xetune tune`, or drop "
                          "strict=true"));
   attachChoice(op, kernel, answer.point, target);
-  remarkOn(op, cat(provenance(answer, kernel.target), " for ", problem,
-                   caveats(answer, absent)));
+  remarkOn(op, cat(provenance(answer, kernel.target), noteAbsent(absent),
+                   " for ", problem, caveats(answer)));
 }
 
 void ApplyPass::runOnOperation() {
