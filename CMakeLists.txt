@@ -19,6 +19,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(space)
+add_subdirectory(runtime)
 add_subdirectory(codegen)
 add_subdirectory(measure)
 add_subdirectory(db)

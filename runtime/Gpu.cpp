@@ -1,0 +1,69 @@
+#include "runtime/Gpu.h"
+
+#include "runtime/opencl/OpenCl.h"
+#include "runtime/ze/LevelZero.h"
+
+#include <chrono>
+#include <sstream>
+
+namespace xetune::runtime {
+
+const std::vector<Api> &apis() {
+  static const std::vector<Api> all = {
+      {.name = "ze", .discover = ze::discover},
+      {.name = "opencl", .discover = opencl::discover}};
+  return all;
+}
+
+uint32_t driverBuild(const std::string &version) {
+  std::istringstream text(version);
+  uint32_t number = 0;
+  char dot = 0;
+  return text >> number >> dot >> number >> dot >> number ? number : 0;
+}
+
+std::optional<std::string> whyUnsupported(const GpuInfo &info) {
+  // The release that brought cl_intel_subgroup_2d_block_io.
+  constexpr uint32_t kOldestBuild = 29735;
+  // Block I/O came with the GPUs whose narrowest subgroup has 16 lanes.
+  if (info.narrowestSubgroup < 16)
+    return info.name + " lacks the 2D block I/O and the 16-lane dpas that "
+                       "XeGPU needs; those came with the Max series and Xe2";
+  if (uint32_t build = driverBuild(info.driver);
+      build > 0 && build < kOldestBuild)
+    return "the driver of " + info.name + " is too old at " + info.driver +
+           "; install Intel's compute runtime 24.22 (build " +
+           std::to_string(kOldestBuild) + ") or later";
+  if (!info.hasDpas)
+    return info.name + " lacks the matrix engines that dpas needs";
+  return std::nullopt;
+}
+
+std::string argumentFor(const Handle &memory) {
+  void *handle = memory.get();
+  return {reinterpret_cast<const char *>(&handle), sizeof(handle)};
+}
+
+void Gpu::waitUntil(const std::function<bool()> &isDone) {
+  // A longer gap means that this process was suspended, which does not count.
+  constexpr double kLongestGap = 1;
+  using Clock = std::chrono::steady_clock;
+  double waited = 0;
+  for (auto before = Clock::now(); !isDone();) {
+    auto now = Clock::now();
+    waited += std::min(kLongestGap,
+                       std::chrono::duration<double>(now - before).count());
+    before = now;
+    if (waited > timeout)
+      fail(Error::Timeout, "the device did not finish in " +
+                               std::to_string(int64_t(waited)) + " s");
+  }
+}
+
+void Gpu::fail(Error::Kind kind, const std::string &message) {
+  isBroken |= kind == Error::Lost || kind == Error::Timeout;
+  throw Error(kind, kind == Error::Lost ? "the device was lost: " + message
+                                        : message);
+}
+
+} // namespace xetune::runtime

@@ -1,0 +1,147 @@
+// Finds devices, loads binaries on them and launches those, through whichever
+// API a driver offers. This folder uses no other.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace xetune::runtime {
+
+struct Error : std::runtime_error {
+  enum Kind {
+    /// The driver refuses this module or this launch.
+    Rejected,
+    /// After these two, the `Gpu` is of no further use.
+    Lost,
+    Timeout,
+    Other
+  };
+  Error(Kind kind, const std::string &message)
+      : runtime_error(message), kind(kind) {}
+  Kind kind;
+};
+
+/// What the driver says of a device, or of one stack of a card that has
+/// several.
+struct GpuInfo {
+  std::string name, driver;
+  int64_t memoryBytes = 0, maxAllocationBytes = 0, cacheBytes = 0;
+
+  /// The rest is only for these. OpenCL also has other devices.
+  bool isIntelGpu = false;
+  /// The same under each API. Empty if the driver has none.
+  std::string uuid;
+  uint32_t pciId = 0;
+  /// The die: its architecture, release and revision, as in 20.1.0.
+  std::array<uint32_t, 3> ipVersion{};
+  int64_t cores = 0, clockMhz = 0, narrowestSubgroup = 0;
+  bool hasDpas = false;
+};
+
+/// Why xetune's kernels cannot run on an Intel GPU, or nothing if they can.
+std::optional<std::string> whyUnsupported(const GpuInfo &info);
+
+/// Intel's compute runtime has a version for each API, as in 25.18.33578.6 and
+/// 1.6.33578, which share their third number. Zero for any other version.
+uint32_t driverBuild(const std::string &version);
+
+struct Module {
+  enum Format { Spirv, Native };
+  Format format = Spirv;
+  std::string_view code;
+  std::string buildFlags;
+  /// OpenCL C to link in, for a device that is no Intel GPU.
+  std::string library;
+};
+
+/// An object of the driver's, which is released with its last copy. It must not
+/// outlive its `Gpu`.
+using Handle = std::shared_ptr<void>;
+
+struct Kernel {
+  Handle module, handle;
+  std::optional<int64_t> spillBytes;
+};
+
+struct Launch {
+  Kernel kernel;
+  /// In workgroups, and in lanes.
+  std::array<int64_t, 3> grid, block;
+  /// The bytes of each scalar, or the `argumentFor` each allocation.
+  std::vector<std::string> arguments;
+};
+
+std::string argumentFor(const Handle &memory);
+
+/// Launches that are timed as one.
+using Sequence = std::vector<Launch>;
+
+/// One in-order queue on one device. Every call returns when its work is done,
+/// or throws an `Error`.
+class Gpu {
+public:
+  explicit Gpu(GpuInfo info) : info(std::move(info)) {}
+  Gpu(const Gpu &) = delete;
+  Gpu &operator=(const Gpu &) = delete;
+  virtual ~Gpu() = default;
+
+  const GpuInfo info;
+  /// The seconds that any one wait may take.
+  double timeout = 120;
+
+  virtual std::vector<Kernel> load(const Module &module,
+                                   const std::vector<std::string> &kernels) = 0;
+
+  /// Device memory that is aligned for block I/O, and never compressed.
+  virtual Handle allocate(size_t bytes) = 0;
+  virtual void write(const Handle &memory,
+                     std::span<const std::byte> bytes) = 0;
+  virtual void read(const Handle &memory, std::span<std::byte> bytes) = 0;
+
+  /// Queues all before it waits, so that the device never idles. Gives each
+  /// one's microseconds by the device's clock, from its first launch's start to
+  /// its last one's end.
+  virtual std::vector<double>
+  run(const std::vector<const Sequence *> &sequences) = 0;
+
+protected:
+  /// Calls `isDone`, which may block for some milliseconds, until it holds.
+  void waitUntil(const std::function<bool()> &isDone);
+  [[noreturn]] void fail(Error::Kind kind, const std::string &message);
+
+  /// A lost or hung device may never let go of an object, so after either it is
+  /// left to the end of the process.
+  template <typename Object, typename Release>
+  Handle own(Object *object, Release release) {
+    return {object, [this, release](Object *owned) {
+              if (!isBroken)
+                release(owned);
+            }};
+  }
+
+private:
+  bool isBroken = false;
+};
+
+struct FoundGpu {
+  GpuInfo info;
+  std::function<std::unique_ptr<Gpu>()> open;
+};
+
+struct Api {
+  std::string name;
+  /// Nothing, if the API's library or a driver for it is not installed.
+  std::vector<FoundGpu> (*discover)();
+};
+
+/// In the order in which they are preferred.
+const std::vector<Api> &apis();
+
+} // namespace xetune::runtime

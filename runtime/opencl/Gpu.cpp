@@ -1,0 +1,246 @@
+#include "runtime/opencl/Device.h"
+
+#include <chrono>
+#include <thread>
+
+namespace xetune::runtime::opencl {
+namespace {
+
+// From the compute runtime's cl_ext_private.h.
+constexpr cl_mem_flags kUncompressed = 1 << 22, kUnrestrictedSize = 1 << 23;
+
+class OpenClGpu : public Gpu {
+public:
+  OpenClGpu(cl_device_id device, const GpuInfo &info);
+
+  std::vector<Kernel> load(const Module &module,
+                           const std::vector<std::string> &kernels) override;
+  Handle allocate(size_t bytes) override;
+  void write(const Handle &memory, std::span<const std::byte> bytes) override;
+  void read(const Handle &memory, std::span<std::byte> bytes) override;
+  std::vector<double>
+  run(const std::vector<const Sequence *> &sequences) override;
+
+private:
+  void check(cl_int status, const char *call);
+  void checkBuilt(cl_int status, const char *call, cl_program program);
+  /// Calls a function that returns an object, and its status in a last
+  /// argument.
+  template <typename Create, typename Release, typename... Arguments>
+  Handle create(const char *call, Create make, Release release,
+                Arguments... arguments) {
+    cl_int status = CL_SUCCESS;
+    auto *object = make(arguments..., &status);
+    check(status, call);
+    return own(object, release);
+  }
+  Handle program(const Module &module);
+  Handle build(const Module &module);
+  Handle enqueue(const Launch &launch);
+  Handle owned(cl_event event) {
+    return own(event, XETUNE_SYMBOL(clReleaseEvent));
+  }
+  void await(const Handle &event);
+  cl_ulong timeOf(const Handle &event, cl_profiling_info point);
+
+  cl_device_id device;
+  Handle ownedContext, ownedQueue;
+  cl_context context;
+  cl_command_queue queue;
+};
+
+} // namespace
+
+#define XETUNE_CREATE(name, release, ...)                                      \
+  create(#name, XETUNE_SYMBOL(name), XETUNE_SYMBOL(release), __VA_ARGS__)
+
+void OpenClGpu::check(cl_int status, const char *call) {
+  switch (status) {
+  case CL_SUCCESS:
+    return;
+  // Intel's driver answers so after a hang or a page fault.
+  case CL_OUT_OF_RESOURCES:
+  case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+    fail(Error::Lost, describe(status, call));
+  case CL_INVALID_VALUE:
+  case CL_INVALID_BINARY:
+  case CL_INVALID_KERNEL_NAME:
+  case CL_INVALID_ARG_INDEX:
+  case CL_INVALID_ARG_SIZE:
+  case CL_INVALID_WORK_GROUP_SIZE:
+  case CL_INVALID_PROGRAM_EXECUTABLE:
+  case CL_LINK_PROGRAM_FAILURE:
+    fail(Error::Rejected, describe(status, call));
+  default:
+    fail(Error::Other, describe(status, call));
+  }
+}
+
+void OpenClGpu::checkBuilt(cl_int status, const char *call,
+                           cl_program program) {
+  if (status != CL_BUILD_PROGRAM_FAILURE &&
+      status != CL_COMPILE_PROGRAM_FAILURE)
+    return check(status, call);
+  size_t size = 0;
+  XETUNE_CALL(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG, 0,
+              nullptr, &size);
+  std::vector<char> log(size + 1);
+  XETUNE_CALL(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG,
+              size, log.data(), nullptr);
+  fail(Error::Rejected, describe(status, call) + ": " + log.data());
+}
+
+OpenClGpu::OpenClGpu(cl_device_id device, const GpuInfo &info)
+    : Gpu(info), device(device) {
+  ownedContext = XETUNE_CREATE(clCreateContext, clReleaseContext, nullptr, 1,
+                               &device, nullptr, nullptr);
+  context = cl_context(ownedContext.get());
+  const std::array<cl_queue_properties, 3> timed = {
+      CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+  ownedQueue =
+      XETUNE_CREATE(clCreateCommandQueueWithProperties, clReleaseCommandQueue,
+                    context, device, timed.data());
+  queue = cl_command_queue(ownedQueue.get());
+}
+
+Handle OpenClGpu::program(const Module &module) {
+  const auto *bytes =
+      reinterpret_cast<const unsigned char *>(module.code.data());
+  size_t size = module.code.size();
+  if (module.format == Module::Spirv)
+    return XETUNE_CREATE(clCreateProgramWithIL, clReleaseProgram, context,
+                         bytes, size);
+  return XETUNE_CREATE(clCreateProgramWithBinary, clReleaseProgram, context, 1,
+                       &device, &size, &bytes, nullptr);
+}
+
+Handle OpenClGpu::build(const Module &module) {
+  Handle kernels = program(module);
+  std::array parts = {cl_program(kernels.get()), cl_program()};
+  if (module.library.empty()) {
+    checkBuilt(XETUNE_SYMBOL(clBuildProgram)(parts[0], 1, &device,
+                                             module.buildFlags.c_str(), nullptr,
+                                             nullptr),
+               "clBuildProgram", parts[0]);
+    return kernels;
+  }
+  const char *source = module.library.c_str();
+  Handle library = XETUNE_CREATE(clCreateProgramWithSource, clReleaseProgram,
+                                 context, 1, &source, nullptr);
+  parts[1] = cl_program(library.get());
+  for (cl_program part : parts)
+    checkBuilt(
+        XETUNE_SYMBOL(clCompileProgram)(
+            part, 1, &device,
+            part == parts[0] ? module.buildFlags.c_str() : "-cl-std=CL2.0", 0,
+            nullptr, nullptr, nullptr, nullptr),
+        "clCompileProgram", part);
+  return XETUNE_CREATE(clLinkProgram, clReleaseProgram, context, 1, &device, "",
+                       2, parts.data(), nullptr, nullptr);
+}
+
+std::vector<Kernel> OpenClGpu::load(const Module &module,
+                                    const std::vector<std::string> &kernels) {
+  Handle built = build(module);
+  std::vector<Kernel> loaded;
+  for (const std::string &name : kernels) {
+    loaded.push_back(
+        {.module = built,
+         .handle = XETUNE_CREATE(clCreateKernel, clReleaseKernel,
+                                 cl_program(built.get()), name.c_str())});
+    if (!info.isIntelGpu)
+      continue;
+    cl_ulong spilled = 0;
+    XETUNE_CALL(clGetKernelWorkGroupInfo, cl_kernel(loaded.back().handle.get()),
+                device, CL_KERNEL_SPILL_MEM_SIZE_INTEL, sizeof(spilled),
+                &spilled, nullptr);
+    loaded.back().spillBytes = spilled;
+  }
+  return loaded;
+}
+
+Handle OpenClGpu::allocate(size_t bytes) {
+  cl_mem_flags flags = CL_MEM_READ_WRITE;
+  if (info.isIntelGpu)
+    flags |= kUncompressed |
+             (int64_t(bytes) > info.maxAllocationBytes ? kUnrestrictedSize : 0);
+  return XETUNE_CREATE(clCreateBuffer, clReleaseMemObject, context, flags,
+                       bytes, nullptr);
+}
+
+/// No wait of OpenCL's has a deadline, so this polls until one would not block.
+void OpenClGpu::await(const Handle &event) {
+  auto *awaited = cl_event(event.get());
+  XETUNE_CALL(clFlush, queue);
+  waitUntil([&] {
+    cl_int state = CL_QUEUED;
+    XETUNE_CALL(clGetEventInfo, awaited, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                sizeof(state), &state, nullptr);
+    if (state > CL_COMPLETE)
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    return state <= CL_COMPLETE;
+  });
+  XETUNE_CALL(clWaitForEvents, 1, &awaited);
+}
+
+void OpenClGpu::write(const Handle &memory, std::span<const std::byte> bytes) {
+  cl_event done = nullptr;
+  XETUNE_CALL(clEnqueueWriteBuffer, queue, cl_mem(memory.get()), CL_FALSE, 0,
+              bytes.size(), bytes.data(), 0, nullptr, &done);
+  await(owned(done));
+}
+
+void OpenClGpu::read(const Handle &memory, std::span<std::byte> bytes) {
+  cl_event done = nullptr;
+  XETUNE_CALL(clEnqueueReadBuffer, queue, cl_mem(memory.get()), CL_FALSE, 0,
+              bytes.size(), bytes.data(), 0, nullptr, &done);
+  await(owned(done));
+}
+
+Handle OpenClGpu::enqueue(const Launch &launch) {
+  auto *kernel = cl_kernel(launch.kernel.handle.get());
+  for (cl_uint index = 0; const std::string &argument : launch.arguments)
+    XETUNE_CALL(clSetKernelArg, kernel, index++, argument.size(),
+                argument.data());
+  std::array<size_t, 3> global{};
+  std::array<size_t, 3> local{};
+  for (size_t axis = 0; axis < local.size(); ++axis) {
+    local[axis] = launch.block[axis];
+    global[axis] = launch.grid[axis] * launch.block[axis];
+  }
+  cl_event done = nullptr;
+  XETUNE_CALL(clEnqueueNDRangeKernel, queue, kernel, 3, nullptr, global.data(),
+              local.data(), 0, nullptr, &done);
+  return owned(done);
+}
+
+cl_ulong OpenClGpu::timeOf(const Handle &event, cl_profiling_info point) {
+  cl_ulong nanoseconds = 0;
+  XETUNE_CALL(clGetEventProfilingInfo, cl_event(event.get()), point,
+              sizeof(nanoseconds), &nanoseconds, nullptr);
+  return nanoseconds;
+}
+
+std::vector<double>
+OpenClGpu::run(const std::vector<const Sequence *> &sequences) {
+  std::vector<std::vector<Handle>> events;
+  for (const Sequence *sequence : sequences) {
+    events.emplace_back();
+    for (const Launch &launch : *sequence)
+      events.back().push_back(enqueue(launch));
+  }
+  if (!events.empty())
+    await(events.back().back());
+  std::vector<double> times;
+  for (const std::vector<Handle> &each : events)
+    times.push_back(double(timeOf(each.back(), CL_PROFILING_COMMAND_END) -
+                           timeOf(each.front(), CL_PROFILING_COMMAND_START)) /
+                    1e3);
+  return times;
+}
+
+std::unique_ptr<Gpu> open(cl_device_id device, const GpuInfo &info) {
+  return std::make_unique<OpenClGpu>(device, info);
+}
+
+} // namespace xetune::runtime::opencl
