@@ -33,6 +33,8 @@ struct KernelSource {
   std::vector<Scalar> scalars;
   /// The register mode.
   int64_t grf = 0;
+  /// Whether 32 bits do not reach all of a tensor.
+  bool hasLargeTensor = false;
   /// For a user's own kernel, the file whose lines errors point at.
   std::string file;
 
@@ -41,9 +43,13 @@ struct KernelSource {
     auto found = std::ranges::find(scalars, name, &Scalar::name);
     return found == scalars.end() ? nullptr : &*found;
   }
-  /// What asks a driver or ocloc for the register mode.
+  /// What a driver or ocloc builds it with. The SPIR-V has the register mode
+  /// too, but Intel's compiler unrolls loops further if it is also given the
+  /// flag.
   std::string buildFlags() const {
-    return cat("-cl-intel-", grf, "-GRF-per-thread");
+    return cat("-cl-intel-", grf, "-GRF-per-thread",
+               hasLargeTensor ? " -cl-intel-greater-than-4GB-buffer-required"
+                              : "");
   }
 };
 

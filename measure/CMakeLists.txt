@@ -5,6 +5,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/Statistics.cpp$")
 xetune_library(xetune-measure ${sources})
 target_link_libraries(xetune-measure
-  PUBLIC xetune-codegen xetune-statistics
-  PRIVATE OpenCL::OpenCL TBB::tbb Eigen3::Eigen benchmark::benchmark)
+  PUBLIC xetune-codegen xetune-gpu xetune-statistics
+  PRIVATE TBB::tbb Eigen3::Eigen benchmark::benchmark)
 xetune_precompile(xetune-measure ${XETUNE_COMMON_HEADERS})

@@ -1,7 +1,8 @@
 #include "measure/Device.h"
 
 #include "measure/cpu/CpuDevice.h"
-#include "measure/opencl/OpenClDevice.h"
+#include "measure/gpu/GpuDevice.h"
+#include "measure/gpu/GpuTarget.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -11,25 +12,38 @@ namespace xetune {
 
 DeviceId DeviceInfo::idFor(const Target &target) const {
   DeviceId result = id;
-  if (id.kind == DeviceId::Gpu &&
-      (emulated || !std::ranges::count(target.pciIds, pciId)))
+  if (id.kind == DeviceId::Gpu && !describesGpu(target, details))
     result.kind = DeviceId::Other;
   return result;
 }
 
 const Strings &deviceApis() {
-  static const Strings names = {"opencl"};
+  static const Strings names = [] {
+    Strings all;
+    for (const runtime::Api &api : runtime::apis())
+      all.push_back(api.name);
+    return all;
+  }();
   return names;
 }
 
 std::vector<DeviceInfo> listDevices() {
-  std::vector<DeviceInfo> all = listOpenClDevices();
+  std::vector<DeviceInfo> all = listGpuDevices();
   all.insert(all.begin(), describeCpu());
   return all;
 }
 
+std::optional<Target> findGuessedTarget(const std::string &name) {
+  for (const DeviceInfo &info : listGpuDevices())
+    if (info.isUsableGpu())
+      if (Target target = makeTarget(guessTarget(info.details));
+          target.name == name)
+        return target;
+  return std::nullopt;
+}
+
 std::unique_ptr<Device> openDevice(const std::string &selector) {
-  return selector == "cpu" ? openCpuDevice() : openOpenClDevice(selector);
+  return selector == "cpu" ? openCpuDevice() : openGpuDevice(selector);
 }
 
 void checkFits(const std::vector<Tensor> &tensors, const DeviceInfo &device) {

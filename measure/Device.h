@@ -3,6 +3,7 @@
 
 #include "codegen/Candidate.h"
 #include "measure/Buffer.h"
+#include "runtime/Gpu.h"
 #include "space/DeviceId.h"
 
 #include <set>
@@ -15,13 +16,18 @@ struct DeviceInfo {
   /// Its kind is `Gpu` for every Intel GPU; see `idFor`.
   DeviceId id;
   std::string driver;
-  uint32_t pciId = 0;
   /// Whether our own code stands in for Intel's block I/O and dpas built-ins.
   bool emulated = false;
   int64_t memoryBytes = 0, maxBufferBytes = 0;
   /// Tells a GPU or stack from the others of its model, however a process
   /// numbers them. Empty for a device that is no Intel GPU.
   std::string unit;
+  /// The driver's answers.
+  runtime::GpuInfo details;
+  /// Why xetune cannot use this Intel GPU, if it cannot.
+  std::optional<std::string> refusal;
+
+  bool isUsableGpu() const { return id.kind == DeviceId::Gpu && !refusal; }
 
   /// The device as it judges code for `target`: a GPU's times count for its own
   /// target alone.
@@ -56,6 +62,8 @@ public:
   virtual ~Device() = default;
 
   const DeviceInfo info;
+  /// The seconds for which to wait for the device, each time.
+  virtual void setTimeout(double) {}
   virtual bool runsSamples() const { return false; }
   virtual std::unique_ptr<Program> load(const Candidate &candidate) = 0;
 };
@@ -63,8 +71,12 @@ public:
 /// The APIs through which drivers are reached, as `--device` calls them.
 const Strings &deviceApis();
 
-/// The built-in device, then each device of a driver that can load SPIR-V.
+/// The built-in device, then the devices of each API, with the usable GPUs
+/// first.
 std::vector<DeviceInfo> listDevices();
+
+/// The target of this name that was guessed for a GPU of this machine, if any.
+std::optional<Target> findGuessedTarget(const std::string &name);
 
 /// Takes a `DeviceInfo::selector`.
 std::unique_ptr<Device> openDevice(const std::string &selector);

@@ -72,6 +72,21 @@ Buffer &Verifier::supply(const std::string &name) {
   throw InputError(unknownName("input", name, names));
 }
 
+Buffers &Verifier::timingBuffers() {
+  // The random set has full significands, but only 8 bits in an i32.
+  auto isNarrowed = [](const Buffer &buffer) {
+    return buffer.tensor().type == ElementType::I32 &&
+           buffer.tensor().access != Access::Write;
+  };
+  if (!random.given.empty() || std::ranges::none_of(random.buffers, isNarrowed))
+    return random.buffers;
+  for (size_t i = timed.size(); i < random.buffers.size(); ++i)
+    timed.push_back((isNarrowed(random.buffers[i]) ? wide.front() : random)
+                        .buffers[i]
+                        .clone());
+  return timed;
+}
+
 /// Nothing that an earlier run left may pass for this one's result.
 void Verifier::resetOutputs(Inputs &inputs) {
   for (Buffer &buffer : inputs.buffers) {

@@ -27,6 +27,10 @@ public:
   /// The random inputs, and the outputs that the last run made of them.
   Buffers &buffers() { return random.buffers; }
 
+  /// The inputs to time a kernel on. As many of their bits as may be are
+  /// random, since a GPU may compress the rest.
+  Buffers &timingBuffers();
+
 private:
   struct Inputs {
     Buffer::Fill fill;
@@ -47,6 +51,7 @@ private:
   uint64_t seed;
   Inputs integers, random;
   std::vector<Inputs> wide;
+  Buffers timed;
   bool whole = false;
 };
 

@@ -19,6 +19,9 @@ const char *brokenSurfaceRule(const Surface &surface) {
     return "there must be from 1 to 2^24 rows";
   if (surface.pitch < surface.width || surface.pitch % 16 != 0)
     return "the pitch must be a multiple of 16 bytes, and at least a row";
+  // The extension states no limit, but the message's field has 24 bits.
+  if (surface.pitch > kLimit)
+    return "the pitch must be at most 2^24 bytes";
   return nullptr;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 
 namespace xetune {
 
@@ -25,7 +26,21 @@ struct DeviceId {
   const char *source() const {
     return kind == Model ? "estimated" : "measured";
   }
-  auto operator<=>(const DeviceId &) const = default;
+  /// The name without the API's, for a GPU: it is one device under each API.
+  std::string_view ownName() const {
+    return std::string_view(name).substr(kind == Gpu ? name.find(':') + 1 : 0);
+  }
+  std::string_view api() const {
+    return std::string_view(name).substr(0, name.find(':'));
+  }
+  std::strong_ordering operator<=>(const DeviceId &other) const {
+    return std::tuple(kind, ownName(), std::string_view(identity)) <=>
+           std::tuple(other.kind, other.ownName(),
+                      std::string_view(other.identity));
+  }
+  bool operator==(const DeviceId &other) const {
+    return std::is_eq(*this <=> other);
+  }
 };
 
 inline DeviceId modelDevice() { return {DeviceId::Model, "model", ""}; }

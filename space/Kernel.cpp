@@ -12,6 +12,10 @@ size_t PointHash::operator()(const Point &point) const {
       {reinterpret_cast<const char *>(point.data()), sizeof(Point)});
 }
 
+double Kernel::arithmeticBoundUs(const Point &) const {
+  return operations() * 1e6 / target.peakOps(byteSize(tensors().front().type));
+}
+
 double Kernel::bytesRead() const {
   double bytes = 0;
   for (const Tensor &tensor : tensors())

@@ -84,6 +84,8 @@ public:
   virtual std::vector<Tensor> tensors() const = 0;
   /// The useful arithmetic operations, without padding.
   virtual double operations() const = 0;
+  /// The least time that a config's arithmetic takes at the target's peak.
+  virtual double arithmeticBoundUs(const Point &) const;
   /// The bytes that any kernel must read: by default, all of every input.
   virtual double bytesRead() const;
   virtual std::map<std::string, Layout> layouts(const Point &) const = 0;

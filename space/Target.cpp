@@ -48,6 +48,14 @@ static int64_t wholeNumber(const std::string &key, const std::string &text,
   return int64_t(value);
 }
 
+static bool flag(const TargetFields &fields, const std::string &key) {
+  std::string text = lowercase(fields.at(key));
+  if (text != "true" && text != "false")
+    throw InputError(cat("'", key, "' must be true or false, not '", text, "'"),
+                     key);
+  return text == "true";
+}
+
 static std::vector<int32_t> parseRegisterModes(std::string text,
                                                int64_t registersPerEngine) {
   const std::string key = "register_modes";
@@ -76,21 +84,32 @@ static std::vector<uint32_t> parsePciIds(std::string text) {
   return ids;
 }
 
-/// A file that names none gets the one whose chip starts its `ocloc_device`, or
-/// else that of the default target.
-static const TargetFields &builtInArchitecture(const TargetFields &fields) {
+static const std::vector<TargetFields> &architectureFiles() {
   static const std::vector<TargetFields> all = {
 #include "space/Architectures.inc"
   };
+  return all;
+}
+
+static const std::vector<TargetFields> &targetFiles() {
+  static const std::vector<TargetFields> all = {
+#include "space/Targets.inc"
+  };
+  return all;
+}
+
+/// A file that names none gets the one whose `die` starts its `ocloc_device`,
+/// or else that of the default target.
+static const TargetFields &builtInArchitecture(const TargetFields &fields) {
   std::string name;
   if (auto named = fields.find("architecture"); named != fields.end())
     name = lowercase(named->second);
   auto die = fields.find("ocloc_device");
   std::vector<std::string> names;
-  for (const TargetFields &each : all) {
+  for (const TargetFields &each : architectureFiles()) {
     names.push_back(each.at("architecture"));
     if (name.empty()
-            ? die != fields.end() && die->second.starts_with(each.at("chip"))
+            ? die != fields.end() && die->second.starts_with(each.at("die"))
             : name == names.back())
       return each;
   }
@@ -133,9 +152,10 @@ Target makeTarget(TargetFields fields) {
       {"launch_us", &Target::launchUs}};
   const TargetFields &inherited = builtInArchitecture(fields);
   fields.insert(inherited.begin(), inherited.end());
+  fields.emplace("guessed", "false");
 
   std::vector<std::string> keys = {"name", "description", "pci_ids",
-                                   "ocloc_device"};
+                                   "ocloc_device", "guessed"};
   for (const auto &[key, text] : inherited)
     keys.push_back(key);
   for (const auto &[key, member] : numbers)
@@ -153,7 +173,10 @@ Target makeTarget(TargetFields fields) {
                 .oclocDevice = fields.at("ocloc_device"),
                 .pciIds = parsePciIds(fields.at("pci_ids")),
                 .architecture = {.name = inherited.at("architecture"),
-                                 .chip = fields.at("chip")}};
+                                 .chip = fields.at("chip"),
+                                 .checksBoundsByWord =
+                                     flag(fields, "checks_bounds_by_word")},
+                .isGuessed = flag(fields, "guessed")};
   Architecture &architecture = target.architecture;
   for (const auto &[key, member, least] : limits)
     architecture.*member = wholeNumber(key, fields.at(key), least);
@@ -164,12 +187,17 @@ Target makeTarget(TargetFields fields) {
   return target;
 }
 
+TargetFields nearestTargetFields(uint32_t major) {
+  return std::ranges::max(targetFiles(), {}, [&](const TargetFields &fields) {
+    int64_t own = std::stoll(builtInArchitecture(fields).at("ip_version"));
+    return own <= major ? own : -own;
+  });
+}
+
 const std::vector<Target> &builtInTargets() {
   static const std::vector<Target> targets = [] {
     std::vector<Target> all;
-    for (const TargetFields &fields : std::initializer_list<TargetFields>{
-#include "space/Targets.inc"
-         })
+    for (const TargetFields &fields : targetFiles())
       all.push_back(makeTarget(fields));
     return all;
   }();

@@ -24,6 +24,9 @@ struct Architecture {
   int64_t enginesPerCore, registersPerEngine, maxWorkgroupLanes, slmKb;
   /// The largest block message, and the largest scattered one.
   int64_t blockRows, blockRowBytes, scatteredBytes;
+  /// Whether block messages check their bounds by 32-bit word. A transforming
+  /// load then spoils the last rows of a matrix, unless they fill such a word.
+  bool checksBoundsByWord;
 
   int32_t fewestRegisters() const { return registerModes.front(); }
   int32_t mostRegisters() const { return registerModes.back(); }
@@ -38,6 +41,11 @@ struct Architecture {
 
   /// Whether the GPU has this message, and a built-in reaches it.
   bool has(const BlockMessage &message) const;
+  /// Whether the message reads a matrix of this many rows correctly.
+  bool suitsHeight(const BlockMessage &message, int64_t rows) const {
+    return !checksBoundsByWord || message.op != BlockOp::ReadTransform ||
+           rows * message.bits % 32 == 0;
+  }
   /// Whether one message moves the tile, with the lane mapping of `messageFor`.
   bool moves(BlockOp op, int64_t bits, int64_t rows, int64_t columns) const;
 
@@ -51,6 +59,8 @@ struct Target {
   double xeCores, clockMhz, dpasOpsPerClock, memoryGbPerS, memoryGb, l2Mb;
   double dpasEfficiency, memoryEfficiency, l1BytesPerClock, l2BytesPerClock;
   double messageClocks, l1LatencyNs, l2LatencyNs, memoryLatencyNs, launchUs;
+  /// Whether the peaks are guesses, so that a time beyond them is no error.
+  bool isGuessed;
 
   /// Operations per second on inputs of `elementBytes` bytes.
   double peakOps(int64_t elementBytes) const {
@@ -65,6 +75,11 @@ using TargetFields = std::map<std::string, std::string>;
 
 /// Keys that `fields` leaves out come from its built-in architecture.
 Target makeTarget(TargetFields fields);
+
+/// The fields of a built-in target to start from, for a GPU whose IP version
+/// starts with `major`: the first one of the newest architecture that is no
+/// newer.
+TargetFields nearestTargetFields(uint32_t major);
 
 const std::vector<Target> &builtInTargets();
 const Target &findTarget(const std::string &name);

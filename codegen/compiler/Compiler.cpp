@@ -1,6 +1,7 @@
 #include "codegen/compiler/Compiler.h"
 
 #include "codegen/compiler/Builtins.h"
+#include "codegen/compiler/intel/RegisterMode.h"
 #include "codegen/kernels/Generate.h"
 #include "space/Error.h"
 #include "space/Rules.h"
@@ -44,18 +45,22 @@ Candidate Compiler::compile(const Kernel &kernel, const Point &point) {
 Candidate Compiler::compile(KernelSource source, const Target &target) {
   Candidate candidate{.source = std::move(source),
                       .architecture = target.architecture};
+  const Architecture &architecture = target.architecture;
   const std::string &version = builtInTools().at("lowering");
-  Strings modules =
-      cache.getOrMake({version, builtInTools().at("llvm"),
-                       candidate.source.xegpu, candidate.source.file},
-                      [&] {
-                        if (!lowering)
-                          lowering.emplace(timeout);
-                        LoweredModule lowered = lowering->lower(
-                            candidate.source.xegpu, candidate.source.file);
-                        return Strings{lowered.bitcode, lowered.spirv};
-                      });
-  candidate.lowered = {modules[0], modules[1]};
+  Strings modules = cache.getOrMake(
+      {version, builtInTools().at("llvm"), candidate.source.xegpu,
+       candidate.source.file, cat(int(architecture.checksBoundsByWord))},
+      [&] {
+        if (!lowering)
+          lowering.emplace(timeout);
+        LoweredModule lowered = lowering->lower(
+            candidate.source.xegpu, architecture, candidate.source.file);
+        return Strings{lowered.bitcode, lowered.spirv};
+      });
+  candidate.lowered = {
+      .bitcode = modules[0],
+      .spirv = withThreadsPerEngine(
+          modules[1], architecture.registersPerEngine / candidate.source.grf)};
   checkArchitecture(candidate);
   candidate.hash = hashOf(candidate);
   if (!ocloc)

@@ -95,6 +95,7 @@ static void addLaneLowering(OpPassManager &pm) {
   pm.addPass(createMergeBlockLoadsPass());
   pm.addPass(createPairPrefetchesPass());
   pm.addPass(createGatherIllegalBlocksPass());
+  pm.addPass(createAvoidPartialTransformsPass());
   pm.addPass(createSplitMatrixAccessPass());
   pm.addPass(createPlainAccessPass());
   pm.addPass(createExpandReductionsPass());
@@ -168,6 +169,7 @@ Lowering::Lowering(double timeout)
 Lowering::~Lowering() = default;
 
 LoweredModule Lowering::lower(const std::string &xegpu,
+                              const Architecture &architecture,
                               const std::string &file) {
   FirstError error(state->context, file);
   auto check = [&](bool succeeded) {
@@ -186,6 +188,9 @@ LoweredModule Lowering::lower(const std::string &xegpu,
     module.setTargetsAttr(ArrayAttr::get(
         &state->context, {xevm::XeVMTargetAttr::get(&state->context)}));
   }
+  if (architecture.checksBoundsByWord)
+    module->setDiscardableAttr(kBoundsByWordAttribute,
+                               UnitAttr::get(&state->context));
   check(succeeded(state->preparation.run(module)) &&
         succeeded(state->distribute(module)) &&
         succeeded(state->laneLowering.run(module)));

@@ -17,7 +17,9 @@ public:
   /// Throws `CandidateError` if the IR does not lower or fails a gate. LLVM may
   /// also end the process, so the tuner calls this in a worker.
   /// With the name of a user's `file`, errors and the bitcode keep its lines.
-  LoweredModule lower(const std::string &xegpu, const std::string &file = "");
+  LoweredModule lower(const std::string &xegpu,
+                      const Architecture &architecture,
+                      const std::string &file = "");
 
 private:
   struct State;

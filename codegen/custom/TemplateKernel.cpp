@@ -277,6 +277,12 @@ double TemplateKernel::operations() const {
   return operationCount.emplace(1);
 }
 
+/// Neither another config's count nor the user's says what this one executes.
+double TemplateKernel::arithmeticBoundUs(const Point &point) const {
+  const Instance &own = instance(point);
+  return own.operations * 1e6 / target.peakOps(own.dpasElementBytes);
+}
+
 std::map<std::string, Layout>
 TemplateKernel::layouts(const Point &point) const {
   return instance(point).layouts;

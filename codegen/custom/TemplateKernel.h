@@ -20,6 +20,7 @@ public:
 
   std::vector<Tensor> tensors() const override { return signature.tensors; }
   double operations() const override;
+  double arithmeticBoundUs(const Point &point) const override;
   std::map<std::string, Layout> layouts(const Point &point) const override;
   Estimate estimate(const Point &point,
                     const BinaryInfo *binary) const override;

@@ -14,7 +14,11 @@ KernelSource generate(const Kernel &kernel, const Point &point) {
 #define XETUNE_FAMILY(id) {id##Family().name, id##Source},
 #include "space/Families.inc"
   };
-  return generators.at(kernel.problem.kernel)(kernel, point);
+  KernelSource source = generators.at(kernel.problem.kernel)(kernel, point);
+  for (const std::vector<Tensor> &tensors : {kernel.tensors(), source.scratch})
+    for (const Tensor &tensor : tensors)
+      source.hasLargeTensor |= tensor.bytes() > int64_t{UINT32_MAX};
+  return source;
 }
 
 } // namespace xetune

@@ -1,6 +1,8 @@
 # docs/targets.md gives each key's meaning and source.
 architecture: xe-hpc
 chip: pvc
+die: pvc
+ip_version: 12
 register_modes: [128, 256]
 engines_per_core: 8
 registers_per_engine: 1024
@@ -9,3 +11,4 @@ slm_kb: 128
 block_rows: 32
 block_row_bytes: 64
 scattered_bytes: 512
+checks_bounds_by_word: true

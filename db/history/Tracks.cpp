@@ -3,6 +3,7 @@
 #include "db/encoding/Json.h"
 #include "db/history/Revisions.h"
 #include "db/history/Statistics.h"
+#include "db/storage/Columns.h"
 #include "db/storage/Database.h"
 #include "space/Sources.h"
 #include "space/Text.h"
@@ -66,8 +67,12 @@ public:
     if (auto found = known.find(text); found != known.end())
       return found->second;
     try {
-      auto value = std::make_shared<const T>(Json::parse(text).get<T>());
-      return known.emplace(text, std::move(value)).first->second;
+      T value = Json::parse(text).get<T>();
+      // A change of API shows as one of the driver's version.
+      if constexpr (std::is_same_v<T, Tools>)
+        value.erase(kDeviceNameTool);
+      return known.emplace(text, std::make_shared<const T>(std::move(value)))
+          .first->second;
     } catch (const Json::exception &error) {
       damaged(error.what());
     }

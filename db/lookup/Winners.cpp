@@ -46,6 +46,9 @@ std::vector<Winner> Winners::of(const Problem &problem,
     auto text = [&](int column) { return std::string(row.text(column)); };
     DeviceId device{
         .kind = parseDeviceKind(text(0)), .name = text(1), .identity = text(2)};
+    if (auto name = tools->second->find(kDeviceNameTool);
+        name != tools->second->end())
+      device.name = name->second;
     all.push_back({.series = {.problem = problem,
                               .target = target,
                               .device = device,

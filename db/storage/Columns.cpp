@@ -52,19 +52,26 @@ std::string selectTrials(std::string_view extra, std::string_view rest) {
       extra, " FROM ", rest);
 }
 
+void takeDeviceName(Tools &tools, DeviceId &device) {
+  if (auto name = tools.extract(kDeviceNameTool))
+    device.name = name.mapped();
+}
+
 Trial readTrial(const Series &series, const Rows &row) {
   auto text = [&](int column) { return std::string(row.text(column)); };
-  return {series,
-          parsed<Config>(row, 0),
-          parseStatus(text(1)),
-          text(2),
-          row.real(3),
-          parsed<std::vector<double>>(row, 4),
-          text(5),
-          text(6),
-          parsed<std::optional<BinaryInfo>>(row, 7),
-          parsed<Tools>(row, 8),
-          text(9)};
+  Trial trial{.series = series,
+              .config = parsed<Config>(row, 0),
+              .status = parseStatus(text(1)),
+              .reason = text(2),
+              .timeUs = row.real(3),
+              .samplesUs = parsed<std::vector<double>>(row, 4),
+              .verification = text(5),
+              .binaryHash = text(6),
+              .binary = parsed<std::optional<BinaryInfo>>(row, 7),
+              .tools = parsed<Tools>(row, 8),
+              .recorded = text(9)};
+  takeDeviceName(trial.tools, trial.series.device);
+  return trial;
 }
 
 } // namespace xetune

@@ -29,6 +29,12 @@ Config parsed(const Rows &row, int column);
 std::string selectTrials(std::string_view extra, std::string_view rest);
 constexpr int kExtraColumn = 10;
 
+/// A GPU's series holds the records of every API. So each of them keeps the
+/// name that it gave the device among its stored tools, under this key.
+constexpr const char *kDeviceNameTool = "device name";
+/// Moves that name, if there is one, from `tools` to `device`.
+void takeDeviceName(Tools &tools, DeviceId &device);
+
 Trial readTrial(const Series &series, const Rows &row);
 
 } // namespace xetune

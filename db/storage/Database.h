@@ -75,7 +75,7 @@ private:
   int64_t findSeries(const Series &series);
   Series seriesAt(int64_t id);
   int64_t addSeries(const Series &series);
-  int64_t addToolset(const Tools &tools);
+  int64_t addToolset(Tools tools, const DeviceId &device);
   template <typename... Extra>
   bool insertTrial(std::string_view sql, const Trial &trial,
                    const std::string &config, const Extra &...extra);

@@ -38,13 +38,21 @@ static std::vector<Series> readAllSeries(Rows rows) {
 int64_t Database::findSeries(const Series &series) {
   if (lastSeries && lastSeries->first == series)
     return lastSeries->second;
-  Rows row = connection.query("SELECT id FROM series WHERE problem = ? AND "
-                              "target = ? AND device_kind = ?"
-                              " AND device = ? AND device_id = ? AND cache = ?",
-                              dump(series.problem), series.target,
-                              toString(series.device.kind), series.device.name,
-                              series.device.identity, toString(series.cache));
-  return row.next() ? lastSeries.emplace(series, row.integer(0)).second : 0;
+  int64_t found = 0;
+  // A GPU's name starts with that of an API, which does not count.
+  for (Rows row = connection.query(
+           "SELECT id, device FROM series WHERE problem = ? AND target = ?"
+           " AND device_kind = ? AND device_id = ? AND cache = ?",
+           dump(series.problem), series.target, toString(series.device.kind),
+           series.device.identity, toString(series.cache));
+       row.next();) {
+    Series stored = series;
+    stored.device.name = row.text(1);
+    if (stored.device == series.device &&
+        (!found || stored.device.name == series.device.name))
+      found = lastSeries.emplace(std::move(stored), row.integer(0)).second;
+  }
+  return found;
 }
 
 Series Database::seriesAt(int64_t id) {
@@ -123,9 +131,14 @@ std::vector<Comparison> Database::comparisons(const Series &series) {
                        " WHERE series = ? ORDER BY recorded, entrants",
                        findSeries(series));
   std::vector<Comparison> all;
-  while (rows.next())
-    all.push_back({series, parsed<std::vector<Comparison::Entrant>>(rows, 0),
-                   parsed<Tools>(rows, 1), std::string(rows.text(2))});
+  while (rows.next()) {
+    Comparison &comparison = all.emplace_back(Comparison{
+        .series = series,
+        .entrants = parsed<std::vector<Comparison::Entrant>>(rows, 0),
+        .tools = parsed<Tools>(rows, 1),
+        .recorded = std::string(rows.text(2))});
+    takeDeviceName(comparison.tools, comparison.series.device);
+  }
   return all;
 }
 

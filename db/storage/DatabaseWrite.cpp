@@ -1,4 +1,4 @@
-#include "db/encoding/Json.h"
+#include "db/storage/Columns.h"
 #include "db/storage/Database.h"
 #include "db/storage/Schema.h"
 #include "db/storage/Similarity.h"
@@ -56,7 +56,9 @@ int64_t Database::addSeries(const Series &series) {
   return findSeries(series);
 }
 
-int64_t Database::addToolset(const Tools &tools) {
+int64_t Database::addToolset(Tools tools, const DeviceId &device) {
+  if (device.kind == DeviceId::Gpu)
+    tools[kDeviceNameTool] = device.name;
   if (lastToolset && lastToolset->first == tools)
     return lastToolset->second;
   std::string text = dump(tools);
@@ -69,11 +71,11 @@ int64_t Database::addToolset(const Tools &tools) {
 template <typename... Extra>
 bool Database::insertTrial(std::string_view sql, const Trial &trial,
                            const std::string &config, const Extra &...extra) {
-  return connection.execute(sql, addSeries(trial.series), config,
-                            trial.recorded, addToolset(trial.tools),
-                            toString(trial.status), trial.reason, trial.timeUs,
-                            dump(trial.samplesUs), trial.verification,
-                            trial.binaryHash, dump(trial.binary), extra...);
+  return connection.execute(
+      sql, addSeries(trial.series), config, trial.recorded,
+      addToolset(trial.tools, trial.series.device), toString(trial.status),
+      trial.reason, trial.timeUs, dump(trial.samplesUs), trial.verification,
+      trial.binaryHash, dump(trial.binary), extra...);
 }
 
 /// Deriving a winner sorts the whole series, which is too slow for each of many
@@ -114,7 +116,8 @@ bool Database::insert(const Comparison &comparison) {
   return connection.execute(
       "INSERT OR IGNORE INTO comparisons VALUES (NULL, ?, ?, ?, ?)",
       addSeries(comparison.series), comparison.recorded,
-      addToolset(comparison.tools), dump(comparison.entrants));
+      addToolset(comparison.tools, comparison.series.device),
+      dump(comparison.entrants));
 }
 
 bool Database::insert(const Acceptance &acceptance) {

@@ -3,6 +3,8 @@
 #include "measure/cpu/Jit.h"
 #include "measure/cpu/Timing.h"
 #include "measure/cpu/Workgroup.h"
+#include "space/Error.h"
+#include "space/Rules.h"
 
 #include "llvm/IR/Module.h"
 
@@ -18,16 +20,21 @@ public:
   /// Lane code only moves values between built-ins, so optimizing it would cost
   /// more time than it saves.
   explicit CpuProgram(const Candidate &candidate)
-      : source(candidate.source),
+      : source(candidate.source), architecture(candidate.architecture),
         jit(candidate.lowered.bitcode, /*optimize=*/false,
             [&](llvm::Module &module) {
               for (const Launch &launch : candidate.source.launches)
                 steps.push_back({.launch = launch,
+                                 .architecture = &architecture,
                                  .kernel = makeResumable(
                                      *module.getFunction(launch.kernel))});
             }) {
-    for (LoadedLaunch &step : steps)
+    for (LoadedLaunch &step : steps) {
+      if (std::string why;
+          !fitsSlm(architecture, step.kernel.sharedBytes, &why))
+        throw CandidateError(Status::CompileError, why);
       step.code = jit.find<ResumableKernel>(step.launch.kernel);
+    }
     for (const Tensor &tensor : candidate.source.scratch)
       scratch.emplace_back(tensor);
   }
@@ -71,6 +78,7 @@ private:
   }
 
   KernelSource source;
+  Architecture architecture;
   std::vector<LoadedLaunch> steps;
   Jit jit;
   Buffers scratch;

@@ -82,6 +82,9 @@ void SubgroupRunner::send(const BlockMessage &message,
           brokenSurfaceRule({at.base, at.width, at.height, at.pitch}))
     fail(cat("block I/O with width ", at.width, ", height ", at.height,
              " and pitch ", at.pitch, ", but ", rule));
+  if (!loaded.architecture->suitsHeight(message, at.height))
+    fail(cat("a transforming load of a matrix of ", at.height,
+             " rows, which end inside a 32-bit word"));
   if (at.x * message.bits % 32 != 0)
     fail(cat("a block starts at column ", at.x, ", inside a 32-bit word"));
   if (!covers(at.base, int64_t{at.pitch} * (at.height - 1) + at.width,

@@ -17,6 +17,7 @@ struct Region {
 /// A launch, ready to run.
 struct LoadedLaunch {
   Launch launch;
+  const Architecture *architecture;
   PhasedKernel kernel;
   ResumableKernel *code = nullptr;
   std::vector<Region> regions;

@@ -55,6 +55,11 @@ int forEachConfig(
 void printDeviceNote(const Evaluator &evaluator, const Run &run,
                      const Target &target) {
   DeviceId device = evaluator.device.idFor(target);
+  for (const std::string &reason : evaluator.device.passedOver)
+    note(reason);
+  if (target.isGuessed)
+    note(cat("the figures of the target ", target.name,
+             " are partly guessed, so its estimates are rough"));
   if (device.kind == DeviceId::Gpu)
     note(cat("measuring on ", device.name, " (", target.name, ")"));
   else if (device.kind == DeviceId::Model)
@@ -62,7 +67,9 @@ void printDeviceNote(const Evaluator &evaluator, const Run &run,
              "; no time below is a measurement"));
   else
     note(cat(run.device == "auto" && device.kind == DeviceId::Cpu
-                 ? "no Intel GPU found, so measuring on "
+                 ? cat("no ",
+                       evaluator.device.passedOver.empty() ? "" : "usable ",
+                       "Intel GPU found, so measuring on ")
                  : "measuring on ",
              device.name, "; these times do not count for the ", target.name));
   if (!evaluator.ocloc)

@@ -43,7 +43,7 @@ Run RunOptions::load() const {
                      "'{kernel: matmul, m: 512, n: 512, k: 512}'");
   Run run = problem ? Run{parseProblems(*problem)} : loadRunFile(file);
   if (target)
-    run.target = loadTarget(*target);
+    run.target = resolveTarget(*target);
   if (device)
     run.device = parseDevice(*device);
   if (strategy)

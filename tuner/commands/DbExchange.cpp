@@ -12,7 +12,7 @@ namespace xetune {
 
 /// The name that records have for a built-in target or a target file.
 static std::string targetName(const std::string &nameOrPath) {
-  return loadTarget(nameOrPath).name;
+  return resolveTarget(nameOrPath).name;
 }
 
 static bool isSameFile(const std::string &a, const std::string &b) {

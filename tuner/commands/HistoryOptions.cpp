@@ -9,7 +9,7 @@ namespace xetune {
 static Run loadWithoutProblems(const RunOptions &options) {
   Run run;
   if (options.target)
-    run.target = loadTarget(*options.target);
+    run.target = resolveTarget(*options.target);
   if (options.device)
     run.device = parseDevice(*options.device);
   if (options.cache)

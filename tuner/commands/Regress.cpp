@@ -23,9 +23,15 @@ static std::string deviceName(const std::string &device) {
 static SeriesFilter filterOf(const HistoryScope &scope) {
   std::string device = scope.device ? lowercase(deviceName(*scope.device)) : "";
   return [&scope, device](const Series &series) {
-    std::string name = lowercase(series.device.name);
-    return scope.includes(series) &&
-           (device.empty() || name == device || name.starts_with(device + ":"));
+    DeviceId own = series.device;
+    own.name = lowercase(own.name);
+    DeviceId named = own;
+    named.name = device;
+    // A GPU's history is one, whichever API is named.
+    bool isApi = own.kind == DeviceId::Gpu
+                     ? std::ranges::count(deviceApis(), device) > 0
+                     : own.api() == device;
+    return scope.includes(series) && (device.empty() || isApi || own == named);
   };
 }
 

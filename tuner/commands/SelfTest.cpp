@@ -1,5 +1,7 @@
 #include "tuner/commands/SelfTest.h"
 
+#include "codegen/custom/Probes.h"
+#include "codegen/system/Files.h"
 #include "space/Explain.h"
 #include "space/Text.h"
 #include "tuner/commands/Output.h"
@@ -9,13 +11,13 @@
 namespace xetune {
 
 /// A failure of the machine is part of the report too.
-static Json tryKernel(Evaluator &evaluator, const Kernel &kernel) {
-  constexpr size_t kSamples = 5;
+static Json tryKernel(Evaluator &evaluator, const Kernel &kernel,
+                      size_t samples) {
   Point point = defaultConfig(kernel);
   Json line;
   try {
     checkFits(kernel.tensors(), evaluator.device.info);
-    line = evaluator.evaluate(kernel, point, CacheMode::Cold, kSamples);
+    line = evaluator.evaluate(kernel, point, CacheMode::Cold, samples);
   } catch (const MachineError &error) {
     line = evaluator.startTrial(kernel, point, CacheMode::Cold);
     line.update(Json{{"status", "machine_error"}, {"reason", error.what()}});
@@ -24,87 +26,134 @@ static Json tryKernel(Evaluator &evaluator, const Kernel &kernel) {
   line.update(Json{{"selector", evaluator.device.info.selector},
                    {"verified", passed},
                    {"fraction_of_peak", nullptr}});
-  if (passed && evaluator.device.idFor(kernel.target).kind == DeviceId::Gpu)
+  if (passed && samples > 0 &&
+      evaluator.device.idFor(kernel.target).kind == DeviceId::Gpu)
     line["fraction_of_peak"] =
-        peakTimeUs(kernel) / line.at("time_us").get<double>();
+        peakTimeUs(kernel, point) / line.at("time_us").get<double>();
   return line;
 }
 
-static Strings rowOf(const Kernel &kernel, const Json &line) {
+static Strings rowOf(const std::string &name, const Json &line) {
   const Json &share = line.at("fraction_of_peak");
-  return {describe(kernel.problem), line.at("status"),
+  return {name, line.at("status"),
           formatTime(line.value("time_us", std::optional<double>())),
           share.is_null() ? "-"
                           : fmt::format("{:.0f}%", 100 * share.get<double>()),
           line.value("verification", "")};
 }
 
-static int testDevice(const DeviceChoice &choice, const Target &target,
-                      const Strings &families, bool quick, bool json) {
-  Evaluator evaluator(choice, ownWorkers(0, RunOptions().timeout));
+/// Why a kernel failed, and how to repeat that.
+static std::string describeFailure(const Json &line,
+                                   const std::string &reportFile) {
+  std::string command =
+      cat("\n  xetune run --device ", line.at("selector").get<std::string>(),
+          " --target ", line.at("target").get<std::string>(), " --problem ");
+  std::string reason = line.at("reason");
+  if (!line.contains("probe"))
+    return cat("\n", line.at("problem").at("kernel").get<std::string>(), ": ",
+               reason, command, shellQuote(dump(line.at("problem"))),
+               " --config ", shellQuote(dump(line.at("config"))));
+  std::string name = line.at("probe");
+  return cat("\n", name, ": xetune assumes that ",
+             line.at("assumption").get<std::string>(), ".\n  ", reason, command,
+             "\"$(jq -c 'first(.results[] | select(.probe == \"", name,
+             "\")).problem' ", shellQuote(reportFile), ")\"");
+}
+
+std::vector<Json> SelfTest::testDevice(const DeviceChoice &choice,
+                                       const Target &target, bool json) const {
+  // A known-good kernel would fail too where an assumption does, and hide
+  // which.
+  EvaluatorOptions options = ownWorkers(0, RunOptions().timeout);
+  Evaluator evaluator(choice, options);
+  options.checksMachine = false;
+  Evaluator prober(choice, options);
+
   bool isTarget = choice.idFor(target).kind == DeviceId::Gpu;
-  int exitCode = Success;
+  std::vector<Json> lines;
   std::vector<Strings> table = {
       {"problem", "status", "time", "of peak", "verified on"}};
-  Strings failures;
-  for (const std::string &family : families) {
+  auto record = [&](const std::string &name, const Json &line) {
+    if (json)
+      printJson(line);
+    lines.push_back(line);
+    table.push_back(rowOf(name, line));
+  };
+  // The CPU would only agree with itself.
+  if (kernels.empty() && choice.info.id.kind != DeviceId::Cpu)
+    for (const Probe &probe : probesFor(target.architecture)) {
+      note(cat("probing ", probe.name, " on ", choice.info.selector));
+      Json line = tryKernel(prober, *bindKernel(probe.problem, target), 0);
+      line.update(
+          Json{{"probe", probe.name}, {"assumption", probe.assumption}});
+      record("probe " + probe.name, line);
+    }
+  for (const std::string &family :
+       kernels.empty() ? selfTestFamilies() : kernels) {
+    constexpr size_t kSamples = 5;
     note(cat("trying ", family, " on ", choice.info.selector));
     auto kernel =
         bindKernel(selfTestProblem(family, isTarget && !quick), target);
-    Json line = tryKernel(evaluator, *kernel);
-    if (json)
-      printJson(line);
-    table.push_back(rowOf(*kernel, line));
-    if (line.at("verified"))
-      continue;
-    exitCode = std::max<int>(exitCode, line.at("status") == "machine_error"
-                                           ? MachineFailure
-                                           : NegativeAnswer);
-    failures.push_back(
-        cat("\n", family, ": ", line.at("reason").get<std::string>(),
-            "\n  xetune run --device ", choice.info.selector, " --target ",
-            target.name, " --problem ", shellQuote(dump(line.at("problem"))),
-            " --config ", shellQuote(dump(line.at("config")))));
+    record(describe(kernel->problem), tryKernel(evaluator, *kernel, kSamples));
   }
   if (json)
-    return exitCode;
+    return lines;
+
   printLine(cat("\nMeasured on ", choice.info.selector,
                 isTarget ? cat(", a ", target.name,
                                ", with untuned configs and a cold cache:")
                          : cat(", which is no ", target.name,
                                "; the times say nothing about that GPU:")));
   printTable(table);
-  std::ranges::for_each(failures, printLine);
-  printLine(cat("\n", families.size() - failures.size(), " of ",
-                families.size(), " passed"));
-  return exitCode;
+  size_t passed = 0;
+  for (const Json &line : lines)
+    if (line.at("verified"))
+      ++passed;
+    else
+      printLine(describeFailure(line, reportFile));
+  printLine(cat("\n", passed, " of ", lines.size(), " passed"));
+  return lines;
 }
 
 void SelfTest::define(CLI::App &app, CLI::Option *flag) {
   for (CLI::Option *option :
        {app.add_option("--device", device, deviceHelp("auto, gpu, cpu")),
         app.add_option("--target", target, "In place of the GPU's own"),
-        app.add_option("--kernel", kernels, "Only these families"),
-        app.add_flag("--quick", quick, "Small problems, also on a GPU")})
+        app.add_option("--kernel", kernels,
+                       "Only these families, and no probes"),
+        app.add_flag("--quick", quick, "Small problems, also on a GPU"),
+        app.add_option("--report", reportFile, "Where to write the report")})
     option->needs(flag);
 }
 
-int SelfTest::run(bool json) const {
+int SelfTest::run(bool json, Json report) const {
   Run plan{.device = parseDevice(device)};
   if (plan.device == "model")
     throw InputError("the model runs no kernel; test cpu or gpu");
   if (target)
-    plan.target = loadTarget(*target);
+    plan.target = resolveTarget(*target);
   Strings families = selfTestFamilies();
   for (const std::string &name : kernels)
     if (!std::ranges::count(families, name))
       throw InputError(unknownName("kernel", name, families));
   int exitCode = Success;
-  for (const DeviceChoice &choice : chooseDevices(plan.device))
-    exitCode =
-        std::max(exitCode,
-                 testDevice(choice, targetOf(plan),
-                            kernels.empty() ? families : kernels, quick, json));
+  for (const DeviceChoice &choice : chooseDevices(plan.device)) {
+    std::ranges::for_each(choice.passedOver, note);
+    for (const Json &line : testDevice(choice, targetOf(plan), json)) {
+      report["results"].push_back(line);
+      if (!line.at("verified"))
+        exitCode = std::max<int>(exitCode, line.at("status") == "machine_error"
+                                               ? MachineFailure
+                                               : NegativeAnswer);
+    }
+  }
+  try {
+    writeFile(reportFile, report.dump(1) + "\n");
+    note(cat("wrote ", reportFile, "; attach it to a bug report"));
+  } catch (const MachineError &error) {
+    // The verdict stands, and has been printed.
+    note(error.what());
+  }
   return exitCode;
 }
 

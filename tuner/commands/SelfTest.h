@@ -1,7 +1,9 @@
 // `devices --selftest`.
 #pragma once
 
+#include "db/encoding/Json.h"
 #include "tuner/commands/Command.h"
+#include "tuner/worker/DeviceChoice.h"
 
 namespace xetune {
 
@@ -9,12 +11,15 @@ class SelfTest {
 public:
   /// Adds the flags that go with `flag`.
   void define(CLI::App &app, CLI::Option *flag);
-  /// Verifies and times one kernel of each family on each chosen device, and
-  /// returns the worst exit code.
-  int run(bool json) const;
+  /// On each chosen device, runs the probes and one kernel of each family. Adds
+  /// the results to `report`, writes it, and returns the worst exit code.
+  int run(bool json, Json report) const;
 
 private:
-  std::string device = "auto";
+  std::vector<Json> testDevice(const DeviceChoice &choice, const Target &target,
+                               bool json) const;
+
+  std::string device = "auto", reportFile = "xetune-selftest.json";
   std::optional<std::string> target;
   Strings kernels;
   bool quick = false;

@@ -20,6 +20,10 @@ public:
     app.add_option("--seed", firstSeed,
                    "The first case's seed; the others count up");
     app.add_option("--kernel", family, "Kernel family");
+    app.add_option_function<std::string>(
+        "--target",
+        [this](const std::string &name) { targets = {resolveTarget(name)}; },
+        "One target, in place of all the built-in ones");
     app.add_option("--device", device, deviceHelp("cpu"));
     app.add_flag(
         "--rejected", rejected,
@@ -51,7 +55,8 @@ public:
 
 private:
   void check(Evaluator &evaluator, uint64_t seed) {
-    auto [kernel, point] = (rejected ? rejectedCase : legalCase)(family, seed);
+    auto [kernel, point] =
+        (rejected ? rejectedCase : legalCase)(family, seed, targets);
     Trial trial = evaluator.evaluate(*kernel, point, CacheMode::Warm, 0);
     std::vector<Violation> broken = kernel->violations(point);
     bool passed = trial.status == Status::Ok;
@@ -82,6 +87,7 @@ private:
 
   uint64_t count = 100, firstSeed = 0;
   std::string family = "matmul", device = "cpu";
+  std::vector<Target> targets = builtInTargets();
   size_t jobs = RunOptions::defaultJobs();
   bool rejected = false, json = false;
 

@@ -16,7 +16,10 @@ static bool selects(const Selection &selection, const Series &series) {
   bool isForGpu =
       device.kind == DeviceId::Gpu || device.kind == DeviceId::Model;
   return selects(selection, series.problem, series.target) &&
-         (!selection.device || selection.device == device.name ||
+         (!selection.device ||
+          DeviceId{.kind = device.kind,
+                   .name = *selection.device,
+                   .identity = device.identity} == device ||
           selection.device == toString(device.kind)) &&
          selection.cache.value_or(series.cache) == series.cache &&
          (isForGpu || !selection.onlyForGpu);

@@ -12,7 +12,12 @@ const Target *Retimer::targetOf(const Series &series) const {
     return &*ownTarget;
   auto found =
       std::ranges::find(builtInTargets(), series.target, &Target::name);
-  return found == builtInTargets().end() ? nullptr : &*found;
+  if (found != builtInTargets().end())
+    return &*found;
+  if (!guessed.contains(series.target))
+    guessed[series.target] = findGuessedTarget(series.target);
+  const std::optional<Target> &target = guessed.at(series.target);
+  return target ? &*target : nullptr;
 }
 
 void Retimer::use(const DeviceChoice &device, const DeviceId &id) {
@@ -20,13 +25,20 @@ void Retimer::use(const DeviceChoice &device, const DeviceId &id) {
     evaluators[id.name] = std::make_unique<Evaluator>(device, options);
 }
 
+/// Through the same API if it can, so that a history has no needless step.
 static std::optional<DeviceChoice> findDevice(const DeviceId &id) {
   if (id.kind == DeviceId::Model || id.kind == DeviceId::Cpu)
     return chooseDevice(toString(id.kind));
-  for (const DeviceInfo &info : listDevices())
+  std::optional<DeviceChoice> found;
+  for (const DeviceInfo &info : listDevices()) {
+    if (info.refusal)
+      continue;
     if (info.id.name == id.name)
-      return DeviceChoice{info};
-  return std::nullopt;
+      return DeviceChoice{.info = info};
+    if (info.id == id && !found)
+      found = {.info = info};
+  }
+  return found;
 }
 
 Evaluator *Retimer::evaluatorOf(const Series &series) {

@@ -33,6 +33,7 @@ private:
   Evaluator *evaluatorOf(const Series &series);
 
   std::optional<Target> ownTarget;
+  mutable std::map<std::string, std::optional<Target>> guessed;
   EvaluatorOptions options;
   /// By the device's name. Null where this machine has none.
   std::map<std::string, std::unique_ptr<Evaluator>> evaluators;

@@ -1,6 +1,6 @@
 #include "tuner/input/CustomProblem.h"
 
-#include "codegen/compiler/Cache.h"
+#include "codegen/custom/SourceHash.h"
 #include "codegen/system/Files.h"
 #include "space/Text.h"
 #include "space/custom/Custom.h"
@@ -102,8 +102,7 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
       value = fs::absolute(path).lexically_normal().string();
     }
 
-  constexpr size_t kHashDigits = 16;
-  std::string hash = hashOf(contents).substr(0, kHashDigits);
+  std::string hash = sourceHash(contents);
   if (auto given = problem.get("hash", hash); given != hash)
     find(spec, "hash")
         .fail(cat("the source or its reference has changed: the hash is ", hash,

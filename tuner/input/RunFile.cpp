@@ -30,6 +30,14 @@ static Budget readBudget(const Yaml &value) {
   return budget;
 }
 
+Target resolveTarget(const std::string &nameOrPath) try {
+  return loadTarget(nameOrPath);
+} catch (const InputError &) {
+  if (std::optional<Target> guessed = findGuessedTarget(nameOrPath))
+    return *guessed;
+  throw;
+}
+
 std::string parseDevice(const std::string &text) {
   Strings names = {"auto", "gpu", "cpu", "model"};
   std::string device = lowercase(text);
@@ -83,7 +91,7 @@ static void readSetting(Run &run, const Yaml &entry,
   entry.blaming([&] {
     if (key == "target")
       run.target =
-          loadTarget(isTargetFile(text) ? pathFrom(folder, text) : text);
+          resolveTarget(isTargetFile(text) ? pathFrom(folder, text) : text);
     else if (key == "device")
       run.device = parseDevice(text);
     else if (key == "strategy")

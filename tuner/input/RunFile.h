@@ -44,6 +44,10 @@ std::vector<Job> parseProblems(const std::string &text);
 void narrowJobs(std::vector<Job> &jobs, const std::string &text);
 Config parseConfig(const std::string &text);
 
+/// As `loadTarget`, but also takes the name of the target that was guessed for
+/// a GPU of this machine.
+Target resolveTarget(const std::string &nameOrPath);
+
 /// Checks the form of a `--device` value, and gives its lowercase spelling.
 std::string parseDevice(const std::string &text);
 std::string parseStrategy(const std::string &text);

@@ -18,13 +18,11 @@ Problem selfTestProblem(const std::string &family, bool large) {
   return canonical({.kernel = family, .keys = findFamily(family).selfTestKeys});
 }
 
-double peakTimeUs(const Kernel &kernel) {
-  std::vector<Tensor> tensors = kernel.tensors();
+double peakTimeUs(const Kernel &kernel, const Point &point) {
   double bytes = 0;
-  for (const Tensor &tensor : tensors)
+  for (const Tensor &tensor : kernel.tensors())
     bytes += double(tensor.bytes());
-  return std::max(kernel.operations() * 1e6 /
-                      kernel.target.peakOps(byteSize(tensors.front().type)),
+  return std::max(kernel.arithmeticBoundUs(point),
                   bytes / (kernel.target.memoryGbPerS * 1e3));
 }
 

@@ -14,6 +14,6 @@ Problem selfTestProblem(const std::string &family, bool large);
 
 /// The time that the arithmetic or the memory traffic takes at the target's
 /// peak, whichever is longer.
-double peakTimeUs(const Kernel &kernel);
+double peakTimeUs(const Kernel &kernel, const Point &point);
 
 } // namespace xetune

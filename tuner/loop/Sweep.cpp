@@ -44,8 +44,9 @@ static std::optional<Value> edgeCaseValue(const Key &key, Random &random) {
   return words;
 }
 
-static std::unique_ptr<Kernel> edgeCaseKernel(const Family &family,
-                                              Random &random) {
+static std::unique_ptr<Kernel>
+edgeCaseKernel(const Family &family, const std::vector<Target> &targets,
+               Random &random) {
   constexpr double kMaxOperations = 1e8;
   while (true) {
     Problem problem{family.name};
@@ -59,15 +60,16 @@ static std::unique_ptr<Kernel> edgeCaseKernel(const Family &family,
     } catch (const InputError &) {
       continue; // These keys do not go together.
     }
-    auto kernel = bindKernel(problem, pick(builtInTargets(), random));
+    auto kernel = bindKernel(problem, pick(targets, random));
     if (kernel->operations() <= kMaxOperations)
       return kernel;
   }
 }
 
 /// Each block is as likely as any other, so that rare tilings get their turn.
-static SweepCase usualCase(const std::string &family, Random &random) {
-  SweepCase drawn{edgeCaseKernel(findFamily(family), random)};
+static SweepCase usualCase(const std::string &family,
+                           const std::vector<Target> &targets, Random &random) {
+  SweepCase drawn{edgeCaseKernel(findFamily(family), targets, random)};
   Space space = buildSpace(*drawn.kernel).space;
   const Space::Block &block = pick(space.blocks(), random);
   drawn.point = block.base;
@@ -86,9 +88,10 @@ static Point neighbour(const Kernel &kernel, Point point, Random &random) {
   return point;
 }
 
-SweepCase legalCase(const std::string &family, uint64_t seed) {
+SweepCase legalCase(const std::string &family, uint64_t seed,
+                    const std::vector<Target> &targets) {
   Random random(seed);
-  SweepCase drawn = usualCase(family, random);
+  SweepCase drawn = usualCase(family, targets, random);
   for (uint64_t steps = random() % 4; steps > 0; --steps)
     if (Point next = neighbour(*drawn.kernel, drawn.point, random);
         drawn.kernel->violations(next).empty())
@@ -96,9 +99,10 @@ SweepCase legalCase(const std::string &family, uint64_t seed) {
   return drawn;
 }
 
-SweepCase rejectedCase(const std::string &family, uint64_t seed) {
+SweepCase rejectedCase(const std::string &family, uint64_t seed,
+                       const std::vector<Target> &targets) {
   Random random(seed);
-  SweepCase drawn = usualCase(family, random);
+  SweepCase drawn = usualCase(family, targets, random);
   Point legal = drawn.point;
   while (drawn.kernel->violations(drawn.point).empty())
     drawn.point = neighbour(*drawn.kernel, legal, random);

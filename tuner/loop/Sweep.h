@@ -14,9 +14,11 @@ struct SweepCase {
 
 /// A legal config of an awkward problem on some target: mostly from the usual
 /// space, and sometimes a step outside it.
-SweepCase legalCase(const std::string &family, uint64_t seed);
+SweepCase legalCase(const std::string &family, uint64_t seed,
+                    const std::vector<Target> &targets = builtInTargets());
 
 /// An illegal config that differs from a legal one in one knob.
-SweepCase rejectedCase(const std::string &family, uint64_t seed);
+SweepCase rejectedCase(const std::string &family, uint64_t seed,
+                       const std::vector<Target> &targets = builtInTargets());
 
 } // namespace xetune

@@ -24,6 +24,7 @@ using Replacements = SmallVector<std::pair<mlir::Value, mlir::Value>>;
 struct Compiled {
   std::unique_ptr<Kernel> kernel;
   Candidate candidate;
+  gpu::CompilationTarget format;
 };
 
 class LowerPass : public PassWrapper<LowerPass, OperationPass<ModuleOp>> {
@@ -56,6 +57,9 @@ private:
                              llvm::cl::desc("The GPU, for ops that name none")};
   Option<bool> copy{*this, "copy",
                     llvm::cl::desc("Copy operands to device memory and back")};
+  Option<bool> jit{*this, "jit",
+                   llvm::cl::desc("Mark the SPIR-V as code that the driver "
+                                  "compiles, for runtimes after MLIR 22")};
   Option<double> timeout{
       *this, "timeout",
       llvm::cl::desc("Seconds to wait for each kernel's SPIR-V"),
@@ -82,10 +86,14 @@ static gpu::BinaryOp binaryFor(Operation *op, const Compiled &compiled) {
   DictionaryAttr properties = b.getDictionaryAttr(
       {b.getNamedAttr("build_flags",
                       b.getStringAttr(candidate.source.buildFlags())),
+       b.getNamedAttr("code_format", b.getStringAttr("spirv")),
+       // Upstream wants an optimization level of code that is yet to be
+       // compiled.
+       b.getNamedAttr("O", b.getI32IntegerAttr(2)),
        b.getNamedAttr("binary_hash", b.getStringAttr(candidate.hash))});
   Attribute object = gpu::ObjectAttr::get(
-      chip, gpu::CompilationTarget::Binary,
-      b.getStringAttr(candidate.lowered.spirv), properties);
+      chip, compiled.format, b.getStringAttr(candidate.lowered.spirv),
+      properties);
   return gpu::BinaryOp::create(b, op->getLoc(), name, nullptr,
                                b.getArrayAttr(object));
 }
@@ -293,14 +301,17 @@ static void eraseWithProducers(Operation *op,
 }
 
 static Compiled compile(const Match &match, std::string target,
-                        Compiler &compiler) {
+                        Compiler &compiler, bool jit) {
   Operation *op = match.anchor;
   if (auto named = op->getAttrOfType<StringAttr>(kTargetAttribute))
     target = named.str();
   std::unique_ptr<Kernel> kernel =
       bindKernel(match.problem, loadTarget(target));
   Candidate candidate = compiler.compile(*kernel, attachedConfig(op, *kernel));
-  return {std::move(kernel), std::move(candidate)};
+  return {.kernel = std::move(kernel),
+          .candidate = std::move(candidate),
+          .format = jit ? gpu::CompilationTarget::Assembly
+                        : gpu::CompilationTarget::Binary};
 }
 
 void LowerPass::runOnOperation() {
@@ -322,7 +333,7 @@ void LowerPass::runOnOperation() {
                    op->getAttr(kTargetAttribute).getAsOpaquePointer());
     try {
       if (!kernels.contains(key))
-        kernels.emplace(key, compile(match, target, compiler));
+        kernels.emplace(key, compile(match, target, compiler, jit));
     } catch (const std::exception &error) {
       errorOn(op, error.what());
       signalPassFailure();

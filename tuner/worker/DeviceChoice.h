@@ -9,6 +9,8 @@ struct DeviceChoice {
   /// For the model, the CPU that verifies its winners.
   DeviceInfo info;
   bool isModel = false;
+  /// Why `auto` has come to the CPU, for each GPU that it could not use.
+  Strings passedOver;
 
   DeviceId idFor(const Target &target) const {
     return isModel ? modelDevice() : info.idFor(target);

@@ -23,7 +23,8 @@ namespace xetune {
 
 Evaluator::Evaluator(DeviceChoice device, const EvaluatorOptions &options)
     : device(std::move(device)), ocloc(Ocloc::find()), timeout(options.timeout),
-      program(options.program), seed(options.seed), deviceWorker(program) {
+      program(options.program), seed(options.seed),
+      checksMachine(options.checksMachine), deviceWorker(program) {
   // Or else a full disk would go unnoticed for as long as the cache answers.
   constexpr size_t kSomeRoom = 64 << 10;
   checkTemporarySpace(kSomeRoom);
@@ -63,6 +64,8 @@ Json Evaluator::withCandidate(Json request, const Kernel &kernel,
 void Evaluator::checkMachine(Worker &worker, const Target &target,
                              bool withDevice) const {
   constexpr double kLeastSeconds = 60;
+  if (!checksMachine)
+    return;
   auto kernel = bindKernel(knownGoodProblem(), target);
   std::string reason;
   auto passes = [&](int64_t grf) {
@@ -145,7 +148,7 @@ double Evaluator::secondsFor(const Kernel &kernel, size_t runs) const {
   for (const Tensor &tensor : kernel.tensors())
     bytes += double(tensor.bytes());
   double perRun = kernel.operations() / kSlowOpsPerSecond;
-  if (device.info.id.kind == DeviceId::Gpu && !device.info.emulated)
+  if (device.info.id.kind == DeviceId::Gpu)
     perRun /= 10;
   return timeout + bytes / kSlowBytesPerSecond + perRun * double(runs);
 }
@@ -194,17 +197,18 @@ Verified Evaluator::verify(const Kernel &kernel, const Point &point,
 }
 
 /// A time well past the GPU's peak means that the timer or the flush is broken.
-static void checkAgainstPeak(const Kernel &kernel, CacheMode cache,
-                             double timeUs) {
+static void checkAgainstPeak(const Kernel &kernel, const Point &point,
+                             CacheMode cache, double timeUs) {
   constexpr double kMargin = 1.1;
-  std::vector<Tensor> tensors = kernel.tensors();
-  double leastUs = kernel.operations() /
-                   kernel.target.peakOps(byteSize(tensors.front().type)) * 1e6;
+  double leastUs = kernel.arithmeticBoundUs(point);
   // What is written may still be in the cache when the kernel ends.
   if (cache == CacheMode::Cold)
     leastUs = std::max(leastUs,
                        kernel.bytesRead() / (kernel.target.memoryGbPerS * 1e3));
-  if (timeUs * kMargin < leastUs)
+  // Even a guessed peak is not off by this much.
+  constexpr double kMarginForGuesses = 10;
+  if (timeUs * (kernel.target.isGuessed ? kMarginForGuesses : kMargin) <
+      leastUs)
     throw MachineError(llvm::formatv("measured {0:f1} us, but {1} needs {2:f1} "
                                      "us at its peak; the timer or the "
                                      "cache flush is at fault, or the card is "
@@ -223,7 +227,7 @@ std::vector<double> Evaluator::time(const Kernel &kernel, const Point &point,
           {{"op", "time"}, {"cache", toString(cache)}, {"count", count}},
           secondsFor(kernel, count + 1));
   if (device.idFor(kernel.target).kind == DeviceId::Gpu)
-    checkAgainstPeak(kernel, cache, median(samples));
+    checkAgainstPeak(kernel, point, cache, median(samples));
   return samples;
 }
 

@@ -34,6 +34,8 @@ struct EvaluatorOptions {
   uint64_t seed = 0;
   /// The seconds allowed for one step of a small candidate.
   double timeout;
+  /// Whether to try a known-good kernel after a failure.
+  bool checksMachine = true;
 };
 
 /// A failure is a `CandidateError` only if a known-good kernel passes right
@@ -96,6 +98,7 @@ private:
   InterruptScope interrupts;
   std::string program;
   uint64_t seed;
+  bool checksMachine;
   Worker deviceWorker;
   std::mutex idleMutex;
   std::vector<Worker> idle;

@@ -1,9 +1,9 @@
 // What the tuner and its workers say to each other: one JSON object a line.
 //
-// A request has `op` (compile, verify or time), `problem`, `target`, `config`
-// and `ocloc`, and the keys of its op. A reply has the op's results, or `error`
-// and `kind`: "input", "machine", "killed", or a trial's status. The op `check`
-// compiles its candidate past the cache, and with `run` verifies it.
+// A request has `op` (compile, verify or time), `problem`, `target`, `config`,
+// `ocloc` and `seconds`, and the keys of its op. A reply has the op's results,
+// or `error` and `kind`: "input", "machine", "killed", or a trial's status. The
+// op `check` compiles its candidate past the cache, and with `run` verifies it.
 #pragma once
 
 #include "codegen/compiler/intel/Ocloc.h"
@@ -14,14 +14,15 @@ namespace xetune {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, name, chip, registerModes,
                                    enginesPerCore, registersPerEngine,
                                    maxWorkgroupLanes, slmKb, blockRows,
-                                   blockRowBytes, scatteredBytes)
+                                   blockRowBytes, scatteredBytes,
+                                   checksBoundsByWord)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, name, description, oclocDevice,
                                    architecture, pciIds, xeCores, clockMhz,
                                    dpasOpsPerClock, memoryGbPerS, memoryGb,
                                    l2Mb, dpasEfficiency, memoryEfficiency,
                                    l1BytesPerClock, l2BytesPerClock,
                                    messageClocks, l1LatencyNs, l2LatencyNs,
-                                   memoryLatencyNs, launchUs)
+                                   memoryLatencyNs, launchUs, isGuessed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version)
 
 /// The variable that names a worker's own temporary folder.

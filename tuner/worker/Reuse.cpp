@@ -1,5 +1,7 @@
 #include "tuner/worker/Reuse.h"
 
+#include "runtime/Gpu.h"
+
 #include <date/date.h>
 #include <fmt/format.h>
 
@@ -18,6 +20,14 @@ static std::string versionOf(const Trial &trial, const std::string &tool) {
 
 static bool haveSame(const std::string &tool, const Trial &a, const Trial &b) {
   return versionOf(a, tool) == versionOf(b, tool);
+}
+
+/// One driver has another version under each API.
+static bool haveSameDriver(const Trial &a, const Trial &b) {
+  if (a.series.device.api() == b.series.device.api())
+    return haveSame("driver", a, b);
+  uint32_t build = runtime::driverBuild(versionOf(a, "driver"));
+  return build > 0 && build == runtime::driverBuild(versionOf(b, "driver"));
 }
 
 void markTimeout(Trial &trial, double seconds) {
@@ -41,8 +51,7 @@ bool ranUnder(const Trial &trial, const Tools &tools) {
 }
 
 bool isReusable(const Trial &stored, const Trial &today) {
-  if (stored.binaryHash != today.binaryHash ||
-      !haveSame("driver", stored, today))
+  if (stored.binaryHash != today.binaryHash || !haveSameDriver(stored, today))
     return false;
   if (today.binaryHash.empty())
     return stored.status == today.status && stored.reason == today.reason;
@@ -75,6 +84,7 @@ Trial renewed(Trial stored, const Trial &today) {
   if (auto limit = stored.tools.extract(kTimeoutMark))
     tools.insert(std::move(limit));
   stored.tools = std::move(tools);
+  stored.series.device = today.series.device;
   stored.recorded = justAfter(stored.recorded);
   if (!today.verification.empty())
     stored.verification = today.verification;

@@ -96,6 +96,8 @@ Json Server::verify(Program &program, const Point &point, const Json &request) {
 void Server::open(const Json &request) {
   if (!device)
     device = openDevice(request.at("device"));
+  // A little less, so that a hung device is named before the tuner gives up.
+  device->setTimeout(0.9 * request.at("seconds").get<double>());
   // When a GPU drops out, those after it take its number.
   if (device->info.unit != request.at("unit").get<std::string>())
     throw MachineError(cat(device->info.selector,
@@ -154,8 +156,8 @@ Json Server::handle(const Json &request) {
   Program &program = load(candidate);
   if (request.at("op") == "verify")
     return verify(program, point, request);
-  return program.time(verifier->buffers(), parseCacheMode(request.at("cache")),
-                      request.at("count"));
+  return program.time(verifier->timingBuffers(),
+                      parseCacheMode(request.at("cache")), request.at("count"));
 }
 
 static Json failure(const std::string &kind, const std::exception &error) {

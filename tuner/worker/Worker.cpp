@@ -51,7 +51,8 @@ std::string Worker::Process::ask(const std::string &line, double seconds) {
   throw CandidateError(parseStatus(reply.at("kind")), message);
 }
 
-Json Worker::ask(const Json &request, double seconds) {
+Json Worker::ask(Json request, double seconds) {
+  request["seconds"] = seconds;
   // MLIR's context and the drivers never give memory back.
   constexpr int kRequestsPerProcess = 400;
   if (process && process->requests >= kRequestsPerProcess)

@@ -15,7 +15,7 @@ public:
   /// Starts the process if there is none. Throws what the worker reports, what
   /// `ChildProcess` makes of its end, or `Interrupted` on Ctrl-C. A process
   /// that may be harmed is replaced for the next request.
-  Json ask(const Json &request, double seconds);
+  Json ask(Json request, double seconds);
 
 private:
   struct Process {

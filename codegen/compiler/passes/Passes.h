@@ -11,6 +11,9 @@ class Pass;
 
 namespace xetune {
 
+/// Marks a gpu.module whose target has `Architecture::checksBoundsByWord`.
+constexpr const char *kBoundsByWordAttribute = "xetune.bounds_by_word";
+
 // Before everything.
 std::unique_ptr<mlir::Pass> createDeclareSharedMemoryPass();
 
@@ -25,6 +28,7 @@ std::unique_ptr<mlir::Pass> createSinkElementwisePass();
 std::unique_ptr<mlir::Pass> createMergeBlockLoadsPass();
 std::unique_ptr<mlir::Pass> createPairPrefetchesPass();
 std::unique_ptr<mlir::Pass> createGatherIllegalBlocksPass();
+std::unique_ptr<mlir::Pass> createAvoidPartialTransformsPass();
 std::unique_ptr<mlir::Pass> createSplitMatrixAccessPass();
 std::unique_ptr<mlir::Pass> createPlainAccessPass();
 std::unique_ptr<mlir::Pass> createExpandReductionsPass();

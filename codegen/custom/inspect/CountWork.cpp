@@ -111,6 +111,8 @@ void countWork(const Inspection &in, Instance &instance) {
     double each = turns * elementsOf(result, in);
     if (dpas) {
       SpreadTile a(dpas.getLhs());
+      instance.dpasElementBytes =
+          std::min(instance.dpasElementBytes, a.bits / 8);
       int64_t depth = 256 / a.bits;
       int64_t k = a.shape.size() > 1 ? a.shape[1] : depth;
       work.dpasRows = double(result.instruction()[0]);

@@ -37,6 +37,8 @@ struct Instance {
   std::map<std::string, Layout> layouts;
   Work work;
   double operations = 0;
+  /// Of the narrowest elements that a dpas multiplies.
+  int64_t dpasElementBytes = 2;
   Arithmetic arithmetic;
   /// By name; see `indexArguments`.
   std::map<std::string, int64_t> indexExtents;

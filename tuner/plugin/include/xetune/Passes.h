@@ -28,9 +28,9 @@ struct ApplyOptions {
 struct LowerOptions {
   /// For ops that `xetune-apply` has not given a target.
   std::string target = "b580";
-  /// Copies operands to device memory and back around each kernel, for a GPU
-  /// that cannot reach the program's buffers.
-  bool copy = false;
+  /// Copies operands to device memory and back around each kernel. Turn it off
+  /// only if the GPU can reach every buffer, which memory from `malloc` is not.
+  bool copy = true;
 };
 
 /// `xetune-apply`: gives each op its best known config, as `xetune.config`.

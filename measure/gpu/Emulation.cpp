@@ -1,4 +1,4 @@
-#include "measure/opencl/Emulation.h"
+#include "measure/gpu/Emulation.h"
 
 #include "codegen/compiler/Builtins.h"
 #include "space/Layout.h"

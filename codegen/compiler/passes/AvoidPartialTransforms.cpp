@@ -1,0 +1,55 @@
+// A transforming load packs two or four rows into 32-bit words. A Max 1100
+// checks its bounds by those words, and so spoils the last rows of a matrix
+// that ends inside one. On such a target, this pass reads that matrix with a
+// plain load, which gives each lane the same elements, and Intel's compiler
+// packs them.
+//
+// Upstream: `LoadStorePrefetchNdToXeVMPattern` in XeGPUToXeVM.cpp transforms on
+// any chip. The fault is described in
+// https://github.com/intel/intel-xpu-backend-for-triton/pull/7965
+#include "codegen/compiler/passes/Descriptor.h"
+#include "codegen/compiler/passes/FunctionPass.h"
+#include "space/Layout.h"
+
+using namespace mlir;
+
+namespace xetune {
+
+static void readPlainly(xegpu::LoadNdOp load) {
+  std::optional<Descriptor> matrix = Descriptor::of(load.getTensorDesc());
+  if (!load.getPacked().value_or(false) || !matrix ||
+      matrix->rows * matrix->bits() % 32 == 0)
+    return;
+  load.removePackedAttr();
+  if (matrix->bits() != 8)
+    return;
+
+  // The only plain message that gives a lane one column of bytes has four
+  // blocks.
+  constexpr int64_t kBlocks = 4;
+  OpBuilder builder(load);
+  VectorType wanted = load.getType();
+  int64_t rows = load.getTensorDescType().getDimSize(0);
+  load.getTensorDescMutable().assign(
+      matrix->create(builder, load.getLoc(), rows, kLanes, kBlocks));
+  load.getResult().setType(
+      VectorType::get(rows * kBlocks, wanted.getElementType()));
+  builder.setInsertionPointAfter(load);
+  auto first = vector::ExtractStridedSliceOp::create(
+      builder, load.getLoc(), load, ArrayRef<int64_t>{0},
+      ArrayRef{wanted.getNumElements()}, ArrayRef<int64_t>{1});
+  load.getResult().replaceAllUsesExcept(first, first);
+}
+
+static LogicalResult avoidPartialTransforms(gpu::GPUModuleOp module) {
+  if (module->removeDiscardableAttr(kBoundsByWordAttribute))
+    module.walk(readPlainly);
+  return success();
+}
+
+std::unique_ptr<Pass> createAvoidPartialTransformsPass() {
+  return std::make_unique<FunctionPass<avoidPartialTransforms>>(
+      "xetune-avoid-partial-transforms");
+}
+
+} // namespace xetune

@@ -1,0 +1,14 @@
+# docs/targets.md gives each key's meaning and source.
+architecture: xe3
+chip: bmg  # the newest that MLIR 22 knows
+die: ptl
+ip_version: 30
+register_modes: [128, 256]
+engines_per_core: 8
+registers_per_engine: 1024
+max_workgroup_lanes: 1024
+slm_kb: 128
+block_rows: 32
+block_row_bytes: 64
+scattered_bytes: 512
+checks_bounds_by_word: false

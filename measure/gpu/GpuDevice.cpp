@@ -1,0 +1,282 @@
+#include "measure/gpu/GpuDevice.h"
+
+#include "measure/gpu/Emulation.h"
+#include "measure/gpu/Flush.h"
+#include "space/Error.h"
+#include "space/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace xetune {
+namespace {
+
+/// The device's copies of the host's buffers, by name.
+class DeviceMemory {
+public:
+  explicit DeviceMemory(runtime::Gpu &gpu) : gpu(gpu) {}
+
+  /// Brings the copy up to date.
+  const runtime::Handle &upload(const Buffer &buffer) {
+    Copy &copy = copies[buffer.tensor().name];
+    if (size_t bytes = buffer.bytes().size(); copy.bytes != bytes) {
+      copy = {}; // Frees the old copy first.
+      copy = {.bytes = bytes, .memory = gpu.allocate(bytes)};
+    }
+    if (copy.stamp != buffer.stamp())
+      gpu.write(copy.memory, buffer.bytes());
+    copy.stamp = buffer.stamp();
+    return copy.memory;
+  }
+
+private:
+  struct Copy {
+    uint64_t stamp = 0;
+    size_t bytes = 0;
+    runtime::Handle memory;
+  };
+  runtime::Gpu &gpu;
+  std::map<std::string, Copy> copies;
+};
+
+class GpuDevice : public Device {
+public:
+  GpuDevice(DeviceInfo info, std::unique_ptr<runtime::Gpu> opened,
+            bool inlineBuiltins)
+      : Device(std::move(info)), gpu(std::move(opened)), memory(*gpu),
+        inlineBuiltins(inlineBuiltins) {}
+
+  void setTimeout(double seconds) override { gpu->timeout = seconds; }
+  std::unique_ptr<Program> load(const Candidate &candidate) override;
+  /// The launches, without their arguments.
+  runtime::Sequence build(const Candidate &candidate);
+  const runtime::Sequence &flush(const Architecture &architecture);
+
+  const std::unique_ptr<runtime::Gpu> gpu;
+  DeviceMemory memory;
+
+private:
+  bool inlineBuiltins;
+  runtime::Handle junk;
+  runtime::Sequence flushing;
+};
+
+} // namespace
+
+/// The tuner restarts its worker after a crash or a timeout, and finds out
+/// whether the candidate or the machine was at fault.
+template <typename Work>
+static auto translatingErrors(const Work &work) {
+  try {
+    return work();
+  } catch (const runtime::Error &error) {
+    switch (error.kind) {
+    case runtime::Error::Rejected:
+      throw CandidateError(Status::CompileError, error.what());
+    case runtime::Error::Lost:
+      throw CandidateError(Status::Crash, error.what());
+    case runtime::Error::Timeout:
+      throw CandidateError(Status::Timeout, error.what());
+    default:
+      throw MachineError(error.what());
+    }
+  }
+}
+
+runtime::Sequence GpuDevice::build(const Candidate &candidate) {
+  runtime::Module module{.code = candidate.lowered.spirv};
+  if (info.emulated)
+    module.library = emulatedBuiltins(module.code, inlineBuiltins);
+  else
+    module.buildFlags = candidate.source.buildFlags();
+  const std::vector<Launch> &launches = candidate.source.launches;
+  Strings names;
+  for (const Launch &launch : launches)
+    names.push_back(launch.kernel);
+  runtime::Sequence sequence;
+  for (auto [kernel, launch] : llvm::zip(gpu->load(module, names), launches))
+    sequence.push_back(
+        {.kernel = kernel, .grid = launch.grid, .block = launch.block});
+  return sequence;
+}
+
+const runtime::Sequence &GpuDevice::flush(const Architecture &architecture) {
+  if (!flushing.empty())
+    return flushing;
+  Candidate kernel = flushKernel(gpu->info.cacheBytes, architecture);
+  // A cache could hold far more than its size of data that compresses.
+  Buffer random(kernel.source.scratch.front());
+  random.fill(Buffer::Fill::Wide, 0);
+  junk = gpu->allocate(random.bytes().size());
+  gpu->write(junk, random.bytes());
+  flushing = build(kernel);
+  flushing.front().arguments = {runtime::argumentFor(junk)};
+  return flushing;
+}
+
+namespace {
+
+class GpuProgram : public Program {
+public:
+  GpuProgram(GpuDevice &device, const Candidate &candidate)
+      : device(device), source(candidate.source),
+        architecture(candidate.architecture),
+        sequence(device.build(candidate)) {
+    for (const Tensor &tensor : source.scratch)
+      scratch.emplace_back(tensor);
+  }
+
+  void run(Buffers &buffers, const WorkgroupSample *) override {
+    translatingErrors([&] {
+      std::ranges::for_each(scratch, &Buffer::poison);
+      bind(buffers);
+      device.gpu->run({&sequence});
+      for (Buffer &buffer : buffers)
+        if (buffer.tensor().isOutput()) {
+          const runtime::Handle &memory = device.memory.upload(buffer);
+          device.gpu->read(memory, buffer.mutableBytes());
+        }
+    });
+  }
+
+  std::vector<double> time(Buffers &buffers, CacheMode cache,
+                           size_t count) override {
+    return translatingErrors([&] {
+      bind(buffers);
+      std::vector<const runtime::Sequence *> round = {&sequence};
+      if (cache == CacheMode::Cold)
+        round.insert(round.begin(), &device.flush(architecture));
+      warmUp();
+      return timeRounds(round, count);
+    });
+  }
+
+  std::optional<int64_t> spillBytes() const override {
+    std::optional<int64_t> most;
+    for (const runtime::Launch &launch : sequence)
+      most = std::max(most, launch.kernel.spillBytes);
+    return most;
+  }
+
+private:
+  void bind(const Buffers &buffers) {
+    std::map<std::string, std::string> values;
+    for (const Buffers *list : {&buffers, &std::as_const(scratch)})
+      for (const Buffer &buffer : *list)
+        values[buffer.tensor().name] =
+            runtime::argumentFor(device.memory.upload(buffer));
+    for (const Scalar &scalar : source.scalars)
+      values[scalar.name] = scalar.bytes;
+    for (auto [launch, described] : llvm::zip(sequence, source.launches)) {
+      launch.arguments.clear();
+      for (const std::string &name : described.arguments)
+        launch.arguments.push_back(values.at(name));
+    }
+  }
+
+  /// Long enough for an idle GPU's clock to rise.
+  void warmUp() {
+    constexpr double kWarmUpUs = 25'000;
+    constexpr int kMostRuns = 1000;
+    double warmed = 0;
+    for (int i = 0; i < kMostRuns && warmed < kWarmUpUs; ++i)
+      warmed += device.gpu->run({&sequence}).front();
+  }
+
+  /// The time of the last sequence of each round.
+  std::vector<double>
+  timeRounds(const std::vector<const runtime::Sequence *> &round,
+             size_t count) {
+    // Each launch in flight holds an event of the driver's.
+    constexpr size_t kMostAtOnce = 256;
+    std::vector<double> samples;
+    while (samples.size() < count) {
+      std::vector<const runtime::Sequence *> queue;
+      for (size_t i = 0; i < std::min(kMostAtOnce, count - samples.size()); ++i)
+        llvm::append_range(queue, round);
+      std::vector<double> times = device.gpu->run(queue);
+      for (size_t i = round.size(); i <= times.size(); i += round.size())
+        samples.push_back(times[i - 1]);
+    }
+    return samples;
+  }
+
+  GpuDevice &device;
+  KernelSource source;
+  Architecture architecture;
+  runtime::Sequence sequence;
+  Buffers scratch;
+};
+
+struct ListedGpu {
+  DeviceInfo info;
+  decltype(runtime::FoundGpu::open) open;
+};
+
+} // namespace
+
+std::unique_ptr<Program> GpuDevice::load(const Candidate &candidate) {
+  return translatingErrors(
+      [&] { return std::make_unique<GpuProgram>(*this, candidate); });
+}
+
+static DeviceInfo describe(const runtime::Api &api,
+                           const runtime::GpuInfo &gpu) {
+  DeviceInfo info{.id = {.kind = DeviceId::Other,
+                         .name = cat(api.name, ":", gpu.name),
+                         .identity = gpu.name},
+                  .driver = gpu.driver,
+                  .emulated = !gpu.isIntelGpu,
+                  .memoryBytes = gpu.memoryBytes,
+                  // Intel's driver lifts its limit when it is asked to.
+                  .maxBufferBytes =
+                      gpu.isIntelGpu ? gpu.memoryBytes : gpu.maxAllocationBytes,
+                  .details = gpu};
+  if (!gpu.isIntelGpu)
+    return info;
+  info.id.kind = DeviceId::Gpu;
+  info.id.identity = "8086:" + llvm::utohexstr(gpu.pciId, true, 4);
+  // Without a UUID, all GPUs of one model count as one, which is slow but safe.
+  info.unit = gpu.uuid.empty() ? info.id.identity : llvm::toHex(gpu.uuid, true);
+  info.refusal = runtime::whyUnsupported(gpu);
+  return info;
+}
+
+static std::vector<ListedGpu> listOf(const runtime::Api &api) {
+  std::vector<ListedGpu> all;
+  for (const runtime::FoundGpu &found : api.discover())
+    all.push_back({.info = describe(api, found.info), .open = found.open});
+  std::ranges::stable_sort(all, {}, [](const ListedGpu &each) {
+    return std::pair(each.info.refusal.has_value(), each.info.id.kind);
+  });
+  for (size_t i = 0; i < all.size(); ++i)
+    all[i].info.selector = cat(api.name, ":", i);
+  return all;
+}
+
+std::vector<DeviceInfo> listGpuDevices() try {
+  std::vector<DeviceInfo> all;
+  for (const runtime::Api &api : runtime::apis())
+    for (const ListedGpu &listed : listOf(api))
+      all.push_back(listed.info);
+  return all;
+} catch (const runtime::Error &error) {
+  throw MachineError(error.what());
+}
+
+std::unique_ptr<Device> openGpuDevice(const std::string &selector,
+                                      bool inlineBuiltins) try {
+  for (const runtime::Api &api : runtime::apis())
+    if (selector.starts_with(api.name + ":"))
+      for (const ListedGpu &listed : listOf(api))
+        if (listed.info.selector == selector)
+          return std::make_unique<GpuDevice>(listed.info, listed.open(),
+                                             inlineBuiltins);
+  throw MachineError(cat("device ", selector, " is gone"));
+} catch (const runtime::Error &error) {
+  throw MachineError(cat("cannot open ", selector, ": ", error.what()));
+}
+
+} // namespace xetune

@@ -1,0 +1,51 @@
+#include "measure/gpu/GpuTarget.h"
+
+#include "space/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+bool describesGpu(const Target &target, const runtime::GpuInfo &gpu) {
+  auto hasId = [&](const Target &each) {
+    return std::ranges::count(each.pciIds, gpu.pciId) > 0;
+  };
+  auto isExact = [&](const Target &each) {
+    return hasId(each) && each.xeCores == double(gpu.cores);
+  };
+  // Two products may share an id, and then only their cores tell them apart.
+  return isExact(target) ||
+         (hasId(target) &&
+          std::ranges::none_of(builtInTargets(), [&](const Target &other) {
+            return other.name != target.name && isExact(other);
+          }));
+}
+
+Target targetOfGpu(const runtime::GpuInfo &gpu) {
+  for (const Target &target : builtInTargets())
+    if (describesGpu(target, gpu))
+      return target;
+  return makeTarget(guessTarget(gpu));
+}
+
+TargetFields guessTarget(const runtime::GpuInfo &gpu) {
+  TargetFields fields = nearestTargetFields(gpu.ipVersion[0]);
+  std::string id = llvm::utohexstr(gpu.pciId, /*LowerCase=*/true, 4);
+  fields["name"] = cat("gpu-", id, "-", gpu.cores, "c");
+  fields["description"] = gpu.name;
+  fields["pci_ids"] = "0x" + id;
+  fields["ocloc_device"] = join(gpu.ipVersion, ".");
+  fields["guessed"] = "true";
+  // A driver answers with zero or next to it where it does not know.
+  for (auto [key, answer] :
+       {std::pair("xe_cores", gpu.cores), std::pair("clock_mhz", gpu.clockMhz),
+        std::pair("memory_gb", gpu.memoryBytes >> 30),
+        std::pair("l2_mb", gpu.cacheBytes >> 20)})
+    if (answer > 0)
+      fields[key] = cat(answer);
+  return fields;
+}
+
+} // namespace xetune
