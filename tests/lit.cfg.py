@@ -40,8 +40,13 @@ devices = subprocess.run(
     text=True,
     check=True,
 ).stdout
-for feature, marker in [("ocloc", '"ocloc"'), ("opencl", '"opencl:')]:
-    if marker in devices:
+data = os.getenv("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+for feature, present in [
+    ("ocloc", '"ocloc"' in devices),
+    ("opencl", '"opencl:' in devices),
+    ("driver", os.path.isdir(os.path.join(data, "xetune", "driver"))),
+]:
+    if present:
         config.available_features.add(feature)
     else:
         lit_config.note(f"skipping what needs {feature}; see scripts/setup")

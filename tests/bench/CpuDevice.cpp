@@ -4,7 +4,7 @@
 #include "codegen/compiler/Compiler.h"
 #include "measure/Statistics.h"
 #include "measure/Verifier.h"
-#include "measure/opencl/OpenClDevice.h"
+#include "measure/gpu/GpuDevice.h"
 #include "tests/Support.h"
 
 #include <cstdio>
@@ -28,7 +28,7 @@ int main() {
   Candidate candidate =
       Compiler(std::nullopt, Cache("", 0)).compile(*kernel, point);
   Verifier verifier(*kernel, 0);
-  std::array devices = {openDevice("cpu"), openOpenClDevice("opencl:0", true)};
+  std::array devices = {openDevice("cpu"), openGpuDevice("opencl:0", true)};
   std::array programs = {devices[0]->load(candidate),
                          devices[1]->load(candidate)};
   std::array<std::vector<double>, 2> gflops;

@@ -4,8 +4,3 @@ target_compile_definitions(measure-tests PRIVATE
 xetune_benchmark(cpu CpuDevice.cpp xetune-measure)
 xetune_benchmark(mutants Mutants.cpp xetune-loop TBB::tbb)
 target_sources(bench-mutants PRIVATE ../bench/Mutations.cpp)
-
-add_library(GpuStandIn MODULE GpuStandIn.cpp)
-xetune_configure(GpuStandIn)
-set_target_properties(GpuStandIn PROPERTIES PREFIX "")
-target_link_libraries(GpuStandIn PRIVATE xetune-measure OpenCL::OpenCL ${CMAKE_DL_LIBS})

@@ -139,6 +139,20 @@ TEST_F(Verification, CatchesAMisalignedPitch) {
   EXPECT_THAT(verdict(), HasSubstr("the pitch must be a multiple of 16 bytes"));
 }
 
+TEST_F(Verification, CatchesAPitchThatTheMessageCannotHold) {
+  build(gemm(32, 64, 40));
+  editLlvm("i32 80, i32 32, i32 80,", "i32 80, i32 32, i32 16777232,");
+  EXPECT_THAT(verdict(), HasSubstr("the pitch must be at most 2^24 bytes"));
+}
+
+TEST_F(Verification, CatchesATransformThatOnlyOneArchitectureGetsWrong) {
+  build(gemm(32, 64, 1001));
+  ASSERT_EQ(verdict(), "cpu, in full");
+  candidate.architecture = findTarget("max1100").architecture;
+  EXPECT_THAT(verdict(),
+              HasSubstr("1001 rows, which end inside a 32-bit word"));
+}
+
 TEST_F(Verification, CatchesAccessesOutsideTheTensors) {
   build(gemm(32, 64, 64));
   editXegpu("shape: [32, 64]", "shape: [33, 64]");

@@ -127,8 +127,8 @@ TEST(Problem, RefusesWhatCannotBeComputed) {
               refusal("relu"));
 }
 
-TEST(Target, AllEightAreBuiltIn) {
-  EXPECT_EQ(builtInTargets().size(), 8U);
+TEST(Target, BuiltInOnesHaveTheirPublishedFigures) {
+  EXPECT_EQ(builtInTargets().size(), 14U);
   EXPECT_NEAR(findTarget("B580").peakOps(2), 116.7e12, 0.1e12);
   EXPECT_NEAR(findTarget("max1550").peakOps(2), 419.4e12, 0.1e12);
   EXPECT_EQ(findTarget("b70").oclocDevice, "bmg-g31");

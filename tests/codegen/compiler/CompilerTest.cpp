@@ -128,8 +128,12 @@ gpu.module @m [#xevm.target<chip = "bmg">] {
     gpu.return
   }
 })";
-  EXPECT_THAT([&] { Lowering(kCompileTimeout).lower(wideStore); },
-              ThrowsMessage<CandidateError>(HasSubstr("write_16b_32r16x1c")));
+  EXPECT_THAT(
+      [&] {
+        Lowering(kCompileTimeout)
+            .lower(wideStore, findTarget("b580").architecture);
+      },
+      ThrowsMessage<CandidateError>(HasSubstr("write_16b_32r16x1c")));
 }
 
 TEST(Ocloc, AnUndefinedSymbolIsAFailure) {

@@ -19,7 +19,8 @@ extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
                   createPointerArgumentsPass, createDeclareSharedMemoryPass,
                   createUpliftWhilePass, createSplitMatrixAccessPass,
                   createPlainAccessPass, createWidenBfloatPass,
-                  createExpandReductionsPass, createPlaceSharedMemoryPass})
+                  createExpandReductionsPass, createPlaceSharedMemoryPass,
+                  createAvoidPartialTransformsPass})
               mlir::registerPass(create);
           }};
 }

@@ -1,14 +1,12 @@
-"""Several GPUs, and lost ones, behind the driver stand-in."""
+"""Several GPUs, and lost ones, behind the stand-in for Level Zero."""
 
 import collections
 import os
-import subprocess
-import sys
 import time
 import unittest
 from pathlib import Path
 
-from harness import XETUNE, Case, lines_of, preloading, run_file, wait_for
+from harness import BUILD, Case, lines_of, run_file, wait_for
 
 Launch = collections.namedtuple("Launch", "stack process lanes")
 
@@ -19,7 +17,9 @@ def launches():
 
 class Gpus(Case):
     def start(self, arguments, **variables):
-        stand_in = preloading("GpuStandIn.so") | {
+        stand_in = {
+            "LD_LIBRARY_PATH": str(BUILD / "lib" / "ze-stand-in"),
+            "XETUNE_CACHE_DIR": "cache",
             "STAND_IN_STACKS": "2",
             "STAND_IN_LAUNCHES": "launches",
             "STAND_IN_HOLD": "hold",
@@ -36,7 +36,7 @@ class Gpus(Case):
     def test_each_problem_stays_on_one_gpu(self):
         self.run_file([8, 16], 2)
         run = self.xetune("tune run.yaml --json")
-        self.assertIn("among opencl:0, opencl:1", run.stderr())
+        self.assertIn("among ze:0, ze:1", run.stderr())
         self.assertEqual([line["verified"] for line in run.json()], [True, True])
         used = {(launch.lanes, launch.stack) for launch in launches()}
         self.assertEqual(sorted(lanes for lanes, _ in used), [32, 64])
@@ -46,12 +46,12 @@ class Gpus(Case):
     def test_a_lost_gpu_is_held_against_no_candidate(self):
         self.run_file([8, 16], "{candidates: 1, total_seconds: 9999}")
         Path("gone").write_text("0")
-        stopped = self.xetune("tune run.yaml --device opencl:0", 3)
-        self.assertIn("opencl:0 cannot run any kernel", stopped.stderr())
+        stopped = self.xetune("tune run.yaml --device ze:0", 3)
+        self.assertIn("ze:0 cannot run any kernel", stopped.stderr())
         self.assertEqual(self.trials(), [])
 
         run = self.xetune("tune run.yaml --json")
-        self.assertIn("going on without opencl:0", run.stderr())
+        self.assertIn("going on without ze:0", run.stderr())
         self.assertEqual([(r["verified"], r["failed"]) for r in run.json()], [(True, 0)] * 2)
 
     def test_a_finalist_that_loses_a_healthy_gpu_does_not_win(self):
@@ -70,10 +70,10 @@ class Gpus(Case):
     def test_tuners_take_turns_on_a_gpu_but_not_across_gpus(self):
         self.run_file(8, 1)
         Path("hold").write_text("0")
-        first = self.start("run run.yaml --samples 1 --device opencl:0")
+        first = self.start("run run.yaml --samples 1 --device ze:0")
         wait_for(lambda: launches() or first.ended(), "the first launch")
-        second = self.start("run run.yaml --samples 1 --device opencl:0")
-        self.xetune("run run.yaml --samples 1 --device opencl:1")
+        second = self.start("run run.yaml --samples 1 --device ze:0")
+        self.xetune("run run.yaml --samples 1 --device ze:1")
         # The second began earlier than this one, and has no more to do.
         time.sleep(2)
         self.assertEqual([launch.stack for launch in launches()].count(0), 1)
@@ -83,7 +83,7 @@ class Gpus(Case):
         self.assertEqual(len({launch.process for launch in launches()}), 3)
 
     def test_selftest_holds_times_against_the_peak(self):
-        selftest = "devices --selftest --quick --kernel matmul --device opencl:1"
+        selftest = "devices --selftest --quick --kernel matmul --device ze:1"
         [line] = self.xetune(f"{selftest} --json").json()
         self.assertEqual((line["verified"], line["target"]), (True, "b580"))
         self.assertTrue(0 < line["fraction_of_peak"] < 1)
@@ -94,7 +94,4 @@ class Gpus(Case):
             self.assertIn(text, report)
 
 
-if b'"opencl:' not in subprocess.check_output([XETUNE, "devices", "--json"]):
-    print("skipped: there is no OpenCL runtime; see scripts/setup")
-    sys.exit(77)
 unittest.main()

@@ -1,12 +1,13 @@
-// RUN: %opt --pass-pipeline='builtin.module(xetune-lower)' %s | FileCheck %s
+// RUN: %opt --pass-pipeline='builtin.module(xetune-lower{copy=false})' %s | FileCheck %s
+// RUN: %opt --pass-pipeline='builtin.module(xetune-lower{jit=true})' %s | FileCheck %s --check-prefix=JIT
 // RUN: %opt --pass-pipeline='builtin.module(xetune-lower{target=max1100})' %s | FileCheck %s --check-prefix=PVC
 // RUN: xetune extract %s | FileCheck %s --check-prefix=EXTRACT
 
 // RUN: xetune extract %s > %t.yaml
 // RUN: xetune compile %t.yaml --target b580 --json \
 // RUN:   --config '{wg_m: 16, wg_n: 32, sg_m: 16, sg_n: 32, k_tile: 16, split_k: 2, grf: 128}' > %t.jsonl
-// RUN: %compare %s --kernels %t.jsonl --pipeline xetune-lower | FileCheck %s --check-prefix=RESULT
-// RUN: env XETUNE_TEST_DISCRETE=1 %compare %s --kernels %t.jsonl --pipeline 'xetune-lower{copy=true}' \
+// RUN: %compare %s --kernels %t.jsonl --pipeline 'xetune-lower{copy=false}' | FileCheck %s --check-prefix=RESULT
+// RUN: env XETUNE_TEST_DISCRETE=1 %compare %s --kernels %t.jsonl --pipeline xetune-lower \
 // RUN:   | FileCheck %s --check-prefix=RESULT
 
 // EXTRACT: m: 32, n: 64, k: 64, dtype: f16, out: f32, accumulate: true, weight: 3}
@@ -16,8 +17,9 @@
 // Equal layers share one binary, which starts with SPIR-V's magic number.
 // CHECK:      module attributes {gpu.container_module}
 // CHECK-NEXT: gpu.binary @[[BINARY:xetune_[0-9a-f]+]]
-// CHECK-SAME: build_flags = "-cl-intel-128-GRF-per-thread"}, bin = "\03\02#\07
+// CHECK-SAME: build_flags = "-cl-intel-128-GRF-per-thread", code_format = "spirv"}, bin = "\03\02#\07
 // CHECK-NOT:  gpu.binary
+// JIT:        code_format = "spirv"}, assembly = "\03\02#\07
 // PVC:        gpu.binary {{.*}}chip = "pvc"
 
 #split = {wg_m = 16, wg_n = 32, sg_m = 16, sg_n = 32, k_tile = 16, split_k = 2, grf = 128}

@@ -114,7 +114,7 @@ class History(PageTest):
         stand_in = {
             **os.environ,
             "LD_LIBRARY_PATH": f"{libraries}:{os.environ.get('LD_LIBRARY_PATH', '')}",
-            "LD_PRELOAD": "GpuStandIn.so",
+            "LD_PRELOAD": "OpenClStandIn.so",
         }
         tuned = json.loads(xetune("tune", *SMALL, "--json", cwd=folder, env=stand_in))
         xetune("tune", *SMALL, "--device", "opencl", cwd=folder)

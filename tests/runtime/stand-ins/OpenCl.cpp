@@ -1,30 +1,16 @@
-// Preloaded in front of the CPU OpenCL runtime, this poses as an Arc B580, so
-// that tests reach the code that otherwise only a GPU does. Its times mean
-// nothing.
-//
-//   STAND_IN_LOG       a file to which the build flags are added
-//   STAND_IN_LOSE      a file; while it exists, each wait for a candidate
-//                      removes it and loses the device. A folder cannot be
-//                      removed, so it loses every time.
-//   STAND_IN_ONLY      a build flag; only the program built last, and with this
-//                      flag, can lose the device
-//   STAND_IN_BROKEN_TIMER   every launch seems to take no time
-//   STAND_IN_STACKS    how many stacks the card has
-//   STAND_IN_LAUNCHES  a file that gets the stack, the process and the lanes of
-//                      each launch of a candidate
-//   STAND_IN_HOLD      a file; launches on the stack that it names wait
-//   STAND_IN_GONE      a file; launches on the stack that it names fail
+// Preloaded in front of the CPU OpenCL runtime, this makes it pose as a GPU,
+// with the settings of Faults.h.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_ext.h>
 
-#include "measure/opencl/Emulation.h"
+#include "measure/gpu/Emulation.h"
+#include "tests/runtime/stand-ins/Faults.h"
 
-#include <array>
 #include <cstring>
 #include <dlfcn.h>
-#include <fstream>
 #include <map>
-#include <unistd.h>
+
+using namespace stand_in;
 
 #define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
@@ -33,16 +19,7 @@ static std::map<cl_program, cl_program> linked;
 static std::map<cl_device_id, cl_uint> stacks;
 static std::string lastFlags;
 
-static cl_uint stackCount() {
-  const char *count = std::getenv("STAND_IN_STACKS");
-  return count ? std::stoi(count) : 1;
-}
-
-static bool fileNames(const char *variable, cl_uint stack) {
-  const char *path = std::getenv(variable);
-  cl_uint named = 0;
-  return path && std::ifstream(path) >> named && named == stack;
-}
+static Fate fate = Fate::Runs;
 
 template <typename T>
 static cl_int answer(const T &value, size_t room, void *out, size_t *size) {
@@ -62,18 +39,28 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room,
   case CL_DEVICE_TYPE:
     return answer<cl_device_type>(CL_DEVICE_TYPE_GPU, room, out, size);
   case CL_DEVICE_VENDOR_ID:
-    return answer<cl_uint>(0x8086, room, out, size);
+    return answer(kVendorId, room, out, size);
   case CL_DEVICE_ID_INTEL:
-    return answer<cl_uint>(0xE20B, room, out, size);
+    return answer(deviceId(), room, out, size);
+  case CL_DEVICE_IP_VERSION_INTEL:
+    return answer(kIpVersion, room, out, size);
+  case CL_DEVICE_MAX_COMPUTE_UNITS:
+    return answer(kCores * kEnginesPerCore, room, out, size);
+  case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
+    return answer(kEnginesPerCore, room, out, size);
+  case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+    return answer(std::array<size_t, 2>{16, 32}, room, out, size);
+  case CL_DRIVER_VERSION:
+    return answer("25.18.33578", room, out, size);
   case CL_DEVICE_NAME:
-    return answer("Stand-in", room, out, size);
+    return answer(kName, room, out, size);
   case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
     return answer(stackCount(), room, out, size);
   case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
     return answer<cl_device_affinity_domain>(CL_DEVICE_AFFINITY_DOMAIN_NUMA,
                                              room, out, size);
   case CL_DEVICE_UUID_KHR:
-    return answer(std::array<cl_uint, 4>{stacks[device]}, room, out, size);
+    return answer(uuidOf(stacks[device]), room, out, size);
   case CL_DEVICE_EXTENSIONS:
     return answer(
         "cl_intel_device_attribute_query cl_intel_required_subgroup_size "
@@ -111,15 +98,14 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
   cl_device_id device = nullptr;
   clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
                         static_cast<void *>(&device), nullptr);
-  cl_uint stack = stacks[device];
-  if (const char *log = std::getenv("STAND_IN_LAUNCHES"); log && rank == 3)
-    std::ofstream(log, std::ios::app)
-        << stack << " " << getpid() << " " << global[0] * global[1] * global[2]
-        << "\n";
-  while (fileNames("STAND_IN_HOLD", stack))
-    usleep(50'000);
-  if (fileNames("STAND_IN_GONE", stack))
+  std::array<char, 256> name{};
+  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(),
+                  nullptr);
+  if (!startLaunch(name.data(), stacks[device],
+                   global[0] * global[1] * global[2]))
     return CL_OUT_OF_RESOURCES;
+  if (fate == Fate::Runs)
+    fate = fateOf(lastFlags);
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global,
                                       local, count, after, event);
 }
@@ -138,8 +124,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count,
   if (!modules.contains(program))
     return REAL(clBuildProgram)(program, count, devices, flags, notify, data);
   lastFlags = flags;
-  if (const char *log = std::getenv("STAND_IN_LOG"))
-    std::ofstream(log, std::ios::app) << flags << "\n";
+  noteBuild(flags);
 
   cl_context context = nullptr;
   clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof(cl_context),
@@ -167,24 +152,32 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                 cl_kernel_work_group_info name, size_t room,
                                 void *out, size_t *size) {
   if (name == CL_KERNEL_SPILL_MEM_SIZE_INTEL)
-    return answer<cl_ulong>(192, room, out, size);
+    return answer<cl_ulong>(kSpillBytes, room, out, size);
   return REAL(clGetKernelWorkGroupInfo)(kernel, device, name, room, out, size);
+}
+
+/// The CPU runtime knows none of the GPU's hints.
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes,
+                      void *host, cl_int *error) {
+  return REAL(clCreateBuffer)(context, flags & 0xFFFF, bytes, host, error);
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room,
+                      void *out, size_t *size) {
+  return fate == Fate::Hung
+             ? answer<cl_int>(CL_RUNNING, room, out, size)
+             : REAL(clGetEventInfo)(event, name, room, out, size);
 }
 
 cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
   cl_int result = REAL(clWaitForEvents)(count, events);
-  const char *trigger = std::getenv("STAND_IN_LOSE");
-  const char *only = std::getenv("STAND_IN_ONLY");
-  if (!trigger || access(trigger, F_OK) != 0 ||
-      (only && lastFlags.find(only) == std::string::npos))
-    return result;
-  unlink(trigger);
-  return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  return fate == Fate::Lost ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+                            : result;
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name,
                                size_t room, void *out, size_t *size) {
-  if (std::getenv("STAND_IN_BROKEN_TIMER"))
+  if (hasBrokenTimer())
     return answer<cl_ulong>(0, room, out, size);
   return REAL(clGetEventProfilingInfo)(event, name, room, out, size);
 }

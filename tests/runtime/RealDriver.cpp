@@ -1,0 +1,130 @@
+// Usage: real-driver-tests API, under scripts/with-real-driver.
+// The driver checks every call and compiles every module, but executes nothing.
+#include "codegen/compiler/Compiler.h"
+#include "codegen/custom/Probes.h"
+#include "measure/Device.h"
+#include "measure/gpu/GpuTarget.h"
+#include "space/Explain.h"
+#include "tuner/loop/SelfTest.h"
+
+#include <gmock/gmock.h>
+
+namespace xetune {
+namespace {
+
+using testing::Field;
+using testing::Throws;
+
+std::string api;
+
+class RealDriver : public testing::Test {
+protected:
+  Candidate compile(const Problem &problem,
+                    std::optional<Ocloc> ocloc = {}) const {
+    auto kernel = bindKernel(problem, target);
+    return Compiler(std::move(ocloc), Cache::fromEnvironment())
+        .compile(*kernel, defaultConfig(*kernel));
+  }
+
+  /// Gives the driver's spill size.
+  std::optional<int64_t> launch(const Problem &problem) const {
+    Buffers buffers;
+    for (const Tensor &tensor : bindKernel(problem, target)->tensors())
+      buffers.emplace_back(tensor);
+    std::unique_ptr<Program> program = device->load(compile(problem));
+    program->run(buffers);
+    return program->spillBytes();
+  }
+
+  static std::unique_ptr<runtime::Gpu> open() {
+    return std::ranges::find(runtime::apis(), api, &runtime::Api::name)
+        ->discover()
+        .at(0)
+        .open();
+  }
+
+  static inline std::unique_ptr<Device> device;
+  static inline Target target;
+
+  static void SetUpTestSuite() {
+    device = openDevice(api + ":0");
+    target = targetOfGpu(device->info.details);
+  }
+  static void TearDownTestSuite() { device.reset(); }
+};
+
+TEST_F(RealDriver, BuildsAndLaunchesEveryFamily) {
+  ASSERT_FALSE(target.isGuessed);
+  for (const std::string &family : selfTestFamilies())
+    EXPECT_TRUE(launch(selfTestProblem(family, false))) << family;
+}
+
+TEST_F(RealDriver, BuildsAndLaunchesEveryProbe) {
+  for (const Probe &probe : probesFor(target.architecture))
+    EXPECT_TRUE(launch(probe.problem)) << probe.name;
+}
+
+TEST_F(RealDriver, TakesAColdTiming) {
+  Problem problem = selfTestProblem("softmax", false);
+  Buffers buffers;
+  for (const Tensor &tensor : bindKernel(problem, target)->tensors())
+    buffers.emplace_back(tensor);
+  EXPECT_EQ(
+      device->load(compile(problem))->time(buffers, CacheMode::Cold, 3).size(),
+      3);
+}
+
+TEST_F(RealDriver, TheRegisterModeNeedsNoFlag) {
+  Candidate large = compile(selfTestProblem("matmul", true));
+  ASSERT_EQ(large.source.grf, 256);
+  Strings name = {large.source.launches[0].kernel};
+  auto gpu = open();
+  EXPECT_EQ(gpu->load({.code = large.lowered.spirv}, name)[0].spillBytes, 0);
+
+  std::string &spirv = large.lowered.spirv;
+  std::string mark = "num-thread-per-eu ";
+  spirv[spirv.find(mark) + mark.size()] = '8';
+  EXPECT_GT(gpu->load({.code = spirv}, name)[0].spillBytes, 0);
+}
+
+TEST_F(RealDriver, LoadsWhatOclocBuilt) {
+  Candidate candidate = compile(knownGoodProblem(), Ocloc::find());
+  if (!candidate.binary)
+    GTEST_SKIP() << "there is no ocloc; see scripts/setup";
+  auto gpu = open();
+  EXPECT_EQ(gpu->load({.format = runtime::Module::Native,
+                       .code = candidate.binary->zebin},
+                      {candidate.source.launches[0].kernel})[0]
+                .spillBytes,
+            candidate.binary->info.spillBytes);
+}
+
+TEST_F(RealDriver, RejectsWhatIsWrong) {
+  auto rejected = Throws<runtime::Error>(
+      Field(&runtime::Error::kind, runtime::Error::Rejected));
+  auto gpu = open();
+  std::string spirv = compile(knownGoodProblem()).lowered.spirv;
+  EXPECT_THAT([&] { gpu->load({.code = spirv}, {"absent"}); }, rejected);
+  EXPECT_THAT(
+      [&] {
+        gpu->load({.format = runtime::Module::Native, .code = spirv.substr(64)},
+                  {});
+      },
+      rejected);
+}
+
+TEST_F(RealDriver, AllocatesPastItsStatedLimit) {
+  auto gpu = open();
+  if (gpu->info.maxAllocationBytes >= gpu->info.memoryBytes)
+    GTEST_SKIP() << "the limit is all of the memory";
+  EXPECT_TRUE(gpu->allocate(gpu->info.maxAllocationBytes + 4096));
+}
+
+} // namespace
+} // namespace xetune
+
+int main(int count, char **arguments) {
+  testing::InitGoogleMock(&count, arguments);
+  xetune::api = arguments[1];
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,338 @@
+// Takes the place of Level Zero's loader, and executes on `cpu`. It has the
+// settings of Faults.h, and these:
+//
+//   STAND_IN_BUILD     the driver's build number
+//   STAND_IN_MICROSECONDS  how long each launch seems to take
+//   STAND_IN_CORRUPT   a part of a built-in's name; a module that calls such a
+//                      one leaves a wrong bit in its last argument
+#include "space/Error.h"
+#include "tests/runtime/stand-ins/CpuModule.h"
+#include "tests/runtime/stand-ins/Faults.h"
+
+#include <level_zero/ze_api.h>
+
+#include <cstring>
+#include <numeric>
+#include <set>
+
+using namespace stand_in;
+
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier)
+struct _ze_device_handle_t {
+  /// Absent for a card whose stacks are its sub-devices.
+  std::optional<uint32_t> stack;
+};
+
+struct _ze_command_list_handle_t {
+  uint32_t stack;
+};
+
+struct _ze_module_handle_t {
+  std::string spirv, flags;
+  std::optional<CpuModule> loaded;
+};
+
+struct _ze_kernel_handle_t {
+  ze_module_handle_t module;
+  xetune::Launch launch;
+  std::vector<uint64_t> arguments;
+};
+
+struct _ze_event_handle_t {
+  ze_kernel_timestamp_data_t times;
+  /// Those of the launch that signals it, if one does.
+  std::optional<std::string> flags;
+};
+
+constexpr ze_result_t kOk = ZE_RESULT_SUCCESS;
+// A B580's timer.
+constexpr uint64_t kTicksPerSecond = 19'200'000, kTimestampBits = 32;
+constexpr uint64_t kMemoryBytes = uint64_t{12} << 30;
+
+static Fate fate = Fate::Runs;
+static uint32_t ticks = 0;
+static std::map<uint64_t, xetune::Region> allocations;
+/// What has run since the host last wrote, and would compute the same again.
+static std::set<std::pair<ze_kernel_handle_t, std::vector<uint64_t>>> repeats;
+
+template <typename T>
+static ze_result_t answer(const std::vector<T> &items, uint32_t *count,
+                          T *out) {
+  *count = items.size();
+  if (out)
+    std::ranges::copy(items, out);
+  return kOk;
+}
+
+template <typename T>
+static ze_result_t destroy(T *object) {
+  delete object;
+  return kOk;
+}
+
+static std::vector<ze_device_handle_t> stacks() {
+  static std::array<_ze_device_handle_t, 4> all = {{{0}, {1}, {2}, {3}}};
+  std::vector<ze_device_handle_t> handles(stackCount());
+  std::iota(handles.begin(), handles.end(), all.data());
+  return handles;
+}
+
+ze_result_t zeInit(ze_init_flags_t) { return kOk; }
+
+ze_result_t zeDriverGet(uint32_t *count, ze_driver_handle_t *drivers) {
+  return answer({ze_driver_handle_t(&ticks)}, count, drivers);
+}
+
+ze_result_t zeDriverGetProperties(ze_driver_handle_t,
+                                  ze_driver_properties_t *properties) {
+  properties->driverVersion =
+      0x01030000 + std::stoi(setting("STAND_IN_BUILD", "33578"));
+  return kOk;
+}
+
+ze_result_t
+zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *count,
+                               ze_driver_extension_properties_t *extensions) {
+  return answer({}, count, extensions);
+}
+
+ze_result_t zeDeviceGet(ze_driver_handle_t, uint32_t *count,
+                        ze_device_handle_t *devices) {
+  static _ze_device_handle_t card;
+  return answer(setting("ZE_FLAT_DEVICE_HIERARCHY") == "COMPOSITE"
+                    ? std::vector{&card}
+                    : stacks(),
+                count, devices);
+}
+
+ze_result_t zeDeviceGetSubDevices(ze_device_handle_t device, uint32_t *count,
+                                  ze_device_handle_t *devices) {
+  return answer(device->stack ? std::vector<ze_device_handle_t>() : stacks(),
+                count, devices);
+}
+
+ze_result_t zeDeviceGetProperties(ze_device_handle_t device,
+                                  ze_device_properties_t *properties) {
+  bool inHertz = properties->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
+  if (auto *extension = static_cast<ze_base_properties_t *>(properties->pNext))
+    std::memcpy(extension + 1, &kIpVersion, sizeof(kIpVersion));
+  properties->type = ZE_DEVICE_TYPE_GPU;
+  properties->vendorId = kVendorId;
+  properties->deviceId = deviceId();
+  properties->coreClockRate = 2850;
+  properties->maxMemAllocSize = uint64_t{4} << 30;
+  properties->numSlices = 1;
+  properties->numSubslicesPerSlice = kCores;
+  properties->numEUsPerSubslice = kEnginesPerCore;
+  properties->timerResolution =
+      inHertz ? kTicksPerSecond : 1'000'000'000 / kTicksPerSecond;
+  properties->kernelTimestampValidBits = kTimestampBits;
+  std::ranges::copy(uuidOf(device->stack.value_or(0)), properties->uuid.id);
+  std::ranges::copy(std::string_view(kName), properties->name);
+  return kOk;
+}
+
+ze_result_t
+zeDeviceGetComputeProperties(ze_device_handle_t,
+                             ze_device_compute_properties_t *properties) {
+  return answer({16, 32}, &properties->numSubGroupSizes,
+                properties->subGroupSizes);
+}
+
+ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t,
+                                        ze_device_module_properties_t *) {
+  return kOk;
+}
+
+ze_result_t zeDeviceGetCommandQueueGroupProperties(
+    ze_device_handle_t, uint32_t *count,
+    ze_command_queue_group_properties_t *groups) {
+  return answer({{.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY},
+                 {.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE}},
+                count, groups);
+}
+
+ze_result_t
+zeDeviceGetMemoryProperties(ze_device_handle_t, uint32_t *count,
+                            ze_device_memory_properties_t *memories) {
+  return answer({{.totalSize = kMemoryBytes}}, count, memories);
+}
+
+ze_result_t zeDeviceGetCacheProperties(ze_device_handle_t, uint32_t *count,
+                                       ze_device_cache_properties_t *caches) {
+  return answer({{.cacheSize = 18 << 20}}, count, caches);
+}
+
+ze_result_t zeContextCreate(ze_driver_handle_t, const ze_context_desc_t *,
+                            ze_context_handle_t *context) {
+  *context = ze_context_handle_t(&ticks);
+  return kOk;
+}
+
+ze_result_t zeContextDestroy(ze_context_handle_t) { return kOk; }
+
+ze_result_t zeCommandListCreateImmediate(ze_context_handle_t,
+                                         ze_device_handle_t device,
+                                         const ze_command_queue_desc_t *desc,
+                                         ze_command_list_handle_t *list) {
+  if (!device->stack || desc->ordinal != 1)
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  *list = new _ze_command_list_handle_t{*device->stack};
+  return kOk;
+}
+
+ze_result_t zeCommandListDestroy(ze_command_list_handle_t list) {
+  return destroy(list);
+}
+
+ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t,
+                           const ze_module_desc_t *desc,
+                           ze_module_handle_t *module,
+                           ze_module_build_log_handle_t *) {
+  noteBuild(desc->pBuildFlags);
+  *module = new _ze_module_handle_t{
+      .spirv = {reinterpret_cast<const char *>(desc->pInputModule),
+                desc->inputSize},
+      .flags = desc->pBuildFlags};
+  return kOk;
+}
+
+ze_result_t zeModuleDestroy(ze_module_handle_t module) {
+  return destroy(module);
+}
+
+ze_result_t zeKernelCreate(ze_module_handle_t module,
+                           const ze_kernel_desc_t *desc,
+                           ze_kernel_handle_t *kernel) {
+  *kernel = new _ze_kernel_handle_t{.module = module,
+                                    .launch = {.kernel = desc->pKernelName}};
+  return kOk;
+}
+
+ze_result_t zeKernelDestroy(ze_kernel_handle_t kernel) {
+  repeats.clear();
+  return destroy(kernel);
+}
+
+ze_result_t zeKernelGetProperties(ze_kernel_handle_t,
+                                  ze_kernel_properties_t *properties) {
+  properties->spillMemSize = kSpillBytes;
+  return kOk;
+}
+
+ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index,
+                                     size_t size, const void *value) {
+  kernel->arguments.resize(
+      std::max<size_t>(kernel->arguments.size(), index + 1));
+  std::memcpy(&kernel->arguments[index], value, size);
+  return kOk;
+}
+
+ze_result_t zeKernelSetGroupSize(ze_kernel_handle_t kernel, uint32_t x,
+                                 uint32_t y, uint32_t z) {
+  kernel->launch.block = {x, y, z};
+  return kOk;
+}
+
+ze_result_t zeMemAllocDevice(ze_context_handle_t,
+                             const ze_device_mem_alloc_desc_t *, size_t bytes,
+                             size_t alignment, ze_device_handle_t,
+                             void **memory) {
+  if (posix_memalign(memory, alignment, bytes) != 0)
+    return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+  allocations[uint64_t(*memory)] = {.data = static_cast<std::byte *>(*memory),
+                                    .bytes = int64_t(bytes),
+                                    .writable = true};
+  return kOk;
+}
+
+ze_result_t zeMemFree(ze_context_handle_t, void *memory) {
+  allocations.erase(uint64_t(memory));
+  std::free(memory);
+  return kOk;
+}
+
+/// The timer wraps around during the first launch that the pool serves.
+ze_result_t zeEventPoolCreate(ze_context_handle_t, const ze_event_pool_desc_t *,
+                              uint32_t, ze_device_handle_t *,
+                              ze_event_pool_handle_t *pool) {
+  ticks = UINT32_MAX - 9;
+  *pool = ze_event_pool_handle_t(&ticks);
+  return kOk;
+}
+
+ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t) { return kOk; }
+
+ze_result_t zeEventCreate(ze_event_pool_handle_t, const ze_event_desc_t *,
+                          ze_event_handle_t *event) {
+  *event = new _ze_event_handle_t{};
+  return kOk;
+}
+
+ze_result_t zeEventDestroy(ze_event_handle_t event) { return destroy(event); }
+
+ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t, void *to,
+                                          const void *from, size_t bytes,
+                                          ze_event_handle_t, uint32_t,
+                                          ze_event_handle_t *) {
+  std::memcpy(to, from, bytes);
+  repeats.clear();
+  return kOk;
+}
+
+static void execute(_ze_kernel_handle_t &kernel) try {
+  std::vector<xetune::Region> regions;
+  for (uint64_t argument : kernel.arguments)
+    if (auto found = allocations.find(argument); found != allocations.end())
+      regions.push_back(found->second);
+  _ze_module_handle_t &module = *kernel.module;
+  if (!module.loaded)
+    module.loaded.emplace(module.spirv);
+  module.loaded->run(kernel.launch, kernel.arguments, regions);
+  if (std::string name = setting("STAND_IN_CORRUPT");
+      !name.empty() && module.spirv.find(name) != std::string::npos)
+    regions.back().data[3] ^= std::byte{0x40};
+} catch (const xetune::CandidateError &) {
+  fate = Fate::Lost;
+}
+
+ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t list,
+                                            ze_kernel_handle_t kernel,
+                                            const ze_group_count_t *grid,
+                                            ze_event_handle_t done, uint32_t,
+                                            ze_event_handle_t *) {
+  xetune::Launch &launch = kernel->launch;
+  launch.grid = {grid->groupCountX, grid->groupCountY, grid->groupCountZ};
+  size_t lanes = 1;
+  for (size_t axis = 0; axis < launch.grid.size(); ++axis)
+    lanes *= launch.grid[axis] * launch.block[axis];
+  if (fate == Fate::Lost || !startLaunch(launch.kernel, list->stack, lanes))
+    return ZE_RESULT_ERROR_DEVICE_LOST;
+  if (launch.kernel != kFlushKernel &&
+      repeats.emplace(kernel, kernel->arguments).second)
+    execute(*kernel);
+  done->flags = kernel->module->flags;
+  done->times.kernelStart = ticks;
+  if (!hasBrokenTimer())
+    ticks += std::stoull(setting("STAND_IN_MICROSECONDS", "2500")) *
+             kTicksPerSecond / 1'000'000;
+  done->times.kernelEnd = ticks;
+  return kOk;
+}
+
+ze_result_t zeEventHostSynchronize(ze_event_handle_t event,
+                                   uint64_t nanoseconds) {
+  if (fate == Fate::Runs && event->flags)
+    fate = fateOf(*event->flags);
+  if (fate != Fate::Hung)
+    return fate == Fate::Lost ? ZE_RESULT_ERROR_DEVICE_LOST : kOk;
+  usleep(nanoseconds / 1000);
+  return ZE_RESULT_NOT_READY;
+}
+
+ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t event,
+                                        ze_kernel_timestamp_result_t *result) {
+  *result = {.global = event->times, .context = event->times};
+  return kOk;
+}
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier)
