@@ -37,24 +37,23 @@ std::vector<Winner> Winners::of(const Problem &problem,
                             " WHERE problem = ? AND target = ?",
                             key, target);
        row.next();) {
-    auto tools = toolsets.find(row.text(5));
-    if (tools == toolsets.end())
-      tools = toolsets
-                  .emplace(row.text(5),
-                           std::make_shared<Tools>(parsed<Tools>(row, 5)))
-                  .first;
+    Toolset &toolset = toolsets[std::string(row.text(5))];
+    if (!toolset.tools) {
+      Tools tools = parsed<Tools>(row, 5);
+      if (auto name = tools.extract(kDeviceNameTool))
+        toolset.deviceName = name.mapped();
+      toolset.tools = std::make_shared<Tools>(std::move(tools));
+    }
     auto text = [&](int column) { return std::string(row.text(column)); };
-    DeviceId device{
-        .kind = parseDeviceKind(text(0)), .name = text(1), .identity = text(2)};
-    if (auto name = tools->second->find(kDeviceNameTool);
-        name != tools->second->end())
-      device.name = name->second;
+    DeviceId device{.kind = parseDeviceKind(text(0)),
+                    .name = toolset.deviceName.value_or(text(1)),
+                    .identity = text(2)};
     all.push_back({.series = {.problem = problem,
                               .target = target,
                               .device = device,
                               .cache = parseCacheMode(text(3))},
                    .config = parsed<Config>(row, 4),
-                   .tools = tools->second,
+                   .tools = toolset.tools,
                    .timeUs = row.real(6).value_or(0)});
     if (device.kind == DeviceId::Model)
       all.back().binary = parsed<std::optional<BinaryInfo>>(row, 7);

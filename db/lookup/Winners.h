@@ -47,8 +47,13 @@ private:
   std::mutex mutex;
   std::unique_ptr<Database> database;
   Connection connection;
+  struct Toolset {
+    std::shared_ptr<const Tools> tools;
+    /// What the API that timed the trial calls the device, if that is stored.
+    std::optional<std::string> deviceName;
+  };
   /// By their text. A database has few.
-  std::map<std::string, std::shared_ptr<const Tools>, std::less<>> toolsets;
+  std::map<std::string, Toolset, std::less<>> toolsets;
 };
 
 } // namespace xetune
