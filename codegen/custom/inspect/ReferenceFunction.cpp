@@ -5,8 +5,10 @@
 #include "codegen/custom/inspect/Inspection.h"
 #include "space/Error.h"
 
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -17,6 +19,7 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -38,12 +41,13 @@ constexpr const char *kToMemrefs =
 constexpr const char *kToLoops =
     "convert-linalg-to-loops,convert-vector-to-scf,lower-affine";
 /// The C library has no rsqrt, and LLVM's powi needs the compiler's runtime.
-constexpr const char *kToLlvm =
+constexpr const char *kToPlainMath =
     "expand-strided-metadata,lower-affine,math-extend-to-supported-types,"
     "math-expand-ops{ops=rsqrt},convert-math-to-funcs,"
     "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
-    "arith-expand{include-bf16},convert-math-to-libm,convert-scf-to-cf,"
-    "convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts";
+    "arith-expand{include-bf16}";
+constexpr const char *kToLlvm = "convert-scf-to-cf,convert-vector-to-llvm,"
+                                "convert-to-llvm,reconcile-unrealized-casts";
 
 static func::FuncOp findFunction(ModuleOp module, const std::string &file,
                                  const std::string &name) {
@@ -309,6 +313,12 @@ LoweredReference lowerReference(const std::string &text,
     else if (auto store = dyn_cast<memref::StoreOp>(op))
       guard(op, store.getMemRef(), store.getIndicesMutable());
   });
+  run(kToPlainMath);
+  // The pass of these patterns refuses the math that the C library lacks.
+  RewritePatternSet libraryCalls(&context);
+  populateMathToLibmConversionPatterns(libraryCalls);
+  context.loadDialect<LLVM::LLVMDialect, vector::VectorDialect>();
+  check(succeeded(applyPatternsGreedily(*module, std::move(libraryCalls))));
   run(kToLlvm);
 
   llvm::LLVMContext llvmContext;
