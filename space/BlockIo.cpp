@@ -76,7 +76,11 @@ std::optional<BlockMessage> messageFor(BlockOp op, int64_t bits, int64_t rows,
   // A lane takes one column of a block, or two when they are bytes that are
   // not packed along the rows.
   int64_t width = bits == 8 && op != BlockOp::ReadTransform ? 32 : kLanes;
-  BlockMessage message{op, bits, rows, width, columns / width};
+  BlockMessage message{.op = op,
+                       .bits = bits,
+                       .height = rows,
+                       .width = width,
+                       .count = columns / width};
   if (columns % width == 0 && isListed(message))
     return message;
   return std::nullopt;

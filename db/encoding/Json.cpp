@@ -111,8 +111,10 @@ void to_json(Json &out, const BinaryInfo &info) {
 }
 
 void from_json(const Json &in, BinaryInfo &info) {
-  info = {in.at("spill_bytes"), in.at("private_bytes"), in.at("registers"),
-          in.at("loop")};
+  info = {.spillBytes = in.at("spill_bytes"),
+          .privateBytes = in.at("private_bytes"),
+          .registers = in.at("registers"),
+          .loop = in.at("loop")};
 }
 
 void to_json(Json &out, const DeviceId &device) {
@@ -139,8 +141,10 @@ void to_json(Json &out, const Series &series) {
 }
 
 void from_json(const Json &in, Series &series) {
-  series = {in.at("problem"), in.at("target"), in.get<DeviceId>(),
-            parseCacheMode(in.value("cache", "cold"))};
+  series = {.problem = in.at("problem"),
+            .target = in.at("target"),
+            .device = in.get<DeviceId>(),
+            .cache = parseCacheMode(in.value("cache", "cold"))};
 }
 
 void to_json(Json &out, const Trial &trial) {
@@ -160,17 +164,18 @@ void to_json(Json &out, const Trial &trial) {
 }
 
 void from_json(const Json &in, Trial &trial) {
-  trial = {in.get<Series>(),
-           in.at("config"),
-           parseStatus(in.value("status", "ok")),
-           in.value("reason", ""),
-           in.value("time_us", Json()).get<std::optional<double>>(),
-           in.value("samples_us", std::vector<double>()),
-           in.value("verification", ""),
-           in.value("binary_hash", ""),
-           in.value("binary", Json()).get<std::optional<BinaryInfo>>(),
-           in.value("tools", Tools()),
-           in.at("recorded")};
+  trial = {.series = in.get<Series>(),
+           .config = in.at("config"),
+           .status = parseStatus(in.value("status", "ok")),
+           .reason = in.value("reason", ""),
+           .timeUs = in.value("time_us", Json()).get<std::optional<double>>(),
+           .samplesUs = in.value("samples_us", std::vector<double>()),
+           .verification = in.value("verification", ""),
+           .binaryHash = in.value("binary_hash", ""),
+           .binary =
+               in.value("binary", Json()).get<std::optional<BinaryInfo>>(),
+           .tools = in.value("tools", Tools()),
+           .recorded = in.at("recorded")};
 }
 
 void to_json(Json &out, const Comparison::Entrant &entrant) {

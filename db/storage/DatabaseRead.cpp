@@ -22,10 +22,10 @@ std::unique_ptr<Database> Database::openToRead(const std::string &path) {
 /// From `SELECT * FROM series`.
 static Series readSeries(const Rows &row) {
   auto text = [&](int column) { return std::string(row.text(column)); };
-  return {parsed<Problem>(row, 1),
-          text(2),
-          {parseDeviceKind(text(3)), text(4), text(5)},
-          parseCacheMode(text(6))};
+  return {.problem = parsed<Problem>(row, 1),
+          .target = text(2),
+          .device = {parseDeviceKind(text(3)), text(4), text(5)},
+          .cache = parseCacheMode(text(6))};
 }
 
 static std::vector<Series> readAllSeries(Rows rows) {

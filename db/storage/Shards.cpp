@@ -20,10 +20,10 @@ std::vector<ShardMark> readShardMarks(const std::string &path) {
   for (Rows row = connection.query(
            "SELECT run, shard, count, finished, recorded FROM shards");
        row.next();)
-    marks.push_back({std::string(row.text(0)),
-                     {row.integer(1), row.integer(2)},
-                     row.integer(3) != 0,
-                     std::string(row.text(4))});
+    marks.push_back({.run = std::string(row.text(0)),
+                     .shard = {row.integer(1), row.integer(2)},
+                     .finished = row.integer(3) != 0,
+                     .recorded = std::string(row.text(4))});
   return marks;
 }
 

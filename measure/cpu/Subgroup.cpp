@@ -78,8 +78,10 @@ void SubgroupRunner::send(const BlockMessage &message,
     fail("the lanes pass different arguments to a block message");
   std::memcpy(&at, passed, sizeof(at));
 
-  if (const char *rule =
-          brokenSurfaceRule({at.base, at.width, at.height, at.pitch}))
+  if (const char *rule = brokenSurfaceRule({.base = at.base,
+                                            .width = at.width,
+                                            .height = at.height,
+                                            .pitch = at.pitch}))
     fail(cat("block I/O with width ", at.width, ", height ", at.height,
              " and pitch ", at.pitch, ", but ", rule));
   if (!loaded.architecture->suitsHeight(message, at.height))

@@ -29,7 +29,11 @@ struct Result {
 static Matrix readWindow(const Buffer &buffer, Window w,
                          bool transposed = false) {
   if (transposed)
-    return readWindow(buffer, {w.batch, w.left, w.top, w.columns, w.rows})
+    return readWindow(buffer, {.batch = w.batch,
+                               .top = w.left,
+                               .left = w.top,
+                               .rows = w.columns,
+                               .columns = w.rows})
         .transpose();
   const Shape &shape = buffer.tensor().shape;
   int64_t height = shape.size() > 1 ? shape[shape.size() - 2] : 1;
@@ -47,9 +51,16 @@ static Matrix dequantize(const Buffers &buffers, const Window &w) {
   Matrix values(w.rows, w.columns);
   for (int64_t row = 0; row < w.rows; ++row) {
     int64_t k = w.top + row;
-    Matrix bytes = readWindow(buffers[1], {0, k / 2, w.left, 1, w.columns});
-    Matrix scales =
-        readWindow(buffers[2], {0, k / kScaleBlock, w.left, 1, w.columns});
+    Matrix bytes = readWindow(buffers[1], {.batch = 0,
+                                           .top = k / 2,
+                                           .left = w.left,
+                                           .rows = 1,
+                                           .columns = w.columns});
+    Matrix scales = readWindow(buffers[2], {.batch = 0,
+                                            .top = k / kScaleBlock,
+                                            .left = w.left,
+                                            .rows = 1,
+                                            .columns = w.columns});
     values.row(row) = bytes.binaryExpr(scales, [&](double byte, double scale) {
       int code = int(byte) >> k % 2 * 4 & 15;
       double magnitude =
@@ -77,8 +88,17 @@ static Result products(const Matmul &mm, const ReferenceRequest &request,
   for (int64_t k = 0; k < mm.k; k += kChunk) {
     int64_t depth = std::min(kChunk, mm.k - k);
     Matrix a = readWindow(request.buffers[0],
-                          {w.batch, w.top, k, w.rows, depth}, mm.transposeA);
-    Window ofB{w.batch, k, w.left, depth, w.columns};
+                          {.batch = w.batch,
+                           .top = w.top,
+                           .left = k,
+                           .rows = w.rows,
+                           .columns = depth},
+                          mm.transposeA);
+    Window ofB{.batch = w.batch,
+               .top = k,
+               .left = w.left,
+               .rows = depth,
+               .columns = w.columns};
     Matrix b = mm.isQuantized()
                    ? dequantize(request.buffers, ofB)
                    : readWindow(request.buffers[1], ofB, mm.transposeB);
@@ -125,7 +145,11 @@ static void applyEpilogue(const Matmul &mm, const ReferenceRequest &request,
   }
   for (Epilogue step : mm.epilogue) {
     if (step == Epilogue::Bias)
-      add(readWindow(named("bias"), {0, 0, w.left, 1, w.columns})
+      add(readWindow(named("bias"), {.batch = 0,
+                                     .top = 0,
+                                     .left = w.left,
+                                     .rows = 1,
+                                     .columns = w.columns})
               .replicate(w.rows, 1));
     else if (step == Epilogue::Add)
       add(readWindow(named("D"), w));
@@ -160,8 +184,11 @@ ExpectedOutputs matmulReference(const ReferenceRequest &request) {
         int64_t batch = part.pages().begin();
         int64_t top = part.rows().begin();
         int64_t left = part.cols().begin();
-        Window w{origin[0] + batch, origin[1] + top, origin[2] + left,
-                 int64_t(part.rows().size()), int64_t(part.cols().size())};
+        Window w{.batch = origin[0] + batch,
+                 .top = origin[1] + top,
+                 .left = origin[2] + left,
+                 .rows = int64_t(part.rows().size()),
+                 .columns = int64_t(part.cols().size())};
         Result result = products(mm, request, w);
         applyEpilogue(mm, request, w, result);
         top += batch * extent[1];

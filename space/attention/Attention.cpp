@@ -16,7 +16,8 @@ Attention::Attention(const Problem &problem)
   // The second head's base may be the misaligned one.
   int64_t pitch = headDim * byteSize(dtype);
   uint64_t base = batch * heads > 1 ? seq * pitch : 0;
-  brokenRule = brokenSurfaceRule({base, pitch, seq, pitch});
+  brokenRule = brokenSurfaceRule(
+      {.base = base, .width = pitch, .height = seq, .pitch = pitch});
 }
 
 Attention::Attention(const Kernel &kernel) : Attention(kernel.problem) {

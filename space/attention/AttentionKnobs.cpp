@@ -45,17 +45,47 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
     return
         [values = std::move(values)](const Point &, Reach) { return values; };
   };
-  return {{"sg_0", 1, 4096, 0, 0, subgroupRows},
-          {"wg_0", 1, 4096, 0, knobSet(Sg0), workgroupRows},
-          {"k_tile", 1, 512, 0, knobSet(Sg0), keys},
+  return {{.name = "sg_0",
+           .min = 1,
+           .max = 4096,
+           .group = 0,
+           .needs = 0,
+           .values = subgroupRows},
+          {.name = "wg_0",
+           .min = 1,
+           .max = 4096,
+           .group = 0,
+           .needs = knobSet(Sg0),
+           .values = workgroupRows},
+          {.name = "k_tile",
+           .min = 1,
+           .max = 512,
+           .group = 0,
+           .needs = knobSet(Sg0),
+           .values = keys},
           registerModeKnob(architecture, 1, knobSet(Sg0, KTile),
                            [&](const Point &p, Reach reach) {
                              return registerModes(
                                  architecture, liveBytes(attention, p), reach);
                            }),
-          {"load_v_k", 1, 4096, 2, 0, always({32, 16})},
-          {"load_v_n", 1, 4096, 2, 0, always({32, 16})},
-          {"prefetch_nb", 0, 16, 3, 0, always({1, 2, 0})}};
+          {.name = "load_v_k",
+           .min = 1,
+           .max = 4096,
+           .group = 2,
+           .needs = 0,
+           .values = always({32, 16})},
+          {.name = "load_v_n",
+           .min = 1,
+           .max = 4096,
+           .group = 2,
+           .needs = 0,
+           .values = always({32, 16})},
+          {.name = "prefetch_nb",
+           .min = 0,
+           .max = 16,
+           .group = 3,
+           .needs = 0,
+           .values = always({1, 2, 0})}};
 }
 
 static Rule dpasRule(const char *name, int knob, const char *side,

@@ -18,7 +18,8 @@ static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
                               ElementType type) {
   int64_t pitch = columns * byteSize(type);
   uint64_t base = batch > 1 ? uint64_t(rows) * pitch : 0;
-  return brokenSurfaceRule({base, pitch, rows, pitch});
+  return brokenSurfaceRule(
+      {.base = base, .width = pitch, .height = rows, .pitch = pitch});
 }
 
 static MatmulOperand makeOperand(const Matmul &matmul, const char *name,

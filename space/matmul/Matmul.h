@@ -101,10 +101,22 @@ struct OperandKnobs {
   MatmulKnob wg, sg, sgLayout, loadOuter, loadK;
   MatmulKnob distance, prefetchOuter, prefetchK;
 };
-constexpr OperandKnobs kKnobsOfA = {
-    WgM, SgM, SgLayoutM, LoadAM, LoadAK, PrefetchANb, PrefetchAM, PrefetchAK};
-constexpr OperandKnobs kKnobsOfB = {
-    WgN, SgN, SgLayoutN, LoadBN, LoadBK, PrefetchBNb, PrefetchBN, PrefetchBK};
+constexpr OperandKnobs kKnobsOfA = {.wg = WgM,
+                                    .sg = SgM,
+                                    .sgLayout = SgLayoutM,
+                                    .loadOuter = LoadAM,
+                                    .loadK = LoadAK,
+                                    .distance = PrefetchANb,
+                                    .prefetchOuter = PrefetchAM,
+                                    .prefetchK = PrefetchAK};
+constexpr OperandKnobs kKnobsOfB = {.wg = WgN,
+                                    .sg = SgN,
+                                    .sgLayout = SgLayoutN,
+                                    .loadOuter = LoadBN,
+                                    .loadK = LoadBK,
+                                    .distance = PrefetchBNb,
+                                    .prefetchOuter = PrefetchBN,
+                                    .prefetchK = PrefetchBK};
 
 /// The workgroup tile of split-K's second launch, which adds the partial sums.
 constexpr int64_t kReduceRows = 8, kReduceColumns = 64;

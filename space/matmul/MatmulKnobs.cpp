@@ -135,62 +135,87 @@ static KnobValues prefetchSizes(const MatmulOperand &operand, bool isWidth,
 
 static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
                          const Target &gpu) {
-  all[DpasM] = {"dpas_m",   1, 64,
-                Tiles,      0, [&](auto &, Reach r) { return dpasRows(mm, r); },
-                constant(8)};
-  all[SgM] = {"sg_m",
-              1,
-              kMaxTile,
-              Tiles,
-              knobSet(DpasM),
-              [&](auto &p, Reach r) { return subgroupRows(mm, gpu, p, r); }};
-  all[SgN] = {"sg_n", 1, kMaxTile, Tiles, knobSet(SgM), [&](auto &p, Reach r) {
+  all[DpasM] = {.name = "dpas_m",
+                .min = 1,
+                .max = 64,
+                .group = Tiles,
+                .needs = 0,
+                .values = [&](auto &, Reach r) { return dpasRows(mm, r); },
+                .neutral = constant(8)};
+  all[SgM] = {
+      .name = "sg_m",
+      .min = 1,
+      .max = kMaxTile,
+      .group = Tiles,
+      .needs = knobSet(DpasM),
+      .values = [&](auto &p, Reach r) { return subgroupRows(mm, gpu, p, r); }};
+  all[SgN] = {.name = "sg_n",
+              .min = 1,
+              .max = kMaxTile,
+              .group = Tiles,
+              .needs = knobSet(SgM),
+              .values = [&](auto &p, Reach r) {
                 return without(
                     upToCovering({16, 32, 48, 64, 128}, mm.n, r), r,
                     [&](int32_t n) { return isOversized(mm, gpu, p[SgM], n); });
               }};
-  all[WgM] = {"wg_m", 1, kMaxTile, Tiles, knobSet(SgM), [&](auto &p, Reach r) {
+  all[WgM] = {.name = "wg_m",
+              .min = 1,
+              .max = kMaxTile,
+              .group = Tiles,
+              .needs = knobSet(SgM),
+              .values = [&](auto &p, Reach r) {
                 return workgroupTiles(p[SgM], mm.m, r);
               }};
-  all[WgN] = {"wg_n", 1, kMaxTile, Tiles, knobSet(SgN), [&](auto &p, Reach r) {
+  all[WgN] = {.name = "wg_n",
+              .min = 1,
+              .max = kMaxTile,
+              .group = Tiles,
+              .needs = knobSet(SgN),
+              .values = [&](auto &p, Reach r) {
                 return workgroupTiles(p[SgN], mm.n, r);
               }};
-  all[SgLayoutM] = {"sg_layout_m",
-                    1,
-                    kMaxTile,
-                    Tiles,
-                    knobSet(SgM, SgN, WgM),
-                    [&](auto &p, Reach r) {
-                      return subgroupCounts(
-                          evenLayout(p, kKnobsOfA),
-                          !isOversized(mm, gpu, int64_t{2} * p[SgM], p[SgN]),
-                          r);
-                    },
-                    [](auto &p) { return evenLayout(p, kKnobsOfA); }};
-  all[SgLayoutN] = {"sg_layout_n",
-                    1,
-                    kMaxTile,
-                    Tiles,
-                    knobSet(SgM, SgN, WgM, WgN, SgLayoutM),
-                    [&](auto &p, Reach r) {
-                      return subgroupCounts(evenLayout(p, kKnobsOfB),
-                                            !isOversized(mm, gpu,
-                                                         p[WgM] / p[SgLayoutM],
-                                                         int64_t{2} * p[SgN]),
-                                            r);
-                    },
-                    [](auto &p) { return evenLayout(p, kKnobsOfB); }};
+  all[SgLayoutM] = {
+      .name = "sg_layout_m",
+      .min = 1,
+      .max = kMaxTile,
+      .group = Tiles,
+      .needs = knobSet(SgM, SgN, WgM),
+      .values =
+          [&](auto &p, Reach r) {
+            return subgroupCounts(
+                evenLayout(p, kKnobsOfA),
+                !isOversized(mm, gpu, int64_t{2} * p[SgM], p[SgN]), r);
+          },
+      .neutral = [](auto &p) { return evenLayout(p, kKnobsOfA); }};
+  all[SgLayoutN] = {
+      .name = "sg_layout_n",
+      .min = 1,
+      .max = kMaxTile,
+      .group = Tiles,
+      .needs = knobSet(SgM, SgN, WgM, WgN, SgLayoutM),
+      .values =
+          [&](auto &p, Reach r) {
+            return subgroupCounts(evenLayout(p, kKnobsOfB),
+                                  !isOversized(mm, gpu, p[WgM] / p[SgLayoutM],
+                                               int64_t{2} * p[SgN]),
+                                  r);
+          },
+      .neutral = [](auto &p) { return evenLayout(p, kKnobsOfB); }};
   KnobSet shares = knobSet(WgM, WgN, SgLayoutM, SgLayoutN);
-  all[KTile] = {"k_tile", 1,
-                kMaxTile, Tiles,
-                shares,   [&](auto &p, Reach r) { return kTiles(mm, p, r); }};
-  all[SplitK] = {"split_k",
-                 1,
-                 256,
-                 Tiles,
-                 shares | knobSet(KTile),
-                 [&](auto &p, Reach) { return splits(mm, gpu, p); },
-                 constant(1)};
+  all[KTile] = {.name = "k_tile",
+                .min = 1,
+                .max = kMaxTile,
+                .group = Tiles,
+                .needs = shares,
+                .values = [&](auto &p, Reach r) { return kTiles(mm, p, r); }};
+  all[SplitK] = {.name = "split_k",
+                 .min = 1,
+                 .max = 256,
+                 .group = Tiles,
+                 .needs = shares | knobSet(KTile),
+                 .values = [&](auto &p, Reach) { return splits(mm, gpu, p); },
+                 .neutral = constant(1)};
   all[Grf] = registerModeKnob(gpu.architecture, Registers,
                               shares | knobSet(KTile), [&](auto &p, Reach) {
                                 return registerModes(gpu.architecture,
@@ -200,19 +225,35 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
 
 static void addLoadKnobs(std::vector<Knob> &all, const Matmul &mm) {
   auto depth = int32_t(mm.dpasK());
-  all[LoadAM] = {"load_a_m",
-                 1,
-                 kMaxTile,
-                 LoadA,
-                 knobSet(DpasM),
-                 [&](auto &p, Reach) { return loadSizes(mm.a, p[DpasM], 32); }};
-  all[LoadAK] = {"load_a_k", 1, kMaxTile, LoadA, 0, [&, depth](auto &, Reach) {
+  all[LoadAM] = {
+      .name = "load_a_m",
+      .min = 1,
+      .max = kMaxTile,
+      .group = LoadA,
+      .needs = knobSet(DpasM),
+      .values = [&](auto &p, Reach) { return loadSizes(mm.a, p[DpasM], 32); }};
+  all[LoadAK] = {.name = "load_a_k",
+                 .min = 1,
+                 .max = kMaxTile,
+                 .group = LoadA,
+                 .needs = 0,
+                 .values = [&, depth](auto &, Reach) {
                    return loadSizes(mm.a, depth, 2 * depth);
                  }};
-  all[LoadBN] = {"load_b_n", 1, kMaxTile, LoadB, 0, [&](auto &, Reach) {
+  all[LoadBN] = {.name = "load_b_n",
+                 .min = 1,
+                 .max = kMaxTile,
+                 .group = LoadB,
+                 .needs = 0,
+                 .values = [&](auto &, Reach) {
                    return loadSizes(mm.b, kLanes, 2 * mm.b.narrowest());
                  }};
-  all[LoadBK] = {"load_b_k", 1, kMaxTile, LoadB, 0, [&](auto &, Reach) {
+  all[LoadBK] = {.name = "load_b_k",
+                 .min = 1,
+                 .max = kMaxTile,
+                 .group = LoadB,
+                 .needs = 0,
+                 .values = [&](auto &, Reach) {
                    return loadSizes(mm.b, mm.b.leastDepth(),
                                     32 * mm.b.packing());
                  }};
@@ -223,48 +264,54 @@ static void addPrefetchKnobs(std::vector<Knob> &all,
                              const OperandKnobs &knobs, int group,
                              const std::array<const char *, 3> &names) {
   all[knobs.distance] = {
-      names[0], 0, 16,
-      group,    0, [](auto &, Reach) { return KnobValues{1, 2, 3, 0}; }};
+      .name = names[0],
+      .min = 0,
+      .max = 16,
+      .group = group,
+      .needs = 0,
+      .values = [](auto &, Reach) { return KnobValues{1, 2, 3, 0}; }};
   auto side = [&](const char *name, bool isWidth, MatmulKnob extent) {
     MatmulKnob distance = knobs.distance;
-    return Knob{name,
-                0,
-                kMaxTile,
-                group,
-                knobSet(distance, extent),
-                [&operand, isWidth, distance, extent](auto &p, Reach r) {
-                  return prefetchSizes(operand, isWidth, p[distance], p[extent],
-                                       r);
-                }};
+    return Knob{
+        .name = name,
+        .min = 0,
+        .max = kMaxTile,
+        .group = group,
+        .needs = knobSet(distance, extent),
+        .values = [&operand, isWidth, distance, extent](auto &p, Reach r) {
+          return prefetchSizes(operand, isWidth, p[distance], p[extent], r);
+        }};
   };
   all[knobs.prefetchOuter] = side(names[1], !operand.kIsContiguous, knobs.wg);
   all[knobs.prefetchK] = side(names[2], operand.kIsContiguous, KTile);
 }
 
 static void addWalkKnobs(std::vector<Knob> &all, const Matmul &mm) {
-  all[Order] = {"order",
-                0,
-                1,
-                Walk,
-                knobSet(SgLayoutM, SgLayoutN),
-                [](auto &p, Reach) {
-                  bool matters = p[SgLayoutM] > 1 && p[SgLayoutN] > 1;
-                  return matters ? KnobValues{0, 1} : KnobValues{0};
-                },
-                constant(0)};
-  all[WgSwizzle] = {"wg_swizzle",
-                    1,
-                    1024,
-                    Walk,
-                    knobSet(WgM, WgN),
-                    [&](auto &p, Reach) {
-                      KnobValues rows = {1};
-                      for (int32_t more : {2, 4, 8})
-                        if (mm.n > p[WgN] && ceilDiv(mm.m, p[WgM]) >= more)
-                          rows.insert(rows.begin(), more);
-                      return rows;
+  all[Order] = {.name = "order",
+                .min = 0,
+                .max = 1,
+                .group = Walk,
+                .needs = knobSet(SgLayoutM, SgLayoutN),
+                .values =
+                    [](auto &p, Reach) {
+                      bool matters = p[SgLayoutM] > 1 && p[SgLayoutN] > 1;
+                      return matters ? KnobValues{0, 1} : KnobValues{0};
                     },
-                    constant(1)};
+                .neutral = constant(0)};
+  all[WgSwizzle] = {.name = "wg_swizzle",
+                    .min = 1,
+                    .max = 1024,
+                    .group = Walk,
+                    .needs = knobSet(WgM, WgN),
+                    .values =
+                        [&](auto &p, Reach) {
+                          KnobValues rows = {1};
+                          for (int32_t more : {2, 4, 8})
+                            if (mm.n > p[WgN] && ceilDiv(mm.m, p[WgM]) >= more)
+                              rows.insert(rows.begin(), more);
+                          return rows;
+                        },
+                    .neutral = constant(1)};
 }
 
 std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target) {

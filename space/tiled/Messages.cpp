@@ -65,8 +65,10 @@ static const char *whyNoBlocksOf(const TiledOp &op, const Part &part,
     if (shape[dim] > 1)
       base = std::gcd(base, strides[dim] * bytes);
   }
-  return brokenSurfaceRule({uint64_t(base), plane.shape[1] * bytes,
-                            plane.shape[0], plane.strides[0] * bytes});
+  return brokenSurfaceRule({.base = uint64_t(base),
+                            .width = plane.shape[1] * bytes,
+                            .height = plane.shape[0],
+                            .pitch = plane.strides[0] * bytes});
 }
 
 static std::string whyNoBlocksOf(const TiledOp &op, Shape &periods) {

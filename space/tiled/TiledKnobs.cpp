@@ -267,8 +267,12 @@ std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages) {
     KnobSet earlier = (1U << knobs.size()) - 1;
     KnobSet needs =
         group == Tiles ? earlier : earlier >> k.firstSg << k.firstSg;
-    knobs.push_back({std::move(name), min, max, group, needs,
-                     [=](const Point &p, Reach reach) {
+    knobs.push_back({.name = std::move(name),
+                     .min = min,
+                     .max = max,
+                     .group = group,
+                     .needs = needs,
+                     .values = [=](const Point &p, Reach reach) {
                        return std::invoke(list, *domains, dim..., p, reach);
                      }});
   };

@@ -44,8 +44,11 @@ public:
     size_t trials = std::min<size_t>(budget, recording.space.size());
     std::vector<double> fractions;
     for (int64_t i = 0; i < repeat; ++i) {
-      auto search = makeStrategy(
-          strategy, {recording.space, {}, {}, trials, uint64_t(seed) + i});
+      auto search = makeStrategy(strategy, {.space = recording.space,
+                                            .prior = {},
+                                            .related = {},
+                                            .budget = trials,
+                                            .seed = uint64_t(seed) + i});
       fractions.push_back(replay(*search, recording, trials).back());
     }
     print(recorded, trials, fractions);

@@ -140,7 +140,10 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
     return;
   }
 
-  Comparison comparison{series, {}, context.evaluator.tools(), timestamp()};
+  Comparison comparison{.series = series,
+                        .entrants = {},
+                        .tools = context.evaluator.tools(),
+                        .recorded = timestamp()};
   for (size_t i = 0; i < points.size(); ++i)
     comparison.entrants.push_back({kernel->toConfig(points[i]),
                                    median(finals.samples[i]),

@@ -229,9 +229,12 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
   count = std::min(count, budget - std::min(budget, entries.size()));
   if (count == 0)
     return;
-  auto strategy = makeStrategy(context.run.strategy,
-                               {built.space, modelCost(*kernel),
-                                relatedSearches(), budget, context.run.seed});
+  auto strategy =
+      makeStrategy(context.run.strategy, {.space = built.space,
+                                          .prior = modelCost(*kernel),
+                                          .related = relatedSearches(),
+                                          .budget = budget,
+                                          .seed = context.run.seed});
   // An imported config may lie outside the usual space.
   auto report = [&](const Point &point, std::optional<double> time) {
     if (built.space.contains(point))
@@ -306,7 +309,11 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     attemptUnlessKilled(trial, [&] { measure(slot->point, slot->trial); });
     record(trial);
     entries.push_back(entryFor(point, trial));
-    context.onTrial({job, trial, entries.size(), budget, bestTime()});
+    context.onTrial({.job = job,
+                     .trial = trial,
+                     .trials = entries.size(),
+                     .budget = budget,
+                     .bestUs = bestTime()});
   };
   using Mode = tbb::filter_mode;
   auto pipeline = tbb::make_filter<void, Slot *>(Mode::serial_in_order, start) &

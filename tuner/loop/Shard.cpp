@@ -73,7 +73,10 @@ static std::vector<Record> recordsOf(Database &database,
 
 void ShardedRun::begin(const Target &target) const {
   auto own = Database::openToWrite(run.db);
-  setShardMark(run.db, {identity, shard, false, timestamp()});
+  setShardMark(run.db, {.run = identity,
+                        .shard = shard,
+                        .finished = false,
+                        .recorded = timestamp()});
   for (const std::string &path : earlier) {
     auto source = Database::openToRead(path);
     if (!source)
@@ -91,7 +94,10 @@ void ShardedRun::begin(const Target &target) const {
 }
 
 void ShardedRun::finish() const {
-  setShardMark(run.db, {identity, shard, true, timestamp()});
+  setShardMark(run.db, {.run = identity,
+                        .shard = shard,
+                        .finished = true,
+                        .recorded = timestamp()});
 }
 
 } // namespace xetune

@@ -39,16 +39,24 @@ void Features::addKnob(size_t knob, const std::vector<int32_t> &values) {
   if (values.size() <= 2)
     return;
   features.push_back({Identity, kIdentityWeight, knob});
-  features.push_back({Magnitude, kMagnitudeWeight, knob, 0,
-                      magnitude(values.front()), magnitude(values.back())});
+  features.push_back({.kind = Magnitude,
+                      .weight = kMagnitudeWeight,
+                      .knob = knob,
+                      .other = 0,
+                      .low = magnitude(values.front()),
+                      .high = magnitude(values.back())});
   auto round = std::ranges::count_if(values, isRound);
   if (round < 2 || round == std::ssize(values))
     return;
   features.push_back({PowerOfTwo, kPowerOfTwoWeight, knob});
   if (values.size() > 4) {
     auto [least, most] = std::ranges::minmax(values, {}, alignment);
-    features.push_back({Alignment, kAlignmentWeight, knob, 0, alignment(least),
-                        alignment(most)});
+    features.push_back({.kind = Alignment,
+                        .weight = kAlignmentWeight,
+                        .knob = knob,
+                        .other = 0,
+                        .low = alignment(least),
+                        .high = alignment(most)});
   }
 }
 
@@ -62,9 +70,13 @@ void Features::addProducts(const KnobValues &values) {
     for (size_t b : factors)
       if (a < b)
         features.push_back(
-            {Product, kMagnitudeWeight / float(factors.size()), a, b,
-             magnitude(values[a].front()) + magnitude(values[b].front()),
-             magnitude(values[a].back()) + magnitude(values[b].back())});
+            {.kind = Product,
+             .weight = kMagnitudeWeight / float(factors.size()),
+             .knob = a,
+             .other = b,
+             .low = magnitude(values[a].front()) + magnitude(values[b].front()),
+             .high =
+                 magnitude(values[a].back()) + magnitude(values[b].back())});
 }
 
 Features::Features(const KnobValues &values) : knobCount(values.size()) {

@@ -40,8 +40,10 @@ Tools Evaluator::tools() const {
 }
 
 Series Evaluator::series(const Kernel &kernel, CacheMode cache) const {
-  return {kernel.problem, kernel.target.name, device.idFor(kernel.target),
-          cache};
+  return {.problem = kernel.problem,
+          .target = kernel.target.name,
+          .device = device.idFor(kernel.target),
+          .cache = cache};
 }
 
 Json Evaluator::withCandidate(Json request, const Kernel &kernel,

@@ -65,11 +65,12 @@ static DistributeLayoutAttr layoutOf(mlir::Value value) {
 static Shape toShape(ArrayRef<int64_t> values) { return values.vec(); }
 
 static Layout fieldsOf(DistributeLayoutAttr attribute) {
-  Layout layout = {toShape(attribute.getEffectiveSgLayoutAsInt()),
-                   toShape(attribute.getEffectiveSgDataAsInt()),
-                   toShape(attribute.getEffectiveInstDataAsInt()),
-                   toShape(attribute.getEffectiveLaneLayoutAsInt()),
-                   toShape(attribute.getEffectiveLaneDataAsInt())};
+  Layout layout = {.sgLayout = toShape(attribute.getEffectiveSgLayoutAsInt()),
+                   .sgData = toShape(attribute.getEffectiveSgDataAsInt()),
+                   .instData = toShape(attribute.getEffectiveInstDataAsInt()),
+                   .laneLayout =
+                       toShape(attribute.getEffectiveLaneLayoutAsInt()),
+                   .laneData = toShape(attribute.getEffectiveLaneDataAsInt())};
   if (auto whole = dyn_cast<xegpu::LayoutAttr>(attribute);
       whole && whole.getOrder())
     llvm::append_range(layout.order, whole.getOrder().asArrayRef());
