@@ -1,5 +1,6 @@
 // SPV_INTEL_maximum_registers would say the same, but Intel's compiler refuses
-// it as of IGC 2.40.
+// it as of IGC 2.40. Like Khronos's translator, this uses OpDecorate, since
+// spirv-val 2023.1 refuses OpDecorateString on a function.
 #include "codegen/compiler/intel/RegisterMode.h"
 
 #include "space/Text.h"
@@ -11,8 +12,8 @@ namespace xetune {
 
 std::string withThreadsPerEngine(const std::string &spirv, int64_t threads) {
   // The numbers are those of the SPIR-V specification.
-  constexpr uint32_t kHeaderWords = 5, kOpEntryPoint = 15,
-                     kOpDecorateString = 5632, kUserSemantic = 5635;
+  constexpr uint32_t kHeaderWords = 5, kOpEntryPoint = 15, kOpDecorate = 71,
+                     kUserSemantic = 5635;
   // The instructions that its section 2.4 puts before the annotations.
   static const std::set<uint32_t> preamble = {2,  3,  4,  5,  6,  7,   10,
                                               11, 14, 15, 16, 17, 330, 331};
@@ -29,7 +30,7 @@ std::string withThreadsPerEngine(const std::string &spirv, int64_t threads) {
   for (; preamble.contains(word(at) & 0xFFFF); at += word(at) >> 16) {
     if ((word(at) & 0xFFFF) != kOpEntryPoint)
       continue;
-    uint32_t head[] = {uint32_t(3 + text.size() / 4) << 16 | kOpDecorateString,
+    uint32_t head[] = {uint32_t(3 + text.size() / 4) << 16 | kOpDecorate,
                        word(at + 2), kUserSemantic};
     marks.append(reinterpret_cast<const char *>(head), sizeof(head))
         .append(text);
