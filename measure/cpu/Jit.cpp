@@ -4,9 +4,13 @@
 
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+
+#include <bit>
+#include <cmath>
 
 namespace xetune {
 
@@ -28,6 +32,14 @@ static void runOptimizer(llvm::Module &module, llvm::TargetMachine &host) {
   LLVMDisposePassBuilderOptions(options);
 }
 
+/// LLVM calls this to round to bfloat, and GCC 12's runtime lacks it. The
+/// result is the low half of the register that returns a float.
+static float truncateToBfloat(float value) {
+  auto bits = std::bit_cast<uint32_t>(value);
+  bits = std::isnan(value) ? bits | 0x400000 : bits + 0x7FFF + (bits >> 16 & 1);
+  return std::bit_cast<float>(bits >> 16);
+}
+
 Jit::Jit(const std::string &bitcode, bool optimize,
          const std::function<void(llvm::Module &)> &edit) {
   llvm::InitializeNativeTarget();
@@ -42,6 +54,10 @@ Jit::Jit(const std::string &bitcode, bool optimize,
                    .setJITTargetMachineBuilder(std::move(machine))
                    .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
                    .create());
+
+  llvm::cantFail(jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(
+      {{jit->mangleAndIntern("__truncsfbf2"),
+        llvm::orc::ExecutorSymbolDef::fromPtr(truncateToBfloat)}})));
 
   auto context = std::make_unique<llvm::LLVMContext>();
   auto module = orFail(llvm::parseBitcodeFile(

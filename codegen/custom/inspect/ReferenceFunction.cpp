@@ -1,6 +1,5 @@
 #include "codegen/custom/inspect/ReferenceFunction.h"
 
-#include "codegen/compiler/llvm/Fixups.h"
 #include "codegen/compiler/passes/FirstError.h"
 #include "codegen/custom/inspect/Inspection.h"
 #include "space/Error.h"
@@ -43,9 +42,7 @@ constexpr const char *kToLoops =
 /// The C library has no rsqrt, and LLVM's powi needs the compiler's runtime.
 constexpr const char *kToPlainMath =
     "expand-strided-metadata,lower-affine,math-extend-to-supported-types,"
-    "math-expand-ops{ops=rsqrt},convert-math-to-funcs,"
-    "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
-    "arith-expand{include-bf16}";
+    "math-expand-ops{ops=rsqrt},convert-math-to-funcs,arith-expand";
 constexpr const char *kToLlvm = "convert-scf-to-cf,convert-vector-to-llvm,"
                                 "convert-to-llvm,reconcile-unrealized-casts";
 
@@ -324,8 +321,6 @@ LoweredReference lowerReference(const std::string &text,
   llvm::LLVMContext llvmContext;
   auto translated = translateModuleToLLVMIR(*module, llvmContext);
   check(translated != nullptr);
-  // LLVM would copy a bfloat through a function that GCC 12's runtime lacks.
-  llvm::for_each(*translated, retypeBfloat);
   addEntry(*translated, signature.tensors);
   llvm::raw_string_ostream stream(lowered.bitcode);
   llvm::WriteBitcodeToFile(*translated, stream);
