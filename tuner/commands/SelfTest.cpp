@@ -94,6 +94,11 @@ std::vector<Json> SelfTest::testDevice(const DeviceChoice &choice,
     note(cat("trying ", family, " on ", choice.info.selector));
     auto kernel =
         bindKernel(selfTestProblem(family, isTarget && !quick), target);
+    if (std::optional<Violation> cause = buildSpace(*kernel).emptiedBy) {
+      note(cat("the target cannot run it [", cause->rule,
+               "]: ", cause->message));
+      continue;
+    }
     record(describe(kernel->problem), tryKernel(evaluator, *kernel, kSamples));
   }
   if (json)
