@@ -115,8 +115,7 @@ TEST_F(RealDriver, RejectsWhatIsWrong) {
 
 TEST_F(RealDriver, AllocatesPastItsStatedLimit) {
   auto gpu = open();
-  if (gpu->info.maxAllocationBytes >= gpu->info.memoryBytes)
-    GTEST_SKIP() << "the limit is all of the memory";
+  ASSERT_LT(gpu->info.maxAllocationBytes, gpu->info.memoryBytes);
   EXPECT_TRUE(gpu->allocate(gpu->info.maxAllocationBytes + 4096));
 }
 
