@@ -19,20 +19,16 @@ Verifier::Verifier(const Kernel &kernel, uint64_t seed)
     : kernel(kernel), seed(seed),
       integers(makeInputs(Buffer::Fill::SmallIntegers)),
       random(makeInputs(Buffer::Fill::Random)) {
-  // A few elements can all round the right way by luck, so a small problem gets
-  // several draws.
-  constexpr int64_t kEnoughElements = 1024, kMostDraws = 8,
-                    kSmallBytes = 1 << 20;
-  int64_t bytes = 0;
-  int64_t elements = 0;
-  for (const Tensor &tensor : kernel.tensors()) {
-    bytes += tensor.bytes();
-    elements += tensor.isOutput() ? product(tensor.shape) : 0;
-  }
-  int64_t draws =
-      bytes > kSmallBytes
-          ? 1
-          : std::min(kMostDraws, ceilDiv(kEnoughElements, elements));
+  // Each row of a small problem may have code of its own, and its few elements
+  // can all round the right way by luck. So it gets several draws.
+  constexpr double kMostDraws = 8, kEnoughBytes = 2 << 20,
+                   kEnoughOperations = 1e8;
+  double bytes = 0;
+  for (const Tensor &tensor : kernel.tensors())
+    bytes += double(tensor.bytes());
+  auto draws = int64_t(std::clamp(
+      std::min(kEnoughBytes / bytes, kEnoughOperations / kernel.operations()),
+      1.0, kMostDraws));
   while (std::ssize(wide) < draws)
     wide.push_back(makeInputs(Buffer::Fill::Wide, std::ssize(wide)));
 }
@@ -50,6 +46,7 @@ Verifier::Inputs Verifier::makeInputs(Buffer::Fill fill, int64_t draw) const {
                .buffers = inputs.buffers,
                .fill = fill,
                .seed = seeds.bits(),
+               .draw = draw,
                .given = inputs.given});
   for (const Buffer &buffer : inputs.buffers)
     if (buffer.tensor().access == Access::ReadWrite)

@@ -77,6 +77,10 @@ static void attend(const Attention &attention, const Head &head, int64_t query,
 /// The first columns of a key add up to a score that is a multiple of ln 2.
 constexpr int64_t kExactColumns = 3;
 
+/// The next column adds the square of this to all the scores of some queries.
+/// That changes no weight, but no 16-bit type holds their maximum.
+constexpr double kCommonFactor = 374;
+
 static double exactColumn(const Attention &attention, int64_t column,
                           RandomStream key) {
   double rest = double(key.between(-12, 0)) * std::numbers::ln2 *
@@ -102,17 +106,22 @@ static void drawWideInputs(const InputRequest &request) {
   auto exponentAt = [&](int64_t i) {
     return RandomStream(seed + 3, i % width).between(-reach, reach);
   };
-  request.buffers[0].generate(seed, [&](int64_t i, RandomStream &random) {
-    RandomStream query(seed + 4, i / width);
-    bool isExact = i % width < kExactColumns;
-    if (query.oneIn(2))
-      return isExact ? double(query.between(-1, 2)) : 0;
-    return scaledNormal(type, random.nearOne(),
-                        isExact ? 0 : exponentAt(i) + query.between(0, 4));
-  });
+  request.buffers[0].generate(
+      seed, [&](int64_t i, RandomStream &random) -> double {
+        RandomStream query(seed + 4, i / width);
+        bool isExact = i % width < kExactColumns;
+        if (i % width == kExactColumns)
+          return i / width % 5 == 4 ? kCommonFactor : 0;
+        if (query.oneIn(2))
+          return isExact ? double(query.between(-1, 2)) : 0;
+        return scaledNormal(type, random.nearOne(),
+                            isExact ? 0 : exponentAt(i) + query.between(0, 4));
+      });
   request.buffers[1].generate(seed + 1, [&](int64_t i, RandomStream &random) {
     if (i % width < kExactColumns)
       return exactColumn(attention, i % width, {seed + 5, i / width});
+    if (i % width == kExactColumns)
+      return kCommonFactor;
     return scaledNormal(type, random.nearOne(), -exponentAt(i));
   });
   int64_t nanAt = width < 4 ? -1 : attention.seq / 2 * width + 1;

@@ -14,6 +14,8 @@ struct InputRequest {
   Buffers &buffers;
   Buffer::Fill fill;
   uint64_t seed;
+  /// Which of several sets of this kind it is, from 0.
+  int64_t draw;
   /// Takes the name of each tensor that is filled from a file of the user's.
   Strings &given;
 };

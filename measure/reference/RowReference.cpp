@@ -90,24 +90,55 @@ ExpectedOutputs layernormReference(const ReferenceRequest &request) {
                 [&](const Row &x) { return layernorm(x, gamma, beta); });
 }
 
-/// Each row has a scale of its own. After the first, a few begin with a run of
-/// minus infinity, as under a mask, and a few hold one special value.
-static void drawWideRows(Buffer &x, uint64_t seed) {
+/// The rows take turns at being each of these, from draw to draw too.
+enum class RowKind {
+  AnyScale,
+  /// Far from zero beside its spread, which shows a wrong maximum or pivot.
+  Offset,
+  /// So small that only layernorm's epsilon counts.
+  Tiny,
+  /// It begins with a run of minus infinity, as under a mask.
+  Masked,
+  /// A few elements stand far above the rest.
+  Peaked,
+  Special,
+  Huge,
+  Moderate,
+  Count
+};
+
+static void drawWideRows(const InputRequest &request) {
+  Buffer &x = request.buffers[0];
   ElementType type = x.tensor().type;
   int64_t length = x.tensor().shape.back();
   bool isHalf = type == ElementType::F16;
-  x.generate(seed, [&](int64_t i, RandomStream &random) -> double {
-    RandomStream row(~seed, i / length);
-    int64_t exponent = row.oneIn(2)
-                           ? row.between(0, 6)
-                           : row.between(isHalf ? -8 : -60, isHalf ? 13 : 124);
-    int64_t kind = i < length ? 0 : row.between(0, 7);
+  int64_t least = isHalf ? -8 : -60;
+  int64_t most = isHalf ? 13 : 124;
+  x.generate(request.seed, [&](int64_t i, RandomStream &random) -> double {
+    RandomStream row(~request.seed, i / length);
     int64_t column = row.between(0, length - 1);
-    if (kind == 1 && i % length < column)
-      return -INFINITY;
-    if (kind == 2 && i % length == column)
-      return random.special();
-    return scaledNormal(type, random.nearOne(), exponent);
+    auto scaled = [&](int64_t low, int64_t high) {
+      return scaledNormal(type, random.nearOne(), row.between(low, high));
+    };
+    using enum RowKind;
+    switch (RowKind((i / length + request.draw) % int64_t(Count))) {
+    case AnyScale:
+      return scaled(least, most);
+    case Offset:
+      return std::ldexp(row.nearOne(), precisionOf(type) - 4) + scaled(1, 2);
+    case Tiny:
+      return scaled(-11, -8);
+    case Masked:
+      return i % length < column ? -INFINITY : scaled(0, 6);
+    case Peaked:
+      return scaled(0, 0) + (random.oneIn(1 + length / 8) ? 10 : 0);
+    case Special:
+      return i % length == column ? random.special() : scaled(0, 6);
+    case Huge:
+      return scaled(most / 3, most);
+    default:
+      return scaled(0, 6);
+    }
   });
 }
 
@@ -117,7 +148,7 @@ static void drawRows(const InputRequest &request) {
   if (request.fill == Buffer::Fill::SmallIntegers)
     request.buffers[0].fillBetween(232, 248, request.seed);
   else if (request.fill == Buffer::Fill::Wide)
-    drawWideRows(request.buffers[0], request.seed);
+    drawWideRows(request);
 }
 
 static const RegisterInputs kSoftmaxInputs("softmax", drawRows);
