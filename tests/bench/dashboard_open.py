@@ -7,7 +7,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parents[1] / "tuner" / "reports" / "dashboard"))
 
-import browser
+import browser  # noqa: E402
 
 REPETITIONS = 5
 

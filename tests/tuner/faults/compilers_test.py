@@ -6,7 +6,17 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import INPUTS, ROOT, Case, kill, lines_of, needs_ocloc, preloading, run_file, wait_for
+from harness import (
+    INPUTS,
+    ROOT,
+    Case,
+    kill,
+    lines_of,
+    needs_ocloc,
+    preloading,
+    run_file,
+    wait_for,
+)
 
 
 @needs_ocloc

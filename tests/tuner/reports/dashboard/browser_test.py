@@ -151,7 +151,10 @@ class Dashboard(PageTest):
 
     def test_any_two_labels_are_compared(self):
         self.follow("Compare")
-        outcomes = lambda: [cell.text for cell in self.all("td.outcome")]
+
+        def outcomes():
+            return [cell.text for cell in self.all("td.outcome")]
+
         self.assertEqual(outcomes(), ["fails"] + ["about the same"] * 3)
         menu = Select(self.one("select[name=from]"))
         self.navigate(lambda: menu.select_by_value("night-2"))
