@@ -11,5 +11,5 @@ list(REMOVE_ITEM sources ${lowering})
 xetune_library(xetune-codegen $<TARGET_OBJECTS:xetune-lowering> ${sources})
 target_link_libraries(xetune-codegen
   PUBLIC xetune-space xetune-llvm
-  PRIVATE xetune-mlir SPIRV-Tools-static yaml-cpp)
+  PRIVATE xetune-mlir SPIRV-Tools-static nlohmann_json::nlohmann_json yaml-cpp)
 xetune_precompile(xetune-codegen ${XETUNE_COMMON_HEADERS})

@@ -1,6 +1,7 @@
 // A config on its way from IR to machine code.
 #pragma once
 
+#include "codegen/Level.h"
 #include "space/CostModel.h"
 #include "space/Problem.h"
 #include "space/Text.h"
@@ -22,6 +23,9 @@ struct Launch {
   /// The grid as expressions of the integer scalars, if it depends on any.
   /// `grid` is then their value for `KernelSource::scalars`.
   Strings gridExpressions;
+  /// By position, the shape of each argument that the kernel takes as a memref.
+  /// A compiler may pass one as several arguments; see `adoptConvention`.
+  std::map<size_t, Shape> memrefs;
 };
 
 /// XeGPU at any level, and how to run it. The launches run in order and are
@@ -37,6 +41,12 @@ struct KernelSource {
   bool hasLargeTensor = false;
   /// For a user's own kernel, the file whose lines errors point at.
   std::string file;
+  /// The gpu.module of the launches, if the text holds anything else.
+  std::string module;
+  KernelLevel level = KernelLevel::Workgroup;
+  /// Whether upstream's pipeline would refuse or miscompile it. Another
+  /// compiler then gets it as `Lowering::toLanes` leaves it.
+  bool needsOwnPasses = false;
 
   /// Null if the argument is a tensor.
   const Scalar *findScalar(const std::string &name) const {
@@ -54,7 +64,8 @@ struct KernelSource {
 };
 
 struct LoweredModule {
-  /// The LLVM module that the SPIR-V back end was given.
+  /// The LLVM module that the SPIR-V back end was given. Empty if the compiler
+  /// was not asked for it, or cannot give it.
   std::string bitcode;
   std::string spirv;
 };
@@ -71,7 +82,7 @@ struct Candidate {
   LoweredModule lowered;
   /// Absent without ocloc.
   std::optional<IntelBinary> binary;
-  /// Covers the SPIR-V, the build flags and the grids.
+  /// Covers the SPIR-V, the build flags and the launches.
   std::string hash;
 };
 

@@ -4,6 +4,8 @@
 #include "space/Error.h"
 #include "space/Text.h"
 
+#include "llvm/ADT/APFloat.h"
+
 #include <Eigen/Core>
 #include <tbb/parallel_for.h>
 
@@ -19,6 +21,26 @@ static uint64_t nextStamp() {
   return ++last;
 }
 
+namespace {
+template <const llvm::fltSemantics &(*Format)()>
+class Float8 {
+public:
+  Float8() = default;
+  explicit Float8(float value) {
+    llvm::APFloat number(value);
+    bool isInexact = false;
+    number.convert(Format(), llvm::RoundingMode::NearestTiesToEven, &isInexact);
+    bits = number.bitcastToAPInt().getZExtValue();
+  }
+  explicit operator double() const {
+    return llvm::APFloat(Format(), llvm::APInt(8, bits)).convertToDouble();
+  }
+
+private:
+  uint8_t bits = 0;
+};
+} // namespace
+
 /// Calls `visit` with a value of the C++ type that holds `type`.
 template <typename Visit>
 static auto withType(ElementType type, const Visit &visit) {
@@ -27,6 +49,12 @@ static auto withType(ElementType type, const Visit &visit) {
     return visit(Eigen::half());
   case ElementType::BF16:
     return visit(Eigen::bfloat16());
+  case ElementType::F8E4M3:
+    return visit(Float8<llvm::APFloat::Float8E4M3FN>());
+  case ElementType::F8E5M2:
+    return visit(Float8<llvm::APFloat::Float8E5M2>());
+  case ElementType::I16:
+    return visit(int16_t());
   case ElementType::I8:
     return visit(int8_t());
   case ElementType::U8:

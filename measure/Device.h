@@ -5,6 +5,7 @@
 #include "measure/Buffer.h"
 #include "runtime/Gpu.h"
 #include "space/DeviceId.h"
+#include "space/Error.h"
 
 #include <set>
 
@@ -32,6 +33,13 @@ struct DeviceInfo {
   /// The device as it judges code for `target`: a GPU's times count for its own
   /// target alone.
   DeviceId idFor(const Target &target) const;
+};
+
+/// The device runs LLVM IR, and the compiler has given none that it can read.
+struct NoBitcode : InputError {
+  explicit NoBitcode(const std::string &why)
+      : InputError("the cpu device cannot run this compiler's kernels, since " +
+                   why + "; verify them with --device opencl") {}
 };
 
 /// For each launch, the workgroups to run.

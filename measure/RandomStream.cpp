@@ -1,5 +1,6 @@
 #include "measure/RandomStream.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -20,7 +21,7 @@ double RandomStream::wide(ElementType type) {
   if (oneIn(2))
     return nearOne();
   int least = leastExponentOf(type);
-  auto exponent = int(between(least, type == ElementType::F16 ? 14 : 124));
+  auto exponent = int(between(least, std::min(-least, 124)));
   uint64_t drawn = bits();
   double size = std::ldexp(1 + double(drawn >> 12) * 0x1p-52, exponent);
   return drawn & 1 ? -size : size;

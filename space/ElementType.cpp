@@ -13,7 +13,10 @@ static const std::vector<std::vector<std::string>> &spellings() {
       {"f16", "fp16", "float16", "half"},
       {"bf16", "bfloat16"},
       {"f32", "fp32", "float32", "float"},
+      {"f8E4M3FN", "f8e4m3fn", "f8e4m3"},
+      {"f8E5M2", "f8e5m2"},
       {"i8", "int8", "s8"},
+      {"i16", "int16", "s16"},
       {"i32", "int32", "s32"}};
   return table;
 }

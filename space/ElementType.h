@@ -8,10 +8,22 @@ namespace xetune {
 
 /// The last two are MXFP4's scales and codes. A kernel gets them as `U8`, which
 /// MLIR calls i8. No problem key can name these three.
-enum class ElementType { F16, BF16, F32, I8, I32, U8, F8E8M0, F4E2M1 };
+enum class ElementType {
+  F16,
+  BF16,
+  F32,
+  F8E4M3,
+  F8E5M2,
+  I8,
+  I16,
+  I32,
+  U8,
+  F8E8M0,
+  F4E2M1
+};
 
 constexpr int64_t bitWidth(ElementType type) {
-  constexpr int64_t kWidths[] = {16, 16, 32, 8, 32, 8, 8, 4};
+  constexpr int64_t kWidths[] = {16, 16, 32, 8, 8, 8, 16, 32, 8, 8, 4};
   return kWidths[size_t(type)];
 }
 
@@ -32,6 +44,11 @@ constexpr int32_t packingOf(ElementType type) {
 
 constexpr bool isInteger(ElementType type) {
   return type >= ElementType::I8 && type <= ElementType::U8;
+}
+
+/// A floating-point type of fewer than 32 bits.
+constexpr bool isNarrowFloat(ElementType type) {
+  return !isInteger(storageOf(type)) && type != ElementType::F32;
 }
 
 /// MLIR's name for the type as it is stored.

@@ -1,10 +1,25 @@
 #include "space/Explain.h"
 
 #include "space/Error.h"
-#include "space/Ranking.h"
 #include "space/Text.h"
 
+#include <algorithm>
+
 namespace xetune {
+
+std::vector<Ranked> bestLegal(const Kernel &kernel, const Space &space,
+                              size_t count) {
+  constexpr size_t kSample = 32;
+  if (!kernel.hasRulesOnDemand())
+    return bestConfigs(space, modelCost(kernel), count);
+  std::vector<Ranked> best;
+  for (const Point &point :
+       sampleLegal(kernel, space, std::max(count, kSample)))
+    best.push_back({.cost = kernel.estimate(point).timeUs, .point = point});
+  std::ranges::stable_sort(best, {}, &Ranked::cost);
+  best.resize(std::min(count, best.size()));
+  return best;
+}
 
 Explanation explain(const Kernel &kernel, const Config &typed) {
   Point point = kernel.withNeutrals(kernel.toPoint(typed));
@@ -18,7 +33,7 @@ Explanation explain(const Kernel &kernel, const Config &typed) {
   BuiltSpace built = buildSpace(kernel, request);
   if (built.emptiedBy)
     return {point, {*built.emptiedBy}};
-  return {bestConfigs(built.space, modelCost(kernel), 1).front().point, {}};
+  return {bestLegal(kernel, built.space, 1).front().point, {}};
 }
 
 std::optional<Point> nearestLegal(const Kernel &kernel, const Point &typed) {
@@ -27,7 +42,11 @@ std::optional<Point> nearestLegal(const Kernel &kernel, const Point &typed) {
   for (size_t knob = 0; knob < kernel.knobs.size(); ++knob)
     if (typed[knob] != kUnset)
       wanted[knob] = typed[knob];
-  return buildSpace(kernel, {.include = wanted}).space.nearest(wanted);
+  BuiltSpace built = buildSpace(kernel, {.include = wanted});
+  std::optional<Point> nearest = built.space.nearest(wanted);
+  if (nearest && !kernel.violations(*nearest).empty())
+    return defaultConfig(kernel, built);
+  return nearest;
 }
 
 Point defaultConfig(const Kernel &kernel) {
@@ -40,7 +59,7 @@ Point defaultConfig(const Kernel &kernel, const BuiltSpace &built) {
     throw CandidateError(Status::CompileError,
                          cat("no config is legal [", emptiedBy->rule,
                              "]: ", emptiedBy->message));
-  return bestConfigs(space, modelCost(kernel), 1).front().point;
+  return bestLegal(kernel, space, 1).front().point;
 }
 
 } // namespace xetune

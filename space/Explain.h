@@ -1,6 +1,7 @@
 // Completes and judges a config as a user types it.
 #pragma once
 
+#include "space/Ranking.h"
 #include "space/SpaceBuilder.h"
 
 namespace xetune {
@@ -17,6 +18,11 @@ Explanation explain(const Kernel &kernel, const Config &typed);
 
 /// The legal config that changes `typed` least. A custom kernel may have none.
 std::optional<Point> nearestLegal(const Kernel &kernel, const Point &typed);
+
+/// The cost model's first `count` choices in a space of the kernel. Where rules
+/// are checked on demand, it chooses from a sample.
+std::vector<Ranked> bestLegal(const Kernel &kernel, const Space &space,
+                              size_t count);
 
 /// The cost model's first choice. Throws `CandidateError` if none is legal.
 Point defaultConfig(const Kernel &kernel);

@@ -106,7 +106,9 @@ static Value canonical(const Key &key, const Value &value) {
     return expect<bool>(key, value, "true or false");
   case Key::Type:
   case Key::Word:
-    return choose(key, expect<std::string>(key, value, "a name"));
+    return key.choices.empty()
+               ? expect<std::string>(key, value, "a name")
+               : choose(key, expect<std::string>(key, value, "a name"));
   case Key::WordList: {
     Strings words = expect<Strings>(key, value, "a list of names");
     for (std::string &word : words)

@@ -39,7 +39,8 @@ struct Key {
   /// key to a family leaves its stored problems as they are.
   std::optional<Value> implied;
   bool required = false;
-  /// For a type, a word or a list of words, what it may hold.
+  /// For a type, a word or a list of words, what it may hold. A word without
+  /// choices is any name.
   Strings choices;
 };
 

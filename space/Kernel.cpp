@@ -23,6 +23,10 @@ double Kernel::bytesRead() const {
   return bytes;
 }
 
+bool Kernel::hasRulesOnDemand() const {
+  return std::ranges::any_of(rules, &Rule::isOnDemand);
+}
+
 size_t Kernel::knobIndex(const std::string &name) const {
   auto found = std::ranges::find(knobs, name, &Knob::name);
   if (found != knobs.end())

@@ -54,6 +54,9 @@ struct Rule {
   KnobSet reads;
   /// Whether the rule holds. If not, and `why` is given, it says why there.
   std::function<bool(const Point &, std::string *why)> holds;
+  /// Too slow to ask of every config. A space then also holds configs that
+  /// break the rule, and whoever takes one out must check it.
+  bool isOnDemand = false;
 };
 
 struct Violation {
@@ -94,6 +97,13 @@ public:
   virtual bool isLaneLevel(const Point &) const { return false; }
   /// The few knobs that tell most, for a table.
   virtual std::string summary(const Point &) const = 0;
+  /// False if only its stored results are known, and not its cost.
+  virtual bool canEstimate() const { return true; }
+  /// Throws `InputError` if nothing says what the kernel should compute.
+  virtual void checkVerifiable() const {}
+  /// The parts of its launch that nothing gives. Its code does not depend on
+  /// them.
+  virtual Strings assumedValues() const { return {}; }
   /// `binary` refines the estimate once the candidate is compiled.
   virtual Estimate estimate(const Point &,
                             const BinaryInfo *binary = nullptr) const = 0;
@@ -105,6 +115,8 @@ public:
   /// too large to run in full. Its outputs must then have one shape.
   virtual std::vector<OutputPiece> samplePieces(const Point &) const = 0;
 
+  /// See `Rule::isOnDemand`. Its estimates are as slow as those rules.
+  bool hasRulesOnDemand() const;
   size_t knobIndex(const std::string &name) const;
   /// Knobs that `config` leaves out are `kUnset`.
   Point toPoint(const Config &config) const;

@@ -32,7 +32,6 @@ std::vector<Point> listedPoints(const Kernel &kernel,
   checkCombinations(combinations);
 
   std::vector<Point> points;
-  int64_t count = 0;
   for (size_t index = 0; index < size_t(combinations); ++index) {
     Point point{};
     for (size_t rest = index, knob = lists.size(); knob-- > 0;
@@ -41,14 +40,9 @@ std::vector<Point> listedPoints(const Kernel &kernel,
     auto allows = [&](const Rule &rule) {
       return rule.name != kConstraintRule || rule.holds(point, nullptr);
     };
-    if (std::ranges::all_of(kernel.rules, allows) && ++count <= kMaxInstances)
+    if (std::ranges::all_of(kernel.rules, allows))
       points.push_back(point);
   }
-  if (count > kMaxInstances)
-    throw InputError(cat(count, " configs meet the constraints, and xetune ",
-                         "reads at most ", kMaxInstances,
-                         "; list fewer values, or add constraints"),
-                     "knobs");
   return points;
 }
 

@@ -7,8 +7,11 @@
 
 namespace xetune {
 
-/// Of the knobs' values: in all, and among those that meet the constraints.
-constexpr int64_t kMaxCombinations = 1'000'000, kMaxInstances = 20'000;
+/// Of the knobs' values.
+constexpr int64_t kMaxCombinations = 1'000'000;
+
+/// Of the configs that meet the constraints, the most that are all read.
+constexpr size_t kMostReadAtOnce = 20'000;
 
 /// The name of the rules that are quick to check.
 constexpr const char *kConstraintRule = "constraint";
@@ -17,7 +20,7 @@ constexpr const char *kConstraintRule = "constraint";
 void checkCombinations(double count);
 
 /// The configs that meet the constraints, in the order of the lists of values.
-/// Throws `InputError` past either limit.
+/// Throws `InputError` past the limit.
 std::vector<Point> listedPoints(const Kernel &kernel,
                                 const Narrowing &narrowing = {});
 

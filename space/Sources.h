@@ -28,17 +28,21 @@ Problem withSourcePaths(Problem problem,
                         const std::vector<std::optional<std::string>> &paths);
 
 /// While one exists, this thread binds kernels without parsing their source, so
-/// that it can load a run file that names a broken one.
+/// that it can load a run file that names a broken one, or one that only
+/// another compiler can read.
 class SourcesUnchecked {
 public:
-  SourcesUnchecked() { ++depth; }
-  ~SourcesUnchecked() { --depth; }
+  explicit SourcesUnchecked(bool applies = true) : applies(applies) {
+    depth += applies;
+  }
+  ~SourcesUnchecked() { depth -= applies; }
   SourcesUnchecked(const SourcesUnchecked &) = delete;
   SourcesUnchecked &operator=(const SourcesUnchecked &) = delete;
 
   static bool active() { return depth > 0; }
 
 private:
+  bool applies;
   static inline thread_local int depth = 0;
 };
 

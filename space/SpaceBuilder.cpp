@@ -89,7 +89,8 @@ Builder::Builder(const Kernel &kernel, const SpaceRequest &request, Reach reach)
       !findFamily(kernel.problem.kernel).hasUsersRules)
     offerEnclosingTiles();
   for (const Rule &rule : kernel.rules)
-    rulesAt[std::bit_width(rule.reads) - 1].push_back(&rule);
+    if (!rule.isOnDemand)
+      rulesAt[std::bit_width(rule.reads) - 1].push_back(&rule);
   for (size_t i = fixedKnobs; i < kernel.knobs.size(); ++i) {
     if (runs.empty() || kernel.knobs[i].group != kernel.knobs[i - 1].group)
       runs.push_back({i, i});
@@ -202,11 +203,32 @@ void Builder::addBlock(const Point &point) {
   space.addBlock(std::move(block));
 }
 
+std::vector<Point> sampleLegal(const Kernel &kernel, const Space &space,
+                               size_t count, uint64_t seed) {
+  constexpr size_t kMostMissesInARow = 2000;
+  std::vector<Point> legal;
+  Shuffle shuffle(space.size(), seed);
+  for (size_t misses = 0; legal.size() < count && misses < kMostMissesInARow;) {
+    std::optional<uint64_t> index = shuffle.next();
+    if (!index)
+      break;
+    Point point = space.at(*index);
+    misses = kernel.violations(point).empty() ? 0 : misses + 1;
+    if (misses == 0)
+      legal.push_back(point);
+  }
+  return legal;
+}
+
 BuiltSpace Builder::build() && {
   Point point{};
   extend(point, 0, fixedKnobs, [&](const Point &fixed) { addBlock(fixed); });
   if (space.size() != 0)
     furthest.reset();
+  if (space.size() != 0 && kernel.hasRulesOnDemand() &&
+      sampleLegal(kernel, space, 1).empty())
+    return {.space = Space(kernel.knobs.size(), fixedKnobs),
+            .emptiedBy = kernel.violations(space.at(0)).front()};
   return {std::move(space), furthest};
 }
 
@@ -220,8 +242,11 @@ bool inNarrowing(const Narrowing &narrowing, const Kernel &kernel,
 
 BuiltSpace buildSpace(const Kernel &kernel, const SpaceRequest &request) {
   if (findFamily(kernel.problem.kernel).hasUsersRules &&
-      !request.narrowing.empty())
-    listedPoints(kernel, request.narrowing); // Refuses too many at once.
+      !request.narrowing.empty() &&
+      listedPoints(kernel, request.narrowing).size() > kMostReadAtOnce &&
+      !kernel.hasRulesOnDemand())
+    throw InputError(cat("'space' lists more than ", kMostReadAtOnce,
+                         " configs; list so many values under 'knobs'"));
   BuiltSpace usual = Builder(kernel, request, Reach::Usual).build();
   if (usual.space.size() != 0)
     return usual;

@@ -28,4 +28,9 @@ struct BuiltSpace {
 
 BuiltSpace buildSpace(const Kernel &kernel, const SpaceRequest &request = {});
 
+/// Up to `count` random configs that pass the on-demand rules too. It gives up
+/// where very few do.
+std::vector<Point> sampleLegal(const Kernel &kernel, const Space &space,
+                               size_t count, uint64_t seed = 0);
+
 } // namespace xetune

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "space/BlockIo.h"
+#include "space/CompilerSpec.h"
 
 #include <map>
 #include <vector>
@@ -61,6 +62,14 @@ struct Target {
   double messageClocks, l1LatencyNs, l2LatencyNs, memoryLatencyNs, launchUs;
   /// Whether the peaks are guesses, so that a time beyond them is no error.
   bool isGuessed;
+  /// What compiles for it in this run. No target file says that.
+  CompilerSpec compiler;
+
+  Target with(CompilerSpec other) const {
+    Target copy = *this;
+    copy.compiler = std::move(other);
+    return copy;
+  }
 
   /// Operations per second on inputs of `elementBytes` bytes.
   double peakOps(int64_t elementBytes) const {

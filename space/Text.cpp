@@ -98,4 +98,21 @@ std::string unknownName(std::string_view what, std::string_view word,
   return cat(message, "expected one of: ", join(choices));
 }
 
+std::string shellQuote(const std::string &text) {
+  if (!text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
+        return std::isalnum(letter) || std::string_view("_-./:").find(
+                                           char(letter)) != std::string::npos;
+      }))
+    return text;
+  std::string quoted = "'";
+  for (char letter : text)
+    quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
+std::string shellWords(std::vector<std::string> words) {
+  std::ranges::transform(words, words.begin(), shellQuote);
+  return join(words, " ");
+}
+
 } // namespace xetune

@@ -34,6 +34,11 @@ std::string join(const Range &items, std::string_view separator = ", ") {
 
 std::string lowercase(std::string_view text);
 
+/// One shell word.
+std::string shellQuote(const std::string &text);
+/// A shell command in which each of these stays one word.
+std::string shellWords(std::vector<std::string> words);
+
 /// "unknown <what> 'word'", followed by the likeliest of `choices`, or by all
 /// of them when none is close.
 std::string unknownName(std::string_view what, std::string_view word,

@@ -41,7 +41,10 @@ devices = subprocess.run(
     check=True,
 ).stdout
 data = os.getenv("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+mlir23 = os.path.join(data, "xetune", "mlir23", "mlir-opt")
+config.substitutions.append(("%mlir23", shlex.quote(mlir23)))
 for feature, present in [
+    ("mlir23", os.access(mlir23, os.X_OK)),
     ("ocloc", '"ocloc"' in devices),
     ("opencl", '"opencl:' in devices),
     ("driver", os.path.isdir(os.path.join(data, "xetune", "driver"))),

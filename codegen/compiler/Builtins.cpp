@@ -43,8 +43,8 @@ static std::optional<Builtin> parseBlockMessage(llvm::StringRef name,
 /// repeats B's type.
 static std::optional<Builtin> parseMatrixMad(ElementType type,
                                              llvm::StringRef parameters) {
-  for (int64_t rows : {2, 4, 8}) {
-    std::string vector = "Dv" + std::to_string(rows) + "_";
+  for (int64_t rows : {1, 2, 4, 8}) {
+    std::string vector = rows == 1 ? "" : "Dv" + std::to_string(rows) + "_";
     std::string accumulator = vector + "f";
     if (isInteger(type))
       accumulator = rows == 8 ? "S0_" : vector + "i";

@@ -1,34 +1,68 @@
-// From a config to a candidate that has passed every gate but the numbers.
+// What turns a config into SPIR-V. There is one file for each kind.
 #pragma once
 
+#include "codegen/Candidate.h"
 #include "codegen/compiler/Cache.h"
 #include "codegen/compiler/Lowering.h"
-#include "codegen/compiler/intel/Ocloc.h"
 #include "space/Kernel.h"
 
 namespace xetune {
 
-/// In seconds. Even a large kernel compiles in a few.
-constexpr double kCompileTimeout = 60;
+struct Compilation {
+  /// Its launches have the arguments that the SPIR-V takes.
+  KernelSource source;
+  LoweredModule lowered;
+};
 
 class Compiler {
 public:
-  /// `timeout` is the seconds allowed for each child process.
-  Compiler(std::optional<Ocloc> ocloc, Cache cache,
-           double timeout = kCompileTimeout)
-      : ocloc(std::move(ocloc)), timeout(timeout), cache(std::move(cache)) {}
+  virtual ~Compiler() = default;
 
-  /// Throws `CandidateError`. See `Lowering::lower` for what else may happen.
-  Candidate compile(const Kernel &kernel, const Point &point);
-  Candidate compile(KernelSource source, const Target &target);
+  /// Throws `CandidateError`. Bitcode may cost a second run of the compiler.
+  virtual Compilation compile(const Kernel &kernel, const Point &point,
+                              bool withBitcode) = 0;
 
-  const std::optional<Ocloc> ocloc;
-  const double timeout;
+  /// Writes what the compiler is given for a config into `folder`. Returns the
+  /// shell command that compiles it there, if the compiler is a program.
+  virtual std::string writeInput(const Kernel &kernel, const Point &point,
+                                 const std::string &folder) = 0;
+
+  /// Throws unless the compiler works at all, as far as that can be told
+  /// without a candidate.
+  virtual void check(const Target &) {}
+};
+
+/// MLIR 22 and our passes, in this process. The other kinds use parts of it.
+class BuiltInCompiler : public Compiler {
+public:
+  BuiltInCompiler(Cache &cache, double timeout)
+      : cache(cache), timeout(timeout) {}
+
+  Compilation compile(const Kernel &kernel, const Point &point, bool) override;
+  std::string writeInput(const Kernel &kernel, const Point &point,
+                         const std::string &folder) override;
+
+  Compilation compile(KernelSource source, const Architecture &architecture);
+  /// See `Lowering::toLanes`.
+  std::string toLanes(const KernelSource &source,
+                      const Architecture &architecture);
+
+  Cache &cache;
 
 private:
-  Cache cache;
+  Strings getOrLower(const char *step, const KernelSource &source,
+                     const Architecture &architecture,
+                     const std::function<Strings(Lowering &)> &lower);
+
+  double timeout;
   /// Made on first use, since a warm cache needs none.
   std::optional<Lowering> lowering;
 };
+
+// These keep references to their arguments.
+std::unique_ptr<Compiler> makeMlirOptCompiler(const CompilerSpec &spec,
+                                              BuiltInCompiler &builtIn);
+std::unique_ptr<Compiler> makeCommandCompiler(const CompilerSpec &spec,
+                                              BuiltInCompiler &builtIn);
 
 } // namespace xetune

@@ -1,12 +1,14 @@
 #include "codegen/compiler/Lowering.h"
 
 #include "codegen/compiler/llvm/Spirv.h"
+#include "codegen/compiler/passes/Descriptor.h"
 #include "codegen/compiler/passes/FirstError.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/Passes.h"
 #include "space/Error.h"
 #include "space/Layout.h"
 
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -63,8 +65,11 @@ static void cleanUp(OpPassManager &pm) {
 // Together, these stages are upstream's gpu-lower-to-xevm-pipeline for device
 // code, with our passes added.
 static void addPreparation(OpPassManager &pm) {
+  pm.addPass(createFoldIntoDescriptorsPass());
   pm.addPass(createDeclareSharedMemoryPass());
   pm.addPass(createLowerAffinePass());
+  pm.addPass(createResolveViewsPass());
+  pm.addPass(createCompleteLayoutsPass());
 }
 
 static void addBlocking(OpPassManager &pm) {
@@ -90,12 +95,24 @@ static void addDistribution(OpPassManager &pm) {
   pm.addPass(createCheckDistributedPass());
 }
 
-static void addLaneLowering(OpPassManager &pm) {
+static void addMessages(OpPassManager &pm) {
   pm.addPass(createSinkElementwisePass());
   pm.addPass(createMergeBlockLoadsPass());
   pm.addPass(createPairPrefetchesPass());
   pm.addPass(createGatherIllegalBlocksPass());
   pm.addPass(createAvoidPartialTransformsPass());
+}
+
+/// What is left for an upstream pipeline to get wrong.
+static void addHandOver(OpPassManager &pm) {
+  addMessages(pm);
+  pm.addPass(createExpandReductionsPass());
+  pm.addPass(createCallIntegerDpasPass());
+  cleanUp(pm);
+}
+
+static void addLaneLowering(OpPassManager &pm) {
+  addMessages(pm);
   pm.addPass(createSplitMatrixAccessPass());
   pm.addPass(createPlainAccessPass());
   pm.addPass(createExpandReductionsPass());
@@ -130,12 +147,16 @@ struct Stage : PassManager {
 
 struct Lowering::State {
   LogicalResult distribute(gpu::GPUModuleOp module);
+  /// Parses the source, brings it to lane level and runs `last`. The gpu.module
+  /// is then all that the result holds.
+  OwningOpRef<ModuleOp> run(const KernelSource &source,
+                            const Architecture &architecture, Stage &last);
 
   MLIRContext context{kernelDialects(), MLIRContext::Threading::DISABLED};
   Stage preparation{context, addPreparation}, blocking{context, addBlocking},
       transposes{context, addTransposes},
       distribution{context, addDistribution},
-      laneLowering{context, addLaneLowering};
+      laneLowering{context, addLaneLowering}, handOver{context, addHandOver};
   PassManager lineTables{&context};
 };
 
@@ -168,40 +189,111 @@ Lowering::Lowering(double timeout)
 
 Lowering::~Lowering() = default;
 
-LoweredModule Lowering::lower(const std::string &xegpu,
-                              const Architecture &architecture,
-                              const std::string &file) {
-  FirstError error(state->context, file);
-  auto check = [&](bool succeeded) {
-    if (!succeeded)
-      throw CandidateError(Status::CompileError, error.message);
-  };
+static gpu::GPUModuleOp kernelsOf(ModuleOp file) {
+  return *file.getOps<gpu::GPUModuleOp>().begin();
+}
 
-  auto parsed = parseSourceString<ModuleOp>(xegpu, &state->context, file);
-  check(bool(parsed));
-  auto modules = parsed->getOps<gpu::GPUModuleOp>();
-  if (!llvm::hasSingleElement(modules))
+/// Leaves one gpu.module, with the launched kernels alone.
+static void prune(ModuleOp file, const KernelSource &source) {
+  for (Operation &op : llvm::make_early_inc_range(*file.getBody()))
+    if (auto module = dyn_cast<gpu::GPUModuleOp>(op);
+        !module ||
+        (!source.module.empty() && module.getName() != source.module))
+      op.erase();
+  if (!llvm::hasSingleElement(*file.getBody()))
     throw CandidateError(Status::CompileError, "expected one gpu.module");
-  gpu::GPUModuleOp module = *modules.begin();
-  if (!module.getTargetsAttr()) {
-    state->context.loadDialect<xevm::XeVMDialect>();
-    module.setTargetsAttr(ArrayAttr::get(
-        &state->context, {xevm::XeVMTargetAttr::get(&state->context)}));
-  }
-  if (architecture.checksBoundsByWord)
-    module->setDiscardableAttr(kBoundsByWordAttribute,
-                               UnitAttr::get(&state->context));
-  check(succeeded(state->preparation.run(module)) &&
-        succeeded(state->distribute(module)) &&
-        succeeded(state->laneLowering.run(module)));
-  if (!file.empty())
-    check(succeeded(state->lineTables.run(*parsed)));
+  if (source.module.empty())
+    return;
+  for (auto kernel : llvm::to_vector(kernelsOf(file).getOps<gpu::GPUFuncOp>()))
+    if (kernel.isKernel() && kernel.getName() != source.launches.front().kernel)
+      kernel.erase();
+}
 
+/// A tensor is passed as one pointer, so its shape must be in the code.
+static void fixShapes(gpu::GPUFuncOp kernel, const Launch &launch) {
+  auto builder = OpBuilder::atBlockBegin(&kernel.front());
+  for (const auto &[position, shape] : launch.memrefs) {
+    if (position >= kernel.getNumArguments())
+      continue;
+    BlockArgument argument = kernel.getArgument(position);
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!type || type.hasStaticShape() || type.getRank() != std::ssize(shape))
+      continue;
+    argument.setType(type.clone(shape));
+    auto cast =
+        memref::CastOp::create(builder, argument.getLoc(), type, argument);
+    argument.replaceAllUsesExcept(cast, cast);
+  }
+}
+
+static void check(bool succeeded, const FirstError &error) {
+  if (!succeeded)
+    throw CandidateError(Status::CompileError,
+                         error.message.empty()
+                             ? "a pass of MLIR failed, and gave no reason"
+                             : error.message);
+}
+
+OwningOpRef<ModuleOp> Lowering::State::run(const KernelSource &source,
+                                           const Architecture &architecture,
+                                           Stage &last) {
+  FirstError error(context, source.file);
+  auto parsed =
+      parseSourceString<ModuleOp>(source.xegpu, &context, source.file);
+  check(bool(parsed), error);
+  prune(*parsed, source);
+  gpu::GPUModuleOp module = kernelsOf(*parsed);
+  context.loadDialect<memref::MemRefDialect, xevm::XeVMDialect>();
+  for (const Launch &launch : source.launches)
+    if (auto kernel = module.lookupSymbol<gpu::GPUFuncOp>(launch.kernel))
+      fixShapes(kernel, launch);
+  if (!module.getTargetsAttr())
+    module.setTargetsAttr(
+        ArrayAttr::get(&context, {xevm::XeVMTargetAttr::get(&context)}));
+  if (architecture.checksBoundsByWord)
+    module->setDiscardableAttr(kBoundsByWordAttribute, UnitAttr::get(&context));
+  check(succeeded(preparation.run(module)) && succeeded(distribute(module)) &&
+            succeeded(last.run(module)),
+        error);
+  return parsed;
+}
+
+LoweredModule Lowering::lower(const KernelSource &source,
+                              const Architecture &architecture) {
+  OwningOpRef<ModuleOp> file =
+      state->run(source, architecture, state->laneLowering);
+  FirstError error(state->context, source.file);
+  if (!source.file.empty())
+    check(succeeded(state->lineTables.run(*file)), error);
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> translated =
-      translateModuleToLLVMIR(module, llvmContext, "kernels");
-  check(translated != nullptr);
+      translateModuleToLLVMIR(kernelsOf(*file), llvmContext, "kernels");
+  check(translated != nullptr, error);
   return lowerToSpirv(*translated, timeout);
+}
+
+std::string Lowering::toLanes(const KernelSource &source,
+                              const Architecture &architecture) {
+  OwningOpRef<ModuleOp> file =
+      state->run(source, architecture, state->handOver);
+  kernelsOf(*file).removeTargetsAttr();
+  file->walk([](Operation *op) {
+    for (NamedAttribute attribute : llvm::to_vector(op->getDiscardableAttrs()))
+      if (attribute.getName() == kPieceAttribute ||
+          isa<xegpu::DistributeLayoutAttr>(attribute.getValue()))
+        op->removeDiscardableAttr(attribute.getName());
+  });
+  std::string text;
+  llvm::raw_string_ostream(text) << *file << "\n";
+  return text;
+}
+
+std::string unescaped(std::string_view literal) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  FirstError hidden(context, "");
+  auto text = dyn_cast_if_present<StringAttr>(
+      parseAttribute(cat("\"", literal, "\""), &context));
+  return text ? text.str() : "";
 }
 
 } // namespace xetune

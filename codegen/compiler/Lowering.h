@@ -16,15 +16,21 @@ public:
 
   /// Throws `CandidateError` if the IR does not lower or fails a gate. LLVM may
   /// also end the process, so the tuner calls this in a worker.
-  /// With the name of a user's `file`, errors and the bitcode keep its lines.
-  LoweredModule lower(const std::string &xegpu,
-                      const Architecture &architecture,
-                      const std::string &file = "");
+  /// With the name of a user's file, errors and the bitcode keep its lines.
+  LoweredModule lower(const KernelSource &source,
+                      const Architecture &architecture);
+
+  /// Stops at lane level, with XeGPU that upstream's pipeline lowers rightly.
+  std::string toLanes(const KernelSource &source,
+                      const Architecture &architecture);
 
 private:
   struct State;
   std::unique_ptr<State> state;
   double timeout;
 };
+
+/// The bytes of an MLIR string literal, which is given without its quotes.
+std::string unescaped(std::string_view literal);
 
 } // namespace xetune

@@ -1,5 +1,6 @@
 #include "codegen/custom/TemplateKernel.h"
 
+#include "codegen/custom/Schedule.h"
 #include "space/Error.h"
 #include "space/ListedValues.h"
 #include "space/Rules.h"
@@ -8,6 +9,10 @@
 #include <cmath>
 
 namespace xetune {
+
+/// MLIR 22 reads an instance in under a millisecond, but another program takes
+/// a tenth of a second or more.
+constexpr size_t kMostForeignAtOnce = 64;
 
 static Scope scopeOf(const CustomKernel &kernel) {
   Scope scope{.sizes = kernel.spec.sizes};
@@ -34,6 +39,20 @@ static std::map<std::string, double> valuesOf(const CustomSpec &spec) {
   return values;
 }
 
+static std::map<std::string, Shape> shapesOf(const CustomSpec &spec) {
+  std::map<std::string, Shape> shapes;
+  for (const auto &[name, sizes] : spec.shapes)
+    for (const std::string &text : sizes)
+      shapes[name].push_back(blamingKey("arguments." + name, [&] {
+        int64_t size = Expression(text, {.sizes = spec.sizes}).wholeValue({});
+        if (size < 1 || size > kMaxSize)
+          throw InputError(
+              cat("a size is ", size, ", outside 1 to ", kMaxSize));
+        return size;
+      }));
+  return shapes;
+}
+
 /// A grid may also depend on the arguments that are whole numbers.
 static Scope withArguments(Scope scope,
                            const std::map<std::string, double> &values) {
@@ -54,16 +73,26 @@ parseAll(const Strings &texts, const std::string &key, const Scope &scope) {
 
 TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
     : CustomKernel(problem, target), values(valuesOf(spec)),
-      scope(scopeOf(*this)),
+      shapes(shapesOf(spec)), scope(scopeOf(*this)),
       text(blamingKey("file",
                       [&] { return Template(spec.text, spec.file, scope); })),
+      schedule(blamingKey("file",
+                          [&] {
+                            return Template(
+                                withKnobsAsPlaceholders(spec.scheduleText),
+                                spec.scheduleFile, scope);
+                          })),
       constraints(parseAll(spec.constraints, "constraints", scope)),
       grid(parseAll(spec.grid, "launch.grid", withArguments(scope, values))),
       block(parseAll(spec.block, "launch.block", scope)),
-      reader(spec.file, this->target.architecture) {
+      reader(spec.file, spec.scheduleFile, this->target) {
   defineDomains();
-  addRules();
-  findFirstInstance();
+  addConstraints();
+  std::vector<Point> allowed = listedPoints(*this);
+  findFirstInstance(allowed);
+  addInstanceRules(
+      allowed.size() >
+      (firstInstance().isForeign ? kMostForeignAtOnce : kMostReadAtOnce));
   checkArguments();
   checkReference();
   if (!spec.operations.empty())
@@ -109,10 +138,9 @@ const Expression *TemplateKernel::brokenConstraint(const Point &point) const {
   return nullptr;
 }
 
-void TemplateKernel::findFirstInstance() {
+void TemplateKernel::findFirstInstance(const std::vector<Point> &allowed) {
   for (size_t knob = 0; knob < knobs.size(); ++knob)
     first[knob] = knobs[knob].values({}, Reach::Usual).front();
-  std::vector<Point> allowed = listedPoints(*this);
   if (allowed.empty())
     throw InputError("no values of the knobs meet the constraints; for one, " +
                          whyNotMet(*brokenConstraint(first), first),
@@ -120,7 +148,18 @@ void TemplateKernel::findFirstInstance() {
 
   // What MLIR says of an instance tells more than a placeholder's fraction.
   std::optional<Violation> failure;
-  for (const Point &point : allowed) {
+  // After the first few, it tries configs from all over the lists.
+  constexpr size_t kInOrder = 8;
+  size_t mostTries = target.compiler.kind == CompilerSpec::MlirOpt
+                         ? kMostForeignAtOnce
+                         : kMostReadAtOnce;
+  Shuffle shuffle(allowed.size(), 0);
+  for (size_t tries = 0; tries < mostTries; ++tries) {
+    std::optional<uint64_t> index =
+        tries < std::min(kInOrder, allowed.size()) ? tries : shuffle.next();
+    if (!index)
+      break;
+    const Point &point = allowed[*index];
     Instance found = read(point);
     if (found.isRead()) {
       first = point;
@@ -136,7 +175,7 @@ void TemplateKernel::findFirstInstance() {
                    failure->rule == kLaunchRule ? "launch" : "file");
 }
 
-void TemplateKernel::addRules() {
+void TemplateKernel::addConstraints() {
   for (const Expression &constraint : constraints)
     rules.push_back(
         {kConstraintRule, Rule::Limit, constraint.reads() | knobSet(kGrf),
@@ -144,15 +183,31 @@ void TemplateKernel::addRules() {
            return isMet(constraint, point) ||
                   require(false, why, why ? whyNotMet(constraint, point) : "");
          }});
+}
+
+void TemplateKernel::addInstanceRules(bool onDemand) {
   KnobSet all = ~KnobSet{0} >> (first.size() - knobs.size());
   for (const auto &[name, basis] : instanceRules())
-    rules.push_back(
-        {name, basis, all, [this, name](const Point &point, std::string *why) {
-           for (const Violation &broken : instance(point).broken)
-             if (broken.rule == name)
-               return require(false, why, broken.message);
-           return true;
-         }});
+    rules.push_back({.name = name,
+                     .basis = basis,
+                     .reads = all,
+                     .holds =
+                         [this, name](const Point &point, std::string *why) {
+                           for (const Violation &broken :
+                                instance(point).broken)
+                             if (broken.rule == name)
+                               return require(false, why, broken.message);
+                           return true;
+                         },
+                     .isOnDemand = onDemand});
+}
+
+void TemplateKernel::checkVerifiable() const {
+  if (!spec.hasReference())
+    throw InputError(
+        cat("to run ", spec.file,
+            ", the problem needs a 'reference': {function: NAME} or {file: "
+            "ref.mlir}; {inputs: {A: a.npy}, output: c.npy}; or {config: {}}"));
 }
 
 void TemplateKernel::checkArguments() const {
@@ -164,6 +219,13 @@ void TemplateKernel::checkArguments() const {
       throw InputError(scalars.empty()
                            ? "the kernel has no scalar argument"
                            : unknownName("scalar argument", name, scalars),
+                       "arguments." + name);
+  Strings tensors;
+  for (const Tensor &tensor : signature.tensors)
+    tensors.push_back(tensor.name);
+  for (const auto &[name, shape] : shapes)
+    if (!std::ranges::count(tensors, name))
+      throw InputError(unknownName("memref argument", name, tensors),
                        "arguments." + name);
 }
 
@@ -233,13 +295,19 @@ static Dim3 extentsOf(const std::vector<Expression> &sizes,
 Instance TemplateKernel::read(const Point &point) const {
   const char *stage = kLaunchRule;
   try {
-    InstanceRequest request{.grid = extentsOf(grid, point), .grf = point[kGrf]};
+    InstanceRequest request{.entry = spec.entry,
+                            .grf = point[kGrf],
+                            .values = values,
+                            .shapes = shapes,
+                            .willRun = spec.hasReference(),
+                            .signature = signature};
+    if (!grid.empty())
+      request.grid = extentsOf(grid, point);
     if (!block.empty())
       request.block = extentsOf(block, point);
     stage = kPlaceholderRule;
     request.text = text.fill(point);
-    request.values = values;
-    request.signature = signature;
+    request.schedule = schedule.fill(point);
     return reader.read(request);
   } catch (const InputError &error) {
     return {.broken = {{stage, error.what()}}};
@@ -264,7 +332,9 @@ double TemplateKernel::operations() const {
   std::scoped_lock lock(mutex);
   if (operationCount)
     return *operationCount;
-  std::vector<Point> allowed = listedPoints(*this);
+  std::vector<Point> allowed = {first};
+  if (!hasRulesOnDemand())
+    allowed = listedPoints(*this);
   std::ranges::sort(allowed);
   // The smaller register mode admits larger workgroups.
   for (bool withFewRegisters : {false, true})
@@ -311,11 +381,14 @@ KernelSource TemplateKernel::source(const Point &point) const {
       launch.gridExpressions.push_back(size.specialized(point, scalars));
     launch.gridExpressions.resize(launch.grid.size(), "1");
   }
-  return {.xegpu = text.fill(point),
+  return {.xegpu = spec.scheduleText.empty() ? text.fill(point)
+                                             : found.scheduledText,
           .launches = {launch},
-          .scalars = signature.scalars,
+          .scalars = found.scalars,
           .grf = point[kGrf],
-          .file = spec.file};
+          .file = spec.file,
+          .module = found.module,
+          .level = found.level};
 }
 
 Point TemplateKernel::baseline() const {
@@ -323,7 +396,11 @@ Point TemplateKernel::baseline() const {
   // The baseline runs on the CPU, so it serves a target with other modes too.
   if (!std::ranges::count(target.architecture.registerModes, point[kGrf]))
     point[kGrf] = kUnset;
-  return withNeutrals(point);
+  point = withNeutrals(point);
+  // The smaller register mode admits larger workgroups.
+  if (!unsetKnobs(point) && !violations(point).empty())
+    point[kGrf] = target.architecture.fewestRegisters();
+  return point;
 }
 
 const LoweredReference &TemplateKernel::referenceFunction() const {
@@ -332,8 +409,11 @@ const LoweredReference &TemplateKernel::referenceFunction() const {
   if (loweredReference)
     return *loweredReference;
   if (reference.file.empty())
-    return loweredReference.emplace(lowerReference(
-        text.fill(first), spec.file, reference.function, signature));
+    return loweredReference.emplace(
+        lowerReference(reader.plainFunctions(text.fill(first)), spec.file,
+                       reference.function.empty() ? firstInstance().hostFunction
+                                                  : reference.function,
+                       signature));
   return loweredReference.emplace(lowerReference(
       Template(reference.text, reference.file, {.sizes = spec.sizes}).fill({}),
       reference.file, reference.function, signature));

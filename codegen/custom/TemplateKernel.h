@@ -22,6 +22,9 @@ public:
   double operations() const override;
   double arithmeticBoundUs(const Point &point) const override;
   std::map<std::string, Layout> layouts(const Point &point) const override;
+  bool canEstimate() const override { return true; }
+  void checkVerifiable() const override;
+  Strings assumedValues() const override { return firstInstance().assumed; }
   Estimate estimate(const Point &point,
                     const BinaryInfo *binary) const override;
 
@@ -40,8 +43,9 @@ public:
 
 private:
   void defineDomains();
-  void addRules();
-  void findFirstInstance();
+  void addConstraints();
+  void addInstanceRules(bool onDemand);
+  void findFirstInstance(const std::vector<Point> &allowed);
   void checkArguments() const;
   void checkReference() const;
   const Expression *brokenConstraint(const Point &point) const;
@@ -50,8 +54,9 @@ private:
 
   /// What each scalar argument may take: a size, or a value of `arguments`.
   std::map<std::string, double> values;
+  std::map<std::string, Shape> shapes;
   Scope scope;
-  Template text;
+  Template text, schedule;
   std::vector<Expression> constraints, grid, block;
   /// The first config that can be read. Every other must have its signature.
   Point first{};

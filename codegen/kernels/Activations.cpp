@@ -1,21 +1,49 @@
 #include "codegen/kernels/Activations.h"
 
+#include "codegen/kernels/Erf.h"
+
 #include <numbers>
 
 namespace xetune {
 
+// Upstream's pipeline lowers arith.maximumf so that it drops NaN, and does not
+// lower math.erf, so both are spelt out.
+
 Tile relu(KernelWriter &w, const Tile &x) {
-  const char *max = isInteger(x.type) ? "arith.maxsi" : "arith.maximumf";
-  return w.let("relu", w.apply(max, {x, w.splatLike(0, x)}));
+  Tile zero = w.splatLike(0, x);
+  if (isInteger(x.type))
+    return w.let("relu", w.apply("arith.maxsi", {x, zero}));
+  return w.let("relu", w.select(w.compare("arith.cmpf ugt", x, zero), x, zero));
+}
+
+static Tile erf(KernelWriter &w, const Tile &x) {
+  auto times = [&](const Tile &a, const Tile &b) {
+    return w.apply("arith.mulf", {a, b});
+  };
+  auto fma = [&](const Tile &a, const Tile &b, float c) {
+    return w.apply("math.fma", {a, b, w.splatLike(c, x)});
+  };
+  Tile one = w.splatLike(1, x);
+  Tile t = w.apply("arith.divf", {one, fma(w.apply("math.absf", {x}),
+                                           w.splatLike(kErfScale, x), 1)});
+  Tile polynomial = w.splatLike(kErfPolynomial[0], x);
+  for (size_t i = 1; i < kErfPolynomial.size(); ++i)
+    polynomial = fma(polynomial, t, kErfPolynomial[i]);
+  Tile square = times(x, x);
+  Tile gaussian = w.apply(
+      "math.exp2", {times(square, w.splatLike(-std::numbers::log2e, x))});
+  Tile size =
+      w.apply("arith.subf", {one, times(times(polynomial, t), gaussian)});
+  return w.let("erf", w.apply("math.copysign", {size, x}));
 }
 
 Tile gelu(KernelWriter &w, const Tile &x) {
   Tile scaled =
       w.apply("arith.mulf", {x, w.splatLike(1 / std::numbers::sqrt2, x)});
-  Tile erf = w.apply("math.erf", {scaled});
+  Tile curve = erf(w, scaled);
   Tile half = w.apply("arith.mulf", {x, w.splatLike(0.5, x)});
   return w.let("gelu",
-               w.apply("arith.mulf", {half, w.sum(erf, w.splatLike(1, x))}));
+               w.apply("arith.mulf", {half, w.sum(curve, w.splatLike(1, x))}));
 }
 
 Tile silu(KernelWriter &w, const Tile &x) {

@@ -7,13 +7,6 @@ namespace xetune {
 
 using enum KernelWriter::Level;
 
-Matrix Matrix::transposed() const {
-  Matrix result = *this;
-  std::swap(result.shape[0], result.shape[1]);
-  std::swap(result.strides[0], result.strides[1]);
-  return result;
-}
-
 // The descriptor starts from an address, since MLIR 22 cannot take a matrix out
 // of a memref of higher rank.
 Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index) {
@@ -55,7 +48,9 @@ static BlockAccess access(KernelWriter &w, const Matrix &matrix, Place at,
   if (count > 1)
     encoding = cat(", #xegpu.block_tdesc_attr<array_length = ", count, ">");
   if (w.level != Lane) {
-    encoding += ", " + w.alias(block.layout);
+    // MLIR 22 refuses a type whose one row all subgroups share.
+    if (w.level != Workgroup || block.shape[0] >= block.layout.sgLayout[0])
+      encoding += ", " + w.alias(block.layout);
     result.layout = ", layout = " + w.alias(block.layout);
   }
   result.type = cat("!xegpu.tensor_desc<", w.shapedType(block), encoding, ">");
@@ -75,11 +70,10 @@ static BlockAccess access(KernelWriter &w, const Matrix &matrix, Place at,
 }
 
 static Tile load(KernelWriter &w, const Matrix &from, const BlockAccess &block,
-                 Tile result, bool packed = false) {
+                 Tile result, const std::string &options = "") {
   result.name = w.define(cat("xegpu.load_nd ", block.operand, " <{",
-                             w.cacheHints("cached"), block.layout,
-                             packed ? ", packed" : "", "}> : ", block.type,
-                             " -> ", w.typeOf(result)),
+                             w.cacheHints("cached"), block.layout, options,
+                             "}> : ", block.type, " -> ", w.typeOf(result)),
                          from.name + "_tile");
   return result;
 }
@@ -88,6 +82,32 @@ Tile loadTile(KernelWriter &w, const Matrix &from, const Place &at,
               const Shape &shape, const NamedLayout &layout) {
   Tile tile{.type = from.type, .shape = shape, .layout = layout};
   return load(w, from, access(w, from, at, tile), tile);
+}
+
+Tile loadTransposed(KernelWriter &w, const Matrix &from, const Place &at,
+                    const Shape &shape, const NamedLayout &layout) {
+  NamedLayout inMemory = layout;
+  inMemory.name += "_transposed";
+  if (inMemory.order.empty())
+    inMemory.order = {1, 0};
+  for (Shape *field : {&inMemory.sgLayout, &inMemory.sgData, &inMemory.instData,
+                       &inMemory.order})
+    std::ranges::reverse(*field);
+  Tile loaded = loadTile(w, from, {.row = at.column, .column = at.row},
+                         {shape[1], shape[0]}, inMemory);
+  return w.let(
+      from.name + "_transposed",
+      w.rearrange("vector.transpose", loaded, shape, layout, ", [1, 0]"));
+}
+
+Tile loadRepeatedRow(KernelWriter &w, const Matrix &from, const Index &column,
+                     const Shape &shape, const NamedLayout &layout) {
+  NamedLayout oneRow = layout;
+  oneRow.name += "_row";
+  oneRow.sgData[0] = oneRow.instData[0] = 1;
+  Tile row = loadTile(w, from, {.column = column}, {1, shape[1]}, oneRow);
+  return w.let(from.name + "_rows",
+               w.rearrange("vector.broadcast", row, shape, layout));
 }
 
 Fragments loadFragments(KernelWriter &w, const Matrix &from, const Place &at,
@@ -102,11 +122,18 @@ Fragments loadFragments(KernelWriter &w, const Matrix &from, const Place &at,
   Fragments fragments(how.tile[0] / how.fragmentRows);
   for (int64_t top = 0; top < how.tile[0]; top += rows)
     for (int64_t left = 0; left < how.tile[1]; left += how.message[1]) {
-      BlockAccess blocks =
-          access(w, from, {.row = at.row + top, .column = at.column + left},
-                 {.type = from.type, .shape = {rows, kLanes}}, count);
-      Tile all = load(w, from, blocks,
-                      {.type = from.type, .shape = {rows * count}}, how.packed);
+      Place place{.row = at.row + top, .column = at.column + left};
+      Shape block = {rows, kLanes};
+      if (how.transposed) {
+        std::swap(place.row, place.column);
+        std::ranges::reverse(block);
+      }
+      Tile all = load(
+          w, from,
+          access(w, from, place, {.type = from.type, .shape = block}, count),
+          {.type = from.type, .shape = {rows * count}},
+          cat(how.packed ? ", packed" : "",
+              how.transposed ? ", transpose = array<i64: 1, 0>" : ""));
       // The blocks arrive one after another.
       for (int64_t first = 0; first < rows * count; first += how.fragmentRows)
         fragments[(top + first % rows) / how.fragmentRows].push_back(

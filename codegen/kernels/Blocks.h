@@ -6,15 +6,14 @@
 
 namespace xetune {
 
-/// A matrix inside a tensor. Strides are in elements, and need not suit block
-/// I/O: the lowering picks the message, or a gather.
+/// A row-major matrix inside a tensor. It need not suit block I/O: our lowering
+/// picks the message, or a gather.
 struct Matrix {
   /// The tensor's name, and an i64.
   std::string name, address;
   ElementType type;
+  /// In elements.
   Position shape, strides;
-
-  Matrix transposed() const;
 };
 
 /// The last two dimensions of the `index`-th matrix of a tensor.
@@ -28,6 +27,12 @@ struct Place {
 /// At workgroup or subgroup level.
 Tile loadTile(KernelWriter &w, const Matrix &from, const Place &at,
               const Shape &shape, const NamedLayout &layout);
+/// The same, from the transpose of the matrix.
+Tile loadTransposed(KernelWriter &w, const Matrix &from, const Place &at,
+                    const Shape &shape, const NamedLayout &layout);
+/// A tile whose every row is the same part of a matrix of one row.
+Tile loadRepeatedRow(KernelWriter &w, const Matrix &from, const Index &column,
+                     const Shape &shape, const NamedLayout &layout);
 /// At lane level, `tile` is the lane's column of a block of 16 columns.
 void storeTile(KernelWriter &w, const Matrix &to, const Place &at,
                const Tile &tile);
@@ -51,6 +56,8 @@ struct FragmentLoad {
   int64_t fragmentRows;
   /// Whether rows are interleaved into 32-bit words, as dpas wants its B.
   bool packed = false;
+  /// Whether the tile, and its place, are those in the matrix's transpose.
+  bool transposed = false;
 };
 
 Fragments loadFragments(KernelWriter &w, const Matrix &from, const Place &at,

@@ -19,6 +19,7 @@ KernelWriter::KernelWriter(std::string name, std::vector<Tensor> tensors,
       arguments(std::move(tensors)) {
   for (Tensor &tensor : arguments) {
     tensor = tensor.stored();
+    launch.memrefs[launch.arguments.size()] = tensor.shape;
     launch.arguments.push_back(tensor.name);
   }
 }
@@ -253,7 +254,10 @@ std::string KernelWriter::function() const {
 KernelSource
 KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
                      const Target &target, int64_t grf) {
-  KernelSource source{.grf = grf};
+  Level level = kernels.front()->level;
+  // Upstream's pipeline for subgroup level does no blocking.
+  KernelSource source{
+      .grf = grf, .level = level, .needsOwnPasses = level != Level::Workgroup};
   std::set<std::string> aliases;
   std::string functions;
   for (const KernelWriter *kernel : kernels) {

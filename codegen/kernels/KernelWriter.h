@@ -18,7 +18,8 @@ struct NamedLayout : Layout {
 };
 
 /// A workgroup's tile, in registers. At lane level it is one lane's vector, or
-/// with no shape a scalar, and has no layout.
+/// with no shape a scalar, and has no layout. Above that level, a tile without
+/// a layout leaves it to the compiler.
 struct Tile {
   std::string name;
   ElementType type;
@@ -38,7 +39,7 @@ public:
   /// At `Subgroup` level the writer spreads the tiles itself, for layouts that
   /// are sound but that MLIR 22's verifier refuses. At `Lane` level nothing
   /// carries a layout.
-  enum class Level { Workgroup, Subgroup, Lane };
+  using Level = KernelLevel;
 
   KernelWriter(std::string name, std::vector<Tensor> arguments, Dim3 grid,
                int64_t subgroups, Level level = Level::Workgroup);
@@ -82,6 +83,9 @@ public:
   /// A conversion such as "arith.extui" or "vector.bitcast".
   Tile cast(std::string_view op, const Tile &from, ElementType type,
             const Shape &shape);
+  /// An operation such as "vector.broadcast", which changes shape and layout.
+  Tile rearrange(std::string_view op, const Tile &from, const Shape &shape,
+                 const NamedLayout &layout, std::string_view operands = {});
   Tile convert(const Tile &tile, ElementType type);
   Tile relayout(const Tile &tile, const NamedLayout &layout);
   Tile dpas(const Tile &a, const Tile &b, const Tile &accumulator);
@@ -124,6 +128,7 @@ private:
               const std::string &closing = "");
   /// The attributes that give an operation's results their layouts.
   std::string resultLayouts(const Tiles &results);
+  const Shape &heldShape(const Tile &tile) const;
   Tiles broadcast(Tiles operands);
   std::string function() const;
 

@@ -15,10 +15,13 @@ std::string KernelWriter::namesOf(const Tiles &tiles) {
   return join(names);
 }
 
-std::string KernelWriter::shapedType(const Tile &tile) const {
+const Shape &KernelWriter::heldShape(const Tile &tile) const {
   bool whole = level == Level::Workgroup || tile.layout.sgData.empty();
-  return cat(join(whole ? tile.shape : tile.layout.sgData, "x"), "x",
-             toString(tile.type));
+  return whole ? tile.shape : tile.layout.sgData;
+}
+
+std::string KernelWriter::shapedType(const Tile &tile) const {
+  return cat(join(heldShape(tile), "x"), "x", toString(tile.type));
 }
 
 std::string KernelWriter::typeOf(const Tile &tile) const {
@@ -27,7 +30,7 @@ std::string KernelWriter::typeOf(const Tile &tile) const {
 }
 
 std::string KernelWriter::resultLayouts(const Tiles &results) {
-  if (level == Level::Lane || results.empty())
+  if (level == Level::Lane || results.empty() || results[0].layout.name.empty())
     return "";
   Strings attributes;
   for (const Tile &tile : results)
@@ -91,7 +94,7 @@ Condition KernelWriter::compare(std::string_view op, const Tile &a,
   return Condition::named(
       result.name, result.shape.empty()
                        ? "i1"
-                       : cat("vector<", join(result.shape, "x"), "xi1>"));
+                       : cat("vector<", join(heldShape(result), "x"), "xi1>"));
 }
 
 Tile KernelWriter::select(const Condition &condition, const Tile &a,
@@ -101,7 +104,8 @@ Tile KernelWriter::select(const Condition &condition, const Tile &a,
     return choices[0];
   return computeLike(choices[0],
                      cat("arith.select ", valueOf(condition), ", ",
-                         namesOf(choices), " : ", condition.test->type, ", "));
+                         namesOf(choices), resultLayouts({choices[0]}), " : ",
+                         condition.test->type, ", "));
 }
 
 Tile KernelWriter::cast(std::string_view op, const Tile &from, ElementType type,
@@ -109,6 +113,15 @@ Tile KernelWriter::cast(std::string_view op, const Tile &from, ElementType type,
   return computeLike({.type = type, .shape = shape, .layout = from.layout},
                      cat(op, " ", from.name, resultLayouts({from}), " : ",
                          typeOf(from), " to "));
+}
+
+Tile KernelWriter::rearrange(std::string_view op, const Tile &from,
+                             const Shape &shape, const NamedLayout &layout,
+                             std::string_view operands) {
+  Tile result{.type = from.type, .shape = shape, .layout = layout};
+  return computeLike(result,
+                     cat(op, " ", from.name, operands, resultLayouts({result}),
+                         " : ", typeOf(from), " to "));
 }
 
 Tile KernelWriter::convert(const Tile &tile, ElementType type) {

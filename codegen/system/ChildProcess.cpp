@@ -1,6 +1,9 @@
 #include "codegen/system/ChildProcess.h"
 
+#include "codegen/system/Files.h"
 #include "space/Text.h"
+
+#include "llvm/ADT/StringRef.h"
 
 #include <algorithm>
 #include <array>
@@ -64,17 +67,26 @@ static pid_t start(const std::string &name, Strings command, char **environment,
   return pid;
 }
 
-ChildProcess ChildProcess::spawn(std::string name, Strings command) {
+ChildProcess ChildProcess::spawn(std::string name,
+                                 const Invocation &invocation) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     failToStart(name, errno);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY,
-                                   0);
-  pid_t pid = start(name, std::move(command), environ, files, 0, ends);
+  if (invocation.errors.empty())
+    posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
+  else
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO,
+                                     invocation.errors.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO,
+                                   invocation.input.c_str(), O_RDONLY, 0);
+  if (!invocation.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&files, invocation.folder.c_str());
+  pid_t pid = start(name, invocation.command, environ, files,
+                    invocation.hasOwnGroup ? POSIX_SPAWN_SETPGROUP : 0, ends);
   return {std::move(name), pid, ends[0]};
 }
 
@@ -157,10 +169,11 @@ ChildProcess::read(double seconds,
 }
 
 int ChildProcess::exitStatus(const std::string &detail) {
-  // The rest of its group would otherwise outlive it.
-  if (getpgid(pid) == pid)
-    kill(-pid, SIGKILL);
+  pid_t group = getpgid(pid) == pid ? pid : 0;
   std::optional<int> status = reap(kSecondsToEnd);
+  // The rest of its group would otherwise outlive it.
+  if (group)
+    kill(-group, SIGKILL);
   if (!status)
     throw MachineError(name + " has closed its output, but does not end");
   if (!WIFSIGNALED(*status))
@@ -170,6 +183,32 @@ int ChildProcess::exitStatus(const std::string &detail) {
   if (!isFaultSignal(WTERMSIG(*status)))
     throw Killed(reason);
   throw CandidateError(Status::Crash, reason);
+}
+
+/// The part of a program's messages that is the same each time.
+static std::string withoutStackDump(llvm::StringRef text) {
+  constexpr size_t kMostBytes = 2000;
+  return text.split("PLEASE submit").first.trim().take_front(kMostBytes).str();
+}
+
+ProgramResult runProgram(const std::string &name, const Invocation &invocation,
+                         double seconds) {
+  constexpr int kCannotExecute = 126, kNotFound = 127, kSignalBase = 128;
+  ChildProcess child = ChildProcess::spawn(name, invocation);
+  ProgramResult result{.output = child.read(seconds)};
+  result.errors = withoutStackDump(
+      invocation.errors.empty() ? result.output : readFile(invocation.errors));
+  int status = result.exitStatus = child.exitStatus(result.errors);
+  std::string reason = cat(invocation.command.front(), " exited with ", status,
+                           ": ", result.errors);
+  if (status == kCannotExecute || status == kNotFound)
+    throw MachineError(reason);
+  int signal = status - kSignalBase;
+  if (isFaultSignal(signal))
+    throw CandidateError(Status::Crash, reason);
+  if (signal > 0 && signal <= SIGSYS)
+    throw Killed(reason);
+  return result;
 }
 
 } // namespace xetune

@@ -20,14 +20,26 @@ struct Killed : MachineError {
 /// Whether a process gets this signal for a fault in its own code.
 bool isFaultSignal(int signal);
 
+/// How to run a program to its end.
+struct Invocation {
+  Strings command;
+  /// Where it runs; by default, where this process does.
+  std::string folder;
+  /// The files of its standard input and standard error. Without the second,
+  /// errors are part of the output.
+  std::string input = "/dev/null", errors;
+  /// Whether its own children end with it. Otherwise they end with this
+  /// process's group.
+  bool hasOwnGroup = false;
+};
+
 class ChildProcess {
 public:
   /// Takes over a child, and the descriptor from which its output is read.
   /// `name` stands for it in messages.
   ChildProcess(std::string name, pid_t pid, int output)
       : output(output), name(std::move(name)), pid(pid) {}
-  /// Runs a program whose standard output and standard error are the output.
-  static ChildProcess spawn(std::string name, Strings command);
+  static ChildProcess spawn(std::string name, const Invocation &invocation);
   /// Runs a program in a process group of its own, so that the terminal's
   /// Ctrl-C does not reach it. Its standard input is a socket, which carries
   /// requests one way and its output the other. All that it prints goes to
@@ -61,5 +73,15 @@ private:
   std::string name;
   pid_t pid;
 };
+
+struct ProgramResult {
+  int exitStatus;
+  std::string output, errors;
+};
+
+/// Throws as `ChildProcess` does, and also if the exit status is a shell's way
+/// to say that the program could not start, or died of a signal.
+ProgramResult runProgram(const std::string &name, const Invocation &invocation,
+                         double seconds);
 
 } // namespace xetune

@@ -57,6 +57,12 @@ void xetuneClose(XetuneTunings *tunings) { delete tunings; }
 XetuneChoice *xetuneFind(const XetuneTunings *tunings, const char *problem,
                          const char *target, const char *device,
                          const char *cache) {
+  return xetuneFindFor(tunings, problem, target, device, cache, nullptr);
+}
+
+XetuneChoice *xetuneFindFor(const XetuneTunings *tunings, const char *problem,
+                            const char *target, const char *device,
+                            const char *cache, const char *compiler) {
   return orNull([&] {
     auto parsed = Json::parse(required(problem, "problem")).get<Problem>();
     Request request{parsed.kernel, parsed.keys};
@@ -66,7 +72,9 @@ XetuneChoice *xetuneFind(const XetuneTunings *tunings, const char *problem,
       request.device = device;
     if (cache)
       request.cache = cache;
-    Choice choice = required(tunings, "tunings")->find(request);
+    Choice choice =
+        required(tunings, "tunings")
+            ->findFor(request, compiler ? compiler : kBuiltInCompiler);
     return new XetuneChoice{choice, layoutsOf(request, choice.config),
                             isLaneLevel(request, choice.config)};
   });

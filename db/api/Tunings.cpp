@@ -11,8 +11,9 @@ namespace xetune {
 
 /// A model repeats its layers, so answers are kept until a database changes.
 struct Tunings::State {
-  using Question = std::tuple<std::string, std::map<std::string, Value>,
-                              std::string, std::string, std::string>;
+  using Question =
+      std::tuple<std::string, std::map<std::string, Value>, std::string,
+                 std::string, std::string, std::string>;
   static constexpr size_t kMostKept = 512;
 
   explicit State(const Strings &databases)
@@ -31,13 +32,20 @@ Tunings::Tunings(Tunings &&) noexcept = default;
 Tunings &Tunings::operator=(Tunings &&) noexcept = default;
 Tunings::~Tunings() = default;
 
-static std::unique_ptr<Kernel> kernelOf(const Request &request) {
+static std::unique_ptr<Kernel> kernelOf(const Request &request,
+                                        const std::string &compiler) {
   return bindKernel(canonical({request.kernel, request.keys}),
-                    loadTarget(request.target));
+                    loadTarget(request.target).with(compilerNamed(compiler)));
 }
 
-static Choice choose(const Lookup &lookup, const Request &request) {
-  std::unique_ptr<Kernel> kernel = kernelOf(request);
+/// With only the rules that hold for every compiler.
+static std::unique_ptr<Kernel> kernelOf(const Request &request) {
+  return kernelOf(request, "any");
+}
+
+static Choice choose(const Lookup &lookup, const Request &request,
+                     const std::string &compiler) {
+  std::unique_ptr<Kernel> kernel = kernelOf(request, compiler);
   Answer answer = lookup.find(
       *kernel, {queriedDevice(request.device), parseCacheMode(request.cache)});
   return {.config = kernel->toConfig(answer.point),
@@ -48,11 +56,16 @@ static Choice choose(const Lookup &lookup, const Request &request) {
 }
 
 Choice Tunings::find(const Request &request) const {
+  return findFor(request, kBuiltInCompiler);
+}
+
+Choice Tunings::findFor(const Request &request,
+                        const std::string &compiler) const {
   // The file may have been edited since an answer was kept.
   if (isTargetFile(request.target))
-    return choose(state->lookup, request);
+    return choose(state->lookup, request, compiler);
   auto question = std::tie(request.kernel, request.keys, request.target,
-                           request.device, request.cache);
+                           request.device, request.cache, compiler);
   std::unique_lock lock(state->mutex);
   if (auto found = state->kept.find(question); found != state->kept.end()) {
     int64_t now = state->lookup.version();
@@ -63,7 +76,7 @@ Choice Tunings::find(const Request &request) const {
   int64_t version = state->version;
   lock.unlock();
 
-  Choice choice = choose(state->lookup, request);
+  Choice choice = choose(state->lookup, request, compiler);
   lock.lock();
   if (state->kept.size() == State::kMostKept)
     state->kept.clear();

@@ -138,13 +138,15 @@ void to_json(Json &out, const Series &series) {
   out["problem"] = series.problem;
   out["target"] = series.target;
   out["cache"] = toString(series.cache);
+  out["compiler"] = series.compiler;
 }
 
 void from_json(const Json &in, Series &series) {
   series = {.problem = in.at("problem"),
             .target = in.at("target"),
             .device = in.get<DeviceId>(),
-            .cache = parseCacheMode(in.value("cache", "cold"))};
+            .cache = parseCacheMode(in.value("cache", "cold")),
+            .compiler = in.value("compiler", kBuiltInCompiler)};
 }
 
 void to_json(Json &out, const Trial &trial) {

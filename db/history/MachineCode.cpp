@@ -20,6 +20,12 @@ static bool isLonger(const LoopMix &loop, const LoopMix &than, double factor) {
   return than != LoopMix() && length(loop) > length(than) * factor;
 }
 
+bool isWorseCode(const BinaryInfo &binary, const BinaryInfo &than,
+                 double minChange) {
+  return scratchBytes(binary) > scratchBytes(than) * (1 + minChange) ||
+         isLonger(binary.loop, than.loop, kLoopGrowth);
+}
+
 std::optional<WorseCode> findWorseCode(const Track &track, size_t from,
                                        double minChange) {
   const BinaryInfo *best = nullptr;
@@ -32,8 +38,7 @@ std::optional<WorseCode> findWorseCode(const Track &track, size_t from,
     if (!best || (scratchBytes(*binary) <= scratchBytes(*best) &&
                   !isLonger(binary->loop, best->loop, 1)))
       best = &*binary;
-    if (scratchBytes(*binary) <= scratchBytes(*best) * (1 + minChange) &&
-        !isLonger(binary->loop, best->loop, kLoopGrowth)) {
+    if (!isWorseCode(*binary, *best, minChange)) {
       lastGood = i;
       worse.reset();
     } else if (!worse) {

@@ -6,6 +6,10 @@
 
 namespace xetune {
 
+/// Whether it spills more, or has a longer loop.
+bool isWorseCode(const BinaryInfo &binary, const BinaryInfo &than,
+                 double minChange);
+
 /// The run, from `from` on, since which the track's machine code has been worse
 /// than at its best, and the last run before it that was not.
 struct WorseCode {

@@ -5,6 +5,7 @@
 #include "db/history/Statistics.h"
 #include "db/storage/Columns.h"
 #include "db/storage/Database.h"
+#include "db/storage/Schema.h"
 #include "space/Sources.h"
 #include "space/Text.h"
 
@@ -86,7 +87,9 @@ private:
 /// `Database::history` parses them in every row, which takes most of its time.
 class HistoryReader {
 public:
-  explicit HistoryReader(const std::string &path) : connection(path, false) {}
+  explicit HistoryReader(const std::string &path) : connection(path, false) {
+    readAsCurrent(connection);
+  }
 
   std::map<Config, Track> read(const Series &series) {
     Rows row = connection.query(
@@ -95,9 +98,11 @@ public:
         " JOIN history ON history.series = series.id"
         " JOIN toolsets ON toolset = toolsets.id"
         " WHERE problem = ? AND target = ? AND device_kind = ? AND device = ?"
-        " AND device_id = ? AND cache = ? ORDER BY config, recorded, label",
+        " AND device_id = ? AND cache = ? AND compiler = ?"
+        " ORDER BY config, recorded, label",
         dump(series.problem), series.target, toString(series.device.kind),
-        series.device.name, series.device.identity, toString(series.cache));
+        series.device.name, series.device.identity, toString(series.cache),
+        series.compiler);
     std::map<Config, Track> tracks;
     Track *track = nullptr;
     auto problem = std::make_shared<const Problem>(series.problem);
@@ -228,7 +233,8 @@ size_t countUntracked(const std::string &path, const SeriesFilter &wanted,
   auto onAnyDevice = [](const Series &series) {
     return Series{.problem = identityOf(series.problem),
                   .target = series.target,
-                  .cache = series.cache};
+                  .cache = series.cache,
+                  .compiler = series.compiler};
   };
   std::set<Series> known;
   for (const Track &track : tracks)

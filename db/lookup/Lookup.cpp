@@ -82,8 +82,8 @@ static std::optional<Answer> answerFrom(Winner &standing, const Kernel &kernel,
   if (!point)
     return std::nullopt;
   bool estimated = standing.series.device.kind == DeviceId::Model;
-  bool stale = isStale(standing) ||
-               (estimated && isOldEstimate(standing, kernel, *point));
+  bool stale = isStale(standing) || (estimated && kernel.canEstimate() &&
+                                     isOldEstimate(standing, kernel, *point));
   return Answer{.point = *point,
                 .source = estimated ? Answer::Estimated : Answer::Measured,
                 .timeUs = standing.timeUs,
@@ -98,7 +98,7 @@ static std::optional<Answer> exactAnswer(Layers layers, const Kernel &kernel,
                                          const Query &query, bool &skipped) {
   std::multimap<int, std::pair<Winner, Winners *>> ranked;
   for (const auto &layer : layers)
-    for (Winner &winner : layer->of(kernel.problem, kernel.target.name)) {
+    for (Winner &winner : layer->of(kernel.problem, kernel.target)) {
       const Series &series = winner.series;
       if (auto place = preference(series.device, series.cache, query))
         ranked.emplace(*place, std::pair(std::move(winner), layer.get()));
@@ -128,7 +128,8 @@ static std::optional<double> penalty(const Series &series, const Target &target,
                                      const Query &query) {
   constexpr double kSibling = 0.5, kEachPreference = 0.125;
   bool sameTarget = series.target == target.name;
-  if (!sameTarget && !isSibling(series.target, target))
+  if (series.compiler != target.compiler.name ||
+      (!sameTarget && !isSibling(series.target, target)))
     return std::nullopt;
   bool sameGpu = sameTarget && answers(series.device, query);
   Query wider = query;

@@ -35,6 +35,8 @@ Adapted bestAdapted(const Kernel &kernel,
   double least = kernel.estimate(best.point).timeUs;
   for (const Winners::Near &neighbour : neighbours) {
     Point point = adapt(neighbour.winner.config, kernel, built.space);
+    if (!kernel.violations(point).empty())
+      continue;
     double expected = kernel.estimate(point).timeUs / (1 + credit(neighbour));
     if (expected < least) {
       least = expected;

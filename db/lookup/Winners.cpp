@@ -1,6 +1,7 @@
 #include "db/lookup/Winners.h"
 
 #include "db/storage/Columns.h"
+#include "db/storage/Schema.h"
 
 namespace xetune {
 
@@ -12,7 +13,9 @@ std::unique_ptr<Winners> Winners::open(const std::string &path) {
 }
 
 Winners::Winners(std::unique_ptr<Database> database, const std::string &path)
-    : database(std::move(database)), connection(path, false) {}
+    : database(std::move(database)), connection(path, false) {
+  readAsCurrent(connection);
+}
 
 static Winner winnerOf(const Standing &standing) {
   const Trial &trial = standing.trial;
@@ -23,19 +26,18 @@ static Winner winnerOf(const Standing &standing) {
           .binary = trial.binary};
 }
 
-std::vector<Winner> Winners::of(const Problem &problem,
-                                const std::string &target) {
+std::vector<Winner> Winners::of(const Problem &problem, const Target &target) {
   std::string key = dump(problem);
   std::scoped_lock lock(mutex);
   std::vector<Winner> all;
-  for (Rows row =
-           connection.query("SELECT device_kind, device, device_id, cache, "
-                            "config, tools, w.time_us, binary"
-                            " FROM series s JOIN winners w ON w.series = s.id"
-                            " JOIN trials t ON t.id = w.trial"
-                            " JOIN toolsets ON toolsets.id = toolset"
-                            " WHERE problem = ? AND target = ?",
-                            key, target);
+  for (Rows row = connection.query(
+           "SELECT device_kind, device, device_id, cache, "
+           "config, tools, w.time_us, binary"
+           " FROM series s JOIN winners w ON w.series = s.id"
+           " JOIN trials t ON t.id = w.trial"
+           " JOIN toolsets ON toolsets.id = toolset"
+           " WHERE problem = ? AND target = ? AND compiler = ?",
+           key, target.name, target.compiler.name);
        row.next();) {
     Toolset &toolset = toolsets[std::string(row.text(5))];
     if (!toolset.tools) {
@@ -49,9 +51,10 @@ std::vector<Winner> Winners::of(const Problem &problem,
                     .name = toolset.deviceName.value_or(text(1)),
                     .identity = text(2)};
     all.push_back({.series = {.problem = problem,
-                              .target = target,
+                              .target = target.name,
                               .device = device,
-                              .cache = parseCacheMode(text(3))},
+                              .cache = parseCacheMode(text(3)),
+                              .compiler = target.compiler.name},
                    .config = parsed<Config>(row, 4),
                    .tools = toolset.tools,
                    .timeUs = row.real(6).value_or(0)});

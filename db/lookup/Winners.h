@@ -24,8 +24,9 @@ public:
   /// Null where `Database::openToRead` is.
   static std::unique_ptr<Winners> open(const std::string &path);
 
-  /// The problem's winner on each device and in each cache mode.
-  std::vector<Winner> of(const Problem &problem, const std::string &target);
+  /// The problem's winner on each device and in each cache mode, for the
+  /// target and its compiler.
+  std::vector<Winner> of(const Problem &problem, const Target &target);
 
   struct Near {
     Winner winner;

@@ -59,8 +59,9 @@ public:
     /// The `sizeDistance` and the penalty together.
     double distance;
   };
-  /// What to add to the distance for a series' target, device and cache mode;
-  /// its problem is not filled in. Nothing if the series does not count.
+  /// What to add to the distance for a series' target, device, cache mode and
+  /// compiler; its problem is not filled in. Nothing if the series does not
+  /// count.
   using Penalty = std::function<std::optional<double>(const Series &)>;
   /// Up to `count` series with a winner, of the same kind as `problem`, nearest
   /// first.

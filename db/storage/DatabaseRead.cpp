@@ -14,7 +14,7 @@ std::unique_ptr<Database> Database::openToRead(const std::string &path) {
   if (std::filesystem::is_directory(path, error))
     throw InputError(path + " is a folder; give --db a file");
   auto database = std::make_unique<Database>(path, false);
-  if (formatOf(database->connection) == 0)
+  if (readAsCurrent(database->connection) == 0)
     return nullptr;
   return database;
 }
@@ -25,7 +25,8 @@ static Series readSeries(const Rows &row) {
   return {.problem = parsed<Problem>(row, 1),
           .target = text(2),
           .device = {parseDeviceKind(text(3)), text(4), text(5)},
-          .cache = parseCacheMode(text(6))};
+          .cache = parseCacheMode(text(6)),
+          .compiler = text(7)};
 }
 
 static std::vector<Series> readAllSeries(Rows rows) {
@@ -42,9 +43,10 @@ int64_t Database::findSeries(const Series &series) {
   // A GPU's name starts with that of an API, which does not count.
   for (Rows row = connection.query(
            "SELECT id, device FROM series WHERE problem = ? AND target = ?"
-           " AND device_kind = ? AND device_id = ? AND cache = ?",
+           " AND device_kind = ? AND device_id = ? AND cache = ? AND compiler "
+           "= ?",
            dump(series.problem), series.target, toString(series.device.kind),
-           series.device.identity, toString(series.cache));
+           series.device.identity, toString(series.cache), series.compiler);
        row.next();) {
     Series stored = series;
     stored.device.name = row.text(1);

@@ -49,10 +49,11 @@ bool Database::add(const Record &record) {
 int64_t Database::addSeries(const Series &series) {
   if (int64_t id = findSeries(series))
     return id;
-  connection.execute("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+  connection.execute("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                      dump(series.problem), series.target,
                      toString(series.device.kind), series.device.name,
-                     series.device.identity, toString(series.cache));
+                     series.device.identity, toString(series.cache),
+                     series.compiler);
   return findSeries(series);
 }
 

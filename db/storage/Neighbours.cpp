@@ -19,7 +19,7 @@ std::vector<Database::Neighbour> Database::neighbours(const Problem &problem,
   // would send it to a random series for each winner.
   for (Rows row = connection.query(
            "SELECT sizes, target, device_kind, device, device_id, cache, "
-           "problem"
+           "problem, compiler"
            " FROM series s CROSS JOIN winners w ON w.series = s.id"
            " WHERE kind = ?",
            kindOf(problem));
@@ -32,7 +32,8 @@ std::vector<Database::Neighbour> Database::neighbours(const Problem &problem,
                   .device = {.kind = parseDeviceKind(text(2)),
                              .name = text(3),
                              .identity = text(4)},
-                  .cache = parseCacheMode(text(5))};
+                  .cache = parseCacheMode(text(5)),
+                  .compiler = text(7)};
     std::optional<double> added = penalty(series);
     if (!added || isTooFar(distance += *added))
       continue;

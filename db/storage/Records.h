@@ -17,6 +17,8 @@ struct Series {
   std::string target;
   DeviceId device;
   CacheMode cache = CacheMode::Cold;
+  /// See `CompilerSpec::name`.
+  std::string compiler = kBuiltInCompiler;
   auto operator<=>(const Series &) const = default;
 };
 

@@ -43,6 +43,17 @@ int64_t formatOf(Connection &connection) {
   return format;
 }
 
+int64_t readAsCurrent(Connection &connection) {
+  constexpr int64_t kFirstWithCompilers = 3;
+  int64_t format = formatOf(connection);
+  // If a writer migrates the file later, the join gives the stored names.
+  if (format > 0 && format < kFirstWithCompilers)
+    connection.executeScript(
+        "CREATE TEMP VIEW series AS SELECT * FROM main.series"
+        " NATURAL LEFT JOIN (SELECT 'builtin' AS compiler)");
+  return format;
+}
+
 void migrate(Connection &connection) {
   if (formatOf(connection) == currentFormat())
     return;

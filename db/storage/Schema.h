@@ -14,4 +14,8 @@ int64_t formatOf(Connection &connection);
 /// Brings the file to `currentFormat()`, in one transaction.
 void migrate(Connection &connection);
 
+/// Makes a connection see the series of an older format as it would after a
+/// migration, without changing the file. Returns `formatOf`.
+int64_t readAsCurrent(Connection &connection);
+
 } // namespace xetune

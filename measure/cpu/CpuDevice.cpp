@@ -1,6 +1,7 @@
 #include "measure/cpu/CpuDevice.h"
 
 #include "measure/cpu/Jit.h"
+#include "measure/cpu/Normalize.h"
 #include "measure/cpu/Timing.h"
 #include "measure/cpu/Workgroup.h"
 #include "space/Error.h"
@@ -23,11 +24,11 @@ public:
       : source(candidate.source), architecture(candidate.architecture),
         jit(candidate.lowered.bitcode, /*optimize=*/false,
             [&](llvm::Module &module) {
+              normalize(module, candidate.source.launches);
               for (const Launch &launch : candidate.source.launches)
                 steps.push_back({.launch = launch,
                                  .architecture = &architecture,
-                                 .kernel = makeResumable(
-                                     *module.getFunction(launch.kernel))});
+                                 .kernel = resumable(module, launch.kernel)});
             }) {
     for (LoadedLaunch &step : steps) {
       if (std::string why;
@@ -52,6 +53,14 @@ public:
   }
 
 private:
+  /// A kernel may be launched twice.
+  PhasedKernel resumable(llvm::Module &module, const std::string &name) const {
+    for (const LoadedLaunch &step : steps)
+      if (step.launch.kernel == name)
+        return step.kernel;
+    return makeResumable(*module.getFunction(name));
+  }
+
   void bind(LoadedLaunch &step, Buffers &buffers) {
     step.regions.clear();
     step.arguments.clear();

@@ -83,8 +83,10 @@ template <ElementType Type>
     multiplyAdd<Type, 8>(in);
   else if (rows == 4)
     multiplyAdd<Type, 4>(in);
-  else
+  else if (rows == 2)
     multiplyAdd<Type, 2>(in);
+  else
+    multiplyAdd<Type, 1>(in);
 }
 
 [[gnu::always_inline]] static inline void forShape(const MatrixMad &shape,

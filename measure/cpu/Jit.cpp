@@ -1,6 +1,6 @@
 #include "measure/cpu/Jit.h"
 
-#include "space/Error.h"
+#include "measure/Device.h"
 
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -60,8 +60,14 @@ Jit::Jit(const std::string &bitcode, bool optimize,
         llvm::orc::ExecutorSymbolDef::fromPtr(truncateToBfloat)}})));
 
   auto context = std::make_unique<llvm::LLVMContext>();
-  auto module = orFail(llvm::parseBitcodeFile(
-      llvm::MemoryBufferRef(bitcode, "bitcode"), *context));
+  if (bitcode.empty())
+    throw NoBitcode("it gives no LLVM bitcode");
+  auto parsed = llvm::parseBitcodeFile(
+      llvm::MemoryBufferRef(bitcode, "bitcode"), *context);
+  if (!parsed)
+    throw NoBitcode("LLVM 22 cannot read its bitcode: " +
+                    toString(parsed.takeError()));
+  std::unique_ptr<llvm::Module> module = std::move(*parsed);
   module->setTargetTriple(jit->getTargetTriple());
   module->setDataLayout(jit->getDataLayout());
   if (edit)

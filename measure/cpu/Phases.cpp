@@ -127,9 +127,10 @@ Value *Rewriter::answer(WorkItemQuery query, uint64_t axis) {
   case WorkItemQuery::SubgroupId:
     return field(offsetof(LaneContext, subgroup));
   case WorkItemQuery::SubgroupCount:
-    return builder.CreateUDiv(lanesBelow(3), width);
+    return builder.CreateUDiv(
+        builder.CreateAdd(lanesBelow(3), builder.getInt64(kLanes - 1)), width);
   case WorkItemQuery::LaneCount:
-    return width;
+    return field(offsetof(LaneContext, lanes));
   case WorkItemQuery::LaneId:
     break;
   }
@@ -147,19 +148,21 @@ void Rewriter::lowerQuery(CallInst &call, WorkItemQuery query) {
   call.eraseFromParent();
 }
 
-/// The lowering gives a kernel one array for all its SLM.
+/// An address in SLM becomes an offset, since code may keep it in 32 bits.
 void Rewriter::bindSharedMemory() {
   for (GlobalVariable &global : function.getParent()->globals()) {
     if (global.getAddressSpace() != kSharedMemory)
       continue;
     convertUsersOfConstantsToInstructions({&global}, &function);
+    uint64_t start = alignTo(result.sharedBytes, kTensorAlignment);
     for (Use &use : make_early_inc_range(global.uses())) {
       auto *user = dyn_cast<Instruction>(use.getUser());
       if (!user || user->getFunction() != &function)
         continue;
-      result.sharedBytes = layout.getTypeAllocSize(global.getValueType());
-      builder.SetInsertPoint(user);
-      use.set(readContext(global.getType(), offsetof(LaneContext, shared)));
+      result.sharedBytes =
+          start + layout.getTypeAllocSize(global.getValueType());
+      use.set(
+          ConstantExpr::getIntToPtr(builder.getInt64(start), global.getType()));
     }
   }
 }

@@ -48,9 +48,9 @@ struct PhasedKernel {
 /// What a resumable kernel reads its arguments and its position from.
 struct LaneContext {
   const uint64_t *arguments;
-  std::byte *shared;
   int64_t grid[3], block[3], workgroup[3];
-  int64_t subgroup;
+  /// A workgroup's last subgroup may have fewer than 16 lanes.
+  int64_t subgroup, lanes;
   /// Called before each access to global memory or SLM; returns the address to
   /// use.
   using Check = void *(LaneContext *, void *address, uint32_t bytes,

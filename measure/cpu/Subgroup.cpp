@@ -12,7 +12,6 @@ namespace xetune {
 
 SubgroupRunner::SubgroupRunner(const LoadedLaunch &loaded, SharedMemory &slm)
     : LaneContext{.arguments = loaded.arguments.data(),
-                  .shared = slm.data(),
                   .checkGlobal = onGlobalAccess,
                   .checkShared = onSharedAccess},
       loaded(loaded), slm(slm),
@@ -64,6 +63,7 @@ void *SubgroupRunner::onSharedAccess(LaneContext *context, void *address,
                                      uint32_t bytes, uint32_t alignment,
                                      uint32_t isWrite, uint32_t at) {
   auto &self = *static_cast<SubgroupRunner *>(context);
+  address = self.slm.data() + reinterpret_cast<intptr_t>(address);
   return self.admit(address, alignment,
                     self.slm.record(address, bytes, isWrite,
                                     self.subgroup * kLanes + self.lane),
@@ -97,10 +97,10 @@ void SubgroupRunner::send(const BlockMessage &message,
 }
 
 /// A lane that picks one outside the subgroup gets an undefined value.
-static void shuffle(LaneShuffle::Kind kind, std::byte *frame,
+static void shuffle(LaneShuffle::Kind kind, size_t lanes, std::byte *frame,
                     const std::vector<Slot> &slots) {
   size_t bytes = slots[0].stride;
-  for (size_t lane = 0; lane < kLanes; ++lane) {
+  for (size_t lane = 0; lane < lanes; ++lane) {
     uint32_t operand = 0;
     std::memcpy(&operand, frame + slots[1].offset + lane * sizeof(operand),
                 sizeof(operand));
@@ -108,7 +108,7 @@ static void shuffle(LaneShuffle::Kind kind, std::byte *frame,
     size_t source = std::array<size_t, 4>{operand, lane ^ operand,
                                           lane - operand, lane + operand}[kind];
     std::byte *result = frame + slots[2].offset + lane * bytes;
-    if (source < kLanes)
+    if (source < lanes)
       std::memcpy(result, frame + slots[0].offset + source * bytes, bytes);
     else
       std::memset(result, kUndefinedByte, bytes);
@@ -118,6 +118,8 @@ static void shuffle(LaneShuffle::Kind kind, std::byte *frame,
 void SubgroupRunner::start(const Dim3 &workgroupId, int64_t subgroupId) {
   std::ranges::copy(workgroupId, workgroup);
   subgroup = subgroupId;
+  lanes = std::min<int64_t>(kLanes,
+                            block[0] * block[1] * block[2] - subgroup * kLanes);
   phase = 0;
 }
 
@@ -126,7 +128,7 @@ uint32_t SubgroupRunner::advance() {
   while (true) {
     lane = 0;
     uint32_t next = code(this, frame, lane, phase);
-    for (lane = 1; lane < kLanes; ++lane) {
+    for (lane = 1; lane < lanes; ++lane) {
       uint32_t own = code(this, frame, lane, phase);
       if (own == next || fault)
         continue;
@@ -140,13 +142,16 @@ uint32_t SubgroupRunner::advance() {
       return 0;
     for (const auto &[builtin, slots, at] : loaded.kernel.phases[phase - 1]) {
       place = at;
+      if (lanes < kLanes && (std::holds_alternative<MatrixMad>(builtin) ||
+                             std::holds_alternative<BlockMessage>(builtin)))
+        fail(cat("a dpas or a block message needs 16 lanes, and has ", lanes));
       if (const auto *shape = std::get_if<MatrixMad>(&builtin))
         dpas(*shape, frame + slots[0].offset, frame + slots[1].offset,
              frame + slots[2].offset, frame + slots[3].offset);
       else if (const auto *message = std::get_if<BlockMessage>(&builtin))
         send(*message, slots);
       else if (const auto *exchange = std::get_if<LaneShuffle>(&builtin))
-        shuffle(exchange->kind, frame, slots);
+        shuffle(exchange->kind, lanes, frame, slots);
       else
         return phase;
     }

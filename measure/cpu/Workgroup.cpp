@@ -46,7 +46,7 @@ void runWorkgroups(const LoadedLaunch &loaded, const std::set<Dim3> *sample) {
   const Dim3 &block = loaded.launch.block;
   int64_t workgroups =
       sample ? std::ssize(chosen) : grid[0] * grid[1] * grid[2];
-  int64_t subgroups = block[0] * block[1] * block[2] / kLanes;
+  int64_t subgroups = ceilDiv(block[0] * block[1] * block[2], kLanes);
 
   // Subgroups that share nothing are tasks of their own.
   bool cooperate = loaded.kernel.hasBarrier || loaded.kernel.sharedBytes > 0;

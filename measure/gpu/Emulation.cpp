@@ -61,7 +61,8 @@ static std::string blockFunction(const BlockMessage &m, std::string_view name) {
 static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
                                 bool unrolled) {
   bool integer = isInteger(mad.type);
-  std::string sums = cat(integer ? "int" : "float", mad.rows);
+  std::string rows = mad.rows == 1 ? "" : cat(mad.rows);
+  std::string sums = cat(integer ? "int" : "float", rows);
   std::string body =
       cat(integer ? "  int column[32];\n  vstore16(b1, 1, column);\n"
                   : "  float column[16];\n",
@@ -72,7 +73,6 @@ static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
                     "column[2 * k + 1];\n"
                   : "column[k];\n");
 
-  std::string rows = cat(mad.rows);
   std::string widen;
   if (integer)
     widen = cat("  ", sums, " wide0 = convert_", sums, "(a) << 24 >> 24;\n  ",

@@ -1,6 +1,6 @@
 #include "measure/gpu/Flush.h"
 
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 
 namespace xetune {
 
@@ -34,7 +34,7 @@ Candidate flushKernel(int64_t cacheBytes, const Architecture &architecture) {
               .type = ElementType::I32,
               .shape = {workgroups * lanes * 4},
               .access = Access::ReadWrite};
-  return Compiler(std::nullopt, Cache::fromEnvironment())
+  return Toolchain(std::nullopt, Cache::fromEnvironment())
       .compile({.xegpu = cat("!junk = memref<", junk.shape[0], "xi32>", kBody),
                 .launches = {{.kernel = "flush",
                               .grid = {workgroups, 1, 1},

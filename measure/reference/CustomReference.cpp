@@ -1,6 +1,6 @@
 // What a user's kernel should compute, by the user's own word: a plain MLIR
 // function, a .npy file, or the kernel itself at a baseline config.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/TemplateKernel.h"
 #include "measure/Npy.h"
 #include "measure/cpu/CpuDevice.h"
@@ -41,7 +41,7 @@ static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
   // range, so it shows a bf16 or an f32 that goes through f16.
   constexpr int kPastHalf = 17;
   for (const Tensor &tensor : kernel.tensors())
-    scalable &= tensor.type != ElementType::F16 &&
+    scalable &= -leastExponentOf(tensor.type) > kPastHalf &&
                 (tensor.access == Access::Read || !isInteger(tensor.type));
   buffer.generate(seed, [&](int64_t, RandomStream &random) {
     return std::ldexp(random.nearOne(), scalable ? kPastHalf : 0);
@@ -83,7 +83,7 @@ static void runFunction(const TemplateKernel &kernel, Buffers &buffers) {
 }
 
 static void runBaseline(const TemplateKernel &kernel, Buffers &buffers) {
-  Candidate baseline = Compiler(std::nullopt, Cache::fromEnvironment())
+  Candidate baseline = Toolchain(std::nullopt, Cache::fromEnvironment())
                            .compile(kernel, kernel.baseline());
   openCpuDevice()->load(baseline)->run(buffers);
 }

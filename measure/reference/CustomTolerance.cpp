@@ -14,14 +14,18 @@ static double loosestTolerance(ElementType type) {
     return 0;
   if (type == ElementType::F32)
     return 1e-4;
+  if (byteSize(type) == 1)
+    return std::ldexp(1, 1 - precisionOf(type));
   return type == ElementType::F16 ? 2e-3 : 1.6e-2;
 }
 
-/// The median and the upper decile of the finite magnitudes above zero.
-static std::array<double, 2> typicalSizes(const std::vector<double> &values) {
+/// The median and the upper decile of the finite magnitudes above zero, without
+/// the elements that nothing has written.
+static std::array<double, 2> typicalSizes(const std::vector<double> &values,
+                                          double poison) {
   std::vector<double> sizes;
   for (double value : values)
-    if (std::isfinite(value) && value != 0)
+    if (std::isfinite(value) && value != 0 && value != poison)
       sizes.push_back(std::abs(value));
   auto quantile = [&](size_t tenths) {
     auto at = sizes.begin() + long(sizes.size() * tenths / 10);
@@ -50,10 +54,10 @@ Expected withTolerances(std::vector<double> values, ElementType type,
   if (arithmetic.hasReduction && values.size() < kFewSums)
     error = std::max(error, loosestTolerance(ElementType::F32));
 
-  auto [median, decile] = typicalSizes(values);
+  auto [median, decile] = typicalSizes(values, poisonValue(type));
   Expected expected{.isBitwise =
                         isKnown && !isFile && !arithmetic.computesOnFloats};
-  if (isKnown && error > 0 && byteSize(type) == 2) {
+  if (isKnown && error > 0 && isNarrowFloat(type)) {
     // Short chains of operations often end exactly on a midpoint, and small
     // integers do so too often to tell anything.
     constexpr double kTies = 1.0 / 32;

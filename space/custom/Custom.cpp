@@ -14,7 +14,7 @@ static std::map<std::string, T> entriesOf(const Problem &problem,
                                           const std::string &prefix) {
   std::map<std::string, T> entries;
   for (const auto &[key, value] : problem.keys)
-    if (key.starts_with(prefix))
+    if (key.starts_with(prefix) && std::holds_alternative<T>(value))
       entries[key.substr(prefix.size())] = std::get<T>(value);
   return entries;
 }
@@ -36,9 +36,13 @@ static std::optional<double> toleranceOf(const Problem &problem) {
 CustomSpec::CustomSpec(const Problem &problem)
     : file(problem.get<std::string>("file")),
       text(problem.get<std::string>("text")),
+      entry(problem.get<std::string>("entry")),
+      scheduleFile(problem.get<std::string>("schedule.file")),
+      scheduleText(problem.get<std::string>("schedule.text")),
       knobs(entriesOf<Shape>(problem, "knobs.")),
       sizes(entriesOf<int64_t>(problem, "sizes.")),
       arguments(entriesOf<std::string>(problem, "arguments.")),
+      shapes(entriesOf<Strings>(problem, "arguments.")),
       constraints(problem.get<Strings>("constraints")),
       grid(problem.get<Strings>("launch.grid")),
       block(problem.get<Strings>("launch.block")),

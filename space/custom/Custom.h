@@ -9,7 +9,7 @@ namespace xetune {
 constexpr size_t kMaxSourceBytes = 1 << 20;
 
 /// What a key of a custom problem holds.
-enum class Field { Text, Texts, Number, Numbers, Map };
+enum class Field { Text, Texts, Number, Numbers, Map, TextOrTexts };
 
 /// Takes a nested name, such as "launch.grid".
 Field customField(const std::string &key);
@@ -25,6 +25,7 @@ struct CustomReference {
   std::string output;
   std::optional<double> tolerance;
 
+  bool isFunction() const { return !function.empty() || !file.empty(); }
   bool isFiles() const { return !output.empty() || !outputs.empty(); }
 };
 
@@ -33,13 +34,24 @@ struct CustomSpec {
   explicit CustomSpec(const Problem &problem);
 
   std::string file, text;
+  /// The name of the kernel to take, if not the first.
+  std::string entry;
+  /// A transform script, which makes the kernel of the payload in `text`.
+  std::string scheduleFile, scheduleText;
   std::map<std::string, Shape> knobs;
   Config sizes;
   /// Expressions.
   std::map<std::string, std::string> arguments;
+  std::map<std::string, Strings> shapes;
   Strings constraints, grid, block;
   std::string operations;
   CustomReference reference;
+
+  /// A schedule's payload is its own reference.
+  bool hasReference() const {
+    return reference.isFunction() || reference.isFiles() ||
+           !reference.baseline.empty() || !scheduleText.empty();
+  }
 };
 
 /// What is known of a custom kernel without reading its source, which takes
@@ -60,6 +72,7 @@ public:
     return {};
   }
   std::string summary(const Point &point) const override;
+  bool canEstimate() const override { return false; }
   Estimate estimate(const Point &, const BinaryInfo *) const override {
     needsSource();
   }

@@ -14,10 +14,14 @@ static const std::map<std::string, Field> &fields() {
       {"file", Field::Text},
       {"text", Field::Text},
       {"hash", Field::Text},
+      {"entry", Field::Text},
+      {"schedule", Field::Map},
+      {"schedule.file", Field::Text},
+      {"schedule.text", Field::Text},
       {"sizes", Field::Map},
       {"sizes.*", Field::Number},
       {"arguments", Field::Map},
-      {"arguments.*", Field::Text},
+      {"arguments.*", Field::TextOrTexts},
       {"knobs", Field::Map},
       {"knobs.*", Field::Numbers},
       {"constraints", Field::Texts},
@@ -59,9 +63,13 @@ static void checkType(const std::string &key, const Value &value) {
   std::array holds = {std::holds_alternative<std::string>(value),
                       std::holds_alternative<Strings>(value),
                       std::holds_alternative<int64_t>(value),
-                      std::holds_alternative<Shape>(value), false};
-  std::array names = {"text", "a list of expressions", "a whole number",
-                      "a list of whole numbers", "a map"};
+                      std::holds_alternative<Shape>(value),
+                      false,
+                      std::holds_alternative<std::string>(value) ||
+                          std::holds_alternative<Strings>(value)};
+  std::array names = {"text",           "a list of expressions",
+                      "a whole number", "a list of whole numbers",
+                      "a map",          "an expression, or a list of them"};
   if (!holds[size_t(field)])
     throw InputError(cat("'", key, "' must be ", names[size_t(field)]), key);
 }
@@ -112,10 +120,9 @@ static void checkKnobs(const CustomSpec &spec) {
 }
 
 static void checkReference(const CustomReference &reference) {
-  int kinds = int(!reference.function.empty() || !reference.file.empty()) +
-              int(!reference.baseline.empty()) +
+  int kinds = int(reference.isFunction()) + int(!reference.baseline.empty()) +
               int(!reference.output.empty()) + int(!reference.outputs.empty());
-  if (kinds != 1)
+  if (kinds > 1 || (kinds == 0 && !reference.inputs.empty()))
     throw InputError(
         "'reference' needs exactly one of: {function: NAME} or {file: "
         "ref.mlir}; {inputs: {A: a.npy}, output: c.npy}; {config: {...}}",
@@ -147,9 +154,15 @@ RegisterCustomReader::RegisterCustomReader(
 
 static std::unique_ptr<Kernel> bind(const Problem &problem,
                                     const Target &target) {
-  return reader && !SourcesUnchecked::active()
-             ? reader(problem, target)
-             : std::make_unique<CustomKernel>(problem, target);
+  try {
+    if (reader && !SourcesUnchecked::active())
+      return reader(problem, target);
+  } catch (const InputError &) {
+    // It may take the compiler itself to read the source.
+    if (target.compiler.kind != CompilerSpec::NameOnly)
+      throw;
+  }
+  return std::make_unique<CustomKernel>(problem, target);
 }
 
 static void refuseToDraw(Problem &, std::mt19937_64 &) {
@@ -160,6 +173,7 @@ static void refuseToDraw(Problem &, std::mt19937_64 &) {
 Family customFamily() {
   return {.name = "custom",
           .keys = {{.name = "file", .kind = Key::Free, .required = true},
+                   {.name = "entry", .kind = Key::Word},
                    {.name = "sizes", .kind = Key::SizeTable},
                    {.name = "hash", .kind = Key::Free, .required = true},
                    {.name = "arguments", .kind = Key::Free},
@@ -168,6 +182,7 @@ Family customFamily() {
                    {.name = "launch", .kind = Key::Free},
                    {.name = "operations", .kind = Key::Free},
                    {.name = "reference", .kind = Key::Free},
+                   {.name = "schedule", .kind = Key::Free},
                    {.name = "text", .kind = Key::Free}},
           .complete = complete,
           .bind = bind,

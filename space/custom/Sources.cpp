@@ -6,7 +6,7 @@ namespace xetune {
 static std::vector<std::string> prefixesOf(const Problem &problem) {
   std::vector<std::string> prefixes;
   if (problem.kernel == "custom")
-    for (std::string prefix : {"", "reference."})
+    for (std::string prefix : {"", "reference.", "schedule."})
       if (problem.keys.contains(prefix + "file"))
         prefixes.push_back(prefix);
   return prefixes;
@@ -25,8 +25,8 @@ Problem identityOf(const Problem &problem) {
     return problem;
   Problem identity{.kernel = problem.kernel};
   for (const auto &[key, value] : problem.keys)
-    if (key == "file" || key.starts_with("sizes.") ||
-        key.starts_with("arguments."))
+    if (key == "file" || key == "entry" || key == "schedule.file" ||
+        key.starts_with("sizes.") || key.starts_with("arguments."))
       identity.keys.emplace(key, value);
   return identity;
 }

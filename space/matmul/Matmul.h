@@ -61,6 +61,12 @@ struct Matmul {
   int64_t dpasK() const { return 32 / byteSize(dtype); }
   /// Whether B has a type of its own, and so a scale for each `kScaleBlock`.
   bool isQuantized() const { return b.type != dtype; }
+  /// Whether upstream's pipeline can lower the kernel. It uses block I/O where
+  /// that is undefined, and misnames the integer dpas.
+  bool suitsUpstream() const {
+    return !a.brokenRule && !b.brokenRule && blockOutput && !isInteger(dtype) &&
+           !isQuantized();
+  }
   bool has(Epilogue step) const;
   /// A, B, then those of scale, bias and D that the problem reads, then C.
   std::vector<Tensor> tensors() const;

@@ -13,7 +13,7 @@ public:
   MatmulKernel(const Problem &problem, const Target &gpu)
       : Kernel(problem, gpu), matmul(problem) {
     knobs = matmulKnobs(matmul, target);
-    rules = matmulRules(matmul, target.architecture);
+    rules = matmulRules(matmul, target);
   }
 
   std::vector<Tensor> tensors() const override { return matmul.tensors(); }

@@ -11,8 +11,7 @@ std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
 // The family's parts, each in a file of its own. The knobs and the rules keep
 // references to their arguments.
 std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target);
-std::vector<Rule> matmulRules(const Matmul &matmul,
-                              const Architecture &architecture);
+std::vector<Rule> matmulRules(const Matmul &matmul, const Target &target);
 Estimate estimateMatmul(const Matmul &matmul, const Target &target,
                         const Point &p, const BinaryInfo *binary);
 

@@ -35,6 +35,7 @@ static bool isOversized(const Matmul &mm, const Target &gpu, int64_t rows,
 
 static KnobValues dpasRows(const Matmul &mm, Reach reach) {
   KnobValues rows = {8};
+  // One row is not offered, since no release of MLIR can compile it.
   for (int32_t fewer : {4, 2})
     if (reach == Reach::Wide ||
         (mm.m < 16 && roundUp(mm.m, fewer) < roundUp(mm.m, int64_t{2} * fewer)))

@@ -57,12 +57,6 @@ static void addDpasRules(std::vector<Rule> &rules, const Matmul &mm) {
                                     why, "dpas_m = ", p[DpasM],
                                     ", but a dpas has 1, 2, 4 or 8 rows");
                    }});
-  rules.push_back({"dpas-one-row", Rule::Lowering, knobSet(DpasM),
-                   [](const Point &p, std::string *why) {
-                     return require(p[DpasM] != 1, why,
-                                    "dpas_m = 1, but MLIR 22 cannot distribute "
-                                    "a tile of one row to lanes; use 2");
-                   }});
   rules.push_back({"dpas-tile", Rule::Lowering, knobSet(DpasM, SgM),
                    [](const Point &p, std::string *why) {
                      return divides("dpas_m", p[DpasM], "sg_m", p[SgM], why);
@@ -77,6 +71,16 @@ static void addDpasRules(std::vector<Rule> &rules, const Matmul &mm) {
                      return divides("the dpas depth", mm.dpasK(), "k_tile",
                                     p[KTile], why);
                    }});
+}
+
+static Rule oneRowRule() {
+  return {"dpas-one-row", Rule::Lowering, knobSet(DpasM),
+          [](const Point &p, std::string *why) {
+            return require(
+                p[DpasM] != 1, why,
+                "dpas_m = 1, but MLIR 22 cannot distribute a tile of "
+                "one row to lanes; use 2");
+          }};
 }
 
 static Rule packedDepthRule(const Matmul &mm) {
@@ -229,11 +233,16 @@ static void addPrefetchRules(std::vector<Rule> &rules,
        }});
 }
 
-std::vector<Rule> matmulRules(const Matmul &matmul,
-                              const Architecture &architecture) {
+std::vector<Rule> matmulRules(const Matmul &matmul, const Target &target) {
+  const Architecture &architecture = target.architecture;
   std::vector<Rule> rules;
   rules.reserve(40);
   addDpasRules(rules, matmul);
+  // What upstream cannot lower, MLIR 22 distributes for any mlir-opt.
+  if (target.compiler.isBuiltIn() ||
+      (target.compiler.kind == CompilerSpec::MlirOpt &&
+       !matmul.suitsUpstream()))
+    rules.push_back(oneRowRule());
   if (matmul.isQuantized())
     rules.push_back(packedDepthRule(matmul));
   addTileRules(rules, kKnobsOfA, kNamesOfA);

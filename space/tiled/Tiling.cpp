@@ -67,7 +67,7 @@ TiledKernel::TiledKernel(TiledOp described, const Problem &problem,
       messages(op, this->target.architecture),
       leastRead(op.table ? double(op.table->bytes()) : 0) {
   knobs = tiledKnobs(op, messages);
-  rules = tiledRules(op, messages);
+  rules = tiledRules(op, messages, target.compiler);
   for (const Part &part : op.parts)
     for (const Operand &input : part.inputs)
       leastRead += distinctBytes(part, input);

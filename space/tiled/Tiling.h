@@ -80,6 +80,7 @@ private:
 
 /// The knobs and the rules keep references to both arguments.
 std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages);
-std::vector<Rule> tiledRules(const TiledOp &op, const Messages &messages);
+std::vector<Rule> tiledRules(const TiledOp &op, const Messages &messages,
+                             const CompilerSpec &compiler);
 
 } // namespace xetune

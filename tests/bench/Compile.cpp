@@ -1,7 +1,7 @@
 // Candidates a minute, against one mlir-opt and one ocloc process for each.
 // Both sides run one at a time, in turn, on configs that stock MLIR 22 can
 // compile.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "codegen/kernels/Generate.h"
 #include "codegen/system/Files.h"
 #include "tests/Support.h"
@@ -73,7 +73,7 @@ static void stockTools(const KernelSource &source, const Ocloc &ocloc) {
 static void compare(const Ocloc &ocloc) {
   auto kernel = onTarget(gemm(4096, 4096, 4096));
   TemporaryFolder cache;
-  Compiler compiler(ocloc, Cache(cache.path(), 1 << 30));
+  Toolchain compiler(ocloc, Cache(cache.path(), 1 << 30));
   double stock = 0, cold = 0, warm = 0, count = 0;
   for (int64_t rows : {16, 32, 64})
     for (int64_t columns : {16, 32, 64})

@@ -1,7 +1,7 @@
 // The cpu device against Intel's CPU OpenCL runtime, on one kernel, in turn.
 //
 //   scripts/with-opencl-cpu build/bin/bench-cpu
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "measure/Statistics.h"
 #include "measure/Verifier.h"
 #include "measure/gpu/GpuDevice.h"
@@ -26,7 +26,7 @@ int main() {
                                     {"prefetch_a_nb", 0},
                                     {"prefetch_b_nb", 0}});
   Candidate candidate =
-      Compiler(std::nullopt, Cache("", 0)).compile(*kernel, point);
+      Toolchain(std::nullopt, Cache("", 0)).compile(*kernel, point);
   Verifier verifier(*kernel, 0);
   std::array devices = {openDevice("cpu"), openGpuDevice("opencl:0", true)};
   std::array programs = {devices[0]->load(candidate),

@@ -6,7 +6,7 @@
 // `xetune sweep` draws them. Whether a mutant changes a result is decided with
 // none of the verifier's inputs, references or tolerances: it and the original
 // run on data drawn here, and any difference counts.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "measure/Verifier.h"
 #include "space/Error.h"
 #include "space/Family.h"
@@ -225,7 +225,7 @@ private:
   }
 
   std::mt19937_64 random;
-  Compiler compiler{std::nullopt, Cache::fromEnvironment()};
+  Toolchain compiler{std::nullopt, Cache::fromEnvironment()};
   std::map<std::string, Tally> byFamily, byKind;
   Tally all{};
 };

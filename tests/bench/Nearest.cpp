@@ -1,7 +1,7 @@
 // How `nearest` answers compare with the default config, on the cost model.
 // Each seeded pair is a few winners of one kind, drawn from a database that was
 // tuned on `model`, and a shape that is not among them.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "codegen/system/Files.h"
 #include "db/lookup/Lookup.h"
 #include "db/storage/Similarity.h"
@@ -53,7 +53,7 @@ int main(int argc, char **argv) try {
   for (const Series &series : pool->allSeries())
     winners.push_back(pool->winner(series).value().trial);
 
-  Compiler compiler(Ocloc::find(), Cache::fromEnvironment());
+  Toolchain compiler(Ocloc::find(), Cache::fromEnvironment());
   std::vector<double> before, after;
   std::mt19937_64 random(1);
   for (int pair = 0; pair < kPairs;) {

@@ -1,5 +1,5 @@
 // Right and wrong versions of small custom kernels, on the cpu device.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "measure/Verifier.h"
 #include "space/Error.h"
 #include "space/Text.h"
@@ -44,7 +44,7 @@ static std::unique_ptr<Kernel> custom(const std::string &text,
 
 static std::string verdict(const std::string &text, int64_t workgroups,
                            const Keys &keys = {}) {
-  static Compiler compiler(std::nullopt, Cache("", 0));
+  static Toolchain compiler(std::nullopt, Cache("", 0));
   auto kernel = custom(text, workgroups, keys);
   Point point = completed(*kernel, {});
   auto device = openDevice("cpu");

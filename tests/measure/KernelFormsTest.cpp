@@ -1,5 +1,5 @@
 // The forms of IR that kernels other than a GEMM use, on every device.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "measure/Device.h"
 #include "space/Error.h"
 #include "space/Text.h"
@@ -48,7 +48,7 @@ gpu.module @m {
                                     .block = block,
                                     .arguments = {"X", "Y"}}},
                       .grf = 256};
-  Candidate candidate = Compiler(Ocloc::find(), Cache::fromEnvironment())
+  Candidate candidate = Toolchain(Ocloc::find(), Cache::fromEnvironment())
                             .compile(source, findTarget("b580"));
   Buffers buffers;
   buffers.emplace_back(Tensor{"X", ElementType::F32, {kCount}});

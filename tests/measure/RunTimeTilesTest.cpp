@@ -1,4 +1,4 @@
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "measure/Verifier.h"
 #include "tests/Support.h"
 
@@ -7,7 +7,7 @@
 namespace xetune {
 
 TEST(RunTimeTiles, OneKernelAndOneLaunchServeAnyInnerTiles) {
-  Compiler compiler(std::nullopt, Cache("", 0));
+  Toolchain compiler(std::nullopt, Cache("", 0));
   auto device = openDevice("cpu");
   for (const char *family : {"pack", "unpack"}) {
     auto withTiles = [&](const Shape &tiles) {

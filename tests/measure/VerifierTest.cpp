@@ -1,6 +1,6 @@
 // Each fault is put into a real kernel, which then runs on the cpu device.
 #include "measure/Verifier.h"
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "codegen/compiler/llvm/Spirv.h"
 #include "codegen/kernels/Generate.h"
 #include "space/Error.h"
@@ -74,7 +74,7 @@ protected:
     }
   }
 
-  Compiler compiler{std::nullopt, Cache("", 0)};
+  Toolchain compiler{std::nullopt, Cache("", 0)};
   std::unique_ptr<Kernel> kernel;
   Point point{};
   Candidate candidate;

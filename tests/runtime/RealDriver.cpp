@@ -1,6 +1,6 @@
 // Usage: real-driver-tests API, under scripts/with-real-driver.
 // The driver checks every call and compiles every module, but executes nothing.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/Probes.h"
 #include "measure/Device.h"
 #include "measure/gpu/GpuTarget.h"
@@ -22,7 +22,7 @@ protected:
   Candidate compile(const Problem &problem,
                     std::optional<Ocloc> ocloc = {}) const {
     auto kernel = bindKernel(problem, target);
-    return Compiler(std::move(ocloc), Cache::fromEnvironment())
+    return Toolchain(std::move(ocloc), Cache::fromEnvironment())
         .compile(*kernel, defaultConfig(*kernel));
   }
 

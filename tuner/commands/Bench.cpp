@@ -9,8 +9,8 @@
 #include "tuner/history/Retimer.h"
 #include "tuner/reports/GoogleBenchmark.h"
 #include "tuner/reports/Names.h"
-
 #include "tuner/worker/Reuse.h"
+
 #include <filesystem>
 
 namespace xetune {
@@ -74,16 +74,20 @@ static std::vector<StoredWinner> storedWinners(const HistoryScope &scope,
         scope.includes(series) ? database->winner(series) : std::nullopt;
     if (!winner)
       continue;
-    stored.push_back({.series = series,
-                      .config = configToTime(*database, lookup, winner->trial,
-                                             retimer.targetOf(series))});
+    const Target *target = retimer.targetOf(series);
+    if (target && target->compiler.name != series.compiler)
+      target = nullptr;
+    stored.push_back(
+        {.series = series,
+         .config = configToTime(*database, lookup, winner->trial, target)});
     if (!sourceFilesOf(series.problem).empty())
       tuned[series.problem] = firstTuned(*database, series.problem);
   }
   if (stored.empty())
-    throw InputError(cat(scope.run.db,
-                         " has no winner for these problems, target and cache "
-                         "mode; run 'xetune tune' first"));
+    throw InputError(
+        cat(scope.run.db,
+            " has no winner for these problems, target, compiler and cache "
+            "mode; run 'xetune tune' first"));
   std::ranges::stable_sort(stored, {}, [&](const StoredWinner &winner) {
     return tuned[winner.series.problem];
   });
@@ -125,7 +129,7 @@ static std::string lineOf(const Trial &trial) {
           : cat(toString(trial.status), ": ", trial.reason);
   return plainLine(cat(nameOf(series.problem), " (", series.target, ", ",
                        series.device.name, ", ", toString(series.cache),
-                       "): ", result));
+                       compilerSuffix(series), "): ", result));
 }
 
 namespace {
@@ -149,8 +153,7 @@ public:
     if (benchmarkOut == "-")
       throw InputError("--benchmark-out takes a file, not standard output");
     HistoryScope scope(options);
-    Retimer retimer(scope.run.target,
-                    ownWorkers(scope.run.seed, options.timeout));
+    Retimer retimer = scope.retimer(options.timeout);
     std::vector<StoredWinner> winners = plan(scope, retimer);
     if (!retimer.tools(winners.front().series).contains("ocloc"))
       note("without ocloc, the history has no spills and no instruction mix");

@@ -28,7 +28,7 @@ int forEachConfig(
     const RunOptions &options, const Run &run,
     const std::optional<std::string> &config,
     const std::function<int(const Kernel &, const Point &)> &work) {
-  Target target = targetOf(run);
+  Target target = targetToCompileFor(run);
   std::optional<RunLookup> lookup;
   Config typed;
   if (config)

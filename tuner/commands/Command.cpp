@@ -1,5 +1,7 @@
 #include "tuner/commands/Command.h"
 
+#include "codegen/compiler/Toolchain.h"
+#include "space/Sources.h"
 #include "tuner/worker/Evaluator.h"
 
 #include <tbb/info.h>
@@ -20,6 +22,7 @@ void RunOptions::define(CLI::App &app) {
   app.add_option("--problem", problem, "Inline YAML, in place of a run file");
   app.add_option("--target", target, "GPU to compile for, or a target file");
   app.add_option("--device", device, deviceHelp("auto, gpu, cpu, model"));
+  app.add_option("--compiler", compiler, kCompilerHelp);
   app.add_option("--db", db, "Database; repeat it to layer lookups")
       ->allow_extra_args(false);
   app.add_option("--strategy", strategy, "auto, model, random or exhaustive");
@@ -37,11 +40,27 @@ void RunOptions::define(CLI::App &app) {
   app.add_flag("--json", json, "Print JSON Lines");
 }
 
+std::optional<CompilerSpec> RunOptions::givenCompiler() const {
+  if (!compiler)
+    return std::nullopt;
+  CompilerSpec spec = parseCompiler(*compiler);
+  spec.timeout = timeout;
+  return spec;
+}
+
 Run RunOptions::load() const {
   if (file.empty() == !problem)
     throw InputError("give either a run file or --problem "
                      "'{kernel: matmul, m: 512, n: 512, k: 512}'");
-  Run run = problem ? Run{parseProblems(*problem)} : loadRunFile(file);
+  Run run{.compiler = givenCompiler()};
+  if (!problem)
+    run = loadRunFile(file, run.compiler);
+  if (run.compiler)
+    run.compiler->timeout = timeout;
+  // Such kernels are read when they are bound to the run's own compiler.
+  SourcesUnchecked unchecked(run.compiler && !run.compiler->isBuiltIn());
+  if (problem)
+    run.jobs = parseProblems(*problem);
   if (target)
     run.target = resolveTarget(*target);
   if (device)
@@ -70,7 +89,14 @@ EvaluatorOptions ownWorkers(uint64_t seed, double timeout) {
 }
 
 Target targetOf(const Run &run) {
-  return run.target ? *run.target : defaultTarget(run.device);
+  return (run.target ? *run.target : defaultTarget(run.device))
+      .with(run.compiler.value_or(CompilerSpec()));
+}
+
+Target targetToCompileFor(const Run &run) {
+  Target target = targetOf(run);
+  prepareCompiler(target);
+  return target;
 }
 
 } // namespace xetune

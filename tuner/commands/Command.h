@@ -38,11 +38,14 @@ struct RunOptions {
   void define(CLI::App &app);
   /// The run file or `--problem`, with the flags on top.
   Run load() const;
+  /// `--compiler`, with `--timeout` as its deadline.
+  std::optional<CompilerSpec> givenCompiler() const;
   /// `--db` as often as it was given, else the run's database.
   Strings databases(const Run &run) const;
 
   std::string file;
-  std::optional<std::string> problem, target, device, strategy, space, cache;
+  std::optional<std::string> problem, target, device, strategy, space, cache,
+      compiler;
   Strings db;
   std::optional<int64_t> budget, seed;
   size_t jobs = defaultJobs();
@@ -58,7 +61,15 @@ std::string deviceHelp(const std::string &others);
 /// Starts workers from this very program, even if its file has been replaced.
 EvaluatorOptions ownWorkers(uint64_t seed, double timeout);
 
-/// The run's target, else that of the GPU found, else b580.
+/// The run's target, else that of the GPU found, else b580; with the run's
+/// compiler, which may be only a name.
 Target targetOf(const Run &run);
+
+/// The same for a command that compiles; see `prepareCompiler`.
+Target targetToCompileFor(const Run &run);
+
+/// For the help of `--compiler`.
+constexpr const char *kCompilerHelp =
+    "builtin, the path of an mlir-opt, or inline YAML";
 
 } // namespace xetune

@@ -1,52 +1,23 @@
-#include "codegen/kernels/Generate.h"
 #include "space/Text.h"
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
 
 namespace xetune {
 
-static Json launchesOf(const Kernel &kernel, const KernelSource &source) {
-  std::map<std::string, Json> arguments;
-  auto add = [&](const Tensor &tensor, const char *role) {
-    arguments[tensor.name] = {{"name", tensor.name},
-                              {"dtype", toString(tensor.type)},
-                              {"shape", tensor.shape},
-                              {"bytes", tensor.bytes()},
-                              {"role", role}};
-  };
-  for (const Tensor &tensor : kernel.tensors())
-    add(tensor.stored(), tensor.isOutput() ? "output" : "input");
-  for (const Tensor &tensor : source.scratch)
-    add(tensor, "scratch");
-  for (const Scalar &scalar : source.scalars)
-    arguments[scalar.name] = {
-        {"name", scalar.name},    {"dtype", scalar.type},
-        {"shape", Json::array()}, {"bytes", scalar.bytes.size()},
-        {"role", "scalar"},       {"value", std::stod(scalar.literal)}};
-
-  Json launches;
-  for (const Launch &launch : source.launches) {
-    Json line = {{"name", launch.kernel},
-                 {"grid", launch.grid},
-                 {"block", launch.block},
-                 {"build_flags", source.buildFlags()}};
-    if (!launch.gridExpressions.empty())
-      line["grid_expressions"] = launch.gridExpressions;
-    for (const std::string &name : launch.arguments)
-      line["arguments"].push_back(arguments.at(name));
-    launches.push_back(line);
-  }
-  return launches;
-}
-
 static void printSummary(const Kernel &kernel, const Point &point,
-                         const KernelSource &source, const Compiled &compiled) {
+                         const Compiled &compiled) {
   printLine(cat(describe(kernel.problem), " for ", kernel.target.name, "\n  ",
                 formatConfig(kernel, point)));
-  for (const Launch &launch : source.launches)
-    printLine(cat("  ", launch.kernel, "(", join(launch.arguments), "): grid ",
-                  join(launch.grid, "x"), ", block ", join(launch.block, "x"),
-                  ", ", source.buildFlags()));
+  for (const Json &launch : compiled.launches) {
+    Strings arguments;
+    for (const Json &argument : launch.at("arguments"))
+      arguments.push_back(argument.at("name"));
+    printLine(cat("  ", launch.at("name").get<std::string>(), "(",
+                  join(arguments), "): grid ",
+                  join(launch.at("grid").get<Shape>(), "x"), ", block ",
+                  join(launch.at("block").get<Shape>(), "x"), ", ",
+                  launch.at("build_flags").get<std::string>()));
+  }
   if (!compiled.binary)
     return;
   const BinaryInfo &info = *compiled.binary;
@@ -104,25 +75,27 @@ public:
 private:
   void compile(Evaluator &evaluator, const Kernel &kernel,
                const Point &point) const {
-    KernelSource source = generate(kernel, point);
+    if (Strings open = kernel.assumedValues(); !open.empty())
+      note(cat("the file leaves ", join(open),
+               " open, so the launch below has stand-ins for them"));
     TemporaryFolder folder;
     Compiled compiled = evaluator.emit(kernel, point, format, folder / "out");
     if (!format.empty())
-      writeFile(path,
-                format == "xegpu" ? source.xegpu : readFile(folder / "out"));
+      writeFile(path, readFile(folder / "out"));
     const std::optional<BinaryInfo> &binary = compiled.binary;
     if (options.json)
       printJson(
           {{"problem", kernel.problem},
            {"target", kernel.target.name},
            {"config", kernel.toConfig(point)},
-           {"launches", launchesOf(kernel, source)},
+           {"compiler", kernel.target.compiler.name},
+           {"launches", compiled.launches},
            {"spill_bytes", binary ? Json(binary->spillBytes) : Json()},
            {"private_bytes", binary ? Json(binary->privateBytes) : Json()},
            {"binary", binary},
            {"binary_hash", compiled.hash}});
     else if (path != "-")
-      printSummary(kernel, point, source, compiled);
+      printSummary(kernel, point, compiled);
   }
 
   RunOptions options;

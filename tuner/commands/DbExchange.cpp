@@ -1,6 +1,7 @@
 // `db export`, `db import` and `db merge`.
 #include "db/storage/Database.h"
 #include "db/storage/Shards.h"
+#include "space/Sources.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -76,6 +77,7 @@ public:
     app.add_option("--device", device,
                    "Only this device: its name or its kind");
     app.add_option("--cache", cache, "Only this cache mode");
+    app.add_option("--compiler", compiler, "Only this compiler");
     app.add_flag("--json", json,
                  "Print JSON Lines, whatever the name of the file")
         ->excludes("--format");
@@ -88,6 +90,7 @@ public:
       throw InputError(
           cat(output, " is the database itself; give -o another file"));
     Selection selection{.device = device};
+    SourcesUnchecked unchecked;
     if (problem)
       for (const Job &job : parseProblems(*problem))
         selection.problems.insert(job.problem);
@@ -95,6 +98,8 @@ public:
       selection.target = targetName(*target);
     if (cache)
       selection.cache = parseCacheMode(*cache);
+    if (compiler)
+      selection.compiler = parseCompiler(*compiler).name;
     // That file stands for one GPU, and cannot say that a winner is a CPU's.
     if (chosen.name == "lighthouse") {
       selection.target = selection.target.value_or(kDefaultTarget);
@@ -106,7 +111,7 @@ public:
 
 private:
   std::string path = Run().db, output = "-";
-  std::optional<std::string> format, problem, target, device, cache;
+  std::optional<std::string> format, problem, target, device, cache, compiler;
   bool json = false;
 };
 
@@ -121,6 +126,7 @@ public:
     app.add_option("--problem", problem,
                    "For records that name none, as inline YAML");
     app.add_option("--target", target, "For records that name none");
+    app.add_option("--compiler", compiler, "For records that name none");
     CLI::Option *named =
         app.add_option("--device", device, "For records that name none");
     app.add_option("--device-kind", deviceKind,
@@ -162,6 +168,8 @@ private:
     Json keys = Json::object();
     if (target)
       keys["target"] = targetName(*target);
+    if (compiler)
+      keys["compiler"] = parseCompiler(*compiler).name;
     if (problem) {
       std::vector<Job> jobs = parseProblems(*problem);
       if (jobs.size() != 1)
@@ -178,7 +186,8 @@ private:
 
   Strings files;
   std::string path = Run().db;
-  std::optional<std::string> format, problem, target, device, deviceKind;
+  std::optional<std::string> format, problem, target, device, deviceKind,
+      compiler;
   bool json = false;
 };
 

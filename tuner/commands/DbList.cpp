@@ -3,6 +3,7 @@
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
+#include "tuner/reports/Names.h"
 
 namespace xetune {
 
@@ -10,7 +11,7 @@ static void printSeries(const Series &series,
                         const std::vector<Trial> &trials) {
   printLine(cat(describe(series.problem), ": ", series.device.source(), " on ",
                 series.device.name, ", target ", series.target, ", ",
-                toString(series.cache), " cache"));
+                toString(series.cache), " cache", compilerSuffix(series)));
   for (const Trial &trial : trials) {
     printLine(fmt::format("  {:<13} {:>10}  {}", toString(trial.status),
                           formatTime(trial.timeUs), describe(trial.config)));

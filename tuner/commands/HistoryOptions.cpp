@@ -7,7 +7,7 @@ namespace xetune {
 
 /// `RunOptions::load` insists on problems.
 static Run loadWithoutProblems(const RunOptions &options) {
-  Run run;
+  Run run{.compiler = options.givenCompiler()};
   if (options.target)
     run.target = resolveTarget(*options.target);
   if (options.device)
@@ -43,7 +43,13 @@ HistoryScope::HistoryScope(const RunOptions &options)
 bool HistoryScope::includes(const Series &series) const {
   return (problems.empty() || problems.contains(identityOf(series.problem))) &&
          (!run.target || run.target->name == series.target) &&
+         (!run.compiler || run.compiler->name == series.compiler) &&
          (!cache || cache == series.cache);
+}
+
+Retimer HistoryScope::retimer(double timeout) const {
+  return {run.target, run.compiler.value_or(CompilerSpec()),
+          ownWorkers(run.seed, timeout)};
 }
 
 std::unique_ptr<Database> openExisting(const std::string &path) {

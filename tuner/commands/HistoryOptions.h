@@ -5,14 +5,18 @@
 #include "db/history/Regression.h"
 #include "db/storage/Database.h"
 #include "tuner/commands/Command.h"
+#include "tuner/history/Retimer.h"
 
 namespace xetune {
 
 struct HistoryScope {
   explicit HistoryScope(const RunOptions &options);
 
-  /// By problem, target and cache mode. Devices are each command's own matter.
+  /// By problem, target, compiler and cache mode. Devices are each command's
+  /// own matter.
   bool includes(const Series &series) const;
+
+  Retimer retimer(double timeout) const;
 
   Run run;
   /// The `identityOf` each problem, so that earlier revisions of an edited

@@ -29,6 +29,8 @@ public:
   int run() {
     Run plan = options.load();
     Target target = targetOf(plan);
+    // A lookup runs no program.
+    target.compiler = compilerNamed(target.compiler.name);
     RunLookup lookup(options, plan, target);
     for (const std::string &path : lookup.absent())
       note(cat("there is no database ", path));
@@ -45,6 +47,7 @@ private:
     if (options.json) {
       printJson({{"problem", kernel.problem},
                  {"target", kernel.target.name},
+                 {"compiler", kernel.target.compiler.name},
                  {"config", kernel.toConfig(answer.point)},
                  {"layouts", layoutsOf(kernel, answer.point)},
                  {"lane_level", kernel.isLaneLevel(answer.point)},

@@ -66,15 +66,4 @@ Json layoutsOf(const Kernel &kernel, const Point &point) {
   return layouts;
 }
 
-std::string shellQuote(const std::string &text) {
-  if (!text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
-        return std::isalnum(letter) || std::strchr("_-./:", letter);
-      }))
-    return text;
-  std::string quoted = "'";
-  for (char letter : text)
-    quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + "'";
-}
-
 } // namespace xetune

@@ -26,7 +26,4 @@ std::string formatConfig(const Kernel &kernel, const Point &point);
 void printLayouts(const Kernel &kernel, const Point &point);
 Json layoutsOf(const Kernel &kernel, const Point &point);
 
-/// One shell word.
-std::string shellQuote(const std::string &text);
-
 } // namespace xetune

@@ -2,7 +2,7 @@
 #include "space/Text.h"
 #include "tuner/commands/HistoryOptions.h"
 #include "tuner/commands/Output.h"
-#include "tuner/history/Retimer.h"
+#include "tuner/history/Bisect.h"
 #include "tuner/reports/Names.h"
 #include "tuner/reports/RegressReport.h"
 
@@ -62,10 +62,10 @@ static std::optional<std::string> whyNotConfirmable(const Track &track,
 
 /// Adds runs to the doubtful tracks, under the report's label.
 static void confirm(std::vector<Track> &tracks, const Report &report,
-                    const Run &run, double timeout) {
-  Retimer retimer(run.target, ownWorkers(run.seed, timeout));
+                    const HistoryScope &scope, double timeout) {
+  Retimer retimer = scope.retimer(timeout);
   std::vector<Track *> doubtful;
-  for (const auto &[track, finding] : report.items) {
+  for (const auto &[track, finding, bisection] : report.items) {
     if (!finding.needsConfirming() || track->lastLabel() != report.label)
       continue;
     if (std::optional<std::string> reason = whyNotConfirmable(*track, retimer))
@@ -77,7 +77,7 @@ static void confirm(std::vector<Track> &tracks, const Report &report,
   if (doubtful.empty())
     return;
   note(cat("timing ", doubtful.size(), " series again"));
-  std::unique_ptr<Database> database = Database::openToWrite(run.db);
+  std::unique_ptr<Database> database = Database::openToWrite(scope.run.db);
   // In rounds, so that one busy moment does not spoil all the runs of a track.
   for (size_t round = 0; round < kConfirmingRuns; ++round)
     for (Track *track : doubtful) {
@@ -99,7 +99,7 @@ static void accept(std::vector<Track> &tracks, const Report &report,
   std::unique_ptr<Database> database = Database::openToWrite(path);
   int count = 0;
   database->transaction([&] {
-    for (const auto &[track, finding] : report.items)
+    for (const auto &[track, finding, bisection] : report.items)
       if (std::string label = given.empty() ? track->lastLabel() : given;
           (finding.kind != Finding::None || finding.suspect) &&
           std::ranges::count(track->runs, label, &HistoryRun::label)) {
@@ -117,6 +117,58 @@ static void accept(std::vector<Track> &tracks, const Report &report,
          "again");
 }
 
+/// A path takes the place of the program of the run's compiler. Each build goes
+/// by the name of the history that it is tried for.
+static std::deque<Retimer> retimersFor(const Strings &builds,
+                                       const std::string &name, const Run &run,
+                                       double timeout) {
+  std::deque<Retimer> retimers;
+  for (const std::string &build : builds) {
+    CompilerSpec spec = parseCompiler(build);
+    if (spec.command.empty())
+      throw InputError(cat("--bisect takes programs, and '", build,
+                           "' is none; give its path"));
+    if (run.compiler && spec.pipeline.empty())
+      spec.pipeline = run.compiler->pipeline;
+    spec.name = name;
+    spec.timeout = timeout;
+    retimers.emplace_back(run.target, spec, ownWorkers(run.seed, timeout));
+  }
+  return retimers;
+}
+
+static void bisect(Report &report, const Strings &builds, const Run &run,
+                   const Policy &policy, double timeout) {
+  std::map<std::string, std::deque<Retimer>> byName;
+  for (Judged &item : report.items) {
+    const Series &series = item.track->series;
+    if (!item.finding.alarms())
+      continue;
+    if (series.compiler == kBuiltInCompiler) {
+      note(plainLine(cat("cannot bisect ", nameOf(series.problem),
+                         ": it is of the built-in compiler")));
+      continue;
+    }
+    std::deque<Retimer> &retimers = byName[series.compiler];
+    if (retimers.empty())
+      retimers = retimersFor(builds, series.compiler, run, timeout);
+    if (std::optional<std::string> reason = retimers.front().whyNot(series)) {
+      note(plainLine(
+          cat("cannot bisect ", nameOf(series.problem), ": ", *reason)));
+      continue;
+    }
+    size_t bad =
+        firstBadBuild(*item.track, item.finding, policy.minChange, retimers);
+    Bisection &found = item.bisection.emplace();
+    if (bad > 0)
+      found.lastGood = builds[bad - 1];
+    if (bad < builds.size()) {
+      found.firstBad = builds[bad];
+      found.version = retimers[bad].tools(series).at("compiler");
+    }
+  }
+}
+
 namespace {
 
 class RegressCommand {
@@ -131,6 +183,9 @@ public:
                        "Start a new baseline for what changed, at the label "
                        "judged or the one given")
             ->expected(0, 1);
+    app.add_option("--bisect", builds,
+                   "Builds of the compiler, oldest first, among which to find "
+                   "the first bad one");
     app.add_option("--markdown", markdown,
                    "Write the report to this file, or - for standard output");
   }
@@ -155,11 +210,13 @@ public:
 
     auto judge = [&] { return makeReport(tracks, judged, policy); };
     if (confirming)
-      confirm(tracks, judge(), scope.run, options.timeout);
+      confirm(tracks, judge(), scope, options.timeout);
     if (*accepting)
       accept(tracks, judge(), acceptedLabel, scope.run.db);
     Report report = judge();
     report.coverage.total += untracked;
+    if (!builds.empty())
+      bisect(report, builds, scope.run, policy, options.timeout);
     print(report);
     return report.alarms() ? NegativeAnswer : Success;
   }
@@ -182,6 +239,7 @@ private:
   bool confirming = false;
   const CLI::Option *accepting = nullptr;
   std::string acceptedLabel;
+  Strings builds;
 };
 
 const RegisterCommand kRegress("regress",

@@ -1,5 +1,5 @@
+#include "space/Explain.h"
 #include "space/Family.h"
-#include "space/Ranking.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -32,6 +32,9 @@ public:
                  built.emptiedBy->rule, "]: ", built.emptiedBy->message));
         exitCode = NegativeAnswer;
       }
+      if (count && kernel->hasRulesOnDemand())
+        note("this counts the configs that meet the constraints; the other "
+             "rules are checked as each is read");
       if (count && options.json)
         printJson({{"problem", job.problem}, {"count", built.space.size()}});
       else if (count)
@@ -46,6 +49,8 @@ public:
 private:
   void list(const Kernel &kernel, const Space &space, uint64_t seed) const {
     auto print = [&](const Point &point) {
+      if (kernel.hasRulesOnDemand() && !kernel.violations(point).empty())
+        return true;
       double estimate = kernel.estimate(point).timeUs;
       if (options.json)
         printJson({{"problem", kernel.problem},
@@ -60,13 +65,10 @@ private:
       printLine(cat("# ", describe(kernel.problem), ": ", space.size(),
                     " configs, with estimates for ", kernel.target.name));
     if (top) {
-      for (const Ranked &ranked : bestConfigs(space, modelCost(kernel), top))
+      for (const Ranked &ranked : bestLegal(kernel, space, top))
         print(ranked.point);
     } else if (sample) {
-      Shuffle shuffle(space.size(), seed);
-      for (size_t i = 0; i < sample; ++i)
-        if (std::optional<uint64_t> index = shuffle.next())
-          print(space.at(*index));
+      std::ranges::for_each(sampleLegal(kernel, space, sample, seed), print);
     } else {
       space.forEach(print);
     }

@@ -1,4 +1,5 @@
 #include "tuner/loop/Sweep.h"
+#include "codegen/compiler/Toolchain.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -25,6 +26,7 @@ public:
         [this](const std::string &name) { targets = {resolveTarget(name)}; },
         "One target, in place of all the built-in ones");
     app.add_option("--device", device, deviceHelp("cpu"));
+    app.add_option("--compiler", compiler, kCompilerHelp);
     app.add_flag(
         "--rejected", rejected,
         "Force illegal configs through, to see that each rule is needed");
@@ -34,6 +36,11 @@ public:
 
   int run() {
     DeviceChoice choice = chooseDevice(parseDevice(device));
+    Target prepared = targets.front().with(parseCompiler(compiler));
+    prepared.compiler.timeout = kTimeoutSeconds;
+    prepareCompiler(prepared);
+    for (Target &target : targets)
+      target.compiler = prepared.compiler;
     std::vector<std::future<void>> threads;
     while (threads.size() < jobs)
       threads.push_back(std::async(std::launch::async, [&] {
@@ -79,14 +86,15 @@ private:
       printLine(cat("seed ", seed, ": ", toString(trial.status), ": ",
                     passed ? "rejected only for " + dump(line["rules"])
                            : trial.reason,
-                    "\n  --target ", kernel->target.name, " --problem ",
-                    shellQuote(dump(kernel->problem)), " --config ",
-                    shellQuote(formatConfig(*kernel, point))));
+                    "\n  ",
+                    shellWords({"--target", kernel->target.name, "--problem",
+                                dump(kernel->problem), "--config",
+                                formatConfig(*kernel, point)})));
     std::fflush(stdout);
   }
 
   uint64_t count = 100, firstSeed = 0;
-  std::string family = "matmul", device = "cpu";
+  std::string family = "matmul", device = "cpu", compiler = kBuiltInCompiler;
   std::vector<Target> targets = builtInTargets();
   size_t jobs = RunOptions::defaultJobs();
   bool rejected = false, json = false;

@@ -26,7 +26,7 @@ public:
     std::optional<ShardedRun> sharded;
     if (shardText)
       sharded.emplace(plan, parseShard(*shardText), options.db);
-    target = targetOf(plan);
+    target = targetToCompileFor(plan);
     std::deque<Evaluator> evaluators;
     for (const DeviceChoice &choice : chooseDevices(plan.device))
       evaluators.emplace_back(choice, ownWorkers(plan.seed, options.timeout));
@@ -116,6 +116,7 @@ private:
                      !plan.budget.seconds && !plan.budget.totalSeconds;
     for (const Job &job : plan.jobs) {
       auto kernel = bindKernel(job.problem, target);
+      kernel->checkVerifiable();
       checkFit(*kernel, choice);
       // Building every space would hold up a run of thousands of problems.
       if (job.space.empty() && !unbounded &&
@@ -167,6 +168,7 @@ private:
     const std::optional<Interval> &interval = outcome.interval;
     return {{"problem", job.problem},
             {"target", target.name},
+            {"compiler", target.compiler.name},
             {"device", device.name},
             {"source", device.source()},
             {"config", winner ? Json(winner->trial.config) : Json()},
@@ -221,11 +223,12 @@ private:
     if (options.device || device.kind == DeviceId::Cpu ||
         device.kind == DeviceId::Other)
       words.insert(words.end(), {"--device", device.name});
+    if (options.compiler)
+      words.insert(words.end(), {"--compiler", target.compiler.name});
     if (options.cache)
       words.insert(words.end(), {"--cache", *options.cache});
     words.insert(words.end(), {"--db", plan.db});
-    std::ranges::transform(words, words.begin(), shellQuote);
-    return join(words, " ");
+    return shellWords(words);
   }
 
   void summarize() const {

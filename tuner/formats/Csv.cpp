@@ -12,7 +12,8 @@ namespace xetune {
 
 /// A record's keys that come before its knobs, and after them.
 static const Strings kSeriesColumns = {"target",    "device", "device_kind",
-                                       "device_id", "cache",  "source"};
+                                       "device_id", "cache",  "source",
+                                       "compiler"};
 static const Strings kResultColumns = {"status", "time_us",      "samples_us",
                                        "reason", "verification", "binary_hash",
                                        "binary", "tools",        "recorded"};

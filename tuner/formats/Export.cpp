@@ -22,6 +22,7 @@ static bool selects(const Selection &selection, const Series &series) {
                    .identity = device.identity} == device ||
           selection.device == toString(device.kind)) &&
          selection.cache.value_or(series.cache) == series.cache &&
+         selection.compiler.value_or(series.compiler) == series.compiler &&
          (isForGpu || !selection.onlyForGpu);
 }
 
@@ -29,7 +30,7 @@ static bool selects(const Selection &selection, const Record &record) {
   return std::visit(
       [&]<typename Held>(const Held &held) {
         if constexpr (std::is_same_v<Held, Suggestion>)
-          return !selection.device && !selection.cache &&
+          return !selection.device && !selection.cache && !selection.compiler &&
                  selects(selection, held.problem, held.target);
         else if constexpr (std::is_same_v<Held, HistoryEntry>)
           return selects(selection, held.trial.series);

@@ -13,6 +13,7 @@ struct Selection {
   /// A device's name or kind.
   std::optional<std::string> device;
   std::optional<CacheMode> cache;
+  std::optional<std::string> compiler;
   /// Leaves out the times of any device but the target GPU and its model.
   bool onlyForGpu = false;
 };

@@ -3,6 +3,7 @@
 #include "db/storage/Hardware.h"
 #include "measure/Statistics.h"
 #include "space/Family.h"
+#include "space/Sources.h"
 #include "space/Text.h"
 #include "tuner/formats/Format.h"
 #include "tuner/formats/Timestamp.h"
@@ -55,8 +56,8 @@ static void checkTypes(const Json &in) {
       {Type::array, {"samples_us", "entrants"}},
       {Type::string,
        {"record", "target", "device", "device_kind", "device_id", "cache",
-        "source", "status", "reason", "verification", "binary_hash", "recorded",
-        "label"}}};
+        "compiler", "source", "status", "reason", "verification", "binary_hash",
+        "recorded", "label"}}};
   for (const auto &[type, keys] : types)
     for (const std::string &key : keys)
       if (auto found = in.find(key); found != in.end() && found->type() != type)
@@ -109,6 +110,8 @@ const CheckedProblem &RecordParser::check(Json problem) {
     return found->second;
 
   CheckedProblem result{.problem = canonical(written)};
+  // The record may be of a compiler whose syntax MLIR 22 cannot read.
+  SourcesUnchecked unchecked;
   auto kernel = bindKernel(result.problem, builtInTargets().front());
   for (const Knob &knob : kernel->knobs)
     result.knobs.push_back(knob.name);
@@ -126,7 +129,8 @@ static Series seriesOf(const Json &in, const Problem &problem) {
   Series series{.problem = problem,
                 .target = targetOf(in),
                 .device = in.get<DeviceId>(),
-                .cache = parseCacheMode(in.value("cache", "cold"))};
+                .cache = parseCacheMode(in.value("cache", "cold")),
+                .compiler = in.value("compiler", kBuiltInCompiler)};
   const DeviceId &device = series.device;
   if ((device.name == "cpu") != (device.kind == DeviceId::Cpu) ||
       (device.name == "model") != (device.kind == DeviceId::Model))

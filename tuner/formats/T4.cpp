@@ -59,11 +59,11 @@ static void writeT4(const RecordSource &records, const TextSink &out) {
   });
   out.write("\n]}\n");
   if (seriesCount > 1)
-    out.warn(
-        cat("other tools read a T4 file as one search space, and this one "
-            "has ",
-            seriesCount,
-            "; choose one with --problem, --target, --device and --cache"));
+    out.warn(cat("other tools read a T4 file as one search space, and this one "
+                 "has ",
+                 seriesCount,
+                 "; choose one with --problem, --target, --device, --cache and "
+                 "--compiler"));
 }
 
 static const Json &listAt(const Json &object, const char *key) {
@@ -228,7 +228,7 @@ static std::optional<double> objectiveValue(const Json &result,
 static Json seriesKeys(const Json &result) {
   Json keys;
   if (auto ours = result.find("xetune"); ours != result.end())
-    for (const char *key : {"problem", "target", "device", "cache"})
+    for (const char *key : {"problem", "target", "device", "cache", "compiler"})
       keys[key] = ours->value(key, Json());
   return keys;
 }
@@ -247,9 +247,10 @@ void readT4Space(InputFile &file, RecordedRows &space) {
       series = seriesKeys(result);
     }
     if (seriesKeys(result) != series)
-      throw InputError("this result is of another problem, target, device or "
-                       "cache mode than the first; export one, with --problem, "
-                       "--target, --device and --cache");
+      throw InputError(
+          "this result is of another problem, target, device, cache mode or "
+          "compiler than the first; export one, with --problem, --target, "
+          "--device, --cache and --compiler");
     if (names != parameters)
       throw InputError(cat("the parameters are ", join(names),
                            ", but earlier results have ", join(parameters)));

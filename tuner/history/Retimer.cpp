@@ -1,5 +1,6 @@
 #include "tuner/history/Retimer.h"
 
+#include "codegen/compiler/Toolchain.h"
 #include "space/Family.h"
 #include "space/Text.h"
 
@@ -7,17 +8,30 @@
 
 namespace xetune {
 
+Retimer::Retimer(std::optional<Target> own, const CompilerSpec &given,
+                 EvaluatorOptions options)
+    : ownTarget(std::move(own)), options(std::move(options)) {
+  Target target = ownTarget.value_or(findTarget(kDefaultTarget)).with(given);
+  prepareCompiler(target);
+  compiler = target.compiler;
+}
+
+static std::optional<Target> findAnyTarget(const std::string &name) {
+  auto found = std::ranges::find(builtInTargets(), name, &Target::name);
+  return found != builtInTargets().end() ? *found : findGuessedTarget(name);
+}
+
 const Target *Retimer::targetOf(const Series &series) const {
-  if (ownTarget && ownTarget->name == series.target)
-    return &*ownTarget;
-  auto found =
-      std::ranges::find(builtInTargets(), series.target, &Target::name);
-  if (found != builtInTargets().end())
-    return &*found;
-  if (!guessed.contains(series.target))
-    guessed[series.target] = findGuessedTarget(series.target);
-  const std::optional<Target> &target = guessed.at(series.target);
-  return target ? &*target : nullptr;
+  auto [entry, isNew] = targets.try_emplace(series.target);
+  std::optional<Target> &target = entry->second;
+  if (isNew)
+    target = ownTarget && ownTarget->name == series.target
+                 ? ownTarget
+                 : findAnyTarget(series.target);
+  if (!target)
+    return nullptr;
+  target->compiler = compiler;
+  return &*target;
 }
 
 void Retimer::use(const DeviceChoice &device, const DeviceId &id) {
@@ -49,6 +63,9 @@ Evaluator *Retimer::evaluatorOf(const Series &series) {
 }
 
 std::optional<std::string> Retimer::whyNot(const Series &series) {
+  if (series.compiler != compiler.name)
+    return cat("they are of the compiler ", series.compiler,
+               "; give it with --compiler");
   const Target *target = targetOf(series);
   if (!target)
     return cat("the target ", series.target,
@@ -79,7 +96,7 @@ Trial Retimer::evaluate(const StoredWinner &winner,
                 .config = winner.config,
                 .status = Status::CompileError,
                 .reason = reason,
-                .tools = evaluator.tools(),
+                .tools = evaluator.tools(compiler),
                 .recorded = timestamp()};
     // A problem that cannot be bound could not be imported again either.
     trial.series.problem = winner.editedFrom.value_or(series.problem);

@@ -8,10 +8,10 @@ namespace xetune {
 
 class Retimer {
 public:
-  /// `ownTarget` is the target file given, if any; a database has only its
-  /// name.
-  Retimer(std::optional<Target> ownTarget, EvaluatorOptions options)
-      : ownTarget(std::move(ownTarget)), options(std::move(options)) {}
+  /// A database has only the names of targets and compilers, so `ownTarget` is
+  /// the target file given, if any, and `compiler` the one to use.
+  Retimer(std::optional<Target> ownTarget, const CompilerSpec &compiler,
+          EvaluatorOptions options);
 
   /// Null if the target is unknown.
   const Target *targetOf(const Series &series) const;
@@ -20,7 +20,9 @@ public:
   std::optional<std::string> whyNot(const Series &series);
 
   // These are for a series that it can time.
-  Tools tools(const Series &series) { return evaluatorOf(series)->tools(); }
+  Tools tools(const Series &series) {
+    return evaluatorOf(series)->tools(compiler);
+  }
   /// A config that today's rules refuse is a failed trial, and so is an edited
   /// source that cannot be read.
   Trial evaluate(const StoredWinner &winner,
@@ -33,7 +35,8 @@ private:
   Evaluator *evaluatorOf(const Series &series);
 
   std::optional<Target> ownTarget;
-  mutable std::map<std::string, std::optional<Target>> guessed;
+  CompilerSpec compiler;
+  mutable std::map<std::string, std::optional<Target>> targets;
   EvaluatorOptions options;
   /// By the device's name. Null where this machine has none.
   std::map<std::string, std::unique_ptr<Evaluator>> evaluators;

@@ -1,13 +1,16 @@
 #include "tuner/input/CustomProblem.h"
 
+#include "codegen/custom/Schedule.h"
 #include "codegen/custom/SourceHash.h"
 #include "codegen/system/Files.h"
 #include "space/Text.h"
 #include "space/custom/Custom.h"
 #include "tuner/input/Problems.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
 
 #include <filesystem>
 
@@ -31,7 +34,17 @@ static Yaml find(const Yaml &spec, llvm::StringRef key) {
 static void readField(const Yaml &entry, const std::string &key,
                       Problem &problem) {
   Field field = entry.blaming([&] { return customField(key); });
-  if (field == Field::Map) {
+  if (key == "schedule" && !entry.isMap()) {
+    problem.keys["schedule.file"] = entry.text();
+  } else if (field == Field::TextOrTexts && !entry.isList()) {
+    // A shape may also be written as in a memref's type.
+    std::string text = entry.text();
+    llvm::SmallVector<llvm::StringRef> parts(llvm::split(text, 'x'));
+    if (llvm::Regex("^[1-9][0-9]*(x[0-9]+)+$").match(text))
+      problem.keys[key] = Strings(parts.begin(), parts.end());
+    else
+      problem.keys[key] = text;
+  } else if (field == Field::Map) {
     for (const Yaml &inner : entry.entries())
       readField(inner, cat(key, ".", inner.key()), problem);
     // An empty map would leave no trace.
@@ -76,7 +89,7 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
     spec.fail("a custom kernel needs 'file', the path of its MLIR");
 
   Strings contents;
-  for (std::string prefix : {"", "reference."}) {
+  for (std::string prefix : {"", "reference.", "schedule."}) {
     std::string fileKey = prefix + "file";
     std::string textKey = prefix + "text";
     if (!problem.keys.contains(fileKey))
@@ -93,6 +106,14 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
     problem.keys[fileKey] = path.filename().string();
     contents.push_back(text);
   }
+  for (const auto &[name, options] :
+       knobsOfSchedule(problem.get<std::string>("schedule.text")))
+    if (problem.keys.try_emplace("knobs." + name, options).second &&
+        options.empty())
+      find(spec, "schedule")
+          .fail(cat("the options of the knob '", name,
+                    "' are not a list of whole numbers; list its values under "
+                    "'knobs'"));
   for (auto &[key, value] : problem.keys)
     if (key.starts_with("reference.output") ||
         key.starts_with("reference.inputs.")) {

@@ -3,6 +3,7 @@
 #include "codegen/system/Files.h"
 #include "db/encoding/Json.h"
 #include "measure/Device.h"
+#include "space/Sources.h"
 #include "space/Text.h"
 #include "tuner/input/Problems.h"
 #include "tuner/input/ProblemsCsv.h"
@@ -59,9 +60,9 @@ std::string parseStrategy(const std::string &text) {
 }
 
 static const Strings &runKeys() {
-  static const Strings keys = {"problems", "target",      "device", "strategy",
-                               "budget",   "cache",       "seed",   "space",
-                               "db",       "problems_csv"};
+  static const Strings keys = {
+      "problems", "target", "device", "strategy", "budget",      "cache",
+      "seed",     "space",  "db",     "compiler", "problems_csv"};
   return keys;
 }
 
@@ -81,6 +82,10 @@ static void readSetting(Run &run, const Yaml &entry,
     entry.fail(unknownName("key", key, runKeys()));
   if (key == "budget") {
     run.budget = readBudget(entry);
+    return;
+  }
+  if (key == "compiler") {
+    run.compiler = readCompiler(entry, folder);
     return;
   }
   if (key == "seed") {
@@ -103,7 +108,8 @@ static void readSetting(Run &run, const Yaml &entry,
   });
 }
 
-Run loadRunFile(const std::string &path) {
+Run loadRunFile(const std::string &path,
+                const std::optional<CompilerSpec> &compiler) {
   if (lowercase(path).ends_with(".csv"))
     throw InputError(cat(path, " is a table; name it in a run file, as in "
                                "'problems_csv: shapes.csv'"));
@@ -129,6 +135,10 @@ Run loadRunFile(const std::string &path) {
   if (!source)
     file.fail("a run file needs 'problems', a list such as "
               "[{kernel: matmul, m: 512, n: 512, k: 512}]");
+  if (compiler && !(compiler->kind == CompilerSpec::NameOnly && run.compiler &&
+                    run.compiler->name == compiler->name))
+    run.compiler = compiler;
+  SourcesUnchecked unchecked(run.compiler && !run.compiler->isBuiltIn());
   run.jobs = readJobs(source->listOf(std::move(problems)), space);
   return run;
 }

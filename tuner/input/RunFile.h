@@ -4,6 +4,7 @@
 #include "db/encoding/TargetFile.h"
 #include "space/DeviceId.h"
 #include "space/SpaceBuilder.h"
+#include "tuner/input/CompilerKey.h"
 
 namespace xetune {
 
@@ -28,6 +29,8 @@ struct Run {
   std::vector<Job> jobs;
   /// Absent means the GPU found.
   std::optional<Target> target;
+  /// Absent means the built-in one, or for a history, all.
+  std::optional<CompilerSpec> compiler;
   std::string device = "auto";
   std::string strategy = "auto";
   Budget budget;
@@ -36,7 +39,9 @@ struct Run {
   std::string db = "xetune.db";
 };
 
-Run loadRunFile(const std::string &path);
+/// `compiler` takes the place of the file's own, unless it only names that one.
+Run loadRunFile(const std::string &path,
+                const std::optional<CompilerSpec> &compiler = {});
 
 /// The value of `--problem`: one problem, or a list of them.
 std::vector<Job> parseProblems(const std::string &text);

@@ -142,7 +142,8 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
 
   Comparison comparison{.series = series,
                         .entrants = {},
-                        .tools = context.evaluator.tools(),
+                        .tools =
+                            context.evaluator.tools(context.target.compiler),
                         .recorded = timestamp()};
   for (size_t i = 0; i < points.size(); ++i)
     comparison.entrants.push_back({kernel->toConfig(points[i]),

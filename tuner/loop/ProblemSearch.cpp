@@ -1,5 +1,6 @@
 #include "tuner/loop/ProblemSearch.h"
 
+#include "space/Explain.h"
 #include "space/Family.h"
 #include "tuner/search/Race.h"
 #include "tuner/worker/Reuse.h"
@@ -31,7 +32,7 @@ ProblemSearch::ProblemSearch(DeviceContext &context, const Job &job)
       budget(std::min(candidateBudget(context.run), built.space.size())) {
   if (built.emptiedBy)
     return;
-  defaultPoint = bestConfigs(built.space, modelCost(*kernel), 1).front().point;
+  defaultPoint = defaultConfig(*kernel, built);
   loadStored();
 }
 
@@ -62,7 +63,7 @@ static bool isOldEstimate(const Kernel &kernel, const Point &point,
 }
 
 bool ProblemSearch::isCurrent(const Point &point, const Trial &trial) const {
-  return ranUnder(trial, context.evaluator.tools()) &&
+  return ranUnder(trial, context.evaluator.tools(context.target.compiler)) &&
          !isOldEstimate(*kernel, point, trial);
 }
 
@@ -77,7 +78,9 @@ void ProblemSearch::loadStored() {
     Entry entry = entryFor(*point, trial);
     bool retried = entry.cutShort || (trial.status != Status::Ok &&
                                       trial.recorded < context.retryBefore);
-    if (retried || !isCurrent(*point, trial))
+    // Another compiler may have changed without a new version.
+    if (retried || !isCurrent(*point, trial) ||
+        !context.target.compiler.isBuiltIn())
       outdated.push_back({.entry = std::move(entry), .mayRenew = !retried});
     else
       entries.push_back(std::move(entry));
@@ -126,6 +129,7 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
     if (isCpu(series) ? other.device != series.device : isCpu(other))
       return std::nullopt;
     return double(other.target != series.target) +
+           double(other.compiler != series.compiler) / 2 +
            double(other.device != series.device) / 2;
   };
   std::vector<RelatedSearch> related;
@@ -135,7 +139,12 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
     if (other == series || related.size() == kSearches)
       continue;
     RelatedSearch search{distance};
-    auto otherKernel = bindKernel(other.problem, context.target);
+    std::unique_ptr<Kernel> otherKernel;
+    try {
+      otherKernel = bindKernel(other.problem, context.target);
+    } catch (const InputError &) {
+      continue; // It is in another compiler's syntax.
+    }
     context.database.forEachNewest(other, [&](const Trial &trial) {
       if (auto point = otherKernel->legalPoint(trial.config);
           point && trial.timeUs)
@@ -189,11 +198,15 @@ bool ProblemSearch::renew(const Point &point, Trial &trial) {
   });
   if (stored == outdated.end() || !stored->mayRenew)
     return false;
+  Trial old = trialOf(stored->entry);
   std::optional<Trial> kept =
-      context.evaluator.renew(*kernel, point, trialOf(stored->entry), trial);
+      context.evaluator.renew(*kernel, point, old, trial);
   if (!kept)
     return false;
-  context.database.add(trial = std::move(*kept));
+  if (kept->tools == old.tools && kept->verification == old.verification)
+    trial = std::move(old);
+  else
+    context.database.add(trial = std::move(*kept));
   return true;
 }
 
@@ -229,12 +242,13 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
   count = std::min(count, budget - std::min(budget, entries.size()));
   if (count == 0)
     return;
-  auto strategy =
-      makeStrategy(context.run.strategy, {.space = built.space,
-                                          .prior = modelCost(*kernel),
-                                          .related = relatedSearches(),
-                                          .budget = budget,
-                                          .seed = context.run.seed});
+  auto strategy = makeStrategy(
+      context.run.strategy,
+      {.space = built.space,
+       .prior = kernel->hasRulesOnDemand() ? nullptr : modelCost(*kernel),
+       .related = relatedSearches(),
+       .budget = budget,
+       .seed = context.run.seed});
   // An imported config may lie outside the usual space.
   auto report = [&](const Point &point, std::optional<double> time) {
     if (built.space.contains(point))
@@ -269,10 +283,16 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     for (; !initial.empty(); initial.pop_back())
       if (tried.insert(initial.back()).second)
         return initial.back();
-    std::optional<Point> point = strategy->propose();
-    while (point && !tried.insert(*point).second)
-      point = strategy->propose();
-    return point;
+    while (std::optional<Point> point = strategy->propose()) {
+      if (!tried.insert(*point).second)
+        continue;
+      if (!kernel->hasRulesOnDemand() || kernel->violations(*point).empty())
+        return point;
+      report(*point, std::nullopt);
+      throwIfInterrupted();
+    }
+    ranOut = true;
+    return std::nullopt;
   };
 
   auto start = [&](tbb::flow_control &control) -> Slot * {
@@ -333,7 +353,7 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
 Outcome ProblemSearch::outcome() const {
   Outcome result{.evaluated = evaluated(),
                  .reused = std::min(reused, budget),
-                 .exhausted = entries.size() >= budget,
+                 .exhausted = ranOut || entries.size() >= budget,
                  .emptiedBy = built.emptiedBy,
                  .drift = drift};
   std::vector<double> measured;

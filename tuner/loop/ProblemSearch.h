@@ -119,6 +119,8 @@ private:
   /// The trials in the space under today's tools: stored ones, then new ones.
   std::vector<Entry> entries;
   size_t reused = 0;
+  /// Whether the strategy has no legal config left.
+  bool ranOut = false;
   const std::string begun = timestamp();
   /// Fastest first.
   std::vector<Outdated> outdated;

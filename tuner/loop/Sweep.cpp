@@ -32,6 +32,8 @@ static std::optional<Value> edgeCaseValue(const Key &key, Random &random) {
     return random() % 3 == 0;
   case Key::Type:
   case Key::Word:
+    if (key.choices.empty())
+      return std::nullopt;
     return pick(key.choices, random);
   case Key::WordList:
     break;

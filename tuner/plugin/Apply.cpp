@@ -4,6 +4,7 @@
 #include "db/lookup/Lookup.h"
 #include "space/Family.h"
 #include "space/Text.h"
+#include "tuner/input/CompilerKey.h"
 #include "tuner/plugin/Choice.h"
 #include "xetune/Passes.h"
 
@@ -24,6 +25,7 @@ public:
     device = options.device;
     cache = options.cache;
     strict = options.strict;
+    compiler = options.compiler;
   }
   /// MLIR copies the options' values itself.
   ApplyPass(const ApplyPass &other) : PassWrapper(other) {}
@@ -49,6 +51,9 @@ private:
                              llvm::cl::desc("Whose times count: gpu or cpu")};
   Option<std::string> cache{
       *this, "cache", llvm::cl::desc("Which times to prefer: cold or warm")};
+  Option<std::string> compiler{
+      *this, "compiler",
+      llvm::cl::desc("The name of the compiler whose results count")};
   Option<bool> strict{*this, "strict",
                       llvm::cl::desc("Fail on a problem that was not tuned")};
 };
@@ -111,7 +116,8 @@ void ApplyPass::runOnOperation() {
     }
   };
   guarded(getOperation(), [&] {
-    Target gpu = loadTarget(target);
+    Target gpu =
+        loadTarget(target).with(compilerNamed(parseCompiler(compiler).name));
     Query query{queriedDevice(device), parseCacheMode(cache)};
     Lookup lookup({databases.begin(), databases.end()});
     // A model repeats its layers, and a miss takes milliseconds.

@@ -6,7 +6,7 @@ set_target_properties(XetunePlugin PROPERTIES PREFIX "" EXPORT_NAME passes)
 target_include_directories(XetunePlugin PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(XetunePlugin
-  PRIVATE xetune-linalg xetune-codegen xetune-db xetune-mlir)
+  PRIVATE xetune-linalg xetune-compiler-key xetune-codegen xetune-db xetune-mlir)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_options(XetunePlugin PRIVATE
   "LINKER:--version-script=${exports}" LINKER:--no-undefined)

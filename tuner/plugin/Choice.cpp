@@ -21,6 +21,9 @@ void attachChoice(Operation *op, const Kernel &kernel, const Point &point,
                          builder.getStringAttr(isTargetFile(target)
                                                    ? target
                                                    : kernel.target.name));
+  if (!kernel.target.compiler.isBuiltIn())
+    op->setDiscardableAttr(kCompilerAttribute,
+                           builder.getStringAttr(kernel.target.compiler.name));
 }
 
 Point attachedConfig(Operation *op, const Kernel &kernel) {

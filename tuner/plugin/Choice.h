@@ -8,6 +8,8 @@ namespace xetune {
 
 constexpr llvm::StringLiteral kConfigAttribute = "xetune.config";
 constexpr llvm::StringLiteral kTargetAttribute = "xetune.target";
+/// The name of the compiler that the config is for, unless it is the built-in.
+constexpr llvm::StringLiteral kCompilerAttribute = "xetune.compiler";
 
 /// `target` is the name or the path that the kernel's target came from.
 void attachChoice(mlir::Operation *op, const Kernel &kernel, const Point &point,

@@ -1,10 +1,11 @@
 // xetune-lower: replaces each op that has a config by its kernels, as a
 // gpu.binary and launches.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "db/encoding/TargetFile.h"
 #include "space/BlockIo.h"
 #include "space/Error.h"
 #include "space/Family.h"
+#include "tuner/input/CompilerKey.h"
 #include "tuner/plugin/Choice.h"
 #include "xetune/Passes.h"
 
@@ -34,6 +35,7 @@ public:
   explicit LowerPass(const LowerOptions &options) {
     target = options.target;
     copy = options.copy;
+    compiler = options.compiler;
   }
   /// MLIR copies the options' values itself.
   LowerPass(const LowerPass &other) : PassWrapper(other) {}
@@ -57,6 +59,9 @@ private:
                              llvm::cl::desc("The GPU, for ops that name none")};
   Option<bool> copy{*this, "copy",
                     llvm::cl::desc("Copy operands to device memory and back")};
+  Option<std::string> compiler{
+      *this, "compiler",
+      llvm::cl::desc("builtin, the path of an mlir-opt, or inline YAML")};
   Option<bool> jit{*this, "jit",
                    llvm::cl::desc("Mark the SPIR-V as code that the driver "
                                   "compiles, for runtimes after MLIR 22")};
@@ -181,8 +186,7 @@ static void addLaunch(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
 /// The launches get an llvm.func of their own. Upstream's deallocation pass
 /// refuses a func.func with a launch in it, but takes a call.
 static void launchAll(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
-                      const std::vector<Launch> &launches,
-                      const Buffers &buffers) {
+                      const KernelSource &source, const Buffers &buffers) {
   SmallVector<mlir::Value> arguments;
   for (const auto &[name, buffer] : buffers)
     arguments.push_back(pointerTo(b, buffer));
@@ -198,7 +202,12 @@ static void launchAll(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
   Buffers pointers;
   for (auto [named, pointer] : llvm::zip(buffers, function.getArguments()))
     pointers[named.first] = pointer;
-  for (const Launch &launch : launches)
+  // The kernels' only scalars are the parts of memref descriptors.
+  for (const Scalar &scalar : source.scalars)
+    pointers[scalar.name] = LLVM::ConstantOp::create(
+        inside, inside.getIntegerType(8 * scalar.bytes.size()),
+        int64_t(std::stoll(scalar.literal)));
+  for (const Launch &launch : source.launches)
     addLaunch(inside, binary, launch, pointers);
   LLVM::ReturnOp::create(inside, ValueRange());
   LLVM::CallOp::create(b, function, arguments);
@@ -224,7 +233,7 @@ static void run(ImplicitLocOpBuilder &b, gpu::BinaryOp binary,
     buffers[tensor.name] = allocateTemporary(
         b, MemRefType::get({tensor.bytes()}, b.getI8Type()), copy);
 
-  launchAll(b, binary, source.launches, buffers);
+  launchAll(b, binary, source, buffers);
 
   for (const Tensor &tensor : staged) {
     if (tensor.access != Access::Read)
@@ -301,13 +310,19 @@ static void eraseWithProducers(Operation *op,
 }
 
 static Compiled compile(const Match &match, std::string target,
-                        Compiler &compiler, bool jit) {
+                        Toolchain &toolchain, const CompilerSpec &compiler,
+                        bool jit) {
   Operation *op = match.anchor;
   if (auto named = op->getAttrOfType<StringAttr>(kTargetAttribute))
     target = named.str();
+  if (auto named = op->getAttrOfType<StringAttr>(kCompilerAttribute);
+      named && compiler.isBuiltIn())
+    throw InputError(cat("the config is for the compiler '", named.str(),
+                         "'; give xetune-lower its program, as compiler=PATH"));
   std::unique_ptr<Kernel> kernel =
-      bindKernel(match.problem, loadTarget(target));
-  Candidate candidate = compiler.compile(*kernel, attachedConfig(op, *kernel));
+      bindKernel(match.problem, loadTarget(target).with(compiler));
+  Candidate candidate = toolchain.compile(*kernel, attachedConfig(op, *kernel),
+                                          /*withBitcode=*/false);
   return {.kernel = std::move(kernel),
           .candidate = std::move(candidate),
           .format = jit ? gpu::CompilationTarget::Assembly
@@ -317,7 +332,7 @@ static Compiled compile(const Match &match, std::string target,
 void LowerPass::runOnOperation() {
   // A compiler's output should depend on its input alone, so there is no cache
   // on disk. Equal layers are compiled once.
-  Compiler compiler(std::nullopt, Cache("", 0), timeout);
+  Toolchain toolchain(std::nullopt, Cache("", 0), timeout);
   std::map<std::tuple<Problem, const void *, const void *>, Compiled> kernels;
   std::vector<std::pair<Match, const Compiled *>> work;
   for (Match &match : matchKernels(getOperation())) {
@@ -332,8 +347,10 @@ void LowerPass::runOnOperation() {
                    op->getAttr(kConfigAttribute).getAsOpaquePointer(),
                    op->getAttr(kTargetAttribute).getAsOpaquePointer());
     try {
+      CompilerSpec spec = parseCompiler(compiler);
+      spec.timeout = timeout;
       if (!kernels.contains(key))
-        kernels.emplace(key, compile(match, target, compiler, jit));
+        kernels.emplace(key, compile(match, target, toolchain, spec, jit));
     } catch (const std::exception &error) {
       errorOn(op, error.what());
       signalPassFailure();

@@ -12,7 +12,8 @@ static Json benchmarkOf(const Trial &trial, size_t index) {
   std::string name =
       join(Strings{nameOf(series.problem), series.target, series.device.name,
                    toString(series.cache), series.device.source()},
-           "/");
+           "/") +
+      compilerSuffix(series, "/");
   // Readers insist on `cpu_time`, and some show nothing else.
   double timeUs = trial.timeUs.value_or(0);
   Json benchmark = {{"name", name},

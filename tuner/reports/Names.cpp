@@ -14,6 +14,12 @@ std::string nameOf(const Problem &problem) {
   }
 }
 
+std::string compilerSuffix(const Series &series, std::string_view separator) {
+  return series.compiler == kBuiltInCompiler
+             ? ""
+             : std::string(separator) + series.compiler;
+}
+
 std::string plainLine(std::string_view text) {
   std::string line(text);
   std::ranges::replace_if(

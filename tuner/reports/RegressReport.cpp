@@ -63,11 +63,16 @@ Json toJson(const Track &track, const Finding &finding) {
 
 std::vector<Json> toJsonLines(const Report &report) {
   std::vector<Json> lines;
-  for (const Judged &item : report.items)
+  for (const Judged &item : report.items) {
     lines.emplace_back(toJson(*item.track, item.finding))
         .update({{"covered", report.covers(item)},
                  {"covered_series", report.coverage.covered},
                  {"total_series", report.coverage.total}});
+    if (const std::optional<Bisection> &found = item.bisection)
+      lines.back()["bisect"] = {{"last_good", found->lastGood},
+                                {"first_bad", found->firstBad},
+                                {"version", found->version}};
+  }
   return lines;
 }
 
@@ -112,7 +117,8 @@ static std::string placeOf(const Series &series) {
       source != device.source() && device.kind != DeviceId::Cpu;
   return cat(series.target, ", ",
              needsHardware ? source + ", " : cat(device.source(), " on "),
-             device.name, series.cache == CacheMode::Warm ? ", warm" : "");
+             device.name, series.cache == CacheMode::Warm ? ", warm" : "",
+             compilerSuffix(series));
 }
 
 static std::string changeOf(const Finding &finding) {
@@ -136,6 +142,14 @@ static std::string sinceOf(const Report &report, const Judged &item) {
       report.covers(item) ? "" : "; last timed at " + item.track->lastLabel());
 }
 
+static std::string describe(const Bisection &found) {
+  if (!found.firstBad)
+    return "none of the builds is bad";
+  return cat(found.lastGood ? "first bad build: "
+                            : "even the oldest build is bad: ",
+             *found.firstBad, " (", found.version.value(), ")");
+}
+
 /// A compiler's message can run to pages; `--json` has all of it.
 static Strings shortCauses(const Judged &item) {
   Strings causes = causesOf(*item.track, item.finding);
@@ -143,6 +157,8 @@ static Strings shortCauses(const Judged &item) {
     if (cause.size() > kMaxCause)
       cause.replace(std::min(kMaxCause, cause.rfind(' ', kMaxCause)),
                     std::string::npos, " …");
+  if (item.bisection)
+    causes.push_back(describe(*item.bisection));
   return causes;
 }
 

@@ -6,9 +6,17 @@
 
 namespace xetune {
 
+/// Where among some builds of a compiler a regression begins.
+struct Bisection {
+  std::optional<std::string> lastGood, firstBad;
+  /// Of the bad one.
+  std::optional<std::string> version;
+};
+
 struct Judged {
   const Track *track;
   Finding finding;
+  std::optional<Bisection> bisection;
 };
 
 struct Report {

@@ -30,8 +30,12 @@ Evaluator::Evaluator(DeviceChoice device, const EvaluatorOptions &options)
   checkTemporarySpace(kSomeRoom);
 }
 
-Tools Evaluator::tools() const {
+Tools Evaluator::tools(const CompilerSpec &compiler) const {
   Tools all = builtInTools();
+  if (!compiler.isBuiltIn())
+    all["compiler"] = compiler.version;
+  if (!compiler.pipeline.empty())
+    all["pipeline"] = compiler.pipeline;
   if (ocloc)
     all["ocloc"] = ocloc->version;
   if (device.info.id.kind != DeviceId::Cpu)
@@ -43,7 +47,8 @@ Series Evaluator::series(const Kernel &kernel, CacheMode cache) const {
   return {.problem = kernel.problem,
           .target = kernel.target.name,
           .device = device.idFor(kernel.target),
-          .cache = cache};
+          .cache = cache,
+          .compiler = kernel.target.compiler.name};
 }
 
 Json Evaluator::withCandidate(Json request, const Kernel &kernel,
@@ -56,6 +61,7 @@ Json Evaluator::withCandidate(Json request, const Kernel &kernel,
                       {"ocloc", onDevice ? std::nullopt : ocloc},
                       {"device", device.info.selector},
                       {"unit", device.info.unit},
+                      {"any_device", device.isModel},
                       {"seed", seed}});
   return request;
 }
@@ -68,14 +74,16 @@ void Evaluator::checkMachine(Worker &worker, const Target &target,
   constexpr double kLeastSeconds = 60;
   if (!checksMachine)
     return;
-  auto kernel = bindKernel(knownGoodProblem(), target);
+  auto kernel = bindKernel(knownGoodProblem(), target.with({}));
   std::string reason;
   auto passes = [&](int64_t grf) {
     Point point = explain(*kernel, {{"grf", grf}}).point;
     try {
-      worker.ask(
-          withCandidate({{"op", "check"}, {"run", withDevice}}, *kernel, point),
-          std::max(timeout, kLeastSeconds));
+      worker.ask(withCandidate({{"op", "check"},
+                                {"run", withDevice},
+                                {"compiler", target.compiler}},
+                               *kernel, point),
+                 std::max(timeout, kLeastSeconds));
       return true;
     } catch (const CandidateError &error) {
       reason = error.what();
@@ -97,14 +105,40 @@ void Evaluator::checkMachine(Worker &worker, const Target &target,
                          " any kernel, not even a known-good one: ", reason));
 }
 
+/// A user's command need not know the known-good kernel, so it is asked again
+/// for one that it has compiled.
+void Evaluator::checkCommand(Worker &worker,
+                             const CandidateError &error) const {
+  std::unique_lock lock(idleMutex);
+  Json request = lastAnswered;
+  lock.unlock();
+  if (request.is_null())
+    throw MachineError(
+        cat("the compiler has not yet compiled anything: ", error.what()));
+  request.update(
+      Json{{"op", "check"}, {"run", false}, {"compiler", CompilerSpec()}});
+  try {
+    worker.ask(request, timeout);
+  } catch (const CandidateError &again) {
+    throw MachineError(cat("the compiler now fails on a config that it has "
+                           "compiled before: ",
+                           again.what()));
+  }
+}
+
 Json Evaluator::ask(Worker &worker, const Kernel &kernel, const Point &point,
                     const Json &request, double seconds) const {
   constexpr int kFailures = 2, kKills = 3;
   bool onDevice = request.at("op") != "compile";
   Json whole = withCandidate(request, kernel, point);
+  bool asksCommand =
+      !onDevice && kernel.target.compiler.kind == CompilerSpec::Command;
   for (int failures = 0, kills = 0;;) {
     try {
-      return worker.ask(whole, seconds);
+      Json reply = worker.ask(whole, seconds);
+      if (std::scoped_lock lock(idleMutex); asksCommand)
+        lastAnswered = whole;
+      return reply;
     } catch (const Killed &error) {
       if (++kills < kKills)
         continue;
@@ -112,6 +146,8 @@ Json Evaluator::ask(Worker &worker, const Kernel &kernel, const Point &point,
       throw Killed(cat(error.what(), "; this happened ", kills,
                        " times, so check for a lack of memory"));
     } catch (const CandidateError &error) {
+      if (asksCommand && error.status != Status::CompileError)
+        checkCommand(worker, error);
       checkMachine(worker, kernel.target, onDevice);
       // A kernel that is wrong only now and then must get no second chance.
       if (error.status == Status::WrongResult || ++failures == kFailures)
@@ -139,8 +175,9 @@ Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
   Json reply =
       ask(worker, kernel, point,
           {{"op", "compile"}, {"emit", format}, {"path", path}}, timeout);
-  return {reply.at("hash"),
-          reply.at("binary").get<std::optional<BinaryInfo>>()};
+  return {.hash = reply.at("hash"),
+          .binary = reply.at("binary").get<std::optional<BinaryInfo>>(),
+          .launches = reply.at("launches")};
 }
 
 /// Allows for a slow CPU, so that a large problem is not taken for a hung one.
@@ -182,6 +219,7 @@ static auto lockDevice(const DeviceInfo &info) {
 Verified Evaluator::verify(const Kernel &kernel, const Point &point,
                            const TensorFiles &inputs,
                            const TensorFiles &outputs) {
+  kernel.checkVerifiable();
   auto request = [&] {
     return ask(deviceWorker, kernel, point,
                {{"op", "verify"}, {"inputs", inputs}, {"outputs", outputs}},
@@ -251,7 +289,7 @@ Trial Evaluator::startTrial(const Kernel &kernel, const Point &point,
                             CacheMode cache) const {
   return {.series = series(kernel, cache),
           .config = kernel.toConfig(point),
-          .tools = tools()};
+          .tools = tools(kernel.target.compiler)};
 }
 
 Trial Evaluator::evaluate(const Kernel &kernel, const Point &point,

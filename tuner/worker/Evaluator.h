@@ -16,6 +16,8 @@ namespace xetune {
 struct Compiled {
   std::string hash;
   std::optional<BinaryInfo> binary;
+  /// See `launchesToJson`.
+  Json launches;
 };
 
 struct Verified {
@@ -50,13 +52,15 @@ public:
   const std::optional<Ocloc> ocloc;
   const double timeout;
 
-  /// The versions under which a trial is reused without a look at its binary.
-  Tools tools() const;
+  /// With the built-in compiler, a trial under the same versions is reused
+  /// without a look at its binary.
+  Tools tools(const CompilerSpec &compiler) const;
   Series series(const Kernel &kernel, CacheMode cache) const;
 
   /// Any number of threads may compile at once; each gets a worker.
   Compiled compile(const Kernel &kernel, const Point &point);
-  /// Compiles, and writes `format` (llvm, spirv, zebin or asm) to `path`.
+  /// Compiles, and writes `format` (xegpu, llvm, spirv, zebin or asm) to
+  /// `path`.
   Compiled emit(const Kernel &kernel, const Point &point,
                 const std::string &format, const std::string &path);
 
@@ -93,6 +97,7 @@ private:
            const Json &request, double seconds) const;
   void checkMachine(Worker &worker, const Target &target,
                     bool withDevice) const;
+  void checkCommand(Worker &worker, const CandidateError &error) const;
   double secondsFor(const Kernel &kernel, size_t runs) const;
 
   InterruptScope interrupts;
@@ -100,7 +105,9 @@ private:
   uint64_t seed;
   bool checksMachine;
   Worker deviceWorker;
-  std::mutex idleMutex;
+  mutable std::mutex idleMutex;
+  /// The last request that a user's command has answered with a kernel.
+  mutable Json lastAnswered;
   std::vector<Worker> idle;
   /// Held alone while the CPU is being timed, and shared by compiles.
   std::shared_mutex quiet;

@@ -4,6 +4,7 @@
 // `ocloc` and `seconds`, and the keys of its op. A reply has the op's results,
 // or `error` and `kind`: "input", "machine", "killed", or a trial's status. The
 // op `check` compiles its candidate past the cache, and with `run` verifies it.
+// It also checks the compiler that its `compiler` describes.
 #pragma once
 
 #include "codegen/compiler/intel/Ocloc.h"
@@ -16,13 +17,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, name, chip, registerModes,
                                    maxWorkgroupLanes, slmKb, blockRows,
                                    blockRowBytes, scatteredBytes,
                                    checksBoundsByWord)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, name, description, oclocDevice,
-                                   architecture, pciIds, xeCores, clockMhz,
-                                   dpasOpsPerClock, memoryGbPerS, memoryGb,
-                                   l2Mb, dpasEfficiency, memoryEfficiency,
-                                   l1BytesPerClock, l2BytesPerClock,
-                                   messageClocks, l1LatencyNs, l2LatencyNs,
-                                   memoryLatencyNs, launchUs, isGuessed)
+// Without `timeout`, since the tuner holds a worker's deadline.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerSpec, kind, name, command, folder,
+                                   pipeline, version, runId)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
+    Target, name, description, oclocDevice, architecture, pciIds, xeCores,
+    clockMhz, dpasOpsPerClock, memoryGbPerS, memoryGb, l2Mb, dpasEfficiency,
+    memoryEfficiency, l1BytesPerClock, l2BytesPerClock, messageClocks,
+    l1LatencyNs, l2LatencyNs, memoryLatencyNs, launchUs, isGuessed, compiler)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version)
 
 /// The variable that names a worker's own temporary folder.

@@ -1,9 +1,11 @@
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Launches.h"
+#include "codegen/compiler/Toolchain.h"
 #include "codegen/compiler/llvm/Spirv.h"
 #include "codegen/system/ChildProcess.h"
 #include "codegen/system/Files.h"
 #include "measure/Npy.h"
 #include "measure/Verifier.h"
+#include "measure/cpu/CpuDevice.h"
 #include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/worker/Protocol.h"
@@ -38,12 +40,15 @@ private:
   Json compile(const Candidate &candidate, const Json &request) const;
   Json verify(Program &program, const Point &point, const Json &request);
   Program &load(const Candidate &candidate);
+  Program &loadOrMove(const Candidate &candidate, const Json &request);
   void open(const Json &request);
   void check(const Json &request);
 
-  std::optional<Compiler> compiler;
+  std::optional<Toolchain> toolchain;
   std::unique_ptr<Kernel> kernel;
   std::unique_ptr<Device> device;
+  /// Whether `device` has taken the place of the one that was asked for.
+  bool hasMoved = false;
   /// Holds the inputs and the reference of the current problem.
   std::optional<Verifier> verifier;
   /// The last few, by hash, since finalists are timed in turn.
@@ -55,19 +60,40 @@ private:
 Json Server::compile(const Candidate &candidate, const Json &request) const {
   std::string format = request.value("emit", "");
   std::string path = request.value("path", "");
-  if (format == "llvm")
+  if (format == "xegpu" && candidate.source.xegpu.empty())
+    throw InputError("the compiler gives SPIR-V, and no XeGPU");
+  if (format == "xegpu")
+    writeFile(path, candidate.source.xegpu);
+  else if (format == "llvm")
     writeFile(path, llvmAssembly(candidate.lowered));
   else if (format == "spirv")
     writeFile(path, candidate.lowered.spirv);
-  if (!candidate.binary || !compiler || !compiler->ocloc)
-    return {{"hash", candidate.hash}, {"binary", nullptr}};
-
-  if (format == "zebin")
-    writeFile(path, candidate.binary->zebin);
+  else if (format == "zebin")
+    writeFile(path, candidate.binary.value().zebin);
   else if (format == "asm")
-    writeFile(path, compiler->ocloc->disassemble(candidate.binary->zebin,
-                                                 kNoTimeout));
-  return {{"hash", candidate.hash}, {"binary", candidate.binary->info}};
+    writeFile(path, toolchain->ocloc->disassemble(
+                        candidate.binary.value().zebin, kNoTimeout));
+  return {{"hash", candidate.hash},
+          {"launches", launchesToJson(*kernel, candidate.source)},
+          {"binary", candidate.binary ? Json(candidate.binary->info) : Json()}};
+}
+
+/// The model needs a kernel verified, and not timed, so any device will do.
+Program &Server::loadOrMove(const Candidate &candidate, const Json &request) {
+  try {
+    return load(candidate);
+  } catch (const NoBitcode &) {
+    if (!request.value("any_device", false))
+      throw;
+    for (const DeviceInfo &other : listDevices())
+      if (other.id.kind != DeviceId::Cpu && !other.refusal) {
+        programs.clear();
+        device = openDevice(other.selector);
+        hasMoved = true;
+        return load(candidate);
+      }
+    throw;
+  }
 }
 
 Program &Server::load(const Candidate &candidate) {
@@ -99,7 +125,7 @@ void Server::open(const Json &request) {
   // A little less, so that a hung device is named before the tuner gives up.
   device->setTimeout(0.9 * request.at("seconds").get<double>());
   // When a GPU drops out, those after it take its number.
-  if (device->info.unit != request.at("unit").get<std::string>())
+  if (!hasMoved && device->info.unit != request.at("unit").get<std::string>())
     throw MachineError(cat(device->info.selector,
                            " is not the GPU that it was when the run began"));
 }
@@ -115,10 +141,11 @@ void Server::check(const Json &request) {
   checkTemporarySpace(kRoom);
   auto known = bindKernel(request.at("problem"), request.at("target"));
   Point point = known->toPoint(request.at("config"));
-  Candidate candidate =
-      Compiler(request.at("ocloc").get<std::optional<Ocloc>>(), Cache("", 0),
-               kNoTimeout)
-          .compile(*known, point);
+  Toolchain uncached(request.at("ocloc").get<std::optional<Ocloc>>(),
+                     Cache("", 0), kNoTimeout);
+  Candidate candidate = uncached.compile(*known, point, request.at("run"));
+  auto compiler = request.at("compiler").get<CompilerSpec>();
+  uncached.compilerFor(compiler).check(known->target);
   if (!request.at("run"))
     return;
   open(request);
@@ -138,11 +165,14 @@ Json Server::handle(const Json &request) {
     verifier.reset();
     kernel = bindKernel(problem, target);
   }
-  if (!compiler)
-    compiler.emplace(request.at("ocloc").get<std::optional<Ocloc>>(),
-                     Cache::fromEnvironment(), kNoTimeout);
+  if (!toolchain)
+    toolchain.emplace(request.at("ocloc").get<std::optional<Ocloc>>(),
+                      Cache::fromEnvironment(), kNoTimeout);
   Point point = kernel->toPoint(request.at("config"));
-  Candidate candidate = compiler->compile(*kernel, point);
+  bool withBitcode = request.at("op") == "compile"
+                         ? request.value("emit", "") == "llvm"
+                         : request.at("device") == describeCpu().selector;
+  Candidate candidate = toolchain->compile(*kernel, point, withBitcode);
   if (request.at("op") == "compile")
     return compile(candidate, request);
 
@@ -153,7 +183,7 @@ Json Server::handle(const Json &request) {
   checkFits(tensors, device->info);
   if (!verifier)
     verifier.emplace(*kernel, request.at("seed"));
-  Program &program = load(candidate);
+  Program &program = loadOrMove(candidate, request);
   if (request.at("op") == "verify")
     return verify(program, point, request);
   return program.time(verifier->timingBuffers(),

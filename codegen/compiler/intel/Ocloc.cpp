@@ -13,7 +13,6 @@
 
 #include <yaml-cpp/yaml.h>
 
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <set>
@@ -21,14 +20,6 @@
 using namespace llvm;
 
 namespace xetune {
-namespace {
-
-struct Outcome {
-  int exitStatus;
-  std::string output;
-};
-
-} // namespace
 
 /// Earlier releases lack the block I/O built-ins that the kernels call.
 constexpr VersionTuple kOldestVersion(25, 18);
@@ -37,23 +28,15 @@ constexpr VersionTuple kOldestVersion(25, 18);
 constexpr int kOutOfHostMemory = uint8_t(-6), kInvalidDevice = uint8_t(-33);
 
 /// Throws if the exit status says that ocloc had no chance to judge its input.
-static Outcome run(const std::string &program, Strings arguments,
-                   double timeout) {
-  // The program is often a script, and these are the shell's conventions.
-  constexpr int kCannotExecute = 126, kNotFound = 127, kSignalBase = 128;
+static ProgramResult run(const std::string &program, Strings arguments,
+                         double timeout) {
   arguments.insert(arguments.begin(), program);
-  ChildProcess child = ChildProcess::spawn("ocloc", arguments);
-  std::string output = StringRef(child.read(timeout)).trim().str();
-  int status = child.exitStatus(output);
-  std::string reason = cat(program, " exited with ", status, ": ", output);
-  if (status == kCannotExecute || status == kNotFound)
-    throw MachineError(reason);
-  int signal = status - kSignalBase;
-  if (isFaultSignal(signal))
-    throw CandidateError(Status::Crash, reason);
-  if (status == kOutOfHostMemory || (signal > 0 && signal <= SIGSYS))
-    throw Killed(reason);
-  return {.exitStatus = status, .output = output};
+  ProgramResult result = runProgram("ocloc", {.command = arguments}, timeout);
+  result.output = StringRef(result.output).trim().str();
+  if (result.exitStatus == kOutOfHostMemory)
+    throw Killed(
+        cat(program, " exited with ", result.exitStatus, ": ", result.output));
+  return result;
 }
 
 /// Nothing if there is no such program, or it is not a recent ocloc.
@@ -61,7 +44,7 @@ static std::optional<Ocloc> probe(const std::string &path) try {
   constexpr double kTimeout = 60;
   if (!sys::fs::can_execute(path))
     return std::nullopt;
-  Outcome outcome = run(path, {"--version"}, kTimeout);
+  ProgramResult outcome = run(path, {"--version"}, kTimeout);
   VersionTuple version;
   if (outcome.exitStatus != 0 || version.tryParse(outcome.output) ||
       version < kOldestVersion)
@@ -134,11 +117,12 @@ IntelBinary Ocloc::compile(const std::string &spirv, const std::string &device,
                            double timeout) const {
   TemporaryFolder folder;
   writeFile(folder / "in.spv", spirv);
-  Outcome outcome = run(path,
-                        {"compile", "-spirv_input", "-file", folder / "in.spv",
-                         "-device", device, "-options", buildFlags, "-out_dir",
-                         folder.path(), "-output", "out", "-output_no_suffix"},
-                        timeout);
+  ProgramResult outcome =
+      run(path,
+          {"compile", "-spirv_input", "-file", folder / "in.spv", "-device",
+           device, "-options", buildFlags, "-out_dir", folder.path(), "-output",
+           "out", "-output_no_suffix"},
+          timeout);
   if (outcome.exitStatus == kInvalidDevice)
     throw InputError(cat("ocloc ", version,
                          " does not know the target's "
@@ -156,7 +140,7 @@ IntelBinary Ocloc::compile(const std::string &spirv, const std::string &device,
 std::string Ocloc::disassemble(const std::string &zebin, double timeout) const {
   TemporaryFolder folder;
   writeFile(folder / "in.bin", zebin);
-  Outcome outcome =
+  ProgramResult outcome =
       run(path, {"disasm", "-file", folder / "in.bin", "-dump", folder.path()},
           timeout);
   if (outcome.exitStatus != 0)

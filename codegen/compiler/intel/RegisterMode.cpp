@@ -24,6 +24,8 @@ std::string withThreadsPerEngine(const std::string &spirv, int64_t threads) {
   };
 
   std::string text = cat("num-thread-per-eu ", threads);
+  if (spirv.find(text + '\0') != std::string::npos)
+    return spirv;
   text.resize((text.size() / 4 + 1) * 4);
   std::string marks;
   size_t at = kHeaderWords;

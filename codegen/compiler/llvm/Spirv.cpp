@@ -171,9 +171,13 @@ LoweredModule lowerToSpirv(Module &module, double timeout) {
 
 std::string llvmAssembly(const LoweredModule &lowered) {
   LLVMContext context;
+  auto module =
+      parseBitcodeFile(MemoryBufferRef(lowered.bitcode, "kernels"), context);
+  if (!module)
+    throw InputError("the compiler gives no bitcode that LLVM 22 can read: " +
+                     toString(module.takeError()));
   std::string text;
-  raw_string_ostream(text) << *cantFail(
-      parseBitcodeFile(MemoryBufferRef(lowered.bitcode, "kernels"), context));
+  raw_string_ostream(text) << **module;
   return text;
 }
 

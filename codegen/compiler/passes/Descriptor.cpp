@@ -63,12 +63,13 @@ Value Descriptor::address(OpBuilder &builder, Location loc) const {
 }
 
 Value Descriptor::create(OpBuilder &builder, Location loc, int64_t height,
-                         int64_t width, int64_t count) const {
+                         int64_t width, int64_t count, Attribute layout) const {
   MLIRContext *context = builder.getContext();
   return xegpu::CreateNdDescOp::create(
       builder, loc,
       xegpu::TensorDescType::get({height, width}, elementType, int(count),
-                                 /*boundary_check=*/true),
+                                 /*boundary_check=*/true,
+                                 xegpu::MemorySpace::Global, layout),
       address(builder, loc), getAsIndexOpFoldResult(context, {rows, columns}),
       getAsIndexOpFoldResult(context, {rowStride, columnStride}));
 }

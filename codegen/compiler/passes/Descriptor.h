@@ -33,7 +33,8 @@ struct Descriptor {
   mlir::Value address(mlir::OpBuilder &builder, mlir::Location loc) const;
   /// A descriptor of `count` blocks, side by side, of this matrix.
   mlir::Value create(mlir::OpBuilder &builder, mlir::Location loc,
-                     int64_t height, int64_t width, int64_t count) const;
+                     int64_t height, int64_t width, int64_t count,
+                     mlir::Attribute layout = {}) const;
 };
 
 /// `offset + constant`, as an index value.

@@ -1,11 +1,13 @@
-// Upstream's pipeline has no lowering for erf; the SPIR-V back end ends the
-// process on a bf16 conversion, and turns a maximum that must keep NaN into one
-// that drops it. This pass spells them out in simpler operations.
+// Upstream's pipeline has no lowering for erf or 8-bit floats; the SPIR-V back
+// end ends the process on a bf16 conversion, and turns a maximum that must keep
+// NaN into one that drops it. This pass spells them out in simpler operations.
 //
 // Upstream: `buildLowerToXeVMPassPipeline` in GPUToXeVMPipeline.cpp expands
 // neither erf nor bf16. The maximum is
 // https://github.com/llvm/llvm-project/issues/225665
+#include "codegen/compiler/passes/Float8.h"
 #include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/kernels/Erf.h"
 
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -33,9 +35,8 @@ static LogicalResult expandExtreme(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Formula 7.1.26 of Abramowitz and Stegun, good to 1.5e-7. Upstream's own
-/// approximation is piecewise, and its selects make Intel's compiler spill
-/// flags.
+/// Upstream's own approximation is piecewise, and its selects make Intel's
+/// compiler spill flags.
 static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
   Type type = op.getType();
   if (!getElementTypeOrSelf(type).isF32())
@@ -51,11 +52,10 @@ static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
   Value x = op.getOperand();
   Value t = arith::DivFOp::create(
       b, constant(1),
-      math::FmaOp::create(b, math::AbsFOp::create(b, x), constant(0.3275911F),
+      math::FmaOp::create(b, math::AbsFOp::create(b, x), constant(kErfScale),
                           constant(1)));
-  Value polynomial = constant(1.061405429F);
-  for (float coefficient :
-       {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F})
+  Value polynomial = constant(kErfPolynomial[0]);
+  for (float coefficient : ArrayRef(kErfPolynomial).drop_front())
     polynomial = math::FmaOp::create(b, polynomial, t, constant(coefficient));
   Value gaussian = math::Exp2Op::create(
       b, times(times(x, x), constant(-llvm::numbers::log2ef)));
@@ -66,6 +66,9 @@ static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
 }
 
 static LogicalResult expandMath(gpu::GPUModuleOp module) {
+  expandFloat8(module);
+  if (failed(retypeFloat8(module)))
+    return failure();
   RewritePatternSet patterns(module.getContext());
   arith::populateExpandBFloat16Patterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);

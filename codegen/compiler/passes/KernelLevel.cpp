@@ -1,54 +1,105 @@
 #include "codegen/compiler/passes/KernelLevel.h"
 
 #include "codegen/compiler/Builtins.h"
+#include "space/Layout.h"
 
-#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 
 namespace xetune {
 
-/// Whether an operation moves or computes a whole subgroup's data, where one at
-/// lane level has a sixteenth of it.
-static bool isSubgroupWide(Operation *op) {
-  auto isWhole = [](VectorType value, xegpu::TensorDescType block) {
-    return value.getNumElements() >=
-           block.getNumElements() * block.getArrayLength();
-  };
-  return TypeSwitch<Operation *, bool>(op)
-      .Case([&](xegpu::LoadNdOp load) {
-        return isWhole(load.getType(), load.getTensorDescType());
-      })
-      .Case([&](xegpu::StoreNdOp store) {
-        return isWhole(store.getValueType(), store.getTensorDescType());
-      })
-      .Case([](xegpu::DpasOp dpas) { return dpas.getLhsType().getRank() > 1; })
-      .Case<xegpu::LoadGatherOp, xegpu::StoreScatterOp>([](auto access) {
-        auto mask = dyn_cast<VectorType>(access.getMask().getType());
-        return mask && mask.getNumElements() > 1;
-      })
-      .Default(false);
+static int64_t elementsOf(Type type) {
+  if (auto shaped = dyn_cast<ShapedType>(type)) {
+    auto block = dyn_cast<xegpu::TensorDescType>(type);
+    return shaped.getNumElements() * (block ? block.getArrayLength() : 1);
+  }
+  // An unregistered descriptor is only its text.
+  int64_t elements = 1;
+  if (auto opaque = dyn_cast<OpaqueType>(type)) {
+    StringRef text = opaque.getTypeData().split('<').second;
+    for (int64_t extent = 0;
+         !text.consumeInteger(10, extent) && text.consume_front("x");)
+      elements *= extent;
+  }
+  return elements;
 }
 
-KernelLevel levelOf(gpu::GPUFuncOp kernel) {
-  KernelLevel level = KernelLevel::Lane;
+/// Whether an operation moves or computes a whole subgroup's data, or a lane's
+/// sixteenth of it. Most do not tell.
+static std::optional<KernelLevel> levelByShapes(Operation *op) {
+  auto elements = [&](unsigned operand) {
+    return elementsOf(op->getOperand(operand).getType());
+  };
+  auto level = [](bool isWhole) {
+    return isWhole ? KernelLevel::Subgroup : KernelLevel::Lane;
+  };
+  if (isNamed(op, "xegpu.load_nd"))
+    return level(elementsOf(op->getResult(0).getType()) >= elements(0));
+  if (isNamed(op, "xegpu.store_nd"))
+    return level(elements(0) >= elements(1));
+  if (isNamed(op, "xegpu.dpas"))
+    return level(cast<VectorType>(op->getOperand(0).getType()).getRank() > 1);
+  // The mask comes last.
+  if (isNamed(op, "xegpu.load", "xegpu.store") &&
+      elements(op->getNumOperands() - 1) >= kLanes)
+    return KernelLevel::Subgroup;
+  return std::nullopt;
+}
+
+KernelLevel levelOf(Operation *kernel) {
+  KernelLevel byLayouts = KernelLevel::Lane;
+  auto note = [&](bool isForWorkgroup) {
+    byLayouts = std::min(byLayouts, isForWorkgroup ? KernelLevel::Workgroup
+                                                   : KernelLevel::Subgroup);
+  };
+  auto noteText = [&](StringRef text) {
+    if (text.contains("layout<"))
+      note(text.contains("sg_layout"));
+  };
   AttrTypeWalker layouts;
-  layouts.addWalk([&](xegpu::LayoutAttr layout) {
-    level = std::min(level, layout.isForWorkgroup() ? KernelLevel::Workgroup
-                                                    : KernelLevel::Subgroup);
-  });
-  kernel.walk([&](Operation *op) {
-    if (isSubgroupWide(op))
-      level = std::min(level, KernelLevel::Subgroup);
+  layouts.addWalk([&](xegpu::LayoutAttr each) { note(each.isForWorkgroup()); });
+  layouts.addWalk([&](OpaqueAttr each) { noteText(each.getAttrData()); });
+  layouts.addWalk([&](OpaqueType each) { noteText(each.getTypeData()); });
+
+  std::optional<KernelLevel> byShapes;
+  kernel->walk([&](Operation *op) {
+    if (std::optional<KernelLevel> own = levelByShapes(op))
+      byShapes = std::min(*own, byShapes.value_or(*own));
     layouts.walk(op->getAttrDictionary());
+    if (Attribute properties =
+            op->isRegistered() ? nullptr : op->getPropertiesAsAttribute())
+      layouts.walk(properties);
     for (Type type : op->getResultTypes())
-      if (auto block = dyn_cast<xegpu::TensorDescType>(type);
-          block && block.getLayout())
-        layouts.walk(block.getLayout());
-    return level == KernelLevel::Workgroup ? WalkResult::interrupt()
-                                           : WalkResult::advance();
+      layouts.walk(type);
   });
-  return level;
+  // A layout may be left over in code that is at lane level.
+  if (byShapes == KernelLevel::Lane)
+    return KernelLevel::Lane;
+  return std::min(byLayouts, byShapes.value_or(KernelLevel::Lane));
+}
+
+SmallVector<mlir::Value> incomingValues(mlir::Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  Operation *owner =
+      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  unsigned index = argument ? argument.getArgNumber()
+                            : cast<OpResult>(value).getResultNumber();
+  if (auto loop = dyn_cast<scf::ForOp>(owner)) {
+    if (value == loop.getInductionVar())
+      return {};
+    index -= argument ? 1 : 0;
+    return {loop.getInitArgs()[index], loop.getYieldedValues()[index]};
+  }
+  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
+    if (argument && argument.getOwner() == loop.getBeforeBody())
+      return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
+    return {loop.getConditionOp().getArgs()[index]};
+  }
+  if (auto branch = dyn_cast<scf::IfOp>(owner))
+    return {branch.thenYield().getOperand(index),
+            branch.elseYield().getOperand(index)};
+  return {};
 }
 
 bool isShared(Type type) {

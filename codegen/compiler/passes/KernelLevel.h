@@ -1,6 +1,7 @@
 // What the lowering and the readers of users' kernels both need to know of IR.
 #pragma once
 
+#include "codegen/Level.h"
 #include "codegen/compiler/passes/Dialects.h"
 
 namespace xetune {
@@ -8,10 +9,19 @@ namespace xetune {
 /// The dialects that a kernel may be written in, with their lowerings.
 mlir::DialectRegistry kernelDialects();
 
-/// Whose share of the data a kernel's vectors are.
-enum class KernelLevel { Workgroup, Subgroup, Lane };
+/// These know operations by name, so that they also serve for IR whose gpu and
+/// xegpu dialects are another version's, and not registered.
+inline bool isNamed(mlir::Operation *op, const auto &...names) {
+  return op && ((op->getName().getStringRef() == names) || ...);
+}
 
-KernelLevel levelOf(mlir::gpu::GPUFuncOp kernel);
+KernelLevel levelOf(mlir::Operation *kernel);
+
+/// The values that scf.for, scf.while or scf.if may pass as `value`.
+llvm::SmallVector<mlir::Value> incomingValues(mlir::Value value);
+
+/// Gives each vector and descriptor that has no layout that of its neighbours.
+void completeLayouts(mlir::Operation *kernel);
 
 /// Whether a type is a memref in SLM.
 bool isShared(mlir::Type type);

@@ -15,7 +15,10 @@ namespace xetune {
 constexpr const char *kBoundsByWordAttribute = "xetune.bounds_by_word";
 
 // Before everything.
+std::unique_ptr<mlir::Pass> createFoldIntoDescriptorsPass();
 std::unique_ptr<mlir::Pass> createDeclareSharedMemoryPass();
+std::unique_ptr<mlir::Pass> createResolveViewsPass();
+std::unique_ptr<mlir::Pass> createCompleteLayoutsPass();
 
 // After blocking.
 std::unique_ptr<mlir::Pass> createForwardSlicesPass();
@@ -32,6 +35,9 @@ std::unique_ptr<mlir::Pass> createAvoidPartialTransformsPass();
 std::unique_ptr<mlir::Pass> createSplitMatrixAccessPass();
 std::unique_ptr<mlir::Pass> createPlainAccessPass();
 std::unique_ptr<mlir::Pass> createExpandReductionsPass();
+
+// Only before another compiler takes over.
+std::unique_ptr<mlir::Pass> createCallIntegerDpasPass();
 
 // After linearization.
 std::unique_ptr<mlir::Pass> createWidenBfloatPass();

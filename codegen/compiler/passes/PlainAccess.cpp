@@ -5,6 +5,7 @@
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/passes/FunctionPass.h"
 #include "codegen/compiler/passes/KernelLevel.h"
+#include "codegen/compiler/passes/View.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -12,41 +13,25 @@ using namespace mlir;
 
 namespace xetune {
 
-static Value pointerTo(ImplicitLocOpBuilder &b, TypedValue<MemRefType> buffer,
-                       ValueRange indices) {
-  MemRefType type = buffer.getType();
-  auto times = [&](Value value, int64_t factor) {
-    return b.createOrFold<arith::MulIOp>(
-        value, arith::ConstantIndexOp::create(b, factor));
-  };
-  Value offset = arith::ConstantIndexOp::create(b, 0);
-  for (auto [index, extent] : llvm::zip_equal(indices, type.getShape()))
-    offset = b.createOrFold<arith::AddIOp>(times(offset, extent), index);
-  Value start = memref::ExtractAlignedPointerAsIndexOp::create(b, buffer);
-  Value address = arith::AddIOp::create(
-      b, start, times(offset, type.getElementTypeBitWidth() / 8));
-  return LLVM::IntToPtrOp::create(
-      b,
-      LLVM::LLVMPointerType::get(
-          b.getContext(), isShared(type) ? kSharedMemory : kGlobalMemory),
-      arith::IndexCastOp::create(b, b.getI64Type(), address).getResult());
-}
-
 /// A load has no `stored` value.
 static LogicalResult rewrite(Operation *access, TypedValue<MemRefType> buffer,
                              ValueRange indices, Value stored) {
   MemRefType type = buffer.getType();
   Type moved = stored ? stored.getType() : access->getResult(0).getType();
   auto vector = dyn_cast<VectorType>(moved);
-  if (!type.hasStaticShape() || !type.getLayout().isIdentity() ||
-      !type.getElementType().isIntOrFloat() ||
-      type.getElementTypeBitWidth() % 8 != 0 ||
-      (vector && vector.getRank() != 1))
-    return access->emitOpError("must move a number or a 1-D vector, in a dense "
-                               "memref of constant shape");
   ImplicitLocOpBuilder builder(access->getLoc(), access);
-  Value pointer = pointerTo(builder, buffer, indices);
-  unsigned alignment = type.getElementTypeBitWidth() / 8;
+  std::optional<View> view = View::of(builder, buffer);
+  if (!view || (vector && vector.getRank() != 1))
+    return access->emitOpError("must move a number or a 1-D vector, in a "
+                               "buffer of constant shape or a view of one");
+  Value pointer = LLVM::IntToPtrOp::create(
+      builder,
+      builder.getType<LLVM::LLVMPointerType>(isShared(type) ? kSharedMemory
+                                                            : kGlobalMemory),
+      arith::IndexCastOp::create(builder, builder.getI64Type(),
+                                 view->address(builder, indices))
+          .getResult());
+  unsigned alignment = view->elementBytes;
   if (stored)
     LLVM::StoreOp::create(builder, stored, pointer, alignment);
   else

@@ -31,8 +31,9 @@ static bool isFloat(Type type) {
 }
 
 static bool sumsAcrossElements(Operation *op) {
-  return isa<xegpu::DpasOp, xegpu::AtomicRMWOp, gpu::SubgroupReduceOp,
-             gpu::AllReduceOp, vector::ReductionOp, vector::MultiDimReductionOp,
+  return isNamed(op, "xegpu.dpas", "xegpu.dpas_mx", "xegpu.atomic_rmw",
+                 "gpu.subgroup_reduce", "gpu.all_reduce") ||
+         isa<vector::ReductionOp, vector::MultiDimReductionOp,
              vector::ContractionOp, vector::ScanOp, memref::AtomicRMWOp>(op);
 }
 
@@ -135,7 +136,7 @@ static bool feedsDpas(Operation *op) {
       if (auto access = MemoryAccess::of(user)) {
         if (argumentsBehind(access->place).empty())
           return true;
-      } else if (!isa<xegpu::DpasOp>(user)) {
+      } else if (!isNamed(user, "xegpu.dpas")) {
         seen.insert_range(user->getResults());
       } else if (use.getOperandNumber() < 2) {
         return true;
@@ -167,7 +168,7 @@ Arithmetic arithmeticOf(Operation *root, int narrowOutputs) {
       return;
     result.computesOnFloats = true;
     result.isAlgebraic &= isAlgebraic(op);
-    hasDpas |= isa<xegpu::DpasOp>(op);
+    hasDpas |= isNamed(op, "xegpu.dpas");
     double half = narrowRounding(op);
     if (half > 0) {
       narrow.push_back(half);

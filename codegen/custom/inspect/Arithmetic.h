@@ -25,7 +25,7 @@ struct Arithmetic {
   bool roundsForDpas = false;
 };
 
-/// `narrowOutputs` is how many of the outputs are 16-bit floats.
+/// `narrowOutputs` is how many of the outputs are floats of under 32 bits.
 Arithmetic arithmeticOf(mlir::Operation *root, int narrowOutputs);
 
 /// The integer arguments that cannot hold any value, since they give a position

@@ -36,6 +36,9 @@ static double turnsOf(Operation *op) {
 }
 
 static double elementsOf(const SpreadTile &tile, const Inspection &in) {
+  // A compiler that infers layouts is taken to share a tile out evenly.
+  if (in.level == KernelLevel::Workgroup && !tile.isForWorkgroup())
+    return std::ceil(tile.subgroupElements() * kLanes / double(in.lanes()));
   return tile.subgroupElements() * (in.level == KernelLevel::Lane ? kLanes : 1);
 }
 
@@ -47,8 +50,9 @@ static void addAccess(Totals &totals, double turns, const MemoryAccess &access,
                       const Inspection &in) {
   const SpreadTile &tile = access.tile;
   // A descriptor is the subgroup's at lane level too.
-  double elements =
-      access.isBlock() ? tile.subgroupElements() : elementsOf(tile, in);
+  double elements = access.isBlock() && in.level == KernelLevel::Lane
+                        ? tile.subgroupElements()
+                        : elementsOf(tile, in);
   double bytes = elements * double(tile.bits) / 8;
   double perMessage =
       access.isBlock() ? double(product(tile.instruction())) : kLanes;
@@ -91,7 +95,7 @@ void countWork(const Inspection &in, Instance &instance) {
   Work &work = instance.work;
   const Dim3 &grid = in.launch.grid;
   work.workgroups = double(grid[0] * grid[1] * grid[2]);
-  work.subgroups = double(in.lanes()) / kLanes;
+  work.subgroups = double(ceilDiv(in.lanes(), kLanes));
   work.grf = in.grf;
   work.liveRegisters = liveRegisters(in);
 
@@ -104,18 +108,18 @@ void countWork(const Inspection &in, Instance &instance) {
     Totals &totals = turns > 1 ? inLoops : once;
     if (auto access = MemoryAccess::of(op))
       return addAccess(totals, turns, *access, in);
-    auto dpas = dyn_cast<xegpu::DpasOp>(op);
+    bool dpas = isNamed(op, "xegpu.dpas");
     if (!dpas && !(op->hasTrait<OpTrait::Elementwise>() && op->getNumResults()))
       return;
     SpreadTile result(op->getResult(0));
     double each = turns * elementsOf(result, in);
     if (dpas) {
-      SpreadTile a(dpas.getLhs());
+      SpreadTile a(op->getOperand(0));
       instance.dpasElementBytes =
-          std::min(instance.dpasElementBytes, a.bits / 8);
+          std::clamp<int64_t>(a.bits / 8, 1, instance.dpasElementBytes);
       int64_t depth = 256 / a.bits;
       int64_t k = a.shape.size() > 1 ? a.shape[1] : depth;
-      work.dpasRows = double(result.instruction()[0]);
+      work.dpasRows = double(std::min<int64_t>(result.instruction()[0], 8));
       totals.dpas += each * double(k) / double(depth * kLanes) / work.dpasRows;
       each *= 2 * double(k);
     } else {

@@ -10,29 +10,6 @@ using xegpu::DistributeLayoutAttr;
 
 namespace xetune {
 
-SmallVector<mlir::Value> incomingValues(mlir::Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  Operation *owner =
-      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
-  unsigned index = argument ? argument.getArgNumber()
-                            : cast<OpResult>(value).getResultNumber();
-  if (auto loop = dyn_cast<scf::ForOp>(owner)) {
-    if (value == loop.getInductionVar())
-      return {};
-    index -= argument ? 1 : 0;
-    return {loop.getInitArgs()[index], loop.getYieldedValues()[index]};
-  }
-  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
-    if (argument && argument.getOwner() == loop.getBeforeBody())
-      return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
-    return {loop.getConditionOp().getArgs()[index]};
-  }
-  if (auto branch = dyn_cast<scf::IfOp>(owner))
-    return {branch.thenYield().getOperand(index),
-            branch.elseYield().getOperand(index)};
-  return {};
-}
-
 static DistributeLayoutAttr writtenLayout(mlir::Value value) {
   if (auto block = dyn_cast<xegpu::TensorDescType>(value.getType()))
     return dyn_cast_if_present<DistributeLayoutAttr>(block.getLayout());
@@ -147,24 +124,32 @@ std::string SpreadTile::describe() const {
 std::optional<MemoryAccess> MemoryAccess::of(Operation *op) {
   auto anchor = dyn_cast<xegpu::AnchorLayoutInterface>(op);
   auto access = [&](Kind kind, unsigned operand, mlir::Value moved) {
+    mlir::Value place = op->getOperand(operand);
     return MemoryAccess{
-        kind, op->getOperand(operand),
-        SpreadTile(moved, anchor ? anchor.getAnchorLayout() : nullptr)};
+        .kind = kind,
+        .place = place,
+        .tile = SpreadTile(isa<xegpu::TensorDescType>(place.getType()) &&
+                                   kind != Update
+                               ? place
+                               : moved,
+                           anchor ? anchor.getAnchorLayout() : nullptr)};
   };
-  if (isa<xegpu::LoadNdOp>(op))
-    return access(Load, 0, op->getOperand(0));
-  if (isa<xegpu::StoreNdOp>(op))
-    return access(Store, 1, op->getOperand(1));
-  if (isa<xegpu::PrefetchNdOp>(op))
+  if (isNamed(op, "xegpu.prefetch_nd"))
     return access(Prefetch, 0, op->getOperand(0));
-  if (isa<xegpu::AtomicRMWOp>(op))
+  if (isNamed(op, "xegpu.atomic_rmw"))
     return access(Update, 0, op->getResult(0));
-  if (isa<xegpu::LoadGatherOp, xegpu::LoadMatrixOp, memref::LoadOp,
-          vector::LoadOp>(op))
+  if (isNamed(op, "memref.atomic_rmw"))
+    return access(Update, 1, op->getResult(0));
+  if (isNamed(op, "xegpu.load_nd", "xegpu.load", "xegpu.load_matrix",
+              "memref.load", "affine.load", "vector.load", "vector.maskedload",
+              "vector.gather", "vector.transfer_read"))
     return access(Load, 0, op->getResult(0));
-  if (isa<xegpu::StoreScatterOp, xegpu::StoreMatrixOp, memref::StoreOp,
-          vector::StoreOp>(op))
+  if (isNamed(op, "xegpu.store_nd", "xegpu.store", "xegpu.store_matrix",
+              "memref.store", "affine.store", "vector.store",
+              "vector.transfer_write"))
     return access(Store, 1, op->getOperand(0));
+  if (isNamed(op, "vector.maskedstore", "vector.scatter"))
+    return access(Store, 0, op->getOperands().back());
   return std::nullopt;
 }
 
@@ -175,11 +160,16 @@ SmallVector<unsigned> argumentsBehind(mlir::Value place) {
   for (size_t i = 0; i < seen.size(); ++i) {
     mlir::Value value = seen[i];
     Operation *op = value.getDefiningOp();
-    if (!op && isa<FunctionOpInterface>(value.getParentBlock()->getParentOp()))
+    if (!op &&
+        isNamed(value.getParentBlock()->getParentOp(), "gpu.func", "func.func"))
       positions.push_back(cast<BlockArgument>(value).getArgNumber());
     else if (!op || op->getNumRegions() > 0)
       seen.insert_range(incomingValues(value));
-    else if (isMemoryEffectFree(op) || isa<xegpu::UpdateNdOffsetOp>(op))
+    else if (isa<ViewLikeOpInterface>(op) ||
+             isNamed(op, "xegpu.create_nd_tdesc", "xegpu.create_mem_desc",
+                     "xegpu.update_nd_offset"))
+      seen.insert(op->getOperand(0));
+    else if (isMemoryEffectFree(op) && !isa<memref::DimOp>(op))
       seen.insert_range(op->getOperands());
   }
   return positions;

@@ -2,13 +2,10 @@
 // they point into.
 #pragma once
 
-#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/KernelLevel.h"
 #include "space/Layout.h"
 
 namespace xetune {
-
-/// The values that scf.for, scf.while or scf.if may pass as `value`.
-llvm::SmallVector<mlir::Value> incomingValues(mlir::Value value);
 
 /// A vector or a descriptor's block, and how it is spread.
 struct SpreadTile {

@@ -1,27 +1,32 @@
 // The steps of reading an instance that work on its IR.
 #pragma once
 
-#include "codegen/compiler/passes/KernelLevel.h"
+#include "codegen/custom/inspect/Host.h"
 #include "codegen/custom/inspect/Instance.h"
 
 namespace xetune {
 
-/// Parses and verifies a user's file. Throws `InputError`, with the line.
-mlir::OwningOpRef<mlir::ModuleOp> parseUserFile(mlir::MLIRContext &context,
-                                                const std::string &text,
-                                                const std::string &file);
+struct KernelInFile {
+  std::string file;
+  mlir::Operation *kernel;
+  std::optional<HostLaunch> host;
+  /// Whether shapes are compiled into the code, and so cannot be left open.
+  bool fixesShapes;
+};
 
-/// Throws `InputError` at the first operation within `root` of another dialect.
-void checkDialects(mlir::Operation *root, const std::string &file,
-                   llvm::ArrayRef<llvm::StringRef> allowed);
+/// Fills in the kernel's signature, the arguments of its launch, and the
+/// layouts. Throws `InputError`, with the line.
+void readSignature(const KernelInFile &in, const InstanceRequest &request,
+                   Instance &instance);
 
-/// Fills in the signature and the layouts. Throws `InputError`, with the line.
-void readSignature(mlir::gpu::GPUFuncOp kernel, const std::string &file,
-                   const InstanceRequest &request, Instance &instance);
+/// For a kernel that a schedule has made, replaces its signature by that of the
+/// function that launches it, which no knob changes.
+void adoptHostSignature(const KernelInFile &in, const InstanceRequest &request,
+                        Instance &instance);
 
 std::string describe(const Signature &signature);
 
-/// How many of the outputs have a 16-bit floating-point type.
+/// How many of the outputs are floats of fewer than 32 bits.
 int narrowOutputsOf(const Signature &signature);
 
 /// By name, the `indexArguments` of a function with this signature.
@@ -32,7 +37,7 @@ std::map<std::string, int64_t> indexTensors(mlir::Operation *function,
 struct Inspection {
   std::string file;
   const Architecture &architecture;
-  mlir::gpu::GPUFuncOp kernel;
+  mlir::Operation *kernel;
   KernelLevel level;
   Launch launch;
   int64_t grf;
@@ -42,8 +47,13 @@ struct Inspection {
   }
 };
 
-/// The first place at which each rule is broken.
-std::vector<Violation> checkRules(const Inspection &inspection);
+/// The first place at which each rule is broken. Another compiler than the
+/// built-in one is its own judge of layouts.
+std::vector<Violation> checkRules(const Inspection &inspection,
+                                  const CompilerSpec &compiler);
+
+/// Whether every tile divides as its layout says.
+bool hasSoundLayouts(const Inspection &inspection);
 
 /// Fills in the work and the operations, from the tensors and the IR.
 void countWork(const Inspection &inspection, Instance &instance);

@@ -18,12 +18,21 @@ std::vector<std::pair<std::string, Rule::Basis>> instanceRules();
 
 struct InstanceRequest {
   std::string text;
-  Dim3 grid;
-  /// By default, what the kernel's `known_block_size` or its layouts say.
-  std::optional<Dim3> block;
+  /// A transform script to apply to it first, if any.
+  std::string schedule;
+  /// The kernel's name, alone or as "module::name". Empty for the first.
+  std::string entry;
+  /// By default, what the file's gpu.launch_func says. Without one, the grid
+  /// has one workgroup, of the size that `known_block_size` or the layouts say.
+  std::optional<Dim3> grid, block;
   int64_t grf;
-  /// By name, the values that scalar arguments may take.
+  /// By name, the values of scalars and the shapes of memrefs. These too take
+  /// the place of the file's.
   std::map<std::string, double> values;
+  std::map<std::string, Shape> shapes;
+  /// Whether the kernel is to run. If not, its arguments may be left open, and
+  /// have any type.
+  bool willRun = true;
   /// That of other instances, which this one must have too, if any.
   Signature signature;
 };
@@ -33,6 +42,16 @@ struct Instance {
   Signature signature;
   std::vector<Violation> broken;
   Launch launch;
+  /// Those of the launch, which for a schedule are not all in the signature.
+  std::vector<Scalar> scalars;
+  /// See `Kernel::assumedValues`.
+  Strings assumed;
+  std::string module;
+  KernelLevel level = KernelLevel::Workgroup;
+  /// Whether it took the user's mlir-opt to read it.
+  bool isForeign = false;
+  /// What a schedule has made, and the function that launches its kernel.
+  std::string scheduledText, hostFunction;
   /// For each argument, the layout of its first load or store that has one.
   std::map<std::string, Layout> layouts;
   Work work;
@@ -48,11 +67,15 @@ struct Instance {
 
 class InstanceReader {
 public:
-  /// Messages name the lines of `file`.
-  InstanceReader(std::string file, Architecture architecture);
+  /// Messages name the lines of `file` and `scheduleFile`. Keeps a reference to
+  /// `target`.
+  InstanceReader(std::string file, std::string scheduleFile,
+                 const Target &target);
   ~InstanceReader();
 
   Instance read(const InstanceRequest &request);
+  /// A file's functions that do not involve the GPU, as MLIR 22 reads them.
+  std::string plainFunctions(const std::string &text);
 
 private:
   struct State;

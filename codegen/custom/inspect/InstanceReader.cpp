@@ -3,83 +3,16 @@
 #include "codegen/custom/inspect/Inspection.h"
 #include "space/Error.h"
 
-#include "mlir/Parser/Parser.h"
-#include "llvm/Support/Regex.h"
-
 using namespace mlir;
 
 namespace xetune {
 
-/// MLIR divides by a layout's entries while it parses, and recurses without
-/// limit. Either would end the process.
-static void screen(StringRef text, const std::string &file) {
-  static const llvm::Regex notPositive(
-      "(sg|inst|lane)_(layout|data) *= *\\[([^]]*[, ])?(0+|-[0-9]+) *[],]");
-  constexpr int kMaxNesting = 200;
-  int nesting = 0;
-  for (int number = 1; !text.empty(); ++number) {
-    StringRef line;
-    std::tie(line, text) = text.split('\n');
-    line = line.split("//").first;
-    if ((line.contains("_layout") || line.contains("_data")) &&
-        notPositive.match(line))
-      throw InputError(
-          cat(file, ":", number, ": a layout's sizes must be positive"));
-    for (char c : line) {
-      nesting +=
-          int(StringRef("([{").contains(c)) - int(StringRef(")]}").contains(c));
-      if (nesting > kMaxNesting)
-        throw InputError(cat(file, ":", number, ": brackets nest more than ",
-                             kMaxNesting, " deep"));
-    }
-  }
-}
-
-OwningOpRef<ModuleOp> parseUserFile(MLIRContext &context,
-                                    const std::string &text,
-                                    const std::string &file) {
-  screen(text, file);
-  FirstError error(context, file);
-  auto module = parseSourceString<ModuleOp>(text, &context, file);
-  if (!module)
-    throw InputError(error.message.empty()
-                         ? file + ": MLIR refuses it, and does not say why; "
-                                  "check the layouts of the descriptors"
-                         : error.message);
-  return module;
-}
-
-void checkDialects(Operation *root, const std::string &file,
-                   ArrayRef<StringRef> allowed) {
-  root->walk([&](Operation *op) {
-    if (op != root &&
-        !llvm::is_contained(allowed, op->getName().getDialectNamespace()))
-      throw InputError(located(file, op->getLoc(),
-                               cat("'", op->getName().getStringRef().str(),
-                                   "' cannot be used here; the dialects are ",
-                                   llvm::join(allowed, ", "))));
-  });
-}
-
-static gpu::GPUFuncOp soleKernel(ModuleOp module, const std::string &file) {
-  auto modules = module.getOps<gpu::GPUModuleOp>();
-  if (llvm::hasSingleElement(modules)) {
-    gpu::GPUModuleOp kernels = *modules.begin();
-    checkDialects(kernels, file,
-                  {"affine", "arith", "gpu", "index", "math", "memref", "scf",
-                   "ub", "vector", "xegpu"});
-    auto functions = kernels.getOps<gpu::GPUFuncOp>();
-    if (llvm::hasSingleElement(functions) && (*functions.begin()).isKernel())
-      return *functions.begin();
-  }
-  throw InputError(file + " must have one gpu.module, with one gpu.func in it, "
-                          "marked 'kernel'");
-}
-
 /// Throws `InputError` if nothing gives it, or if two things disagree.
-static Dim3 blockOf(gpu::GPUFuncOp kernel, std::optional<Dim3> given) {
-  if (auto known = kernel.getKnownBlockSize(); known && known->size() == 3) {
-    Dim3 stated = {(*known)[0], (*known)[1], (*known)[2]};
+static Dim3 blockOf(Operation *kernel, std::optional<Dim3> given) {
+  if (auto known = dyn_cast_if_present<DenseI32ArrayAttr>(
+          attributeOf(kernel, "known_block_size"));
+      known && known.size() == 3) {
+    Dim3 stated = {known[0], known[1], known[2]};
     constexpr int64_t kMostLanes = 1 << 16;
     if (std::ranges::min(stated) < 1 || std::ranges::max(stated) > kMostLanes ||
         given.value_or(stated) != stated)
@@ -89,7 +22,7 @@ static Dim3 blockOf(gpu::GPUFuncOp kernel, std::optional<Dim3> given) {
               given ? join(*given, "x") : ", which cannot launch"));
     return stated;
   }
-  kernel.walk([&](Operation *op) {
+  kernel->walk([&](Operation *op) {
     auto access = MemoryAccess::of(op);
     if (!given && access && access->kind == MemoryAccess::Store &&
         access->tile.isForWorkgroup())
@@ -101,62 +34,134 @@ static Dim3 blockOf(gpu::GPUFuncOp kernel, std::optional<Dim3> given) {
   return *given;
 }
 
+/// Drops the layouts, so that the work can be counted without them.
+static void forgetLayouts(Operation *kernel) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](xegpu::TensorDescType block) -> Type {
+    return xegpu::TensorDescType::get(block.getContext(), block.getShape(),
+                                      block.getElementType(),
+                                      block.getEncoding(), Attribute());
+  });
+  kernel->walk([&](Operation *op) {
+    for (NamedAttribute attribute : op->getAttrDictionary())
+      if (isa<xegpu::DistributeLayoutAttr>(attribute.getValue()))
+        op->removeAttr(attribute.getName());
+    replacer.replaceElementsIn(op, false, false, /*replaceTypes=*/true);
+  });
+}
+
 struct InstanceReader::State {
-  std::string file;
-  Architecture architecture;
-  MLIRContext context{kernelDialects(), MLIRContext::Threading::DISABLED};
+  const Target &target;
+  UserFileParser parser;
+
+  void readLaunch(const KernelInFile &in, const InstanceRequest &request,
+                  Instance &instance) const;
+  void inspect(const KernelInFile &in, int64_t grf, Instance &instance) const;
 };
 
-InstanceReader::InstanceReader(std::string file, Architecture architecture)
-    : state(std::make_unique<State>()) {
-  state->file = std::move(file);
-  state->architecture = std::move(architecture);
-  state->context.printOpOnDiagnostic(false);
-}
+InstanceReader::InstanceReader(std::string file, std::string scheduleFile,
+                               const Target &target)
+    : state(new State{.target = target,
+                      .parser = {std::move(file), std::move(scheduleFile),
+                                 target.compiler}}) {}
 
 InstanceReader::~InstanceReader() = default;
 
+std::string InstanceReader::plainFunctions(const std::string &text) {
+  UserFile parsed = state->parser.parse(text, "");
+  if (parsed.printed.empty())
+    return text;
+  eraseGpuCode(*parsed.module);
+  std::string printed;
+  llvm::raw_string_ostream stream(printed);
+  parsed.module->print(
+      stream, OpPrintingFlags().printGenericOpForm().enableDebugInfo());
+  return printed;
+}
+
+void InstanceReader::State::readLaunch(const KernelInFile &in,
+                                       const InstanceRequest &request,
+                                       Instance &instance) const {
+  Launch &launch = instance.launch;
+  launch.kernel = symbolOf(in.kernel);
+  std::optional<Dim3> grid = request.grid;
+  std::optional<Dim3> block = request.block;
+  if (in.host) {
+    grid = grid ? grid : in.host->grid;
+    block = block ? block : in.host->block;
+    if (!grid && request.willRun)
+      throw InputError("the grid is known only at run time; add 'grid' to "
+                       "'launch', as in {grid: [4, 4]}");
+    if (!grid)
+      instance.assumed.emplace_back("the grid");
+  }
+  launch.grid = grid.value_or(Dim3{1, 1, 1});
+  launch.block = blockOf(in.kernel, block);
+}
+
+void InstanceReader::State::inspect(const KernelInFile &in, int64_t grf,
+                                    Instance &instance) const {
+  instance.arithmetic =
+      arithmeticOf(in.kernel, narrowOutputsOf(instance.signature));
+  instance.indexExtents =
+      indexTensors(in.kernel, instance.signature, instance.arithmetic);
+  Inspection inspection{.file = in.file,
+                        .architecture = target.architecture,
+                        .kernel = in.kernel,
+                        .level = instance.level,
+                        .launch = instance.launch,
+                        .grf = grf};
+  instance.broken = checkRules(inspection, target.compiler);
+  if (!instance.broken.empty())
+    return;
+  if (!target.compiler.isBuiltIn() && !hasSoundLayouts(inspection))
+    forgetLayouts(in.kernel);
+  countWork(inspection, instance);
+}
+
 Instance InstanceReader::read(const InstanceRequest &request) {
-  const std::string &file = state->file;
+  const std::string &file = state->parser.file;
+  const CompilerSpec &compiler = state->target.compiler;
   Instance instance;
-  OwningOpRef<ModuleOp> module;
-  gpu::GPUFuncOp kernel;
+  const char *stage = kMlirRule;
   try {
-    module = parseUserFile(state->context, request.text, file);
-    kernel = soleKernel(*module, file);
-    readSignature(kernel, file, request, instance);
+    UserFile parsed = state->parser.parse(request.text, request.schedule);
+    Operation *kernel = findKernel(*parsed.module, request.entry, file);
+    KernelInFile in{.file = file,
+                    .kernel = kernel,
+                    .host = HostLaunch::of(kernel),
+                    .fixesShapes = compiler.kind != CompilerSpec::MlirOpt};
+    if (compiler.isBuiltIn())
+      checkDialects(kernel, file,
+                    {"affine", "arith", "gpu", "index", "math", "memref", "scf",
+                     "ub", "vector", "xegpu"});
+    instance.module = symbolOf(kernel->getParentOp());
+    instance.level = levelOf(kernel);
+    instance.isForeign = !parsed.printed.empty();
+    completeLayouts(kernel);
+    readSignature(in, request, instance);
+
+    stage = kLaunchRule;
+    try {
+      state->readLaunch(in, request, instance);
+    } catch (const InputError &error) {
+      throw InputError(located(file, kernel->getLoc(), error.what()));
+    }
+    stage = kMlirRule;
+    state->inspect(in, request.grf, instance);
+    if (!request.schedule.empty()) {
+      adoptHostSignature(in, request, instance);
+      instance.scheduledText = std::move(parsed.printed);
+    }
     std::string own = describe(instance.signature);
     if (!request.signature.order.empty() && own != describe(request.signature))
       throw InputError(located(
-          file, kernel.getLoc(),
+          file, kernel->getLoc(),
           cat("no knob may change the arguments, but they are ", own,
               " here and ", describe(request.signature), " elsewhere")));
   } catch (const InputError &error) {
-    return {.broken = {{kMlirRule, error.what()}}};
+    return {.broken = {{stage, error.what()}}, .isForeign = instance.isForeign};
   }
-
-  try {
-    instance.launch = {.kernel = kernel.getName().str(),
-                       .grid = request.grid,
-                       .block = blockOf(kernel, request.block),
-                       .arguments = instance.signature.order};
-  } catch (const InputError &error) {
-    return {.broken = {
-                {kLaunchRule, located(file, kernel.getLoc(), error.what())}}};
-  }
-  instance.arithmetic =
-      arithmeticOf(kernel, narrowOutputsOf(instance.signature));
-  instance.indexExtents =
-      indexTensors(kernel, instance.signature, instance.arithmetic);
-  Inspection inspection{.file = file,
-                        .architecture = state->architecture,
-                        .kernel = kernel,
-                        .level = levelOf(kernel),
-                        .launch = instance.launch,
-                        .grf = request.grf};
-  instance.broken = checkRules(inspection);
-  if (instance.broken.empty())
-    countWork(inspection, instance);
   return instance;
 }
 

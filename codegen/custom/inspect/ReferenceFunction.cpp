@@ -1,9 +1,11 @@
 #include "codegen/custom/inspect/ReferenceFunction.h"
 
 #include "codegen/compiler/passes/FirstError.h"
+#include "codegen/compiler/passes/Float8.h"
 #include "codegen/custom/inspect/Inspection.h"
 #include "space/Error.h"
 
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -51,10 +53,6 @@ static func::FuncOp findFunction(ModuleOp module, const std::string &file,
   Strings names;
   SmallVector<func::FuncOp> found;
   for (auto function : module.getOps<func::FuncOp>()) {
-    if (function.isExternal())
-      throw InputError(
-          located(file, function.getLoc(),
-                  "a reference can call only what its file defines"));
     names.push_back(function.getName().str());
     if (name.empty() ? function.isPublic() : function.getName() == name)
       found.push_back(function);
@@ -71,6 +69,19 @@ static func::FuncOp findFunction(ModuleOp module, const std::string &file,
 static std::string typeOf(const char *kind, const Tensor &tensor) {
   return cat(kind, "<", join(tensor.shape, "x"), "x", toString(tensor.type),
              ">");
+}
+
+/// The declared type, if it only leaves open some of what `wanted` says.
+static std::string openType(ArrayRef<Type> declared, size_t position,
+                            const std::string &wanted) {
+  if (position >= declared.size())
+    return wanted;
+  Type own = declared[position];
+  Type known = parseType(wanted, own.getContext());
+  return memref::CastOp::areCastCompatible(known, own) ||
+                 tensor::CastOp::areCastCompatible(known, own)
+             ? debugString(own)
+             : wanted;
 }
 
 /// A function of the kernel's memrefs that calls the reference, and gives it
@@ -104,19 +115,30 @@ static std::string callerOf(func::FuncOp function, const std::string &file,
     std::string type = onTensors ? typeOf("tensor", *tensor) : memref;
     parameters.push_back(cat("%m", i, ": ", memref));
     if (onTensors && tensor->isOutput()) {
+      resultTypes.push_back(
+          openType(function.getResultTypes(), results.size(), type));
       results.push_back(cat("%r", i));
-      resultTypes.push_back(type);
-      after += cat("%b", i, " = bufferization.to_buffer %r", i,
+      after += cat("%k", i, " = tensor.cast %r", i, " : ", resultTypes.back(),
+                   " to ", type, "\n%b", i, " = bufferization.to_buffer %k", i,
                    " read_only : ", type, " to ", memref, "\nmemref.copy %b", i,
                    ", %m", i, " : ", memref, " to ", memref, "\n");
     }
     if (tensor->isOutput() && !takesOutputs)
       continue;
-    operands.push_back(cat(onTensors ? "%t" : "%m", i));
-    types.push_back(type);
+    std::string operand = cat(onTensors ? "%t" : "%m", i);
     if (onTensors)
       before += cat("%t", i, " = bufferization.to_tensor %m", i,
                     " restrict : ", memref, " to ", type, "\n");
+    if (std::string open =
+            openType(function.getArgumentTypes(), operands.size(), type);
+        open != type) {
+      before += cat("%c", i, " = ", onTensors ? "tensor" : "memref", ".cast ",
+                    operand, " : ", type, " to ", open, "\n");
+      operand = cat("%c", i);
+      type = open;
+    }
+    operands.push_back(operand);
+    types.push_back(type);
   }
   std::string wanted = cat(
       "(", join(types), ") -> ",
@@ -268,13 +290,18 @@ LoweredReference lowerReference(const std::string &text,
   context.printOpOnDiagnostic(false);
 
   OwningOpRef<ModuleOp> module = parseUserFile(context, text, file);
-  for (auto kernels : llvm::to_vector(module->getOps<gpu::GPUModuleOp>()))
-    kernels.erase();
-  checkDialects(*module, file,
-                {"affine", "arith", "func", "index", "linalg", "math", "memref",
-                 "scf", "tensor", "vector"});
-  std::string caller =
-      callerOf(findFunction(*module, file, function), file, signature);
+  Operation *named = module->lookupSymbol(function);
+  Location place = named ? named->getLoc() : module->getLoc();
+  eraseGpuCode(*module);
+  if (named && !module->lookupSymbol(function))
+    throw InputError(located(file, place,
+                             "a reference can call only what its file defines, "
+                             "and cannot use the GPU"));
+  func::FuncOp entry = findFunction(*module, file, function);
+  checkDialects(entry, file,
+                {"affine", "arith", "bufferization", "func", "index", "linalg",
+                 "math", "memref", "scf", "tensor", "vector"});
+  std::string caller = callerOf(entry, file, signature);
 
   FirstError error(context, file);
   auto check = [&](bool succeeded) {
@@ -302,6 +329,7 @@ LoweredReference lowerReference(const std::string &text,
     ofCaller.order.push_back(tensor.name);
   lowered.indexExtents =
       indexTensors(module->lookupSymbol(kCaller), ofCaller, lowered.arithmetic);
+  expandFloat8(*module);
   module->walk(expandClamp);
   module->walk(expandClassification);
   module->walk([](Operation *op) {

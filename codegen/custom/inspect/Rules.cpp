@@ -238,14 +238,20 @@ static Why replicatedStore(Operation *op, const Inspection &) {
   return std::nullopt;
 }
 
+static Why wholeSubgroups(Operation *op, const Inspection &in) {
+  if (op != in.kernel || in.level == KernelLevel::Lane ||
+      in.lanes() % kLanes == 0)
+    return std::nullopt;
+  return cat("a workgroup of ", in.lanes(),
+             " lanes is not whole subgroups of 16");
+}
+
 static Why workgroupSize(Operation *op, const Inspection &in) {
   std::string why;
   if (op != in.kernel)
     return std::nullopt;
-  if (in.lanes() % kLanes != 0)
-    return cat("a workgroup of ", in.lanes(),
-               " lanes is not whole subgroups of 16");
-  return fitsOneCore(in.architecture, in.lanes() / kLanes, 1, in.grf, &why)
+  return fitsOneCore(in.architecture, ceilDiv(in.lanes(), kLanes), 1, in.grf,
+                     &why)
              ? Why()
              : why;
 }
@@ -265,10 +271,11 @@ static Why sharedMemorySize(Operation *op, const Inspection &in) {
   };
   for (mlir::Value attribution : kernel.getWorkgroupAttributions())
     add(attribution.getType());
-  kernel->getParentOp()->walk([&](Operation *inner) {
-    if (auto global = dyn_cast<memref::GlobalOp>(inner))
-      add(global.getType());
-    else if (isa<memref::AllocOp, memref::AllocaOp>(inner))
+  DenseSet<StringRef> globals;
+  kernel->walk([&](Operation *inner) {
+    auto global = dyn_cast<memref::GetGlobalOp>(inner);
+    if (global ? globals.insert(global.getName()).second
+               : isa<memref::AllocOp, memref::AllocaOp>(inner))
       add(inner->getResult(0).getType());
   });
   std::string why;
@@ -297,14 +304,16 @@ struct OperationRule {
   const char *name;
   Rule::Basis basis;
   Why (*check)(Operation *, const Inspection &);
+  bool isForAnyCompiler = false;
 };
 } // namespace
 
 /// The others may take it that the first one holds everywhere.
 constexpr auto kRules = std::to_array<OperationRule>({
     {"layout", Rule::Lowering, divisibility},
-    {"workgroup_size", Rule::Hardware, workgroupSize},
-    {"slm_size", Rule::Hardware, sharedMemorySize},
+    {"workgroup_size", Rule::Hardware, wholeSubgroups},
+    {"workgroup_size", Rule::Hardware, workgroupSize, true},
+    {"slm_size", Rule::Hardware, sharedMemorySize, true},
     {"subgroup_count", Rule::Lowering, subgroupCount},
     {"carried_layout", Rule::Lowering, carriedLayouts},
     {"operand_layout", Rule::Lowering, operandLayouts},
@@ -323,13 +332,26 @@ std::vector<std::pair<std::string, Rule::Basis>> instanceRules() {
       {kPlaceholderRule, Rule::Limit},
       {kMlirRule, Rule::Lowering}};
   for (const OperationRule &rule : kRules)
-    all.emplace_back(rule.name, rule.basis);
+    if (all.back().first != rule.name)
+      all.emplace_back(rule.name, rule.basis);
   return all;
 }
 
-std::vector<Violation> checkRules(const Inspection &inspection) {
+bool hasSoundLayouts(const Inspection &inspection) {
+  return !inspection.kernel
+              ->walk([&](Operation *op) {
+                return divisibility(op, inspection) ? WalkResult::interrupt()
+                                                    : WalkResult::advance();
+              })
+              .wasInterrupted();
+}
+
+std::vector<Violation> checkRules(const Inspection &inspection,
+                                  const CompilerSpec &compiler) {
   std::vector<Violation> broken;
   for (const OperationRule &rule : kRules) {
+    if (!rule.isForAnyCompiler && !compiler.isBuiltIn())
+      continue;
     inspection.kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
       Why why = rule.check(op, inspection);
       if (!why)

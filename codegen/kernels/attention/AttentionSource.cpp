@@ -98,11 +98,12 @@ Fragments AttentionWriter::scores(const Index &key, int64_t keys) {
                                .message = tiling.loadQ,
                                .fragmentRows = kQueriesPerDpas});
     std::vector<Tile> transposed =
-        loadFragments(w, k.transposed(), {.row = left, .column = key},
+        loadFragments(w, k, {.row = left, .column = key},
                       {.tile = {kLanes, keys},
                        .message = {kLanes, kLanes},
                        .fragmentRows = kLanes,
-                       .packed = true})[0];
+                       .packed = true,
+                       .transposed = true})[0];
     for (size_t j = 0; j < transposed.size(); ++j)
       for (size_t i = 0; i < all.size(); ++i)
         all[i][j] = w.let("scores", w.dpas(queries[i][left % held / kLanes],

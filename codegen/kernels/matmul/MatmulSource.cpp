@@ -19,24 +19,20 @@ static void writeOutput(KernelWriter &w, const Matmul &mm, const Index &batch,
   std::vector<Tensor> tensors = mm.tensors();
   Matrix c = matrixOf(w, tensors.back(), batch);
   Tile tile = w.convert(products, mm.epilogueType());
-  auto add = [&](const Matrix &from) {
-    Tile other = loadTile(w, from, at, tile.shape, tile.layout);
+  auto add = [&](const Tile &other) {
     tile = w.sum(tile, w.convert(other, tile.type));
   };
   if (mm.accumulate)
-    add(c);
+    add(loadTile(w, c, at, tile.shape, tile.layout));
   for (Epilogue step : mm.epilogue) {
     switch (step) {
-    case Epilogue::Bias: {
-      // A matrix whose rows are all the same row.
-      Matrix bias = matrixOf(w, named(tensors, "bias"));
-      bias.shape = c.shape;
-      bias.strides = {0, 1};
-      add(bias);
+    case Epilogue::Bias:
+      add(loadRepeatedRow(w, matrixOf(w, named(tensors, "bias")), at.column,
+                          tile.shape, tile.layout));
       break;
-    }
     case Epilogue::Add:
-      add(matrixOf(w, named(tensors, "D"), batch));
+      add(loadTile(w, matrixOf(w, named(tensors, "D"), batch), at, tile.shape,
+                   tile.layout));
       break;
     case Epilogue::Relu:
       tile = relu(w, tile);
@@ -84,16 +80,16 @@ private:
     std::vector<Tile> tilesOfA;
     std::vector<Tile> tilesOfB;
     for (int64_t i = 0; i < tiling.roundsM; ++i) {
-      Tile loaded = loadTile(w, mm.transposeA ? a.transposed() : a,
-                             {.row = rowOf(i), .column = k},
-                             {round[0], p[KTile]}, {layouts.loadA, "load_a"});
+      Tile loaded = (mm.transposeA ? loadTransposed : loadTile)(
+          w, a, {.row = rowOf(i), .column = k}, {round[0], p[KTile]},
+          {layouts.loadA, "load_a"});
       tilesOfA.push_back(
           w.let("A_operand", w.relayout(loaded, {layouts.dpasA, "dpas_a"})));
     }
     for (int64_t j = 0; j < tiling.roundsN; ++j) {
-      Tile loaded = loadTile(w, mm.transposeB ? b.transposed() : b,
-                             {.row = k, .column = columnOf(j)},
-                             {p[KTile], round[1]}, {layouts.loadB, "load_b"});
+      Tile loaded = (mm.transposeB ? loadTransposed : loadTile)(
+          w, b, {.row = k, .column = columnOf(j)}, {p[KTile], round[1]},
+          {layouts.loadB, "load_b"});
       tilesOfB.push_back(
           w.let("B_operand", w.relayout(loaded, {layouts.dpasB, "dpas_b"})));
     }
@@ -139,7 +135,20 @@ static KernelWriter writeReduction(const Matmul &mm, int64_t splitK) {
   return w;
 }
 
-static KernelWriter::Level levelFor(const Matmul &mm, const Point &p) {
+/// A transposing message has 16 rows, and upstream asks for one of fewer. It
+/// also transforms a B of any height.
+static bool suitsUpstream(const Matmul &mm, const Point &p,
+                          const Target &target) {
+  return mm.suitsUpstream() && (!mm.transposeA || p[LoadAM] == kLanes) &&
+         target.architecture.suitsHeight(
+             {.op = BlockOp::ReadTransform, .bits = mm.bits()}, mm.k);
+}
+
+static KernelWriter::Level levelFor(const Matmul &mm, const Point &p,
+                                    const Target &target) {
+  if (target.compiler.kind == CompilerSpec::MlirOpt &&
+      suitsUpstream(mm, p, target))
+    return KernelWriter::Level::Workgroup;
   MatmulLayouts layouts(mm, p);
   Shape a = {int64_t{p[SgLayoutM]} * p[SgM], p[KTile]};
   Shape b = {p[KTile], int64_t{p[SgLayoutN]} * p[SgN]};
@@ -180,9 +189,11 @@ launches(const Kernel &kernel, const Matmul &mm, const Point &p,
 
 KernelSource matmulSource(const Kernel &kernel, const Point &p) {
   Matmul mm(kernel.problem);
-  return launches(kernel, mm, p, levelFor(mm, p), [](auto &...arguments) {
-    ProductWriter(arguments...).write();
-  });
+  KernelSource source =
+      launches(kernel, mm, p, levelFor(mm, p, kernel.target),
+               [](auto &...arguments) { ProductWriter(arguments...).write(); });
+  source.needsOwnPasses = !suitsUpstream(mm, p, kernel.target);
+  return source;
 }
 
 KernelSource scaledMatmulSource(const Kernel &kernel, const Point &p) {

@@ -61,15 +61,14 @@ private:
     for (size_t i = 0; i < tile.chunks.size(); ++i)
       terms.push_back(masked(tile.chunks[i], term(i), 0));
     total = w.let(cat("lane_", how.name),
-                  w.apply(how.op, {total, lanes::withinLane(w, how, terms)}));
+                  w.apply(how.op, {total, withinLane(how, terms)}));
   }
 
   void findMeans() {
     // The square of an f16 always fits an f32, so only other types are
     // measured.
     bool mayOverflow = rows.dtype != ElementType::F16;
-    std::vector<Tile> totals((mayOverflow ? 2 : 1) * height(),
-                             lanes::scalar(w, 0));
+    std::vector<Tile> totals((mayOverflow ? 2 : 1) * height(), perLane(0));
     totals = pass(totals, [&](const RowTile &tile, std::vector<Tile> carried) {
       for (size_t row = 0; row < height(); ++row) {
         accumulate(carried[row], lanes::kSum, tile, [&](size_t i) {
@@ -92,7 +91,7 @@ private:
   /// The scale keeps every distance below 2^46, so that 2^30 squares fit an
   /// f32.
   void fetchCentres() {
-    scales.assign(height(), lanes::scalar(w, 1));
+    scales.assign(height(), perLane(1));
     PerRow widest = fetchWidest ? fetchWidest() : PerRow();
     for (size_t row = 0; row < widest.size(); ++row) {
       Condition isHuge =
@@ -106,7 +105,7 @@ private:
   }
 
   PerRow inverseDeviations() {
-    PerRow totals(height(), lanes::scalar(w, 0));
+    PerRow totals(height(), perLane(0));
     totals = pass(totals, [&](const RowTile &tile, PerRow carried) {
       for (size_t row = 0; row < height(); ++row)
         accumulate(carried[row], lanes::kSum, tile, [&](size_t i) {
@@ -116,7 +115,7 @@ private:
       return carried;
     });
     // Each lane adds its share of epsilon, at the scale of the squares.
-    double share = kLayernormEpsilon / 4 / double(kLanes * tiling.across);
+    double share = kLayernormEpsilon / 4 / double(lanesAcross());
     for (size_t row = 0; row < height(); ++row) {
       Tile epsilon = times(scales[row], share);
       Tile variance = times(totals[row], 1 / double(rows.length));

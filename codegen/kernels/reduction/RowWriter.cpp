@@ -7,12 +7,24 @@ using enum RowKnob::Position;
 RowWriter::RowWriter(const Kernel &kernel, const Point &p)
     : rows(kernel.problem), tiling(rows, p),
       w(kernel.problem.kernel, rows.tensors(), {tiling.workgroups, 1, 1},
-        tiling.across * tiling.down, KernelWriter::Level::Lane),
-      target(kernel.target), p(p),
-      corner(w.subgroupOffsets({p[Wg0], p[Wg1]}, rowLayout(p))) {
-  corner = {w.let("sg_row", corner[0]), w.let("sg_column", corner[1])};
+        tiling.across * tiling.down,
+        kernel.isLaneLevel(p) ? KernelLevel::Lane : KernelLevel::Workgroup),
+      target(kernel.target), p(p) {
+  if (w.level == KernelLevel::Lane) {
+    corner = w.subgroupOffsets({p[Wg0], p[Wg1]}, rowLayout(p));
+    corner = {w.let("sg_row", corner[0]), w.let("sg_column", corner[1])};
+  }
   for (const Tensor &tensor : rows.tensors())
     addresses.push_back(w.address(tensor));
+  if (w.level == KernelLevel::Lane)
+    findRows();
+  else
+    whole.emplace(w, rows, p);
+  if (tiling.steps == 1)
+    resident = load(0);
+}
+
+void RowWriter::findRows() {
   Index top = w.workgroupId(0) * p[Wg0] + corner[0];
   bool overhangs = rows.count % p[Wg0] != 0;
   for (int64_t i = 0; i < p[Sg0]; ++i) {
@@ -23,18 +35,31 @@ RowWriter::RowWriter(const Kernel &kernel, const Point &p)
       row = minimum(row, rows.count - 1);
     starts.push_back(w.let("row_start", row * rows.length));
   }
-  if (tiling.steps == 1)
-    resident = load(0);
+}
+
+Tile RowWriter::perLane(double value) {
+  return w.splat(value, ElementType::F32, whole ? whole->shape : Shape{});
+}
+
+Tile RowWriter::withinLane(const lanes::Reduction &how,
+                           const std::vector<Tile> &chunks) {
+  return whole ? chunks.front() : lanes::withinLane(w, how, chunks);
 }
 
 Tile RowWriter::read(size_t argument, const Index &offset, int64_t size) {
-  Tile chunk =
-      lanes::loadChunk(w, addresses[argument], rows.dtype, offset, size);
+  return widened(argument, lanes::loadChunk(w, addresses[argument], rows.dtype,
+                                            offset, size));
+}
+
+Tile RowWriter::widened(size_t argument, const Tile &chunk) {
   return w.convert(w.let(rows.tensors()[argument].name + "_chunk", chunk),
                    ElementType::F32);
 }
 
 RowTile RowWriter::load(const Index &column) {
+  if (whole)
+    return {.chunks = {{.column = column, .inside = whole->inside(column)}},
+            .x = {{widened(0, whole->load(addresses[0], column, false))}}};
   int64_t width = p[Inst1];
   // What is left of the row for the last subgroup's last tile. Only the chunks
   // that reach beyond it need a mask.
@@ -77,8 +102,9 @@ Tile RowWriter::masked(const RowTile::Chunk &chunk, const Tile &value,
 
 RowTotals RowWriter::acrossRow(const lanes::Reduction &how, PerRow values) {
   for (Tile &value : values)
-    value = w.let(how.name, lanes::acrossLanes(w, how, value));
-  if (tiling.across > 1)
+    value = w.let(how.name, whole ? whole->reduce(how, value)
+                                  : lanes::acrossLanes(w, how, value));
+  if (tiling.across > 1 && !whole)
     return acrossSubgroups(how, values);
   return [values] { return values; };
 }
@@ -121,15 +147,24 @@ RowTotals RowWriter::acrossSubgroups(const lanes::Reduction &how,
   };
 }
 
-Tile RowWriter::firstOfRow(size_t row) { return read(0, starts[row], 1); }
+Tile RowWriter::firstOfRow(size_t row) {
+  return whole ? widened(0, whole->load(addresses[0], std::nullopt, false))
+               : read(0, starts[row], 1);
+}
 
 Tile RowWriter::loadVector(size_t argument, const RowTile::Chunk &chunk) {
+  if (whole)
+    return widened(argument,
+                   whole->load(addresses[argument], chunk.column, true));
   return read(argument, chunk.column, tiling.chunk);
 }
 
 void RowWriter::store(size_t row, const RowTile::Chunk &chunk, const Tile &y) {
-  lanes::storeChunk(w, w.convert(y, rows.dtype), addresses.back(),
-                    starts[row] + chunk.column, rowInside[row] & chunk.inside);
+  Tile result = w.convert(y, rows.dtype);
+  if (whole)
+    return whole->store(result, addresses.back(), chunk.column);
+  lanes::storeChunk(w, result, addresses.back(), starts[row] + chunk.column,
+                    rowInside[row] & chunk.inside);
 }
 
 KernelSource RowWriter::finish() const {

@@ -1,9 +1,9 @@
 // What softmax and layernorm have in common: passes over a subgroup's share of
-// its rows, and reductions over whole rows. It works at lane level.
+// its rows, and reductions over whole rows. At workgroup level, the whole tile
+// counts as one row of one chunk, and each of its elements as a lane.
 #pragma once
 
-#include "codegen/kernels/Lanes.h"
-#include "space/reduction/RowReduction.h"
+#include "codegen/kernels/reduction/WholeRows.h"
 
 namespace xetune {
 
@@ -27,7 +27,15 @@ class RowWriter {
 public:
   RowWriter(const Kernel &kernel, const Point &p);
 
-  size_t height() const { return starts.size(); }
+  size_t height() const { return whole ? 1 : starts.size(); }
+  /// How many lanes share a row.
+  int64_t lanesAcross() const {
+    return whole ? whole->shape[1] : kLanes * tiling.across;
+  }
+  /// An f32 that a lane starts with, for one row.
+  Tile perLane(double value);
+  /// Combines all that a lane has of some chunks.
+  Tile withinLane(const lanes::Reduction &how, const std::vector<Tile> &chunks);
 
   using PassBody = std::function<std::vector<Tile>(const RowTile &,
                                                    const std::vector<Tile> &)>;
@@ -58,12 +66,15 @@ public:
 
 private:
   Tile read(size_t argument, const Index &offset, int64_t size);
+  Tile widened(size_t argument, const Tile &chunk);
+  void findRows();
   RowTile load(const Index &column);
   RowTotals acrossSubgroups(const lanes::Reduction &how, const PerRow &values);
 
   const Target &target;
   const Point &p;
   Strings addresses;
+  std::optional<WholeRows> whole;
   /// The offset of each row. A row past the last one repeats the last.
   std::vector<Index> starts;
   std::vector<Condition> rowInside;

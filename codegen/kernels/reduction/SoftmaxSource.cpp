@@ -13,9 +13,8 @@ static Tile expBelow(KernelWriter &w, const Tile &x, const Tile &max) {
 /// as it is.
 static Tile laneMax(RowWriter &r, const RowTile &tile, size_t row,
                     const Tile &soFar) {
-  return lanes::combine(
-      r.w, lanes::kMax,
-      {lanes::withinLane(r.w, lanes::kMax, tile.x[row]), soFar});
+  return lanes::combine(r.w, lanes::kMax,
+                        {r.withinLane(lanes::kMax, tile.x[row]), soFar});
 }
 
 static std::vector<Tile> exponentials(RowWriter &r, const RowTile &tile,
@@ -38,7 +37,7 @@ static void normalize(RowWriter &r, const RowTile &tile, size_t row,
 
 /// Reads each element, and takes its exponential, once.
 static void writeResident(RowWriter &r, const RowTile &tile) {
-  PerRow maxima(r.height(), lanes::scalar(r.w, lanes::kMax.neutral));
+  PerRow maxima(r.height(), r.perLane(lanes::kMax.neutral));
   for (size_t row = 0; row < r.height(); ++row)
     maxima[row] = laneMax(r, tile, row, maxima[row]);
   maxima = r.acrossRow(lanes::kMax, maxima)();
@@ -47,7 +46,7 @@ static void writeResident(RowWriter &r, const RowTile &tile) {
   PerRow sums;
   for (size_t row = 0; row < r.height(); ++row) {
     values.push_back(exponentials(r, tile, row, maxima[row]));
-    sums.push_back(lanes::withinLane(r.w, lanes::kSum, values.back()));
+    sums.push_back(r.withinLane(lanes::kSum, values.back()));
   }
   sums = r.acrossRow(lanes::kSum, sums)();
   for (size_t row = 0; row < r.height(); ++row)
@@ -59,13 +58,12 @@ static void writeResident(RowWriter &r, const RowTile &tile) {
 static void writeStreaming(RowWriter &r) {
   KernelWriter &w = r.w;
   size_t height = r.height();
-  std::vector<Tile> state(height, lanes::scalar(w, lanes::kMax.neutral));
-  state.resize(2 * height, lanes::scalar(w, 0));
+  std::vector<Tile> state(height, r.perLane(lanes::kMax.neutral));
+  state.resize(2 * height, r.perLane(0));
   state = r.pass(state, [&](const RowTile &tile, std::vector<Tile> carried) {
     for (size_t row = 0; row < height; ++row) {
       Tile max = w.let("lane_max", laneMax(r, tile, row, carried[row]));
-      Tile added =
-          lanes::withinLane(w, lanes::kSum, exponentials(r, tile, row, max));
+      Tile added = r.withinLane(lanes::kSum, exponentials(r, tile, row, max));
       Tile &sum = carried[height + row];
       sum = w.let(
           "lane_sum",

@@ -1,5 +1,5 @@
-#include "codegen/compiler/Compiler.h"
 #include "codegen/compiler/Builtins.h"
+#include "codegen/compiler/Toolchain.h"
 #include "codegen/compiler/intel/Assembly.h"
 #include "codegen/system/Files.h"
 #include "space/Error.h"
@@ -82,7 +82,7 @@ TEST(Cache, StaysWithinItsSize) {
 }
 
 TEST(Compiler, TheHashCoversCodeFlagsAndGrid) {
-  Compiler compiler(std::nullopt, Cache("", 0));
+  Toolchain compiler(std::nullopt, Cache("", 0));
   auto hashOf = [&](int64_t m, Config changes) {
     auto kernel = onTarget(gemm(m, 64, 64));
     changes.insert({{"wg_m", 32},
@@ -106,7 +106,7 @@ TEST(Compiler, TheHashCoversCodeFlagsAndGrid) {
 }
 
 TEST(Compiler, TheResultDoesNotDependOnWhatWasCompiledBefore) {
-  Compiler compiler(std::nullopt, Cache("", 0));
+  Toolchain compiler(std::nullopt, Cache("", 0));
   std::map<int64_t, std::string> first;
   for (int round = 0; round < 6; ++round)
     for (int64_t n : {10, 64, 33}) {
@@ -131,7 +131,7 @@ gpu.module @m [#xevm.target<chip = "bmg">] {
   EXPECT_THAT(
       [&] {
         Lowering(kCompileTimeout)
-            .lower(wideStore, findTarget("b580").architecture);
+            .lower({.xegpu = wideStore}, findTarget("b580").architecture);
       },
       ThrowsMessage<CandidateError>(HasSubstr("write_16b_32r16x1c")));
 }
@@ -142,7 +142,7 @@ TEST(Ocloc, AnUndefinedSymbolIsAFailure) {
     GTEST_SKIP() << "no recent ocloc; scripts/setup installs one";
   auto kernel = onTarget(gemm(64, 64, 64, {{"dtype", std::string("i8")}}));
   Candidate candidate =
-      Compiler(ocloc, Cache("", 0)).compile(*kernel, defaultConfig(*kernel));
+      Toolchain(ocloc, Cache("", 0)).compile(*kernel, defaultConfig(*kernel));
   std::string spirv = candidate.lowered.spirv;
   for (size_t at = 0; (at = spirv.find("i8_i8")) != std::string::npos;)
     spirv.replace(at, 5, "s8_s8");

@@ -11,16 +11,27 @@ using namespace xetune;
 
 extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "XetuneWorkarounds", "", [] {
-            for (auto create :
-                 {createForwardSlicesPass, createSplitBlockLoadsPass,
-                  createCheckDistributedPass, createSinkElementwisePass,
-                  createMergeBlockLoadsPass, createPairPrefetchesPass,
-                  createGatherIllegalBlocksPass, createExpandMathPass,
-                  createPointerArgumentsPass, createDeclareSharedMemoryPass,
-                  createUpliftWhilePass, createSplitMatrixAccessPass,
-                  createPlainAccessPass, createWidenBfloatPass,
-                  createExpandReductionsPass, createPlaceSharedMemoryPass,
-                  createAvoidPartialTransformsPass})
+            for (auto create : {createForwardSlicesPass,
+                                createSplitBlockLoadsPass,
+                                createCheckDistributedPass,
+                                createSinkElementwisePass,
+                                createMergeBlockLoadsPass,
+                                createPairPrefetchesPass,
+                                createGatherIllegalBlocksPass,
+                                createExpandMathPass,
+                                createPointerArgumentsPass,
+                                createDeclareSharedMemoryPass,
+                                createUpliftWhilePass,
+                                createSplitMatrixAccessPass,
+                                createPlainAccessPass,
+                                createWidenBfloatPass,
+                                createExpandReductionsPass,
+                                createPlaceSharedMemoryPass,
+                                createAvoidPartialTransformsPass,
+                                createFoldIntoDescriptorsPass,
+                                createResolveViewsPass,
+                                createCompleteLayoutsPass,
+                                createCallIntegerDpasPass})
               mlir::registerPass(create);
           }};
 }

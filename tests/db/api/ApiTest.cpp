@@ -22,11 +22,12 @@ protected:
   ApiTest() { store(9); }
   ~ApiTest() override { std::filesystem::remove(path); }
 
-  void store(double timeUs) {
+  void store(double timeUs, const std::string &compiler = "builtin") {
     Database::openToWrite(path)->add(
-        Trial{.series = {canonical({request.kernel, request.keys}),
-                         "b580",
-                         {DeviceId::Gpu, "opencl:B580"}},
+        Trial{.series = {.problem = canonical({request.kernel, request.keys}),
+                         .target = "b580",
+                         .device = {DeviceId::Gpu, "opencl:B580"},
+                         .compiler = compiler},
               .config = config,
               .timeUs = timeUs,
               .verification = "in full",
@@ -103,6 +104,25 @@ TEST_F(ApiTest, CGivesTheSameAnswer) {
   EXPECT_TRUE(std::isnan(xetuneChoiceTimeUs(miss)));
   xetuneChoiceFree(choice);
   xetuneChoiceFree(miss);
+}
+
+TEST_F(ApiTest, EachCompilerGetsItsOwnWinner) {
+  Tunings tunings({path});
+  EXPECT_EQ(tunings.findFor(request, "nightly").source, "default");
+  store(5, "nightly");
+  EXPECT_EQ(tunings.findFor(request, "nightly").timeUs, 5);
+  EXPECT_EQ(tunings.find(request).timeUs, 9);
+
+  const char *paths = path.c_str();
+  XetuneTunings *opened = xetuneOpen(&paths, 1);
+  for (auto [name, time] :
+       {std::pair<const char *, int>("nightly", 5), {nullptr, 9}}) {
+    XetuneChoice *choice =
+        xetuneFindFor(opened, problem, nullptr, nullptr, nullptr, name);
+    EXPECT_EQ(xetuneChoiceTimeUs(choice), time);
+    xetuneChoiceFree(choice);
+  }
+  xetuneClose(opened);
 }
 
 TEST_F(ApiTest, CReportsFailuresWithoutThrowing) {

@@ -1,6 +1,6 @@
 #include "tests/runtime/stand-ins/CpuModule.h"
 
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "codegen/compiler/intel/RegisterMode.h"
 #include "codegen/system/Files.h"
 #include "measure/cpu/Workgroup.h"
@@ -44,7 +44,7 @@ static std::string bitcodeFor(const std::string &spirv) {
   auto known = bindKernel(knownGoodProblem(), target);
   for (int64_t grf : architecture.registerModes) {
     Candidate candidate =
-        Compiler(std::nullopt, Cache("", 0))
+        Toolchain(std::nullopt, Cache("", 0))
             .compile(*known, explain(*known, {{"grf", grf}}).point);
     if (candidate.lowered.spirv == spirv)
       return candidate.lowered.bitcode;

@@ -12,8 +12,10 @@ std::unique_ptr<Kernel> tryBind(const Series &series) {
   const std::vector<Target> &targets = builtInTargets();
   auto found = std::ranges::find(targets, series.target, &Target::name);
   try {
-    return bindKernel(canonical(series.problem),
-                      found == targets.end() ? targets.front() : *found);
+    const Target &target = found == targets.end() ? targets.front() : *found;
+    std::unique_ptr<Kernel> kernel = bindKernel(
+        canonical(series.problem), target.with(compilerNamed(series.compiler)));
+    return kernel->canEstimate() ? std::move(kernel) : nullptr;
   } catch (const InputError &) {
     return nullptr;
   }

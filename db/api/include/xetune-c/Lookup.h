@@ -29,6 +29,11 @@ void xetuneClose(XetuneTunings *tunings);
 XetuneChoice *xetuneFind(const XetuneTunings *tunings, const char *problem,
                          const char *target, const char *device,
                          const char *cache);
+/* The same, among the results of the compiler of this name. NULL means
+ * "builtin", which is what xetuneFind asks for. */
+XetuneChoice *xetuneFindFor(const XetuneTunings *tunings, const char *problem,
+                            const char *target, const char *device,
+                            const char *cache, const char *compiler);
 void xetuneChoiceFree(XetuneChoice *choice);
 
 /* The strings below live as long as the choice. */

@@ -51,7 +51,10 @@ public:
   Tunings &operator=(Tunings &&) noexcept;
   ~Tunings();
 
+  /// Among the results of xetune's built-in compiler.
   Choice find(const Request &request) const;
+  /// Among those of the compiler of this name.
+  Choice findFor(const Request &request, const std::string &compiler) const;
 
 private:
   struct State;

@@ -5,7 +5,7 @@
 // loads only a binary that is byte for byte the SPIR-V of one of them. Where
 // the line has a `binary_hash`, as a trial's does, that must match too. With
 // $XETUNE_TEST_DISCRETE, kernels can reach device memory alone.
-#include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/Toolchain.h"
 #include "db/encoding/Json.h"
 #include "measure/Device.h"
 #include "space/BlockIo.h"
@@ -41,7 +41,7 @@ static void require(bool holds, const char *otherwise) {
 }
 
 static std::vector<Module> compileKnownKernels() {
-  Compiler compiler(std::nullopt, Cache::fromEnvironment());
+  Toolchain compiler(std::nullopt, Cache::fromEnvironment());
   std::vector<Module> modules;
   std::ifstream lines(std::getenv("XETUNE_TEST_KERNELS"));
   for (std::string text; std::getline(lines, text);) {

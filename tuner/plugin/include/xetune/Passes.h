@@ -23,6 +23,8 @@ struct ApplyOptions {
   std::string cache = "cold";
   /// Makes it an error if a problem was not tuned.
   bool strict = false;
+  /// The name of the compiler whose results count.
+  std::string compiler = "builtin";
 };
 
 struct LowerOptions {
@@ -31,6 +33,8 @@ struct LowerOptions {
   /// Copies operands to device memory and back around each kernel. Turn it off
   /// only if the GPU can reach every buffer, which memory from `malloc` is not.
   bool copy = true;
+  /// What compiles the kernels, as `--compiler` takes it.
+  std::string compiler = "builtin";
 };
 
 /// `xetune-apply`: gives each op its best known config, as `xetune.config`.

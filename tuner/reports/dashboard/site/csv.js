@@ -17,7 +17,7 @@ function csvTable(items, columns) {
 /** The first columns of every file. */
 function seriesColumns(rowOf) {
   const keys = {problem: "problem", target: "target", device: "device", cache: "cache",
-    source: "sourceText"};
+    compiler: "compiler", source: "sourceText"};
   return Object.fromEntries(Object.entries(keys).map(([heading, key]) =>
     [heading, item => rowOf(item)[key]]));
 }

@@ -16,7 +16,7 @@ function termsOf(row, more) {
   const whole = [
     ...problem, ...problem.flatMap(word => word.split("+")), ...sizes,
     ...problem.filter(word => /^(b?f|i)\d\w*$/.test(word)).map(type => `dtype=${type}`),
-    ...["kernel", "target", "device", "cache", "source"].flatMap(key =>
+    ...["kernel", "target", "device", "cache", "compiler", "source"].flatMap(key =>
       [row[key], `${key}=${row[key]}`]),
     row.hardware, row.deviceId,
     ...Object.entries(row.config ?? {}).map(([knob, value]) => `${knob}=${value}`),

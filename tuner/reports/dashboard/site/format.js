@@ -146,7 +146,8 @@ function nameDevices(rows) {
 }
 
 function placeOf(row) {
-  return `${row.target} · ${row.deviceName} · ${row.cache}`;
+  const compiler = row.compiler === "builtin" ? "" : ` · ${row.compiler}`;
+  return `${row.target} · ${row.deviceName} · ${row.cache}${compiler}`;
 }
 
 /** Opens at the history of `config`. */

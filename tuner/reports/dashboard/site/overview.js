@@ -70,6 +70,7 @@ const MENUS = [
   {name: "kernel", title: "Kernel", of: row => [row.kernel]},
   {name: "target", title: "Target", of: row => [row.target]},
   {name: "device", title: "Device", of: row => [row.deviceName]},
+  {name: "compiler", title: "Compiler", of: row => [row.compiler]},
   {name: "verdict", title: "Verdict", of: verdictsOf},
 ];
 

@@ -66,8 +66,10 @@ function shellWord(text) {
 
 function reproduceCard(row, problem) {
   const config = row.config && formatConfig(row.config);
+  // A database holds a compiler's name, and never its program.
+  const compiler = row.compiler === "builtin" ? [] : ["--compiler", "YOUR_COMPILER"];
   const command = config && ["xetune", "run", "--problem", problem, "--target", row.target,
-    "--cache", row.cache, "--config", config].map(shellWord).join(" ");
+    "--cache", row.cache, ...compiler, "--config", config].map(shellWord).join(" ");
   return card("reproduce", "Run it yourself",
     copyable("problem", "Problem", problem),
     config && [copyable("config", "Config", config), copyable("command", "Command", command)]);

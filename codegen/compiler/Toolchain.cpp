@@ -1,0 +1,118 @@
+#include "codegen/compiler/Toolchain.h"
+
+#include "codegen/compiler/Builtins.h"
+#include "codegen/compiler/external/UserProgram.h"
+#include "codegen/compiler/intel/RegisterMode.h"
+#include "space/Error.h"
+#include "space/Rules.h"
+#include "space/Versions.h"
+
+#include <cstring>
+
+namespace xetune {
+
+/// Our own kernels without scalars take their tensors in one way only.
+static std::string hashOf(const Candidate &candidate, const Target &target) {
+  const KernelSource &source = candidate.source;
+  Strings parts = {candidate.lowered.spirv, source.buildFlags()};
+  for (const Launch &launch : source.launches)
+    parts.push_back(cat(join(launch.grid), "/", join(launch.block)));
+  if (target.compiler.isBuiltIn() && source.scalars.empty())
+    return hashOf(parts);
+  for (const Launch &launch : source.launches) {
+    parts.push_back(launch.kernel);
+    for (const std::string &name : launch.arguments) {
+      const Scalar *scalar = source.findScalar(name);
+      parts.push_back(scalar ? scalar->bytes : name);
+    }
+  }
+  for (const Tensor &tensor : source.scratch)
+    parts.push_back(cat(tensor.bytes()));
+  return hashOf(parts);
+}
+
+/// The last gate: what the lowered kernel asks of the GPU.
+static void checkArchitecture(const Candidate &candidate) {
+  const Architecture &architecture = candidate.architecture;
+  int64_t grf = candidate.source.grf;
+  for (const Launch &launch : candidate.source.launches) {
+    int64_t lanes = launch.block[0] * launch.block[1] * launch.block[2];
+    if (lanes > architecture.maxSubgroups(grf) * kLanes)
+      throw CandidateError(Status::CompileError,
+                           cat("the GPU cannot launch a workgroup of ", lanes,
+                               " lanes with ", grf, " registers"));
+  }
+  for (const auto &[symbol, builtin] : builtinsOf(candidate.lowered.spirv))
+    if (const auto *message = std::get_if<BlockMessage>(&builtin);
+        message && !architecture.has(*message))
+      throw CandidateError(Status::CompileError,
+                           cat("the GPU has no message for ",
+                               splitMangledName(symbol).first, "; ",
+                               describeBlockLimits(architecture)));
+}
+
+Compiler &Toolchain::compilerFor(const CompilerSpec &spec) {
+  if (spec.isBuiltIn())
+    return builtIn;
+  if (spec.kind == CompilerSpec::NameOnly)
+    throw InputError(cat("the compiler '", spec.name, "' is only a name"));
+  external =
+      (spec.kind == CompilerSpec::MlirOpt ? makeMlirOptCompiler
+                                          : makeCommandCompiler)(spec, builtIn);
+  return *external;
+}
+
+void prepareCompiler(Target &target) {
+  identify(target.compiler);
+  try {
+    Toolchain(std::nullopt, Cache("", 0))
+        .compilerFor(target.compiler)
+        .check(target);
+  } catch (const std::runtime_error &error) {
+    throw MachineError(
+        cat(target.compiler.command.front(),
+            " cannot compile even an empty kernel: ", error.what()));
+  }
+}
+
+Candidate Toolchain::compile(const Kernel &kernel, const Point &point,
+                             bool withBitcode) {
+  const Target &target = kernel.target;
+  return finish(
+      compilerFor(target.compiler).compile(kernel, point, withBitcode), target);
+}
+
+Candidate Toolchain::compile(KernelSource source, const Target &target) {
+  return finish(builtIn.compile(std::move(source), target.architecture),
+                target);
+}
+
+Candidate Toolchain::finish(Compilation compiled, const Target &target) {
+  const Architecture &architecture = target.architecture;
+  Candidate candidate{.source = std::move(compiled.source),
+                      .architecture = architecture,
+                      .lowered = std::move(compiled.lowered)};
+  const std::string &version = builtInTools().at("lowering");
+  candidate.lowered.spirv = withThreadsPerEngine(
+      candidate.lowered.spirv,
+      architecture.registersPerEngine / candidate.source.grf);
+  checkArchitecture(candidate);
+  candidate.hash = hashOf(candidate, target);
+  if (!ocloc)
+    return candidate;
+
+  const std::string &spirv = candidate.lowered.spirv;
+  std::string flags = candidate.source.buildFlags();
+  Strings built = cache.getOrMake(
+      {version, ocloc->version, target.oclocDevice, flags, spirv}, [&] {
+        auto [zebin, info] =
+            ocloc->compile(spirv, target.oclocDevice, flags, timeout);
+        return Strings{zebin, {reinterpret_cast<char *>(&info), sizeof(info)}};
+      });
+  BinaryInfo info;
+  std::memcpy(&info, built[1].data(), sizeof(info));
+  candidate.binary = {built[0], info};
+  return candidate;
+}
+
+} // namespace xetune
