@@ -12,6 +12,8 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(date REQUIRED CONFIG)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
 
 # The shared libraries, so that the plugin and mlir-opt hold one copy of MLIR.
 add_library(xetune-llvm INTERFACE IMPORTED)

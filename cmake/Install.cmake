@@ -5,14 +5,15 @@ include(CMakePackageConfigHelpers)
 set_target_properties(xetune XetunePlugin PROPERTIES INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 
 install(TARGETS xetune)
-install(TARGETS xetune-lookup XetunePlugin EXPORT Xetune
+install(TARGETS xetune-lookup xetune-runtime XetunePlugin EXPORT Xetune
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY db/api/include/ tuner/plugin/include/ TYPE INCLUDE)
+install(DIRECTORY db/api/include/ runtime/api/include/ tuner/plugin/include/ TYPE INCLUDE)
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/xetune
   FILES_MATCHING PATTERN *.yaml PATTERN *.mlir)
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/xetune)
 install(DIRECTORY docs/ TYPE DOC)
 
-# Neither library asks anything of those who link it, so there is no dependency
+# No library asks anything of those who link it, so there is no dependency
 # to find.
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/Xetune)
 install(EXPORT Xetune NAMESPACE Xetune:: FILE XetuneTargets.cmake DESTINATION ${package})

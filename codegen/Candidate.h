@@ -25,8 +25,22 @@ struct Launch {
   Strings gridExpressions;
   /// By position, the shape of each argument that the kernel takes as a memref.
   /// A compiler may pass one as several arguments; see `adoptConvention`.
-  std::map<size_t, Shape> memrefs;
+  std::map<size_t, Extents> memrefs;
+
+  void setGrid(const std::array<Extent, 3> &extents) {
+    gridExpressions.clear();
+    for (size_t axis = 0; axis < grid.size(); ++axis) {
+      grid[axis] = extents[axis].value;
+      if (!std::ranges::all_of(extents, &Extent::isFixed))
+        gridExpressions.push_back(extents[axis].text());
+    }
+  }
 };
+
+/// The name of the scalar that gives a kernel one size of a memref.
+inline std::string sizeArgument(const std::string &tensor, size_t dim) {
+  return cat(tensor, ".size", dim);
+}
 
 /// XeGPU at any level, and how to run it. The launches run in order and are
 /// timed as one.
@@ -82,6 +96,9 @@ struct Candidate {
   LoweredModule lowered;
   /// Absent without ocloc.
   std::optional<IntelBinary> binary;
+  /// Whether a GPU is given `binary` to load, and the SPIR-V only if it refuses
+  /// that.
+  bool loadsBinary = false;
   /// Covers the SPIR-V, the build flags and the launches.
   std::string hash;
 };

@@ -7,6 +7,7 @@
 #include "space/Text.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace xetune {
 
@@ -15,6 +16,12 @@ DeviceId DeviceInfo::idFor(const Target &target) const {
   if (id.kind == DeviceId::Gpu && !describesGpu(target, details))
     result.kind = DeviceId::Other;
   return result;
+}
+
+uint64_t bitsOf(const Scalar &scalar) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, scalar.bytes.data(), scalar.bytes.size());
+  return bits;
 }
 
 const Strings &deviceApis() {

@@ -39,9 +39,27 @@ std::optional<std::string> whyUnsupported(const GpuInfo &info) {
   return std::nullopt;
 }
 
-std::string argumentFor(const Handle &memory) {
-  void *handle = memory.get();
-  return {reinterpret_cast<const char *>(&handle), sizeof(handle)};
+Argument argumentFor(const Handle &memory) {
+  return {.value = reinterpret_cast<uint64_t>(memory.get())};
+}
+
+std::vector<Kernel> Gpu::load(const Module &module,
+                              const std::vector<std::string> &kernels) {
+  try {
+    return build(module, kernels);
+  } catch (const Error &) {
+    // Native code suits one release of one die, and not every driver.
+    if (module.native.empty() || isBroken)
+      throw;
+    return build({.spirv = module.spirv, .buildFlags = module.buildFlags},
+                 kernels);
+  }
+}
+
+const char *Gpu::whyUnusable(const Argument &memory, int64_t) {
+  return memory.value % kAlignment == 0
+             ? nullptr
+             : "does not start at a multiple of 64 bytes";
 }
 
 void Gpu::waitUntil(const std::function<bool()> &isDone) {
@@ -61,7 +79,8 @@ void Gpu::waitUntil(const std::function<bool()> &isDone) {
 }
 
 void Gpu::fail(Error::Kind kind, const std::string &message) {
-  isBroken |= kind == Error::Lost || kind == Error::Timeout;
+  if (kind == Error::Lost || kind == Error::Timeout)
+    isBroken = true;
   throw Error(kind, kind == Error::Lost ? "the device was lost: " + message
                                         : message);
 }

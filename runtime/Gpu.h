@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -13,6 +14,9 @@
 #include <vector>
 
 namespace xetune::runtime {
+
+/// Block I/O needs this of every address.
+constexpr uint64_t kAlignment = 64;
 
 struct Error : std::runtime_error {
   enum Kind {
@@ -53,9 +57,9 @@ std::optional<std::string> whyUnsupported(const GpuInfo &info);
 uint32_t driverBuild(const std::string &version);
 
 struct Module {
-  enum Format { Spirv, Native };
-  Format format = Spirv;
-  std::string_view code;
+  std::string_view spirv;
+  /// Preferred, unless it is empty or the driver refuses it.
+  std::string_view native;
   std::string buildFlags;
   /// OpenCL C to link in, for a device that is no Intel GPU.
   std::string library;
@@ -70,21 +74,29 @@ struct Kernel {
   std::optional<int64_t> spillBytes;
 };
 
+struct Argument {
+  /// A number, or what the API calls an allocation.
+  uint64_t value;
+  size_t bytes = sizeof(void *);
+  /// Under OpenCL, whether it is an address in shared memory, and no `cl_mem`.
+  bool isAddress = false;
+};
+
+Argument argumentFor(const Handle &memory);
+
 struct Launch {
   Kernel kernel;
   /// In workgroups, and in lanes.
   std::array<int64_t, 3> grid, block;
-  /// The bytes of each scalar, or the `argumentFor` each allocation.
-  std::vector<std::string> arguments;
+  std::vector<Argument> arguments;
 };
-
-std::string argumentFor(const Handle &memory);
 
 /// Launches that are timed as one.
 using Sequence = std::vector<Launch>;
 
 /// One in-order queue on one device. Every call returns when its work is done,
-/// or throws an `Error`.
+/// or throws an `Error`. One that adopts an application's context has no queue,
+/// and only loads and enqueues.
 class Gpu {
 public:
   explicit Gpu(GpuInfo info) : info(std::move(info)) {}
@@ -96,9 +108,13 @@ public:
   /// The seconds that any one wait may take.
   double timeout = 120;
 
-  virtual std::vector<Kernel> load(const Module &module,
-                                   const std::vector<std::string> &kernels) = 0;
-
+  std::vector<Kernel> load(const Module &module,
+                           const std::vector<std::string> &kernels);
+  /// Adds launches to an application's queue or command list, each to start
+  /// when the one before has ended. It neither waits nor allocates.
+  virtual void enqueue(void *queue, const Sequence &sequence) = 0;
+  /// Why a kernel cannot use so many bytes of an application's memory, or null.
+  virtual const char *whyUnusable(const Argument &memory, int64_t bytes);
   /// Device memory that is aligned for block I/O, and never compressed.
   virtual Handle allocate(size_t bytes) = 0;
   virtual void write(const Handle &memory,
@@ -112,6 +128,8 @@ public:
   run(const std::vector<const Sequence *> &sequences) = 0;
 
 protected:
+  virtual std::vector<Kernel>
+  build(const Module &module, const std::vector<std::string> &kernels) = 0;
   /// Calls `isDone`, which may block for some milliseconds, until it holds.
   void waitUntil(const std::function<bool()> &isDone);
   [[noreturn]] void fail(Error::Kind kind, const std::string &message);
@@ -127,7 +145,7 @@ protected:
   }
 
 private:
-  bool isBroken = false;
+  std::atomic<bool> isBroken = false;
 };
 
 struct FoundGpu {

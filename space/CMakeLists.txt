@@ -16,7 +16,7 @@ endforeach()
 file(GLOB_RECURSE lowering CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h *.cpp *.h)
 list(FILTER lowering EXCLUDE REGEX
-  "/space/([a-z]+/[A-Za-z]+(Knobs|Rules|Work)|CostModel|Explain|Ranking|Space|SpaceBuilder)\\.cpp$")
+  "/space/([a-z]+/[A-Za-z]+(Knobs|Rules|Work)|CostModel|Explain|RangeModel|Ranking|Space|SpaceBuilder)\\.cpp$")
 file(GLOB_RECURSE verifier CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/measure/*.cpp ${PROJECT_SOURCE_DIR}/measure/*.h)
 set(versions ${PROJECT_BINARY_DIR}/generated/space/Versions.inc)

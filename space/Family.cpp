@@ -2,9 +2,12 @@
 
 #include "space/Error.h"
 #include "space/Families.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 namespace xetune {
 
@@ -73,7 +76,7 @@ static std::string choose(const Key &key, const std::string &word) {
 
 static int64_t checkNumber(const Key &key, int64_t number) {
   bool isAxis = key.kind == Key::Axis || key.kind == Key::AxisList;
-  int64_t min = isAxis ? -int64_t{kMaxRank} : 1;
+  int64_t min = isAxis ? -int64_t{kMaxRank} : int64_t{key.kind != Key::Count};
   int64_t max = isAxis ? int64_t{kMaxRank} - 1 : kMaxSize;
   if (number < min || number > max)
     throw InputError(cat("'", key.name, "' must be from ", min, " to ", max,
@@ -100,8 +103,29 @@ static List expectList(const Key &key, const Value &value, const char *what) {
   return value == Value(Strings()) ? List() : expect<List>(key, value, what);
 }
 
+/// The library's interface has no type for a real, so it may come as text.
+static double checkReal(const Key &key, const Value &value) {
+  double real = -1;
+  if (const auto *text = std::get_if<std::string>(&value)) {
+    const char *last = text->data() + text->size();
+    if (std::from_chars(text->data(), last, real).ptr != last)
+      real = -1;
+  } else if (const auto *whole = std::get_if<int64_t>(&value)) {
+    real = double(*whole);
+  } else {
+    real = expect<double>(key, value, "a number");
+  }
+  if (!(real == 0 || (real >= 1e-30 && real <= 1e30)))
+    throw InputError(
+        cat("'", key.name, "' must be 0, or a number from 1e-30 to 1e30"),
+        key.name);
+  return std::abs(real);
+}
+
 static Value canonical(const Key &key, const Value &value) {
   switch (key.kind) {
+  case Key::Real:
+    return checkReal(key, value);
   case Key::Flag:
     return expect<bool>(key, value, "true or false");
   case Key::Type:
@@ -128,6 +152,7 @@ static Value canonical(const Key &key, const Value &value) {
   case Key::Free:
     return value;
   case Key::Size:
+  case Key::Count:
   case Key::SizeTable:
   case Key::Axis:
     break;
@@ -135,9 +160,29 @@ static Value canonical(const Key &key, const Value &value) {
   return checkNumber(key, expect<int64_t>(key, value, "a whole number"));
 }
 
-Problem canonical(const Problem &problem) {
-  const Family &family = findFamily(problem.kernel);
-  Problem result{family.name};
+static void checkRanges(const Family &family, const Problem &problem) {
+  Strings allowed;
+  for (const Key &key : family.keys)
+    if (key.rangeRank > 0)
+      allowed.push_back(cat("'", key.name, "'"));
+  for (const auto &[name, range] : problem.ranges)
+    if (family.key(range.key).rangeRank == 0)
+      throw InputError(
+          cat("'", range.key, "' cannot be a range; in a ", family.name, ", ",
+              allowed.empty() ? "no size" : join(allowed, " and "), " can"),
+          range.key);
+}
+
+Problem canonical(const Problem &written) {
+  const Family &family = findFamily(written.kernel);
+  Problem problem = readRanges(written);
+  checkRanges(family, problem);
+  auto isRanged = [&](const std::string &key) {
+    return std::ranges::any_of(problem.ranges, [&](const auto &entry) {
+      return entry.second.key == key;
+    });
+  };
+  Problem result{.kernel = family.name, .ranges = problem.ranges};
   for (const auto &[name, typed] : problem.keys) {
     const Key &key = family.key(name);
     bool nests = key.kind == Key::SizeTable;
@@ -145,14 +190,20 @@ Problem canonical(const Problem &problem) {
       throw InputError(
           cat("'", key.name, nests ? "' must" : "' cannot", " be a map"),
           key.name);
-    if (Value value = canonical(key, typed); value != key.implied)
+    if (Value value = canonical(key, typed);
+        value != key.implied || isRanged(name))
       result.keys.emplace_hint(result.keys.end(), name, std::move(value));
   }
   for (const Key &key : family.keys)
     if (key.required && !result.keys.contains(key.name))
       throw InputError(cat("a ", family.name, " needs '", key.name, "'"));
+  for (const Key &key : family.keys)
+    if (!key.sameAs.empty() && !isRanged(key.name) && !isRanged(key.sameAs) &&
+        result.get<int64_t>(key.name) == result.get<int64_t>(key.sameAs, 1))
+      result.keys.erase(key.name);
+  result = unpinned(std::move(result));
   family.complete(result);
-  return result;
+  return problem.isPinned ? pinned(result, runTimeSizes(problem)) : result;
 }
 
 std::unique_ptr<Kernel> bindKernel(const Problem &problem,

@@ -17,11 +17,14 @@ constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
 constexpr size_t kMaxRank = 8;
 
 struct Key {
-  /// An axis counts from 0, or from the end if it is negative. The last two
+  /// A count may be 0, and a real is any finite number from 0 on. An axis
+  /// counts from 0, or from the end if it is negative. The last two
   /// kinds may nest, as `key.entry` in `Problem::keys`: a table's entries are
   /// sizes, and a free key is for its family to check.
   enum Kind {
     Size,
+    Count,
+    Real,
     Flag,
     Type,
     Word,
@@ -42,6 +45,11 @@ struct Key {
   /// For a type, a word or a list of words, what it may hold. A word without
   /// choices is any name.
   Strings choices;
+  /// Above 0, its sizes may be ranges. A table dispatches on the range whose
+  /// key has the highest rank.
+  int rangeRank = 0;
+  /// The size that this one is equal to if it is left out.
+  std::string sameAs;
 };
 
 struct Family {
@@ -51,8 +59,8 @@ struct Family {
   void (*complete)(Problem &);
   std::unique_ptr<Kernel> (*bind)(const Problem &, const Target &);
 
-  /// Draws the axes and the lists of numbers of a small, awkward problem, for
-  /// the sweep. Null for a family that has none.
+  /// Draws what a small, awkward problem needs beyond random sizes and names,
+  /// for the sweep. Null for a family that has none.
   void (*drawShapes)(Problem &, std::mt19937_64 &) = nullptr;
 
   /// A problem that fills a GPU, for the self-test. Those that memory bounds

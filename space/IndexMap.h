@@ -5,6 +5,7 @@
 #include "space/Math.h"
 
 #include <optional>
+#include <string>
 #include <variant>
 
 namespace xetune {
@@ -17,6 +18,8 @@ struct Size {
   std::optional<int64_t> argument = std::nullopt;
   /// If not 0, it is instead how many of that argument cover this extent.
   int64_t covers = 0;
+  /// Or else it may follow from the problem's ranges; see `Extent`.
+  std::string expression;
 };
 
 /// Each step turns a position into another.

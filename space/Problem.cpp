@@ -1,9 +1,28 @@
 #include "space/Problem.h"
 
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 
 namespace xetune {
+
+Extent Problem::extent(const std::string &key, const Extent &absent) const {
+  if (!keys.contains(key))
+    return absent;
+  for (const auto &[name, range] : ranges)
+    if (range.key == key)
+      return {get<int64_t>(key), range.high, name};
+  return get<int64_t>(key);
+}
+
+Extents Problem::extents(const std::string &key) const {
+  auto shape = get<Shape>(key);
+  Extents all(shape.begin(), shape.end());
+  for (const auto &[name, range] : ranges)
+    if (range.key == key)
+      all[*range.index] = {shape[*range.index], range.high, name};
+  return all;
+}
 
 static std::string describe(const Shapes &shapes) {
   Strings parts;
@@ -12,33 +31,44 @@ static std::string describe(const Shapes &shapes) {
   return join(parts, "+");
 }
 
+static std::string describe(const Key &key, const Value &value) {
+  if (const auto *size = std::get_if<int64_t>(&value))
+    return cat(*size);
+  if (const auto *real = std::get_if<double>(&value))
+    return shortest(*real);
+  if (const auto *word = std::get_if<std::string>(&value))
+    return *word;
+  if (const auto *words = std::get_if<Strings>(&value))
+    return join(*words, key.kind == Key::SizeList ? "x" : "+");
+  if (const auto *numbers = std::get_if<Shape>(&value))
+    return join(*numbers, key.kind == Key::AxisList ? "," : "x");
+  return describe(std::get<Shapes>(value));
+}
+
 std::string describe(const Problem &problem) {
   Strings parts = {problem.kernel};
+  Problem::Keys keys = writtenKeys(problem);
   for (const Key &key : findFamily(problem.kernel).keys) {
     if (key.kind == Key::SizeTable)
-      for (const auto &[name, size] : problem.keys)
+      for (const auto &[name, size] : keys)
         if (name.starts_with(key.name + "."))
-          parts.push_back(cat(name.substr(key.name.size() + 1), "=",
-                              std::get<int64_t>(size)));
+          parts.push_back(
+              cat(name.substr(key.name.size() + 1), "=", describe(key, size)));
     // The free keys that a problem cannot do without are those that name it.
-    auto found = problem.keys.find(key.name);
-    if (found == problem.keys.end() || (key.kind == Key::Free && !key.required))
+    auto found = keys.find(key.name);
+    if (found == keys.end() || (key.kind == Key::Free && !key.required))
       continue;
-    const Value &value = found->second;
-    if (const auto *size = std::get_if<int64_t>(&value))
-      parts.push_back(cat(key.name, "=", *size));
-    else if (const auto *word = std::get_if<std::string>(&value))
-      parts.push_back(key.name == "dtype" ? *word : cat(key.name, "=", *word));
-    else if (const auto *words = std::get_if<Strings>(&value))
-      parts.push_back(join(*words, "+"));
-    else if (const auto *numbers = std::get_if<Shape>(&value))
-      parts.push_back(
-          cat(key.name, "=",
-              join(*numbers, key.kind == Key::AxisList ? "," : "x")));
-    else if (const auto *shapes = std::get_if<Shapes>(&value))
-      parts.push_back(cat(key.name, "=", describe(*shapes)));
-    else
+    if (key.kind == Key::Flag)
       parts.push_back(key.name);
+    else if (key.name == "dtype" || key.kind == Key::WordList)
+      parts.push_back(describe(key, found->second));
+    else
+      parts.push_back(cat(key.name, "=", describe(key, found->second)));
+  }
+  if (problem.isPinned) {
+    parts.emplace_back("at");
+    for (const auto &[name, size] : runTimeSizes(problem))
+      parts.push_back(cat(name, "=", size));
   }
   return join(parts, " ");
 }

@@ -1,7 +1,9 @@
 #include "space/Text.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <charconv>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -74,6 +76,11 @@ static bool isTypoOf(const std::string &typed, const std::string &name) {
     if (parts[i].size() <= 2 && typedParts[i] != parts[i])
       return false;
   return distance <= (name.size() >= 8 ? 2 : name.size() >= 5 ? 1 : 0);
+}
+
+std::string shortest(double number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number).ptr};
 }
 
 std::string lowercase(std::string_view text) {

@@ -32,6 +32,8 @@ std::string join(const Range &items, std::string_view separator = ", ") {
   return out;
 }
 
+/// The fewest digits that read back as the same number.
+std::string shortest(double number);
 std::string lowercase(std::string_view text);
 
 /// One shell word.

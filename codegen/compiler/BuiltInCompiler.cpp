@@ -18,8 +18,9 @@ BuiltInCompiler::getOrLower(const char *step, const KernelSource &source,
                  cat(int(architecture.checksBoundsByWord))};
   for (const Launch &launch : source.launches) {
     key.push_back(launch.kernel);
-    for (const auto &[position, shape] : launch.memrefs)
-      key.push_back(join(shape));
+    for (const auto &[position, extents] : launch.memrefs)
+      for (const Extent &extent : extents)
+        key.push_back(cat(extent.most, extent.isFixed() ? "" : "?"));
   }
   return cache.getOrMake(key, [&] {
     if (!lowering)
@@ -28,8 +29,22 @@ BuiltInCompiler::getOrLower(const char *step, const KernelSource &source,
   });
 }
 
+/// A user's kernel may ask a memref for a size that follows from a range.
+static void passRunTimeSizes(KernelSource &source) {
+  for (Launch &launch : source.launches)
+    for (const auto &[position, extents] : launch.memrefs)
+      for (size_t dim = 0; dim < extents.size(); ++dim)
+        if (!extents[dim].isFixed()) {
+          std::string name = sizeArgument(launch.arguments[position], dim);
+          launch.arguments.push_back(name);
+          source.scalars.push_back(Scalar::of(name, extents[dim]));
+        }
+}
+
 Compilation BuiltInCompiler::compile(KernelSource source,
                                      const Architecture &architecture) {
+  if (!source.file.empty())
+    passRunTimeSizes(source);
   Strings modules =
       getOrLower("lower", source, architecture, [&](Lowering &passes) {
         LoweredModule lowered = passes.lower(source, architecture);

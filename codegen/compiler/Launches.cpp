@@ -1,5 +1,6 @@
 #include "codegen/compiler/Launches.h"
 
+#include "codegen/SizeExpression.h"
 #include "space/Error.h"
 #include "space/Family.h"
 
@@ -17,16 +18,21 @@ Json launchesToJson(const Kernel &kernel, const KernelSource &source) {
                               {"shape", tensor.shape},
                               {"bytes", tensor.bytes()},
                               {"role", role}};
+    for (const Extent &extent : tensor.extents)
+      arguments[tensor.name]["shape_expressions"].push_back(extent.text());
   };
   for (const Tensor &tensor : kernel.tensors())
     add(tensor.stored(), tensor.isOutput() ? "output" : "input");
   for (const Tensor &tensor : source.scratch)
     add(tensor, "scratch");
-  for (const Scalar &scalar : source.scalars)
+  for (const Scalar &scalar : source.scalars) {
     arguments[scalar.name] = {
         {"name", scalar.name},    {"dtype", scalar.type},
         {"shape", Json::array()}, {"bytes", scalar.bytes.size()},
         {"role", "scalar"},       {"value", std::stod(scalar.literal)}};
+    if (!scalar.expression.empty())
+      arguments[scalar.name]["expression"] = scalar.expression;
+  }
 
   Json launches;
   for (const Launch &launch : source.launches) {
@@ -54,7 +60,23 @@ static Dim3 extentsOf(const Json &launch, const char *key) {
   return {given[0], given[1], given[2]};
 }
 
-static Scalar scalarOf(const Json &argument) {
+/// What `key` says, or for a problem with ranges, the expressions beside it.
+static Extents sizesOf(const Json &owner, const std::string &key,
+                       const Problem &problem) {
+  auto fixed = owner.at(key).get<Shape>();
+  if (problem.ranges.empty() || !owner.contains(key + "_expressions"))
+    return {fixed.begin(), fixed.end()};
+  Extents sizes;
+  for (const std::string &each : owner[key + "_expressions"].get<Strings>())
+    sizes.push_back(extentOf(each, problem));
+  return sizes;
+}
+
+static Scalar scalarOf(const Json &argument, const Problem &problem) {
+  if (argument.contains("expression") && argument.at("dtype") != "f32")
+    return Scalar::of(argument.at("name"),
+                      extentOf(argument.at("expression"), problem),
+                      argument.at("dtype") == "i32" ? "i32" : "i64");
   Scalar scalar{.name = argument.at("name"),
                 .type = argument.at("dtype"),
                 .literal = argument.at("value").dump()};
@@ -75,20 +97,19 @@ static Scalar scalarOf(const Json &argument) {
 }
 
 /// Returns the argument's name.
-static std::string declare(const Json &argument, KernelSource &source) {
+static std::string declare(const Json &argument, const Problem &problem,
+                           KernelSource &source) {
   if (argument.is_string())
     return argument;
   std::string name = argument.at("name");
   auto isNamed = [&](const auto &other) { return other.name == name; };
   if (argument.value("role", "") == "scalar") {
     std::erase_if(source.scalars, isNamed);
-    source.scalars.push_back(scalarOf(argument));
+    source.scalars.push_back(scalarOf(argument, problem));
   } else if (argument.value("role", "") == "scratch") {
-    Tensor scratch{
-        .name = name,
-        .type = parseElementType(argument.at("dtype").get<std::string>()),
-        .shape = argument.at("shape").get<Shape>(),
-        .access = Access::Write};
+    Tensor scratch = Tensor::of(
+        name, parseElementType(argument.at("dtype").get<std::string>()),
+        sizesOf(argument, "shape", problem), Access::Write);
     if (scratch.shape.empty() || std::ranges::min(scratch.shape) < 1)
       throw InputError(cat("the shape of ", name, " must be positive"));
     checkSize(scratch);
@@ -105,13 +126,17 @@ void launchesFromJson(const Json &launches, const Kernel &kernel,
     Launch launch{.kernel = given.at("name"),
                   .grid = extentsOf(given, "grid"),
                   .block = extentsOf(given, "block")};
+    Extents grid = sizesOf(given, "grid", kernel.problem);
+    grid.resize(launch.grid.size());
+    launch.setGrid({grid[0], grid[1], grid[2]});
     for (const Json &argument : given.at("arguments")) {
-      std::string name = declare(argument, source);
+      std::string name = declare(argument, kernel.problem, source);
       Strings known;
       for (const auto &tensors : {kernel.tensors(), source.scratch})
         for (const Tensor &tensor : tensors)
           if (known.emplace_back(tensor.name) == name)
-            launch.memrefs[launch.arguments.size()] = tensor.stored().shape;
+            launch.memrefs[launch.arguments.size()] =
+                tensor.stored().allExtents();
       if (!std::ranges::count(known, name) && !source.findScalar(name))
         throw InputError(unknownName("argument", name, known));
       launch.arguments.push_back(name);

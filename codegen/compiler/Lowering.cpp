@@ -25,6 +25,7 @@
 #include "mlir/Conversion/XeVMToLLVM/XeVMToLLVM.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/XeGPU/Transforms/Passes.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/Parser/Parser.h"
@@ -209,21 +210,51 @@ static void prune(ModuleOp file, const KernelSource &source) {
       kernel.erase();
 }
 
-/// A tensor is passed as one pointer, so its shape must be in the code.
+/// A tensor is passed as one pointer, so its shape must be in the code, but for
+/// the sizes that the launch passes after the kernel's own arguments.
 static void fixShapes(gpu::GPUFuncOp kernel, const Launch &launch) {
-  auto builder = OpBuilder::atBlockBegin(&kernel.front());
-  for (const auto &[position, shape] : launch.memrefs) {
+  auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &kernel.front());
+  for (const auto &[position, extents] : launch.memrefs) {
     if (position >= kernel.getNumArguments())
       continue;
     BlockArgument argument = kernel.getArgument(position);
     auto type = dyn_cast<MemRefType>(argument.getType());
-    if (!type || type.hasStaticShape() || type.getRank() != std::ssize(shape))
+    if (!type || type.hasStaticShape() || type.getRank() != std::ssize(extents))
       continue;
-    argument.setType(type.clone(shape));
-    auto cast =
-        memref::CastOp::create(builder, argument.getLoc(), type, argument);
-    argument.replaceAllUsesExcept(cast, cast);
+    Shape largest;
+    SmallVector<OpFoldResult> sizes;
+    bool takesSizes = false;
+    for (const Extent &extent : extents) {
+      std::string name = sizeArgument(launch.arguments[position], sizes.size());
+      bool isTaken = llvm::is_contained(launch.arguments, name);
+      takesSizes |= isTaken;
+      largest.push_back(extent.most);
+      if (isTaken)
+        sizes.push_back(b.createOrFold<arith::IndexCastOp>(
+            b.getIndexType(),
+            kernel.front().addArgument(b.getI32Type(), b.getLoc())));
+      else
+        sizes.push_back(b.getIndexAttr(extent.most));
+    }
+    argument.setType(type.clone(largest));
+    SmallVector<OpOperand *> uses(llvm::make_pointer_range(argument.getUses()));
+    mlir::Value view = argument;
+    if (takesSizes) {
+      SmallVector<OpFoldResult> strides(sizes.size(), b.getIndexAttr(1));
+      for (size_t dim = sizes.size(); dim-- > 1;)
+        strides[dim - 1] = getAsOpFoldResult(b.createOrFold<arith::MulIOp>(
+            shifted(b, b.getLoc(), strides[dim], 0),
+            shifted(b, b.getLoc(), sizes[dim], 0)));
+      view = memref::ReinterpretCastOp::create(b, argument, b.getIndexAttr(0),
+                                               sizes, strides);
+    }
+    view = memref::CastOp::create(b, type, view);
+    for (OpOperand *use : uses)
+      use->set(view);
   }
+  kernel.setFunctionType(
+      b.getFunctionType(kernel.front().getArgumentTypes(), {}));
+  kernel.removeArgAttrsAttr();
 }
 
 static void check(bool succeeded, const FirstError &error) {
@@ -243,13 +274,16 @@ OwningOpRef<ModuleOp> Lowering::State::run(const KernelSource &source,
   check(bool(parsed), error);
   prune(*parsed, source);
   gpu::GPUModuleOp module = kernelsOf(*parsed);
-  context.loadDialect<memref::MemRefDialect, xevm::XeVMDialect>();
+  context.loadDialect<arith::ArithDialect, memref::MemRefDialect,
+                      xevm::XeVMDialect>();
   for (const Launch &launch : source.launches)
     if (auto kernel = module.lookupSymbol<gpu::GPUFuncOp>(launch.kernel))
       fixShapes(kernel, launch);
   if (!module.getTargetsAttr())
     module.setTargetsAttr(
         ArrayAttr::get(&context, {xevm::XeVMTargetAttr::get(&context)}));
+  if (source.file.empty())
+    module->setDiscardableAttr(kAnySizesAttribute, UnitAttr::get(&context));
   if (architecture.checksBoundsByWord)
     module->setDiscardableAttr(kBoundsByWordAttribute, UnitAttr::get(&context));
   check(succeeded(preparation.run(module)) && succeeded(distribute(module)) &&
@@ -277,6 +311,7 @@ std::string Lowering::toLanes(const KernelSource &source,
   OwningOpRef<ModuleOp> file =
       state->run(source, architecture, state->handOver);
   kernelsOf(*file).removeTargetsAttr();
+  kernelsOf(*file)->removeDiscardableAttr(kAnySizesAttribute);
   file->walk([](Operation *op) {
     for (NamedAttribute attribute : llvm::to_vector(op->getDiscardableAttrs()))
       if (attribute.getName() == kPieceAttribute ||

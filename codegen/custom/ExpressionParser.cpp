@@ -262,4 +262,15 @@ std::vector<ExpressionStep> parseExpression(std::string_view text,
   return Parser(text, names).parse();
 }
 
+std::string spellingOf(const ExpressionStep &step) {
+  for (const Operators *operators : {&kSums, &kProducts})
+    for (const auto &[token, apply] : *operators)
+      if (apply == step.apply)
+        return token.str();
+  for (const auto &[name, function] : kFunctions)
+    if (function.apply == step.apply && function.least == 2)
+      return name;
+  return "";
+}
+
 } // namespace xetune

@@ -20,6 +20,10 @@ struct ExpressionStep {
   int name = -1;
 };
 
+/// The sum, product or function of two numbers that a step is, as it is
+/// written. Empty for any other step.
+std::string spellingOf(const ExpressionStep &step);
+
 /// Throws `InputError`.
 std::vector<ExpressionStep> parseExpression(std::string_view text,
                                             const Strings &names);

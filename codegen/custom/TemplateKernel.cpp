@@ -1,5 +1,6 @@
 #include "codegen/custom/TemplateKernel.h"
 
+#include "codegen/SizeExpression.h"
 #include "codegen/custom/Schedule.h"
 #include "space/Error.h"
 #include "space/ListedValues.h"
@@ -94,6 +95,7 @@ TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
       allowed.size() >
       (firstInstance().isForeign ? kMostForeignAtOnce : kMostReadAtOnce));
   checkArguments();
+  followRanges();
   checkReference();
   if (!spec.operations.empty())
     operationCount = blamingKey("operations", [&] {
@@ -227,6 +229,51 @@ void TemplateKernel::checkArguments() const {
     if (!std::ranges::count(tensors, name))
       throw InputError(unknownName("memref argument", name, tensors),
                        "arguments." + name);
+}
+
+Extent TemplateKernel::overRanges(const std::string &text,
+                                  const Point &point) const {
+  Strings kept;
+  for (const auto &[name, range] : problem.ranges)
+    kept.push_back(name);
+  return extentOf(
+      Expression(text, withArguments(scope, values)).specialized(point, kept),
+      problem);
+}
+
+void TemplateKernel::followRanges() {
+  sizedTensors = signature.tensors;
+  if (problem.ranges.empty())
+    return;
+  if (grid.empty())
+    throw InputError("a kernel with a range needs its grid as expressions, as "
+                     "in launch: {grid: ['ceildiv(M, wg_m)']}",
+                     "sizes");
+  for (const auto &[name, range] : problem.ranges) {
+    for (const Expression &constraint : constraints)
+      if (constraint.mentions(name))
+        throw InputError(cat("a constraint cannot depend on ", name,
+                             ", since a config must suit its whole range"),
+                         "constraints");
+    for (const auto &[scalar, text] : spec.arguments)
+      if (Expression(text, {.sizes = spec.sizes}).mentions(name))
+        for (const Expression &size : grid)
+          if (size.mentions(scalar))
+            throw InputError(cat("write the grid in terms of ", name,
+                                 ", and not of ", scalar),
+                             "launch");
+  }
+  for (const Expression &size : grid)
+    blamingKey("launch", [&] { return overRanges(size.text(), first); });
+  for (Tensor &tensor : sizedTensors) {
+    if (!spec.shapes.contains(tensor.name))
+      continue;
+    Extents extents;
+    for (const std::string &size : spec.shapes.at(tensor.name))
+      extents.push_back(blamingKey("arguments." + tensor.name,
+                                   [&] { return overRanges(size, first); }));
+    tensor = Tensor::of(tensor.name, tensor.type, extents, tensor.access);
+  }
 }
 
 std::map<std::string, std::string> TemplateKernel::outputFiles() const {
@@ -381,10 +428,32 @@ KernelSource TemplateKernel::source(const Point &point) const {
       launch.gridExpressions.push_back(size.specialized(point, scalars));
     launch.gridExpressions.resize(launch.grid.size(), "1");
   }
+  std::vector<Scalar> given = found.scalars;
+  if (!problem.ranges.empty()) {
+    std::array<Extent, 3> extents;
+    for (size_t axis = 0; axis < grid.size(); ++axis)
+      extents[axis] = overRanges(grid[axis].text(), point);
+    launch.setGrid(extents);
+    for (auto &[position, shape] : launch.memrefs)
+      shape = std::ranges::find(sizedTensors, launch.arguments[position],
+                                &Tensor::name)
+                  ->allExtents();
+    for (Scalar &scalar : given) {
+      auto text = spec.arguments.find(scalar.name);
+      if (scalar.type.starts_with('i') &&
+          (text != spec.arguments.end() ||
+           problem.ranges.contains(scalar.name)))
+        scalar.expression =
+            overRanges(text == spec.arguments.end() ? scalar.name
+                                                    : text->second,
+                       point)
+                .expression;
+    }
+  }
   return {.xegpu = spec.scheduleText.empty() ? text.fill(point)
                                              : found.scheduledText,
           .launches = {launch},
-          .scalars = found.scalars,
+          .scalars = given,
           .grf = point[kGrf],
           .file = spec.file,
           .module = found.module,

@@ -18,7 +18,7 @@ public:
   /// is a nested one, with a list's index last.
   TemplateKernel(const Problem &problem, const Target &target);
 
-  std::vector<Tensor> tensors() const override { return signature.tensors; }
+  std::vector<Tensor> tensors() const override { return sizedTensors; }
   double operations() const override;
   double arithmeticBoundUs(const Point &point) const override;
   std::map<std::string, Layout> layouts(const Point &point) const override;
@@ -46,6 +46,10 @@ private:
   void addConstraints();
   void addInstanceRules(bool onDemand);
   void findFirstInstance(const std::vector<Point> &allowed);
+  /// Lets the tensors' shapes follow the problem's ranges.
+  void followRanges();
+  /// An expression as one of the ranges alone.
+  Extent overRanges(const std::string &text, const Point &point) const;
   void checkArguments() const;
   void checkReference() const;
   const Expression *brokenConstraint(const Point &point) const;
@@ -61,6 +65,7 @@ private:
   /// The first config that can be read. Every other must have its signature.
   Point first{};
   Signature signature;
+  std::vector<Tensor> sizedTensors;
 
   mutable std::recursive_mutex mutex;
   mutable std::optional<double> operationCount;

@@ -10,9 +10,9 @@ using enum KernelWriter::Level;
 // The descriptor starts from an address, since MLIR 22 cannot take a matrix out
 // of a memref of higher rank.
 Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index) {
-  size_t rank = tensor.shape.size();
-  int64_t rows = rank > 1 ? tensor.shape[rank - 2] : 1;
-  int64_t columns = tensor.shape.back();
+  Extents shape = tensor.allExtents();
+  Index rows = shape.size() > 1 ? w.sizeOf(shape[shape.size() - 2]) : 1;
+  Index columns = w.sizeOf(shape.back());
   return {.name = tensor.name,
           .address = w.address(tensor, index * (rows * columns)),
           .type = tensor.type,

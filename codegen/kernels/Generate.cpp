@@ -1,6 +1,7 @@
 #include "codegen/kernels/Generate.h"
 
 #include "space/Families.h"
+#include "space/Ranges.h"
 
 namespace xetune {
 
@@ -17,7 +18,10 @@ KernelSource generate(const Kernel &kernel, const Point &point) {
   KernelSource source = generators.at(kernel.problem.kernel)(kernel, point);
   for (const std::vector<Tensor> &tensors : {kernel.tensors(), source.scratch})
     for (const Tensor &tensor : tensors)
-      source.hasLargeTensor |= tensor.bytes() > int64_t{UINT32_MAX};
+      source.hasLargeTensor |= tensor.byteCount().most > int64_t{UINT32_MAX};
+  for (const auto &[name, size] : runTimeSizes(kernel.problem))
+    if (!source.findScalar(name))
+      source.scalars.push_back(Scalar::of(name, {size, size, name}));
   return source;
 }
 

@@ -2,25 +2,32 @@
 // has its operations on tiles.
 #include "codegen/kernels/KernelWriter.h"
 
+#include "codegen/SizeExpression.h"
 #include "space/Error.h"
 
 namespace xetune {
 
 static std::string memrefType(const Tensor &tensor) {
-  return cat("memref<", join(tensor.shape, "x"), "x", toString(tensor.type),
-             ">");
+  std::string shape;
+  for (const Extent &extent : tensor.allExtents())
+    shape += extent.isFixed() ? cat(extent.value, "x") : "?x";
+  return cat("memref<", shape, toString(tensor.type), ">");
 }
 
 KernelWriter::KernelWriter(std::string name, std::vector<Tensor> tensors,
-                           Dim3 grid, int64_t subgroups, Level level)
+                           const std::array<Extent, 3> &grid, int64_t subgroups,
+                           Level level)
     : level(level), launch{.kernel = std::move(name),
-                           .grid = grid,
+
                            .block = {subgroups * kLanes, 1, 1}},
-      arguments(std::move(tensors)) {
+      arguments(std::move(tensors)), grid(grid) {
+  launch.setGrid(grid);
   for (Tensor &tensor : arguments) {
     tensor = tensor.stored();
-    launch.memrefs[launch.arguments.size()] = tensor.shape;
+    launch.memrefs[launch.arguments.size()] = tensor.allExtents();
     launch.arguments.push_back(tensor.name);
+    for (const Extent &extent : tensor.extents)
+      sizeOf(extent);
   }
 }
 
@@ -109,8 +116,26 @@ Tile KernelWriter::let(std::string_view name, const Tile &tile) {
   return tile;
 }
 
+Index KernelWriter::sizeOf(const Extent &extent) {
+  if (extent.isFixed())
+    return extent.value;
+  return foldExpression<Index>(
+      extent.expression,
+      [&](const std::string &name) {
+        sizes.insert(name);
+        return widen(Index::named("%" + name, "i32"));
+      },
+      [](int64_t constant) { return Index(constant); },
+      // These are all that the arithmetic of `Extent` writes.
+      [](const std::string &op, const Index &a, const Index &b) {
+        if (op == "ceildiv")
+          return (a + b - 1) / b;
+        return op == "+" ? a + b : a * b;
+      });
+}
+
 Index KernelWriter::workgroupId(int axis) {
-  if (launch.grid[axis] == 1)
+  if (grid[axis].is(1))
     return 0;
   std::string letter(1, "xyz"[axis]);
   return Index::named(compute("gpu.block_id " + letter, "wg_id_" + letter));
@@ -228,6 +253,10 @@ std::string KernelWriter::function() const {
     parameters.push_back(cat("%", tensor.name, ": ", memrefType(tensor)));
     ++uses[tensor.name];
   }
+  for (const std::string &size : sizes) {
+    parameters.push_back(cat("%", size, ": i32"));
+    ++uses[size];
+  }
   std::string text = cat(
       "  gpu.func @", launch.kernel, "(", join(parameters),
       ") kernel attributes {intel_reqd_sub_group_size = ", kLanes,
@@ -261,7 +290,9 @@ KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
   std::set<std::string> aliases;
   std::string functions;
   for (const KernelWriter *kernel : kernels) {
-    source.launches.push_back(kernel->launch);
+    Strings &arguments = source.launches.emplace_back(kernel->launch).arguments;
+    arguments.insert(arguments.end(), kernel->sizes.begin(),
+                     kernel->sizes.end());
     aliases.insert(kernel->aliases.begin(), kernel->aliases.end());
     functions += kernel->function();
   }

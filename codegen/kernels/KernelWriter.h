@@ -41,13 +41,16 @@ public:
   /// carries a layout.
   using Level = KernelLevel;
 
-  KernelWriter(std::string name, std::vector<Tensor> arguments, Dim3 grid,
-               int64_t subgroups, Level level = Level::Workgroup);
+  KernelWriter(std::string name, std::vector<Tensor> arguments,
+               const std::array<Extent, 3> &grid, int64_t subgroups,
+               Level level = Level::Workgroup);
 
   /// Puts kernels into one module.
   static KernelSource finish(const std::vector<const KernelWriter *> &kernels,
                              const Target &target, int64_t grf);
 
+  /// The kernel takes each range that it reads as an i32, after its tensors.
+  Index sizeOf(const Extent &extent);
   Index workgroupId(int axis);
   Index subgroupId();
   Index laneId();
@@ -134,7 +137,8 @@ private:
 
   Launch launch;
   std::vector<Tensor> arguments;
-  std::set<std::string> aliases;
+  std::array<Extent, 3> grid;
+  std::set<std::string> sizes, aliases;
   /// Values are numbered in these, and get their names in `function`.
   std::string constants, body;
   std::map<std::string, std::string> names;

@@ -1,6 +1,8 @@
 #include "xetune-c/Lookup.h"
 
 #include "db/encoding/Json.h"
+#include "space/Ranges.h"
+#include "space/Text.h"
 #include "xetune/Lookup.h"
 
 #include <cmath>
@@ -65,7 +67,16 @@ XetuneChoice *xetuneFindFor(const XetuneTunings *tunings, const char *problem,
                             const char *cache, const char *compiler) {
   return orNull([&] {
     auto parsed = Json::parse(required(problem, "problem")).get<Problem>();
-    Request request{parsed.kernel, parsed.keys};
+    Request request{parsed.kernel};
+    for (const auto &[key, value] : writtenKeys(parsed))
+      request.keys[key] = std::visit(
+          []<typename Held>(const Held &held) -> Request::Value {
+            if constexpr (std::is_same_v<Held, double>)
+              return shortest(held);
+            else
+              return held;
+          },
+          value);
     if (target)
       request.target = target;
     if (device)

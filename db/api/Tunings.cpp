@@ -11,9 +11,8 @@ namespace xetune {
 
 /// A model repeats its layers, so answers are kept until a database changes.
 struct Tunings::State {
-  using Question =
-      std::tuple<std::string, std::map<std::string, Value>, std::string,
-                 std::string, std::string, std::string>;
+  using Question = std::tuple<std::string, decltype(Request::keys), std::string,
+                              std::string, std::string, std::string>;
   static constexpr size_t kMostKept = 512;
 
   explicit State(const Strings &databases)
@@ -34,7 +33,11 @@ Tunings::~Tunings() = default;
 
 static std::unique_ptr<Kernel> kernelOf(const Request &request,
                                         const std::string &compiler) {
-  return bindKernel(canonical({request.kernel, request.keys}),
+  Problem problem{.kernel = request.kernel};
+  for (const auto &[key, value] : request.keys)
+    problem.keys[key] =
+        std::visit([](const auto &held) { return Value(held); }, value);
+  return bindKernel(canonical(problem),
                     loadTarget(request.target).with(compilerNamed(compiler)));
 }
 

@@ -1,5 +1,6 @@
 #include "db/encoding/Json.h"
 
+#include "space/Ranges.h"
 #include "space/Text.h"
 
 namespace xetune {
@@ -49,7 +50,10 @@ DeviceId::Kind parseDeviceKind(const std::string &name) {
 
 void to_json(Json &out, const Problem &problem) {
   out = {{"kernel", problem.kernel}};
-  for (const auto &[key, value] : problem.keys) {
+  Problem::Keys written;
+  if (!problem.ranges.empty())
+    written = writtenKeys(problem);
+  for (const auto &[key, value] : written.empty() ? problem.keys : written) {
     Json *place = &out;
     size_t begin = 0;
     for (size_t dot = 0; (dot = key.find('.', begin)) != key.npos;
@@ -58,6 +62,12 @@ void to_json(Json &out, const Problem &problem) {
     (*place)[key.substr(begin)] =
         std::visit([](const auto &held) { return Json(held); }, value);
   }
+  // Beside a range, the other sizes of a list are still numbers.
+  for (const auto &[name, range] : problem.ranges)
+    if (range.index)
+      for (size_t i = 0; const Extent &extent : problem.extents(range.key))
+        if (Json &item = out[range.key][i++]; extent.isFixed())
+          item = extent.value;
 }
 
 /// The library would cut 1.5 down to 1.
@@ -74,10 +84,18 @@ static Value valueOf(const std::string &key, const Json &value) {
     return value.get<bool>();
   if (value.is_number_integer())
     return value.get<int64_t>();
+  if (value.is_number())
+    return value.get<double>();
   if (!value.is_array())
     return value.get<std::string>();
-  if (value.empty() || value[0].is_string())
-    return value.get<Strings>();
+  if (value.empty() || std::ranges::any_of(value, [](const Json &item) {
+        return item.is_string();
+      })) {
+    Strings texts;
+    for (const Json &item : value)
+      texts.push_back(item.is_number() ? dump(item) : item.get<std::string>());
+    return texts;
+  }
   if (value[0].is_array())
     return wholeNumbers<Shapes>(key, value);
   return wholeNumbers<Shape>(key, value);
@@ -98,6 +116,15 @@ static void addKeys(const Json &in, const std::string &prefix,
 void from_json(const Json &in, Problem &problem) {
   problem = {in.at("kernel")};
   addKeys(in, "", problem);
+  problem = readRanges(std::move(problem));
+}
+
+void to_json(Json &out, const DispatchEntry &entry) {
+  out = {{"from", entry.from}, {"to", entry.to}, {"config", entry.config}};
+}
+
+void from_json(const Json &in, DispatchEntry &entry) {
+  entry = {.from = in.at("from"), .to = in.at("to"), .config = in.at("config")};
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopMix, dpas, loads, prefetches, stores,

@@ -34,6 +34,9 @@ void to_json(Json &out, const Problem &problem);
 /// The result is as written; pass it to `canonical` if it came from outside.
 void from_json(const Json &in, Problem &problem);
 
+void to_json(Json &out, const DispatchEntry &entry);
+void from_json(const Json &in, DispatchEntry &entry);
+
 void to_json(Json &out, const BinaryInfo &info);
 void from_json(const Json &in, BinaryInfo &info);
 

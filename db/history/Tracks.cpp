@@ -6,6 +6,7 @@
 #include "db/storage/Columns.h"
 #include "db/storage/Database.h"
 #include "db/storage/Schema.h"
+#include "space/Ranges.h"
 #include "space/Sources.h"
 #include "space/Text.h"
 
@@ -240,11 +241,22 @@ size_t countUntracked(const std::string &path, const SeriesFilter &wanted,
   for (const Track &track : tracks)
     known.insert(onAnyDevice(track.series));
   size_t tracked = known.size();
-  if (std::unique_ptr<Database> database = Database::openToRead(path))
+  if (std::unique_ptr<Database> database = Database::openToRead(path)) {
+    // A range is watched at the sizes of its table.
+    std::set<Problem> ranges;
+    for (Dispatch &dispatch : database->tables()) {
+      ranges.insert(dispatch.series.problem);
+      for (Series &series = dispatch.series;
+           auto [size, time] : dispatch.timesUs)
+        if (series.problem = pinnedAt(series.problem, size); wanted(series))
+          known.insert(onAnyDevice(series));
+    }
     for (const Series &series : database->allSeries())
       if (wanted(series) && !known.contains(onAnyDevice(series)) &&
+          !ranges.contains(unpinned(series.problem)) &&
           database->winner(series))
         known.insert(onAnyDevice(series));
+  }
   return known.size() - tracked;
 }
 

@@ -1,6 +1,9 @@
 #include "db/lookup/Lookup.h"
 
 #include "db/lookup/Nearest.h"
+#include "db/lookup/Preference.h"
+#include "space/RangeModel.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -43,30 +46,6 @@ int64_t Lookup::version() const {
   return sum;
 }
 
-static bool answers(const DeviceId &device, const Query &query) {
-  if (query.device && query.device->kind != DeviceId::Gpu)
-    return device == *query.device;
-  if (device.kind == DeviceId::Gpu)
-    return !query.device || device.identity == query.device->identity;
-  return device.kind == DeviceId::Model;
-}
-
-/// Measurements before estimates, then the cache mode that was asked for.
-static std::optional<int> preference(const DeviceId &device, CacheMode cache,
-                                     const Query &query) {
-  if (!answers(device, query))
-    return std::nullopt;
-  return (device.kind == DeviceId::Model ? 2 : 0) + (cache != query.cache);
-}
-
-static bool isStale(const Winner &trial) {
-  return std::ranges::any_of(std::array{"lowering", "llvm"}, [&](auto tool) {
-    auto found = trial.tools->find(tool);
-    return found == trial.tools->end() ||
-           found->second != builtInTools().at(tool);
-  });
-}
-
 /// Whether the cost model or the target file has changed since an estimate.
 static bool isOldEstimate(const Winner &trial, const Kernel &kernel,
                           const Point &point) {
@@ -82,8 +61,9 @@ static std::optional<Answer> answerFrom(Winner &standing, const Kernel &kernel,
   if (!point)
     return std::nullopt;
   bool estimated = standing.series.device.kind == DeviceId::Model;
-  bool stale = isStale(standing) || (estimated && kernel.canEstimate() &&
-                                     isOldEstimate(standing, kernel, *point));
+  bool stale =
+      isStale(*standing.tools) || (estimated && kernel.canEstimate() &&
+                                   isOldEstimate(standing, kernel, *point));
   return Answer{.point = *point,
                 .source = estimated ? Answer::Estimated : Answer::Measured,
                 .timeUs = standing.timeUs,
@@ -115,32 +95,6 @@ static std::optional<Answer> exactAnswer(Layers layers, const Kernel &kernel,
   return std::nullopt;
 }
 
-/// Only the name of a series' target is stored, so a target file's results
-/// serve that target alone.
-static bool isSibling(const std::string &name, const Target &target) {
-  auto found = std::ranges::find(builtInTargets(), name, &Target::name);
-  return found != builtInTargets().end() &&
-         found->architecture.name == target.architecture.name;
-}
-
-/// In doublings of a size, as distances are.
-static std::optional<double> penalty(const Series &series, const Target &target,
-                                     const Query &query) {
-  constexpr double kSibling = 0.5, kEachPreference = 0.125;
-  bool sameTarget = series.target == target.name;
-  if (series.compiler != target.compiler.name ||
-      (!sameTarget && !isSibling(series.target, target)))
-    return std::nullopt;
-  bool sameGpu = sameTarget && answers(series.device, query);
-  Query wider = query;
-  if (query.device && query.device->kind == DeviceId::Gpu)
-    wider.device.reset();
-  std::optional<int> place = preference(series.device, series.cache, wider);
-  if (!place)
-    return std::nullopt;
-  return (sameGpu ? 0 : kSibling) + kEachPreference * *place;
-}
-
 static std::vector<Winners::Near>
 neighboursOf(Layers layers, const Kernel &kernel, const Query &query) {
   constexpr size_t kNeighbours = 6;
@@ -159,6 +113,17 @@ neighboursOf(Layers layers, const Kernel &kernel, const Query &query) {
 
 Answer Lookup::find(const Kernel &kernel, const Query &query) const {
   bool skipped = false;
+  if (!kernel.problem.ranges.empty())
+    if (std::optional<Answer> tabled = findTable(kernel, query, skipped))
+      return std::move(*tabled);
+  if (kernel.problem.isRange()) {
+    DispatchTable table =
+        defaultTable(kernel, query.kernels.value_or(kUsualKernels));
+    return {.point = kernel.toPoint(table.back().config),
+            .source = Answer::Default,
+            .skippedIllegal = skipped,
+            .dispatch = table};
+  }
   if (std::optional<Answer> exact = exactAnswer(layers, kernel, query, skipped))
     return std::move(*exact);
   std::vector<Winners::Near> neighbours = neighboursOf(layers, kernel, query);
@@ -169,7 +134,7 @@ Answer Lookup::find(const Kernel &kernel, const Query &query) const {
   return {.point = point,
           .source = Answer::Nearest,
           .trial = *from,
-          .stale = isStale(*from),
+          .stale = isStale(*from->tools),
           .skippedIllegal = skipped};
 }
 

@@ -11,6 +11,9 @@ struct Query {
   std::optional<DeviceId> device;
   /// Results in the other mode serve only when there are none in this one.
   CacheMode cache = CacheMode::Cold;
+  /// The most binaries for a range. Without it, a stored table is as it was
+  /// tuned.
+  std::optional<size_t> kernels;
 };
 
 /// `Query::device` for a user's word: "gpu" or "cpu".
@@ -31,6 +34,10 @@ struct Answer {
   bool stale = false;
   /// Whether a better-placed stored config was passed over as illegal today.
   bool skippedIllegal = false;
+  /// For a range. The rest of the answer is about its largest size.
+  DispatchTable dispatch;
+  /// See `Dispatch::timesUs`.
+  std::map<int64_t, double> timesUs;
 };
 
 std::string toString(Answer::Source source);
@@ -48,6 +55,9 @@ public:
 
   Answer find(const Kernel &kernel, const Query &query = {}) const;
 
+  /// The widest range with a table that differs from `range` only in its ends.
+  std::optional<Problem> tunedRange(const Problem &range, const Target &target,
+                                    const Query &query) const;
   /// Answers stay the same for as long as this does.
   int64_t version() const;
 
@@ -55,6 +65,9 @@ public:
   const Strings &absent() const { return absentPaths; }
 
 private:
+  std::optional<Answer> findTable(const Kernel &kernel, const Query &query,
+                                  bool &skipped) const;
+
   Strings absentPaths;
   std::vector<std::unique_ptr<Winners>> layers;
 };

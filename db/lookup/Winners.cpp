@@ -91,4 +91,9 @@ std::vector<Winner> Winners::standings(const Series &series) {
   return all;
 }
 
+std::vector<Dispatch> Winners::tables() {
+  std::scoped_lock lock(mutex);
+  return database->tables();
+}
+
 } // namespace xetune

@@ -36,6 +36,8 @@ public:
   std::vector<Near> nearest(const Problem &problem, size_t count,
                             const Database::Penalty &penalty);
 
+  /// See `Database::tables`.
+  std::vector<Dispatch> tables();
   /// Grows whenever anyone has written to the database.
   int64_t version();
 

@@ -32,6 +32,7 @@ public:
   std::vector<Trial> trials(const Series &series);
   std::vector<Comparison> comparisons(const Series &series);
   std::vector<HistoryEntry> history(const Series &series);
+  std::vector<Dispatch> dispatches(const Series &series);
   /// The newest trial of each config, one in memory at a time. `visit` must not
   /// use the database.
   void forEachNewest(const Series &series,
@@ -45,6 +46,8 @@ public:
   /// Holds a few records at a time, and no lock while it visits them.
   void forEachRecord(const std::function<void(const Record &)> &visit);
 
+  /// The newest dispatch of each series that has one.
+  std::vector<Dispatch> tables();
   /// The first of `standings`, without reading the others.
   std::optional<Standing> winner(const Series &series);
   std::vector<Standing> standings(const Series &series);
@@ -85,6 +88,8 @@ private:
   bool insert(const HistoryEntry &entry);
   bool insert(const Acceptance &acceptance);
   bool insert(const Suggestion &suggestion);
+  bool insert(const Dispatch &dispatch);
+  bool hasDispatches();
   void updateWinner(int64_t id);
 
   Connection connection;

@@ -248,6 +248,8 @@ void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
     // A comparison is stored after its entrants' trials. Reading it before them
     // makes sure that they are read too, even while a run is adding both.
     std::vector<Comparison> compared = comparisons(series);
+    for (Dispatch &dispatch : dispatches(series))
+      batch.add(std::move(dispatch));
     for (int64_t row : idsOf("SELECT id FROM trials WHERE series = ?"
                              " ORDER BY recorded, config",
                              id)) {

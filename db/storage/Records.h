@@ -79,8 +79,23 @@ struct Suggestion {
   bool operator==(const Suggestion &) const = default;
 };
 
-using Record =
-    std::variant<Trial, Comparison, HistoryEntry, Acceptance, Suggestion>;
+/// The kernels that were chosen for a range. Their trials are in the series of
+/// the problem pinned at each size that was timed. The newest one stands.
+struct Dispatch {
+  Series series;
+  DispatchTable table;
+  /// At each of those sizes, the time of the config that serves it.
+  std::map<int64_t, double> timesUs;
+  /// Where and how fully its configs were checked.
+  std::string verification;
+  Tools tools;
+  std::string recorded;
+
+  bool operator==(const Dispatch &) const = default;
+};
+
+using Record = std::variant<Trial, Comparison, HistoryEntry, Acceptance,
+                            Suggestion, Dispatch>;
 
 /// The time now, for `recorded`. Each call gives a later one.
 std::string timestamp();

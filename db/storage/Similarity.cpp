@@ -15,7 +15,7 @@ static bool isIn(const Key &table, const std::string &name) {
 
 std::string kindOf(const Problem &problem) {
   // Of a shape, the rank stays, since the knobs follow from it.
-  Problem kind = problem;
+  Problem kind{.kernel = problem.kernel, .keys = problem.keys};
   for (const Key &key : findFamily(problem.kernel).keys) {
     for (auto &[name, value] : kind.keys)
       if (isIn(key, name))
@@ -41,8 +41,16 @@ std::string sizesOf(const Problem &problem) {
       if (isIn(table, name))
         sizes.push_back(cat(std::get<int64_t>(value)));
   };
+  // A ratio of 1 leaves the sizes that were stored without its key comparable.
+  auto ratioOf = [&](const Key &key) {
+    auto other = problem.get<int64_t>(key.sameAs, 1);
+    auto own = problem.get(key.name, other);
+    return std::max(own, other) / std::min(own, other);
+  };
   for (const Key &key : findFamily(problem.kernel).keys)
-    if (key.kind == Key::Size)
+    if (!key.sameAs.empty())
+      sizes.push_back(cat(ratioOf(key)));
+    else if (key.kind == Key::Size)
       sizes.push_back(cat(problem.get<int64_t>(key.name, 1)));
     else if (key.kind == Key::SizeTable)
       addEntries(key);

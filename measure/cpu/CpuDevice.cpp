@@ -67,7 +67,7 @@ private:
     for (const std::string &name : step.launch.arguments) {
       uint64_t &argument = step.arguments.emplace_back();
       if (const Scalar *scalar = source.findScalar(name))
-        std::memcpy(&argument, scalar->bytes.data(), scalar->bytes.size());
+        argument = bitsOf(*scalar);
       for (Buffers *list : {&buffers, &scratch})
         for (Buffer &buffer : *list)
           if (const Tensor &tensor = buffer.tensor(); tensor.name == name) {

@@ -86,9 +86,11 @@ static auto translatingErrors(const Work &work) {
 }
 
 runtime::Sequence GpuDevice::build(const Candidate &candidate) {
-  runtime::Module module{.code = candidate.lowered.spirv};
+  runtime::Module module{.spirv = candidate.lowered.spirv};
+  if (candidate.loadsBinary && !info.emulated)
+    module.native = candidate.binary.value().zebin;
   if (info.emulated)
-    module.library = emulatedBuiltins(module.code, inlineBuiltins);
+    module.library = emulatedBuiltins(module.spirv, inlineBuiltins);
   else
     module.buildFlags = candidate.source.buildFlags();
   const std::vector<Launch> &launches = candidate.source.launches;
@@ -162,13 +164,14 @@ public:
 
 private:
   void bind(const Buffers &buffers) {
-    std::map<std::string, std::string> values;
+    std::map<std::string, runtime::Argument> values;
     for (const Buffers *list : {&buffers, &std::as_const(scratch)})
       for (const Buffer &buffer : *list)
         values[buffer.tensor().name] =
             runtime::argumentFor(device.memory.upload(buffer));
     for (const Scalar &scalar : source.scalars)
-      values[scalar.name] = scalar.bytes;
+      values[scalar.name] = {.value = bitsOf(scalar),
+                             .bytes = scalar.bytes.size()};
     for (auto [launch, described] : llvm::zip(sequence, source.launches)) {
       launch.arguments.clear();
       for (const std::string &name : described.arguments)

@@ -167,7 +167,7 @@ ExpectedOutputs matmulReference(const ReferenceRequest &request) {
   Matmul mm(request.problem);
   Shape origin = request.origin;
   Shape extent = request.extent;
-  if (mm.batch == 1) {
+  if (!mm.isBatched()) {
     origin.insert(origin.begin(), 0);
     extent.insert(extent.begin(), 1);
   }

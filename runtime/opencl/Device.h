@@ -8,7 +8,8 @@
 
 namespace xetune::runtime::opencl {
 
-std::unique_ptr<Gpu> open(cl_device_id device, const GpuInfo &info);
+std::unique_ptr<Gpu> open(cl_device_id device, const GpuInfo &info,
+                          cl_context adopted = nullptr);
 
 /// The failed call's name and its code.
 std::string describe(cl_int status, const char *call);

@@ -97,9 +97,17 @@ static GpuInfo examine(cl_device_id device) {
   return info;
 }
 
+constexpr const char *kLoader = "libOpenCL.so.1";
+
+std::unique_ptr<Gpu> adopt(void *context, void *device) {
+  loadLibrary(kLoader);
+  return open(cl_device_id(device), examine(cl_device_id(device)),
+              cl_context(context));
+}
+
 std::vector<FoundGpu> discover() {
   std::vector<FoundGpu> found;
-  if (!loadLibrary("libOpenCL.so.1"))
+  if (!loadLibrary(kLoader))
     return found;
   cl_uint count = 0;
   XETUNE_CALL(clGetPlatformIDs, 0, nullptr, &count);

@@ -1,5 +1,6 @@
 #include "runtime/opencl/Device.h"
 
+#include <bit>
 #include <chrono>
 #include <thread>
 
@@ -11,15 +12,19 @@ constexpr cl_mem_flags kUncompressed = 1 << 22, kUnrestrictedSize = 1 << 23;
 
 class OpenClGpu : public Gpu {
 public:
-  OpenClGpu(cl_device_id device, const GpuInfo &info);
+  OpenClGpu(cl_device_id device, const GpuInfo &info, cl_context adopted);
 
-  std::vector<Kernel> load(const Module &module,
-                           const std::vector<std::string> &kernels) override;
+  void enqueue(void *to, const Sequence &sequence) override;
+  const char *whyUnusable(const Argument &memory, int64_t bytes) override;
   Handle allocate(size_t bytes) override;
   void write(const Handle &memory, std::span<const std::byte> bytes) override;
   void read(const Handle &memory, std::span<std::byte> bytes) override;
   std::vector<double>
   run(const std::vector<const Sequence *> &sequences) override;
+
+protected:
+  std::vector<Kernel> build(const Module &module,
+                            const std::vector<std::string> &kernels) override;
 
 private:
   void check(cl_int status, const char *call);
@@ -35,8 +40,8 @@ private:
     return own(object, release);
   }
   Handle program(const Module &module);
-  Handle build(const Module &module);
-  Handle enqueue(const Launch &launch);
+  Handle link(const Module &module);
+  void append(cl_command_queue to, const Launch &launch, cl_event *done);
   Handle owned(cl_event event) {
     return own(event, XETUNE_SYMBOL(clReleaseEvent));
   }
@@ -46,7 +51,7 @@ private:
   cl_device_id device;
   Handle ownedContext, ownedQueue;
   cl_context context;
-  cl_command_queue queue;
+  cl_command_queue queue = nullptr;
 };
 
 } // namespace
@@ -90,8 +95,11 @@ void OpenClGpu::checkBuilt(cl_int status, const char *call,
   fail(Error::Rejected, describe(status, call) + ": " + log.data());
 }
 
-OpenClGpu::OpenClGpu(cl_device_id device, const GpuInfo &info)
-    : Gpu(info), device(device) {
+OpenClGpu::OpenClGpu(cl_device_id device, const GpuInfo &info,
+                     cl_context adopted)
+    : Gpu(info), device(device), context(adopted) {
+  if (adopted)
+    return;
   ownedContext = XETUNE_CREATE(clCreateContext, clReleaseContext, nullptr, 1,
                                &device, nullptr, nullptr);
   context = cl_context(ownedContext.get());
@@ -104,17 +112,17 @@ OpenClGpu::OpenClGpu(cl_device_id device, const GpuInfo &info)
 }
 
 Handle OpenClGpu::program(const Module &module) {
-  const auto *bytes =
-      reinterpret_cast<const unsigned char *>(module.code.data());
-  size_t size = module.code.size();
-  if (module.format == Module::Spirv)
+  std::string_view code = module.native.empty() ? module.spirv : module.native;
+  const auto *bytes = reinterpret_cast<const unsigned char *>(code.data());
+  size_t size = code.size();
+  if (module.native.empty())
     return XETUNE_CREATE(clCreateProgramWithIL, clReleaseProgram, context,
                          bytes, size);
   return XETUNE_CREATE(clCreateProgramWithBinary, clReleaseProgram, context, 1,
                        &device, &size, &bytes, nullptr);
 }
 
-Handle OpenClGpu::build(const Module &module) {
+Handle OpenClGpu::link(const Module &module) {
   Handle kernels = program(module);
   std::array parts = {cl_program(kernels.get()), cl_program()};
   if (module.library.empty()) {
@@ -139,9 +147,9 @@ Handle OpenClGpu::build(const Module &module) {
                        2, parts.data(), nullptr, nullptr);
 }
 
-std::vector<Kernel> OpenClGpu::load(const Module &module,
-                                    const std::vector<std::string> &kernels) {
-  Handle built = build(module);
+std::vector<Kernel> OpenClGpu::build(const Module &module,
+                                     const std::vector<std::string> &kernels) {
+  Handle built = link(module);
   std::vector<Kernel> loaded;
   for (const std::string &name : kernels) {
     loaded.push_back(
@@ -197,21 +205,49 @@ void OpenClGpu::read(const Handle &memory, std::span<std::byte> bytes) {
   await(owned(done));
 }
 
-Handle OpenClGpu::enqueue(const Launch &launch) {
+void OpenClGpu::append(cl_command_queue to, const Launch &launch,
+                       cl_event *done) {
   auto *kernel = cl_kernel(launch.kernel.handle.get());
-  for (cl_uint index = 0; const std::string &argument : launch.arguments)
-    XETUNE_CALL(clSetKernelArg, kernel, index++, argument.size(),
-                argument.data());
+  for (cl_uint index = 0; const Argument &argument : launch.arguments)
+    if (argument.isAddress)
+      XETUNE_CALL(clSetKernelArgSVMPointer, kernel, index++,
+                  std::bit_cast<void *>(argument.value));
+    else
+      XETUNE_CALL(clSetKernelArg, kernel, index++, argument.bytes,
+                  &argument.value);
   std::array<size_t, 3> global{};
   std::array<size_t, 3> local{};
   for (size_t axis = 0; axis < local.size(); ++axis) {
     local[axis] = launch.block[axis];
     global[axis] = launch.grid[axis] * launch.block[axis];
   }
-  cl_event done = nullptr;
-  XETUNE_CALL(clEnqueueNDRangeKernel, queue, kernel, 3, nullptr, global.data(),
-              local.data(), 0, nullptr, &done);
-  return owned(done);
+  XETUNE_CALL(clEnqueueNDRangeKernel, to, kernel, 3, nullptr, global.data(),
+              local.data(), 0, nullptr, done);
+}
+
+/// An application's queue may be out of order.
+void OpenClGpu::enqueue(void *to, const Sequence &sequence) {
+  for (const Launch &launch : sequence) {
+    if (&launch != sequence.data())
+      XETUNE_CALL(clEnqueueBarrierWithWaitList, cl_command_queue(to), 0,
+                  nullptr, nullptr);
+    append(cl_command_queue(to), launch, nullptr);
+  }
+}
+
+/// A driver aligns its own buffers, but may use the host's memory as it is.
+const char *OpenClGpu::whyUnusable(const Argument &memory, int64_t bytes) {
+  if (memory.isAddress)
+    return Gpu::whyUnusable(memory, bytes);
+  auto ask = [&](cl_mem_info query) {
+    uint64_t answer = 0;
+    XETUNE_CALL(clGetMemObjectInfo, std::bit_cast<cl_mem>(memory.value), query,
+                sizeof(answer), &answer, nullptr);
+    return answer;
+  };
+  if (ask(CL_MEM_SIZE) < uint64_t(bytes))
+    return "is too small";
+  return Gpu::whyUnusable({.value = ask(CL_MEM_HOST_PTR)}, bytes);
 }
 
 cl_ulong OpenClGpu::timeOf(const Handle &event, cl_profiling_info point) {
@@ -226,8 +262,11 @@ OpenClGpu::run(const std::vector<const Sequence *> &sequences) {
   std::vector<std::vector<Handle>> events;
   for (const Sequence *sequence : sequences) {
     events.emplace_back();
-    for (const Launch &launch : *sequence)
-      events.back().push_back(enqueue(launch));
+    for (const Launch &launch : *sequence) {
+      cl_event done = nullptr;
+      append(queue, launch, &done);
+      events.back().push_back(owned(done));
+    }
   }
   if (!events.empty())
     await(events.back().back());
@@ -239,8 +278,9 @@ OpenClGpu::run(const std::vector<const Sequence *> &sequences) {
   return times;
 }
 
-std::unique_ptr<Gpu> open(cl_device_id device, const GpuInfo &info) {
-  return std::make_unique<OpenClGpu>(device, info);
+std::unique_ptr<Gpu> open(cl_device_id device, const GpuInfo &info,
+                          cl_context adopted) {
+  return std::make_unique<OpenClGpu>(device, info, adopted);
 }
 
 } // namespace xetune::runtime::opencl

@@ -20,6 +20,8 @@ struct Device {
 };
 
 std::unique_ptr<Gpu> open(const Device &device);
+/// Only its name and its PCI id.
+Device identify(ze_device_handle_t handle);
 
 /// The failed call's name and its code.
 std::string describe(ze_result_t result, const char *call);

@@ -159,10 +159,24 @@ static std::vector<ze_device_handle_t> stacksOf(ze_device_handle_t device) {
   return stacks.empty() ? std::vector{device} : stacks;
 }
 
+constexpr const char *kLoader = "libze_loader.so.1";
+
+Device identify(ze_device_handle_t handle) {
+  loadLibrary(kLoader);
+  ze_device_properties_t properties{.stype =
+                                        ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  XETUNE_CALL(zeDeviceGetProperties, handle, &properties);
+  return {.handle = handle,
+          .info = {.name = properties.name,
+                   .isIntelGpu = properties.type == ZE_DEVICE_TYPE_GPU &&
+                                 properties.vendorId == kIntelVendorId,
+                   .pciId = properties.deviceId}};
+}
+
 std::vector<FoundGpu> discover() {
   std::vector<FoundGpu> found;
   // With no driver or no GPU, this fails.
-  if (!loadLibrary("libze_loader.so.1") ||
+  if (!loadLibrary(kLoader) ||
       XETUNE_SYMBOL(zeInit)(ZE_INIT_FLAG_GPU_ONLY) != ZE_RESULT_SUCCESS)
     return found;
   for (ze_driver_handle_t driver :

@@ -1,4 +1,5 @@
 #include "runtime/ze/Device.h"
+#include "runtime/ze/LevelZero.h"
 
 namespace xetune::runtime::ze {
 namespace {
@@ -6,9 +7,10 @@ namespace {
 class ZeGpu : public Gpu {
 public:
   explicit ZeGpu(const Device &device);
+  ZeGpu(const Device &device, ze_context_handle_t adopted)
+      : Gpu(device.info), device(device), context(adopted) {}
 
-  std::vector<Kernel> load(const Module &module,
-                           const std::vector<std::string> &kernels) override;
+  void enqueue(void *queue, const Sequence &sequence) override;
   Handle allocate(size_t bytes) override;
   void write(const Handle &memory, std::span<const std::byte> bytes) override {
     copy(memory.get(), bytes.data(), bytes.size());
@@ -18,6 +20,10 @@ public:
   }
   std::vector<double>
   run(const std::vector<const Sequence *> &sequences) override;
+
+protected:
+  std::vector<Kernel> build(const Module &module,
+                            const std::vector<std::string> &kernels) override;
 
 private:
   /// The events are destroyed before their pool.
@@ -30,13 +36,13 @@ private:
   };
 
   void check(ze_result_t result, const char *call);
-  Handle build(const Module &module);
+  Handle create(const Module &module);
   Events makeEvents(size_t count, ze_event_pool_flags_t flags,
                     ze_event_scope_flags_t scope);
   void await(ze_event_handle_t event);
   void copy(void *to, const void *from, size_t bytes);
-  void append(const Launch &launch, ze_event_handle_t done,
-              ze_event_handle_t after);
+  void append(ze_command_list_handle_t to, const Launch &launch,
+              ze_event_handle_t done, ze_event_handle_t after);
   ze_kernel_timestamp_data_t timestampsOf(ze_event_handle_t event);
 
   Device device;
@@ -80,13 +86,14 @@ ZeGpu::ZeGpu(const Device &device) : Gpu(device.info), device(device) {
   ownedList = own(list, XETUNE_SYMBOL(zeCommandListDestroy));
 }
 
-Handle ZeGpu::build(const Module &module) {
+Handle ZeGpu::create(const Module &module) {
+  std::string_view code = module.native.empty() ? module.spirv : module.native;
   ze_module_desc_t desc{
       .stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
-      .format = module.format == Module::Spirv ? ZE_MODULE_FORMAT_IL_SPIRV
-                                               : ZE_MODULE_FORMAT_NATIVE,
-      .inputSize = module.code.size(),
-      .pInputModule = reinterpret_cast<const uint8_t *>(module.code.data()),
+      .format = module.native.empty() ? ZE_MODULE_FORMAT_IL_SPIRV
+                                      : ZE_MODULE_FORMAT_NATIVE,
+      .inputSize = code.size(),
+      .pInputModule = reinterpret_cast<const uint8_t *>(code.data()),
       .pBuildFlags = module.buildFlags.c_str()};
   ze_module_handle_t built = nullptr;
   ze_module_build_log_handle_t log = nullptr;
@@ -107,9 +114,9 @@ Handle ZeGpu::build(const Module &module) {
   return own(built, XETUNE_SYMBOL(zeModuleDestroy));
 }
 
-std::vector<Kernel> ZeGpu::load(const Module &module,
-                                const std::vector<std::string> &kernels) {
-  Handle built = build(module);
+std::vector<Kernel> ZeGpu::build(const Module &module,
+                                 const std::vector<std::string> &kernels) {
+  Handle built = create(module);
   std::vector<Kernel> loaded;
   for (const std::string &name : kernels) {
     ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
@@ -128,7 +135,7 @@ std::vector<Kernel> ZeGpu::load(const Module &module,
 }
 
 Handle ZeGpu::allocate(size_t bytes) {
-  constexpr size_t kAlignment = 64;
+
   ze_device_mem_alloc_desc_t desc{.stype =
                                       ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
   ze_memory_compression_hints_ext_desc_t uncompressed{
@@ -191,18 +198,27 @@ void ZeGpu::copy(void *to, const void *from, size_t bytes) {
 }
 
 /// The commands of a list may overlap, unless each waits for the one before.
-void ZeGpu::append(const Launch &launch, ze_event_handle_t done,
-                   ze_event_handle_t after) {
+void ZeGpu::append(ze_command_list_handle_t to, const Launch &launch,
+                   ze_event_handle_t done, ze_event_handle_t after) {
   auto *kernel = ze_kernel_handle_t(launch.kernel.handle.get());
-  for (uint32_t index = 0; const std::string &argument : launch.arguments)
-    XETUNE_CALL(zeKernelSetArgumentValue, kernel, index++, argument.size(),
-                argument.data());
+  for (uint32_t index = 0; const Argument &argument : launch.arguments)
+    XETUNE_CALL(zeKernelSetArgumentValue, kernel, index++, argument.bytes,
+                &argument.value);
   XETUNE_CALL(zeKernelSetGroupSize, kernel, launch.block[0], launch.block[1],
               launch.block[2]);
   ze_group_count_t grid{uint32_t(launch.grid[0]), uint32_t(launch.grid[1]),
                         uint32_t(launch.grid[2])};
-  XETUNE_CALL(zeCommandListAppendLaunchKernel, list, kernel, &grid, done,
+  XETUNE_CALL(zeCommandListAppendLaunchKernel, to, kernel, &grid, done,
               after ? 1 : 0, after ? &after : nullptr);
+}
+
+void ZeGpu::enqueue(void *queue, const Sequence &sequence) {
+  auto *to = ze_command_list_handle_t(queue);
+  for (const Launch &launch : sequence) {
+    if (&launch != sequence.data())
+      XETUNE_CALL(zeCommandListAppendBarrier, to, nullptr, 0, nullptr);
+    append(to, launch, nullptr, nullptr);
+  }
 }
 
 /// By the wall clock, so that the gap between two launches counts.
@@ -226,7 +242,7 @@ std::vector<double> ZeGpu::run(const std::vector<const Sequence *> &sequences) {
   try {
     for (const Sequence *sequence : sequences)
       for (const Launch &launch : *sequence) {
-        append(launch, events[queued],
+        append(list, launch, events[queued],
                queued > 0 ? events[queued - 1] : nullptr);
         ++queued;
       }
@@ -252,6 +268,11 @@ std::vector<double> ZeGpu::run(const std::vector<const Sequence *> &sequences) {
 
 std::unique_ptr<Gpu> open(const Device &device) {
   return std::make_unique<ZeGpu>(device);
+}
+
+std::unique_ptr<Gpu> adopt(void *context, void *device) {
+  return std::make_unique<ZeGpu>(identify(ze_device_handle_t(device)),
+                                 ze_context_handle_t(context));
 }
 
 } // namespace xetune::runtime::ze

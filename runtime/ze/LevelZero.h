@@ -6,5 +6,7 @@
 namespace xetune::runtime::ze {
 
 std::vector<FoundGpu> discover();
+/// Takes an application's handles, which must outlive the result.
+std::unique_ptr<Gpu> adopt(void *context, void *device);
 
 } // namespace xetune::runtime::ze

@@ -8,16 +8,20 @@ namespace xetune {
 using enum AttentionTiling::Knob;
 
 Attention::Attention(const Problem &problem)
-    : batch(problem.get<int64_t>("batch", 1)),
-      heads(problem.get<int64_t>("heads", 1)), seq(problem.get<int64_t>("seq")),
+    : sequences(problem.extent("batch")), queries(problem.extent("seq")),
+      batch(sequences.value), heads(problem.get<int64_t>("heads", 1)),
+      seq(problem.get<int64_t>("seq")),
       headDim(problem.get<int64_t>("head_dim")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
       causal(problem.get<bool>("causal")), depth(roundUp(headDim, kLanes)) {
   // The second head's base may be the misaligned one.
   int64_t pitch = headDim * byteSize(dtype);
-  uint64_t base = batch * heads > 1 ? seq * pitch : 0;
-  brokenRule = brokenSurfaceRule(
-      {.base = base, .width = pitch, .height = seq, .pitch = pitch});
+  uint64_t base =
+      sequences.awkward() * heads > 1 ? queries.awkward() * pitch : 0;
+  brokenRule = brokenSurfaceRule({.base = base,
+                                  .width = pitch,
+                                  .height = queries.awkward(),
+                                  .pitch = pitch});
 }
 
 Attention::Attention(const Kernel &kernel) : Attention(kernel.problem) {
@@ -26,11 +30,10 @@ Attention::Attention(const Kernel &kernel) : Attention(kernel.problem) {
 }
 
 std::vector<Tensor> Attention::tensors() const {
-  Shape shape = {batch, heads, seq, headDim};
-  return {{"Q", dtype, shape},
-          {"K", dtype, shape},
-          {"V", dtype, shape},
-          {"O", dtype, shape, Access::Write}};
+  Extents shape = {sequences, heads, queries, headDim};
+  return {Tensor::of("Q", dtype, shape), Tensor::of("K", dtype, shape),
+          Tensor::of("V", dtype, shape),
+          Tensor::of("O", dtype, shape, Access::Write)};
 }
 
 AttentionTiling::AttentionTiling(const Attention &attention, const Point &p)

@@ -13,6 +13,8 @@ struct Attention {
   /// Also takes the limits of the kernel's target.
   explicit Attention(const Kernel &kernel);
 
+  /// `batch` and `seq`, which may be ranges.
+  Extent sequences, queries;
   int64_t batch, heads, seq, headDim;
   ElementType dtype;
   bool causal;

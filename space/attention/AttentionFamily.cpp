@@ -90,12 +90,16 @@ static void drawShapes(Problem &problem, std::mt19937_64 &random) {
 Family attentionFamily() {
   return {
       .name = "attention",
-      .keys = {{.name = "batch", .kind = Key::Size, .implied = int64_t{1}},
-               {.name = "heads", .kind = Key::Size, .implied = int64_t{1}},
-               {.name = "seq", .kind = Key::Size, .required = true},
-               {.name = "head_dim", .kind = Key::Size, .required = true},
-               {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16"}},
-               {.name = "causal", .kind = Key::Flag, .implied = false}},
+      .keys =
+          {{.name = "batch",
+            .kind = Key::Size,
+            .implied = int64_t{1},
+            .rangeRank = 1},
+           {.name = "heads", .kind = Key::Size, .implied = int64_t{1}},
+           {.name = "seq", .kind = Key::Size, .required = true, .rangeRank = 3},
+           {.name = "head_dim", .kind = Key::Size, .required = true},
+           {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16"}},
+           {.name = "causal", .kind = Key::Flag, .implied = false}},
       .complete = complete,
       .bind = bind,
       .drawShapes = drawShapes,

@@ -174,7 +174,7 @@ Family customFamily() {
   return {.name = "custom",
           .keys = {{.name = "file", .kind = Key::Free, .required = true},
                    {.name = "entry", .kind = Key::Word},
-                   {.name = "sizes", .kind = Key::SizeTable},
+                   {.name = "sizes", .kind = Key::SizeTable, .rangeRank = 1},
                    {.name = "hash", .kind = Key::Free, .required = true},
                    {.name = "arguments", .kind = Key::Free},
                    {.name = "knobs", .kind = Key::Free},

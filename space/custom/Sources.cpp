@@ -23,7 +23,9 @@ std::vector<SourceFile> sourceFilesOf(const Problem &problem) {
 Problem identityOf(const Problem &problem) {
   if (prefixesOf(problem).empty())
     return problem;
-  Problem identity{.kernel = problem.kernel};
+  Problem identity{.kernel = problem.kernel,
+                   .ranges = problem.ranges,
+                   .isPinned = problem.isPinned};
   for (const auto &[key, value] : problem.keys)
     if (key == "file" || key == "entry" || key == "schedule.file" ||
         key.starts_with("sizes.") || key.starts_with("arguments."))

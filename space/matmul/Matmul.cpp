@@ -26,9 +26,9 @@ static MatmulOperand makeOperand(const Matmul &matmul, const char *name,
                                  int64_t outer, bool kIsContiguous,
                                  MatmulOperand::Path path, ElementType type) {
   int64_t depth = ceilDiv(matmul.k, packingOf(type));
-  const char *broken = kIsContiguous
-                           ? brokenRule(matmul.batch, outer, depth, type)
-                           : brokenRule(matmul.batch, depth, outer, type);
+  const char *broken =
+      kIsContiguous ? brokenRule(matmul.matrices.awkward(), outer, depth, type)
+                    : brokenRule(matmul.matrices.awkward(), depth, outer, type);
   return {.name = name,
           .kIsContiguous = kIsContiguous,
           .brokenRule = broken,
@@ -37,14 +37,15 @@ static MatmulOperand makeOperand(const Matmul &matmul, const char *name,
 }
 
 Matmul::Matmul(const Problem &problem)
-    : m(problem.get<int64_t>("m")), n(problem.get<int64_t>("n")),
-      k(problem.get<int64_t>("k")), batch(problem.get<int64_t>("batch", 1)),
+    : rows(problem.extent("m")), matrices(problem.extent("batch")),
+      m(rows.value), n(problem.get<int64_t>("n")), k(problem.get<int64_t>("k")),
+      batch(matrices.value),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
       out(parseElementType(problem.get<std::string>("out", "f32"))),
       transposeA(problem.get<bool>("transpose_a")),
       transposeB(problem.get<bool>("transpose_b")),
       accumulate(problem.get<bool>("accumulate")),
-      blockOutput(!brokenRule(batch, m, n, out)) {
+      blockOutput(!brokenRule(matrices.awkward(), rows.awkward(), n, out)) {
   const Strings &names = epilogueNames();
   for (const std::string &step : problem.get<Strings>("epilogue"))
     epilogue.push_back(
@@ -54,7 +55,7 @@ Matmul::Matmul(const Problem &problem)
   // gives it one.
   auto turnedA =
       bits() == 8 ? MatmulOperand::Gather : MatmulOperand::Transposed;
-  a = makeOperand(*this, "A", m, !transposeA,
+  a = makeOperand(*this, "A", rows.awkward(), !transposeA,
                   transposeA ? turnedA : MatmulOperand::Block, dtype);
   b = makeOperand(*this, "B", n, transposeB,
                   transposeB ? MatmulOperand::Transposed : MatmulOperand::Block,
@@ -67,34 +68,32 @@ bool Matmul::has(Epilogue step) const {
 }
 
 std::vector<Tensor> Matmul::tensors() const {
-  auto matrix = [&](int64_t rows, int64_t columns, bool transposed = false) {
-    Shape shape = transposed ? Shape{columns, rows} : Shape{rows, columns};
-    if (batch > 1)
-      shape.insert(shape.begin(), batch);
+  auto matrix = [&](const Extent &height, const Extent &width,
+                    bool transposed = false) {
+    Extents shape = {transposed ? width : height, transposed ? height : width};
+    if (isBatched())
+      shape.insert(shape.begin(), matrices);
     return shape;
   };
   std::vector<Tensor> all = {
-      {"A", dtype, matrix(m, k, transposeA)},
-      {.name = "B",
-       .type = b.type,
-       .shape = matrix(k, n, transposeB),
-       .packedAxis = size_t(batch > 1) + size_t(transposeB)}};
+      Tensor::of("A", dtype, matrix(rows, k, transposeA)),
+      Tensor::of("B", b.type, matrix(k, n, transposeB))};
+  all.back().packedAxis = size_t(isBatched()) + size_t(transposeB);
   if (isQuantized())
     all.push_back({"scale", ElementType::F8E8M0, {ceilDiv(k, kScaleBlock), n}});
   if (has(Epilogue::Bias))
     all.push_back({"bias", out, {n}});
   if (has(Epilogue::Add))
-    all.push_back({"D", out, matrix(m, n)});
-  all.push_back(
-      {"C", out, matrix(m, n), accumulate ? Access::ReadWrite : Access::Write});
+    all.push_back(Tensor::of("D", out, matrix(rows, n)));
+  all.push_back(Tensor::of("C", out, matrix(rows, n),
+                           accumulate ? Access::ReadWrite : Access::Write));
   return all;
 }
 
 Tensor Matmul::partials(int64_t splitK) const {
-  return {"partials",
-          accumulator(),
-          {batch, splitK, m, roundUp(n, kLanes)},
-          Access::Write};
+  return Tensor::of("partials", accumulator(),
+                    {matrices, splitK, rows, roundUp(n, kLanes)},
+                    Access::Write);
 }
 
 MatmulTiling::MatmulTiling(const Matmul &matmul, const Point &p)

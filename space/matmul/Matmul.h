@@ -41,6 +41,8 @@ constexpr int64_t kScaleBlock = 32;
 struct Matmul {
   explicit Matmul(const Problem &problem);
 
+  /// `m` and `batch`, which may be ranges.
+  Extent rows, matrices;
   int64_t m, n, k, batch;
   ElementType dtype, out;
   bool transposeA, transposeB, accumulate;
@@ -49,6 +51,7 @@ struct Matmul {
   /// Whether C, and so D, can be reached by block I/O.
   bool blockOutput;
 
+  bool isBatched() const { return !matrices.is(1); }
   ElementType accumulator() const {
     return isInteger(dtype) ? ElementType::I32 : ElementType::F32;
   }

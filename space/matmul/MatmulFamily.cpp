@@ -70,7 +70,7 @@ private:
     int64_t bottom = std::min(matmul.m, top + p[WgM]);
     int64_t right = std::min(matmul.n, left + p[WgN]);
     OutputPiece piece{{top, left}, {bottom - top, right - left}};
-    if (matmul.batch > 1) {
+    if (matmul.isBatched()) {
       piece.origin.insert(piece.origin.begin(), batch);
       piece.extent.insert(piece.extent.begin(), 1);
     }
@@ -122,8 +122,14 @@ std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
 
 Family matmulFamily() {
   return {.name = "matmul",
-          .keys = {{.name = "batch", .kind = Key::Size, .implied = int64_t{1}},
-                   {.name = "m", .kind = Key::Size, .required = true},
+          .keys = {{.name = "batch",
+                    .kind = Key::Size,
+                    .implied = int64_t{1},
+                    .rangeRank = 1},
+                   {.name = "m",
+                    .kind = Key::Size,
+                    .required = true,
+                    .rangeRank = 2},
                    {.name = "n", .kind = Key::Size, .required = true},
                    {.name = "k", .kind = Key::Size, .required = true},
                    {.name = "dtype",

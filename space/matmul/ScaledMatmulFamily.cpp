@@ -13,14 +13,15 @@ static void complete(Problem &problem) {
 Family scaledMatmulFamily() {
   return {
       .name = "scaled_matmul",
-      .keys = {{.name = "m", .kind = Key::Size, .required = true},
-               {.name = "n", .kind = Key::Size, .required = true},
-               {.name = "k", .kind = Key::Size, .required = true},
-               {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16"}},
-               {.name = "out",
-                .kind = Key::Type,
-                .implied = "f32",
-                .choices = {"f32", "f16", "bf16"}}},
+      .keys =
+          {{.name = "m", .kind = Key::Size, .required = true, .rangeRank = 2},
+           {.name = "n", .kind = Key::Size, .required = true},
+           {.name = "k", .kind = Key::Size, .required = true},
+           {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16"}},
+           {.name = "out",
+            .kind = Key::Type,
+            .implied = "f32",
+            .choices = {"f32", "f16", "bf16"}}},
       .complete = complete,
       .bind = bindMatmul,
       .selfTestKeys = {{"m", 4096}, {"n", 4096}, {"k", 4096}}};

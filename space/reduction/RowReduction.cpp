@@ -11,16 +11,17 @@ using enum RowKnob::Position;
 
 RowReduction::RowReduction(const Problem &problem)
     : isLayernorm(problem.kernel == "layernorm"),
-      shape(problem.get<Shape>("shape")),
+      shape(problem.get<Shape>("shape")), extents(problem.extents("shape")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
-      count(product(shape) / shape.back()), length(shape.back()) {}
+      height(productOf({extents.begin(), extents.end() - 1})),
+      count(height.value), length(shape.back()) {}
 
 std::vector<Tensor> RowReduction::tensors() const {
-  std::vector<Tensor> all = {{"X", dtype, shape}};
+  std::vector<Tensor> all = {Tensor::of("X", dtype, extents)};
   if (isLayernorm)
     all.insert(all.end(),
                {{"gamma", dtype, {length}}, {"beta", dtype, {length}}});
-  all.push_back({"Y", dtype, shape, Access::Write});
+  all.push_back(Tensor::of("Y", dtype, extents, Access::Write));
   return all;
 }
 
@@ -108,6 +109,10 @@ static void complete(Problem &problem) {
   problem.keys.try_emplace("dtype", "f16");
   checkSize({"X", parseElementType(problem.get<std::string>("dtype")),
              problem.get<Shape>("shape")});
+  if (!problem.extents("shape").back().isFixed())
+    throw InputError("the last size of 'shape', the length of a row, cannot be "
+                     "a range; the others can",
+                     "shape");
   if (int64_t count = RowReduction(problem).count; count > kMaxSize)
     throw InputError(cat("'shape' has ", count, " rows, past the limit of ",
                          kMaxSize, "; split the leading axes"),
@@ -133,7 +138,10 @@ static void drawShapes(Problem &problem, std::mt19937_64 &random) {
 
 Family rowFamily(std::string name) {
   return {.name = std::move(name),
-          .keys = {{.name = "shape", .kind = Key::SizeList, .required = true},
+          .keys = {{.name = "shape",
+                    .kind = Key::SizeList,
+                    .required = true,
+                    .rangeRank = 1},
                    {.name = "dtype",
                     .kind = Key::Type,
                     .choices = {"f16", "bf16", "f32"}}},

@@ -15,9 +15,16 @@ struct RowReduction {
 
   bool isLayernorm;
   Shape shape;
+  Extents extents;
   ElementType dtype;
+  /// The number of rows, which may follow from ranges, and its value.
+  Extent height;
   int64_t count, length;
 
+  /// Whether the last tile of so many rows may reach past the end.
+  bool overhang(int64_t tile) const {
+    return height.isFixed() ? count % tile != 0 : tile > 1;
+  }
   /// X, then gamma and beta for layernorm, then Y.
   std::vector<Tensor> tensors() const;
 };

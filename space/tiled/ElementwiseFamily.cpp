@@ -6,14 +6,17 @@
 namespace xetune {
 
 static TiledOp describeElementwise(const Problem &problem) {
-  auto shape = problem.get<Shape>("shape");
+  Extents shape = problem.extents("shape");
   auto named = std::ranges::find(bodyNames(), problem.get<std::string>("op"));
   auto body = Body(1 + named - bodyNames().begin());
   ElementType type = typeOf(problem);
-  std::vector<Operand> inputs = {{"X", type, shape}};
+  auto operand = [&](const char *name) {
+    return Operand(Tensor::of(name, type, shape));
+  };
+  std::vector<Operand> inputs = {operand("X")};
   if (body == Body::Add || body == Body::Mul)
-    inputs.emplace_back("Z", type, shape);
-  return {{"Y", type, shape}, inputs, body};
+    inputs.push_back(operand("Z"));
+  return {operand("Y"), inputs, body};
 }
 
 static void drawShape(Problem &problem, std::mt19937_64 &random) {
@@ -27,7 +30,10 @@ Family elementwiseFamily() {
         .kind = Key::Word,
         .required = true,
         .choices = bodyNames()},
-       {.name = "shape", .kind = Key::SizeList, .required = true},
+       {.name = "shape",
+        .kind = Key::SizeList,
+        .required = true,
+        .rangeRank = 1},
        {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16", "f32"}}},
       {{"op", "add"}, {"shape", Shape{8192, 4096}}}, drawShape);
 }

@@ -6,11 +6,11 @@ namespace xetune {
 static TiledOp describeGather(const Problem &problem) {
   auto rows = problem.get<int64_t>("rows");
   auto columns = problem.get<int64_t>("cols");
-  auto count = problem.get<int64_t>("count");
+  Extent count = problem.extent("count");
   ElementType type = typeOf(problem);
-  TiledOp op({"Y", type, Shape{count, columns}},
+  TiledOp op(Operand(Tensor::of("Y", type, {count, columns})),
              {{"X", type, Shape{rows, columns}, {step::Indirect{0, rows}}}});
-  op.table = {"index", ElementType::I32, {count}};
+  op.table = Tensor::of("index", ElementType::I32, {count});
   return op;
 }
 
@@ -19,7 +19,7 @@ Family gatherFamily() {
       "gather",
       {{.name = "rows", .kind = Key::Size, .required = true},
        {.name = "cols", .kind = Key::Size, .required = true},
-       {.name = "count", .kind = Key::Size, .required = true},
+       {.name = "count", .kind = Key::Size, .required = true, .rangeRank = 1},
        copiedTypeKey()},
       {{"rows", 8192}, {"cols", 4096}, {"count", 8192}});
 }

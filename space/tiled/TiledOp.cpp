@@ -21,9 +21,12 @@ Operand::Operand(const std::string &name, ElementType type,
 
 Operand::Operand(const std::string &name, ElementType type, const Shape &shape,
                  IndexMap map)
-    : tensor{name, type, shape}, map(std::move(map)) {
-  for (int64_t extent : shape)
-    sizes.push_back({extent});
+    : Operand(Tensor{name, type, shape}, std::move(map)) {}
+
+Operand::Operand(Tensor described, IndexMap map)
+    : tensor(std::move(described)), map(std::move(map)) {
+  for (const Extent &extent : tensor.allExtents())
+    sizes.push_back({.value = extent.value, .expression = extent.expression});
 }
 
 TiledOp::TiledOp(Operand result, std::vector<Operand> inputs, Body body)

@@ -19,6 +19,8 @@ struct Operand {
   Operand(const std::string &name, ElementType type, const Shape &shape,
           IndexMap map = {});
 
+  explicit Operand(Tensor tensor, IndexMap map = {});
+
   Tensor tensor;
   std::vector<Size> sizes;
   /// A position that it takes past the tensor's end reads zero.
@@ -62,8 +64,8 @@ int64_t normalAxis(int64_t axis, size_t rank, const std::string &key);
 /// A small shape whose sizes suit block messages, or are tiny or odd.
 Shape edgeCaseShape(size_t rank, std::mt19937_64 &random);
 
-std::unique_ptr<Kernel> bindTiled(TiledOp op, const Problem &problem,
-                                  const Target &target);
+std::unique_ptr<Kernel> bindTiled(TiledOp (*describe)(const Problem &),
+                                  const Problem &problem, const Target &target);
 
 /// The family that `Describe` defines. `Check` sees the keys together, before
 /// anything is computed from them.
@@ -84,7 +86,7 @@ Family tiledFamily(std::string name, std::vector<Key> keys,
               },
           .bind =
               [](const Problem &problem, const Target &target) {
-                return bindTiled(Describe(problem), problem, target);
+                return bindTiled(Describe, problem, target);
               },
           .drawShapes = drawShapes,
           .selfTestKeys = std::move(selfTestKeys)};

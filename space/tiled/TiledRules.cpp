@@ -83,7 +83,10 @@ static void addResourceRules(Rules &rules, const TiledOp &op,
          for (const Part &part : op.parts) {
            int64_t count = 1;
            for (int dim = 0; dim < k.rank; ++dim)
-             count *= ceilDiv(part.box.extent[dim], p[TiledKnobs::wg(dim)]);
+             count *= ceilDiv(op.output.tensor.extents.empty()
+                                  ? part.box.extent[dim]
+                                  : op.output.tensor.extents[dim].most,
+                              p[TiledKnobs::wg(dim)]);
            workgroups += count;
          }
          return require(workgroups <= kMaxSize, why, "the output takes ",

@@ -1,5 +1,6 @@
 #include "space/tiled/Tiling.h"
 
+#include "space/Ranges.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -61,10 +62,20 @@ static double distinctBytes(const Part &part, const Operand &input) {
                            : std::min(held, wanted));
 }
 
-TiledKernel::TiledKernel(TiledOp described, const Problem &problem,
-                         const Target &target)
-    : Kernel(problem, target), op(std::move(described)),
-      messages(op, this->target.architecture),
+/// The messages that suit it suit every size of its ranges.
+static Problem atAwkwardSizes(Problem problem) {
+  Config sizes;
+  for (auto &[name, range] : problem.ranges) {
+    sizes[name] = Extent(range.high, range.high, name).awkward();
+    range.low = range.high = sizes[name];
+  }
+  return pinned(problem, sizes);
+}
+
+TiledKernel::TiledKernel(TiledOp (*describe)(const Problem &),
+                         const Problem &problem, const Target &target)
+    : Kernel(problem, target), op(describe(problem)),
+      messages(describe(atAwkwardSizes(problem)), this->target.architecture),
       leastRead(op.table ? double(op.table->bytes()) : 0) {
   knobs = tiledKnobs(op, messages);
   rules = tiledRules(op, messages, target.compiler);
@@ -135,9 +146,10 @@ std::vector<OutputPiece> TiledKernel::samplePieces(const Point &p) const {
   return pieces;
 }
 
-std::unique_ptr<Kernel> bindTiled(TiledOp op, const Problem &problem,
+std::unique_ptr<Kernel> bindTiled(TiledOp (*describe)(const Problem &),
+                                  const Problem &problem,
                                   const Target &target) {
-  return std::make_unique<TiledKernel>(std::move(op), problem, target);
+  return std::make_unique<TiledKernel>(describe, problem, target);
 }
 
 } // namespace xetune

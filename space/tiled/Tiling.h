@@ -58,7 +58,8 @@ void forEachTile(const Shape &extent, const Shape &step,
 /// A kernel of one of the tiled families.
 class TiledKernel : public Kernel {
 public:
-  TiledKernel(TiledOp op, const Problem &problem, const Target &target);
+  TiledKernel(TiledOp (*describe)(const Problem &), const Problem &problem,
+              const Target &target);
 
   const TiledOp op;
   const Messages messages;

@@ -1,6 +1,7 @@
 #include "codegen/system/Files.h"
 #include "db/history/Revisions.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Sources.h"
 #include "space/Text.h"
 #include "tuner/commands/HistoryOptions.h"
@@ -69,9 +70,23 @@ static std::vector<StoredWinner> storedWinners(const HistoryScope &scope,
   std::vector<StoredWinner> stored;
   // Only the revisions of a kernel need an order.
   std::map<Problem, std::optional<std::string>> tuned;
+  // A range is watched through its table, at the sizes that were timed.
+  std::set<Series> tabled;
+  for (const Dispatch &dispatch : database->tables()) {
+    tabled.insert(dispatch.series);
+    for (auto [size, time] : dispatch.timesUs) {
+      Series series = dispatch.series;
+      series.problem = pinnedAt(series.problem, size);
+      if (scope.includes(series))
+        stored.push_back({.series = series,
+                          .config = entryFor(dispatch.table, size).config});
+    }
+  }
   for (const Series &series : database->allSeries()) {
     std::optional<Standing> winner =
-        scope.includes(series) ? database->winner(series) : std::nullopt;
+        scope.includes(series) && !tabled.contains(withoutPin(series))
+            ? database->winner(series)
+            : std::nullopt;
     if (!winner)
       continue;
     const Target *target = retimer.targetOf(series);

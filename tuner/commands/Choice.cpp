@@ -2,6 +2,7 @@
 
 #include "space/Explain.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/commands/Output.h"
 
@@ -9,7 +10,8 @@ namespace xetune {
 
 RunLookup::RunLookup(const RunOptions &options, const Run &run,
                      const Target &target)
-    : lookup(options.databases(run)), query{.cache = run.cache} {
+    : lookup(options.databases(run)),
+      query{.cache = run.cache, .kernels = run.kernels} {
   // Results for a GPU are looked up where there is none, too, and outrank the
   // model's wherever they exist.
   if (run.device != "auto" && run.device != "gpu" && run.device != "model")
@@ -22,6 +24,19 @@ Answer RunLookup::find(const Kernel &kernel) {
     note(cat(describe(kernel.problem),
              ": the stored winner is illegal by today's rules; tune it again"));
   return answer;
+}
+
+int forEachOfTable(
+    const Kernel &range, const DispatchTable &table,
+    const std::function<int(const Kernel &, const Point &)> &work) {
+  int exitCode = Success;
+  for (const Config &config : configsOf(table)) {
+    int64_t size =
+        std::ranges::find(table, config, &DispatchEntry::config)->from;
+    auto kernel = bindKernel(pinnedAt(range.problem, size), range.target);
+    exitCode = std::max(exitCode, work(*kernel, kernel->toPoint(config)));
+  }
+  return exitCode;
 }
 
 int forEachConfig(
@@ -39,6 +54,12 @@ int forEachConfig(
   int exitCode = Success;
   for (const Job &job : run.jobs) {
     auto kernel = bindKernel(job.problem, target);
+    if (lookup && job.problem.isRange()) {
+      exitCode = std::max(
+          exitCode,
+          forEachOfTable(*kernel, lookup->find(*kernel).dispatch, work));
+      continue;
+    }
     Explanation chosen = lookup ? Explanation{lookup->find(*kernel).point}
                                 : explain(*kernel, typed);
     for (const Violation &reason : chosen.reasons)

@@ -20,6 +20,12 @@ private:
   Query query;
 };
 
+/// Calls `work` for each kernel of a table, at the first size that it serves.
+/// Returns the worst exit code.
+int forEachOfTable(
+    const Kernel &range, const DispatchTable &table,
+    const std::function<int(const Kernel &, const Point &)> &work);
+
 /// Calls `work` for each problem, with `--config` completed or else with
 /// `lookup`'s answer. An illegal config is explained and skipped. Returns the
 /// worst exit code.

@@ -28,6 +28,8 @@ void RunOptions::define(CLI::App &app) {
   app.add_option("--strategy", strategy, "auto, model, random or exhaustive");
   app.add_option("--budget", budget, "Candidates for each problem")
       ->check(CLI::Range(1, INT32_MAX).description(""));
+  app.add_option("--kernels", kernels, "The most binaries for one range")
+      ->check(CLI::Range(size_t{1}, kMaxKernels).description(""));
   app.add_option("--seed", seed, "Seeds the search and the inputs")
       ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""));
   app.add_option("--space", space, "Inline YAML that narrows knobs");
@@ -73,6 +75,8 @@ Run RunOptions::load() const {
     run.cache = parseCacheMode(*cache);
   if (budget)
     run.budget.candidates = *budget;
+  if (kernels)
+    run.kernels = *kernels;
   if (seed)
     run.seed = *seed;
   if (!db.empty())

@@ -47,7 +47,7 @@ struct RunOptions {
   std::optional<std::string> problem, target, device, strategy, space, cache,
       compiler;
   Strings db;
-  std::optional<int64_t> budget, seed;
+  std::optional<int64_t> budget, seed, kernels;
   size_t jobs = defaultJobs();
   double timeout = 120;
   bool json = false;

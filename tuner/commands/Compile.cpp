@@ -54,6 +54,10 @@ public:
     if (!format.empty() && plan.jobs.size() > 1)
       throw InputError(cat("--emit writes one problem, and the run has ",
                            plan.jobs.size(), "; pick one with --problem"));
+    if (!format.empty() && !config && plan.jobs.front().problem.isRange())
+      throw InputError(
+          "--emit writes one kernel, and a range has several; pick one with "
+          "--config, or by a size, as in at: {m: 100}");
     if (path == "-" && options.json)
       throw InputError("with --json, --emit needs -o FILE");
 

@@ -1,5 +1,6 @@
 #include "tuner/linalg/Extract.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -17,9 +18,10 @@ static std::string yamlOf(const Value &value) {
 static std::string yamlOf(const Extraction::Found &found) {
   const Problem &problem = found.problem;
   Strings keys = {"kernel: " + problem.kernel};
+  Problem::Keys written = writtenKeys(problem);
   for (const Key &key : findFamily(problem.kernel).keys)
-    if (problem.keys.contains(key.name))
-      keys.push_back(cat(key.name, ": ", yamlOf(problem.keys.at(key.name))));
+    if (written.contains(key.name))
+      keys.push_back(cat(key.name, ": ", yamlOf(written.at(key.name))));
   keys.push_back(cat("weight: ", found.count));
   return cat("{", join(keys), "}");
 }
@@ -32,11 +34,13 @@ public:
     app.add_option("file", path,
                    "MLIR with linalg ops, or - for standard input")
         ->required();
+    app.add_option("--dynamic", dynamic,
+                   "The range of each ? in the IR, as in 1..8192");
     app.add_flag("--json", json, "Print JSON Lines");
   }
 
   int run() const {
-    Extraction all = extractProblems(path);
+    Extraction all = extractProblems(path, dynamic);
     for (const std::string &refusal : all.refusals)
       note(refusal);
     if (all.problems.empty()) {
@@ -54,7 +58,7 @@ public:
   }
 
 private:
-  std::string path;
+  std::string path, dynamic;
   bool json = false;
 };
 

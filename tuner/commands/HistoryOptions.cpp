@@ -1,5 +1,6 @@
 #include "tuner/commands/HistoryOptions.h"
 
+#include "space/Ranges.h"
 #include "space/Sources.h"
 #include "space/Text.h"
 
@@ -41,7 +42,8 @@ HistoryScope::HistoryScope(const RunOptions &options)
 }
 
 bool HistoryScope::includes(const Series &series) const {
-  return (problems.empty() || problems.contains(identityOf(series.problem))) &&
+  return (problems.empty() || problems.contains(identityOf(series.problem)) ||
+          problems.contains(identityOf(unpinned(series.problem)))) &&
          (!run.target || run.target->name == series.target) &&
          (!run.compiler || run.compiler->name == series.compiler) &&
          (!cache || cache == series.cache);

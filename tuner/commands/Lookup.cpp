@@ -1,4 +1,5 @@
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
@@ -12,11 +13,14 @@ static std::string provenance(const Answer &answer, const Target &target) {
   const Series &series = answer.trial->series;
   std::string text =
       cat("nearest: adapted from ", describeNeighbour(answer, target));
+  std::string time = answer.timeUs && answer.dispatch.empty()
+                         ? formatTime(answer.timeUs)
+                         : "its range's table,";
   if (answer.source == Answer::Measured)
-    text = cat("measured: ", formatTime(answer.timeUs), " on ",
-               series.device.name, ", ", toString(series.cache), " cache");
+    text = cat("measured: ", time, " on ", series.device.name, ", ",
+               toString(series.cache), " cache");
   else if (answer.source == Answer::Estimated)
-    text = cat("estimated: ", formatTime(answer.timeUs), " for ", target.name);
+    text = cat("estimated: ", time, " for ", target.name);
   return text + (answer.stale ? " (stale: tune it again)" : "");
 }
 
@@ -45,19 +49,31 @@ private:
   void print(const Kernel &kernel, const Answer &answer) const {
     const std::optional<Winner> &trial = answer.trial;
     if (options.json) {
-      printJson({{"problem", kernel.problem},
-                 {"target", kernel.target.name},
-                 {"compiler", kernel.target.compiler.name},
-                 {"config", kernel.toConfig(answer.point)},
-                 {"layouts", layoutsOf(kernel, answer.point)},
-                 {"lane_level", kernel.isLaneLevel(answer.point)},
-                 {"source", toString(answer.source)},
-                 {"time_us", answer.timeUs},
-                 {"device", trial ? Json(trial->series.device.name) : Json()},
-                 {"from", trial ? Json(trial->series.problem) : Json()},
-                 {"from_target", trial ? Json(trial->series.target) : Json()},
-                 {"tools", trial ? Json(*trial->tools) : Json()},
-                 {"stale", answer.stale}});
+      Json line = {{"problem", kernel.problem},
+                   {"target", kernel.target.name},
+                   {"compiler", kernel.target.compiler.name},
+                   {"config", kernel.toConfig(answer.point)},
+                   {"layouts", layoutsOf(kernel, answer.point)},
+                   {"lane_level", kernel.isLaneLevel(answer.point)},
+                   {"source", toString(answer.source)},
+                   {"time_us", answer.timeUs},
+                   {"device", trial ? Json(trial->series.device.name) : Json()},
+                   {"from", trial ? Json(trial->series.problem) : Json()},
+                   {"from_target", trial ? Json(trial->series.target) : Json()},
+                   {"tools", trial ? Json(*trial->tools) : Json()},
+                   {"stale", answer.stale}};
+      if (kernel.problem.isRange())
+        line.update(
+            Json{{"dispatch", answer.dispatch}, {"times_us", answer.timesUs}});
+      return printJson(line);
+    }
+    if (kernel.problem.isRange()) {
+      printLine(cat(describe(kernel.problem), "\n  ",
+                    provenance(answer, kernel.target)));
+      printDispatch(kernel, answer.dispatch, answer.timesUs);
+      for (int number = 1; const Config &config : configsOf(answer.dispatch))
+        printLine(cat("  kernel ", number++, ": ",
+                      formatConfig(kernel, kernel.toPoint(config))));
       return;
     }
     printLine(cat(describe(kernel.problem), "\n  ",

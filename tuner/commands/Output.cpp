@@ -1,5 +1,6 @@
 #include "tuner/commands/Output.h"
 
+#include "space/Ranges.h"
 #include "space/Text.h"
 
 #include <fmt/format.h>
@@ -49,6 +50,24 @@ std::string formatConfig(const Kernel &kernel, const Point &point) {
     if (point[i] != kUnset)
       parts.push_back(cat(kernel.knobs[i].name, ": ", point[i]));
   return cat("{", join(parts), "}");
+}
+
+void printDispatch(const Kernel &kernel, const DispatchTable &table,
+                   const std::map<int64_t, double> &timesUs) {
+  std::vector<Config> configs = configsOf(table);
+  std::vector<Strings> rows = {{"", dispatchSize(kernel.problem), "kernel",
+                                "tiles", timesUs.empty() ? "" : "times"}};
+  for (const auto &[from, to, config] : table) {
+    Strings times;
+    for (auto [size, time] : timesUs)
+      if (from <= size && size <= to)
+        times.push_back(cat(formatTime(time), " at ", size));
+    rows.push_back(
+        {"", from == to ? cat(from) : cat(from, "..", to),
+         cat(1 + (std::ranges::find(configs, config) - configs.begin())),
+         kernel.summary(kernel.toPoint(config)), join(times)});
+  }
+  printTable(rows);
 }
 
 void printLayouts(const Kernel &kernel, const Point &point) {

@@ -21,9 +21,12 @@ std::string formatRate(double rate);
 /// Inline YAML in the family's knob order, valid as `--config`.
 std::string formatConfig(const Kernel &kernel, const Point &point);
 
-/// Each tensor's layout attribute, as text.
+/// One indented line for each interval, with the times of its sizes.
+void printDispatch(const Kernel &kernel, const DispatchTable &table,
+                   const std::map<int64_t, double> &timesUs);
 /// One indented line for each tensor.
 void printLayouts(const Kernel &kernel, const Point &point);
+/// Each tensor's layout attribute, as text.
 Json layoutsOf(const Kernel &kernel, const Point &point);
 
 } // namespace xetune

@@ -40,7 +40,7 @@ void Progress::show(const TrialEvent &event) {
   const auto &[job, trial, trials, budget, bestUs] = event;
   Active &state = active.try_emplace(&job, Active{last}).first->second;
   last = Clock::now();
-  std::string label = describe(job.problem);
+  std::string label = describe(trial.series.problem);
   if (!onTerminal || trial.status != Status::Ok) {
     clear();
     note(cat(label, ": trial ", trials, ": ",

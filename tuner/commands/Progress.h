@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/loop/ProblemSearch.h"
+#include "tuner/loop/Search.h"
 
 namespace xetune {
 

@@ -1,4 +1,5 @@
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "space/Traffic.h"
 #include "tuner/commands/Choice.h"
@@ -160,27 +161,34 @@ private:
       printJson(toJson(job, outcome));
     else
       rows[&job] = toRow(job, outcome);
+    if (outcome.dispatch)
+      tables[&job] = *outcome.dispatch;
     std::fflush(stdout);
   }
 
   Json toJson(const Job &job, const Outcome &outcome) const {
     const std::optional<Standing> &winner = outcome.winner;
     const std::optional<Interval> &interval = outcome.interval;
-    return {{"problem", job.problem},
-            {"target", target.name},
-            {"compiler", target.compiler.name},
-            {"device", device.name},
-            {"source", device.source()},
-            {"config", winner ? Json(winner->trial.config) : Json()},
-            {"time_us", winner ? Json(winner->timeUs) : Json()},
-            {"interval_us",
-             interval ? Json{interval->low, interval->high} : Json()},
-            {"default_us", outcome.defaultUs},
-            {"verified", winner.has_value()},
-            {"verification", winner ? winner->trial.verification : ""},
-            {"evaluated", outcome.evaluated},
-            {"reused", outcome.reused},
-            {"failed", outcome.failed}};
+    Json line = {{"problem", job.problem},
+                 {"target", target.name},
+                 {"compiler", target.compiler.name},
+                 {"device", device.name},
+                 {"source", device.source()},
+                 {"config", winner ? Json(winner->trial.config) : Json()},
+                 {"time_us", winner ? Json(winner->timeUs) : Json()},
+                 {"interval_us",
+                  interval ? Json{interval->low, interval->high} : Json()},
+                 {"default_us", outcome.defaultUs},
+                 {"verified", winner.has_value()},
+                 {"verification", winner ? winner->trial.verification : ""},
+                 {"evaluated", outcome.evaluated},
+                 {"reused", outcome.reused},
+                 {"failed", outcome.failed}};
+    if (const std::optional<Dispatch> &own = outcome.dispatch)
+      line.update(Json{{"dispatch", own->table}, {"times_us", own->timesUs}});
+    else if (job.problem.isRange())
+      line["dispatch"] = Json::array();
+    return line;
   }
 
   Strings toRow(const Job &job, const Outcome &outcome) const {
@@ -196,7 +204,7 @@ private:
     if (!outcome.winner)
       return row;
     double time = outcome.winner->timeUs;
-    auto kernel = bindKernel(job.problem, target);
+    auto kernel = bindKernel(outcome.winner->trial.series.problem, target);
     row[1] = formatTime(time);
     if (outcome.interval)
       row[2] = fmt::format("{:+.1f}% {:+.1f}%",
@@ -206,7 +214,11 @@ private:
     row[4] = formatRate(bytesMoved(*kernel) / time / 1e3);
     if (outcome.defaultUs)
       row[5] = fmt::format("{:.2f}x", *outcome.defaultUs / time);
-    row[7] = kernel->summary(kernel->toPoint(outcome.winner->trial.config));
+    row[7] =
+        outcome.dispatch
+            ? cat(configsOf(outcome.dispatch->table).size(),
+                  " kernels; the time is that of the largest size")
+            : kernel->summary(kernel->toPoint(outcome.winner->trial.config));
     return row;
   }
 
@@ -244,6 +256,11 @@ private:
     for (const auto &[job, row] : rows)
       table.push_back(row);
     printTable(table);
+    for (const auto &[job, dispatch] : tables) {
+      printLine("\n" + describe(job->problem));
+      printDispatch(*bindKernel(job->problem, target), dispatch.table,
+                    dispatch.timesUs);
+    }
     printLine("\nFor the whole configs:\n  " + lookupCommand());
     // After Ctrl-C, the program may be ended while it waits for a worker.
     std::fflush(stdout);
@@ -257,6 +274,7 @@ private:
   DeviceId device;
   /// In the run's order, whichever device finishes first.
   std::map<const Job *, Strings> rows;
+  std::map<const Job *, Dispatch> tables;
   std::set<const Job *> knownEmpty;
   int exitCode = Success;
 };

@@ -2,5 +2,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-formats ${sources})
 target_link_libraries(xetune-formats
   PUBLIC xetune-db xetune-search
-  PRIVATE date::date xetune-statistics)
+  PRIVATE date::date xetune-bundle xetune-codegen xetune-statistics)
 xetune_precompile(xetune-formats ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)

@@ -1,5 +1,6 @@
 #include "tuner/formats/Cells.h"
 
+#include "space/Ranges.h"
 #include "space/Text.h"
 
 #include <charconv>
@@ -116,6 +117,11 @@ static Json numberList(const std::string &heading, const std::string &cell) {
     std::string item(trim(part));
     if (item.empty() || item == ",")
       continue;
+    if (item.find("..") != item.npos) {
+      numbers.push_back(replaceAll(item, "\"", ""));
+      previous.clear();
+      continue;
+    }
     if (!hasTimesSign)
       checkNotSplitAtThousands(std::exchange(previous, item), item);
     numbers.push_back(wholeNumberCell(heading, item));
@@ -141,11 +147,23 @@ bool isJsonCell(std::string_view cell) {
 
 Json problemCell(const Key &key, const std::string &cell) {
   switch (key.kind) {
+  case Key::Real:
+    if (std::optional<double> real =
+            mayGroupThousands(cell) && !cell.starts_with('0')
+                ? std::nullopt
+                : parseNumber(replaceAll(cell, ",", ".")))
+      return *real;
+    throw InputError(cat("'", key.name,
+                         "' must be a number without separators, not '",
+                         cell.substr(0, 64), "'"));
   case Key::Size:
+    if (cell.find("..") != cell.npos)
+      return cell;
     // A list stands for one problem of each size.
     if (cell.starts_with('['))
       return numberList(key.name, cell);
     [[fallthrough]];
+  case Key::Count:
   case Key::Axis:
     return wholeNumberCell(key.name, cell);
   case Key::Flag:
@@ -176,7 +194,7 @@ Json parseJsonCell(const std::string &cell) {
 }
 
 bool isProblemKey(const std::string &name) {
-  return name == "kernel" ||
+  return name == "kernel" || name == kPinKey ||
          std::ranges::any_of(allFamilies(), [&](const Family &family) {
            return std::ranges::count(family.keys, name, &Key::name) > 0;
          });

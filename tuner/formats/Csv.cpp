@@ -1,5 +1,6 @@
 // Trials and suggestions as CSV, with a column for each problem key and knob.
 #include "db/storage/Hardware.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/formats/Cells.h"
 #include "tuner/formats/Format.h"
@@ -104,6 +105,8 @@ static bool addColumns(Columns &columns, const Problem &problem,
   for (const Key &key : findFamily(problem.kernel).keys)
     if (!std::ranges::count(columns.problemKeys, key.name))
       columns.problemKeys.push_back(key.name);
+  if (problem.isPinned && !std::ranges::count(columns.problemKeys, kPinKey))
+    columns.problemKeys.emplace_back(kPinKey);
   for (const auto &[knob, value] : config)
     columns.knobs.insert(knob);
   return columns.problemKeys.size() + columns.knobs.size() != before;
@@ -133,8 +136,9 @@ static std::string rowOf(const Columns &columns, const Record &record) {
   auto addCell = [&](const Json &object, const std::string &key) {
     row += ',';
     if (auto found = object.find(key); found != object.end())
-      row += &object == &problem ? cellOf(keyCell(family.key(key), *found))
-                                 : cellOf(*found);
+      row += &object == &problem && key != kPinKey
+                 ? cellOf(keyCell(family.key(key), *found))
+                 : cellOf(*found);
   };
   for (const std::string &key : columns.problemKeys)
     addCell(problem, key);
@@ -163,8 +167,9 @@ static void writeCsv(const RecordSource &records, const TextSink &out) {
     out.write(rowOf(columns, record));
   });
   if (others > 0)
-    out.warn(cat("left out ", others,
-                 " comparisons and history records; jsonl holds everything"));
+    out.warn(cat(
+        "left out ", others,
+        " comparisons, tables and history records; jsonl holds everything"));
 }
 
 /// Takes "1.5 2.5" and "[1.5, 2.5]". A comma with no space after it is a
@@ -235,6 +240,9 @@ static Json recordOf(TableReader &table, Strings cells, RecordParser &parser,
   for (const Key &key : findFamily(problem["kernel"]).keys)
     if (std::string cell = take(key.name); !cell.empty())
       problem[key.name] = problemCell(key, cell);
+
+  if (std::string cell = take(kPinKey); !cell.empty())
+    problem[kPinKey] = parseJsonCell(cell);
 
   const CheckedProblem &checked = parser.check(problem);
   Json record, config = Json::object();

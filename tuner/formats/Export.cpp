@@ -1,5 +1,6 @@
 #include "tuner/formats/Export.h"
 
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/formats/OutputFile.h"
 
@@ -7,7 +8,8 @@ namespace xetune {
 
 static bool selects(const Selection &selection, const Problem &problem,
                     const std::string &target) {
-  return (selection.problems.empty() || selection.problems.contains(problem)) &&
+  return (selection.problems.empty() || selection.problems.contains(problem) ||
+          selection.problems.contains(unpinned(problem))) &&
          selection.target.value_or(target) == target;
 }
 

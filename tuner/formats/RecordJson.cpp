@@ -3,6 +3,7 @@
 #include "db/storage/Hardware.h"
 #include "measure/Statistics.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Sources.h"
 #include "space/Text.h"
 #include "tuner/formats/Format.h"
@@ -11,8 +12,8 @@
 namespace xetune {
 
 /// In the order of `Record`'s alternatives.
-static const Strings kKinds = {"trial", "comparison", "history", "acceptance",
-                               "suggestion"};
+static const Strings kKinds = {"trial",      "comparison", "history",
+                               "acceptance", "suggestion", "dispatch"};
 
 static Json with(Json base, const Json &more) {
   base.update(more);
@@ -42,6 +43,14 @@ static Json keysOf(const Suggestion &suggestion) {
           {"config", suggestion.config}};
 }
 
+static Json keysOf(const Dispatch &dispatch) {
+  return with(dispatch.series, {{"dispatch", dispatch.table},
+                                {"times_us", dispatch.timesUs},
+                                {"verification", dispatch.verification},
+                                {"tools", dispatch.tools},
+                                {"recorded", dispatch.recorded}});
+}
+
 Json toJson(const Record &record) {
   Json out = std::visit([](const auto &held) { return keysOf(held); }, record);
   out["record"] = kKinds[record.index()];
@@ -53,7 +62,7 @@ static void checkTypes(const Json &in) {
   using Type = Json::value_t;
   static const std::vector<std::pair<Type, Strings>> types = {
       {Type::object, {"problem", "config", "tools", "binary"}},
-      {Type::array, {"samples_us", "entrants"}},
+      {Type::array, {"samples_us", "entrants", "dispatch", "times_us"}},
       {Type::string,
        {"record", "target", "device", "device_kind", "device_id", "cache",
         "compiler", "source", "status", "reason", "verification", "binary_hash",
@@ -89,11 +98,10 @@ static void narrowWholeNumbers(Json &value) {
 }
 
 static void checkProblemValue(const std::string &key, const Json &value) {
-  if (value.is_number_float() || value.is_null())
-    throw InputError(cat("the problem's '", key,
-                         "' must be a whole number, a name, a flag or a list, "
-                         "not ",
-                         dump(value)));
+  if (value.is_null())
+    throw InputError(
+        cat("the problem's '", key,
+            "' must be a number, a name, a flag or a list, not null"));
   if (value.is_structured())
     for (const Json &item : value)
       checkProblemValue(key, item);
@@ -222,6 +230,39 @@ static Comparison comparisonOf(const Json &in, const CheckedProblem &checked) {
   return comparison;
 }
 
+static Dispatch dispatchOf(const Json &in, const CheckedProblem &checked) {
+  const Problem &problem = checked.problem;
+  if (!problem.isRange())
+    throw InputError("a dispatch table needs a problem with a range");
+  Dispatch dispatch{.series = seriesOf(in, problem),
+                    .timesUs = need(in, "times_us"),
+                    .verification = need(in, "verification"),
+                    .tools = in.value("tools", Tools()),
+                    .recorded = canonicalTime(need(in, "recorded"))};
+  const Range &range = problem.ranges.at(dispatchSize(problem));
+  int64_t next = range.low;
+  bool isWhole = true;
+  for (const Json &each : need(in, "dispatch")) {
+    const DispatchEntry &entry = dispatch.table.emplace_back(
+        DispatchEntry{.from = need(each, "from"),
+                      .to = need(each, "to"),
+                      .config = configOf(each, checked)});
+    isWhole = isWhole && entry.from == next && entry.from <= entry.to &&
+              entry.to <= range.high;
+    next = isWhole ? entry.to + 1 : next;
+  }
+  if (!isWhole || next != range.high + 1)
+    throw InputError(cat("the table must cover ", toString(range),
+                         " in order, each size once"));
+  for (auto [size, time] : dispatch.timesUs)
+    if (size < range.low || size > range.high || !(time > 0))
+      throw InputError(
+          "'times_us' must pair sizes of the range with times above 0");
+  if (!dispatch.timesUs.contains(range.high))
+    throw InputError("'times_us' needs the time at the top of the range");
+  return dispatch;
+}
+
 static std::string recordKind(const Json &in) {
   if (in.contains("record"))
     return in["record"];
@@ -256,6 +297,8 @@ Record RecordParser::parse(Json in) {
   const CheckedProblem &problem = check(std::move(in["problem"]));
   if (kind == "trial")
     return trialOf(in, problem);
+  if (kind == "dispatch")
+    return dispatchOf(in, problem);
   if (kind == "comparison")
     return comparisonOf(in, problem);
   if (kind == "history")

@@ -1,4 +1,5 @@
 #include "tuner/history/Winners.h"
+#include "space/Ranges.h"
 
 #include <algorithm>
 
@@ -9,6 +10,11 @@ namespace {
 enum class Fit { Shipped, Own, SameKind, Estimated, Unrelated };
 
 } // namespace
+
+Series withoutPin(Series series) {
+  series.problem = unpinned(series.problem);
+  return series;
+}
 
 std::optional<Winner> legalWinner(Database &database, const Lookup &lookup,
                                   const Kernel &kernel, const Series &series) {

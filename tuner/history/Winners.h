@@ -16,6 +16,9 @@ struct StoredWinner {
   std::string unreadable;
 };
 
+/// The series of the range that a pinned one belongs to. Any other is its own.
+Series withoutPin(Series series);
+
 /// The config of a series that `lookup` answers with, which passes over those
 /// that today's rules refuse. `kernel` is the series' own.
 std::optional<Winner> legalWinner(Database &database, const Lookup &lookup,

@@ -1,6 +1,7 @@
 #include "tuner/input/Problems.h"
 
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/input/FamilyReader.h"
 
@@ -73,8 +74,17 @@ Shape readNumbers(const Yaml &list) {
   return numbers;
 }
 
+static bool isRange(const Yaml &value) {
+  return !value.isList() && !value.isMap() &&
+         value.text().find("..") != std::string::npos;
+}
+
 static Value readValue(const Key &key, const Yaml &entry) {
   switch (key.kind) {
+  case Key::Real:
+    return entry.text();
+  case Key::Count:
+    return entry.integer(0, kMaxSize);
   case Key::Flag:
     return entry.flag();
   case Key::Type:
@@ -82,8 +92,11 @@ static Value readValue(const Key &key, const Yaml &entry) {
     return entry.text();
   case Key::WordList:
     return readStrings(entry);
-  case Key::AxisList:
   case Key::SizeList:
+    if (std::ranges::any_of(entry.items(), isRange))
+      return readStrings(entry);
+    [[fallthrough]];
+  case Key::AxisList:
     return readNumbers(entry);
   case Key::ShapeList: {
     Shapes shapes;
@@ -102,6 +115,8 @@ static Value readValue(const Key &key, const Yaml &entry) {
   case Key::Free:
     break;
   }
+  if (isRange(entry))
+    return entry.text();
   return entry.integer(1, kMaxSize);
 }
 
@@ -144,23 +159,57 @@ static void expand(std::vector<Problem> &problems, const Key &key,
   problems = std::move(expanded);
 }
 
+static std::vector<SizeWeight> readSizeWeights(const Yaml &weights,
+                                               const Problem &problem) {
+  constexpr size_t kMost = 1000;
+  if (problem.ranges.empty())
+    weights.fail(
+        "'size_weights' is for a problem with a range, such as m: 1..8192");
+  const Range &range = problem.ranges.at(dispatchSize(problem));
+  std::vector<SizeWeight> all;
+  for (const Yaml &entry : weights.entries()) {
+    std::string sizes = entry.key();
+    if (sizes.find("..") == sizes.npos)
+      sizes += ".." + entry.key();
+    auto [from, to] =
+        *entry.blaming([&] { return parseRange(sizes, "size_weights"); });
+    if (from < range.low || to > range.high)
+      entry.fail(cat(entry.key(), " is outside the range, ", toString(range)));
+    all.push_back({.from = from, .to = to, .weight = entry.positiveNumber()});
+  }
+  if (all.size() > kMost)
+    weights.fail(
+        cat("more than ", kMost, " weights; give some to ranges of sizes"));
+  return all;
+}
+
 static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
                     std::optional<Narrower> &runSpace) {
   const Family &family = familyOf(spec);
   const FamilyReader &reader = readerOf(family.name);
-  Strings known = {"kernel", "space", "weight"};
+  Strings known = {"kernel", "name",         "space",
+                   "weight", "size_weights", kPinKey};
   for (const Key &key : family.keys)
     known.push_back(key.name);
 
   std::vector<Problem> problems = {{.kernel = family.name}};
   Problem common;
   std::optional<Yaml> ownSpace;
+  std::optional<Yaml> sizeWeights;
   Job job;
   for (const Yaml &entry : spec.entries()) {
     if (!std::ranges::count(known, entry.key()))
       entry.fail(unknownName("problem key", entry.key(), known));
     if (entry.key() == "space") {
       ownSpace.emplace(entry);
+    } else if (entry.key() == "name") {
+      job.names = readStrings(entry);
+    } else if (entry.key() == "size_weights") {
+      sizeWeights.emplace(entry);
+    } else if (entry.key() == kPinKey) {
+      for (const Yaml &size : entry.entries())
+        expand(problems, {.name = kPinKey, .kind = Key::SizeTable}, size,
+               jobs.size());
     } else if (entry.key() == "weight") {
       job.weight = entry.positiveNumber();
     } else if (entry.key() != "kernel") {
@@ -180,6 +229,8 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
   for (Problem &problem : problems) {
     problem.keys.insert(common.keys.begin(), common.keys.end());
     job.problem = reader.check(spec, problem);
+    if (sizeWeights)
+      job.sizeWeights = readSizeWeights(*sizeWeights, job.problem);
     // The problems of one entry differ only in sizes, so they share their
     // knobs.
     if (&problem == problems.data() && runSpace)
@@ -204,10 +255,16 @@ std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space) {
   for (Job &job : all) {
     auto [found, isNew] =
         positions.try_emplace({job.problem, job.space}, distinct.size());
-    if (isNew)
+    if (isNew) {
       distinct.push_back(std::move(job));
-    else
-      distinct[found->second].weight += job.weight;
+      continue;
+    }
+    Job &first = distinct[found->second];
+    first.weight += job.weight;
+    for (const std::string &name : job.names)
+      if (!std::ranges::count(first.names, name))
+        first.names.push_back(name);
+    std::ranges::copy(job.sizeWeights, std::back_inserter(first.sizeWeights));
   }
   return distinct;
 }

@@ -1,6 +1,7 @@
 #include "tuner/input/ProblemsCsv.h"
 
 #include "codegen/system/Files.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/formats/Cells.h"
 #include "tuner/formats/Table.h"
@@ -87,9 +88,12 @@ static Json problemOf(TableReader &table, const Strings &keys,
   for (size_t i = 0; i < keys.size(); ++i) {
     if (keys[i].empty() || keys[i] == "kernel" || cells[i].empty())
       continue;
-    problem[keys[i]] = keys[i] == "weight"
-                           ? Json(table.number(keys[i], cells[i]))
-                           : problemCell(family.key(keys[i]), cells[i]);
+    if (keys[i] == kPinKey)
+      problem[kPinKey] = parseJsonCell(cells[i]);
+    else
+      problem[keys[i]] = keys[i] == "weight"
+                             ? Json(table.number(keys[i], cells[i]))
+                             : problemCell(family.key(keys[i]), cells[i]);
   }
   return problem;
 }

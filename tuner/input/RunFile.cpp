@@ -61,8 +61,8 @@ std::string parseStrategy(const std::string &text) {
 
 static const Strings &runKeys() {
   static const Strings keys = {
-      "problems", "target", "device", "strategy", "budget",      "cache",
-      "seed",     "space",  "db",     "compiler", "problems_csv"};
+      "problems", "target", "device", "strategy", "budget",       "cache",
+      "seed",     "space",  "db",     "compiler", "problems_csv", "kernels"};
   return keys;
 }
 
@@ -86,6 +86,10 @@ static void readSetting(Run &run, const Yaml &entry,
   }
   if (key == "compiler") {
     run.compiler = readCompiler(entry, folder);
+    return;
+  }
+  if (key == "kernels") {
+    run.kernels = entry.integer(1, kMaxKernels);
     return;
   }
   if (key == "seed") {

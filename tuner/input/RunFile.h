@@ -3,12 +3,12 @@
 
 #include "db/encoding/TargetFile.h"
 #include "space/DeviceId.h"
-#include "space/SpaceBuilder.h"
+#include "space/RangeModel.h"
 #include "tuner/input/CompilerKey.h"
 
 namespace xetune {
 
-constexpr size_t kMaxProblems = 100'000;
+constexpr size_t kMaxProblems = 100'000, kMaxKernels = 64;
 
 /// One problem to tune.
 struct Job {
@@ -17,6 +17,10 @@ struct Job {
   Narrowing space;
   /// How often the problem runs, relative to the others.
   double weight = 1;
+  /// What a bundle and a report call it.
+  Strings names;
+  /// For a range, the sizes that matter most.
+  std::vector<SizeWeight> sizeWeights;
 };
 
 /// An absent limit is no limit.
@@ -34,6 +38,8 @@ struct Run {
   std::string device = "auto";
   std::string strategy = "auto";
   Budget budget;
+  /// The most binaries for one range.
+  std::optional<size_t> kernels;
   CacheMode cache = CacheMode::Cold;
   uint64_t seed = 0;
   std::string db = "xetune.db";

@@ -2,6 +2,7 @@
 
 #include "space/Error.h"
 #include "tuner/linalg/Matchers.h"
+#include "tuner/linalg/Sizes.h"
 
 using namespace mlir;
 
@@ -126,7 +127,7 @@ static void checkForm(linalg::LinalgOp op) {
 
 Contraction readContraction(linalg::LinalgOp op) {
   checkForm(op);
-  SmallVector<int64_t> loops = op.getStaticLoopRanges();
+  SmallVector<int64_t> loops = loopsOf(op);
   OpOperand &lhs = *op.getDpsInputOperand(0);
   OpOperand &rhs = *op.getDpsInputOperand(1);
   std::optional<View> c = viewOf(*op.getDpsInitOperand(0));

@@ -1,10 +1,10 @@
 // Reads elementwise ops as one function of one tensor, or of two.
 #include "space/Error.h"
-#include "space/Family.h"
 #include "tuner/linalg/Buffers.h"
 #include "tuner/linalg/Contraction.h"
 #include "tuner/linalg/Epilogue.h"
 #include "tuner/linalg/Matchers.h"
+#include "tuner/linalg/Sizes.h"
 
 using namespace mlir;
 
@@ -49,7 +49,7 @@ static std::optional<Match> functionOf(mlir::Value x,
               .problem = {"elementwise"},
               .tensors = {{"X", x}, {"Y", writtenBy(ops.back())}}};
   auto type = cast<ShapedType>(match.result().getType());
-  Formula formula(x, type.getNumElements());
+  Formula formula(x, product(dimsOf(match.result())));
   for (Operation *op : ops) {
     bool depends = llvm::any_of(readBy(op), [&](mlir::Value value) {
       return value == x || llvm::is_contained(match.ops, value.getDefiningOp());
@@ -67,14 +67,15 @@ static std::optional<Match> functionOf(mlir::Value x,
     if (getElementTypeOrSelf(tensor) != type.getElementType())
       return std::nullopt;
   match.problem.keys = {{"op", step->name},
-                        {"shape", type.getShape().vec()},
+                        {"shape", dimsOf(match.result())},
                         {"dtype", typeName(type.getElementType())}};
   return match;
 }
 
 std::optional<Match> matchElementwise(Operation *op, const Claimed &claimed) {
   auto last = dyn_cast<linalg::LinalgOp>(op);
-  if (!last || !computesElementwise(last) || last.getNumLoops() == 0)
+  if (!last || !computesElementwise(last) || last.getNumLoops() == 0 ||
+      !viewOf(*last.getDpsInitOperand(0)))
     return std::nullopt;
   SmallVector<Operation *> ops = withProducers(op, claimed);
   std::optional<Match> best;
@@ -89,7 +90,7 @@ std::optional<Match> matchElementwise(Operation *op, const Claimed &claimed) {
     return std::nullopt;
 
   checkOperands(op, op->getOperands());
-  best->problem = canonical(best->problem);
+  best->problem = checkedProblem(*best);
   // A kernel reads an element before it writes it, so it can work in place.
   mlir::Value written = best->result();
   for (const auto &[name, buffer] : best->tensors)

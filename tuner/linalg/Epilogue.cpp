@@ -1,4 +1,5 @@
 #include "tuner/linalg/Epilogue.h"
+#include "tuner/linalg/Sizes.h"
 
 #include <numbers>
 
@@ -34,8 +35,7 @@ const Term *Formula::termOf(OpOperand &operand) {
   for (const auto &view : {viewThroughCopies(operand), viewOf(operand)}) {
     if (!view || !output || term.tensor)
       continue;
-    term.isRow =
-        repeatsRow(*view, *output, op.getStaticLoopRanges(), rowLength);
+    term.isRow = repeatsRow(*view, *output, loopsOf(op), rowLength);
     term.isMatrix = view->strides == output->strides;
     if (term.isRow || term.isMatrix)
       term.tensor = view->source;
@@ -70,8 +70,7 @@ const Term *Formula::termOf(mlir::Value scalar, linalg::LinalgOp op,
 /// A copy may be folded into the next product's operand, which needs its input.
 bool computesElementwise(linalg::LinalgOp op) {
   return op.getNumDpsInits() == 1 && op.getNumReductionLoops() == 0 &&
-         !op.hasDynamicShape() && !isCopy(op) &&
-         op.getIndexingMapsArray().back().isPermutation() &&
+         !isCopy(op) && op.getIndexingMapsArray().back().isPermutation() &&
          (op.hasPureTensorSemantics() || op.hasPureBufferSemantics()) &&
          llvm::all_of(*op.getBlock(),
                       [](Operation &inner) { return isPure(&inner); });
@@ -80,7 +79,7 @@ bool computesElementwise(linalg::LinalgOp op) {
 mlir::Value Formula::append(Operation *op) {
   if (isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op)) {
     const Term *held = contents.lookup(op->getOperand(0));
-    if (!held || !cast<ShapedType>(op->getResultTypes()[0]).hasStaticShape())
+    if (!held)
       return {};
     contents[op->getResult(0)] = held;
     return op->getResult(0);

@@ -40,7 +40,8 @@ static OwningOpRef<ModuleOp> parse(const std::string &path,
   return module;
 }
 
-Extraction extractProblems(const std::string &path) {
+Extraction extractProblems(const std::string &path,
+                           const std::string &dynamic) {
   DialectRegistry registry;
   registerAllDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -49,6 +50,11 @@ Extraction extractProblems(const std::string &path) {
 
   Extraction all;
   for (Match &match : matchKernels(*module)) {
+    if (match.problem.isRange() && dynamic.empty())
+      match.refusal =
+          "it has dynamic sizes; give their range, as in --dynamic 1..8192";
+    else if (match.problem.isRange())
+      match.problem = spanning(match.problem, dynamic);
     if (!match.refusal.empty()) {
       all.refusals.push_back(cat(placeOf(match.anchor->getLoc(), path), ": ",
                                  match.anchor->getName().getStringRef(),

@@ -17,7 +17,8 @@ struct Extraction {
   Strings refusals;
 };
 
-/// Reads MLIR text or bytecode. A path of "-" is standard input.
-Extraction extractProblems(const std::string &path);
+/// Reads MLIR text or bytecode. A path of "-" is standard input. `dynamic` is
+/// the range of each `?`, without which such ops are left alone.
+Extraction extractProblems(const std::string &path, const std::string &dynamic);
 
 } // namespace xetune

@@ -2,6 +2,7 @@
 
 #include "space/Error.h"
 #include "tuner/linalg/Buffers.h"
+#include "tuner/linalg/Sizes.h"
 
 using namespace mlir;
 
@@ -15,10 +16,10 @@ void checkOperands(Operation *op, ValueRange operands) {
     auto type = dyn_cast<ShapedType>(operand.getType());
     if (!type)
       continue;
-    if (!type.hasStaticShape())
-      throw InputError("it has dynamic sizes, and a kernel is tuned for fixed "
-                       "ones; specialize the shapes first");
-    if (type.getNumElements() == 0)
+    if (!type.hasRank() || type.getNumDynamicDims() > kMostOpenSizes)
+      throw InputError("it has more than two dynamic sizes in one operand; "
+                       "specialize or collapse some");
+    if (llvm::is_contained(type.getShape(), 0))
       throw InputError("it has no elements");
     if (isa<TensorType>(type) != (op->getNumResults() != 0))
       throw InputError("it mixes tensors and memrefs");
@@ -43,11 +44,16 @@ mlir::Value writtenBy(Operation *op) {
   return cast<DestinationStyleOpInterface>(op).getDpsInits().front();
 }
 
+bool asksForSize(Operation *op) {
+  auto dim = dyn_cast<tensor::DimOp>(op);
+  return dim && dim.getConstantIndex();
+}
+
 bool hidesIntermediates(const Match &match) {
   auto isPrivate = [&](mlir::Value value) {
     return llvm::all_of(value.getUsers(), [&](Operation *user) {
       return llvm::is_contained(match.ops, user) ||
-             isa<memref::DeallocOp>(user);
+             isa<memref::DeallocOp>(user) || asksForSize(user);
     });
   };
   return llvm::all_of(match.ops, [&](Operation *op) {

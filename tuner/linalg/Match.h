@@ -14,7 +14,7 @@ struct Match {
   /// Why the op is left alone. If so, the fields below are empty.
   std::string refusal;
 
-  /// Canonical.
+  /// Canonical. If it has ranges, `spanning` gives them their ends.
   Problem problem;
   /// By the kernel's names for them. Indices may be of any integer type.
   std::map<std::string, mlir::Value> tensors;
@@ -27,6 +27,13 @@ struct Match {
 
   mlir::Value result() const { return tensors.at(output); }
 };
+
+/// A match's problem, where its `?` may be any size of `ends`, such as
+/// "1..8192". Several that make up one size do so together.
+Problem spanning(Problem problem, const std::string &ends);
+
+/// Whether the op only reads a size of a tensor, which outlives a match's ops.
+bool asksForSize(mlir::Operation *op);
 
 /// In the order of their anchors. No op belongs to two of them.
 std::vector<Match> matchKernels(mlir::Operation *root);

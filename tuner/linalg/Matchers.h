@@ -18,7 +18,7 @@ std::optional<Match> matchElementwise(mlir::Operation *op,
 /// A gather, concat, pack, unpack or softmax.
 std::optional<Match> matchSingleOp(mlir::Operation *op);
 
-/// Refuses an op in a kernel, with dynamic sizes, or on tensors and memrefs.
+/// Refuses an op in a kernel, with too many `?`, or on tensors and memrefs.
 void checkOperands(mlir::Operation *op, mlir::ValueRange operands);
 
 /// Why a kernel cannot take one of the match's memrefs. Empty if it can.

@@ -1,10 +1,10 @@
 // Reads a contraction and its consumers as one matmul.
 #include "space/Error.h"
-#include "space/Family.h"
 #include "tuner/linalg/Buffers.h"
 #include "tuner/linalg/Contraction.h"
 #include "tuner/linalg/Epilogue.h"
 #include "tuner/linalg/Matchers.h"
+#include "tuner/linalg/Sizes.h"
 
 using namespace mlir;
 
@@ -30,7 +30,7 @@ static mlir::Value initialBias(linalg::LinalgOp op, int64_t rowLength) {
   std::optional<View> source = viewThroughCopies(initial);
   std::optional<View> output = viewOf(initial);
   if (source && output && source->source != initial.get() &&
-      repeatsRow(*source, *output, op.getStaticLoopRanges(), rowLength))
+      repeatsRow(*source, *output, loopsOf(op), rowLength))
     return source->source;
   return {};
 }
@@ -60,7 +60,7 @@ static Match matchProduct(linalg::LinalgOp op) {
   }
   match.problem.keys["accumulate"] = bool(match.initial);
   match.problem.keys["out"] = typeName(getElementTypeOrSelf(initial));
-  match.problem = canonical(match.problem);
+  match.problem = checkedProblem(match);
   return match;
 }
 
@@ -69,7 +69,7 @@ static Operation *nextUser(ArrayRef<Operation *> ops) {
   Operation *next = nullptr;
   for (Operation *op : ops)
     for (Operation *user : op->getUsers())
-      if (user->getBlock() == op->getBlock() &&
+      if (user->getBlock() == op->getBlock() && !asksForSize(user) &&
           ops.back()->isBeforeInBlock(user) &&
           (!next || user->isBeforeInBlock(next)))
         next = user;
@@ -144,7 +144,7 @@ static std::optional<Match> withEpilogue(Match match, const Formula &formula,
   match.problem.keys["out"] = typeName(out);
   match.problem.keys["epilogue"] = names;
   try {
-    match.problem = canonical(match.problem);
+    match.problem = checkedProblem(match);
   } catch (const InputError &) {
     return std::nullopt; // The family has no such type, or fewer steps.
   }

@@ -1,11 +1,11 @@
 // The ops that are a kernel by themselves.
 #include "space/Error.h"
-#include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/linalg/Buffers.h"
 #include "tuner/linalg/Contraction.h"
 #include "tuner/linalg/Matchers.h"
 
+#include "tuner/linalg/Sizes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -13,10 +13,6 @@
 using namespace mlir;
 
 namespace xetune {
-
-static Shape shapeOf(mlir::Value value) {
-  return cast<ShapedType>(value.getType()).getShape().vec();
-}
 
 /// A match of `op` alone, whose problem has only its type so far.
 static Match start(Operation *op, const char *kernel,
@@ -44,10 +40,10 @@ static Match rowsOf(Operation *op, mlir::Value table, mlir::Value index) {
     throw InputError("its indices are a memref of " +
                      typeName(getElementTypeOrSelf(index)) +
                      "; make them i32, or match before bufferization");
-  Shape shape = shapeOf(table);
+  Shape shape = dimsOf(table);
   match.problem.keys.insert({{"rows", shape.front()},
                              {"cols", product(shape) / shape.front()},
-                             {"count", product(shapeOf(index))}});
+                             {"count", product(dimsOf(index))}});
   return match;
 }
 
@@ -86,7 +82,7 @@ static std::optional<Match> matchEmbedding(linalg::GenericOp op) {
     throw InputError("its body has effects that a kernel would drop, such as "
                      "an assertion; remove them first");
   Match match = rowsOf(op, table, op.getInputs().front());
-  if (shapeOf(table).back() != shapeOf(match.result()).back())
+  if (dimsOf(table).back() != dimsOf(match.result()).back())
     throw InputError("it takes only part of each row");
   return match;
 }
@@ -96,7 +92,7 @@ static Match matchConcat(tensor::ConcatOp op) {
   Shapes shapes;
   for (mlir::Value input : op.getInputs()) {
     inputs[cat("X", shapes.size())] = input;
-    shapes.push_back(shapeOf(input));
+    shapes.push_back(dimsOf(input));
   }
   Match match = start(op, "concat", inputs);
   match.problem.keys.insert(
@@ -111,7 +107,7 @@ static Match matchPacking(Op op, const char *kernel, mlir::Value plain,
     throw InputError("its inner tiles are values, and a kernel is tuned for "
                      "known ones; make them constants and canonicalize");
   Match match = start(op, kernel, {{"X", op.getSource()}});
-  Shape shape = shapeOf(plain);
+  Shape shape = dimsOf(plain);
   match.problem.keys.insert({{"shape", shape},
                              {"inner_dims_pos", op.getInnerDimsPos().vec()},
                              {"inner_tiles", op.getStaticInnerTiles().vec()},
@@ -119,7 +115,7 @@ static Match matchPacking(Op op, const char *kernel, mlir::Value plain,
   for (auto [dim, tile] :
        llvm::zip(op.getInnerDimsPos(), op.getStaticInnerTiles()))
     shape[dim] = roundUp(shape[dim], tile);
-  if (product(shape) != product(shapeOf(packed)))
+  if (product(shape) != product(dimsOf(packed)))
     throw InputError("its packed tensor has more tiles than it needs");
   return match;
 }
@@ -139,7 +135,7 @@ static Match matchUnpack(linalg::UnPackOp op) {
 
 static Match matchSoftmax(linalg::SoftmaxOp op) {
   Match match = start(op, "softmax", {{"X", op.getInput()}});
-  Shape shape = shapeOf(op.getInput());
+  Shape shape = dimsOf(op.getInput());
   if (product({shape.begin() + long(op.getDimension()) + 1, shape.end()}) != 1)
     throw InputError("it is not over the last dimension; transpose it");
   if (getElementTypeOrSelf(op.getInput()) !=
@@ -161,7 +157,7 @@ std::optional<Match> matchSingleOp(Operation *op) {
           .Case<linalg::SoftmaxOp>(matchSoftmax)
           .Default([](Operation *) { return std::optional<Match>(); });
   if (match)
-    match->problem = canonical(match->problem);
+    match->problem = checkedProblem(*match);
   return match;
 }
 

@@ -1,4 +1,5 @@
 #include "tuner/linalg/View.h"
+#include "tuner/linalg/Sizes.h"
 
 using namespace mlir;
 
@@ -6,8 +7,7 @@ namespace xetune {
 
 /// A view by a value's own dimensions.
 static View denseView(mlir::Value value) {
-  return {value,
-          computeSuffixProduct(cast<ShapedType>(value.getType()).getShape())};
+  return {value, computeSuffixProduct(dimsOf(value))};
 }
 
 /// Turns a view by the operand's dimensions into one by its op's loops.
@@ -27,14 +27,15 @@ static std::optional<View> byLoops(OpOperand &operand, const View &view) {
   return View{view.source, strides};
 }
 
-static bool isStatic(mlir::Value value) {
+static bool isDense(mlir::Value value) {
   auto type = dyn_cast<ShapedType>(value.getType());
   auto tensor = dyn_cast<RankedTensorType>(value.getType());
-  return type && type.hasStaticShape() && !(tensor && tensor.getEncoding());
+  return type && type.hasRank() && type.getNumDynamicDims() <= kMostOpenSizes &&
+         !(tensor && tensor.getEncoding());
 }
 
 std::optional<View> viewOf(OpOperand &operand) {
-  if (!isStatic(operand.get()))
+  if (!isDense(operand.get()))
     return std::nullopt;
   return byLoops(operand, denseView(operand.get()));
 }
@@ -50,7 +51,7 @@ bool isCopy(linalg::LinalgOp op) {
 std::optional<View> viewThroughCopies(OpOperand &operand) {
   auto copy = operand.get().getDefiningOp<linalg::LinalgOp>();
   if (!copy || !isCopy(copy) || !copy.hasPureTensorSemantics() ||
-      !isStatic(operand.get()))
+      !isDense(operand.get()))
     return viewOf(operand);
   std::optional<View> read = viewThroughCopies(*copy.getDpsInputOperand(0));
   if (!read)

@@ -14,12 +14,18 @@ void ProblemSearch::verifyBestEstimate() {
           return isBest(entry) && entry.verified;
         }))
       return;
-    Entry &entry = *std::ranges::find_if(entries, isBest);
-    Trial trial =
-        context.evaluator.evaluate(*kernel, entry.point, series.cache);
-    record(trial);
-    entry = entryFor(entry.point, trial);
+    verify(Point(std::ranges::find_if(entries, isBest)->point));
   }
+}
+
+bool ProblemSearch::verify(const Point &point) {
+  Entry &entry = *std::ranges::find(entries, point, &Entry::point);
+  if (entry.timeUs && !entry.verified) {
+    Trial trial = context.evaluator.evaluate(*kernel, point, series.cache);
+    record(trial);
+    entry = entryFor(point, trial);
+  }
+  return entry.verified;
 }
 
 std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {

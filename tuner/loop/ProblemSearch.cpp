@@ -5,14 +5,7 @@
 #include "tuner/search/Race.h"
 #include "tuner/worker/Reuse.h"
 
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/Compiler.h"
-
-#include <tbb/global_control.h>
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
-
-#include <semaphore>
+#include <ranges>
 #include <unordered_set>
 
 namespace xetune {
@@ -45,7 +38,8 @@ ProblemSearch::Entry ProblemSearch::entryFor(const Point &point,
           .binaryHash = trial.binaryHash,
           .recorded = trial.recorded,
           .verified = !trial.verification.empty(),
-          .cutShort = wasCutShort(trial, context.evaluator.timeout)};
+          .cutShort = wasCutShort(trial, context.evaluator.timeout),
+          .binary = trial.binary};
 }
 
 Trial ProblemSearch::trialOf(const Entry &entry) const {
@@ -172,7 +166,7 @@ void ProblemSearch::measure(const Point &point, Trial &trial) {
   if (evaluator.device.isModel) {
     trial.timeUs = kernel->estimate(point, trial.binary).timeUs;
     // Only an estimate that takes the lead can ever win.
-    if (!leader || trial.timeUs < leader)
+    if (verifiesLeaders && (!leader || trial.timeUs < leader))
       noteVerified(trial, evaluator.verify(*kernel, point));
     return;
   }
@@ -217,27 +211,6 @@ void ProblemSearch::record(Trial &trial) {
   context.database.add(trial);
 }
 
-/// A candidate whose workers are killed time after time, while a known-good
-/// kernel passes, must not end the run. A later run tries it again.
-static void attemptUnlessKilled(Trial &trial,
-                                const std::function<void()> &step) {
-  attempt(trial, [&] {
-    try {
-      step();
-    } catch (const Killed &error) {
-      markKilled(trial);
-      throw CandidateError(Status::Crash, error.what());
-    }
-  });
-}
-
-/// oneTBB's library is built without ThreadSanitizer, which therefore has to be
-/// told that a stage follows those that have ended.
-static auto enterStage([[maybe_unused]] const void *pipeline) {
-  TsanHappensAfter(pipeline);
-  return llvm::scope_exit([=] { TsanHappensBefore(pipeline); });
-}
-
 void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
   count = std::min(count, budget - std::min(budget, entries.size()));
   if (count == 0)
@@ -262,24 +235,13 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
   std::vector<Point> initial = initialPoints();
   std::ranges::reverse(initial);
 
-  // A proposal knows the results of exactly those that came `inFlight` or more
-  // before it, however fast the workers are, so that a seed gives one search.
-  size_t inFlight = std::max<size_t>(context.jobs, 3);
-  // The stages pass pointers into this, since oneTBB never destroys what is in
-  // flight when one of them throws.
-  struct Slot {
-    Point point;
-    Trial trial;
-  };
-  std::vector<Slot> slots(inFlight);
   size_t proposed = 0;
   bool mustTryOne = entries.empty();
   auto propose = [&]() -> std::optional<Point> {
     if (proposed == count ||
         (Clock::now() > deadline && !(mustTryOne && proposed == 0)))
       return std::nullopt;
-    if (const Slot &ended = slots[proposed % inFlight]; proposed >= inFlight)
-      report(ended.point, ended.trial.timeUs);
+    ++proposed;
     for (; !initial.empty(); initial.pop_back())
       if (tried.insert(initial.back()).second)
         return initial.back();
@@ -295,59 +257,24 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     return std::nullopt;
   };
 
-  auto start = [&](tbb::flow_control &control) -> Slot * {
-    auto stage = enterStage(this);
-    std::optional<Point> point = propose();
-    if (!point) {
-      control.stop();
-      return nullptr;
-    }
-    Slot &slot = slots[proposed++ % inFlight];
-    slot = {*point,
-            context.evaluator.startTrial(*kernel, *point, series.cache)};
-    return &slot;
-  };
-  std::counting_semaphore<> compilers(ptrdiff_t(context.jobs));
-  auto compile = [&](Slot *slot) {
-    auto stage = enterStage(this);
-    compilers.acquire();
-    llvm::scope_exit release([&] { compilers.release(); });
-    attemptUnlessKilled(slot->trial, [&] {
-      noteCompiled(slot->trial,
-                   context.evaluator.compile(*kernel, slot->point));
-    });
-    return slot;
-  };
-  auto finish = [&](Slot *slot) {
-    auto stage = enterStage(this);
-    auto &[point, trial] = *slot;
-    if (renew(point, trial)) {
-      entries.push_back(entryFor(point, trial));
-      ++reused;
-      return;
-    }
-    attemptUnlessKilled(trial, [&] { measure(slot->point, slot->trial); });
-    record(trial);
-    entries.push_back(entryFor(point, trial));
-    context.onTrial({.job = job,
-                     .trial = trial,
-                     .trials = entries.size(),
-                     .budget = budget,
-                     .bestUs = bestTime()});
-  };
-  using Mode = tbb::filter_mode;
-  auto pipeline = tbb::make_filter<void, Slot *>(Mode::serial_in_order, start) &
-                  tbb::make_filter<Slot *, Slot *>(Mode::parallel, compile) &
-                  tbb::make_filter<Slot *, void>(Mode::serial_in_order, finish);
-  // These threads only wait for workers, so there may be more of them than
-  // cores. The limit is for the pipelines of all devices together.
-  constexpr size_t kMostThreads = 256;
-  tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
-                              kMostThreads);
-  llvm::scope_exit joined([&] { enterStage(this); });
-  tbb::task_arena(int(inFlight)).execute([&] {
-    tbb::parallel_pipeline(inFlight, pipeline);
-  });
+  evaluateAll(propose, report);
+}
+
+void ProblemSearch::tryEach(const std::vector<Point> &points) {
+  std::vector<Point> untried;
+  for (const Point &point : std::views::reverse(points))
+    if (!std::ranges::count(entries, point, &Entry::point) &&
+        !std::ranges::count(untried, point))
+      untried.push_back(point);
+  evaluateAll(
+      [&]() -> std::optional<Point> {
+        if (untried.empty())
+          return std::nullopt;
+        Point point = untried.back();
+        untried.pop_back();
+        return point;
+      },
+      [](const Point &, std::optional<double>) {});
 }
 
 Outcome ProblemSearch::outcome() const {
@@ -355,7 +282,8 @@ Outcome ProblemSearch::outcome() const {
                  .reused = std::min(reused, budget),
                  .exhausted = ranOut || entries.size() >= budget,
                  .emptiedBy = built.emptiedBy,
-                 .drift = drift};
+                 .drift = drift,
+                 .leaderUs = bestTime()};
   std::vector<double> measured;
   std::vector<double> estimated;
   std::vector<double> errors;

@@ -1,75 +1,30 @@
-// The search for one problem's winner. All that it learns is in the database,
-// so a new one goes on where the last one stopped.
+// The search at one set of sizes.
 #pragma once
 
-#include "db/storage/Database.h"
-#include "measure/Statistics.h"
-#include "tuner/input/RunFile.h"
+#include "tuner/loop/Search.h"
 #include "tuner/search/Strategy.h"
-#include "tuner/worker/Evaluator.h"
 
 #include <chrono>
 
 namespace xetune {
 
-using Clock = std::chrono::steady_clock;
-
-/// A trial that has just been stored, and where its problem stands.
-struct TrialEvent {
-  const Job &job;
-  const Trial &trial;
-  size_t trials, budget;
-  std::optional<double> bestUs;
-};
-
-/// What the searches on one device share. A run has one for each GPU, and each
-/// is used by one search at a time.
-struct DeviceContext {
-  const Run &run;
-  const Target &target;
-  Evaluator &evaluator;
-  Database &database;
-  /// How many candidates compile at once.
-  size_t jobs;
-  /// Failures that were recorded before this time are tried again.
-  std::string retryBefore;
-  std::function<void(const TrialEvent &)> onTrial;
-  /// The device is given up, and the others take over its work.
-  std::function<void(const MachineError &)> onRetired;
-};
-
-/// How the cost model's estimates compare with a GPU's times.
-struct ModelCheck {
-  double rankCorrelation, medianError;
-};
-
-struct Outcome {
-  size_t evaluated = 0, reused = 0, failed = 0;
-  /// Whether the budget or the space is used up.
-  bool exhausted = false;
-  std::optional<Violation> emptiedBy;
-  std::optional<Standing> winner;
-  std::optional<Interval> interval;
-  /// The time of the cost model's first choice.
-  std::optional<double> defaultUs;
-  /// Its last time over its first, less 1, if they clearly differ.
-  std::optional<double> drift;
-  std::optional<ModelCheck> modelCheck;
-};
-
-class ProblemSearch {
+class ProblemSearch : public Search {
 public:
   ProblemSearch(DeviceContext &context, const Job &job);
 
-  /// Tries up to `count` more configs. It starts none after `deadline`, unless
-  /// the problem has no trial at all.
-  void explore(size_t count, Clock::time_point deadline);
-  /// Settles the winner among the best trials.
-  void runFinalRound();
-  Outcome outcome() const;
-  size_t evaluated() const { return entries.size() - reused; }
+  void explore(size_t count, Clock::time_point deadline) override;
+  void runFinalRound() override;
+  Outcome outcome() const override;
+  size_t evaluated() const override { return entries.size() - reused; }
 
-private:
+  // The rest is for the search of a range, which has one of these at each size.
+  /// Whether an estimate is verified as soon as it takes the lead.
+  bool verifiesLeaders = true;
+  /// Tries those that have no trial yet, whatever the budget.
+  void tryEach(const std::vector<Point> &points);
+  /// Verifies an estimate, unless that was done. False if it fails.
+  bool verify(const Point &point);
+
   /// What the search needs of a trial. It may have very many, so the rest stays
   /// in the database.
   struct Entry {
@@ -78,7 +33,12 @@ private:
     double estimatedUs;
     std::string binaryHash, recorded;
     bool verified, cutShort;
+    std::optional<BinaryInfo> binary;
   };
+  const std::vector<Entry> &results() const { return entries; }
+  Trial trialOf(const Entry &entry) const;
+
+private:
   /// A stored trial that does not count as it is.
   struct Outdated {
     Entry entry;
@@ -87,11 +47,15 @@ private:
   };
 
   Entry entryFor(const Point &point, const Trial &trial) const;
-  Trial trialOf(const Entry &entry) const;
 
   void loadStored();
   std::vector<Point> initialPoints() const;
   std::vector<RelatedSearch> relatedSearches() const;
+  using Reporter = std::function<void(const Point &, std::optional<double>)>;
+  /// Compiles, verifies, times and stores what `propose` gives, several at
+  /// once.
+  void evaluateAll(const std::function<std::optional<Point>()> &propose,
+                   const Reporter &report);
   /// Verifies and times a compiled trial.
   void measure(const Point &point, Trial &trial);
   /// Carries a stored result over to a compiled trial, if it can.
@@ -126,8 +90,5 @@ private:
   std::vector<Outdated> outdated;
   std::optional<double> drift;
 };
-
-/// The trials allowed for each problem.
-size_t candidateBudget(const Run &run);
 
 } // namespace xetune

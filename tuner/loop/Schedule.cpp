@@ -33,15 +33,15 @@ static void tuneInOrder(DevicePool &pool, const Run &run, const Done &done) {
   addInOrder(pool, run.jobs);
   pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
     const Job &job = run.jobs[task.job];
-    ProblemSearch search(context, job);
+    auto search = makeSearch(context, job);
     try {
-      search.explore(SIZE_MAX, after(run.budget.seconds));
-      search.runFinalRound();
+      search->explore(SIZE_MAX, after(run.budget.seconds));
+      search->runFinalRound();
     } catch (const Interrupted &) {
-      done(job, search.outcome());
+      done(job, search->outcome());
       throw;
     }
-    done(job, search.outcome());
+    done(job, search->outcome());
   });
 }
 
@@ -72,10 +72,11 @@ public:
   void runFinalRound(Clock::time_point deadline) {
     addInOrder(pool, run.jobs);
     pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
-      ProblemSearch search(context, run.jobs[task.job]);
-      if (Clock::now() < deadline)
-        search.runFinalRound();
-      states[task.job].unreported = search.outcome();
+      auto search = makeSearch(context, run.jobs[task.job]);
+      // A range has no table without it.
+      if (Clock::now() < deadline || run.jobs[task.job].problem.isRange())
+        search->runFinalRound();
+      states[task.job].unreported = search->outcome();
       report(task.job);
     });
   }
@@ -106,14 +107,14 @@ private:
     if (std::optional<double> own = run.budget.seconds)
       deadline = std::min(deadline, after(*own - state.seconds));
 
-    ProblemSearch search(context, run.jobs[index]);
-    Outcome before = search.outcome();
+    auto search = makeSearch(context, run.jobs[index]);
+    Outcome before = search->outcome();
     auto account = [&]() -> const Outcome & {
-      state.evaluated += search.evaluated();
-      return state.unreported.emplace(search.outcome());
+      state.evaluated += search->evaluated();
+      return state.unreported.emplace(search->outcome());
     };
     try {
-      search.explore(count, deadline);
+      search->explore(count, deadline);
     } catch (const Interrupted &) {
       account();
       throw;
@@ -125,9 +126,9 @@ private:
       return;
 
     // A problem with no winner yet goes ahead of all that have one.
-    double best = now.winner ? now.winner->timeUs : INFINITY;
+    double best = now.leaderUs.value_or(INFINITY);
     double gain =
-        before.winner ? std::max(0.0, 1 - best / before.winner->timeUs) : 0;
+        before.leaderUs ? std::max(0.0, 1 - best / *before.leaderUs) : 0;
     size_t trials = now.evaluated + now.reused;
     double seconds = state.seconds /
                      double(std::max<size_t>(state.evaluated, 1)) *

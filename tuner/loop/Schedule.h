@@ -1,7 +1,7 @@
 // Shares a run's time among its problems.
 #pragma once
 
-#include "tuner/loop/ProblemSearch.h"
+#include "tuner/loop/Search.h"
 
 namespace xetune {
 

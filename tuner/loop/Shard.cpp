@@ -5,6 +5,7 @@
 #include "db/storage/Database.h"
 #include "space/Text.h"
 
+#include "space/Ranges.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <filesystem>
@@ -65,7 +66,11 @@ ShardedRun::ShardedRun(Run &run, const Shard &shard, const Strings &databases)
 static std::vector<Record> recordsOf(Database &database,
                                      const Problem &problem) {
   std::vector<Record> records;
-  for (const Series &series : database.seriesOf(problem)) {
+  for (const Series &series :
+       problem.isRange() ? database.allSeries() : database.seriesOf(problem)) {
+    if (series.problem != problem && unpinned(series.problem) != problem)
+      continue;
+    std::ranges::move(database.dispatches(series), std::back_inserter(records));
     std::ranges::move(database.trials(series), std::back_inserter(records));
     std::ranges::move(database.comparisons(series),
                       std::back_inserter(records));

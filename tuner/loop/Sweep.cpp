@@ -2,7 +2,9 @@
 
 #include "space/Error.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/SpaceBuilder.h"
+#include "space/Text.h"
 
 #include <algorithm>
 
@@ -46,6 +48,33 @@ static std::optional<Value> edgeCaseValue(const Key &key, Random &random) {
   return words;
 }
 
+/// Makes some of the sizes that can be ranges one of a range's.
+static Problem withinRanges(const Family &family, Problem problem,
+                            Random &random) {
+  auto around = [&](int64_t size, const std::string &name) {
+    problem.keys[cat(kPinKey, ".", name)] = size;
+    return cat(random() % 2 ? 1 : size, "..",
+               size + 1 + int64_t(random() % 700));
+  };
+  for (const Key &key : family.keys) {
+    if (key.rangeRank == 0 || !problem.keys.contains(key.name) ||
+        random() % 4 == 0)
+      continue;
+    if (key.kind == Key::Size) {
+      problem.keys[key.name] = around(problem.get<int64_t>(key.name), key.name);
+      continue;
+    }
+    auto shape = problem.get<Shape>(key.name);
+    size_t chosen = random() % shape.size();
+    Strings sizes;
+    for (size_t i = 0; i < shape.size(); ++i)
+      sizes.push_back(i == chosen ? around(shape[i], cat(key.name, i))
+                                  : cat(shape[i]));
+    problem.keys[key.name] = sizes;
+  }
+  return problem;
+}
+
 static std::unique_ptr<Kernel>
 edgeCaseKernel(const Family &family, const std::vector<Target> &targets,
                Random &random) {
@@ -57,6 +86,8 @@ edgeCaseKernel(const Family &family, const std::vector<Target> &targets,
         problem.keys[key.name] = *value;
     if (family.drawShapes)
       family.drawShapes(problem, random);
+    if (random() % 3 == 0)
+      problem = withinRanges(family, problem, random);
     try {
       problem = canonical(problem);
     } catch (const InputError &) {

@@ -26,6 +26,7 @@ public:
     cache = options.cache;
     strict = options.strict;
     compiler = options.compiler;
+    dynamic = options.dynamic;
   }
   /// MLIR copies the options' values itself.
   ApplyPass(const ApplyPass &other) : PassWrapper(other) {}
@@ -39,6 +40,8 @@ protected:
   void runOnOperation() override;
 
 private:
+  void findRanges(Match &match, const Lookup &lookup, const Target &gpu,
+                  const Query &query);
   void apply(const Match &match, const Kernel &kernel, const Strings &absent,
              function_ref<const Answer &()> lookUp);
 
@@ -54,6 +57,10 @@ private:
   Option<std::string> compiler{
       *this, "compiler",
       llvm::cl::desc("The name of the compiler whose results count")};
+  Option<std::string> dynamic{
+      *this, "dynamic",
+      llvm::cl::desc(
+          "The range of each ?; by default, the one that was tuned")};
   Option<bool> strict{*this, "strict",
                       llvm::cl::desc("Fail on a problem that was not tuned")};
 };
@@ -62,7 +69,9 @@ private:
 
 static std::string provenance(const Answer &answer, const Target &target) {
   std::string text = toString(answer.source) + " config";
-  if (answer.trial && answer.timeUs)
+  if (answer.trial && answer.timeUs && !answer.dispatch.empty())
+    text += cat("s (", answer.trial->series.device.name, ")");
+  else if (answer.trial && answer.timeUs)
     text += llvm::formatv(" ({0:F2} us on {1})", *answer.timeUs,
                           answer.trial->series.device.name);
   else if (answer.trial)
@@ -89,8 +98,8 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
                       function_ref<const Answer &()> lookUp) {
   Operation *op = match.anchor;
   std::string problem = describe(match.problem);
-  if (op->hasAttr(kConfigAttribute)) {
-    attachChoice(op, kernel, attachedConfig(op, kernel), target);
+  if (hasChoice(op)) {
+    attachChoice(op, kernel, attachedTable(op, kernel), target);
     remarkOn(op, "attached config for " + problem);
     return;
   }
@@ -100,9 +109,30 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
                          noteAbsent(absent), caveats(answer),
                          "; run `xetune extract` and `xetune tune`, or drop "
                          "strict=true"));
-  attachChoice(op, kernel, answer.point, target);
+  attachChoice(op, kernel,
+               answer.dispatch.empty()
+                   ? DispatchTable{{.config = kernel.toConfig(answer.point)}}
+                   : answer.dispatch,
+               target);
   remarkOn(op, cat(provenance(answer, kernel.target), noteAbsent(absent),
                    " for ", problem, caveats(answer)));
+}
+
+/// Those on the op, else those of the option, else those that were tuned.
+void ApplyPass::findRanges(Match &match, const Lookup &lookup,
+                           const Target &gpu, const Query &query) {
+  if (match.anchor->hasAttr(kRangesAttribute))
+    match.problem = attachedProblem(match);
+  else if (!dynamic.empty())
+    match.problem = spanning(match.problem, dynamic);
+  else if (std::optional<Problem> tuned =
+               lookup.tunedRange(match.problem, gpu, query))
+    match.problem = *tuned;
+  else
+    match.refusal =
+        "it has dynamic sizes, and no range of them was tuned; run `xetune "
+        "extract "
+        "--dynamic 1..8192` and `xetune tune`, or give dynamic=1..8192";
 }
 
 void ApplyPass::runOnOperation() {
@@ -122,7 +152,9 @@ void ApplyPass::runOnOperation() {
     Lookup lookup({databases.begin(), databases.end()});
     // A model repeats its layers, and a miss takes milliseconds.
     std::map<Problem, Answer> answers;
-    for (const Match &match : matchKernels(getOperation())) {
+    for (Match &match : matchKernels(getOperation())) {
+      if (match.problem.isRange())
+        guarded(match.anchor, [&] { findRanges(match, lookup, gpu, query); });
       if (!match.refusal.empty()) {
         remarkOnRefusal(match);
         continue;

@@ -1,5 +1,5 @@
 # Shared rather than a module, so that a compiler can also link it.
-add_library(XetunePlugin SHARED Apply.cpp Choice.cpp Lower.cpp Plugin.cpp)
+add_library(XetunePlugin SHARED Apply.cpp Choice.cpp Launcher.cpp Lower.cpp Plugin.cpp)
 add_library(Xetune::passes ALIAS XetunePlugin)
 xetune_configure(XetunePlugin)
 set_target_properties(XetunePlugin PROPERTIES PREFIX "" EXPORT_NAME passes)

@@ -11,13 +11,23 @@ constexpr llvm::StringLiteral kTargetAttribute = "xetune.target";
 /// The name of the compiler that the config is for, unless it is the built-in.
 constexpr llvm::StringLiteral kCompilerAttribute = "xetune.compiler";
 
-/// `target` is the name or the path that the kernel's target came from.
-void attachChoice(mlir::Operation *op, const Kernel &kernel, const Point &point,
-                  const std::string &target);
+/// For an op with dynamic sizes: the ranges, and a config for each interval.
+constexpr llvm::StringLiteral kRangesAttribute = "xetune.ranges";
+constexpr llvm::StringLiteral kDispatchAttribute = "xetune.dispatch";
 
-/// The op's config, completed like one that a user types. Throws `InputError`
-/// if it is malformed or illegal.
-Point attachedConfig(mlir::Operation *op, const Kernel &kernel);
+bool hasChoice(mlir::Operation *op);
+
+/// A table of one entry, whose ends mean nothing, stands for the config of a
+/// problem without ranges. `target` is the name or the path that the kernel's
+/// target came from.
+void attachChoice(mlir::Operation *op, const Kernel &kernel,
+                  const DispatchTable &table, const std::string &target);
+
+// These throw `InputError` for an attribute that is malformed or illegal.
+/// The match's problem, with the ranges that its op has.
+Problem attachedProblem(const Match &match);
+/// The op's configs, each completed like one that a user types.
+DispatchTable attachedTable(mlir::Operation *op, const Kernel &kernel);
 
 // These leave out the note that prints the whole op again.
 void remarkOn(mlir::Operation *op, const std::string &text);

@@ -8,6 +8,8 @@
 #include "tuner/worker/Protocol.h"
 #include "tuner/worker/Reuse.h"
 
+#include "space/Ranges.h"
+#include "tuner/worker/Bundled.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -23,7 +25,7 @@ namespace xetune {
 
 Evaluator::Evaluator(DeviceChoice device, const EvaluatorOptions &options)
     : device(std::move(device)), ocloc(Ocloc::find()), timeout(options.timeout),
-      program(options.program), seed(options.seed),
+      program(options.program), bundle(options.bundle), seed(options.seed),
       checksMachine(options.checksMachine), deviceWorker(program) {
   // Or else a full disk would go unnoticed for as long as the cache answers.
   constexpr size_t kSomeRoom = 64 << 10;
@@ -62,6 +64,7 @@ Json Evaluator::withCandidate(Json request, const Kernel &kernel,
                       {"device", device.info.selector},
                       {"unit", device.info.unit},
                       {"any_device", device.isModel},
+                      {"bundle", bundle},
                       {"seed", seed}});
   return request;
 }
@@ -178,6 +181,33 @@ Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
   return {.hash = reply.at("hash"),
           .binary = reply.at("binary").get<std::optional<BinaryInfo>>(),
           .launches = reply.at("launches")};
+}
+
+Evaluator::Packed Evaluator::pack(const Kernel &kernel, const Point &point) {
+  auto packAt = [&](const Kernel &sized) {
+    TemporaryFolder folder;
+    Compiled compiled = emit(sized, point, "bundle", folder / "code");
+    return Packed{.spirv = readFile(folder / "code.spv"),
+                  .native =
+                      compiled.binary ? readFile(folder / "code.bin") : "",
+                  .launches = compiled.launches};
+  };
+  Packed packed = packAt(kernel);
+  Config least;
+  for (const auto &[name, range] : kernel.problem.ranges)
+    least[name] = range.low;
+  if (least.empty())
+    return packed;
+  auto low = bindKernel(pinned(kernel.problem, least), kernel.target);
+  if (Packed other = packAt(*low);
+      other.spirv != packed.spirv || other.launches != packed.launches ||
+      tensorsToManifest(*low) != tensorsToManifest(kernel))
+    throw InputError(
+        cat(describe(kernel.problem),
+            ": its code, shapes or launches change with the size, so one "
+            "kernel cannot serve the range; take the size as a scalar "
+            "argument, and give the shapes and the grid as expressions of it"));
+  return packed;
 }
 
 /// Allows for a slow CPU, so that a large problem is not taken for a hung one.

@@ -38,6 +38,9 @@ struct EvaluatorOptions {
   double timeout;
   /// Whether to try a known-good kernel after a failure.
   bool checksMachine = true;
+  /// If not empty, the bundle whose code and launches take the compiler's
+  /// place.
+  std::string bundle;
 };
 
 /// A failure is a `CandidateError` only if a known-good kernel passes right
@@ -63,6 +66,15 @@ public:
   /// `path`.
   Compiled emit(const Kernel &kernel, const Point &point,
                 const std::string &format, const std::string &path);
+
+  struct Packed {
+    std::string spirv, native;
+    /// See `launchesToManifest`.
+    Json launches;
+  };
+  /// Compiles for a bundle. Throws `InputError` if the code or the launches of
+  /// a range are not the same at both of its ends.
+  Packed pack(const Kernel &kernel, const Point &point);
 
   // One thread at a time may use the device.
   Verified verify(const Kernel &kernel, const Point &point,
@@ -101,7 +113,7 @@ private:
   double secondsFor(const Kernel &kernel, size_t runs) const;
 
   InterruptScope interrupts;
-  std::string program;
+  std::string program, bundle;
   uint64_t seed;
   bool checksMachine;
   Worker deviceWorker;

@@ -10,6 +10,7 @@
 #include "space/Text.h"
 #include "tuner/worker/Protocol.h"
 
+#include "tuner/worker/Bundled.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -43,7 +44,9 @@ private:
   Program &loadOrMove(const Candidate &candidate, const Json &request);
   void open(const Json &request);
   void check(const Json &request);
+  Candidate candidateFor(const Point &point, const Json &request);
 
+  std::optional<BundleFile> bundle;
   std::optional<Toolchain> toolchain;
   std::unique_ptr<Kernel> kernel;
   std::unique_ptr<Device> device;
@@ -73,9 +76,43 @@ Json Server::compile(const Candidate &candidate, const Json &request) const {
   else if (format == "asm")
     writeFile(path, toolchain->ocloc->disassemble(
                         candidate.binary.value().zebin, kNoTimeout));
-  return {{"hash", candidate.hash},
-          {"launches", launchesToJson(*kernel, candidate.source)},
-          {"binary", candidate.binary ? Json(candidate.binary->info) : Json()}};
+  Json reply = {{"hash", candidate.hash},
+                {"launches", launchesToJson(*kernel, candidate.source)},
+                {"binary", candidate.binary && !bundle
+                               ? Json(candidate.binary->info)
+                               : Json()}};
+  if (format != "bundle")
+    return reply;
+  writeFile(path + ".spv", candidate.lowered.spirv);
+  if (candidate.binary)
+    writeFile(path + ".bin", candidate.binary->zebin);
+  reply["launches"] = launchesToManifest(*kernel, candidate.source);
+  return reply;
+}
+
+/// `cpu` runs LLVM IR, which a bundle does not hold.
+Candidate Server::candidateFor(const Point &point, const Json &request) {
+  bool withBitcode = request.at("op") == "compile"
+                         ? request.value("emit", "") == "llvm"
+                         : request.at("device") == describeCpu().selector;
+  std::string path = request.at("bundle");
+  if (path.empty())
+    return toolchain->compile(*kernel, point, withBitcode);
+  if (!bundle)
+    bundle.emplace(path);
+  Candidate candidate = bundle->candidateFor(*kernel);
+  if (!withBitcode)
+    return candidate;
+  LoweredModule today = toolchain->compile(*kernel, point).lowered;
+  if (today.spirv != candidate.lowered.spirv)
+    throw InputError(
+        cat("the cpu device compiles the recorded config again, and its "
+            "SPIR-V is not that of ",
+            path,
+            "; use the xetune and the compiler that made the bundle, "
+            "or --device opencl"));
+  candidate.lowered = std::move(today);
+  return candidate;
 }
 
 /// The model needs a kernel verified, and not timed, so any device will do.
@@ -169,14 +206,14 @@ Json Server::handle(const Json &request) {
     toolchain.emplace(request.at("ocloc").get<std::optional<Ocloc>>(),
                       Cache::fromEnvironment(), kNoTimeout);
   Point point = kernel->toPoint(request.at("config"));
-  bool withBitcode = request.at("op") == "compile"
-                         ? request.value("emit", "") == "llvm"
-                         : request.at("device") == describeCpu().selector;
-  Candidate candidate = toolchain->compile(*kernel, point, withBitcode);
+  Candidate candidate = candidateFor(point, request);
   if (request.at("op") == "compile")
     return compile(candidate, request);
 
   open(request);
+  candidate.loadsBinary =
+      bundle && candidate.binary &&
+      std::ranges::count(target.pciIds, device->info.details.pciId);
   std::vector<Tensor> tensors = kernel->tensors();
   tensors.insert(tensors.end(), candidate.source.scratch.begin(),
                  candidate.source.scratch.end());

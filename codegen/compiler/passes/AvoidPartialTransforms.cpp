@@ -9,6 +9,7 @@
 // https://github.com/intel/intel-xpu-backend-for-triton/pull/7965
 #include "codegen/compiler/passes/Descriptor.h"
 #include "codegen/compiler/passes/FunctionPass.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "space/Layout.h"
 
 using namespace mlir;
@@ -18,7 +19,7 @@ namespace xetune {
 static void readPlainly(xegpu::LoadNdOp load) {
   std::optional<Descriptor> matrix = Descriptor::of(load.getTensorDesc());
   if (!load.getPacked().value_or(false) || !matrix ||
-      matrix->rows * matrix->bits() % 32 == 0)
+      getConstantIntValue(matrix->rows).value_or(1) * matrix->bits() % 32 == 0)
     return;
   load.removePackedAttr();
   if (matrix->bits() != 8)

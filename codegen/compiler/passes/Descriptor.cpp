@@ -15,16 +15,31 @@ std::optional<Descriptor> Descriptor::of(Value descriptor) {
   auto create = descriptor.getDefiningOp<xegpu::CreateNdDescOp>();
   if (!create || create.getType().getRank() != 2)
     return std::nullopt;
-  auto sizes = getConstantIntValues(create.getMixedSizes());
-  auto strides = getConstantIntValues(create.getMixedStrides());
-  if (!sizes || !strides || sizes->size() != 2)
+  auto folded = [](ArrayRef<OpFoldResult> mixed) {
+    SmallVector<OpFoldResult> all(mixed);
+    std::ignore = foldDynamicIndexList(all);
+    return all;
+  };
+  // Upstream asks a memref for the sizes that the operation leaves out.
+  if (auto type = dyn_cast<MemRefType>(create.getSource().getType());
+      type && !type.hasStaticShape())
+    return std::nullopt;
+  SmallVector<OpFoldResult> sizes = folded(create.getMixedSizes());
+  SmallVector<OpFoldResult> strides = folded(create.getMixedStrides());
+  if (sizes.size() != 2 || strides.size() != 2)
+    return std::nullopt;
+  bool hasFixedRows =
+      getConstantIntValues(strides) &&
+      getConstantIntValue(sizes[isOneInteger(strides[1]) ? 1 : 0]);
+  if (!hasFixedRows &&
+      !create->getParentOfType<gpu::GPUModuleOp>()->hasAttr(kAnySizesAttribute))
     return std::nullopt;
   return Descriptor{.source = create.getSource(),
                     .elementType = create.getType().getElementType(),
-                    .rows = (*sizes)[0],
-                    .columns = (*sizes)[1],
-                    .rowStride = (*strides)[0],
-                    .columnStride = (*strides)[1]};
+                    .rows = sizes[0],
+                    .columns = sizes[1],
+                    .rowStride = strides[0],
+                    .columnStride = strides[1]};
 }
 
 /// The largest divisor of `kTensorAlignment` that is known to divide `value`.
@@ -46,11 +61,13 @@ static int64_t knownAlignment(Value value) {
 }
 
 bool Descriptor::allowsBlockIo() const {
-  return columnStride == 1 &&
+  std::optional<int64_t> width = getConstantIntValue(columns);
+  std::optional<int64_t> pitch = getConstantIntValue(rowStride);
+  return isOneInteger(columnStride) && width && pitch &&
          !brokenSurfaceRule({.base = uint64_t(knownAlignment(source)),
-                             .width = columns * bits() / 8,
-                             .height = rows,
-                             .pitch = rowStride * bits() / 8});
+                             .width = *width * bits() / 8,
+                             .height = getConstantIntValue(rows).value_or(1),
+                             .pitch = *pitch * bits() / 8});
 }
 
 Value Descriptor::address(OpBuilder &builder, Location loc) const {
@@ -64,14 +81,14 @@ Value Descriptor::address(OpBuilder &builder, Location loc) const {
 
 Value Descriptor::create(OpBuilder &builder, Location loc, int64_t height,
                          int64_t width, int64_t count, Attribute layout) const {
-  MLIRContext *context = builder.getContext();
+
   return xegpu::CreateNdDescOp::create(
       builder, loc,
       xegpu::TensorDescType::get({height, width}, elementType, int(count),
                                  /*boundary_check=*/true,
                                  xegpu::MemorySpace::Global, layout),
-      address(builder, loc), getAsIndexOpFoldResult(context, {rows, columns}),
-      getAsIndexOpFoldResult(context, {rowStride, columnStride}));
+      address(builder, loc), ArrayRef<OpFoldResult>{rows, columns},
+      ArrayRef<OpFoldResult>{rowStride, columnStride});
 }
 
 Value shifted(OpBuilder &builder, Location loc, OpFoldResult offset,

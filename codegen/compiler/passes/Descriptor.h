@@ -9,14 +9,18 @@ namespace xetune {
 /// number, its rows and columns, and the piece's row and column in it.
 constexpr llvm::StringLiteral kPieceAttribute = "xetune.piece";
 
-/// A descriptor of a matrix whose shape and strides are constants.
+/// Marks a gpu.module whose kernels may be launched with any sizes. In any
+/// other, the author answers for a width or a pitch that is not a constant.
+constexpr llvm::StringLiteral kAnySizesAttribute = "xetune.any_sizes";
+
+/// A descriptor of a matrix.
 struct Descriptor {
   static std::optional<Descriptor> of(mlir::Value descriptor);
 
   /// A memref, or an address as i64.
   mlir::Value source;
   mlir::Type elementType;
-  int64_t rows, columns, rowStride, columnStride;
+  mlir::OpFoldResult rows, columns, rowStride, columnStride;
 
   int64_t bits() const { return elementType.getIntOrFloatBitWidth(); }
   Descriptor transposed() const {
@@ -27,7 +31,8 @@ struct Descriptor {
             .rowStride = columnStride,
             .columnStride = rowStride};
   }
-  /// Whether block I/O on this matrix is defined.
+  /// Whether block I/O on this matrix is defined. A number of rows that is not
+  /// a constant is taken to be within the limits.
   bool allowsBlockIo() const;
 
   mlir::Value address(mlir::OpBuilder &builder, mlir::Location loc) const;

@@ -57,9 +57,9 @@ static void fold(xegpu::LoadNdOp load) {
     reload(load, transposesItself ? load : user, matrix->transposed(),
            {block[1], block[0]}, {at[1], at[0]});
   } else if (auto wider = dyn_cast_if_present<vector::BroadcastOp>(user);
-             wider && matrix->rows == 1 && isZeroInteger(at[0]) &&
+             wider && isOneInteger(matrix->rows) && isZeroInteger(at[0]) &&
              wider.getResultVectorType().getRank() == 2 && block[0] == 1) {
-    matrix->rowStride = 0;
+    matrix->rowStride = getAsIndexOpFoldResult(load.getContext(), 0);
     reload(load, user, *matrix, wider.getResultVectorType().getShape(), at);
   }
 }

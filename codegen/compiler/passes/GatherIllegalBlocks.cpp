@@ -6,6 +6,7 @@
 // Upstream: `LoadStorePrefetchNdToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/compiler/passes/Descriptor.h"
 #include "codegen/compiler/passes/FunctionPass.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "space/Layout.h"
 
 using namespace mlir;
@@ -76,14 +77,17 @@ private:
 
   /// A stride of zero repeats one row or column without end, which lets all the
   /// rows of a bias share their loads.
-  Coordinate coordinate(Value position, int64_t extent, int64_t stride) {
-    if (stride == 0)
+  Coordinate coordinate(Value position, OpFoldResult extent,
+                        OpFoldResult stride) {
+    if (isZeroInteger(stride))
       return {constant(0), arith::ConstantIntOp::create(builder, loc, 1, 1)};
-    Value inside = arith::CmpIOp::create(
-        builder, loc, arith::CmpIPredicate::ult, position, constant(extent));
+    Value inside =
+        arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ult, position,
+                              shifted(builder, loc, extent, 0));
     Value clamped =
         arith::SelectOp::create(builder, loc, inside, position, constant(0));
-    return {builder.createOrFold<arith::MulIOp>(loc, clamped, constant(stride)),
+    return {builder.createOrFold<arith::MulIOp>(
+                loc, clamped, shifted(builder, loc, stride, 0)),
             inside};
   }
 

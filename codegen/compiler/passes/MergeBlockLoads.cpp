@@ -10,6 +10,7 @@
 #include "codegen/compiler/passes/FunctionPass.h"
 #include "space/Layout.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -88,12 +89,15 @@ static LogicalResult merge(const Message &message) {
   constexpr int64_t kWords = 8;
   if (message.columns != kLanes || message.rows > kWords * perWord)
     return first.emitOpError("is larger than a transposing message");
+  auto inWords = [&](OpFoldResult elements) {
+    return builder.getIndexAttr(*getConstantIntValue(elements) / perWord);
+  };
   Descriptor words{.source = matrix->source,
                    .elementType = builder.getI32Type(),
                    .rows = matrix->columns,
-                   .columns = matrix->rows / perWord,
-                   .rowStride = matrix->columnStride / perWord,
-                   .columnStride = 1};
+                   .columns = inWords(matrix->rows),
+                   .rowStride = inWords(matrix->columnStride),
+                   .columnStride = builder.getIndexAttr(1)};
   Value word = arith::DivUIOp::create(
       builder, loc, row, arith::ConstantIndexOp::create(builder, loc, perWord));
   Value lanes = load(words.create(builder, loc, kLanes, kWords, 1), kWords,

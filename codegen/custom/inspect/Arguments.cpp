@@ -265,7 +265,7 @@ void readSignature(const KernelInFile &in, const InstanceRequest &request,
       name = cat("arg.", i);
     if (std::optional<Shape> shape =
             reader.add(name, argument, passed, signature))
-      instance.launch.memrefs[i] = *shape;
+      instance.launch.memrefs[i] = Extents(shape->begin(), shape->end());
   }
   if (signature.tensors.empty())
     throw InputError(located(in.file, in.kernel->getLoc(),

@@ -133,9 +133,11 @@ std::optional<Shape> Evaluation::shape(mlir::Value memref) {
     return std::nullopt;
   Shape sizes = type.getShape().vec();
   for (const mlir::Value *next = open.begin(); int64_t &size : sizes)
-    if (ShapedType::isDynamic(size) &&
-        (size = integer(*next++).value_or(0)) < 1)
-      return std::nullopt;
+    if (ShapedType::isDynamic(size)) {
+      size = integer(*next++).value_or(0);
+      if (size < 1)
+        return std::nullopt;
+    }
   return sizes;
 }
 

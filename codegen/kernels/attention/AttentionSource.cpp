@@ -48,7 +48,7 @@ private:
   const Attention &attention;
   const Point &p;
   AttentionTiling tiling;
-  Index head, row;
+  Index seq, head, row;
   Matrix q, k, v;
   std::vector<SoftmaxState> state;
 };
@@ -64,11 +64,14 @@ static Tile counting(KernelWriter &w, int64_t size) {
 
 AttentionWriter::AttentionWriter(KernelWriter &w, const Attention &attention,
                                  const Point &p)
-    : w(w), attention(attention), p(p), tiling(attention, p) {
+    : w(w), attention(attention), p(p), tiling(attention, p),
+      seq(w.sizeOf(attention.queries)) {
   head = w.workgroupId(2) * attention.heads;
   head = w.let("head", head + w.workgroupId(1));
   // The last queries come first, since under a causal mask they take longest.
-  Index top = w.let("wg_row", (tiling.tiles - 1 - w.workgroupId(0)) * p[Wg0]);
+  Index top = w.let("wg_row", (w.sizeOf(ceilDiv(attention.queries, p[Wg0])) -
+                               1 - w.workgroupId(0)) *
+                                  p[Wg0]);
   row =
       w.let("sg_row",
             top + w.subgroupOffsets({p[Wg0], attention.depth},
@@ -115,7 +118,7 @@ Fragments AttentionWriter::scores(const Index &key, int64_t keys) {
 /// Hides the keys that do not exist or lie in a query's future, among 16.
 void AttentionWriter::maskScores(Fragments &scores, const Index &key) {
   Index own = w.let("lane_key", key + w.laneId());
-  Condition visible = own < attention.seq;
+  Condition visible = own < seq;
   for (size_t i = 0; i < scores.size(); ++i) {
     if (attention.causal) {
       Tile ahead = lanes::toI32(w, own - (row + int64_t(i) * kQueriesPerDpas));
@@ -289,16 +292,15 @@ void AttentionWriter::write() {
        .output = std::vector<Tile>(attention.depth / kLanes, eight(0))});
 
   if (attention.causal) {
-    Index edge =
-        w.let("edge", minimum(row, attention.seq) / p[KTile] * p[KTile]);
+    Index edge = w.let("edge", minimum(row, seq) / p[KTile] * p[KTile]);
     loopOverKeys(0, edge, false);
-    loopOverKeys(edge, minimum(row + p[Sg0], attention.seq), true);
+    loopOverKeys(edge, minimum(row + p[Sg0], seq), true);
     addOwnInfinities();
   } else {
-    int64_t edge = attention.seq / p[KTile] * p[KTile];
+    Index edge = seq / p[KTile] * p[KTile];
     loopOverKeys(0, edge, false);
-    if (edge < attention.seq)
-      loopOverKeys(edge, attention.seq, true);
+    if (!(seq - edge).is(0))
+      loopOverKeys(edge, seq, true);
   }
 
   Matrix o = ofHead(3);
@@ -320,7 +322,8 @@ KernelSource attentionSource(const Kernel &kernel, const Point &p) {
       throw CandidateError(Status::CompileError, cat(tensor, ": ", *reason));
   AttentionTiling tiling(attention, p);
   KernelWriter w("attention", attention.tensors(),
-                 {tiling.tiles, attention.heads, attention.batch},
+                 {ceilDiv(attention.queries, p[Wg0]), attention.heads,
+                  attention.sequences},
                  tiling.subgroups, KernelWriter::Level::Lane);
   AttentionWriter(w, attention, p).write();
   return KernelWriter::finish({&w}, kernel.target, p[Grf]);

@@ -5,15 +5,23 @@
 namespace xetune {
 
 /// The inverse of `MatmulTiling::workgroupOf`, in elements.
-static Place workgroupPlace(KernelWriter &w, const MatmulTiling &tiling,
-                            const Point &p) {
+static Place workgroupPlace(KernelWriter &w, const Matmul &mm,
+                            const MatmulTiling &tiling, const Point &p) {
   Index id = w.workgroupId(0);
-  int64_t band = tiling.swizzle * tiling.tilesN;
-  Index firstRow = w.let("band_row", id / band * tiling.swizzle);
+  Extent tilesM = ceilDiv(mm.rows, p[WgM]);
+  int64_t swizzle = std::min<int64_t>(p[WgSwizzle], tilesM.most);
+  int64_t band = swizzle * tiling.tilesN;
+  Index firstRow = w.let("band_row", id / band * swizzle);
   Index inBand = w.let("in_band", id % band);
-  Index rows = tiling.swizzle;
-  if (tiling.tilesM % tiling.swizzle != 0)
-    rows = w.let("band_rows", minimum(rows, tiling.tilesM - firstRow));
+  Index rows = swizzle;
+  if (tilesM.isFixed() ? tilesM.value % swizzle != 0 : swizzle > 1)
+    rows = w.let("band_rows", minimum(rows, w.sizeOf(tilesM) - firstRow));
+  // The GPU has no divider, and one of 64 bits takes a hundred instructions.
+  if (!tilesM.isFixed())
+    return {.row = w.let("wg_row",
+                         (firstRow + narrow(inBand) % narrow(rows)) * p[WgM]),
+            .column = w.let("wg_column",
+                            widen(narrow(inBand) / narrow(rows)) * p[WgN])};
   return {.row = w.let("wg_row", (firstRow + inBand % rows) * p[WgM]),
           .column = w.let("wg_column", inBand / rows * p[WgN])};
 }
@@ -22,7 +30,7 @@ MatmulMainLoop::MatmulMainLoop(KernelWriter &w, const Matmul &mm,
                                const Point &p)
     : w(w), mm(mm), p(p), tiling(mm, p), layouts(mm, p),
       round{p[WgM] / tiling.roundsM, p[WgN] / tiling.roundsN},
-      batch(w.workgroupId(2)), origin(workgroupPlace(w, tiling, p)),
+      batch(w.workgroupId(2)), origin(workgroupPlace(w, mm, tiling, p)),
       a(matrixOf(w, mm.tensors()[0], batch)),
       b(matrixOf(w, mm.tensors()[1].stored(), batch)), split(w.workgroupId(1)),
       first(w.let("k_first", split * (tiling.steps * p[KTile]))) {}

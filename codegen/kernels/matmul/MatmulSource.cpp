@@ -115,10 +115,10 @@ static KernelWriter writeReduction(const Matmul &mm, int64_t splitK) {
                       .sgData = {kReduceRows, kLanes},
                       .instData = {kReduceRows, kLanes}},
                      "partials"};
-  KernelWriter w(
-      "matmul_reduce", arguments,
-      {ceilDiv(mm.n, kReduceColumns), ceilDiv(mm.m, kReduceRows), mm.batch},
-      product(layout.sgLayout));
+  KernelWriter w("matmul_reduce", arguments,
+                 {ceilDiv(mm.n, kReduceColumns), ceilDiv(mm.rows, kReduceRows),
+                  mm.matrices},
+                 product(layout.sgLayout));
 
   Index batch = w.workgroupId(2);
   Place at{.row = w.let("wg_row", w.workgroupId(1) * kReduceRows),
@@ -173,9 +173,10 @@ launches(const Kernel &kernel, const Matmul &mm, const Point &p,
     arguments.resize(mm.factors());
     arguments.push_back(mm.partials(p[SplitK]));
   }
-  KernelWriter product(kernel.problem.kernel, arguments,
-                       {tiling.tilesM * tiling.tilesN, p[SplitK], mm.batch},
-                       tiling.subgroups, level);
+  KernelWriter product(
+      kernel.problem.kernel, arguments,
+      {ceilDiv(mm.rows, p[WgM]) * tiling.tilesN, p[SplitK], mm.matrices},
+      tiling.subgroups, level);
   writeProduct(product, mm, p);
   if (p[SplitK] == 1)
     return KernelWriter::finish({&product}, kernel.target, p[Grf]);

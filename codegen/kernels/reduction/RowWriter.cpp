@@ -6,8 +6,8 @@ using enum RowKnob::Position;
 
 RowWriter::RowWriter(const Kernel &kernel, const Point &p)
     : rows(kernel.problem), tiling(rows, p),
-      w(kernel.problem.kernel, rows.tensors(), {tiling.workgroups, 1, 1},
-        tiling.across * tiling.down,
+      w(kernel.problem.kernel, rows.tensors(),
+        {ceilDiv(rows.height, p[Wg0]), 1, 1}, tiling.across * tiling.down,
         kernel.isLaneLevel(p) ? KernelLevel::Lane : KernelLevel::Workgroup),
       target(kernel.target), p(p) {
   if (w.level == KernelLevel::Lane) {
@@ -26,13 +26,14 @@ RowWriter::RowWriter(const Kernel &kernel, const Point &p)
 
 void RowWriter::findRows() {
   Index top = w.workgroupId(0) * p[Wg0] + corner[0];
-  bool overhangs = rows.count % p[Wg0] != 0;
+  bool overhangs = rows.overhang(p[Wg0]);
+  Index count = w.sizeOf(rows.height);
   for (int64_t i = 0; i < p[Sg0]; ++i) {
     Index row = w.let("row", top + i);
-    rowInside.push_back(overhangs ? w.let("row_inside", row < rows.count)
+    rowInside.push_back(overhangs ? w.let("row_inside", row < count)
                                   : Condition());
     if (overhangs)
-      row = minimum(row, rows.count - 1);
+      row = minimum(row, count - 1);
     starts.push_back(w.let("row_start", row * rows.length));
   }
 }

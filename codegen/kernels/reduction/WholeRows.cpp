@@ -19,10 +19,11 @@ WholeRows::WholeRows(KernelWriter &w, const RowReduction &rows, const Point &p)
       spread(w.compute("vector.step : " + vectorType({shape[0]}, "index")),
              "index"),
       everywhere(w.let("wg_row", w.workgroupId(0) * p[Wg0])));
-  if (rows.count % p[Wg0] != 0) {
-    rowInside = Condition::named(
-        apply("cmpi ult,", row, everywhere(rows.count)), flags);
-    row = apply("minui", row, everywhere(rows.count - 1));
+  if (rows.overhang(p[Wg0])) {
+    Index count = w.sizeOf(rows.height);
+    rowInside =
+        Condition::named(apply("cmpi ult,", row, everywhere(count)), flags);
+    row = apply("minui", row, everywhere(count - 1));
   }
   starts = apply("muli", row, everywhere(rows.length));
 }

@@ -29,17 +29,22 @@ static Corner cornerIn(TileWriter &t, const Part &part, const Operand &operand,
   Plane plane = planeOf(t.op, part, operand);
   Position at = t.positionIn(operand, position);
   // As indices, from which the lowering can tell how the address is aligned.
-  Shape strides = denseStrides(tensor.shape);
+  Extents shape = tensor.allExtents();
   Index start = 0;
   for (size_t dim = 0; dim + 1 < at.size(); ++dim)
-    if (dim != plane.rowDim && tensor.shape[dim] > 1)
-      start = start + widen(at[dim]) * strides[dim];
-  return {.matrix = {.name = tensor.name,
-                     .address = t.w.address(tensor, start),
-                     .type = tensor.type,
-                     .shape = {plane.shape[0], plane.shape[1]},
-                     .strides = {plane.strides[0], plane.strides[1]}},
-          .at = {.row = at[plane.rowDim], .column = at.back()}};
+    if (dim != plane.rowDim && !shape[dim].is(1))
+      start = start + widen(at[dim]) *
+                          t.w.sizeOf(productOf(
+                              {shape.begin() + long(dim) + 1, shape.end()}));
+  const Extent &rows = shape[plane.rowDim];
+  return {
+      .matrix = {.name = tensor.name,
+                 .address = t.w.address(tensor, start),
+                 .type = tensor.type,
+                 .shape = {rows.isFixed() ? plane.shape[0] : t.w.sizeOf(rows),
+                           plane.shape[1]},
+                 .strides = {plane.strides[0], plane.strides[1]}},
+      .at = {.row = at[plane.rowDim], .column = at.back()}};
 }
 
 static Shape lastTwo(const Shape &shape) {

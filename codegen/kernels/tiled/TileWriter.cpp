@@ -11,7 +11,7 @@ TileWriter::TileWriter(KernelWriter &w, const TiledKernel &kernel,
                        const Tiling &tiling)
     : w(w), kernel(kernel), op(kernel.op), tiling(tiling),
       needs64Bits(std::ranges::any_of(op.tensors(), [](const Tensor &tensor) {
-        return product(tensor.shape) > kMaxSize;
+        return productOf(tensor.allExtents()).most > kMaxSize;
       })) {
   if (op.hasRunTimeSizes())
     for (int64_t i = 0; i < op.table->shape[0]; ++i)
@@ -25,8 +25,9 @@ Index TileWriter::coordinate(const Index &index) const {
 /// A position past the table belongs to a lane that is masked off.
 Index TileWriter::tableAt(const Index &position) {
   const Tensor &table = op.table.value();
-  auto [entry, isNew] = entries.try_emplace(
-      w.address(table, minimum(position, table.shape[0] - 1)));
+  auto [entry, isNew] = entries.try_emplace(w.address(
+      table,
+      minimum(position, coordinate(w.sizeOf(table.allExtents()[0])) - 1)));
   if (isNew) {
     Tile loaded = w.let(table.name + "_entry",
                         lanes::loadChunk(w, entry->first, table.type, 0, 1));
@@ -37,7 +38,7 @@ Index TileWriter::tableAt(const Index &position) {
 
 Index TileWriter::valueOf(const Size &size) {
   if (!size.argument)
-    return size.value;
+    return coordinate(w.sizeOf({size.value, size.value, size.expression}));
   Index given = tableAt(*size.argument);
   return size.covers ? (given + (size.covers - 1)) / given : given;
 }
@@ -61,6 +62,13 @@ Position TileWriter::positionIn(const Operand &operand, Position at) {
   for (const IndexStep &each : operand.map)
     std::visit(take, each);
   return at;
+}
+
+Extents tileCounts(const TiledOp &op, const Tiling &tiling) {
+  Extents counts;
+  for (const Extent &extent : op.output.tensor.extents)
+    counts.push_back(ceilDiv(extent, tiling.wg[counts.size()]));
+  return counts;
 }
 
 Position moved(Position position, const Position &by) {
@@ -87,8 +95,9 @@ TilePlace TileWriter::placeOf(const Part &part, const PartGrid &grid,
     place.origin[dim] =
         w.let(cat("wg_offset", dim), place.origin[dim] * tiling.wg[dim]) +
         grid.origin[dim];
-    if (op.output.sizes[dim].argument)
-      place.ends[dim] = valueOf(op.output.sizes[dim]);
+    if (const Size &size = op.output.sizes[dim];
+        size.argument || !size.expression.empty())
+      place.ends[dim] = valueOf(size);
     else if ((part.box.end(dim) - grid.origin[dim]) % tiling.wg[dim] != 0)
       place.ends[dim] = part.box.end(dim);
   }
@@ -114,6 +123,13 @@ void TileWriter::forOwnTile(
              return nothing;
            });
     return;
+  }
+  if (!op.output.tensor.extents.empty()) {
+    Position counts;
+    for (const Extent &count : tileCounts(op, tiling))
+      counts.push_back(w.let("tiles", coordinate(w.sizeOf(count))));
+    return writeTile(placeOf(op.parts.front(), tiling.grids.front(),
+                             coordinate(id), counts));
   }
   for (size_t i = 0; i < op.parts.size(); ++i) {
     const PartGrid &grid = tiling.grids[i];

@@ -51,6 +51,8 @@ private:
   std::map<std::string, Index> entries;
 };
 
+/// The workgroup tiles along each dimension, of an output that has ranges.
+Extents tileCounts(const TiledOp &op, const Tiling &tiling);
 Position moved(Position position, const Position &by);
 
 /// At workgroup level where `blocksSuitWorkgroup`, else at subgroup level.

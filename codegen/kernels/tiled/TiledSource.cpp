@@ -18,8 +18,11 @@ static KernelSource tiledSource(const Kernel &bound, const Point &point) {
   KernelWriter::Level level = Lane;
   if (blocks)
     level = blocksSuitWorkgroup(kernel, tiling) ? Workgroup : Subgroup;
-  KernelWriter w(kernel.problem.kernel, kernel.tensors(),
-                 {tiling.workgroups, 1, 1}, tiling.subgroups(), level);
+  Extent workgroups = kernel.op.output.tensor.extents.empty()
+                          ? Extent(tiling.workgroups)
+                          : productOf(tileCounts(kernel.op, tiling));
+  KernelWriter w(kernel.problem.kernel, kernel.tensors(), {workgroups, 1, 1},
+                 tiling.subgroups(), level);
   TileWriter t(w, kernel, tiling);
   t.forOwnTile([&](const TilePlace &place) {
     (blocks ? writeBlocks : writeScattered)(t, place);

@@ -8,6 +8,7 @@
 #include "space/Error.h"
 #include "tests/runtime/stand-ins/CpuModule.h"
 #include "tests/runtime/stand-ins/Faults.h"
+#include "tests/runtime/stand-ins/Native.h"
 
 #include <level_zero/ze_api.h>
 
@@ -189,11 +190,14 @@ ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t,
                            const ze_module_desc_t *desc,
                            ze_module_handle_t *module,
                            ze_module_build_log_handle_t *) {
+  std::string code(reinterpret_cast<const char *>(desc->pInputModule),
+                   desc->inputSize);
+  if (desc->format == ZE_MODULE_FORMAT_NATIVE)
+    code = spirvInside(code);
+  if (code.empty())
+    return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
   noteBuild(desc->pBuildFlags);
-  *module = new _ze_module_handle_t{
-      .spirv = {reinterpret_cast<const char *>(desc->pInputModule),
-                desc->inputSize},
-      .flags = desc->pBuildFlags};
+  *module = new _ze_module_handle_t{.spirv = code, .flags = desc->pBuildFlags};
   return kOk;
 }
 
@@ -311,6 +315,8 @@ ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t list,
   if (launch.kernel != kFlushKernel &&
       repeats.emplace(kernel, kernel->arguments).second)
     execute(*kernel);
+  if (!done)
+    return kOk;
   done->flags = kernel->module->flags;
   done->times.kernelStart = ticks;
   if (!hasBrokenTimer())
@@ -318,6 +324,12 @@ ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t list,
              kTicksPerSecond / 1'000'000;
   done->times.kernelEnd = ticks;
   return kOk;
+}
+
+ze_result_t zeCommandListAppendBarrier(ze_command_list_handle_t,
+                                       ze_event_handle_t, uint32_t,
+                                       ze_event_handle_t *) {
+  return fate == Fate::Lost ? ZE_RESULT_ERROR_DEVICE_LOST : kOk;
 }
 
 ze_result_t zeEventHostSynchronize(ze_event_handle_t event,

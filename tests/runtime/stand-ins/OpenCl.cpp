@@ -5,6 +5,7 @@
 
 #include "measure/gpu/Emulation.h"
 #include "tests/runtime/stand-ins/Faults.h"
+#include "tests/runtime/stand-ins/Native.h"
 
 #include <cstring>
 #include <dlfcn.h>
@@ -116,6 +117,18 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il,
   clRetainProgram(program); // So that its address is never another program's.
   modules[program].assign(static_cast<const char *>(il), bytes);
   return program;
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint,
+                                     const cl_device_id *, const size_t *sizes,
+                                     const unsigned char **binaries, cl_int *,
+                                     cl_int *error) {
+  std::string spirv =
+      spirvInside({reinterpret_cast<const char *>(binaries[0]), sizes[0]});
+  *error = CL_INVALID_BINARY;
+  return spirv.empty() ? nullptr
+                       : clCreateProgramWithIL(context, spirv.data(),
+                                               spirv.size(), error);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count,

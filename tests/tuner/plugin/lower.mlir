@@ -1,6 +1,8 @@
 // RUN: %opt --pass-pipeline='builtin.module(xetune-lower{copy=false})' %s | FileCheck %s
 // RUN: %opt --pass-pipeline='builtin.module(xetune-lower{jit=true})' %s | FileCheck %s --check-prefix=JIT
 // RUN: %opt --pass-pipeline='builtin.module(xetune-lower{target=max1100})' %s | FileCheck %s --check-prefix=PVC
+// RUN: %opt --pass-pipeline='builtin.module(xetune-lower)' %s -o /dev/null 2>&1 | grep -c 'remark: xetune: linalg.matmul is left on the host' | grep -x 1
+// RUN: not %opt --pass-pipeline='builtin.module(xetune-lower{strict=true})' %s 2>&1 | grep 'error: xetune: linalg.matmul is left on the host'
 // RUN: xetune extract %s | FileCheck %s --check-prefix=EXTRACT
 
 // RUN: xetune extract %s > %t.yaml
@@ -25,10 +27,10 @@
 #split = {wg_m = 16, wg_n = 32, sg_m = 16, sg_n = 32, k_tile = 16, split_k = 2, grf = 128}
 
 // CHECK-LABEL: func.func @split_twice
-// CHECK:       %[[SCRATCH:.*]] = memref.alloc() {alignment = 64{{.*}} : memref<16384xi8>
-// CHECK:       llvm.call @xetune_launch(
-// CHECK-NEXT:  memref.dealloc %[[SCRATCH]]
-// CHECK:       llvm.call @xetune_launch_0(
+// CHECK-NEXT:  %[[STREAM:.*]] = llvm.call @mgpuStreamCreate()
+// CHECK:       llvm.call @xetune_launch(%[[STREAM]],
+// CHECK:       llvm.call @xetune_launch_0(%[[STREAM]],
+// CHECK-NEXT:  llvm.call @mgpuStreamDestroy(%[[STREAM]])
 // CHECK-NOT:   linalg
 func.func @split_twice(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
   linalg.matmul {xetune.config = #split}
@@ -46,5 +48,7 @@ func.func @without_a_config(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: me
 }
 
 // CHECK-LABEL: llvm.func internal @xetune_launch(
-// CHECK:       gpu.launch_func @[[BINARY]]::@matmul blocks
-// CHECK:       gpu.launch_func @[[BINARY]]::@matmul_reduce blocks
+// CHECK:       llvm.call @mgpuMemAlloc
+// CHECK:       gpu.launch_func <%arg0 : !llvm.ptr> @[[BINARY]]::@matmul blocks
+// CHECK:       gpu.launch_func <%arg0 : !llvm.ptr> @[[BINARY]]::@matmul_reduce blocks
+// CHECK:       llvm.call @mgpuMemFree

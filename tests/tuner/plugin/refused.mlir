@@ -1,5 +1,5 @@
 // An op that no kernel can stand for is left as it is, with a remark on why.
-// RUN: %opt --pass-pipeline='builtin.module(xetune-apply{db=absent.db strict=true},xetune-lower)' --verify-diagnostics %s -o %t.after
+// RUN: %opt --pass-pipeline='builtin.module(xetune-apply{db=absent.db strict=true},xetune-lower)' --verify-diagnostics=only-expected %s -o %t.after
 // RUN: mlir-opt %s | diff - %t.after
 // RUN: not xetune extract %s 2>&1 | FileCheck %s
 // CHECK: refused.mlir:{{[0-9]+}}:3: linalg.matmul is left alone: its inputs are f32

@@ -8,6 +8,7 @@
 #include "tuner/reports/dashboard/KernelData.h"
 #include "tuner/reports/dashboard/Search.h"
 
+#include "space/Ranges.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -243,13 +244,50 @@ static Json rowData(const Series &series, const std::optional<Winner> &winner,
   return row;
 }
 
+/// The timed size of a range that a row stands for.
+static int64_t sizeOf(const Series &series) {
+  return runTimeSizes(series.problem).at(dispatchSize(series.problem));
+}
+
+/// The table of the range that a series is pinned in, and the row of each size.
+static Json rangeData(const Dispatch &dispatch, const Kernel *kernel) {
+  std::vector<Config> configs = configsOf(dispatch.table);
+  Json data = {{"problem", nameOf(dispatch.series.problem)},
+               {"size", dispatchSize(dispatch.series.problem)}};
+  for (const auto &[from, to, config] : dispatch.table) {
+    std::optional<Point> point =
+        kernel ? kernel->legalPoint(config) : std::nullopt;
+    data["table"].push_back(
+        {{"from", from},
+         {"to", to},
+         {"kernel", std::ranges::find(configs, config) - configs.begin()},
+         {"tiles", point ? kernel->summary(*point) : ""}});
+  }
+  for (auto [size, time] : dispatch.timesUs) {
+    Series series = dispatch.series;
+    series.problem = pinnedAt(series.problem, size);
+    data["times"].push_back({{"size", size},
+                             {"timeUs", timeData(time)},
+                             {"id", idOf(dump(series))}});
+  }
+  return data;
+}
+
 /// Emits the series' own part, and returns its row of the overview.
 static Json emitSeries(Database &database, const Lookup &lookup,
                        const Series &series, const std::vector<Judged> &items,
-                       const Policy &policy, const DataSink &emit) {
+                       const Dispatch *range, const Policy &policy,
+                       const DataSink &emit) {
   std::unique_ptr<Kernel> kernel = tryBind(series);
-  Json row =
-      rowData(series, winnerOf(database, lookup, kernel.get(), series), items);
+  bool isInTable = range && range->timesUs.contains(sizeOf(series));
+  Json row = rowData(
+      series,
+      isInTable
+          ? Winner{.series = series,
+                   .config = entryFor(range->table, sizeOf(series)).config,
+                   .timeUs = range->timesUs.at(sizeOf(series))}
+          : winnerOf(database, lookup, kernel.get(), series),
+      items);
   std::vector<Series> revisions = revisionsOf(series, items);
   row["id"] = idOf(dump(revisions.front()));
 
@@ -260,6 +298,8 @@ static Json emitSeries(Database &database, const Lookup &lookup,
   Json part = {{"problem", dump(series.problem)},
                {"isEarlierSearch", isEarlierSearch && !trials.empty()},
                {"tracks", Json::array()}};
+  if (range)
+    part["range"] = rangeData(*range, kernel.get());
   part["search"] = searchData(std::move(trials));
   for (const Judged &item : items)
     part["tracks"].push_back(trackData(item, policy));
@@ -292,10 +332,15 @@ SiteSummary emitSiteData(const std::string &path, const Policy &policy,
   for (const auto &[series, items] : bySeries)
     std::ranges::move(revisionsOf(series, items),
                       std::inserter(shown, shown.end()));
-  if (database)
+  // A range is shown by the sizes that were timed.
+  std::map<Series, Dispatch> ranges;
+  if (database) {
+    for (const Dispatch &dispatch : database->tables())
+      ranges[dispatch.series] = dispatch;
     for (const Series &series : database->allSeries())
-      if (!shown.contains(series))
+      if (!shown.contains(series) && !ranges.contains(series))
         bySeries[series];
+  }
 
   Json rows = Json::array();
   Labels labels;
@@ -303,7 +348,10 @@ SiteSummary emitSiteData(const std::string &path, const Policy &policy,
     sortTracks(items);
     for (size_t i = 0; i < items.size(); ++i)
       addToLabels(labels, *items[i].track, rows.size(), i);
-    rows.push_back(emitSeries(*database, lookup, series, items, policy, emit));
+    auto range = ranges.find(withoutPin(series));
+    rows.push_back(emitSeries(*database, lookup, series, items,
+                              range == ranges.end() ? nullptr : &range->second,
+                              policy, emit));
   }
 
   Json labelList = Json::array();

@@ -16,7 +16,8 @@ struct Request {
       std::variant<int64_t, bool, std::string, std::vector<std::string>,
                    std::vector<int64_t>, std::vector<std::vector<int64_t>>>;
 
-  /// The kernel family and its keys, as in a run file.
+  /// The kernel family and its keys, as in a run file. A range or a real number
+  /// is text, and a nested key has dots: {"m", "1..8192"}, {"at.m", 100}.
   std::string kernel;
   std::map<std::string, Value> keys;
   /// A built-in target's name, or the path of a target file.

@@ -10,6 +10,7 @@
 #include "measure/Device.h"
 #include "space/BlockIo.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 
 #include <cstring>
 #include <fstream>
@@ -20,8 +21,10 @@ using namespace xetune;
 namespace {
 
 struct Module {
+  Problem problem;
+  std::string target;
+  Config config;
   Candidate candidate;
-  std::vector<Tensor> tensors;
 };
 
 struct Function {
@@ -32,6 +35,7 @@ struct Function {
 } // namespace
 
 static std::set<void *> deviceMemory;
+static int openStreams = 0;
 
 static void require(bool holds, const char *otherwise) {
   if (holds)
@@ -40,20 +44,31 @@ static void require(bool holds, const char *otherwise) {
   std::_Exit(1);
 }
 
+/// Also gives the tensors and the scratch buffers.
+static Candidate compile(const Module &module, const Problem &problem,
+                         std::vector<Tensor> &tensors) {
+  static Toolchain compiler(std::nullopt, Cache::fromEnvironment());
+  auto kernel = bindKernel(problem, findTarget(module.target));
+  Candidate candidate =
+      compiler.compile(*kernel, kernel->toPoint(module.config));
+  tensors = kernel->tensors();
+  std::ranges::copy(candidate.source.scratch, std::back_inserter(tensors));
+  return candidate;
+}
+
 static std::vector<Module> compileKnownKernels() {
-  Toolchain compiler(std::nullopt, Cache::fromEnvironment());
   std::vector<Module> modules;
   std::ifstream lines(std::getenv("XETUNE_TEST_KERNELS"));
   for (std::string text; std::getline(lines, text);) {
     Json line = Json::parse(text);
-    auto kernel = bindKernel(line["problem"], findTarget(line["target"]));
-    Module module{compiler.compile(*kernel, kernel->toPoint(line["config"])),
-                  kernel->tensors()};
-    const Candidate &candidate = module.candidate;
-    require(line.value("binary_hash", candidate.hash) == candidate.hash,
+    Module module{.problem = line["problem"],
+                  .target = line["target"],
+                  .config = line["config"]};
+    std::vector<Tensor> tensors;
+    module.candidate = compile(module, module.problem, tensors);
+    const std::string &hash = module.candidate.hash;
+    require(line.value("binary_hash", hash) == hash,
             "another binary was timed");
-    std::ranges::copy(candidate.source.scratch,
-                      std::back_inserter(module.tensors));
     modules.push_back(module);
   }
   return modules;
@@ -62,7 +77,21 @@ static std::vector<Module> compileKnownKernels() {
 /// Makes the launch as the host program asks for it, right or wrong.
 static void run(const Function &function, Dim3 grid, Dim3 block,
                 std::span<void **> arguments) {
-  Candidate candidate = function.module->candidate;
+  const Module &module = *function.module;
+  const Strings &names = std::ranges::find(module.candidate.source.launches,
+                                           function.name, &Launch::kernel)
+                             ->arguments;
+  require(arguments.size() == names.size(),
+          "a kernel takes one pointer for each tensor");
+  // The sizes come after the tensors.
+  Config sizes;
+  while (module.problem.ranges.contains(names[arguments.size() - 1])) {
+    sizes[names[arguments.size() - 1]] =
+        *reinterpret_cast<int32_t *>(arguments.back());
+    arguments = arguments.first(arguments.size() - 1);
+  }
+  std::vector<Tensor> tensors;
+  Candidate candidate = compile(module, pinned(module.problem, sizes), tensors);
   // The device loads all of a module's kernels, so the others get no work.
   for (Launch &other : candidate.source.launches)
     other.grid = {0, 1, 1};
@@ -70,8 +99,7 @@ static void run(const Function &function, Dim3 grid, Dim3 block,
                                       &Launch::kernel);
   launch.grid = grid;
   launch.block = block;
-  require(arguments.size() == launch.arguments.size(),
-          "a kernel takes one pointer for each tensor");
+
   candidate.source.scratch.clear();
 
   Buffers buffers;
@@ -83,8 +111,8 @@ static void run(const Function &function, Dim3 grid, Dim3 block,
             "a tensor is in host memory");
     std::span<std::byte> bytes =
         buffers
-            .emplace_back(*std::ranges::find(
-                function.module->tensors, launch.arguments[i], &Tensor::name))
+            .emplace_back(
+                *std::ranges::find(tensors, launch.arguments[i], &Tensor::name))
             .mutableBytes();
     std::memcpy(bytes.data(), data, bytes.size());
   }
@@ -114,7 +142,8 @@ void *mgpuModuleGetFunction(const void *module, const char *name) {
 
 void mgpuLaunchKernel(void *handle, int64_t gridX, int64_t gridY, int64_t gridZ,
                       int64_t blockX, int64_t blockY, int64_t blockZ, int32_t,
-                      void *, void ***arguments, void **, size_t count) {
+                      void *stream, void ***arguments, void **, size_t count) {
+  require(stream == &openStreams, "a launch has no stream");
   std::unique_ptr<Function> function(static_cast<Function *>(handle));
   run(*function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ},
       {arguments, count});
@@ -138,10 +167,14 @@ void mgpuMemcpy(void *to, const void *from, size_t bytes, void *) {
 
 void mgpuModuleUnload(const void *) {
   require(deviceMemory.empty(), "device memory is leaked");
+  require(openStreams == 0, "a stream is leaked");
 }
 
 // Every call above is synchronous.
-void *mgpuStreamCreate() { return nullptr; }
+void *mgpuStreamCreate() {
+  require(++openStreams == 1, "a function has several streams");
+  return &openStreams;
+}
 void mgpuStreamSynchronize(void *) {}
-void mgpuStreamDestroy(void *) {}
+void mgpuStreamDestroy(void *) { --openStreams; }
 }

@@ -23,7 +23,7 @@ TO_LLVM = [
     "--convert-math-to-libm",
     "--gpu-lower-to-xevm-pipeline",
 ]
-SHAPED = re.compile(r"(tensor|memref)<((?:\d+x)+)(\w+)>")
+SHAPED = re.compile(r"(tensor|memref)<((?:[\d?]+x)+)(\w+)>")
 FUNCTION = re.compile(r"^func\.func @(\w+)\((.*?)\)([^{]*)\{", re.M | re.S)
 
 
@@ -47,7 +47,14 @@ class Driver:
         number = self.random.randint(-4, 4)
         return str(number if element.startswith("i") else number / 8)
 
-    def argument(self, kind, shape, element):
+    def argument(self, size, kind, shape, element):
+        if "?" in shape:
+            fixed = shape.replace("?", str(size))
+            value = self.argument(size, kind, fixed, element)
+            return self.define(
+                f"{kind}.cast {value} : {kind}<{fixed}{element}>"
+                f" to {kind}<{shape}{element}>"
+            )
         tensor, memref = f"tensor<{shape}{element}>", f"memref<{shape}{element}>"
         extents = [int(extent) for extent in shape.split("x")[:-1]]
         value = self.define(
@@ -62,8 +69,15 @@ class Driver:
         )
         return buffer
 
-    def show(self, function, value, kind, shape, element):
+    def show(self, function, size, value, kind, shape, element):
         self.outputs.append((function, element))
+        if "?" in shape:
+            fixed = shape.replace("?", str(size))
+            value = self.define(
+                f"{kind}.cast {value} : {kind}<{shape}{element}>"
+                f" to {kind}<{fixed}{element}>"
+            )
+            shape = fixed
         tensor, floats = f"tensor<{shape}{element}>", f"tensor<{shape}f32>"
         if kind == "memref":
             value = self.define(
@@ -77,21 +91,21 @@ class Driver:
         value = self.define(f"tensor.cast {value} : {floats} to tensor<*xf32>")
         self.lines.append(f"call @printMemrefF32({value}) : (tensor<*xf32>) -> ()")
 
-    def call(self, function, parameters, results):
+    def call(self, size, function, parameters, results):
         parameters, results = SHAPED.findall(parameters), SHAPED.findall(results)
-        values = [self.argument(*parameter) for parameter in parameters]
+        values = [self.argument(size, *parameter) for parameter in parameters]
         types = [
             ", ".join("{}<{}{}>".format(*each) for each in side)
             for side in (parameters, results)
         ]
-        names = [f"%{function}_{i}" for i in range(len(results))]
+        names = [f"%{function}_{size}_{i}" for i in range(len(results))]
         self.lines.append(
             (", ".join(names) + " = " if names else "")
             + f"call @{function}({', '.join(values)}) : ({types[0]}) -> ({types[1]})"
         )
         buffers = [each for each in zip(values, parameters) if each[1][0] == "memref"]
         for value, shaped in list(zip(names, results)) + buffers:
-            self.show(function, value, *shaped)
+            self.show(function, size, value, *shaped)
 
     def text(self):
         return "\n".join(
@@ -128,6 +142,7 @@ def main():
     for flag in ["--xetune-lib", "--llvm-lib", "--pipeline", "--kernels"]:
         parser.add_argument(flag, required=True)
     parser.add_argument("--plain", help="the same functions, to run as loops instead")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1], help="of each ?")
     options = parser.parse_args()
     os.environ["XETUNE_TEST_KERNELS"] = options.kernels
     libraries = ",".join(
@@ -142,7 +157,8 @@ def main():
         module = file.read()
     driver = Driver()
     for signature in FUNCTION.findall(module):
-        driver.call(*signature)
+        for size in options.sizes:
+            driver.call(size, *signature)
     module += driver.text()
     with open(options.plain or options.file, encoding="utf-8") as file:
         plain = file.read() + driver.text()

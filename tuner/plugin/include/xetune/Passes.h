@@ -25,6 +25,9 @@ struct ApplyOptions {
   bool strict = false;
   /// The name of the compiler whose results count.
   std::string compiler = "builtin";
+  /// The range of each `?`, as in "1..8192". By default, the one that was
+  /// tuned.
+  std::string dynamic = {};
 };
 
 struct LowerOptions {
@@ -35,6 +38,8 @@ struct LowerOptions {
   bool copy = true;
   /// What compiles the kernels, as `--compiler` takes it.
   std::string compiler = "builtin";
+  /// Makes it an error to leave an op on the host.
+  bool strict = false;
 };
 
 /// `xetune-apply`: gives each op its best known config, as `xetune.config`.

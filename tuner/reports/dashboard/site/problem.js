@@ -78,10 +78,12 @@ function reproduceCard(row, problem) {
 async function problemPage(site, {id}) {
   const row = site.rows.find(candidate => candidate.id === id);
   if (!row) throw new Error("This dashboard has no such problem.");
-  const {problem, tracks, search, isEarlierSearch, layout} = await load(`series-${row.id}`);
+  const {problem, tracks, search, isEarlierSearch, layout, range} =
+    await load(`series-${row.id}`);
   const searched = search.trials.length > 0;
   return {title: row.problem, content: [
     problemSummary(site, row),
+    range && rangeCard(site, row, range),
     historyCard(row, tracks),
     isEarlierSearch && note("The source has been edited since it was tuned, so the " +
       "trials below are those of an earlier revision."),

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.20)
+project(linear LANGUAGES C)
+
+find_package(Xetune REQUIRED)
+find_package(OpenCL)
+find_library(LevelZero ze_loader)
+
+if(LevelZero)
+  add_executable(linear-ze linear.c level_zero.c)
+  target_link_libraries(linear-ze PRIVATE Xetune::runtime ${LevelZero})
+endif()
+if(OpenCL_FOUND)
+  add_executable(linear-opencl linear.c opencl.c)
+  target_link_libraries(linear-opencl PRIVATE Xetune::runtime OpenCL::OpenCL)
+endif()

@@ -1,0 +1,236 @@
+#include "xetune-c/Runtime.h"
+
+#include "runtime/bundle/Launcher.h"
+#include "runtime/opencl/OpenCl.h"
+#include "runtime/ze/LevelZero.h"
+
+#include <algorithm>
+
+using namespace xetune::runtime;
+
+struct XetuneBundle {
+  std::shared_ptr<const Bundle> held;
+};
+
+struct XetuneKernel : Launcher {
+  using Launcher::Launcher;
+};
+
+struct XetuneModule {
+  std::shared_ptr<const Bundle> bundle;
+  std::unique_ptr<Gpu> gpu;
+  std::deque<XetuneKernel> kernels;
+};
+
+static thread_local std::string lastError;
+
+static XetuneStatus failure(XetuneStatus status, std::string message) {
+  lastError = std::move(message);
+  return status;
+}
+
+/// No exception may reach C.
+template <typename Work>
+static XetuneStatus guarded(const Work &work) {
+  try {
+    return work();
+  } catch (const BadBundle &error) {
+    return failure(XETUNE_BAD_BUNDLE, error.what());
+  } catch (const BadMemory &error) {
+    return failure(XETUNE_BAD_MEMORY, error.what());
+  } catch (const std::out_of_range &error) {
+    return failure(XETUNE_OUT_OF_RANGE, error.what());
+  } catch (const std::invalid_argument &error) {
+    return failure(XETUNE_INVALID_ARGUMENT, error.what());
+  } catch (const std::exception &error) {
+    return failure(XETUNE_DRIVER_ERROR, error.what());
+  }
+}
+
+template <typename T>
+static T *required(T *pointer, const char *name) {
+  if (!pointer)
+    throw std::invalid_argument(std::string("'") + name + "' must not be NULL");
+  return pointer;
+}
+
+template <typename T>
+static std::span<T> listOf(T *items, size_t count, const char *name) {
+  return {count > 0 ? required(items, name) : items, count};
+}
+
+const char *xetuneRuntimeError() { return lastError.c_str(); }
+
+XetuneStatus xetuneBundleOpen(const char *path, XetuneBundle **bundle) {
+  return guarded([&] {
+    *required(bundle, "bundle") = nullptr;
+    *bundle =
+        new XetuneBundle{std::make_shared<Bundle>(required(path, "path"))};
+    return XETUNE_OK;
+  });
+}
+
+XetuneStatus xetuneBundleCheck(const XetuneBundle *bundle) {
+  return guarded([&] {
+    required(bundle, "bundle")->held->check();
+    return XETUNE_OK;
+  });
+}
+
+void xetuneBundleClose(XetuneBundle *bundle) { delete bundle; }
+
+static const Bundle::Entry *entryOf(const XetuneBundle *bundle, size_t index) {
+  return bundle && index < bundle->held->entries.size()
+             ? &bundle->held->entries[index]
+             : nullptr;
+}
+
+const char *xetuneBundleName(const XetuneBundle *bundle, size_t index) {
+  const Bundle::Entry *entry = entryOf(bundle, index);
+  return entry ? entry->names[0].c_str() : nullptr;
+}
+
+const char *xetuneBundleProblem(const XetuneBundle *bundle, size_t index) {
+  const Bundle::Entry *entry = entryOf(bundle, index);
+  return entry ? entry->problem.c_str() : nullptr;
+}
+
+static XetuneStatus load(decltype(&ze::adopt) adopt, const XetuneBundle *bundle,
+                         void *context, void *device, XetuneModule **result) {
+  return guarded([&] {
+    *required(result, "module") = nullptr;
+    auto module = std::make_unique<XetuneModule>();
+    module->bundle = required(bundle, "bundle")->held;
+    module->gpu =
+        adopt(required(context, "context"), required(device, "device"));
+    const Bundle &held = *module->bundle;
+    const GpuInfo &info = module->gpu->info;
+    std::optional<Bundle::Fit> fit = held.targetFor(info.pciId);
+    if (!info.isIntelGpu || !fit) {
+      std::string message =
+          held.archive.path + " has no code for " + info.name + ", only for";
+      for (const Bundle::Target &target : held.targets)
+        message += " " + target.name;
+      return failure(XETUNE_WRONG_GPU, message);
+    }
+    for (const Bundle::Entry &entry : held.entries)
+      module->kernels.emplace_back(*module->gpu, held, entry, *fit);
+    *result = module.release();
+    return XETUNE_OK;
+  });
+}
+
+XetuneStatus xetuneLoadLevelZero(const XetuneBundle *bundle, void *context,
+                                 void *device, XetuneModule **module) {
+  return load(ze::adopt, bundle, context, device, module);
+}
+
+XetuneStatus xetuneLoadOpenCl(const XetuneBundle *bundle, void *context,
+                              void *device, XetuneModule **module) {
+  return load(opencl::adopt, bundle, context, device, module);
+}
+
+void xetuneUnload(XetuneModule *module) { delete module; }
+
+XetuneStatus xetuneKernelByName(const XetuneModule *module, const char *name,
+                                const XetuneKernel **kernel) {
+  return guarded([&] {
+    *required(kernel, "kernel") = nullptr;
+    std::string_view wanted = required(name, "name");
+    for (const XetuneKernel &each : required(module, "module")->kernels)
+      if (std::ranges::count(each.entry.names, wanted)) {
+        *kernel = &each;
+        return XETUNE_OK;
+      }
+    return failure(XETUNE_NOT_FOUND,
+                   std::string("the bundle has no problem named ") + name);
+  });
+}
+
+XetuneStatus xetuneKernelByProblem(const XetuneModule *module,
+                                   const char *problem,
+                                   const XetuneKernel **kernel) {
+  return guarded([&] {
+    *required(kernel, "kernel") = nullptr;
+    const Bundle &bundle = *required(module, "module")->bundle;
+    if (std::optional<size_t> found =
+            bundle.find(required(problem, "problem"))) {
+      *kernel = &module->kernels[*found];
+      return XETUNE_OK;
+    }
+    if (std::optional<size_t> near = bundle.find(problem, /*anySizes=*/true))
+      return failure(XETUNE_OUT_OF_RANGE, std::string(problem) +
+                                              " is outside the range of " +
+                                              bundle.entries[*near].problem);
+    return failure(XETUNE_NOT_FOUND,
+                   std::string("the bundle lacks ") + problem);
+  });
+}
+
+const char *xetuneKernelSize(const XetuneKernel *kernel, size_t index,
+                             int64_t *from, int64_t *to) {
+  if (!kernel || index >= kernel->entry.sizes.size())
+    return nullptr;
+  const Bundle::Size &size = kernel->entry.sizes[index];
+  if (from)
+    *from = size.low;
+  if (to)
+    *to = size.high;
+  return size.name.c_str();
+}
+
+const char *xetuneKernelTensor(const XetuneKernel *kernel, size_t index) {
+  if (!kernel || index >= kernel->entry.tensors.size())
+    return nullptr;
+  return kernel->entry.tensors[index].name.c_str();
+}
+
+XetuneStatus xetuneTensorBytes(const XetuneKernel *kernel, size_t index,
+                               const int64_t *sizes, size_t sizeCount,
+                               size_t *bytes) {
+  return guarded([&] {
+    required(kernel, "kernel")->checkSizes(listOf(sizes, sizeCount, "sizes"));
+    if (!xetuneKernelTensor(kernel, index))
+      return failure(XETUNE_INVALID_ARGUMENT, "the kernel has no such tensor");
+    *required(bytes, "bytes") = kernel->entry.tensors[index].bytes(sizes);
+    return XETUNE_OK;
+  });
+}
+
+XetuneStatus xetuneScratchBytes(const XetuneKernel *kernel,
+                                const int64_t *sizes, size_t sizeCount,
+                                size_t *bytes) {
+  return guarded([&] {
+    *required(bytes, "bytes") =
+        required(kernel, "kernel")
+            ->scratchBytes(listOf(sizes, sizeCount, "sizes"));
+    return XETUNE_OK;
+  });
+}
+
+static XetuneStatus launch(const XetuneKernel *kernel, void *queue,
+                           const XetuneArguments *arguments,
+                           bool areAddresses) {
+  return guarded([&] {
+    const XetuneArguments &given = *required(arguments, "arguments");
+    required(kernel, "kernel")
+        ->launch(
+            required(queue, "queue"),
+            listOf(given.sizes, given.sizeCount, "sizes"),
+            {.tensors = listOf(given.tensors, given.tensorCount, "tensors"),
+             .scratch = given.scratch,
+             .scratchBytes = given.scratchBytes,
+             .areAddresses = areAddresses});
+    return XETUNE_OK;
+  });
+}
+
+XetuneStatus xetuneLaunch(const XetuneKernel *kernel, void *queue,
+                          const XetuneArguments *arguments) {
+  return launch(kernel, queue, arguments, true);
+}
+
+XetuneStatus xetuneLaunchBuffers(const XetuneKernel *kernel, void *queue,
+                                 const XetuneArguments *arguments) {
+  return launch(kernel, queue, arguments, false);
+}

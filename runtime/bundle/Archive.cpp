@@ -1,0 +1,94 @@
+#include "runtime/bundle/Archive.h"
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <system_error>
+#include <unzip.h>
+#include <zip.h>
+
+namespace xetune::runtime {
+
+Archive::Archive(std::string name)
+    : path(std::move(name)), file(unzOpen64(path.c_str()), unzClose) {
+  if (file)
+    return;
+  std::ifstream stream(path);
+  std::string start(2, ' ');
+  if (!stream || stream.read(start.data(), 2).bad())
+    throw BadBundle("cannot read " + path + ": " + std::strerror(errno));
+  if (stream.gcount() == 0)
+    throw BadBundle(path + " is empty; copy or build the bundle again");
+  throw BadBundle(path + (start == "PK"
+                              ? " is truncated or damaged: its ZIP directory "
+                                "is missing; copy or build it again"
+                              : " is not a bundle, since it is no ZIP file"));
+}
+
+bool Archive::goTo(const std::string &name) const {
+  auto seek = [&](const std::string &known) {
+    auto [offset, number] = places.at(known);
+    unz64_file_pos place{offset, number};
+    return unzGoToFilePos64(file.get(), &place) == UNZ_OK;
+  };
+  if (places.contains(name))
+    return seek(name);
+  bool hasMore = places.empty()
+                     ? unzGoToFirstFile(file.get()) == UNZ_OK
+                     : seek(last) && unzGoToNextFile(file.get()) == UNZ_OK;
+  for (; hasMore; hasMore = unzGoToNextFile(file.get()) == UNZ_OK) {
+    std::array<char, 256> own{};
+    unz64_file_pos place{};
+    unzGetCurrentFileInfo64(file.get(), nullptr, own.data(), own.size() - 1,
+                            nullptr, 0, nullptr, 0);
+    unzGetFilePos64(file.get(), &place);
+    last = own.data();
+    places[last] = {place.pos_in_zip_directory, place.num_of_file};
+    if (last == name)
+      return true;
+  }
+  return false;
+}
+
+std::string Archive::read(const std::string &name) const {
+  constexpr uint64_t kMostBytes = 1 << 28;
+  std::scoped_lock lock(mutex);
+  if (!goTo(name))
+    throw BadBundle(path + " is damaged or not a bundle: it lacks " + name);
+  unz_file_info64 info{};
+  std::string contents;
+  bool isWhole = unzGetCurrentFileInfo64(file.get(), &info, nullptr, 0, nullptr,
+                                         0, nullptr, 0) == UNZ_OK &&
+                 info.uncompressed_size < kMostBytes &&
+                 unzOpenCurrentFile(file.get()) == UNZ_OK;
+  if (isWhole) {
+    contents.resize(info.uncompressed_size);
+    int count =
+        unzReadCurrentFile(file.get(), contents.data(), contents.size());
+    isWhole = unzCloseCurrentFile(file.get()) == UNZ_OK &&
+              count == std::ssize(contents);
+  }
+  if (!isWhole)
+    throw BadBundle(path + " is damaged: " + name +
+                    " fails its checksum; copy or build the bundle again");
+  return contents;
+}
+
+void writeArchive(const std::string &path, const Members &members) {
+  zipFile file = zipOpen64(path.c_str(), APPEND_STATUS_CREATE);
+  zip_fileinfo info{.tmz_date = {.tm_mday = 1, .tm_year = 1980}};
+  bool isWritten = file != nullptr;
+  for (const auto &[name, contents] : members)
+    isWritten =
+        isWritten &&
+        zipOpenNewFileInZip(file, name.c_str(), &info, nullptr, 0, nullptr, 0,
+                            nullptr, 0, 0) == ZIP_OK &&
+        zipWriteInFileInZip(file, contents.data(), contents.size()) == ZIP_OK &&
+        zipCloseFileInZip(file) == ZIP_OK;
+  if (zipClose(file, nullptr) != ZIP_OK || !isWritten)
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot write " + path);
+}
+
+} // namespace xetune::runtime

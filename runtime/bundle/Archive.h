@@ -1,0 +1,47 @@
+// The ZIP file around a bundle.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace xetune::runtime {
+
+/// The file is unreadable, damaged, or of a newer format.
+struct BadBundle : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// Any number of threads may share one.
+class Archive {
+public:
+  explicit Archive(std::string path);
+
+  /// Checks the member against its CRC.
+  std::string read(const std::string &name) const;
+
+  const std::string path;
+
+private:
+  bool goTo(const std::string &name) const;
+
+  std::unique_ptr<void, int (*)(void *)> file;
+  mutable std::mutex mutex;
+  /// Where the directory has each member that was passed so far, and its
+  /// number. Most callers want the first alone.
+  mutable std::map<std::string, std::pair<uint64_t, uint64_t>> places;
+  mutable std::string last;
+};
+
+/// Names and contents.
+using Members = std::vector<std::pair<std::string, std::string>>;
+
+/// Without dates or compression, so that the bytes depend on `members` alone.
+/// Throws `std::system_error`.
+void writeArchive(const std::string &path, const Members &members);
+
+} // namespace xetune::runtime

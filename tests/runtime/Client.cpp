@@ -1,0 +1,137 @@
+// The runtime library on the Level Zero stand-in, with the bundle that
+// bundle.test writes into the current folder.
+#include "xetune-c/Runtime.h"
+
+#include <array>
+
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+#include <level_zero/ze_api.h>
+#include <thread>
+
+#define ZE(name) reinterpret_cast<decltype(&(name))>(dlsym(loader, #name))
+
+using testing::HasSubstr;
+
+namespace {
+
+class Runtime : public testing::Test {
+protected:
+  void SetUp() override {
+    uint32_t one = 1;
+    ZE(zeDeviceGet)(nullptr, &one, &device);
+    ZE(zeContextCreate)(nullptr, nullptr, &context);
+    ze_command_queue_desc_t desc{.ordinal = 1};
+    ZE(zeCommandListCreateImmediate)(context, device, &desc, &list);
+    for (void *&tensor : tensors)
+      tensor = allocate();
+    ASSERT_EQ(xetuneBundleOpen("all.xtb", &bundle), XETUNE_OK);
+    ASSERT_EQ(xetuneBundleCheck(bundle), XETUNE_OK);
+    ASSERT_EQ(xetuneLoadLevelZero(bundle, context, device, &module), XETUNE_OK);
+    ASSERT_EQ(xetuneKernelByName(module, "relu", &relu), XETUNE_OK);
+  }
+
+  void TearDown() override {
+    xetuneUnload(module);
+    xetuneBundleClose(bundle);
+    ZE(zeCommandListDestroy)(list);
+  }
+
+  void *allocate() {
+    void *memory = nullptr;
+    ZE(zeMemAllocDevice)(context, nullptr, 1 << 20, 64, device, &memory);
+    return memory;
+  }
+
+  XetuneStatus launch(int64_t rows, std::array<void *, 2> pair) {
+    XetuneArguments arguments{.sizes = &rows,
+                              .sizeCount = 1,
+                              .tensors = pair.data(),
+                              .tensorCount = 2};
+    return xetuneLaunch(relu, list, &arguments);
+  }
+
+  void *loader = dlopen("libze_loader.so.1", RTLD_NOW);
+  ze_device_handle_t device = nullptr;
+  ze_context_handle_t context = nullptr;
+  ze_command_list_handle_t list = nullptr;
+  std::array<void *, 2> tensors{};
+  XetuneBundle *bundle = nullptr;
+  XetuneModule *module = nullptr;
+  const XetuneKernel *relu = nullptr;
+};
+
+TEST_F(Runtime, FindsAProblemHoweverItsDefaultsAreSpelled) {
+  const XetuneKernel *named = nullptr;
+  const XetuneKernel *found = nullptr;
+  ASSERT_EQ(xetuneKernelByName(module, "linear", &named), XETUNE_OK);
+  for (
+      const char *problem :
+      {R"({"kernel":"matmul","m":7,"n":48,"k":512})",
+       R"({"kernel":"matmul","m":"1..300","n":48,"k":512,"dtype":"f16","batch":1})"}) {
+    EXPECT_EQ(xetuneKernelByProblem(module, problem, &found), XETUNE_OK);
+    EXPECT_EQ(found, named);
+  }
+  auto statusOf = [&](const char *problem) {
+    return xetuneKernelByProblem(module, problem, &found);
+  };
+  EXPECT_EQ(statusOf(R"({"kernel":"matmul","m":301,"n":48,"k":512})"),
+            XETUNE_OUT_OF_RANGE);
+  EXPECT_EQ(statusOf(R"({"kernel":"matmul","m":7,"n":48,"k":512,"out":"f16"})"),
+            XETUNE_NOT_FOUND);
+  EXPECT_EQ(statusOf("[1"), XETUNE_INVALID_ARGUMENT);
+  EXPECT_EQ(xetuneKernelByName(module, "lineal", &found), XETUNE_NOT_FOUND);
+}
+
+TEST_F(Runtime, RefusesWhatWouldGiveAWrongResult) {
+  EXPECT_EQ(launch(1, tensors), XETUNE_OUT_OF_RANGE);
+  EXPECT_EQ(launch(71, tensors), XETUNE_OUT_OF_RANGE);
+  EXPECT_EQ(launch(5, {tensors[0], nullptr}), XETUNE_INVALID_ARGUMENT);
+  EXPECT_EQ(launch(5, {tensors[0], static_cast<char *>(tensors[1]) + 32}),
+            XETUNE_BAD_MEMORY);
+  EXPECT_THAT(xetuneRuntimeError(),
+              HasSubstr("Y does not start at a multiple of 64"));
+
+  const XetuneKernel *linear = nullptr;
+  xetuneKernelByName(module, "linear", &linear);
+  int64_t rows = 1;
+  size_t needed = 0;
+  ASSERT_EQ(xetuneScratchBytes(linear, &rows, 1, &needed), XETUNE_OK);
+  std::array three = {tensors[0], tensors[0], tensors[1]};
+  XetuneArguments arguments{.sizes = &rows,
+                            .sizeCount = 1,
+                            .tensors = three.data(),
+                            .tensorCount = 3,
+                            .scratch = allocate(),
+                            .scratchBytes = needed - 1};
+  EXPECT_EQ(xetuneLaunch(linear, list, &arguments), XETUNE_BAD_MEMORY);
+  arguments.tensorCount = 2;
+  EXPECT_EQ(xetuneLaunch(linear, list, &arguments), XETUNE_INVALID_ARGUMENT);
+}
+
+/// The problem has one kernel, so its lock also keeps the stand-in to one
+/// thread.
+TEST_F(Runtime, KeepsEachThreadsArgumentsApart) {
+  constexpr int64_t kThreads = 4, kColumns = 64, kMostRows = 70;
+  std::vector<std::array<void *, 2>> own;
+  for (int64_t i = 0; i < kThreads; ++i) {
+    own.push_back({allocate(), allocate()});
+    std::fill_n(static_cast<float *>(own[i][0]), kMostRows * kColumns,
+                float(i + 1));
+    std::fill_n(static_cast<float *>(own[i][1]), kMostRows * kColumns, 0.0F);
+  }
+  std::vector<std::jthread> threads;
+  for (int64_t i = 0; i < kThreads; ++i)
+    threads.emplace_back([&, i] {
+      for (int64_t rows = 2; rows <= 20 + i; ++rows)
+        EXPECT_EQ(launch(rows, own[i]), XETUNE_OK);
+    });
+  threads.clear();
+  for (int64_t i = 0; i < kThreads; ++i) {
+    auto *y = static_cast<float *>(own[i][1]);
+    EXPECT_EQ(std::count(y, y + kMostRows * kColumns, float(i + 1)),
+              (20 + i) * kColumns);
+  }
+}
+
+} // namespace

@@ -1,0 +1,24 @@
+// What the stand-ins make of native code, which they cannot execute.
+#pragma once
+
+#include "tests/runtime/stand-ins/Faults.h"
+
+#include "llvm/Object/ObjectFile.h"
+
+namespace stand_in {
+
+/// Intel's compiler keeps its input in a section. Empty under
+/// STAND_IN_REFUSE_NATIVE, as if the code were for another die.
+inline std::string spirvInside(llvm::StringRef zebin) {
+  if (!setting("STAND_IN_REFUSE_NATIVE").empty())
+    return "";
+  noteBuild("native");
+  auto elf = llvm::cantFail(
+      llvm::object::ObjectFile::createELFObjectFile({zebin, "zebin"}));
+  for (llvm::object::SectionRef section : elf->sections())
+    if (llvm::cantFail(section.getName()) == ".spv")
+      return llvm::cantFail(section.getContents()).str();
+  return "";
+}
+
+} // namespace stand_in

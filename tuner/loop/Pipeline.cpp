@@ -1,0 +1,106 @@
+// The part of a `ProblemSearch` that keeps the workers busy.
+#include "tuner/loop/ProblemSearch.h"
+#include "tuner/worker/Reuse.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Compiler.h"
+#include <semaphore>
+#include <tbb/global_control.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+namespace xetune {
+
+/// A candidate whose workers are killed time after time, while a known-good
+/// kernel passes, must not end the run. A later run tries it again.
+static void attemptUnlessKilled(Trial &trial,
+                                const std::function<void()> &step) {
+  attempt(trial, [&] {
+    try {
+      step();
+    } catch (const Killed &error) {
+      markKilled(trial);
+      throw CandidateError(Status::Crash, error.what());
+    }
+  });
+}
+
+/// oneTBB's library is built without ThreadSanitizer, which therefore has to be
+/// told that a stage follows those that have ended.
+static auto enterStage([[maybe_unused]] const void *pipeline) {
+  TsanHappensAfter(pipeline);
+  return llvm::scope_exit([=] { TsanHappensBefore(pipeline); });
+}
+
+void ProblemSearch::evaluateAll(
+    const std::function<std::optional<Point>()> &propose,
+    const Reporter &report) {
+  // A proposal knows the results of exactly those that came `inFlight` or more
+  // before it, however fast the workers are, so that a seed gives one search.
+  size_t inFlight = std::max<size_t>(context.jobs, 3);
+  // The stages pass pointers into this, since oneTBB never destroys what is in
+  // flight when one of them throws.
+  struct Slot {
+    Point point;
+    Trial trial;
+  };
+  std::vector<Slot> slots(inFlight);
+  size_t proposed = 0;
+  auto start = [&](tbb::flow_control &control) -> Slot * {
+    auto stage = enterStage(this);
+    if (const Slot &ended = slots[proposed % inFlight]; proposed >= inFlight)
+      report(ended.point, ended.trial.timeUs);
+    std::optional<Point> point = propose();
+    if (!point) {
+      control.stop();
+      return nullptr;
+    }
+    Slot &slot = slots[proposed++ % inFlight];
+    slot = {*point,
+            context.evaluator.startTrial(*kernel, *point, series.cache)};
+    return &slot;
+  };
+  std::counting_semaphore<> compilers(ptrdiff_t(context.jobs));
+  auto compile = [&](Slot *slot) {
+    auto stage = enterStage(this);
+    compilers.acquire();
+    llvm::scope_exit release([&] { compilers.release(); });
+    attemptUnlessKilled(slot->trial, [&] {
+      noteCompiled(slot->trial,
+                   context.evaluator.compile(*kernel, slot->point));
+    });
+    return slot;
+  };
+  auto finish = [&](Slot *slot) {
+    auto stage = enterStage(this);
+    auto &[point, trial] = *slot;
+    if (renew(point, trial)) {
+      entries.push_back(entryFor(point, trial));
+      ++reused;
+      return;
+    }
+    attemptUnlessKilled(trial, [&] { measure(slot->point, slot->trial); });
+    record(trial);
+    entries.push_back(entryFor(point, trial));
+    context.onTrial({.job = job,
+                     .trial = trial,
+                     .trials = entries.size(),
+                     .budget = budget,
+                     .bestUs = bestTime()});
+  };
+  using Mode = tbb::filter_mode;
+  auto pipeline = tbb::make_filter<void, Slot *>(Mode::serial_in_order, start) &
+                  tbb::make_filter<Slot *, Slot *>(Mode::parallel, compile) &
+                  tbb::make_filter<Slot *, void>(Mode::serial_in_order, finish);
+  // These threads only wait for workers, so there may be more of them than
+  // cores. The limit is for the pipelines of all devices together.
+  constexpr size_t kMostThreads = 256;
+  tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
+                              kMostThreads);
+  llvm::scope_exit joined([&] { enterStage(this); });
+  tbb::task_arena(int(inFlight)).execute([&] {
+    tbb::parallel_pipeline(inFlight, pipeline);
+  });
+}
+
+} // namespace xetune

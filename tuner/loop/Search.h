@@ -1,0 +1,82 @@
+// The search for one job's winner. All that it learns is in the database, so a
+// new one goes on where the last one stopped.
+#pragma once
+
+#include "db/storage/Database.h"
+#include "measure/Statistics.h"
+#include "tuner/input/RunFile.h"
+#include "tuner/worker/Evaluator.h"
+
+#include <chrono>
+
+namespace xetune {
+
+using Clock = std::chrono::steady_clock;
+
+/// A trial that has just been stored, and where its problem stands.
+struct TrialEvent {
+  const Job &job;
+  const Trial &trial;
+  size_t trials, budget;
+  std::optional<double> bestUs;
+};
+
+/// What the searches on one device share. A run has one for each GPU, and each
+/// is used by one search at a time.
+struct DeviceContext {
+  const Run &run;
+  const Target &target;
+  Evaluator &evaluator;
+  Database &database;
+  /// How many candidates compile at once.
+  size_t jobs;
+  /// Failures that were recorded before this time are tried again.
+  std::string retryBefore;
+  std::function<void(const TrialEvent &)> onTrial;
+  /// The device is given up, and the others take over its work.
+  std::function<void(const MachineError &)> onRetired;
+};
+
+/// How the cost model's estimates compare with a GPU's times.
+struct ModelCheck {
+  double rankCorrelation, medianError;
+};
+
+struct Outcome {
+  size_t evaluated = 0, reused = 0, failed = 0;
+  /// Whether the budget or the space is used up.
+  bool exhausted = false;
+  std::optional<Violation> emptiedBy;
+  std::optional<Standing> winner;
+  std::optional<Interval> interval;
+  /// The time of the cost model's first choice.
+  std::optional<double> defaultUs;
+  /// Its last time over its first, less 1, if they clearly differ.
+  std::optional<double> drift;
+  std::optional<ModelCheck> modelCheck;
+  /// For a range, whose other results are those at its largest size.
+  std::optional<Dispatch> dispatch;
+  /// The best time so far, which need not be a verified one.
+  std::optional<double> leaderUs;
+};
+
+class Search {
+public:
+  virtual ~Search() = default;
+
+  /// Tries up to `count` more configs. It starts none after `deadline`, unless
+  /// the problem has no trial at all.
+  virtual void explore(size_t count, Clock::time_point deadline) = 0;
+  /// Settles the winner among the best trials.
+  virtual void runFinalRound() = 0;
+  virtual Outcome outcome() const = 0;
+  virtual size_t evaluated() const = 0;
+};
+
+/// Keeps references to its arguments.
+std::unique_ptr<Search> makeSearch(DeviceContext &context, const Job &job);
+
+/// The configs allowed for each problem.
+size_t candidateBudget(const Run &run);
+
+} // namespace xetune

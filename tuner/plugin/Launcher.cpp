@@ -1,0 +1,275 @@
+#include "tuner/plugin/Launcher.h"
+
+#include "codegen/SizeExpression.h"
+#include "space/Ranges.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/XeVMDialect.h"
+#include "space/Error.h"
+
+using namespace mlir;
+
+namespace xetune {
+
+/// The binary of a candidate in the module around `op`, added if need be.
+static gpu::BinaryOp binaryFor(Operation *op, const Compiled &compiled,
+                               const Candidate &candidate) {
+  constexpr size_t kHashDigits = 16;
+  auto module = op->getParentOfType<ModuleOp>();
+  std::string name = "xetune_" + candidate.hash.substr(0, kHashDigits);
+  if (auto binary = module.lookupSymbol<gpu::BinaryOp>(name))
+    return binary;
+
+  auto b = OpBuilder::atBlockBegin(module.getBody());
+  module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                  b.getUnitAttr());
+  auto chip =
+      xevm::XeVMTargetAttr::get(b.getContext(), 2, "spirv64-unknown-unknown",
+                                compiled.kernel->target.architecture.chip);
+  DictionaryAttr properties = b.getDictionaryAttr(
+      {b.getNamedAttr("build_flags",
+                      b.getStringAttr(candidate.source.buildFlags())),
+       b.getNamedAttr("code_format", b.getStringAttr("spirv")),
+       // Upstream wants an optimization level of code that is yet to be
+       // compiled.
+       b.getNamedAttr("O", b.getI32IntegerAttr(2)),
+       b.getNamedAttr("binary_hash", b.getStringAttr(candidate.hash))});
+  Attribute object = gpu::ObjectAttr::get(
+      chip, compiled.format, b.getStringAttr(candidate.lowered.spirv),
+      properties);
+  return gpu::BinaryOp::create(b, op->getLoc(), name, nullptr,
+                               b.getArrayAttr(object));
+}
+
+/// A memref operand would become one pointer only if the host lowering had the
+/// right flag, and several arguments if not.
+static mlir::Value pointerTo(ImplicitLocOpBuilder &b, mlir::Value buffer) {
+  mlir::Value address = arith::IndexCastOp::create(
+      b, b.getI64Type(),
+      memref::ExtractAlignedPointerAsIndexOp::create(b, buffer));
+  return LLVM::IntToPtrOp::create(b, b.getType<LLVM::LLVMPointerType>(),
+                                  address);
+}
+
+/// Calls a function of MLIR's GPU runtime. The gpu dialect's own ops would each
+/// get a stream of their own.
+static mlir::Value callRuntime(ImplicitLocOpBuilder &b, ModuleOp module,
+                               StringRef name, ValueRange arguments,
+                               bool givesPointer = false) {
+  auto function = module.lookupSymbol<LLVM::LLVMFuncOp>(name);
+  if (!function) {
+    auto atEnd = ImplicitLocOpBuilder::atBlockEnd(b.getLoc(), module.getBody());
+    function = LLVM::LLVMFuncOp::create(
+        atEnd, name,
+        LLVM::LLVMFunctionType::get(
+            givesPointer ? Type(b.getType<LLVM::LLVMPointerType>())
+                         : b.getType<LLVM::LLVMVoidType>(),
+            llvm::to_vector(arguments.getTypes())));
+  }
+  auto call = LLVM::CallOp::create(b, function, arguments);
+  return givesPointer ? call.getResult() : nullptr;
+}
+
+namespace {
+
+/// Writes the body of an llvm.func that takes a stream, pointers and sizes.
+class LaunchFunction {
+public:
+  LaunchFunction(LLVM::LLVMFuncOp function, const Compiled &compiled)
+      : b(function.getLoc(), function.getContext()), function(function),
+        module(function->getParentOfType<ModuleOp>()), compiled(compiled) {
+    b.setInsertionPointToStart(function.addEntryBlock(b));
+    stream = function.getArgument(0);
+    for (const Tensor &tensor : compiled.kernel->tensors())
+      values[tensor.name] = function.getArgument(1 + values.size());
+    for (const auto &[name, range] : compiled.kernel->problem.ranges)
+      sizes[name] = function.getArgument(1 + values.size() + sizes.size());
+  }
+
+  void write(bool copies) {
+    std::vector<Tensor> staged =
+        copies ? compiled.kernel->tensors() : std::vector<Tensor>();
+    Values host = values;
+    for (const Tensor &tensor : staged) {
+      values[tensor.name] = allocate(tensor);
+      if (tensor.access != Access::Write)
+        copy(tensor, host, values);
+    }
+    dispatch();
+    for (const Tensor &tensor : outputsOf(staged))
+      copy(tensor, values, host);
+    finishAndFree(staged);
+    LLVM::ReturnOp::create(b, ValueRange());
+  }
+
+private:
+  mlir::Value number(int64_t value, unsigned bits = 64) {
+    return LLVM::ConstantOp::create(b, b.getIntegerType(bits), value);
+  }
+
+  /// The expressions are those of xetune's own kernels.
+  mlir::Value evaluate(const std::string &expression) {
+    return foldExpression<mlir::Value>(
+        expression, [&](const std::string &name) { return sizes.at(name); },
+        [&](int64_t constant) { return number(constant); },
+        [&](const std::string &op, mlir::Value x,
+            mlir::Value y) -> mlir::Value {
+          if (op == "*")
+            return LLVM::MulOp::create(b, x, y);
+          mlir::Value sum = LLVM::AddOp::create(b, x, y);
+          if (op == "+")
+            return sum;
+          if (op != "ceildiv")
+            throw InputError(cat("a launch cannot compute '", expression, "'"));
+          return LLVM::UDivOp::create(b, LLVM::SubOp::create(b, sum, number(1)),
+                                      y);
+        });
+  }
+
+  mlir::Value allocate(const Tensor &tensor) {
+    return callRuntime(
+        b, module, "mgpuMemAlloc",
+        {evaluate(tensor.byteCount().text()), stream, number(0, 8)}, true);
+  }
+
+  void copy(const Tensor &tensor, const Values &from, const Values &to) {
+    callRuntime(b, module, "mgpuMemcpy",
+                {to.at(tensor.name), from.at(tensor.name),
+                 evaluate(tensor.byteCount().text()), stream});
+  }
+
+  void finishAndFree(const std::vector<Tensor> &tensors) {
+    callRuntime(b, module, "mgpuStreamSynchronize", stream);
+    for (const Tensor &tensor : tensors)
+      callRuntime(b, module, "mgpuMemFree", {values.at(tensor.name), stream});
+  }
+
+  void launch(const Candidate &candidate) {
+    const KernelSource &source = candidate.source;
+    for (const Tensor &tensor : source.scratch)
+      values[tensor.name] = allocate(tensor);
+    // The kernels' only scalars are sizes, and the parts of memref descriptors.
+    for (const Scalar &scalar : source.scalars) {
+      mlir::Value wide = evaluate(
+          scalar.expression.empty() ? scalar.literal : scalar.expression);
+      values[scalar.name] =
+          scalar.bytes.size() == sizeof(int64_t)
+              ? wide
+              : LLVM::TruncOp::create(
+                    b, b.getIntegerType(8 * scalar.bytes.size()), wide);
+    }
+    gpu::BinaryOp binary = binaryFor(function, compiled, candidate);
+    for (const Launch &each : source.launches) {
+      SmallVector<mlir::Value> grid, block, arguments;
+      for (size_t axis = 0; axis < each.grid.size(); ++axis) {
+        grid.push_back(each.gridExpressions.empty()
+                           ? number(each.grid[axis])
+                           : evaluate(each.gridExpressions[axis]));
+        block.push_back(number(each.block[axis]));
+      }
+      for (const std::string &name : each.arguments)
+        arguments.push_back(values.at(name));
+      auto kernel = SymbolRefAttr::get(
+          binary.getSymNameAttr(),
+          FlatSymbolRefAttr::get(b.getContext(), each.kernel));
+      gpu::LaunchFuncOp::create(b, kernel,
+                                gpu::KernelDim3{grid[0], grid[1], grid[2]},
+                                gpu::KernelDim3{block[0], block[1], block[2]},
+                                mlir::Value(), arguments, stream);
+    }
+    if (!source.scratch.empty())
+      finishAndFree(source.scratch);
+  }
+
+  /// The caller has checked that the size is within the table.
+  void dispatch() {
+    if (compiled.candidates.size() == 1)
+      return launch(compiled.candidates.begin()->second);
+    mlir::Value size = sizes.at(dispatchSize(compiled.kernel->problem));
+    auto newBlock = [&] { return &function.getBody().emplaceBlock(); };
+    std::map<Config, Block *> blocks;
+    for (const auto &[config, candidate] : compiled.candidates)
+      blocks[config] = newBlock();
+    for (const DispatchEntry &entry : llvm::drop_end(compiled.table)) {
+      Block *next = newBlock();
+      LLVM::CondBrOp::create(b,
+                             LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ule,
+                                                  size, number(entry.to)),
+                             blocks.at(entry.config), next);
+      b.setInsertionPointToEnd(next);
+    }
+    LLVM::BrOp::create(b, blocks.at(compiled.table.back().config));
+    Block *after = newBlock();
+    for (const auto &[config, candidate] : compiled.candidates) {
+      b.setInsertionPointToEnd(blocks.at(config));
+      launch(candidate);
+      LLVM::BrOp::create(b, after);
+    }
+    b.setInsertionPointToEnd(after);
+  }
+
+  ImplicitLocOpBuilder b;
+  LLVM::LLVMFuncOp function;
+  ModuleOp module;
+  const Compiled &compiled;
+  mlir::Value stream;
+  Values values, sizes;
+};
+
+} // namespace
+
+/// It is made when the function is entered, and destroyed wherever that ends.
+mlir::Value Launcher::streamFor(ImplicitLocOpBuilder &b, ModuleOp module) {
+  Region *body = b.getBlock()->getParent();
+  while (!body->getParentOp()->hasTrait<OpTrait::IsIsolatedFromAbove>())
+    body = body->getParentRegion();
+  mlir::Value &stream = streams[body];
+  if (stream)
+    return stream;
+  auto at = ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), &body->front());
+  stream = callRuntime(at, module, "mgpuStreamCreate", {}, true);
+  for (Block &block : *body)
+    if (block.mightHaveTerminator() && block.getNumSuccessors() == 0) {
+      at.setInsertionPoint(block.getTerminator());
+      callRuntime(at, module, "mgpuStreamDestroy", stream);
+    }
+  return stream;
+}
+
+/// The launches get an llvm.func of their own. Upstream's deallocation pass
+/// refuses a func.func with a launch in it, but takes a call.
+void Launcher::launch(ImplicitLocOpBuilder &b, const Compiled &compiled,
+                      const Values &buffers, const Values &sizes) {
+  const Problem &problem = compiled.kernel->problem;
+  auto module = b.getBlock()->getParent()->getParentOfType<ModuleOp>();
+  SmallVector<mlir::Value> arguments = {streamFor(b, module)};
+  for (const Tensor &tensor : compiled.kernel->tensors())
+    arguments.push_back(pointerTo(b, buffers.at(tensor.name)));
+  for (const auto &[name, range] : problem.ranges) {
+    auto index = [&](int64_t value) {
+      return arith::ConstantIndexOp::create(b, value);
+    };
+    mlir::Value above =
+        arith::SubIOp::create(b, sizes.at(name), index(range.low));
+    cf::AssertOp::create(
+        b,
+        arith::CmpIOp::create(b, arith::CmpIPredicate::ule, above,
+                              index(range.high - range.low)),
+        cat("xetune: ", name, " is outside its range in ", describe(problem)));
+    arguments.push_back(
+        arith::IndexCastOp::create(b, b.getI64Type(), sizes.at(name)));
+  }
+  ImplicitLocOpBuilder detached(b.getLoc(), b.getContext());
+  auto function = LLVM::LLVMFuncOp::create(
+      detached, "xetune_launch",
+      LLVM::LLVMFunctionType::get(
+          b.getType<LLVM::LLVMVoidType>(),
+          llvm::to_vector(ValueRange(arguments).getTypes())),
+      LLVM::Linkage::Internal);
+  SymbolTable(module).insert(function);
+  LaunchFunction(function, compiled).write(copies);
+  LLVM::CallOp::create(b, function, arguments);
+}
+
+} // namespace xetune

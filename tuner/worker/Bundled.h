@@ -1,0 +1,43 @@
+// Kernels on their way into a bundle, and out of one.
+#pragma once
+
+#include "codegen/Candidate.h"
+#include "db/encoding/Json.h"
+#include "runtime/bundle/Bundle.h"
+#include "space/Kernel.h"
+
+namespace xetune {
+
+/// The manifest's keys for a kernel's tensors, and for a binary's launches.
+/// Neither depends on the size at which a range is pinned.
+Json tensorsToManifest(const Kernel &kernel);
+Json launchesToManifest(const Kernel &kernel, const KernelSource &source);
+
+/// Throws `InputError` where the runtime throws `BadBundle`.
+class BundleFile {
+public:
+  /// Checks all of it.
+  explicit BundleFile(const std::string &path);
+
+  const runtime::Bundle &contents() const { return *bundle; }
+
+  /// The bundle's problem that serves one of fixed sizes, pinned at those if it
+  /// is a range.
+  Problem find(const Problem &problem) const;
+  // These take a result of `find`, and the name of one of the bundle's targets.
+  Config configOf(const Problem &problem, const std::string &target) const;
+  std::string compilerOf(const Problem &problem,
+                         const std::string &target) const;
+  /// It has the bundle's code and launches, and no bitcode.
+  Candidate candidateFor(const Kernel &kernel) const;
+
+private:
+  size_t indexOf(const Problem &problem) const;
+  const Json &originOf(const Problem &problem, const std::string &target) const;
+
+  std::optional<runtime::Bundle> bundle;
+  Json origins;
+  std::vector<Problem> problems;
+};
+
+} // namespace xetune
