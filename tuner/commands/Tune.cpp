@@ -1,5 +1,5 @@
 #include "space/Family.h"
-#include "space/Ranges.h"
+
 #include "space/Text.h"
 #include "space/Traffic.h"
 #include "tuner/commands/Choice.h"
@@ -216,8 +216,7 @@ private:
       row[5] = fmt::format("{:.2f}x", *outcome.defaultUs / time);
     row[7] =
         outcome.dispatch
-            ? cat(configsOf(outcome.dispatch->table).size(),
-                  " kernels; the time is that of the largest size")
+            ? "see below; the time is the largest size's"
             : kernel->summary(kernel->toPoint(outcome.winner->trial.config));
     return row;
   }

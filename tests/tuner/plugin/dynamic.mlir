@@ -7,7 +7,8 @@
 // RUN: xetune tune run.yaml --device model --target b580 --budget 3 --kernels 3 --json | %together 'all(.verified) and any(.dispatch | length > 1)'
 // RUN: xetune db list --json > trials.jsonl
 // RUN: env XETUNE_TEST_DISCRETE=1 %compare %s --kernels trials.jsonl --sizes 1 37 200 \
-// RUN:   --pipeline 'xetune-apply{strict=true},xetune-lower{strict=true}' | FileCheck %s
+// RUN:   --pipeline 'xetune-apply{strict=true},xetune-lower' | FileCheck %s
+// RUN: %opt --pass-pipeline='builtin.module(xetune-apply,xetune-lower{strict=true})' %s -o /dev/null
 // RUN: not %compare %s --kernels trials.jsonl --sizes 201 --pipeline xetune-apply,xetune-lower
 
 // A narrower range takes its part of the table.
