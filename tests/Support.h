@@ -12,6 +12,14 @@ inline Problem gemm(int64_t m, int64_t n, int64_t k,
   return canonical({"matmul", std::move(keys)});
 }
 
+/// Of a request to the lookup library.
+inline Problem problemOf(const auto &request) {
+  Problem problem{.kernel = request.kernel};
+  for (const auto &[key, value] : request.keys)
+    std::visit([&](const auto &held) { problem.keys[key] = held; }, value);
+  return canonical(problem);
+}
+
 inline std::unique_ptr<Kernel> onTarget(const Problem &problem,
                                         const std::string &target = "b580") {
   return bindKernel(problem, findTarget(target));

@@ -5,6 +5,7 @@
 #include "db/storage/Database.h"
 #include "space/Family.h"
 #include "space/SpaceBuilder.h"
+#include "tests/Support.h"
 
 #include <benchmark/benchmark.h>
 
@@ -23,10 +24,6 @@ static Request storedRequest(int64_t i) {
           {{"m", 256 * (1 + i % 25)},
            {"n", 256 * (1 + i / 25 % 20)},
            {"k", 256 * (1 + i / 500)}}};
-}
-
-static Problem problemOf(const Request &request) {
-  return canonical({request.kernel, request.keys});
 }
 
 static void fill(Database &database) {

@@ -3,6 +3,7 @@
 
 #include "db/storage/Database.h"
 #include "space/Family.h"
+#include "tests/Support.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ protected:
 
   void store(double timeUs, const std::string &compiler = "builtin") {
     Database::openToWrite(path)->add(
-        Trial{.series = {.problem = canonical({request.kernel, request.keys}),
+        Trial{.series = {.problem = problemOf(request),
                          .target = "b580",
                          .device = {DeviceId::Gpu, "opencl:B580"},
                          .compiler = compiler},

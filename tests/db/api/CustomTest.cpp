@@ -4,6 +4,7 @@
 
 #include "db/storage/Database.h"
 #include "space/Family.h"
+#include "tests/Support.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -24,20 +25,18 @@ TEST(CustomLookup, AnswersForTheSameSourceAndSizesAlone) {
                       {"knobs.tile", Shape{8, 16}},
                       {"reference.function", "plain"}}};
   Config config = {{"grf", 256}, {"tile", 16}};
-  Database::openToWrite(path)->add(
-      Trial{.series = {canonical({request.kernel, request.keys}),
-                       "b580",
-                       {DeviceId::Gpu, "opencl:B580"}},
-            .config = config,
-            .timeUs = 9,
-            .verification = "in full",
-            .recorded = timestamp()});
+  Database::openToWrite(path)->add(Trial{
+      .series = {problemOf(request), "b580", {DeviceId::Gpu, "opencl:B580"}},
+      .config = config,
+      .timeUs = 9,
+      .verification = "in full",
+      .recorded = timestamp()});
 
   Tunings tunings({path});
   EXPECT_EQ(tunings.find(request).config, config);
   EXPECT_EQ(tunings.find(request).source, "measured");
   for (const auto &[key, value] :
-       std::map<std::string, Value>{{"hash", "4567"}, {"sizes.n", 128}}) {
+       decltype(request.keys){{"hash", "4567"}, {"sizes.n", 128}}) {
     Request other = request;
     other.keys[key] = value;
     EXPECT_THAT([&] { tunings.find(other); },
