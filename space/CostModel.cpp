@@ -95,6 +95,22 @@ static void addWaves(Estimate &total, double count, double resident,
   total.latencyUs += (work.steps * (step - busy) + miss) * toUs;
 }
 
+/// The bytes that the running threads have asked for and not yet got. A thread
+/// asks for each step's, and for those that it prefetches, but its messages in
+/// flight hold no more than half of the smallest register file.
+static double bytesInFlight(const Work &work, double workgroups,
+                            const Target &gpu) {
+  double shares = 0;
+  double ahead = 0;
+  for (const Work::Stream &stream : work.streams) {
+    shares += stream.share;
+    ahead += stream.share * stream.distance;
+  }
+  double wanted = work.l2Bytes * (1 + (shares > 0 ? ahead / shares : 0));
+  auto most = double(gpu.architecture.fewestRegisters() * kRegisterBytes) / 2;
+  return workgroups * std::clamp(wanted, 1.0, work.subgroups * most);
+}
+
 Estimate estimateLaunch(Work work, const Target &gpu,
                         const BinaryInfo *binary) {
   if (binary && binary->loop.dpas > 0) {
@@ -119,7 +135,12 @@ Estimate estimateLaunch(Work work, const Target &gpu,
     addWaves(total, 1, rest, work, gpu, spills);
 
   double bytesPerUs = gpu.memoryGbPerS * 1e3 * gpu.memoryEfficiency;
-  total.memoryUs = (work.memoryReadBytes + work.memoryWriteBytes) / bytesPerUs;
+  // Those in flight take one latency, and their turn on the bus.
+  double inFlight = bytesInFlight(
+      work, std::min(work.workgroups, gpu.xeCores * resident), gpu);
+  total.memoryUs = (work.memoryReadBytes + work.memoryWriteBytes) / bytesPerUs +
+                   (work.l2Bytes > 0 ? work.memoryReadBytes / inFlight : 0) *
+                       gpu.memoryLatencyNs / 1e3;
   total.launchUs = gpu.launchUs;
   total.timeUs = overlapped(total.timeUs, total.memoryUs) + total.launchUs;
   total.waves = work.workgroups / (gpu.xeCores * resident);

@@ -94,6 +94,20 @@ Footprint propagate(const IndexMap &map, const Box &tile) {
             [&](const step::Merge &s) { merge(reached, s.dim, s.inner.value); },
             [&](const step::Split &s) { split(reached, s.dim, s.inner.value); },
             [&](const step::Shift &s) { box.origin[s.dim] += s.by; },
+            [&](const step::Repeat &s) {
+              box.origin[s.dim] = 0;
+              box.extent[s.dim] = 1;
+            },
+            [&](const step::Swap &s) {
+              int64_t end = box.end(s.dim);
+              box.origin[s.dim] -= box.origin[s.dim] < s.extent
+                                       ? box.origin[s.dim] % (2 * s.distance)
+                                       : 0;
+              box.extent[s.dim] =
+                  (end < s.extent ? roundUp(end, 2 * s.distance) : end) -
+                  box.origin[s.dim];
+              reached.exact = false;
+            },
             [&](const step::Indirect &s) {
               box.origin[s.dim] = 0;
               box.extent[s.dim] = s.extent;
@@ -107,33 +121,42 @@ std::optional<Stretch> stretchAlong(const IndexMap &map, size_t dim) {
   Stretch stretch{dim};
   // What has been added since the output's own coordinate moves the periods.
   int64_t phase = 0;
-  auto follow =
-      Overloaded{[&](const step::Pick &s) {
-                   std::optional<size_t> kept = find(s.dims, stretch.dim);
-                   stretch.dim = kept.value_or(0);
-                   return kept.has_value();
-                 },
-                 [&](const step::Merge &s) {
-                   bool inner = stretch.dim == s.dim + 1;
-                   if (stretch.dim == s.dim || (inner && s.inner.argument))
-                     return false;
-                   phase = std::gcd(phase, inner ? s.inner.value : 0);
-                   stretch.dim -= stretch.dim > s.dim;
-                   return true;
-                 },
-                 [&](const step::Split &s) {
-                   bool cut = stretch.dim == s.dim;
-                   if (cut)
-                     stretch.period = std::gcd(stretch.period,
-                                               std::gcd(s.inner.value, phase));
-                   stretch.dim += stretch.dim >= s.dim;
-                   return !(cut && s.inner.argument);
-                 },
-                 [&](const step::Shift &s) {
-                   phase = std::gcd(phase, stretch.dim == s.dim ? s.by : 0);
-                   return true;
-                 },
-                 [&](const step::Indirect &s) { return stretch.dim != s.dim; }};
+  auto follow = Overloaded{
+      [&](const step::Pick &s) {
+        std::optional<size_t> kept = find(s.dims, stretch.dim);
+        stretch.dim = kept.value_or(0);
+        return kept.has_value();
+      },
+      [&](const step::Merge &s) {
+        bool inner = stretch.dim == s.dim + 1;
+        if (stretch.dim == s.dim || (inner && s.inner.argument))
+          return false;
+        phase = std::gcd(phase, inner ? s.inner.value : 0);
+        stretch.dim -= stretch.dim > s.dim;
+        return true;
+      },
+      [&](const step::Split &s) {
+        bool cut = stretch.dim == s.dim;
+        if (cut)
+          stretch.period =
+              std::gcd(stretch.period, std::gcd(s.inner.value, phase));
+        stretch.dim += stretch.dim >= s.dim;
+        return !(cut && s.inner.argument);
+      },
+      [&](const step::Shift &s) {
+        phase = std::gcd(phase, stretch.dim == s.dim ? s.by : 0);
+        return true;
+      },
+      [&](const step::Repeat &s) { return stretch.dim != s.dim; },
+      [&](const step::Swap &s) {
+        // Neighbours that change places are swapped within a chunk.
+        if (stretch.dim == s.dim)
+          stretch.period =
+              std::gcd(stretch.period,
+                       s.distance > 1 ? s.distance : s.extent & -s.extent);
+        return true;
+      },
+      [&](const step::Indirect &s) { return stretch.dim != s.dim; }};
   for (const IndexStep &each : map)
     if (!std::visit(follow, each))
       return std::nullopt;

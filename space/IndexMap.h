@@ -48,10 +48,20 @@ struct Indirect {
   size_t dim;
   int64_t extent;
 };
+/// The coordinate at `dim` becomes 0.
+struct Repeat {
+  size_t dim;
+};
+/// Below `extent`, neighbouring runs of `distance` coordinates change places.
+struct Swap {
+  size_t dim;
+  int64_t distance, extent;
+};
 } // namespace step
 
-using IndexStep = std::variant<step::Pick, step::Merge, step::Split,
-                               step::Shift, step::Indirect>;
+using IndexStep =
+    std::variant<step::Pick, step::Merge, step::Split, step::Shift,
+                 step::Indirect, step::Repeat, step::Swap>;
 /// From a position of the output to one of an operand. Empty is the identity.
 using IndexMap = std::vector<IndexStep>;
 

@@ -80,6 +80,11 @@ struct Signature {
   std::vector<std::string> order;
 };
 
+inline const Tensor &named(const std::vector<Tensor> &tensors,
+                           std::string_view name) {
+  return *std::ranges::find(tensors, name, &Tensor::name);
+}
+
 inline std::vector<Tensor> outputsOf(std::vector<Tensor> tensors) {
   std::erase_if(tensors, [](const Tensor &each) { return !each.isOutput(); });
   return tensors;

@@ -55,4 +55,41 @@ Tile silu(KernelWriter &w, const Tile &x) {
                w.apply("arith.divf", {x, w.sum(exp, w.splatLike(1, x))}));
 }
 
+Tile logistic(KernelWriter &w, const Tile &x, double factor) {
+  Tile exp =
+      w.apply("math.exp2",
+              {w.apply("arith.mulf",
+                       {x, w.splatLike(-factor * std::numbers::log2e, x)})});
+  return w.apply("arith.divf",
+                 {w.splatLike(1, x), w.sum(exp, w.splatLike(1, x))});
+}
+
+/// (1 + tanh(u)) / 2 is the logistic function of 2u.
+Tile geluTanh(KernelWriter &w, const Tile &x) {
+  Tile square = w.apply("arith.mulf", {x, x});
+  Tile cubic = w.apply("math.fma",
+                       {square, w.splatLike(kGeluCubic, x), w.splatLike(1, x)});
+  Tile curve = logistic(w, w.apply("arith.mulf", {x, cubic}), 2 * kGeluSlope);
+  return w.let("gelu", w.apply("arith.mulf", {x, curve}));
+}
+
+Tile applyEpilogue(KernelWriter &w, const std::vector<Epilogue> &steps,
+                   Tile values, const std::function<Tile(Epilogue)> &load) {
+  static const std::map<Epilogue, decltype(&relu)> activations = {
+      {Epilogue::Relu, relu},
+      {Epilogue::Gelu, gelu},
+      {Epilogue::Silu, silu},
+      {Epilogue::GeluTanh, geluTanh}};
+  for (Epilogue step : steps) {
+    if (activations.contains(step)) {
+      values = activations.at(step)(w, values);
+      continue;
+    }
+    Tile other = w.convert(load(step), values.type);
+    values = step == Epilogue::Mul ? w.apply("arith.mulf", {values, other})
+                                   : w.sum(values, other);
+  }
+  return values;
+}
+
 } // namespace xetune

@@ -12,7 +12,11 @@ using enum KernelWriter::Level;
 Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index) {
   Extents shape = tensor.allExtents();
   Index rows = shape.size() > 1 ? w.sizeOf(shape[shape.size() - 2]) : 1;
-  Index columns = w.sizeOf(shape.back());
+  return matrixOf(w, tensor, index, rows, w.sizeOf(shape.back()));
+}
+
+Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index,
+                const Index &rows, const Index &columns) {
   return {.name = tensor.name,
           .address = w.address(tensor, index * (rows * columns)),
           .type = tensor.type,
@@ -81,7 +85,10 @@ static Tile load(KernelWriter &w, const Matrix &from, const BlockAccess &block,
 Tile loadTile(KernelWriter &w, const Matrix &from, const Place &at,
               const Shape &shape, const NamedLayout &layout) {
   Tile tile{.type = from.type, .shape = shape, .layout = layout};
-  return load(w, from, access(w, from, at, tile), tile);
+  Tile whole = tile;
+  if (w.level == Lane)
+    whole.shape.push_back(kLanes);
+  return load(w, from, access(w, from, at, whole), tile);
 }
 
 Tile loadTransposed(KernelWriter &w, const Matrix &from, const Place &at,
@@ -102,6 +109,10 @@ Tile loadTransposed(KernelWriter &w, const Matrix &from, const Place &at,
 
 Tile loadRepeatedRow(KernelWriter &w, const Matrix &from, const Index &column,
                      const Shape &shape, const NamedLayout &layout) {
+  if (w.level == Lane)
+    return w.cast("vector.broadcast",
+                  gatherFragment(w, from, {.column = column}, 1), from.type,
+                  shape);
   NamedLayout oneRow = layout;
   oneRow.name += "_row";
   oneRow.sgData[0] = oneRow.instData[0] = 1;
@@ -141,6 +152,26 @@ Fragments loadFragments(KernelWriter &w, const Matrix &from, const Place &at,
                   lanes::slice(w, all, first, how.fragmentRows)));
     }
   return fragments;
+}
+
+Tile gatherFragment(KernelWriter &w, const Matrix &from, const Place &at,
+                    int64_t rows) {
+  Index column = at.column + w.laneId();
+  Condition hasColumn = w.let("inside", column < from.shape[1]);
+  std::vector<Tile> elements;
+  for (int64_t i = 0; i < rows; ++i) {
+    Index row = at.row + i;
+    Condition hasRow = row < from.shape[0];
+    // A masked load would be a branch.
+    Tile value =
+        lanes::loadChunk(w, from.address, from.type,
+                         zeroUnless(hasRow, row) * from.strides[0] +
+                             zeroUnless(hasColumn, column) * from.strides[1],
+                         1);
+    elements.push_back(
+        w.select(hasRow & hasColumn, value, w.splatLike(0, value)));
+  }
+  return rows == 1 ? elements.front() : lanes::vectorOf(w, elements);
 }
 
 void checkNotReplicated(const Shape &shape, const Layout &layout) {

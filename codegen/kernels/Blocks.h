@@ -18,13 +18,17 @@ struct Matrix {
 
 /// The last two dimensions of the `index`-th matrix of a tensor.
 Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index = 0);
+/// The same, of a tensor that is seen as matrices of another shape.
+Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index,
+                const Index &rows, const Index &columns);
 
 /// Where a tile starts in its matrix.
 struct Place {
   Index row, column;
 };
 
-/// At workgroup or subgroup level.
+/// At lane level, `shape` is that of the lane's column of a block of 16
+/// columns.
 Tile loadTile(KernelWriter &w, const Matrix &from, const Place &at,
               const Shape &shape, const NamedLayout &layout);
 /// The same, from the transpose of the matrix.
@@ -62,5 +66,10 @@ struct FragmentLoad {
 
 Fragments loadFragments(KernelWriter &w, const Matrix &from, const Place &at,
                         const FragmentLoad &how);
+
+/// A lane's column of a block of 16 columns, element by element. Unlike a block
+/// message, it may start at any column.
+Tile gatherFragment(KernelWriter &w, const Matrix &from, const Place &at,
+                    int64_t rows);
 
 } // namespace xetune

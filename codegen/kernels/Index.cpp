@@ -94,6 +94,8 @@ Index minimum(const Index &a, const Index &b) {
   return binary("minui", a, b);
 }
 
+Index excess(const Index &a, const Index &b) { return a - minimum(a, b); }
+
 Condition operator<(const Index &a, const Index &b) {
   std::string type = commonType(a, b);
   return {node("cmpi ult,", {a.as(type), b.as(type)}, "i1")};

@@ -61,6 +61,8 @@ Index operator*(const Index &a, const Index &b);
 Index operator/(const Index &a, const Index &b);
 Index operator%(const Index &a, const Index &b);
 Index minimum(const Index &a, const Index &b);
+/// `a - b`, or 0 if that is negative.
+Index excess(const Index &a, const Index &b);
 Condition operator<(const Index &a, const Index &b);
 
 Condition operator&(const Condition &a, const Condition &b);

@@ -219,6 +219,61 @@ KernelWriter::Tiles KernelWriter::loop(const Loop &loop, const Tiles &carried,
   return results;
 }
 
+KernelWriter::Tiles KernelWriter::freshLike(Tiles tiles) {
+  for (Tile &tile : tiles)
+    tile.name = freshValue(
+        names.contains(tile.name) ? std::string(names[tile.name]) : "");
+  return tiles;
+}
+
+std::string KernelWriter::typesOf(const Tiles &tiles) const {
+  Strings types;
+  for (const Tile &tile : tiles)
+    types.push_back(typeOf(tile));
+  return join(types);
+}
+
+KernelWriter::Tiles
+KernelWriter::repeat(const Tiles &carried,
+                     const std::function<Condition(const Tiles &)> &test,
+                     const std::function<Tiles(const Tiles &)> &writeBody) {
+  Tiles tested = freshLike(carried);
+  Tiles inside = freshLike(carried);
+  Tiles results = freshLike(carried);
+  Strings initializers;
+  Strings parameters;
+  for (size_t i = 0; i < carried.size(); ++i) {
+    initializers.push_back(cat(tested[i].name, " = ", carried[i].name));
+    parameters.push_back(cat(inside[i].name, ": ", typeOf(inside[i])));
+  }
+  std::string types = typesOf(carried);
+  region(cat(namesOf(results), " = scf.while (", join(initializers), ") : (",
+             types, ") -> (", types, ")"),
+         [&] {
+           line(cat("scf.condition(", valueOf(test(tested)), ") ",
+                    namesOf(tested), " : ", types));
+         });
+  region("do", [&] {
+    line(cat("^bb0(", join(parameters), "):"));
+    line(cat("scf.yield ", namesOf(writeBody(inside)), " : ", types));
+  });
+  return results;
+}
+
+KernelWriter::Tiles
+KernelWriter::either(const Condition &condition,
+                     const std::function<Tiles()> &writeBody,
+                     const Tiles &otherwise) {
+  Tiles results = freshLike(otherwise);
+  std::string types = typesOf(otherwise);
+  region(cat(namesOf(results), " = scf.if ", valueOf(condition), " -> (", types,
+             ")"),
+         [&] { line(cat("scf.yield ", namesOf(writeBody()), " : ", types)); });
+  region("else",
+         [&] { line(cat("scf.yield ", namesOf(otherwise), " : ", types)); });
+  return results;
+}
+
 void KernelWriter::when(const Condition &condition,
                         const std::function<void()> &writeBody) {
   if (condition.always())

@@ -69,6 +69,14 @@ public:
   using LoopBody = std::function<Tiles(const Index &, const Tiles &)>;
   /// The carried values take the names of those that `body` returns.
   Tiles loop(const Loop &loop, const Tiles &carried, const LoopBody &body);
+  /// At lane level, a loop that runs while `test` holds of the carried values.
+  Tiles repeat(const Tiles &carried,
+               const std::function<Condition(const Tiles &)> &test,
+               const std::function<Tiles(const Tiles &)> &body);
+  /// At lane level, what `body` gives if the condition holds, or else
+  /// `otherwise`.
+  Tiles either(const Condition &condition, const std::function<Tiles()> &body,
+               const Tiles &otherwise);
   void when(const Condition &condition, const std::function<void()> &body);
 
   // Operations on tiles. Among the operands of `apply`, `compare` and `select`,
@@ -131,6 +139,9 @@ private:
               const std::string &closing = "");
   /// The attributes that give an operation's results their layouts.
   std::string resultLayouts(const Tiles &results);
+  /// New values with the same types and names.
+  Tiles freshLike(Tiles tiles);
+  std::string typesOf(const Tiles &tiles) const;
   const Shape &heldShape(const Tile &tile) const;
   Tiles broadcast(Tiles operands);
   std::string function() const;

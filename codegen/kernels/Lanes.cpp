@@ -17,6 +17,34 @@ Tile toI32(KernelWriter &w, const Index &index) {
   return {.name = w.valueOf(index, "i32"), .type = ElementType::I32};
 }
 
+Index toIndex(const Tile &i32) { return widen(Index::named(i32.name, "i32")); }
+
+Index loadIndex(KernelWriter &w, const Tensor &table, const Index &position) {
+  return toIndex(
+      w.let(table.name + "_entry",
+            loadChunk(w, w.address(table, position), table.type, 0, 1)));
+}
+
+Tile withBits(KernelWriter &w, std::string_view op, const Tile &value,
+              int64_t bits) {
+  int64_t unused = 64 - bitWidth(value.type);
+  return w.apply(op,
+                 {value, w.splatLike(double(bits << unused >> unused), value)});
+}
+
+Tile roundQuickly(KernelWriter &w, const Tile &values, ElementType type) {
+  if (type != ElementType::BF16)
+    return w.convert(values, type);
+  Tile bits = w.cast("arith.bitcast", values, ElementType::I32, values.shape);
+  Tile halves =
+      w.cast("vector.bitcast", withBits(w, "arith.addi", bits, 0x8000), type,
+             {2 * count(values)});
+  std::vector<Tile> upper;
+  for (int64_t i = 0; i < count(values); ++i)
+    upper.push_back(element(w, halves, 2 * i + 1));
+  return vectorOf(w, upper);
+}
+
 Tile element(KernelWriter &w, const Tile &vector, int64_t index) {
   if (vector.shape.empty())
     return vector;

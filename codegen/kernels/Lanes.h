@@ -16,6 +16,16 @@ Tile scalar(KernelWriter &w, double value);
 /// A constant vector of i32.
 Tile integers(KernelWriter &w, const Shape &values);
 Tile toI32(KernelWriter &w, const Index &index);
+Index toIndex(const Tile &i32);
+/// An element of a tensor of i32.
+Index loadIndex(KernelWriter &w, const Tensor &table, const Index &position);
+/// An integer operation with a constant.
+Tile withBits(KernelWriter &w, std::string_view op, const Tile &value,
+              int64_t bits);
+/// Rounds f32 values. A full conversion to bf16 takes ten instructions; this
+/// one takes two, rounds ties away from zero, and keeps only a NaN whose low
+/// half is clear, as it is in those that arithmetic on 16-bit inputs gives.
+Tile roundQuickly(KernelWriter &w, const Tile &values, ElementType type);
 
 Tile element(KernelWriter &w, const Tile &vector, int64_t index);
 Tile slice(KernelWriter &w, const Tile &vector, int64_t first, int64_t size);

@@ -25,6 +25,12 @@ inline double siluError(double x) {
   return (std::abs(x) > 32 ? 0x1.8p-22 : 0x1p-19) * std::abs(x);
 }
 
+inline double geluTanh(double x) {
+  return x / 2 *
+         (1 + std::tanh(std::sqrt(2 / std::numbers::pi) *
+                        (x + 0.044715 * x * x * x)));
+}
+
 inline double silu(double x) { return x / (1 + std::exp(-x)); }
 
 } // namespace xetune

@@ -1,6 +1,9 @@
 // Attention by its definition, one query at a time.
 #include "measure/reference/Inputs.h"
+#include "measure/reference/Pointwise.h"
 #include "measure/reference/Reference.h"
+#include "space/Error.h"
+#include "space/Text.h"
 #include "space/attention/Attention.h"
 
 #include <Eigen/Core>
@@ -17,45 +20,101 @@ using Row = Eigen::Map<Eigen::RowVectorXd>;
 
 constexpr double kEpsilon = 0x1p-23;
 
+/// The keys and values of one key head of one sequence.
 struct Head {
-  Matrix q, k, v, sizesOfK, sizesOfV;
+  Matrix k, v, sizesOfK, sizesOfV;
 };
 
 } // namespace
 
+/// Of a token's first element, in a tensor of any of the layouts.
+static int64_t offsetOf(const Attention &attention, const Buffer &buffer,
+                        int64_t outer, int64_t head, int64_t token) {
+  const Shape &shape = buffer.tensor().shape;
+  auto [second, third] =
+      attention.tokensFirst ? std::pair(token, head) : std::pair(head, token);
+  return ((outer * shape[1] + second) * shape[2] + third) * shape[3];
+}
+
+static int64_t lengthOf(const Attention &attention, const Buffers &buffers,
+                        int64_t sequence) {
+  if (!attention.pageSize)
+    return attention.kvSeq;
+  auto length = int64_t(valueAt(named(buffers, "seq_lens"), {sequence}));
+  if (length < 0 || length > attention.kvSeq)
+    throw InputError(cat("seq_lens has ", length, ", outside 0 to kv_seq"));
+  return length;
+}
+
+static int64_t offsetOfKey(const Attention &attention, const Buffers &buffers,
+                           int64_t sequence, int64_t head, int64_t key) {
+  if (!attention.pageSize)
+    return offsetOf(attention, buffers[1], sequence, head, key);
+  auto page = int64_t(valueAt(named(buffers, "block_table"),
+                              {sequence, key / attention.pageSize}));
+  if (page < 0 || page >= buffers[1].tensor().shape[0])
+    throw InputError(cat("block_table has ", page, ", which is no page of K"));
+  return offsetOf(attention, buffers[1], page, head, key % attention.pageSize);
+}
+
 static Head readHead(const Attention &attention, const Buffers &buffers,
-                     int64_t index) {
+                     int64_t sequence, int64_t index) {
   auto read = [&](const Buffer &buffer) {
-    Matrix values(attention.seq, attention.headDim);
-    buffer.read(index * values.size(), {values.data(), size_t(values.size())});
+    Matrix values(lengthOf(attention, buffers, sequence), attention.headDim);
+    for (int64_t key = 0; key < values.rows(); ++key)
+      buffer.read(offsetOfKey(attention, buffers, sequence, index, key),
+                  {&values(key, 0), size_t(values.cols())});
     return values;
   };
-  Head head{
-      .q = read(buffers[0]), .k = read(buffers[1]), .v = read(buffers[2])};
+  Head head{.k = read(buffers[1]), .v = read(buffers[2])};
   head.sizesOfV = head.v.cwiseAbs();
   head.sizesOfK = head.k.cwiseAbs();
   return head;
 }
 
 /// Fills in one row of the output, and how far a kernel's may lie from it.
-static void attend(const Attention &attention, const Head &head, int64_t query,
+static void attend(const Attention &attention, const Buffers &buffers,
+                   const Head &head, const Eigen::VectorXd &q, int64_t query,
                    int64_t left, Row values, Row errors) {
-  int64_t keys = attention.causal ? query + 1 : attention.seq;
-  double scale = 1 / std::sqrt(double(attention.headDim));
+  int64_t length = head.k.rows();
+  int64_t position = query + length - attention.seq;
+  int64_t first =
+      attention.before ? std::max<int64_t>(0, position - *attention.before) : 0;
+  int64_t keys =
+      (attention.after ? std::min(length, position + *attention.after + 1)
+                       : length) -
+      first;
+  if (keys <= 0)
+    return;
   Eigen::ArrayXd scores =
-      scale * (head.k.topRows(keys) * head.q.row(query).transpose()).array();
-  Eigen::ArrayXd below = scores - scores.maxCoeff<Eigen::PropagateNaN>();
-  Eigen::ArrayXd weights =
-      below.unaryExpr([](double x) { return std::exp(x); });
-  double sum = weights.sum();
-  values = weights.matrix().transpose() *
-           head.v.block(0, left, keys, values.size()) / sum;
-
+      attention.scale * (head.k.middleRows(first, keys) * q).array();
   // A score is off as a matmul's element is, and its weight by that factor.
   Eigen::ArrayXd scoreErrors =
-      double((head.q.row(query).array() != 0).count() + 4) * kEpsilon * scale *
-      (head.sizesOfK.topRows(keys) * head.q.row(query).cwiseAbs().transpose())
-          .array();
+      double((q.array() != 0).count() + 4) * kEpsilon * attention.scale *
+      (head.sizesOfK.middleRows(first, keys) * q.cwiseAbs()).array();
+  if (double cap = attention.softcap; cap > 0) {
+    scores =
+        scores.unaryExpr([&](double x) { return cap * std::tanh(x / cap); });
+    scoreErrors += 8 * kEpsilon * cap;
+  }
+  if (attention.hasMask) {
+    Eigen::ArrayXd mask(keys);
+    named(buffers, "mask")
+        .read(query * attention.kvSeq + first, {mask.data(), size_t(keys)});
+    scores += mask;
+    scoreErrors += kEpsilon * mask.abs().min(1e30);
+  }
+  double max = scores.maxCoeff<Eigen::PropagateNaN>();
+  Eigen::ArrayXd below = scores - (max == -INFINITY ? 0 : max);
+  Eigen::ArrayXd weights =
+      below.unaryExpr([](double x) { return std::exp(x); });
+  double sum = max == -INFINITY ? 1 : weights.sum();
+  values = weights.matrix().transpose() *
+           head.v.block(first, left, keys, values.size()) / sum;
+
+  // Its sum may also start from the maximum.
+  scoreErrors +=
+      double(attention.depth) / kLanes * kEpsilon * below.abs().min(100);
   Eigen::ArrayXd drift =
       (weights > 0).select(weights * scoreErrors.min(80).expm1(), 0);
   // A weight is then rounded for the second dpas, in f16 perhaps to a
@@ -64,14 +123,17 @@ static void attend(const Attention &attention, const Head &head, int64_t query,
   bool isHalf = attention.dtype == ElementType::F16;
   constexpr double kLn2 = std::numbers::ln2;
   double offPowers =
-      ((below - (below / kLn2).round() * kLn2).abs() + scoreErrors).maxCoeff();
+      (weights > 0)
+          .select((below - (below / kLn2).round() * kLn2).abs() + scoreErrors,
+                  0)
+          .maxCoeff();
   double rounding =
       std::fmin(std::ldexp(1, -precisionOf(attention.dtype)), 2 * offPowers);
   double relative = rounding + double(keys + 64) * kEpsilon + drift.sum() / sum;
   Eigen::ArrayXd slack =
       drift + weights * relative + (isHalf ? 0x1p-25 : 0x1p-126);
   errors = slack.matrix().transpose() *
-           head.sizesOfV.block(0, left, keys, values.size()) / sum;
+           head.sizesOfV.block(first, left, keys, values.size()) / sum;
 }
 
 /// The first columns of a key add up to a score that is a multiple of ln 2.
@@ -83,8 +145,8 @@ constexpr double kCommonFactor = 374;
 
 static double exactColumn(const Attention &attention, int64_t column,
                           RandomStream key) {
-  double rest = double(key.between(-12, 0)) * std::numbers::ln2 *
-                std::sqrt(double(attention.headDim));
+  double rest =
+      double(key.between(-12, 0)) * std::numbers::ln2 / attention.scale;
   for (; column > 0; --column)
     rest -= roundTo(attention.dtype, rest);
   return scaledNormal(attention.dtype, rest, 0);
@@ -95,10 +157,8 @@ static double exactColumn(const Attention &attention, int64_t column,
 /// columns, or nothing, so their weights are powers of two and lose nothing in
 /// rounding. Half of V's columns are positive: their sums do not cancel, so
 /// they show a narrow accumulator. One value is a NaN.
-static void drawWideInputs(const InputRequest &request) {
-  if (request.fill != Buffer::Fill::Wide)
-    return;
-  Attention attention(request.problem);
+static void drawWideInputs(const Attention &attention,
+                           const InputRequest &request) {
   ElementType type = attention.dtype;
   int64_t width = attention.headDim;
   int64_t reach = type == ElementType::F16 ? 6 : 60;
@@ -124,7 +184,10 @@ static void drawWideInputs(const InputRequest &request) {
       return kCommonFactor;
     return scaledNormal(type, random.nearOne(), -exponentAt(i));
   });
-  int64_t nanAt = width < 4 ? -1 : attention.seq / 2 * width + 1;
+  int64_t nanAt = width < 4 ? -1
+                            : offsetOfKey(attention, request.buffers, 0, 0,
+                                          attention.kvSeq / 2) +
+                                  1;
   request.buffers[2].generate(seed + 2, [&](int64_t i, RandomStream &random) {
     double value = scaledNormal(type, random.nearOne(), exponentAt(i));
     if (i == nanAt)
@@ -133,24 +196,81 @@ static void drawWideInputs(const InputRequest &request) {
   });
 }
 
-static const RegisterInputs kInputs("attention", drawWideInputs);
+/// The pages lie in any order, and each sequence has all its keys.
+static void drawPages(const Attention &attention, const InputRequest &request) {
+  Buffer &table = request.buffers.end()[-3];
+  std::vector<double> pages(product(table.tensor().shape));
+  std::iota(pages.begin(), pages.end(), 0);
+  std::ranges::shuffle(pages, std::mt19937_64(request.seed));
+  table.write(0, pages);
+  request.buffers.end()[-2].fillBetween(attention.kvSeq, attention.kvSeq, 0);
+}
+
+/// In the sets that are not timed they have any number, and NaN after those.
+static void shortenSequences(const Attention &attention,
+                             const InputRequest &request) {
+  request.buffers.end()[-2].fillBetween(0, attention.kvSeq, request.seed);
+  std::vector<double> nans(attention.headDim, NAN);
+  for (int64_t sequence = 0; sequence < attention.batch; ++sequence)
+    for (int64_t key = lengthOf(attention, request.buffers, sequence);
+         key < roundUp(attention.kvSeq, attention.pageSize); ++key)
+      for (int64_t head = 0; head < attention.kvHeads; ++head)
+        for (size_t cache : {1, 2})
+          request.buffers[cache].write(
+              offsetOfKey(attention, request.buffers, sequence, head, key),
+              nans);
+}
+
+static void drawInputs(const InputRequest &request) {
+  Attention attention(request.problem);
+  bool isWide = request.fill == Buffer::Fill::Wide;
+  if (attention.pageSize)
+    drawPages(attention, request);
+  if (isWide)
+    drawWideInputs(attention, request);
+  // It hides a third of the keys, and from some queries all of them.
+  if (attention.hasMask && isWide)
+    request.buffers[3].generate(request.seed, [&](int64_t i,
+                                                  RandomStream &random) {
+      return i / attention.kvSeq % 11 == 7 || random.oneIn(3) ? -HUGE_VAL : 0;
+    });
+  if (attention.pageSize &&
+      (request.draw > 0 || request.fill == Buffer::Fill::SmallIntegers))
+    shortenSequences(attention, request);
+}
+
+static const RegisterInputs kInputs("attention", drawInputs);
 
 ExpectedOutputs attentionReference(const ReferenceRequest &request) {
   Attention attention(request.problem);
   const Shape &origin = request.origin;
   const Shape &extent = request.extent;
+  size_t heads = attention.tokensFirst ? 2 : 1;
+  size_t tokens = 3 - heads;
   Expected expected{std::vector<double>(product(extent)),
                     std::vector<double>(product(extent))};
-  for (int64_t i = 0; i < extent[0] * extent[1]; ++i) {
-    Head head = readHead(attention, request.buffers,
-                         (origin[0] + i / extent[1]) * attention.heads +
-                             origin[1] + i % extent[1]);
-    tbb::parallel_for(int64_t{0}, extent[2], [&](int64_t row) {
-      int64_t at = (i * extent[2] + row) * extent[3];
-      attend(attention, head, origin[2] + row, origin[3],
-             {&expected.values[at], extent[3]},
-             {&expected.tolerances[at], extent[3]});
-    });
+  for (int64_t sequence = 0; sequence < extent[0]; ++sequence) {
+    Head head;
+    for (int64_t i = 0; i < extent[heads]; ++i) {
+      int64_t index = origin[heads] + i;
+      if (i == 0 || index % attention.group() == 0)
+        head = readHead(attention, request.buffers, origin[0] + sequence,
+                        index / attention.group());
+      tbb::parallel_for(int64_t{0}, extent[tokens], [&](int64_t row) {
+        int64_t query = origin[tokens] + row;
+        Eigen::VectorXd q(attention.headDim);
+        request.buffers[0].read(offsetOf(attention, request.buffers[0],
+                                         origin[0] + sequence, index, query),
+                                {q.data(), size_t(q.size())});
+        auto [second, third] =
+            attention.tokensFirst ? std::pair(row, i) : std::pair(i, row);
+        int64_t at =
+            ((sequence * extent[1] + second) * extent[2] + third) * extent[3];
+        attend(attention, request.buffers, head, q, query, origin[3],
+               {&expected.values[at], extent[3]},
+               {&expected.tolerances[at], extent[3]});
+      });
+    }
   }
   return expected;
 }

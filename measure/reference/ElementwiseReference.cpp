@@ -23,12 +23,24 @@ ExpectedOutputs elementwiseReference(const ReferenceRequest &request) {
   constexpr double kFlushed = 0x1p-126;
   auto op = request.problem.get<std::string>("op");
   const Buffer &first = request.buffers[0];
-  if (op == "add" || op == "mul")
-    return pointwise(request, [&, adds = op == "add"](const Shape &at) {
-      double x = valueAt(first, at);
-      double z = valueAt(request.buffers[1], at);
-      return Element{.value = adds ? x + z : x * z, .tolerance = kFlushed};
-    });
+  if (request.buffers.size() == 3)
+    return pointwise(
+        request,
+        [&,
+         axes = request.problem.get<Shape>("broadcast")](Shape at) -> Element {
+          double x = valueAt(first, at);
+          for (int64_t axis : axes)
+            at[axis] = 0;
+          double z = valueAt(request.buffers[1], at);
+          if (op != "silu_mul")
+            return {.value = op == "add" ? x + z : x * z,
+                    .tolerance = kFlushed};
+          // Far below zero, the exponential overflows and leaves the gate at 0.
+          return {.value =
+                      (x < -88 && std::isinf(z) ? x / HUGE_VAL : silu(x)) * z,
+                  .tolerance =
+                      kFlushed + (kFlushed + 1.5 * siluError(x)) * std::abs(z)};
+        });
   double (*function)(double) = op == "gelu" ? gelu : silu;
   double (*error)(double) = op == "gelu" ? geluError : siluError;
   if (op == "relu") {

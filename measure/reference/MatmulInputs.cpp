@@ -11,13 +11,23 @@
 #include <cmath>
 
 namespace xetune {
+
+/// In the exact sets, the bits of a weight in units of its column's least one.
+/// A column's scales differ by a factor 2.
+static int codeBits(const Matmul &mm) {
+  if (!mm.weights)
+    return 0;
+  return mm.weights->packing() > 1 ? 5 : 9;
+}
+
+static bool isFloat8(const Matmul &mm) {
+  return mm.b.type == ElementType::F8E4M3 || mm.b.type == ElementType::F8E5M2;
+}
+
 namespace {
 
 /// The long products of a sum add up to at most 2^22, and so does C.
 constexpr int kSumBits = 22;
-/// An MXFP4 code is up to 12 halves, and a column's scales differ by a
-/// factor 2.
-constexpr int kCodeBits = 5;
 
 class WideInputs {
 public:
@@ -25,7 +35,10 @@ public:
   void draw(Buffers &buffers) const;
 
 private:
-  enum Operand { A, B, C, Terms, Steps };
+  enum Operand { A, B, C, Terms, Steps, Codes };
+  struct Term {
+    int64_t outer, k;
+  };
 
   RandomStream streamOf(Operand what, int64_t index) const {
     return {~seed - what, index};
@@ -34,6 +47,9 @@ private:
   int64_t innerExponent(int64_t k) const;
   int bitsOf(Operand operand, int64_t k) const;
   void drawOperand(Buffer &buffer, Operand operand) const;
+  Term termOf(Operand operand, int64_t element) const;
+  int64_t codeExponent(int64_t column) const;
+  void drawFloat8(Buffer &codes) const;
   void drawScales(Buffer &scales) const;
   void drawInitialC(Buffer &c) const;
 
@@ -49,7 +65,7 @@ private:
 WideInputs::WideInputs(const Matmul &matmul, uint64_t seed)
     : mm(matmul), seed(seed) {
   int precision = precisionOf(mm.dtype);
-  int spare = kSumBits - precision - (mm.isQuantized() ? kCodeBits : 0) -
+  int spare = kSumBits - precision - codeBits(mm) -
               int(std::bit_width(uint64_t(mm.k - 1)));
   stride <<= std::max(0, -spare);
   shortBits = std::clamp(spare, 0, precision);
@@ -61,32 +77,51 @@ int64_t WideInputs::outerExponent(Operand operand, int64_t outer) const {
   RandomStream random = streamOf(operand, outer);
   bool far = mm.dtype != ElementType::F16 && mm.out != ElementType::F16 &&
              random.oneIn(4);
-  return far ? random.between(-20, 20) : random.between(-10, -4);
+  return far ? random.between(-20, 20)
+             : random.between(mm.weights && operand == B ? -7 : -10, -4);
 }
 
-/// Scales A up and B down. The terms of a block of scales share one.
+/// Scales A up and B down. The terms that share a scale share one.
 int64_t WideInputs::innerExponent(int64_t k) const {
   int64_t reach = mm.dtype == ElementType::F16 ? 4 : 40;
-  return streamOf(Steps, mm.isQuantized() ? k / kScaleBlock : k)
-      .between(-reach, reach);
+  if (mm.weights)
+    k = mm.weights->groupSize ? k / mm.weights->groupSize : 0;
+  return streamOf(Steps, k).between(-reach, reach);
 }
 
 int WideInputs::bitsOf(Operand operand, int64_t k) const {
   RandomStream random = streamOf(Terms, k / stride);
   if (random.between(0, stride - 1) != k % stride)
     return 0;
-  Operand longer = mm.isQuantized() || random.oneIn(2) ? A : B;
+  Operand longer = mm.weights || random.oneIn(2) ? A : B;
   return operand == longer ? precisionOf(mm.dtype) : shortBits;
 }
 
-void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
+/// For a convolution, A is X and B is W. The taps of a channel are then alike,
+/// and so are the pixels of an image.
+WideInputs::Term WideInputs::termOf(Operand operand, int64_t i) const {
+  if (const auto &conv = mm.conv) {
+    int64_t area =
+        operand == A ? conv->height * conv->width : product(conv->window);
+    if (operand == B && conv->channelsLast)
+      return {.outer = i % conv->filters,
+              .k = i / conv->filters % conv->channels};
+    return {.outer = i / (area * conv->channels),
+            .k = (conv->channelsLast ? i : i / area) % conv->channels};
+  }
   int64_t outers = operand == A ? mm.m : mm.n;
-  bool kIsContiguous = operand == A ? !mm.transposeA : mm.transposeB;
+  if (operand == A ? mm.transposeA : !mm.transposeB)
+    return {.outer = i % outers, .k = i / outers % mm.k};
+  return {.outer = i / mm.k % outers, .k = i % mm.k};
+}
+
+void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
+  int64_t middle = product(buffer.tensor().shape) / 2;
   buffer.generate(seed + operand, [&](int64_t i, RandomStream &random) {
-    int64_t k = (kIsContiguous ? i : i / outers) % mm.k;
-    int64_t outer = (kIsContiguous ? i / mm.k : i) % outers;
+    auto [outer, k] = termOf(operand, i);
     // A NaN must reach its own row of the result, and no other.
-    if (operand == A && outers >= 4 && outer == outers / 2 && k == mm.k / 2)
+    if (operand == A && mm.m >= 4 &&
+        (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
       return double(NAN);
     int64_t most = int64_t{1} << bitsOf(operand, k);
     int64_t inner = operand == A ? innerExponent(k) : -innerExponent(k);
@@ -95,16 +130,43 @@ void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
   });
 }
 
+/// A column's 8-bit floats are integers of 7 bits times 2 to the power of this.
+/// Over all columns, they reach from the subnormals of E4M3 to its top.
+int64_t WideInputs::codeExponent(int64_t column) const {
+  if (!isFloat8(mm))
+    return 0;
+  return streamOf(Codes, column)
+      .between(mm.b.type == ElementType::F8E4M3 ? -9 : -14, 1);
+}
+
+void WideInputs::drawFloat8(Buffer &codes) const {
+  codes.generate(seed + B, [&](int64_t i, RandomStream &random) {
+    auto [column, k] = termOf(B, i);
+    if (mm.n >= 4 && column == mm.n / 4 && k == mm.k / 3)
+      return double(NAN);
+    return std::ldexp(double(random.between(-127, 127) >> random.between(0, 4)),
+                      int(codeExponent(column)));
+  });
+}
+
 void WideInputs::drawScales(Buffer &scales) const {
-  constexpr double kNan = 255;
-  scales.generate(seed + C, [&](int64_t i, RandomStream &random) {
+  bool isByte = scales.tensor().type == ElementType::U8;
+  int64_t groups = scales.tensor().shape.end()[-2];
+  int64_t size = mm.weights.value().groupSize;
+  scales.generate(seed + C, [&](int64_t i, RandomStream &random) -> double {
     if (mm.n >= 4 && i == mm.n / 2)
-      return kNan;
-    RandomStream column = streamOf(B, i % mm.n);
+      return isByte ? 255 : NAN;
     int64_t exponent =
-        column.oneIn(2) ? column.between(116, 128) : column.between(64, 190);
-    return double(exponent - innerExponent(i / mm.n * kScaleBlock) +
-                  random.between(0, 1));
+        random.between(0, 1) - innerExponent(i / mm.n % groups * size);
+    // A kernel may start its sum from C, which is drawn to suit this.
+    if (!isByte || mm.accumulate) {
+      exponent += outerExponent(B, i % mm.n) - codeExponent(i % mm.n);
+      return isByte ? double(128 + exponent)
+                    : std::ldexp(random.oneIn(4) ? -1 : 1, int(exponent));
+    }
+    RandomStream column = streamOf(B, i % mm.n);
+    return double(exponent + (column.oneIn(2) ? column.between(116, 128)
+                                              : column.between(64, 190)));
   });
 }
 
@@ -120,7 +182,9 @@ void WideInputs::drawInitialC(Buffer &c) const {
 
 void WideInputs::draw(Buffers &buffers) const {
   drawOperand(buffers[0], A);
-  if (mm.isQuantized())
+  if (isFloat8(mm))
+    drawFloat8(buffers[1]);
+  if (mm.weights)
     drawScales(buffers[2]);
   else
     drawOperand(buffers[1], B);
@@ -128,16 +192,58 @@ void WideInputs::draw(Buffers &buffers) const {
     drawInitialC(buffers.back());
 }
 
+/// Any codes, with scales and zeros that keep sums exact or else well inside
+/// f16.
+static void drawQuantized(const Matmul &mm, const Weights &weights,
+                          const InputRequest &request) {
+  Buffers &buffers = request.buffers;
+  bool isRandom = request.fill == Buffer::Fill::Random;
+  if (weights.format == Weights::Int4 || weights.format == Weights::Int8)
+    buffers[1].fill(Buffer::Fill::Wide, request.seed + 5);
+  if (weights.format == Weights::Mxfp4)
+    buffers[2].fillBetween(isRandom ? 120 : 127, 128, request.seed + 6);
+  else if (isRandom && !isFloat8(mm))
+    buffers[2].generate(request.seed + 6, [](int64_t, RandomStream &random) {
+      return random.nearOne() / 16;
+    });
+  if (weights.hasZeros)
+    buffers[3].generate(request.seed + 7, [&](int64_t, RandomStream &random) {
+      int64_t whole = weights.format == Weights::Int4
+                          ? random.between(0, 15)
+                          : random.between(-128, 127);
+      return double(whole) + (isRandom ? random.nearOne() : 0);
+    });
+}
+
+/// The sets that are timed deal the rows at random, as the cost model assumes.
+/// The others leave out half of the groups, and may leave out some last rows.
+static void drawOffsets(const Matmul &mm, const InputRequest &request) {
+  bool isTimed =
+      request.draw == 0 && request.fill != Buffer::Fill::SmallIntegers;
+  RandomStream random(request.seed, 0);
+  Shape open;
+  for (int64_t group = 0; group < mm.groups; ++group)
+    if (isTimed || random.oneIn(2) || (open.empty() && group == mm.groups - 1))
+      open.push_back(group);
+  std::vector<double> offsets(mm.groups + 1);
+  for (int64_t row = request.draw % 2 * mm.m / 8; row < mm.m; ++row)
+    ++offsets[1 + open[random.between(0, std::ssize(open) - 1)]];
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  request.buffers[mm.factors().size() - 1].write(0, offsets);
+}
+
 void drawMatmulInputs(const InputRequest &request) {
   Matmul mm(request.problem);
   Buffers &buffers = request.buffers;
-  if (mm.isQuantized()) {
-    // Scales that keep sums exact, or else well inside f16.
-    bool isSmall = request.fill == Buffer::Fill::SmallIntegers;
-    buffers[2].fillBetween(isSmall ? 127 : 120, 128, request.seed + 6);
-  }
+  if (mm.weights)
+    drawQuantized(mm, *mm.weights, request);
+  if (mm.groups)
+    drawOffsets(mm, request);
   if (request.fill != Buffer::Fill::Wide)
     return;
+  // Factors of any size would only overflow.
+  if (std::ranges::count(mm.epilogue, Epilogue::Mul))
+    buffers.end()[-2].fill(Buffer::Fill::Random, request.seed + 8);
   if (!isInteger(mm.dtype))
     return WideInputs(mm, request.seed).draw(buffers);
   // The random set has every i8. These give the largest sums.
@@ -147,7 +253,7 @@ void drawMatmulInputs(const InputRequest &request) {
 
 bool hasExactSums(const Matmul &mm, Buffer::Fill fill) {
   // The most that a short product comes to, in either set.
-  int64_t largest = mm.isQuantized() ? 48 : 4;
+  int64_t largest = mm.weights ? 2 << codeBits(mm) : 4;
   return fill != Buffer::Fill::Random && mm.k * largest <= 1 << 24;
 }
 

@@ -1,4 +1,4 @@
-// The inputs that verify a matmul, plain or scaled.
+// The inputs that verify a matmul of any form.
 #pragma once
 
 #include "measure/reference/Inputs.h"

@@ -1,27 +1,17 @@
-#include "measure/reference/Activations.h"
 #include "measure/reference/MatmulInputs.h"
-#include "measure/reference/Reference.h"
-#include "space/matmul/Matmul.h"
+#include "measure/reference/Products.h"
+#include "space/Error.h"
 
-#include <Eigen/Core>
 #include <tbb/blocked_range3d.h>
 #include <tbb/parallel_for.h>
 
 namespace xetune {
 namespace {
 
-using Matrix =
-    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-/// Twice the unit roundoff of f32, since dpas may truncate where IEEE rounds.
-constexpr double kEpsilon = 0x1p-23;
+using products::Matrix;
 
 struct Window {
   int64_t batch, top, left, rows, columns;
-};
-
-struct Result {
-  Matrix values, errors;
 };
 
 } // namespace
@@ -44,122 +34,97 @@ static Matrix readWindow(const Buffer &buffer, Window w,
   return values;
 }
 
-/// A window of an MXFP4 B, as the OCP Microscaling specification defines it.
-/// The lower half of a byte holds the earlier code.
-static Matrix dequantize(const Buffers &buffers, const Window &w) {
+/// The lower bits of an element hold the earlier code.
+static double codeAt(const Weights &weights, double element, int64_t k) {
+  // As the OCP Microscaling specification defines them.
   constexpr std::array kMagnitudes = {0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
-  Matrix values(w.rows, w.columns);
-  for (int64_t row = 0; row < w.rows; ++row) {
-    int64_t k = w.top + row;
-    Matrix bytes = readWindow(buffers[1], {.batch = 0,
-                                           .top = k / 2,
-                                           .left = w.left,
-                                           .rows = 1,
-                                           .columns = w.columns});
-    Matrix scales = readWindow(buffers[2], {.batch = 0,
-                                            .top = k / kScaleBlock,
-                                            .left = w.left,
-                                            .rows = 1,
-                                            .columns = w.columns});
-    values.row(row) = bytes.binaryExpr(scales, [&](double byte, double scale) {
-      int code = int(byte) >> k % 2 * 4 & 15;
-      double magnitude =
-          scale == 255 ? NAN
-                       : std::ldexp(kMagnitudes[code % 8], int(scale) - 127);
-      return code < 8 ? magnitude : -magnitude;
+  if (weights.packing() == 1)
+    return element;
+  int64_t code = int64_t(element) >> k % weights.packing() * 4 & 15;
+  if (weights.format == Weights::Mxfp4)
+    return code < 8 ? kMagnitudes[code] : -kMagnitudes[code - 8];
+  return double(code < 8 || weights.hasZeros ? code : code - 16);
+}
+
+static Matrix dequantize(const Matmul &mm, const Weights &weights,
+                         const Buffers &buffers, const Window &w) {
+  // The rows of a tensor that has one for each `run` of B's.
+  auto rowsOf = [&](const char *name, int64_t run, bool transposed) {
+    return readWindow(named(buffers, name),
+                      {.batch = w.batch,
+                       .top = w.top / run,
+                       .left = w.left,
+                       .rows = (w.top + w.rows - 1) / run - w.top / run + 1,
+                       .columns = w.columns},
+                      transposed);
+  };
+  int64_t packing = weights.packing();
+  int64_t size = weights.groupSize ? weights.groupSize : mm.k;
+  Matrix elements = rowsOf("B", packing, mm.transposeB);
+  Matrix scales = rowsOf("scale", size, false);
+  Matrix zeros = weights.hasZeros ? rowsOf("zeros", size, false)
+                                  : Matrix::Zero(scales.rows(), w.columns);
+  if (weights.format == Weights::Mxfp4)
+    scales = scales.unaryExpr([](double byte) {
+      return byte == 255 ? NAN : std::ldexp(1, int(byte) - 127);
     });
-  }
-  return values;
-}
-
-/// A sum of K products, in any order, is off by at most this times the sum of
-/// their magnitudes.
-static double sumError(const Matmul &mm, const ReferenceRequest &request) {
-  return hasExactSums(mm, request.fill) ? 0 : double(mm.k + 1) * kEpsilon;
-}
-
-/// Cauchy-Schwarz bounds the sum of the products' magnitudes by the two norms.
-static Result products(const Matmul &mm, const ReferenceRequest &request,
-                       const Window &w) {
-  constexpr int64_t kChunk = 512;
-  Matrix sums = Matrix::Zero(w.rows, w.columns);
-  Eigen::VectorXd normsOfA = Eigen::VectorXd::Zero(w.rows);
-  Eigen::RowVectorXd normsOfB = Eigen::RowVectorXd::Zero(w.columns);
-  for (int64_t k = 0; k < mm.k; k += kChunk) {
-    int64_t depth = std::min(kChunk, mm.k - k);
-    Matrix a = readWindow(request.buffers[0],
-                          {.batch = w.batch,
-                           .top = w.top,
-                           .left = k,
-                           .rows = w.rows,
-                           .columns = depth},
-                          mm.transposeA);
-    Window ofB{.batch = w.batch,
-               .top = k,
-               .left = w.left,
-               .rows = depth,
-               .columns = w.columns};
-    Matrix b = mm.isQuantized()
-                   ? dequantize(request.buffers, ofB)
-                   : readWindow(request.buffers[1], ofB, mm.transposeB);
-    sums.noalias() += a * b;
-    normsOfA += a.rowwise().squaredNorm();
-    normsOfB += b.colwise().squaredNorm();
-  }
-  if (isInteger(mm.dtype)) {
-    sums =
-        sums.unaryExpr([](double x) { return roundTo(ElementType::I32, x); });
-    return {sums, sums.cwiseAbs() * (isInteger(mm.out) ? 0 : kEpsilon)};
-  }
-  double scale = sumError(mm, request);
-  return {sums, scale * normsOfA.cwiseSqrt() * normsOfB.cwiseSqrt()};
-}
-
-static void applyEpilogue(const Matmul &mm, const ReferenceRequest &request,
-                          const Window &w, Result &r) {
-  auto named = [&](std::string_view name) -> const Buffer & {
-    return *std::ranges::find(request.buffers, name,
-                              [](const Buffer &b) { return b.tensor().name; });
-  };
-  auto add = [&](const Matrix &other) {
-    r.values += other;
-    if (isInteger(mm.out))
-      r.values =
-          r.values.unaryExpr([&](double x) { return roundTo(mm.out, x); });
-    else
-      r.errors = r.errors.binaryExpr(r.values, [](double error, double sum) {
-        bool isExact = error == 0 && roundTo(ElementType::F32, sum) == sum;
-        return isExact ? 0 : error + (std::abs(sum) + error) * kEpsilon;
+  return Matrix::NullaryExpr(
+      w.rows, w.columns, [&](int64_t row, int64_t column) {
+        int64_t k = w.top + row;
+        int64_t group = k / size - w.top / size;
+        return (codeAt(weights, elements(k / packing - w.top / packing, column),
+                       k) -
+                zeros(group, column)) *
+               scales(group, column);
       });
-  };
-  // Neither function is steeper than 1.13.
-  auto activate = [&](double (*function)(double), double (*error)(double)) {
-    r.errors = 1.13 * r.errors + r.values.unaryExpr(error);
-    r.values = r.values.unaryExpr(function);
-  };
-  if (mm.accumulate) {
-    // A kernel may start its sum from C.
-    Matrix before = readWindow(named("C"), w);
-    r.errors += sumError(mm, request) * before.cwiseAbs();
-    add(before);
-  }
-  for (Epilogue step : mm.epilogue) {
-    if (step == Epilogue::Bias)
-      add(readWindow(named("bias"), {.batch = 0,
-                                     .top = 0,
-                                     .left = w.left,
-                                     .rows = 1,
-                                     .columns = w.columns})
-              .replicate(w.rows, 1));
-    else if (step == Epilogue::Add)
-      add(readWindow(named("D"), w));
-    else if (step == Epilogue::Relu)
-      r.values = r.values.unaryExpr(&relu);
-    else if (step == Epilogue::Gelu)
-      activate(gelu, geluError);
-    else
-      activate(silu, siluError);
-  }
+}
+
+/// The window's rows all belong to `group`.
+static products::Result resultIn(const Matmul &mm,
+                                 const ReferenceRequest &request,
+                                 const Window &w, int64_t group) {
+  products::Result result =
+      products::multiply(mm, request.fill, [&](int64_t k, int64_t depth) {
+        Window ofA{.batch = w.batch,
+                   .top = w.top,
+                   .left = k,
+                   .rows = w.rows,
+                   .columns = depth};
+        Window ofB{.batch = w.batch + group,
+                   .top = k,
+                   .left = w.left,
+                   .rows = depth,
+                   .columns = w.columns};
+        return std::pair(
+            readWindow(request.buffers[0], ofA, mm.transposeA),
+            mm.weights ? dequantize(mm, *mm.weights, request.buffers, ofB)
+                       : readWindow(request.buffers[1], ofB, mm.transposeB));
+      });
+  products::applyEpilogue(mm, request.fill, result,
+                          [&](const std::string &name) -> Matrix {
+                            const Buffer &buffer = named(request.buffers, name);
+                            if (name != "bias")
+                              return readWindow(buffer, w);
+                            return readWindow(buffer, {.top = group,
+                                                       .left = w.left,
+                                                       .rows = 1,
+                                                       .columns = w.columns})
+                                .replicate(w.rows, 1);
+                          });
+  return result;
+}
+
+/// Where each group's rows start, and where the last one's end.
+static Shape offsetsOf(const Matmul &mm, const Buffers &buffers) {
+  if (!mm.groups)
+    return {0, mm.m};
+  std::vector<double> offsets(mm.groups + 1);
+  named(buffers, "offsets").read(0, offsets);
+  if (!std::ranges::is_sorted(offsets) || offsets.front() != 0 ||
+      offsets.back() > double(mm.m))
+    throw InputError(
+        "offsets must start at 0, never fall, and end at m or before");
+  return {offsets.begin(), offsets.end()};
 }
 
 ExpectedOutputs matmulReference(const ReferenceRequest &request) {
@@ -172,7 +137,8 @@ ExpectedOutputs matmulReference(const ReferenceRequest &request) {
     extent.insert(extent.begin(), 1);
   }
   Expected expected{std::vector<double>(product(extent)),
-                    std::vector<double>(product(extent))};
+                    std::vector<double>(product(extent), kUnspecified)};
+  Shape offsets = offsetsOf(mm, request.buffers);
   Eigen::Map<Matrix> values(expected.values.data(), extent[0] * extent[1],
                             extent[2]);
   Eigen::Map<Matrix> errors(expected.tolerances.data(), values.rows(),
@@ -182,18 +148,24 @@ ExpectedOutputs matmulReference(const ReferenceRequest &request) {
                                     extent[2], kGrain),
       [&](const tbb::blocked_range3d<int64_t> &part) {
         int64_t batch = part.pages().begin();
-        int64_t top = part.rows().begin();
         int64_t left = part.cols().begin();
-        Window w{.batch = origin[0] + batch,
-                 .top = origin[1] + top,
-                 .left = origin[2] + left,
-                 .rows = int64_t(part.rows().size()),
-                 .columns = int64_t(part.cols().size())};
-        Result result = products(mm, request, w);
-        applyEpilogue(mm, request, w, result);
-        top += batch * extent[1];
-        values.block(top, left, w.rows, w.columns) = result.values;
-        errors.block(top, left, w.rows, w.columns) = result.errors;
+        for (int64_t group = 0; group + 1 < std::ssize(offsets); ++group) {
+          int64_t top =
+              std::max(part.rows().begin(), offsets[group] - origin[1]);
+          Window w{.batch = origin[0] + batch,
+                   .top = origin[1] + top,
+                   .left = origin[2] + left,
+                   .rows = std::min(part.rows().end(),
+                                    offsets[group + 1] - origin[1]) -
+                           top,
+                   .columns = int64_t(part.cols().size())};
+          if (w.rows <= 0)
+            continue;
+          products::Result result = resultIn(mm, request, w, group);
+          top += batch * extent[1];
+          values.block(top, left, w.rows, w.columns) = result.values;
+          errors.block(top, left, w.rows, w.columns) = result.errors;
+        }
       },
       tbb::simple_partitioner());
   return expected;
@@ -203,6 +175,11 @@ ExpectedOutputs scaledMatmulReference(const ReferenceRequest &request) {
   return matmulReference(request);
 }
 
+ExpectedOutputs groupedMatmulReference(const ReferenceRequest &request) {
+  return matmulReference(request);
+}
+
+static const RegisterInputs kGroupedInputs("grouped_matmul", drawMatmulInputs);
 static const RegisterInputs kInputs("matmul", drawMatmulInputs);
 static const RegisterInputs kScaledInputs("scaled_matmul", drawMatmulInputs);
 

@@ -52,4 +52,9 @@ struct ExpectedOutputs : std::vector<Expected> {
 
 ExpectedOutputs reference(const ReferenceRequest &request);
 
+inline const Buffer &named(const Buffers &buffers, std::string_view name) {
+  return *std::ranges::find(
+      buffers, name, [](const Buffer &each) { return each.tensor().name; });
+}
+
 } // namespace xetune

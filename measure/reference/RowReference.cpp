@@ -1,4 +1,4 @@
-// Softmax and layernorm by their definitions.
+// Softmax, layernorm and rmsnorm by their definitions.
 #include "measure/reference/Inputs.h"
 #include "measure/reference/Reference.h"
 #include "space/reduction/RowReduction.h"
@@ -45,7 +45,7 @@ static Result softmax(const Row &x) {
 
 static Result layernorm(const Row &x, const Row &gamma, const Row &beta) {
   Row centred = x - x.mean();
-  double inverse = 1 / std::sqrt(centred.square().mean() + kLayernormEpsilon);
+  double inverse = 1 / std::sqrt(centred.square().mean() + kUsualEpsilon);
   Row normal = centred * inverse;
   // The mean may be off in proportion to the row's range, not to its size.
   double shift = (x.maxCoeff() - x.minCoeff()) * inverse;
@@ -54,6 +54,13 @@ static Result layernorm(const Row &x, const Row &gamma, const Row &beta) {
                  y.abs() * kEpsilon + kLeastNormal};
 }
 
+static Result rmsnorm(const Row &x, const Row &gamma, double epsilon) {
+  Row y = x / std::sqrt(x.square().mean() + epsilon) * gamma;
+  // Beside a huge element, a kernel may lose those below 2^-46.
+  return {y, y.abs() * sumError(x) + (gamma.abs() + 1) * 0x1p-90};
+}
+
+/// `compute` takes the number of a row.
 template <typename Compute>
 static Expected byRows(const ReferenceRequest &request,
                        const Compute &compute) {
@@ -70,7 +77,7 @@ static Expected byRows(const ReferenceRequest &request,
       row += (request.origin[dim] + rest % request.extent[dim]) * stride;
       rest /= request.extent[dim];
     }
-    Result result = compute(readRow(request.buffers[0], row));
+    Result result = compute(row);
     int64_t left = request.origin.back();
     std::copy_n(&result.values[left], width, &expected.values[index * width]);
     std::copy_n(&result.errors[left], width,
@@ -80,14 +87,37 @@ static Expected byRows(const ReferenceRequest &request,
 }
 
 ExpectedOutputs softmaxReference(const ReferenceRequest &request) {
-  return byRows(request, softmax);
+  return byRows(request, [&](int64_t row) {
+    return softmax(readRow(request.buffers[0], row));
+  });
 }
 
 ExpectedOutputs layernormReference(const ReferenceRequest &request) {
   Row gamma = readRow(request.buffers[1], 0);
   Row beta = readRow(request.buffers[2], 0);
-  return byRows(request,
-                [&](const Row &x) { return layernorm(x, gamma, beta); });
+  return byRows(request, [&](int64_t row) {
+    return layernorm(readRow(request.buffers[0], row), gamma, beta);
+  });
+}
+
+ExpectedOutputs rmsnormReference(const ReferenceRequest &request) {
+  RowReduction rows(request.problem);
+  auto sum = [&](int64_t row) -> Row {
+    Row x = readRow(request.buffers[0], row);
+    if (rows.hasResidual)
+      x += readRow(request.buffers[2], row);
+    return x.unaryExpr(
+        [&](double value) { return roundTo(rows.dtype, value); });
+  };
+  Row gamma = readRow(request.buffers[1], 0);
+  ExpectedOutputs all = byRows(request, [&](int64_t row) {
+    return rmsnorm(sum(row), gamma, rows.epsilon);
+  });
+  if (rows.hasResidual)
+    all.push_back(byRows(request, [&](int64_t row) {
+      return Result{sum(row), Row::Constant(rows.length, kLeastNormal)};
+    }));
+  return all;
 }
 
 /// The rows take turns at being each of these, from draw to draw too.
@@ -107,14 +137,14 @@ enum class RowKind {
   Count
 };
 
-static void drawWideRows(const InputRequest &request) {
-  Buffer &x = request.buffers[0];
+static void drawWideRows(const InputRequest &request, Buffer &x,
+                         uint64_t seed) {
   ElementType type = x.tensor().type;
   int64_t length = x.tensor().shape.back();
   bool isHalf = type == ElementType::F16;
   int64_t least = isHalf ? -8 : -60;
   int64_t most = isHalf ? 13 : 124;
-  x.generate(request.seed, [&](int64_t i, RandomStream &random) -> double {
+  x.generate(seed, [&](int64_t i, RandomStream &random) -> double {
     RandomStream row(~request.seed, i / length);
     int64_t column = row.between(0, length - 1);
     auto scaled = [&](int64_t low, int64_t high) {
@@ -147,11 +177,15 @@ static void drawRows(const InputRequest &request) {
   // overflow, so a kernel passes only if it subtracts the maximum.
   if (request.fill == Buffer::Fill::SmallIntegers)
     request.buffers[0].fillBetween(232, 248, request.seed);
-  else if (request.fill == Buffer::Fill::Wide)
-    drawWideRows(request);
+  if (request.fill != Buffer::Fill::Wide)
+    return;
+  drawWideRows(request, request.buffers[0], request.seed);
+  if (request.problem.get<bool>("residual"))
+    drawWideRows(request, request.buffers[2], request.seed + 1);
 }
 
 static const RegisterInputs kSoftmaxInputs("softmax", drawRows);
+static const RegisterInputs kRmsnormInputs("rmsnorm", drawRows);
 static const RegisterInputs kLayernormInputs("layernorm", drawRows);
 
 } // namespace xetune

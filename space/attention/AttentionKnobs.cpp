@@ -14,13 +14,32 @@ static bool gathersTooMuch(const Attention &attention, int64_t rows) {
   return attention.brokenRule && rows * attention.depth > 1024;
 }
 
+/// Splitting the keys pays only while the heads alone leave threads idle.
+static KnobValues splits(const Attention &attention, const Target &gpu,
+                         const Point &p) {
+  constexpr double kFewestSteps = 2;
+  AttentionTiling tiling(attention, p);
+  auto threads = double(attention.batch * attention.kvHeads * tiling.tiles *
+                        tiling.subgroups);
+  double slots = gpu.xeCores * double(gpu.architecture.threadsPerCore(
+                                   gpu.architecture.fewestRegisters()));
+  KnobValues values = {1};
+  for (int32_t split = 2;
+       attention.isDecode() && split <= 256 && threads * split <= 4 * slots &&
+       attention.seenKeys() >= kFewestSteps * split * p[KTile];
+       split *= 2)
+    values.push_back(split);
+  return values;
+}
+
 std::vector<Knob> attentionKnobs(const Attention &attention,
-                                 const Architecture &architecture) {
+                                 const Target &target) {
+  const Architecture &architecture = target.architecture;
   auto subgroupRows = [&](const Point &, Reach reach) {
-    return without(upToCovering({8, 16, 24}, attention.seq, reach), reach,
-                   [&](int64_t rows) {
+    return without(upToCovering({8, 16, 24}, attention.rows().value, reach),
+                   reach, [&](int64_t rows) {
                      // The masked loop needs registers of its own.
-                     int64_t eighths = attention.causal ? 3 : 4;
+                     int64_t eighths = attention.after ? 3 : 4;
                      return rows * attention.depth * 4 >
                                 architecture.registerFileBytes() * eighths /
                                     8 ||
@@ -28,18 +47,20 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
                    });
   };
   auto workgroupRows = [&](const Point &p, Reach reach) {
-    return multiples(p[Sg0], {1, 2, 4, 8, 16, 32}, attention.seq, reach);
+    return multiples(p[Sg0], {1, 2, 4, 8, 16, 32}, attention.rows().value,
+                     reach);
   };
   auto keys = [&](const Point &p, Reach reach) {
-    return without(upToCovering({16, 32, 48, 64}, attention.seq, reach), reach,
-                   [&](int64_t count) {
-                     Point tried = p;
-                     tried[KTile] = int32_t(count);
-                     // Intel's compiler begins to spill about here.
-                     return liveBytes(attention, tried) >
-                                architecture.registerFileBytes() * 13 / 16 ||
-                            gathersTooMuch(attention, count);
-                   });
+    return without(
+        upToCovering({16, 32, 48, 64, 96, 128}, attention.kvSeq, reach), reach,
+        [&](int64_t count) {
+          Point tried = p;
+          tried[KTile] = int32_t(count);
+          // Intel's compiler begins to spill about here.
+          return liveBytes(attention, tried) >
+                     architecture.registerFileBytes() * 13 / 16 ||
+                 gathersTooMuch(attention, count);
+        });
   };
   auto always = [](KnobValues values) {
     return
@@ -63,6 +84,14 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
            .group = 0,
            .needs = knobSet(Sg0),
            .values = keys},
+          {.name = "split_kv",
+           .min = 1,
+           .max = 1024,
+           .group = 0,
+           .needs = knobSet(Sg0, Wg0, KTile),
+           .values = [&](const Point &p,
+                         Reach) { return splits(attention, target, p); },
+           .neutral = constant(1)},
           registerModeKnob(architecture, 1, knobSet(Sg0, KTile),
                            [&](const Point &p, Reach reach) {
                              return registerModes(
@@ -108,6 +137,18 @@ std::vector<Rule> attentionRules(const Attention &attention,
       dpasRule("sg_0", Sg0, "the dpas height", kQueriesPerDpas),
       dpasRule("k_tile", KTile, "the dpas width", kLanes),
       multipleRule("subgroup-tile", "sg_0", Sg0, "wg_0", Wg0),
+      {"split-decode", Rule::Limit, knobSet(SplitKv),
+       [&](const Point &p, std::string *why) {
+         return require(p[SplitKv] == 1 || attention.isDecode(), why,
+                        "split_kv = ", p[SplitKv],
+                        ", but only a decode, whose seq is 1, splits its keys");
+       }},
+      {"load-page", Rule::Lowering, knobSet(LoadVK),
+       [&](const Point &p, std::string *why) {
+         return require(!attention.pageSize || p[LoadVK] <= kLanes, why,
+                        "load_v_k = ", p[LoadVK],
+                        ", but only 16 keys are sure to lie in one page");
+       }},
       registerModeRule(architecture, Grf),
       {"workgroup-size", Rule::Hardware, knobSet(Sg0, Wg0, Grf),
        [&](const Point &p, std::string *why) {

@@ -26,68 +26,129 @@ static void addLoad(Work &work, const Attention &attention, double elements,
   work.l1Bytes += elements * (message[1] < 32 ? 3 : 2);
 }
 
-/// The instructions of the online softmax, for one query and one step.
+/// The instructions of the softmax for one query, in a step of the main loop.
 static double softmaxInstructions(const Attention &attention, double keys) {
-  // An exponential takes four issue slots, and rounding to bf16 three.
-  double perScore = attention.dtype == ElementType::BF16 ? 11 : 9;
-  // The maximum across lanes, the factor that corrects for it, and the output.
-  return keys / kLanes * perScore + 12 + 8 + double(attention.depth) / kLanes;
+  // An exponential takes four issue slots, as does a division.
+  double perScore = (attention.dtype == ElementType::BF16 ? 8 : 7) +
+                    (attention.softcap > 0 ? 12 : 0) +
+                    (attention.hasMask ? 3 : 0);
+  return keys / kLanes * perScore + 2;
+}
+
+/// The keys that a workgroup passes, on average. It lasts as long as its last
+/// subgroup.
+static double passedKeys(const Attention &attention, const Point &p) {
+  double spread = attention.isDecode() || !attention.after ? 0
+                  : attention.before                       ? p[Sg0]
+                                                           : p[Wg0] / 2.0;
+  return std::min(double(attention.kvSeq), attention.seenKeys() + spread) /
+         p[SplitKv];
+}
+
+/// Adds the steps of 16 keys at the start and at the edges. They also find the
+/// maximum across lanes, and correct the output for it.
+static void addEdges(Work &work, const Attention &attention, const Point &p) {
+  double keys = passedKeys(attention, p);
+  double rest =
+      attention.after || attention.before
+          ? (p[KTile] + p[Sg0]) / 2.0
+          : double(roundUp(int64_t(keys) - kLanes + p[KTile], kLanes) %
+                   p[KTile]);
+  double edges = std::clamp(1 + rest / kLanes, 1.0, std::ceil(keys / kLanes));
+  auto fragments = double(attention.depth) / kLanes;
+  work.steps = std::max(keys, edges * kLanes) / p[KTile];
+  work.finalArithmetic +=
+      edges * (p[Sg0] * (14 + fragments) +
+               (attention.after || attention.before ? 32 * fragments : 0));
+}
+
+/// The bytes of K and V that come from memory. The workgroups of a key head run
+/// together, and share them through L2 if they fit.
+static double cacheTraffic(const Attention &attention, const Target &gpu,
+                           const Point &p, const AttentionTiling &tiling) {
+  auto seen = double(
+      std::min(attention.kvSeq,
+               attention.seq + attention.before.value_or(attention.kvSeq)));
+  double ofOneHead =
+      2 * seen * double(attention.headDim * byteSize(attention.dtype));
+  double together = gpu.xeCores *
+                    double(gpu.architecture.threadsPerCore(p[Grf])) /
+                    double(tiling.subgroups);
+  auto sharing =
+      double(tiling.tiles * attention.matrices()) / double(attention.kvHeads);
+  bool fits = ofOneHead <= gpu.l2Mb * 1e6 / 2 || attention.before;
+  return double(attention.batch * attention.kvHeads) * ofOneHead *
+         (fits ? 1 : std::ceil(sharing / together));
+}
+
+/// The second launch of a split decode.
+static Work merging(const Attention &attention, const Point &p,
+                    double partialBytes) {
+  auto subgroups = double(attention.depth) / kLanes;
+  return {.workgroups = double(attention.batch * attention.heads),
+          .subgroups = subgroups,
+          .steps = double(p[SplitKv]),
+          .grf = p[Grf],
+          .messages = 2,
+          .arithmetic = 24,
+          .l1Bytes = 128,
+          .l2Bytes = 64 * (subgroups + 1),
+          .streams = {{1, 0}},
+          .memoryWriteBytes = partialBytes / p[SplitKv] / 2};
 }
 
 Estimate estimateAttention(const Attention &attention, const Target &gpu,
                            const Point &p, const BinaryInfo *binary) {
   AttentionTiling tiling(attention, p);
   double keys = p[KTile];
-  auto seq = double(attention.seq);
   auto depth = double(attention.depth);
-  auto matrices = double(attention.batch * attention.heads);
-  // A causal workgroup lasts as long as its last subgroup. The keys after the
-  // last whole step go 16 at a time, which takes about twice as long.
-  double seen = attention.causal
-                    ? std::min(seq, double(tiling.tiles + 1) * p[Wg0] / 2)
-                    : seq;
-  double rest = attention.causal
-                    ? (keys + p[Sg0]) / 2
-                    : double(roundUp(attention.seq % p[KTile], kLanes));
-  double tensorBytes = matrices * seq * double(attention.headDim) * 2;
+  double outputBytes = double(attention.batch * attention.heads) *
+                       double(attention.seq * attention.headDim) * 2;
   double queries = p[Sg0] * depth;
-
-  Work work{.workgroups = matrices * double(tiling.tiles),
+  Work work{.workgroups =
+                double(attention.batch * attention.matrices() * tiling.tiles) *
+                p[SplitKv],
             .subgroups = double(tiling.subgroups),
-            .steps = (seen + rest) / keys,
             .grf = p[Grf],
             .liveRegisters = double(liveBytes(attention, p)) / kRegisterBytes +
                              kOverheadRegisters,
             .dpas = 2 * queries * keys / (kQueriesPerDpas * kLanes * kLanes),
-            .arithmetic = 4 + p[Sg0] * softmaxInstructions(attention, keys),
+            .arithmetic = 14 + p[Sg0] * softmaxInstructions(attention, keys),
             .l2Bytes = 2 * keys * depth * 2,
             .streams = {{1, double(p[PrefetchNb])}},
             .finalMessages = 2 * queries / (kQueriesPerDpas * kLanes),
             .finalArithmetic = 20.0 * p[Sg0] + 3 * queries / kLanes,
-            .memoryWriteBytes = tensorBytes};
-  // A head's workgroups run together, and share K and V through L2 if they fit.
-  bool fits = 2 * tensorBytes / matrices <= gpu.l2Mb * 1e6 / 2;
-  double together = gpu.xeCores *
-                    double(gpu.architecture.threadsPerCore(p[Grf])) /
-                    work.subgroups;
-  work.memoryReadBytes =
-      tensorBytes *
-      (1 + 2 * (fits ? 1 : std::ceil(double(tiling.tiles) / together)));
-
+            .memoryReadBytes =
+                outputBytes + cacheTraffic(attention, gpu, p, tiling),
+            .memoryWriteBytes = outputBytes};
+  addEdges(work, attention, p);
   addLoad(work, attention, keys * depth, {kLanes, kLanes});
   addLoad(work, attention, keys * depth, {p[LoadVK], p[LoadVN]});
   addLoad(work, attention, queries, tiling.loadQ);
+  if (attention.hasMask)
+    addLoad(work, attention, p[Sg0] * keys, {kQueriesPerDpas, kLanes});
+  if (attention.pageSize) {
+    work.messages += keys / kLanes;
+    work.arithmetic += 16 * keys / kLanes;
+  }
   if (p[PrefetchNb] > 0) {
     AttentionPrefetch plan(attention, p);
     double prefetches =
-        2.0 * double(product(plan.shape)) /
+        2 * keys * double(plan.shape[1]) /
         double(product(plan.layout.sgLayout) * product(plan.layout.sgData));
     work.messages += prefetches;
     work.arithmetic += prefetches;
     work.l1Bytes += prefetches * double(plan.layout.sgData[0]) * 64;
     work.finalMessages += prefetches * p[PrefetchNb];
   }
-  return estimateLaunch(work, gpu, binary);
+  if (p[SplitKv] == 1)
+    return estimateLaunch(work, gpu, binary);
+  work.memoryWriteBytes =
+      double(attention.batch * attention.heads * p[SplitKv]) *
+      (depth + kLanes) * 4;
+  Estimate total = estimateLaunch(work, gpu, binary);
+  return total += estimateLaunch(merging(attention, p, work.memoryWriteBytes),
+                                 gpu, nullptr);
 }
 
 } // namespace xetune

@@ -5,13 +5,9 @@
 #include "space/Reshape.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace xetune {
-
-const Strings &epilogueNames() {
-  static const Strings names = {"bias", "add", "relu", "gelu", "silu"};
-  return names;
-}
 
 /// Judges the second matrix of a batch, whose base may be the misaligned one.
 static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
@@ -22,71 +18,144 @@ static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
       {.base = base, .width = pitch, .height = rows, .pitch = pitch});
 }
 
-static MatmulOperand makeOperand(const Matmul &matmul, const char *name,
-                                 int64_t outer, bool kIsContiguous,
-                                 MatmulOperand::Path path, ElementType type) {
-  int64_t depth = ceilDiv(matmul.k, packingOf(type));
-  const char *broken =
-      kIsContiguous ? brokenRule(matmul.matrices.awkward(), outer, depth, type)
-                    : brokenRule(matmul.matrices.awkward(), depth, outer, type);
-  return {.name = name,
-          .kIsContiguous = kIsContiguous,
-          .brokenRule = broken,
-          .path = broken ? MatmulOperand::Gather : path,
-          .type = type};
+/// `operand` has the path that it takes if block I/O can reach it.
+static MatmulOperand judged(MatmulOperand operand, int64_t matrices,
+                            int64_t outer, int64_t k) {
+  int64_t depth = ceilDiv(k, operand.packing);
+  operand.brokenRule = operand.kIsContiguous
+                           ? brokenRule(matrices, outer, depth, operand.type)
+                           : brokenRule(matrices, depth, outer, operand.type);
+  if (operand.brokenRule)
+    operand.path = MatmulOperand::Gather;
+  return operand;
+}
+
+static void takeConvolution(Matmul &mm, const Convolution &conv) {
+  mm.k = conv.depth();
+  mm.rows = conv.channelsLast
+                ? conv.images * (conv.outHeight * conv.paddedWidth())
+                : conv.filters;
+  mm.matrices = conv.channelsLast ? 1 : conv.images;
+  mm.n = conv.channelsLast ? conv.filters : conv.outHeight * conv.outWidth;
+  mm.a.name = conv.channelsLast ? "X" : "W";
+  mm.b.name = conv.channelsLast ? "W" : "X";
+  mm.a = judged(mm.a, 1, mm.rows.awkward(), mm.k);
+  mm.b = judged(mm.b, mm.matrices.awkward(), mm.n, mm.k);
+  mm.blockOutput =
+      conv.channelsLast
+          ? !brokenRule(2, conv.outWidth, mm.n, mm.out)
+          : !brokenRule(mm.matrices.awkward(), conv.filters, mm.n, mm.out);
+  if (!conv.channelsLast && conv.isPointwise())
+    return;
+  MatmulOperand &patches = conv.channelsLast ? mm.a : mm.b;
+  patches.isImplicit = true;
+  patches.brokenRule = "its patches lie in no one matrix";
+  // A message reads neighbouring pixels, and may start at any one.
+  bool hasBlocks = conv.channelsLast &&
+                   !brokenRule(2, 1, conv.channels, mm.dtype) &&
+                   !brokenRule(2, 1, conv.channels * conv.stride, mm.dtype);
+  patches.path = hasBlocks ? MatmulOperand::Block : MatmulOperand::Gather;
 }
 
 Matmul::Matmul(const Problem &problem)
     : rows(problem.extent("m")), matrices(problem.extent("batch")),
-      m(rows.value), n(problem.get<int64_t>("n")), k(problem.get<int64_t>("k")),
-      batch(matrices.value),
+      n(problem.get<int64_t>("n")), k(problem.get<int64_t>("k")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
-      out(parseElementType(problem.get<std::string>("out", "f32"))),
+      out(parseElementType(problem.get(
+          "out", problem.kernel == "conv2d" ? toString(dtype) : "f32"))),
       transposeA(problem.get<bool>("transpose_a")),
       transposeB(problem.get<bool>("transpose_b")),
       accumulate(problem.get<bool>("accumulate")),
-      blockOutput(!brokenRule(matrices.awkward(), rows.awkward(), n, out)) {
-  const Strings &names = epilogueNames();
-  for (const std::string &step : problem.get<Strings>("epilogue"))
-    epilogue.push_back(
-        Epilogue(std::ranges::find(names, step) - names.begin()));
-
+      epilogue(epilogueOf(problem)), groups(problem.get<int64_t>("groups")) {
+  using enum MatmulOperand::Path;
+  if (problem.kernel == "scaled_matmul" || problem.keys.contains("weights"))
+    weights.emplace(problem);
   // A lane needs two neighbouring K of an 8-bit A, and a transposing message
   // gives it one.
-  auto turnedA =
-      bits() == 8 ? MatmulOperand::Gather : MatmulOperand::Transposed;
-  a = makeOperand(*this, "A", rows.awkward(), !transposeA,
-                  transposeA ? turnedA : MatmulOperand::Block, dtype);
-  b = makeOperand(*this, "B", n, transposeB,
-                  transposeB ? MatmulOperand::Transposed : MatmulOperand::Block,
-                  problem.kernel == "scaled_matmul" ? ElementType::F4E2M1
-                                                    : dtype);
+  auto turnedA = bits() == 8 ? Gather : Transposed;
+  a = {.name = "A",
+       .kIsContiguous = !transposeA,
+       .path = transposeA ? turnedA : Block,
+       .type = dtype};
+  b = {.name = "B",
+       .kIsContiguous = transposeB,
+       .path = transposeB ? Transposed : Block,
+       .type = weights ? weights->type() : dtype,
+       .packing = weights ? weights->packing() : 1};
+  if (problem.kernel == "conv2d") {
+    takeConvolution(*this, conv.emplace(problem));
+  } else {
+    a = judged(a, matrices.awkward(), rows.awkward(), k);
+    b = judged(b, groups ? groups : matrices.awkward(), n, k);
+    blockOutput = !brokenRule(matrices.awkward(), rows.awkward(), n, out);
+  }
+  m = rows.value;
+  batch = matrices.value;
 }
 
-bool Matmul::has(Epilogue step) const {
-  return std::ranges::count(epilogue, step) != 0;
+double Matmul::activeGroups() const {
+  auto count = double(std::max<int64_t>(groups, 1));
+  return count * (1 - std::pow(1 - 1 / count, double(m)));
+}
+
+int64_t Matmul::likelyRows() const {
+  return groups ? std::min(m, 2 * ceilDiv(m, groups) + 6) : m;
+}
+
+static Extents matrixShape(const Extent &count, const Extent &height,
+                           const Extent &width, bool transposed = false) {
+  Extents shape = {transposed ? width : height, transposed ? height : width};
+  if (!count.is(1))
+    shape.insert(shape.begin(), count);
+  return shape;
+}
+
+/// A tensor of which each group has one.
+static Extents forEachGroup(const Matmul &mm, Extents shape) {
+  if (mm.groups)
+    shape.insert(shape.begin(), mm.groups);
+  return shape;
+}
+
+std::vector<Tensor> Matmul::factors() const {
+  if (conv)
+    return {Tensor::of("X", dtype, conv->shapeOfX()),
+            Tensor::of("W", dtype, conv->shapeOfW())};
+  int64_t depth = ceilDiv(k, b.packing / packingOf(b.type));
+  std::vector<Tensor> all = {
+      Tensor::of("A", dtype, matrixShape(matrices, rows, k, transposeA)),
+      Tensor::of(
+          "B", b.type,
+          forEachGroup(*this, matrixShape(matrices, depth, n, transposeB)))};
+  all.back().packedAxis = all.back().shape.size() - (transposeB ? 1 : 2);
+  if (weights) {
+    Extents shape = forEachGroup(*this, {weights->groupsIn(k), n});
+    all.push_back(Tensor::of(
+        "scale",
+        weights->format == Weights::Mxfp4 ? ElementType::F8E8M0 : dtype,
+        shape));
+    if (weights->hasZeros)
+      all.push_back(Tensor::of("zeros", dtype, shape));
+  }
+  if (groups)
+    all.push_back(Tensor::of("offsets", ElementType::I32, {groups + 1}));
+  return all;
+}
+
+std::vector<Tensor> Matmul::results() const {
+  Tensor output =
+      conv ? Tensor::of("Y", out, conv->shapeOfY(), Access::Write)
+           : Tensor::of("C", out, matrixShape(matrices, rows, n),
+                        accumulate ? Access::ReadWrite : Access::Write);
+  std::vector<Tensor> all = epilogueTensors(
+      epilogue, forEachGroup(*this, {conv ? conv->filters : n}), output);
+  all.push_back(output);
+  return all;
 }
 
 std::vector<Tensor> Matmul::tensors() const {
-  auto matrix = [&](const Extent &height, const Extent &width,
-                    bool transposed = false) {
-    Extents shape = {transposed ? width : height, transposed ? height : width};
-    if (isBatched())
-      shape.insert(shape.begin(), matrices);
-    return shape;
-  };
-  std::vector<Tensor> all = {
-      Tensor::of("A", dtype, matrix(rows, k, transposeA)),
-      Tensor::of("B", b.type, matrix(k, n, transposeB))};
-  all.back().packedAxis = size_t(isBatched()) + size_t(transposeB);
-  if (isQuantized())
-    all.push_back({"scale", ElementType::F8E8M0, {ceilDiv(k, kScaleBlock), n}});
-  if (has(Epilogue::Bias))
-    all.push_back({"bias", out, {n}});
-  if (has(Epilogue::Add))
-    all.push_back(Tensor::of("D", out, matrix(rows, n)));
-  all.push_back(Tensor::of("C", out, matrix(rows, n),
-                           accumulate ? Access::ReadWrite : Access::Write));
+  std::vector<Tensor> all = factors();
+  std::ranges::move(results(), std::back_inserter(all));
   return all;
 }
 
@@ -97,11 +166,14 @@ Tensor Matmul::partials(int64_t splitK) const {
 }
 
 MatmulTiling::MatmulTiling(const Matmul &matmul, const Point &p)
-    : subgroups(int64_t{p[SgLayoutM]} * p[SgLayoutN]),
+    : sliceSubgroups(int64_t{p[SgLayoutM]} * p[SgLayoutN]),
+      subgroups(sliceSubgroups * p[KSlices]),
       roundsM(std::max(1, p[WgM] / (p[SgLayoutM] * p[SgM]))),
       roundsN(std::max(1, p[WgN] / (p[SgLayoutN] * p[SgN]))),
-      tilesM(ceilDiv(matmul.m, p[WgM])), tilesN(ceilDiv(matmul.n, p[WgN])),
-      steps(ceilDiv(matmul.k, int64_t{p[KTile]} * p[SplitK])),
+      tilesM(ceilDiv(matmul.m, p[WgM]) +
+             std::max<int64_t>(matmul.groups - 1, 0)),
+      tilesN(ceilDiv(matmul.n, p[WgN])),
+      steps(ceilDiv(matmul.k, int64_t{p[KTile]} * p[SplitK] * p[KSlices])),
       swizzle(std::min<int64_t>(p[WgSwizzle], tilesM)) {}
 
 int64_t MatmulTiling::workgroupOf(int64_t tileM, int64_t tileN) const {
@@ -145,8 +217,8 @@ PrefetchPlan::PrefetchPlan(const MatmulOperand &operand,
   for (size_t dim = 0; dim < shape.size(); ++dim)
     if (tile[dim] % shape[dim] == 0)
       shape[dim] = tile[dim];
-  shape[1] = ceilDiv(shape[1], operand.packing());
-  tile[1] = ceilDiv(tile[1], operand.packing());
+  shape[1] = ceilDiv(shape[1], operand.packing);
+  tile[1] = ceilDiv(tile[1], operand.packing);
   if (!operand.kIsContiguous) {
     std::ranges::reverse(shape);
     std::ranges::reverse(tile);

@@ -3,14 +3,11 @@
 #pragma once
 
 #include "space/BlockIo.h"
-#include "space/Kernel.h"
+#include "space/Epilogue.h"
+#include "space/matmul/Convolution.h"
+#include "space/matmul/Weights.h"
 
 namespace xetune {
-
-enum class Epilogue { Bias, Add, Relu, Gelu, Silu };
-
-/// The names of `Epilogue`'s values, in order.
-const Strings &epilogueNames();
 
 /// A or B, with K as one side and M or N as the other, "outer" side.
 struct MatmulOperand {
@@ -22,22 +19,23 @@ struct MatmulOperand {
   const char *brokenRule;
   Path path;
   ElementType type;
+  /// How many values along K share an element in memory.
+  int32_t packing = 1;
+  /// Whether it is a convolution's patches, which lie in no one matrix.
+  bool isImplicit = false;
 
-  /// How many values along K share an element in memory, and its width.
-  int32_t packing() const { return packingOf(type); }
+  /// The width of an element in memory.
   int64_t bits() const { return 8 * byteSize(type); }
-  double bytesPerValue() const { return double(bitWidth(type)) / 8; }
+  double bytesPerValue() const { return double(byteSize(type)) / packing; }
   /// The elements in the 32 bytes of a dpas operand's row, which is also the
   /// narrowest row that a message moves.
   int32_t narrowest() const { return int32_t(32 / byteSize(type)); }
   /// The values along K in the least message.
-  int32_t leastDepth() const { return narrowest() * packing(); }
+  int32_t leastDepth() const { return narrowest() * packing; }
 };
 
-/// The values of an MXFP4 B along K that share a scale.
-constexpr int64_t kScaleBlock = 32;
-
 /// C = epilogue((accumulate ? C : 0) + A B), for each matrix of the batch.
+/// Scaled and grouped matmuls, and convolutions, are forms of it.
 struct Matmul {
   explicit Matmul(const Problem &problem);
 
@@ -47,6 +45,10 @@ struct Matmul {
   ElementType dtype, out;
   bool transposeA, transposeB, accumulate;
   std::vector<Epilogue> epilogue;
+  std::optional<Weights> weights;
+  /// The groups of rows that each have a B of their own, or 0.
+  int64_t groups;
+  std::optional<Convolution> conv;
   MatmulOperand a, b;
   /// Whether C, and so D, can be reached by block I/O.
   bool blockOutput;
@@ -62,19 +64,29 @@ struct Matmul {
   int64_t bits() const { return 8 * byteSize(dtype); }
   /// The depth of one dpas.
   int64_t dpasK() const { return 32 / byteSize(dtype); }
-  /// Whether B has a type of its own, and so a scale for each `kScaleBlock`.
-  bool isQuantized() const { return b.type != dtype; }
+  bool isPlain() const { return !weights && !groups && !conv; }
+  /// Whether the lane-level writer can read A.
+  bool suitsLanes() const { return !transposeA && !isInteger(dtype); }
   /// Whether upstream's pipeline can lower the kernel. It uses block I/O where
   /// that is undefined, and misnames the integer dpas.
   bool suitsUpstream() const {
     return !a.brokenRule && !b.brokenRule && blockOutput && !isInteger(dtype) &&
-           !isQuantized();
+           isPlain();
   }
-  bool has(Epilogue step) const;
-  /// A, B, then those of scale, bias and D that the problem reads, then C.
+  /// The groups that have rows, if rows are dealt to groups at random. Else 1.
+  double activeGroups() const;
+  /// The most rows that a tile is likely to find.
+  int64_t likelyRows() const;
+  /// Along M. A group's last tile is its own, so each group adds one.
+  Extent tilesOfRows(int64_t height) const {
+    return ceilDiv(rows, height) + std::max<int64_t>(groups - 1, 0);
+  }
+  /// The tensors that the product itself reads: A and B, or X and W, and then
+  /// those of scale, zeros and offsets that the problem has.
+  std::vector<Tensor> factors() const;
+  /// Those that the epilogue reads, and then the output.
+  std::vector<Tensor> results() const;
   std::vector<Tensor> tensors() const;
-  /// How many of those tensors the product itself reads.
-  int64_t factors() const { return isQuantized() ? 3 : 2; }
   /// The partial sums of split-K. Their rows are padded for block I/O.
   Tensor partials(int64_t splitK) const;
 };
@@ -90,6 +102,7 @@ enum MatmulKnob {
   SgLayoutN,
   KTile,
   SplitK,
+  KSlices,
   Grf,
   LoadAM,
   LoadAK,
@@ -104,6 +117,10 @@ enum MatmulKnob {
   Order,
   WgSwizzle,
 };
+
+inline bool isLaneLevel(const Matmul &matmul, const Point &p) {
+  return !matmul.isPlain() || p[KSlices] > 1;
+}
 
 /// The knobs that play the same part for A and for B.
 struct OperandKnobs {
@@ -134,12 +151,13 @@ constexpr int64_t kReduceRows = 8, kReduceColumns = 64;
 struct MatmulTiling {
   MatmulTiling(const Matmul &matmul, const Point &p);
 
-  int64_t subgroups;
+  /// Those of one slice of K, and of the whole workgroup.
+  int64_t sliceSubgroups, subgroups;
   /// The subgroup tiles that each subgroup is dealt, along M and N.
   int64_t roundsM, roundsN;
   /// Workgroup tiles along M and N.
   int64_t tilesM, tilesN;
-  /// K steps in each split.
+  /// K steps in each slice of each split.
   int64_t steps;
   /// Rows of workgroup tiles that are walked together, column by column.
   int64_t swizzle;
@@ -153,9 +171,9 @@ struct MatmulLayouts {
   Layout loadA, loadB, dpasA, dpasB, c;
 };
 
-/// The layout of an MXFP4 B's bytes (`run` is 2) or scales (`kScaleBlock`),
-/// which follows from that of its values. K is not split among subgroups, so
-/// those along M all hold the same ones.
+/// The layout of a quantized B's elements or scales, of which there is one for
+/// each `run` of values along K. It follows from that of its values. K is not
+/// split among subgroups, so those along M all hold the same ones.
 Layout packedLayout(const Matmul &matmul, const Point &p, int64_t run);
 
 /// The prefetch of an operand's whole workgroup tile, as it lies in memory.

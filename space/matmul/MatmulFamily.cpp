@@ -19,7 +19,19 @@ public:
   std::vector<Tensor> tensors() const override { return matmul.tensors(); }
 
   double operations() const override {
-    return 2.0 * double(matmul.batch * matmul.m * matmul.n) * double(matmul.k);
+    int64_t outputs = matmul.conv ? productOf(matmul.conv->shapeOfY()).value
+                                  : matmul.batch * matmul.m * matmul.n;
+    return 2.0 * double(outputs) * double(matmul.k);
+  }
+
+  /// Nothing is read for a group without rows.
+  double bytesRead() const override {
+    double bytes = Kernel::bytesRead();
+    for (const Tensor &tensor : tensors())
+      if (matmul.groups && tensor.shape.size() == 3)
+        bytes -= double(tensor.bytes()) *
+                 (1 - matmul.activeGroups() / double(matmul.groups));
+    return bytes;
   }
 
   std::map<std::string, Layout> layouts(const Point &p) const override {
@@ -27,22 +39,27 @@ public:
     std::map<std::string, Layout> all;
     for (const Tensor &tensor : matmul.tensors())
       all[tensor.name] = layouts.c;
-    all["A"] = layouts.loadA;
-    all["B"] = layouts.loadB;
-    if (matmul.isQuantized()) {
-      all["B"] = packedLayout(matmul, p, matmul.b.packing());
-      all["scale"] = packedLayout(matmul, p, kScaleBlock);
+    all.erase("offsets");
+    all[matmul.a.name] = layouts.loadA;
+    all[matmul.b.name] = layouts.loadB;
+    if (const auto &weights = matmul.weights) {
+      all["B"] = packedLayout(matmul, p, matmul.b.packing);
+      all["scale"] =
+          packedLayout(matmul, p, std::gcd(weights->groupSize, p[KTile]));
+      if (weights->hasZeros)
+        all["zeros"] = all["scale"];
     }
     return all;
   }
 
-  bool isLaneLevel(const Point &) const override {
-    return matmul.isQuantized();
+  bool isLaneLevel(const Point &p) const override {
+    return xetune::isLaneLevel(matmul, p);
   }
 
   std::string summary(const Point &p) const override {
     return cat("wg ", p[WgM], "x", p[WgN], ", sg ", p[SgM], "x", p[SgN], ", k ",
-               p[KTile], p[SplitK] > 1 ? cat(", split ", p[SplitK]) : "");
+               p[KTile], p[SplitK] > 1 ? cat(", split ", p[SplitK]) : "",
+               p[KSlices] > 1 ? cat(", slices ", p[KSlices]) : "");
   }
 
   Estimate estimate(const Point &p, const BinaryInfo *binary) const override {
@@ -51,6 +68,9 @@ public:
 
   std::vector<OutputPiece> samplePieces(const Point &p) const override {
     MatmulTiling tiling(matmul, p);
+    if (matmul.groups)
+      return {groupedPiece(p, 0, 0),
+              groupedPiece(p, (matmul.m - 1) / p[WgM], tiling.tilesN - 1)};
     auto marks = [](int64_t count) {
       return std::set<int64_t>{0, count / 2, count - 1};
     };
@@ -70,7 +90,9 @@ private:
     int64_t bottom = std::min(matmul.m, top + p[WgM]);
     int64_t right = std::min(matmul.n, left + p[WgN]);
     OutputPiece piece{{top, left}, {bottom - top, right - left}};
-    if (matmul.isBatched()) {
+    if (matmul.conv) {
+      toPixels(*matmul.conv, batch, piece);
+    } else if (matmul.isBatched()) {
       piece.origin.insert(piece.origin.begin(), batch);
       piece.extent.insert(piece.extent.begin(), 1);
     }
@@ -87,13 +109,44 @@ private:
     return piece;
   }
 
+  /// With every workgroup that has those rows under some offsets.
+  OutputPiece groupedPiece(const Point &p, int64_t tileM, int64_t tileN) const {
+    MatmulTiling tiling(matmul, p);
+    OutputPiece box = piece(p, 0, tileM, tileN);
+    box.workgroups[0].clear();
+    for (int64_t slot = std::max<int64_t>(tileM - 1, 0);
+         slot < tileM + matmul.groups; ++slot)
+      box.workgroups[0].push_back({tiling.workgroupOf(slot, tileN), 0, 0});
+    return box;
+  }
+
+  /// Turns a box of C into the part of it that lies in its first row of pixels.
+  static void toPixels(const Convolution &conv, int64_t image,
+                       OutputPiece &piece) {
+    size_t pixels = conv.channelsLast ? 0 : 1;
+    int64_t pitch = conv.channelsLast ? conv.paddedWidth() : conv.outWidth;
+    int64_t line = piece.origin[pixels] / pitch;
+    piece.origin[pixels] %= pitch;
+    piece.extent[pixels] =
+        std::min(piece.extent[pixels], conv.outWidth - piece.origin[pixels]);
+    piece.origin.insert(piece.origin.begin() + long(pixels),
+                        line % conv.outHeight);
+    piece.extent.insert(piece.extent.begin() + long(pixels), 1);
+    piece.origin.insert(piece.origin.begin(), image + line / conv.outHeight);
+    piece.extent.insert(piece.extent.begin(), 1);
+  }
+
   Matmul matmul;
 };
 
 } // namespace
 
+void checkTensors(const Problem &problem) {
+  for (const Tensor &tensor : Matmul(problem).tensors())
+    checkSize(tensor);
+}
+
 static void complete(Problem &problem) {
-  constexpr size_t kMaxEpilogueSteps = 8;
   problem.keys.try_emplace("dtype", "f16");
   bool integer = problem.get<std::string>("dtype") == "i8";
   problem.keys.try_emplace("out", integer ? "i32" : "f32");
@@ -103,16 +156,12 @@ static void complete(Problem &problem) {
     throw InputError("'out: i32' needs 'dtype: i8'; use f32, f16 or bf16",
                      "out");
   if (isInteger(matmul.out) &&
-      (matmul.has(Epilogue::Gelu) || matmul.has(Epilogue::Silu)))
-    throw InputError("gelu and silu need a floating-point result; add "
-                     "'out: f32'",
+      std::ranges::any_of(matmul.epilogue,
+                          [](Epilogue step) { return step > Epilogue::Relu; }))
+    throw InputError("gelu, gelu_tanh, silu and mul need a floating-point "
+                     "result; add 'out: f32'",
                      "epilogue");
-  if (matmul.epilogue.size() > kMaxEpilogueSteps)
-    throw InputError(
-        cat("an epilogue has at most ", kMaxEpilogueSteps, " steps"),
-        "epilogue");
-  for (const Tensor &tensor : matmul.tensors())
-    checkSize(tensor);
+  checkTensors(problem);
 }
 
 std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
@@ -141,10 +190,7 @@ Family matmulFamily() {
                    {.name = "transpose_a", .kind = Key::Flag, .implied = false},
                    {.name = "transpose_b", .kind = Key::Flag, .implied = false},
                    {.name = "accumulate", .kind = Key::Flag, .implied = false},
-                   {.name = "epilogue",
-                    .kind = Key::WordList,
-                    .implied = Strings{},
-                    .choices = epilogueNames()}},
+                   epilogueKey()},
           .complete = complete,
           .bind = bindMatmul,
           .selfTestKeys = {{"m", 4096}, {"n", 4096}, {"k", 4096}},

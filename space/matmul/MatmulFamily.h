@@ -8,6 +8,9 @@ namespace xetune {
 std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
                                    const Target &target);
 
+/// Refuses a problem of any of the forms whose tensors are too large.
+void checkTensors(const Problem &problem);
+
 // The family's parts, each in a file of its own. The knobs and the rules keep
 // references to their arguments.
 std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target);

@@ -20,7 +20,7 @@ constexpr int32_t kMaxTile = 4096;
 static bool gathersTooMuch(const MatmulOperand &operand, int64_t outer,
                            int64_t depth) {
   return operand.path == MatmulOperand::Gather &&
-         outer * depth / operand.packing() > kUsualGatheredElements;
+         outer * depth / operand.packing > kUsualGatheredElements;
 }
 
 /// Whether a subgroup's share of the output is more than is worth trying.
@@ -35,10 +35,11 @@ static bool isOversized(const Matmul &mm, const Target &gpu, int64_t rows,
 
 static KnobValues dpasRows(const Matmul &mm, Reach reach) {
   KnobValues rows = {8};
+  int64_t m = mm.likelyRows();
   // One row is not offered, since no release of MLIR can compile it.
   for (int32_t fewer : {4, 2})
     if (reach == Reach::Wide ||
-        (mm.m < 16 && roundUp(mm.m, fewer) < roundUp(mm.m, int64_t{2} * fewer)))
+        (m < 16 && roundUp(m, fewer) < roundUp(m, int64_t{2} * fewer)))
       rows.insert(rows.begin(), fewer);
   return rows;
 }
@@ -51,9 +52,9 @@ static KnobValues subgroupRows(const Matmul &mm, const Target &gpu,
     if (reach == Reach::Wide)
       sizes.insert(sizes.end(), {32, 64});
   }
-  return without(upToCovering(sizes, mm.m, reach), reach, [&](int32_t rows) {
-    return isOversized(mm, gpu, rows, kLanes);
-  });
+  return without(
+      upToCovering(sizes, mm.likelyRows(), reach), reach,
+      [&](int32_t rows) { return isOversized(mm, gpu, rows, kLanes); });
 }
 
 static KnobValues workgroupTiles(int32_t subgroupTile, int64_t extent,
@@ -90,18 +91,20 @@ static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
   });
 }
 
-/// Splitting K pays only while the output alone leaves threads idle.
-static KnobValues splits(const Matmul &mm, const Target &gpu, const Point &p) {
+/// The parts into which K can be cut, beyond `parts`. That pays only while the
+/// output alone leaves threads idle.
+static KnobValues splits(const Matmul &mm, const Target &gpu, const Point &p,
+                         int64_t parts) {
   constexpr int64_t kFewestSteps = 8;
-  double threads =
-      double(mm.batch * ceilDiv(mm.m, p[WgM]) * ceilDiv(mm.n, p[WgN])) *
-      p[SgLayoutM] * p[SgLayoutN];
+  double threads = std::max(mm.activeGroups(), double(ceilDiv(mm.m, p[WgM]))) *
+                   double(parts * mm.batch * ceilDiv(mm.n, p[WgN])) *
+                   p[SgLayoutM] * p[SgLayoutN];
   double slots =
       gpu.xeCores *
       double(gpu.architecture.threadsPerCore(gpu.architecture.mostRegisters()));
   KnobValues values = {1};
   for (int32_t split = 2; split <= 32 && threads * split <= 2 * slots &&
-                          mm.k >= kFewestSteps * split * p[KTile];
+                          mm.k >= kFewestSteps * parts * split * p[KTile];
        split *= 2)
     values.push_back(split);
   return values;
@@ -125,12 +128,13 @@ static KnobValues prefetchSizes(const MatmulOperand &operand, bool isWidth,
     return {isWidth ? narrowest : 8};
   KnobValues sizes = {32, 16, 8};
   if (isWidth)
-    sizes = {2 * narrowest, narrowest};
+    sizes = narrowest < kLanes ? KnobValues{kLanes}
+                               : KnobValues{2 * narrowest, narrowest};
   else if (extent % 8 != 0 || reach == Reach::Wide)
     sizes.insert(sizes.end(), {4, 2});
   if (isWidth == operand.kIsContiguous)
     for (int32_t &size : sizes)
-      size *= operand.packing();
+      size *= operand.packing;
   return without(sizes, reach, [&](int32_t size) { return size > extent; });
 }
 
@@ -166,7 +170,7 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
               .group = Tiles,
               .needs = knobSet(SgM),
               .values = [&](auto &p, Reach r) {
-                return workgroupTiles(p[SgM], mm.m, r);
+                return workgroupTiles(p[SgM], mm.likelyRows(), r);
               }};
   all[WgN] = {.name = "wg_n",
               .min = 1,
@@ -210,13 +214,27 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
                 .group = Tiles,
                 .needs = shares,
                 .values = [&](auto &p, Reach r) { return kTiles(mm, p, r); }};
-  all[SplitK] = {.name = "split_k",
-                 .min = 1,
-                 .max = 256,
-                 .group = Tiles,
-                 .needs = shares | knobSet(KTile),
-                 .values = [&](auto &p, Reach) { return splits(mm, gpu, p); },
-                 .neutral = constant(1)};
+  all[SplitK] = {
+      .name = "split_k",
+      .min = 1,
+      .max = 256,
+      .group = Tiles,
+      .needs = shares | knobSet(KTile),
+      .values = [&](auto &p, Reach) { return splits(mm, gpu, p, 1); },
+      .neutral = constant(1)};
+  all[KSlices] = {.name = "k_slices",
+                  .min = 1,
+                  .max = 64,
+                  .group = Tiles,
+                  .needs = shares | knobSet(KTile, SplitK),
+                  .values =
+                      [&](auto &p, Reach r) {
+                        bool isSkinny = p[WgM] <= 32 && p[SgLayoutM] == 1;
+                        return isSkinny || r == Reach::Wide
+                                   ? splits(mm, gpu, p, p[SplitK])
+                                   : KnobValues{1};
+                      },
+                  .neutral = constant(1)};
   all[Grf] = registerModeKnob(gpu.architecture, Registers,
                               shares | knobSet(KTile), [&](auto &p, Reach) {
                                 return registerModes(gpu.architecture,
@@ -255,8 +273,7 @@ static void addLoadKnobs(std::vector<Knob> &all, const Matmul &mm) {
                  .group = LoadB,
                  .needs = 0,
                  .values = [&](auto &, Reach) {
-                   return loadSizes(mm.b, mm.b.leastDepth(),
-                                    32 * mm.b.packing());
+                   return loadSizes(mm.b, mm.b.leastDepth(), 32 * mm.b.packing);
                  }};
 }
 

@@ -7,8 +7,12 @@ namespace xetune {
 int64_t liveBytes(const Matmul &mm, const Point &p) {
   int64_t rows = p[WgM] / p[SgLayoutM];
   int64_t columns = p[WgN] / p[SgLayoutN];
-  return rows * columns * 4 + rows * p[KTile] * byteSize(mm.dtype) +
-         columns * p[KTile] * bitWidth(mm.b.type) / 8;
+  int64_t bytesOfB = columns * p[KTile] * byteSize(mm.b.type) / mm.b.packing;
+  if (!mm.weights)
+    return rows * columns * 4 + rows * p[KTile] * byteSize(mm.dtype) + bytesOfB;
+  // A comes one or two messages at a time, and 32 rows of B are decoded for it.
+  return rows * columns * 4 + (std::min<int64_t>(rows, 64) + columns) * 32 * 2 +
+         bytesOfB;
 }
 
 namespace {
@@ -89,26 +93,69 @@ static Rule packedDepthRule(const Matmul &mm) {
             return require(p[KTile] % mm.b.leastDepth() == 0, why,
                            "k_tile = ", p[KTile], ", but B is read ",
                            mm.b.leastDepth(),
-                           " values at a time: "
-                           "32 rows of bytes, or two scale blocks");
+                           " values at a time, which are 32 bytes of a column");
           }};
+}
+
+static void addSplitRules(std::vector<Rule> &rules, const Matmul &mm,
+                          const Architecture &architecture) {
+  if (mm.groups || mm.conv)
+    rules.push_back({"split-launch", Rule::Limit, knobSet(SplitK),
+                     [](const Point &p, std::string *why) {
+                       return require(
+                           p[SplitK] == 1, why, "split_k = ", p[SplitK],
+                           ", but this family has one launch; use k_slices");
+                     }});
+  rules.push_back({"slice-operand", Rule::Limit, knobSet(KSlices),
+                   [&](const Point &p, std::string *why) {
+                     return require(
+                         p[KSlices] == 1 || mm.suitsLanes(), why,
+                         "k_slices = ", p[KSlices],
+                         ", but A is transposed or of i8; use split_k");
+                   }});
+  rules.push_back({"slm-size", Rule::Hardware, knobSet(WgM, WgN, KSlices),
+                   [&](const Point &p, std::string *why) {
+                     return fitsSlm(
+                         architecture,
+                         int64_t{4} * p[WgM] * p[WgN] * (p[KSlices] - 1), why);
+                   }});
+}
+
+/// With the channels last, a tile of rows is a run of pixels.
+static void addPixelRules(std::vector<Rule> &rules, const Matmul &mm,
+                          const Convolution &conv) {
+  rules.push_back({"pixel-row", Rule::Lowering, knobSet(DpasM),
+                   [](const Point &p, std::string *why) {
+                     return require(p[DpasM] == 8, why, "dpas_m = ", p[DpasM],
+                                    ", but rows of pixels are padded to 8");
+                   }});
+  if (mm.a.path == MatmulOperand::Block)
+    rules.push_back({"pixel-row", Rule::Lowering, knobSet(LoadAM),
+                     [&](const Point &p, std::string *why) {
+                       return divides("load_a_m", p[LoadAM],
+                                      "the output's padded width",
+                                      conv.paddedWidth(), why);
+                     }});
 }
 
 static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm,
                              const Architecture &architecture) {
   auto fits = [&](const Point &p, int64_t grf, std::string *why) {
-    return fitsOneCore(architecture, p[SgLayoutM], p[SgLayoutN], grf, why);
+    return fitsOneCore(architecture, int64_t{p[SgLayoutM]} * p[KSlices],
+                       p[SgLayoutN], grf, why);
   };
   int64_t fewest = architecture.fewestRegisters();
+  auto fitsUnsliced = [&, fewest](const Point &p, std::string *why) {
+    return fitsOneCore(architecture, p[SgLayoutM], p[SgLayoutN], fewest, why);
+  };
   rules.push_back(registerModeRule(architecture, Grf));
   // The first of this pair lets enumeration stop before it chooses `grf`.
-  rules.push_back(
-      {"workgroup-size", Rule::Hardware, knobSet(SgLayoutM, SgLayoutN),
-       [=](const Point &p, std::string *why) { return fits(p, fewest, why); }});
   rules.push_back({"workgroup-size", Rule::Hardware,
-                   knobSet(SgLayoutM, SgLayoutN, Grf),
+                   knobSet(SgLayoutM, SgLayoutN), fitsUnsliced});
+  rules.push_back({"workgroup-size", Rule::Hardware,
+                   knobSet(SgLayoutM, SgLayoutN, KSlices, Grf),
                    [=](const Point &p, std::string *why) {
-                     return !fits(p, fewest, nullptr) || fits(p, p[Grf], why);
+                     return !fitsUnsliced(p, nullptr) || fits(p, p[Grf], why);
                    }});
   rules.push_back({"tile-limit", Rule::Limit,
                    knobSet(WgM, WgN, SgLayoutM, SgLayoutN, KTile),
@@ -118,17 +165,18 @@ static void addResourceRules(std::vector<Rule> &rules, const Matmul &mm,
 }
 
 /// Whether one message can load this tile of an operand.
-static bool isLoadable(const Matmul &mm, const Architecture &architecture,
+static bool isLoadable(const Architecture &architecture,
                        const MatmulOperand &operand, int64_t outer,
                        int64_t depth) {
   // A transposing message has 16 rows of 32 bytes. A may use the start of each.
   if (operand.path == MatmulOperand::Transposed)
-    return depth == mm.dpasK() && outer <= kLanes;
+    return depth == operand.leastDepth() && outer <= kLanes;
   if (operand.kIsContiguous)
     return architecture.moves(BlockOp::Read, operand.bits(), outer, depth);
-  return depth % operand.packing() == 0 &&
-         architecture.moves(BlockOp::ReadTransform, operand.bits(),
-                            depth / operand.packing(), outer);
+  return depth % operand.packing == 0 &&
+         architecture.moves(operand.bits() == 32 ? BlockOp::Read
+                                                 : BlockOp::ReadTransform,
+                            operand.bits(), depth / operand.packing, outer);
 }
 
 static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
@@ -149,20 +197,22 @@ static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
                    }});
   rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(k.loadK),
                    [&](const Point &p, std::string *why) {
-                     return divides("the dpas depth", mm.dpasK(), names.loadK,
-                                    p[k.loadK], why);
+                     return divides(
+                         operand.packing > 1 || operand.bits() < mm.bits()
+                             ? "the least depth"
+                             : "the dpas depth",
+                         operand.leastDepth(), names.loadK, p[k.loadK], why);
                    }});
   rules.push_back(
       {"load-shape", Rule::Hardware, knobSet(k.loadOuter, k.loadK),
        [&](const Point &p, std::string *why) {
          bool turned = operand.path == MatmulOperand::Transposed;
-         return isLoadable(mm, architecture, operand, p[k.loadOuter],
-                           p[k.loadK]) ||
+         return isLoadable(architecture, operand, p[k.loadOuter], p[k.loadK]) ||
                 (why && require(false, why, "no ", turned ? "transposing " : "",
                                 "block message loads ", names.loadOuter, " = ",
                                 p[k.loadOuter], " by ", names.loadK, " = ",
                                 p[k.loadK], " elements of ",
-                                operand.bits() / operand.packing(), " bits; ",
+                                operand.bits() / operand.packing, " bits; ",
                                 turned ? "a message has 16 rows of 32 bytes"
                                        : describeBlockLimits(architecture)));
        }});
@@ -172,13 +222,14 @@ static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
 /// from loads that are one operand wide.
 static void addFeedRules(std::vector<Rule> &rules, const Matmul &mm) {
   if (mm.a.path != MatmulOperand::Gather)
-    rules.push_back(
-        {"load-feeds-dpas", Rule::Lowering, knobSet(DpasM, LoadAM, LoadAK),
-         [&](const Point &p, std::string *why) {
-           return (!mm.isQuantized() && p[LoadAK] == mm.dpasK() &&
-                   p[LoadAM] > 1) ||
-                  divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM], why);
-         }});
+    rules.push_back({"load-feeds-dpas", Rule::Lowering,
+                     knobSet(DpasM, KSlices, LoadAM, LoadAK),
+                     [&](const Point &p, std::string *why) {
+                       return (!isLaneLevel(mm, p) && p[LoadAK] == mm.dpasK() &&
+                               p[LoadAM] > 1) ||
+                              divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM],
+                                      why);
+                     }});
   if (mm.b.path != MatmulOperand::Gather)
     rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(LoadBN),
                      [](const Point &p, std::string *why) {
@@ -216,19 +267,19 @@ static void addPrefetchRules(std::vector<Rule> &rules,
       {"prefetch-shape", Rule::Hardware,
        knobSet(k.distance, k.prefetchOuter, k.prefetchK),
        [&](const Point &p, std::string *why) {
-         int64_t rows =
-             p[operand.kIsContiguous ? k.prefetchOuter : k.prefetchK];
-         int64_t width =
-             p[operand.kIsContiguous ? k.prefetchK : k.prefetchOuter];
+         int64_t rows = p[k.prefetchK] / operand.packing;
+         int64_t width = p[k.prefetchOuter];
+         if (operand.kIsContiguous)
+           std::swap(rows, width);
          return p[k.distance] == 0 ||
-                (rows % operand.packing() == 0 &&
-                 architecture.moves(BlockOp::Prefetch, operand.bits(),
-                                    rows / operand.packing(), width)) ||
+                (p[k.prefetchK] % operand.packing == 0 &&
+                 architecture.moves(BlockOp::Prefetch, operand.bits(), rows,
+                                    width)) ||
                 (why &&
                  require(false, why, "no block message prefetches ",
                          names.prefetchOuter, " = ", p[k.prefetchOuter], " by ",
                          names.prefetchK, " = ", p[k.prefetchK],
-                         " elements of ", operand.bits() / operand.packing(),
+                         " elements of ", operand.bits() / operand.packing,
                          " bits; ", describeBlockLimits(architecture)));
        }});
 }
@@ -243,8 +294,11 @@ std::vector<Rule> matmulRules(const Matmul &matmul, const Target &target) {
       (target.compiler.kind == CompilerSpec::MlirOpt &&
        !matmul.suitsUpstream()))
     rules.push_back(oneRowRule());
-  if (matmul.isQuantized())
+  if (matmul.weights)
     rules.push_back(packedDepthRule(matmul));
+  if (matmul.conv && matmul.conv->channelsLast)
+    addPixelRules(rules, matmul, *matmul.conv);
+  addSplitRules(rules, matmul, architecture);
   addTileRules(rules, kKnobsOfA, kNamesOfA);
   addTileRules(rules, kKnobsOfB, kNamesOfB);
   addResourceRules(rules, matmul, architecture);

@@ -15,16 +15,16 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
   double elementBytes = operand.bytesPerValue();
   double elements = double(p[k.wg]) / p[k.sgLayout] * p[KTile];
   double tileElements = double(p[k.wg]) * p[KTile];
-  stream = {tileElements * elementBytes, double(p[k.distance])};
+  stream = {tileElements * elementBytes * p[KSlices], double(p[k.distance])};
   work.l2Bytes += stream.share;
 
   if (operand.path == MatmulOperand::Gather) {
     // An address, a bounds test and a move for each element of a lane. When
     // the lanes are a row apart, each touches a cache line of its own.
-    double gathers = elements / kLanes / operand.packing();
+    double gathers = elements / kLanes / operand.packing;
     bool strided = operand.kIsContiguous == (&operand == &mm.b);
     work.messages += gathers;
-    work.arithmetic += 6 * gathers;
+    work.arithmetic += (operand.isImplicit ? 16 : 6) * gathers;
     work.l1Bytes += gathers * 64 * (strided ? kLanes : 1);
     work.liveRegisters += std::min(gathers, 32.0);
   } else {
@@ -35,7 +35,8 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
                                 double(byteSize(operand.type));
     double loads = elements / (p[k.loadOuter] * p[k.loadK]);
     work.messages += loads;
-    work.arithmetic += loads;
+    // Each load of patches has a matrix of its own.
+    work.arithmetic += (operand.isImplicit ? 12 : 1) * loads;
     work.l1Bytes += elements * elementBytes * (rowBytes < 64 ? 1.5 : 1);
     // Pairs of neighbouring M arrive in one register, and are pulled apart.
     if (operand.path == MatmulOperand::Transposed && &operand == &mm.a)
@@ -44,29 +45,44 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
 
   if (p[k.distance] > 0) {
     double tile = double(p[k.prefetchOuter]) * p[k.prefetchK];
-    double prefetches = std::ceil(tileElements / tile / work.subgroups);
+    double prefetches =
+        std::ceil(tileElements / tile * p[KSlices] / work.subgroups);
     work.messages += prefetches;
     work.arithmetic += prefetches;
     // Each row is a tag lookup, also when another subgroup has asked for it.
-    double rows = p[operand.kIsContiguous ? k.prefetchOuter : k.prefetchK];
-    work.l1Bytes += prefetches * rows / operand.packing() * 64;
+    double rows = operand.kIsContiguous
+                      ? p[k.prefetchOuter]
+                      : double(p[k.prefetchK]) / operand.packing;
+    work.l1Bytes += prefetches * rows * 64;
     work.finalMessages += prefetches * p[k.distance];
   }
 }
 
-/// Adds the decoding of an MXFP4 B, which each subgroup does for itself, and
-/// the scaling of each block's products.
-static void addDecoding(Work &work, const Matmul &mm, const Point &p,
-                        double outputs) {
-  double blocks = double(p[KTile]) / kScaleBlock;
-  double scales = blocks * p[WgN] / p[SgLayoutN] / kLanes;
-  work.messages += scales;
-  work.l1Bytes += scales * 64;
+/// Adds the decoding of B, which each subgroup does for itself.
+static void addDecoding(Work &work, const Matmul &mm, const Weights &weights,
+                        const Point &p) {
+  double fragments = double(p[WgN]) / p[SgLayoutN] / kLanes;
+  double tensors = weights.hasZeros ? 2 : 1;
+  if (weights.groupSize) {
+    double loads = tensors * fragments * p[KTile] /
+                   double(std::gcd(weights.groupSize, p[KTile]));
+    work.messages += loads;
+    work.l1Bytes += loads * 64;
+    work.arithmetic += loads * 8;
+  }
   work.arithmetic +=
-      scales * (30 + 6 * kScaleBlock) + blocks * outputs / kLanes;
-  // Two decoded operands and the products that await their scale.
-  work.liveRegisters += 32;
-  work.memoryReadBytes += double(mm.n * ceilDiv(mm.k, kScaleBlock));
+      fragments * p[KTile] * weights.decodingInstructions(mm.dtype);
+  work.memoryReadBytes += mm.activeGroups() * tensors *
+                          double(mm.n * weights.groupsIn(mm.k)) *
+                          (weights.format == Weights::Mxfp4 ? 1 : 2);
+}
+
+/// The tiles along M that have rows. A group's last one is half full.
+static double filledTiles(const Matmul &mm, const Point &p) {
+  if (mm.groups < 2)
+    return double(ceilDiv(mm.m, p[WgM]));
+  return std::max(mm.activeGroups(),
+                  double(mm.m) / p[WgM] + mm.activeGroups() / 2);
 }
 
 /// The bytes of A and B that come from memory. Workgroups that run together
@@ -75,7 +91,14 @@ static double operandTraffic(const Matmul &mm, const Target &gpu,
                              const Point &p, const MatmulTiling &tiling) {
   double bytesA = double(mm.m * mm.k) * mm.a.bytesPerValue();
   double bytesB = double(mm.n * mm.k) * mm.b.bytesPerValue();
-  auto tilesM = double(tiling.tilesM);
+  if (mm.conv) {
+    // Patches overlap, and the images share the filters.
+    (mm.conv->channelsLast ? bytesA : bytesB) =
+        double(productOf(mm.conv->shapeOfX()).value * byteSize(mm.dtype)) /
+        double(mm.batch);
+    (mm.conv->channelsLast ? bytesB : bytesA) /= double(mm.batch);
+  }
+  double tilesM = filledTiles(mm, p);
   auto tilesN = double(tiling.tilesN);
 
   double together =
@@ -88,7 +111,8 @@ static double operandTraffic(const Matmul &mm, const Target &gpu,
   double usable = gpu.l2Mb * 1e6 / 2;
   double panelA = bytesA * rows / tilesM / p[SplitK];
   double readsOfA = panelA <= usable ? 1 : tilesN / columns;
-  double readsOfB = bytesB / p[SplitK] <= usable ? 1 : tilesM / rows;
+  double readsOfB = std::max(mm.activeGroups(),
+                             bytesB / p[SplitK] <= usable ? 1 : tilesM / rows);
   return double(mm.batch) * (bytesA * readsOfA + bytesB * readsOfB);
 }
 
@@ -96,13 +120,10 @@ static double operandTraffic(const Matmul &mm, const Target &gpu,
 static void addOutput(Work &work, const Matmul &mm, double elements,
                       double rowsPerMessage) {
   double perLane = elements / kLanes;
-  double reads = double(mm.accumulate) + double(mm.has(Epilogue::Add));
+  double reads = double(mm.accumulate) + epilogueReads(mm.epilogue);
   work.finalMessages +=
       (1 + reads) * perLane / (mm.blockOutput ? rowsPerMessage : 0.5);
-  for (Epilogue step : mm.epilogue)
-    work.finalArithmetic += perLane * (step == Epilogue::Gelu   ? 30
-                                       : step == Epilogue::Silu ? 8
-                                                                : 1);
+  work.finalArithmetic += perLane * epilogueInstructions(mm.epilogue);
   double bytes = double(mm.batch * mm.m * mm.n * byteSize(mm.out));
   work.memoryReadBytes += reads * bytes;
   work.memoryWriteBytes += bytes;
@@ -129,9 +150,9 @@ static Work reduction(const Matmul &mm, const Point &p, double partialBytes) {
 Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
                         const BinaryInfo *binary) {
   MatmulTiling tiling(mm, p);
-  double outputs = double(p[WgM]) * p[WgN] / double(tiling.subgroups);
-  Work work{.workgroups =
-                double(mm.batch * tiling.tilesM * tiling.tilesN) * p[SplitK],
+  double outputs = double(p[WgM]) * p[WgN] / double(tiling.sliceSubgroups);
+  Work work{.workgroups = filledTiles(mm, p) *
+                          double(mm.batch * tiling.tilesN) * p[SplitK],
             .subgroups = double(tiling.subgroups),
             .steps = double(tiling.steps),
             .grf = p[Grf],
@@ -143,8 +164,14 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
             .memoryReadBytes = operandTraffic(mm, gpu, p, tiling)};
   addOperand(work, work.streams[0], mm, mm.a, kKnobsOfA, p);
   addOperand(work, work.streams[1], mm, mm.b, kKnobsOfB, p);
-  if (mm.isQuantized())
-    addDecoding(work, mm, p, outputs);
+  if (mm.weights)
+    addDecoding(work, mm, *mm.weights, p);
+  if (p[KSlices] > 1) {
+    // All but one slice store their sums in SLM, and that one loads them.
+    constexpr double kBarrierClocks = 60;
+    work.finalMessages += 2 * outputs / kLanes;
+    work.finalArithmetic += kBarrierClocks + outputs / kLanes * p[KSlices];
+  }
   if (p[SplitK] == 1) {
     addOutput(work, mm, outputs, p[DpasM]);
     return estimateLaunch(work, gpu, binary);

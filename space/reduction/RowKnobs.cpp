@@ -1,4 +1,4 @@
-// The values that softmax and layernorm offer for each knob, and what makes a
+// The values that the row reductions offer for each knob, and what makes a
 // config illegal. docs/reductions.md lists both.
 #include "space/Knobs.h"
 #include "space/Rules.h"

@@ -11,6 +11,9 @@ using enum RowKnob::Position;
 
 RowReduction::RowReduction(const Problem &problem)
     : isLayernorm(problem.kernel == "layernorm"),
+      isRmsnorm(problem.kernel == "rmsnorm"),
+      hasResidual(problem.get<bool>("residual")),
+      epsilon(problem.get("epsilon", kUsualEpsilon)),
       shape(problem.get<Shape>("shape")), extents(problem.extents("shape")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
       height(productOf({extents.begin(), extents.end() - 1})),
@@ -18,10 +21,15 @@ RowReduction::RowReduction(const Problem &problem)
 
 std::vector<Tensor> RowReduction::tensors() const {
   std::vector<Tensor> all = {Tensor::of("X", dtype, extents)};
+  if (isLayernorm || isRmsnorm)
+    all.push_back({"gamma", dtype, {length}});
   if (isLayernorm)
-    all.insert(all.end(),
-               {{"gamma", dtype, {length}}, {"beta", dtype, {length}}});
+    all.push_back({"beta", dtype, {length}});
+  if (hasResidual)
+    all.push_back(Tensor::of("R", dtype, extents));
   all.push_back(Tensor::of("Y", dtype, extents, Access::Write));
+  if (hasResidual)
+    all.push_back(Tensor::of("S", dtype, extents, Access::Write));
   return all;
 }
 
@@ -136,15 +144,16 @@ static void drawShapes(Problem &problem, std::mt19937_64 &random) {
   problem.keys["shape"] = shape;
 }
 
-Family rowFamily(std::string name) {
+Family rowFamily(std::string name, const std::vector<Key> &moreKeys) {
+  std::vector<Key> keys = {
+      {.name = "shape",
+       .kind = Key::SizeList,
+       .required = true,
+       .rangeRank = 1},
+      {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16", "f32"}}};
+  keys.insert(keys.end(), moreKeys.begin(), moreKeys.end());
   return {.name = std::move(name),
-          .keys = {{.name = "shape",
-                    .kind = Key::SizeList,
-                    .required = true,
-                    .rangeRank = 1},
-                   {.name = "dtype",
-                    .kind = Key::Type,
-                    .choices = {"f16", "bf16", "f32"}}},
+          .keys = keys,
           .complete = complete,
           .bind = bind,
           .drawShapes = drawShapes,

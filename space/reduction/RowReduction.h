@@ -1,19 +1,22 @@
-// Softmax and layernorm, which both reduce each row of a tensor and then
-// rescale it. They have the same knobs and rules.
+// Softmax, layernorm and rmsnorm, which all reduce each row of a tensor and
+// then rescale it. They have the same knobs and rules.
 #pragma once
 
 #include "space/Family.h"
 
 namespace xetune {
 
-/// What layernorm adds to the variance.
-constexpr double kLayernormEpsilon = 1e-5;
+/// What a norm adds to the variance, unless its problem says otherwise.
+constexpr double kUsualEpsilon = 1e-5;
 
 /// A tensor as a matrix: the last axis is the row, and the others are merged.
 struct RowReduction {
   explicit RowReduction(const Problem &problem);
 
-  bool isLayernorm;
+  bool isLayernorm, isRmsnorm;
+  /// Whether the rows are X + R, which is then an output too.
+  bool hasResidual;
+  double epsilon;
   Shape shape;
   Extents extents;
   ElementType dtype;
@@ -25,7 +28,7 @@ struct RowReduction {
   bool overhang(int64_t tile) const {
     return height.isFixed() ? count % tile != 0 : tile > 1;
   }
-  /// X, then gamma and beta for layernorm, then Y.
+  /// X; those of gamma, beta and R that it has; Y; and the sum S, if it has R.
   std::vector<Tensor> tensors() const;
 };
 
@@ -54,7 +57,7 @@ inline int64_t liveRowBytes(const Point &p) {
   return int64_t{4} * p[RowKnob::Sg0] * p[RowKnob::Sg1];
 }
 
-Family rowFamily(std::string name);
+Family rowFamily(std::string name, const std::vector<Key> &moreKeys = {});
 
 // The family's parts. The knobs and the rules keep references to their
 // arguments.

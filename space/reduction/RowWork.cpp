@@ -1,4 +1,4 @@
-// Counts what a softmax or layernorm config asks of the hardware.
+// Counts what a config of a row reduction asks of the hardware.
 #include "space/reduction/RowReduction.h"
 
 #include <algorithm>
@@ -18,6 +18,8 @@ static double instructionsPerElement(const RowReduction &rows, double passes) {
   double conversions = rows.dtype == ElementType::F32 ? 0 : passes + 1;
   if (rows.dtype == ElementType::BF16)
     conversions += 6;
+  if (rows.isRmsnorm)
+    return conversions * (rows.hasResidual ? 2 : 1) + 4;
   // An exponential takes four issue slots.
   return conversions + (rows.isLayernorm ? 7 + 2 * passes : 3 + 6 * passes);
 }
@@ -42,33 +44,39 @@ Estimate estimateRows(const RowReduction &rows, const Target &gpu,
   double height = p[Sg0];
   double chunks = double(p[Sg1]) / p[Inst1];
   auto elementBytes = double(byteSize(rows.dtype));
-  double bytes = double(rows.count * rows.length) * elementBytes;
+  // A residual doubles what is read and written.
+  double copies = rows.hasResidual ? 2 : 1;
+  double bytes = double(rows.count * rows.length) * elementBytes * copies;
   // Reads of X, the write of Y, and gamma and beta, spread over the passes.
-  double messages =
-      chunks * (height * (passes + 1) + (rows.isLayernorm ? 2 : 0)) / passes;
+  double messages = chunks *
+                    (copies * height * (passes + 1) +
+                     (rows.isLayernorm ? 2 : double(rows.isRmsnorm))) /
+                    passes;
   double reductions =
-      rows.isLayernorm && rows.dtype != ElementType::F16 ? 3 : 2;
+      (rows.isRmsnorm ? 1 : 2) + double((rows.isLayernorm || rows.isRmsnorm) &&
+                                        rows.dtype != ElementType::F16);
   double meeting =
       kAcrossLanes + (tiling.across > 1 ? kAcrossSubgroups + kAcrossLanes : 0);
   double perLane = height * p[Sg1] / kLanes;
 
-  Work work{
-      .workgroups = double(tiling.workgroups),
-      .subgroups = double(tiling.across * tiling.down),
-      .steps = double(tiling.steps) * passes,
-      .grf = p[Grf],
-      .liveRegisters = 1.25 * perLane + 2 * chunks + 32,
-      .messages = messages,
-      // Each message needs its lanes' addresses.
-      .arithmetic = perLane * instructionsPerElement(rows, passes) / passes +
-                    4 * messages + 10 * height,
-      .l1Bytes = messages * std::max(64.0, p[Inst1] * elementBytes),
-      .l2Bytes = double(p[Wg0]) * p[Wg1] * elementBytes * (passes + 1) / passes,
-      .streams = {{1, 0}},
-      .finalArithmetic = 30 + height * reductions * meeting,
-      .memoryReadBytes =
-          staysCached(rows, gpu, p, tiling) ? bytes : bytes * passes,
-      .memoryWriteBytes = bytes};
+  Work work{.workgroups = double(tiling.workgroups),
+            .subgroups = double(tiling.across * tiling.down),
+            .steps = double(tiling.steps) * passes,
+            .grf = p[Grf],
+            .liveRegisters = 1.25 * perLane + 2 * chunks + 32,
+            .messages = messages,
+            // Each message needs its lanes' addresses.
+            .arithmetic =
+                perLane * instructionsPerElement(rows, passes) / passes +
+                4 * messages + 10 * height,
+            .l1Bytes = messages * std::max(64.0, p[Inst1] * elementBytes),
+            .l2Bytes = double(p[Wg0]) * p[Wg1] * elementBytes * copies *
+                       (passes + 1) / passes,
+            .streams = {{1, 0}},
+            .finalArithmetic = 30 + height * reductions * meeting,
+            .memoryReadBytes =
+                staysCached(rows, gpu, p, tiling) ? bytes : bytes * passes,
+            .memoryWriteBytes = bytes};
   return estimateLaunch(work, gpu, binary);
 }
 

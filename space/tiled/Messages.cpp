@@ -90,6 +90,8 @@ Messages::Messages(const TiledOp &op, const Architecture &architecture)
   int64_t common = 0;
   for (const Part &part : op.parts) {
     for (const Operand *operand : op.operands(part)) {
+      if (operand->isRepeatedAlongRows())
+        continue;
       std::optional<Stretch> along = rowStretch(op, *operand);
       int64_t length =
           along ? std::gcd(along->period, operand->tensor.shape.back()) : 1;

@@ -8,7 +8,8 @@
 namespace xetune {
 
 const Strings &bodyNames() {
-  static const Strings names = {"add", "mul", "relu", "gelu", "silu"};
+  static const Strings names = {"add",  "mul",  "relu",
+                                "gelu", "silu", "silu_mul"};
   return names;
 }
 
@@ -29,6 +30,13 @@ Operand::Operand(Tensor described, IndexMap map)
     sizes.push_back({.value = extent.value, .expression = extent.expression});
 }
 
+bool Operand::isRepeatedAlongRows() const {
+  return std::ranges::any_of(map, [&](const IndexStep &each) {
+    const auto *repeat = std::get_if<step::Repeat>(&each);
+    return repeat && repeat->dim + 1 == sizes.size();
+  });
+}
+
 TiledOp::TiledOp(Operand result, std::vector<Operand> inputs, Body body)
     : output(std::move(result)),
       parts{{{Shape(rank()), output.tensor.shape}, std::move(inputs)}},
@@ -40,7 +48,8 @@ std::vector<Tensor> TiledOp::tensors() const {
   std::vector<Tensor> all;
   for (const Part &part : parts)
     for (const Operand &input : part.inputs)
-      all.push_back(input.tensor);
+      if (!std::ranges::count(all, input.tensor.name, &Tensor::name))
+        all.push_back(input.tensor);
   if (table)
     all.push_back(*table);
   all.push_back(output.tensor);

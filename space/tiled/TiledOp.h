@@ -8,9 +8,9 @@
 
 namespace xetune {
 
-enum class Body { Copy, Add, Mul, Relu, Gelu, Silu };
+enum class Body { Copy, Add, Mul, Relu, Gelu, Silu, SiluMul, Rotate };
 
-/// The names of the bodies after `Copy`, in order.
+/// The names of the elementwise bodies, which follow `Copy`, in order.
 const Strings &bodyNames();
 
 struct Operand {
@@ -20,6 +20,9 @@ struct Operand {
           IndexMap map = {});
 
   explicit Operand(Tensor tensor, IndexMap map = {});
+
+  /// Whether all of a row of the output reads one element.
+  bool isRepeatedAlongRows() const;
 
   Tensor tensor;
   std::vector<Size> sizes;

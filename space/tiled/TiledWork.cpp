@@ -44,7 +44,7 @@ static double addressing(const Operand &operand) {
 
 Estimate TiledKernel::estimate(const Point &p, const BinaryInfo *binary) const {
   // Instructions for one element of each lane, in the order of `Body`.
-  constexpr std::array<double, 6> kBodyCosts = {0, 1, 1, 2, 30, 8};
+  constexpr std::array<double, 8> kBodyCosts = {0, 1, 1, 2, 30, 8, 9, 8};
   Tiling tiling(op, p);
   const Shape &inst = tiling.layout.instData;
   auto elements = double(product(tiling.layout.sgData));

@@ -81,7 +81,9 @@ TiledKernel::TiledKernel(TiledOp (*describe)(const Problem &),
   rules = tiledRules(op, messages, target.compiler);
   for (const Part &part : op.parts)
     for (const Operand &input : part.inputs)
-      leastRead += distinctBytes(part, input);
+      if (&input == &part.inputs.front() ||
+          input.tensor.name != part.inputs.front().tensor.name)
+        leastRead += distinctBytes(part, input);
 }
 
 double TiledKernel::operations() const {

@@ -32,6 +32,7 @@ LoopMix mainLoopMix(std::string_view assembly) {
   std::vector<llvm::StringRef> instructions;
   llvm::StringMap<size_t> labels;
   LoopMix best;
+  size_t endOfLast = 0;
   for (llvm::StringRef text : llvm::split(assembly, '\n')) {
     llvm::StringRef line = dropPredicate(text.trim());
     if (line.empty() || line.starts_with("//"))
@@ -53,8 +54,11 @@ LoopMix mainLoopMix(std::string_view assembly) {
     LoopMix mix;
     for (llvm::StringRef inside : llvm::drop_begin(instructions, start->second))
       count(inside, mix);
-    if (mix.dpas > best.dpas)
+    // A loop around another one with dpas is not where the time goes.
+    if (mix.dpas > best.dpas && start->second >= endOfLast)
       best = mix;
+    if (mix.dpas > 0)
+      endOfLast = instructions.size();
   }
   return best;
 }

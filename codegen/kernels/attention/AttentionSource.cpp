@@ -1,318 +1,421 @@
 // Fused attention at lane level. Each subgroup owns some queries and loops
 // over the keys with a running maximum and sum, so no score ever reaches
 // memory.
-#include "codegen/kernels/Blocks.h"
+//
+// The maximum only keeps the weights in range, and seldom grows by much. So the
+// main loop takes it as it is. It ends when a weight gets too large, or keys
+// are hidden, and then a careful step takes 16 keys and brings it up to date.
+#include "codegen/kernels/Activations.h"
 #include "codegen/kernels/Generate.h"
 #include "codegen/kernels/Lanes.h"
+#include "codegen/kernels/attention/AttentionOperands.h"
 #include "space/Error.h"
-#include "space/attention/Attention.h"
 
 #include <cmath>
 #include <numbers>
 
 namespace xetune {
-namespace {
 
 using enum AttentionTiling::Knob;
+using Tiles = KernelWriter::Tiles;
+
+/// What turns a difference of scores into an exponent of 2. A plain score is
+/// not scaled before.
+static double exponentFactor(const Attention &attention) {
+  bool isPlain = !attention.hasMask && attention.softcap == 0;
+  return std::numbers::log2e * (isPlain ? attention.scale : 1);
+}
+
+/// A query that sees no key gives zeros.
+static Tile inverseOf(KernelWriter &w, const Tile &sum) {
+  Tile zero = w.splatLike(0, sum);
+  return w.select(w.compare("arith.cmpf oeq", sum, zero), zero,
+                  w.apply("arith.divf", {w.splatLike(1, sum), sum}));
+}
+
+namespace {
 
 /// What eight queries carry from one step to the next.
 struct SoftmaxState {
   /// The sum is over this lane's keys alone.
   Tile max, sum;
-  std::vector<Tile> output;
+  Tiles output;
 };
 
-class AttentionWriter {
+class AttentionWriter : AttentionOperands {
 public:
-  AttentionWriter(KernelWriter &w, const Attention &attention, const Point &p);
+  AttentionWriter(KernelWriter &w, const Attention &attention, const Point &p)
+      : AttentionOperands(w, attention, p), p(p), q(queriesOf("Q")),
+        factor(exponentFactor(attention)),
+        hidesKeys(attention.before || attention.after) {}
+
   void write();
 
 private:
-  Matrix ofHead(size_t argument) {
-    return matrixOf(w, attention.tensors()[argument], head);
-  }
   Tile eight(double value) {
     return w.splat(value, ElementType::F32, {kQueriesPerDpas});
   }
+  Tiles pack(const Index &key) const;
+  Index unpack(const Tiles &all);
   void prefetch(const Index &key);
+  Fragments products(const Index &key, int64_t keys, const Tiles &start);
   Fragments scores(const Index &key, int64_t keys);
-  void maskScores(Fragments &scores, const Index &key);
-  std::vector<Tile> weigh(SoftmaxState &running,
-                          const std::vector<Tile> &scores);
-  Tile withoutOwnInfinities(const Tile &values, const Index &key);
-  void addValues(const Fragments &weights, const Index &key, bool isEdge);
-  void loopOverKeys(const Index &from, const Index &to, bool isEdge);
-  void addOwnInfinities();
+  Tile withoutInfinities(const Tile &values);
+  void addValues(const Fragments &weights, const Index &key, bool isCareful);
+  void carefulStep(const Index &key);
+  Fragments quickWeights(const Index &key);
+  Index mainLoop(const Index &from);
+  void addInfinities();
+  void store();
 
-  KernelWriter &w;
-  const Attention &attention;
   const Point &p;
-  AttentionTiling tiling;
-  Index seq, head, row;
-  Matrix q, k, v;
+  Matrix q;
+  double factor;
+  bool hidesKeys;
   std::vector<SoftmaxState> state;
+  /// NaN once a careful step has left a value out, and else zero.
+  Tile probe;
 };
 
 } // namespace
 
-/// The constant vector 0, 1, 2 and so on.
-static Tile counting(KernelWriter &w, int64_t size) {
-  Shape numbers(size);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return lanes::integers(w, numbers);
-}
-
-AttentionWriter::AttentionWriter(KernelWriter &w, const Attention &attention,
-                                 const Point &p)
-    : w(w), attention(attention), p(p), tiling(attention, p),
-      seq(w.sizeOf(attention.queries)) {
-  head = w.workgroupId(2) * attention.heads;
-  head = w.let("head", head + w.workgroupId(1));
-  // The last queries come first, since under a causal mask they take longest.
-  Index top = w.let("wg_row", (w.sizeOf(ceilDiv(attention.queries, p[Wg0])) -
-                               1 - w.workgroupId(0)) *
-                                  p[Wg0]);
-  row =
-      w.let("sg_row",
-            top + w.subgroupOffsets({p[Wg0], attention.depth},
-                                    attentionLayouts(attention, p).at("O"))[0]);
-  q = ofHead(0);
-  k = ofHead(1);
-  v = ofHead(2);
-}
-
-void AttentionWriter::prefetch(const Index &key) {
-  AttentionPrefetch plan(attention, p);
-  for (const Matrix &matrix : {k, v})
-    prefetchTile(w, matrix, {.row = key}, plan.shape,
-                 {plan.layout, "prefetch"});
-}
-
-/// Q is read again at each step. Intel's compiler would move a load from before
-/// the loop into it anyway, to free the registers.
-Fragments AttentionWriter::scores(const Index &key, int64_t keys) {
-  Fragments all(state.size(), std::vector<Tile>(keys / kLanes, eight(0)));
-  Fragments queries;
-  int64_t held = tiling.loadQ[1];
-  for (int64_t left = 0; left < attention.depth; left += kLanes) {
-    if (left % held == 0)
-      queries = loadFragments(w, q, {.row = row, .column = left},
-                              {.tile = {p[Sg0], held},
-                               .message = tiling.loadQ,
-                               .fragmentRows = kQueriesPerDpas});
-    std::vector<Tile> transposed =
-        loadFragments(w, k, {.row = left, .column = key},
-                      {.tile = {kLanes, keys},
-                       .message = {kLanes, kLanes},
-                       .fragmentRows = kLanes,
-                       .packed = true,
-                       .transposed = true})[0];
-    for (size_t j = 0; j < transposed.size(); ++j)
-      for (size_t i = 0; i < all.size(); ++i)
-        all[i][j] = w.let("scores", w.dpas(queries[i][left % held / kLanes],
-                                           transposed[j], all[i][j]));
+Tiles AttentionWriter::pack(const Index &key) const {
+  Tiles all = {w.let("key", lanes::toI32(w, key)), probe};
+  for (const SoftmaxState &running : state) {
+    all.insert(all.end(), {running.max, running.sum});
+    all.insert(all.end(), running.output.begin(), running.output.end());
   }
   return all;
 }
 
-/// Hides the keys that do not exist or lie in a query's future, among 16.
-void AttentionWriter::maskScores(Fragments &scores, const Index &key) {
-  Index own = w.let("lane_key", key + w.laneId());
-  Condition visible = own < seq;
-  for (size_t i = 0; i < scores.size(); ++i) {
-    if (attention.causal) {
-      Tile ahead = lanes::toI32(w, own - (row + int64_t(i) * kQueriesPerDpas));
-      visible =
-          w.compare("arith.cmpi sle", ahead, counting(w, kQueriesPerDpas));
+/// Returns the key.
+Index AttentionWriter::unpack(const Tiles &all) {
+  auto next = all.begin() + 1;
+  probe = *next++;
+  for (SoftmaxState &running : state) {
+    running.max = *next++;
+    running.sum = *next++;
+    for (Tile &output : running.output)
+      output = *next++;
+  }
+  return lanes::toIndex(all.front());
+}
+
+void AttentionWriter::prefetch(const Index &key) {
+  AttentionPrefetch plan(attention, p);
+  for (int64_t done = 0; done < p[KTile]; done += plan.shape[0])
+    for (const char *name : {"K", "V"}) {
+      auto [from, top] = keysOf(
+          name, attention.pageSize ? minimum(key + done, length - 1) : key);
+      prefetchTile(w, from, {.row = top}, plan.shape,
+                   {plan.layout, "prefetch"});
     }
-    scores[i][0] =
-        w.select(w.let("visible", visible), scores[i][0], eight(-HUGE_VAL));
-  }
 }
 
-/// A full conversion to bf16 takes ten instructions, to break ties and keep
-/// NaN. Ties do not matter here, and a NaN is in the sum already.
-static Tile roundWeights(KernelWriter &w, const Tile &weights,
-                         ElementType type) {
-  if (type != ElementType::BF16)
-    return w.convert(weights, type);
-  Tile bits = w.cast("arith.bitcast", weights, ElementType::I32, weights.shape);
-  Tile halves = w.cast("vector.bitcast", w.sum(bits, w.splatLike(0x8000, bits)),
-                       type, {2 * kQueriesPerDpas});
-  std::vector<Tile> upper(kQueriesPerDpas);
-  for (int64_t i = 0; i < kQueriesPerDpas; ++i)
-    upper[i] = lanes::element(w, halves, 2 * i + 1);
-  return lanes::vectorOf(w, upper);
+/// Q is read again at each step. Intel's compiler would move a load from before
+/// the loop into it anyway, to free the registers.
+Fragments AttentionWriter::products(const Index &key, int64_t keys,
+                                    const Tiles &start) {
+  Fragments all;
+  for (const Tile &each : start)
+    all.emplace_back(keys / kLanes, each);
+  std::vector<Keys> parts;
+  for (int64_t done = 0; done < keys; done += kLanes)
+    parts.push_back(keysOf("K", key + done));
+  Shape message = AttentionTiling(attention, p).loadQ;
+  Fragments queries;
+  for (int64_t left = 0; left < attention.depth; left += kLanes) {
+    if (left % message[1] == 0)
+      queries = loadFragments(w, q, {.row = row, .column = left},
+                              {.tile = {p[Sg0], message[1]},
+                               .message = message,
+                               .fragmentRows = kQueriesPerDpas});
+    Tiles transposed;
+    for (const auto &[from, top] : parts)
+      transposed.push_back(loadFragments(w, from, {.row = left, .column = top},
+                                         {.tile = {kLanes, kLanes},
+                                          .message = {kLanes, kLanes},
+                                          .fragmentRows = kLanes,
+                                          .packed = true,
+                                          .transposed = true})[0][0]);
+    for (size_t j = 0; j < transposed.size(); ++j)
+      for (size_t i = 0; i < all.size(); ++i)
+        all[i][j] =
+            w.let("scores", w.dpas(queries[i][left % message[1] / kLanes],
+                                   transposed[j], all[i][j]));
+  }
+  return all;
 }
 
-/// Moves `running` to the new maximum, and returns the scores' weights under
-/// it.
-std::vector<Tile> AttentionWriter::weigh(SoftmaxState &running,
-                                         const std::vector<Tile> &scores) {
-  double factor = std::numbers::log2e / std::sqrt(double(attention.headDim));
-  Tile best = lanes::acrossLanes(w, lanes::kMax,
-                                 lanes::combine(w, lanes::kMax, scores));
-  Tile max = w.let("max", lanes::combine(w, lanes::kMax, {running.max, best}));
-  Tile decay = w.let("decay", lanes::shiftedExp2(w, running.max, max, factor));
-  running.max = max;
-  running.sum = w.apply("arith.mulf", {running.sum, decay});
-  for (Tile &output : running.output)
-    output = w.apply("arith.mulf", {output, decay});
-
-  std::vector<Tile> weights;
-  for (const Tile &score : scores) {
-    Tile weight = w.let("weight", lanes::shiftedExp2(w, score, max, factor));
-    running.sum = w.let("sum", w.sum(running.sum, weight));
-    weights.push_back(roundWeights(w, weight, attention.dtype));
-  }
-  return weights;
+Fragments AttentionWriter::scores(const Index &key, int64_t keys) {
+  Fragments all = products(key, keys, Tiles(state.size(), eight(0)));
+  double cap = attention.softcap;
+  for (int64_t i = 0; i < std::ssize(all); ++i)
+    for (int64_t j = 0; Tile &score : all[i]) {
+      // tanh(x) is 2 logistic(2x) - 1.
+      if (cap > 0)
+        score =
+            w.apply("math.fma", {logistic(w, score, 2 * attention.scale / cap),
+                                 eight(2 * cap), eight(-cap)});
+      if (attention.hasMask)
+        score = w.apply("math.fma",
+                        {score, eight(cap > 0 ? 1 : attention.scale),
+                         maskAt(i * kQueriesPerDpas, key + j++ * kLanes)});
+    }
+  return all;
 }
 
 /// A hidden key has weight 0, but 0 times a NaN or an infinity of V is NaN,
-/// which would reach queries that must not see it. So from the subgroup's first
-/// query on, such values are left out here, and `addOwnInfinities` makes up for
-/// it.
-Tile AttentionWriter::withoutOwnInfinities(const Tile &values,
-                                           const Index &key) {
-  Tile earlier = lanes::toI32(w, row - key);
-  Condition isEarlier =
-      w.compare("arith.cmpi slt", counting(w, kLanes), earlier);
-  // No tensor has i16 elements, so these are not tiles.
-  const std::string type = "vector<16xi16>";
-  auto op = [&](const auto &...text) {
-    return w.compute(cat(text..., " : ", type));
-  };
-  std::string bits = w.compute(cat("arith.bitcast ", values.name, " : ",
-                                   w.typeOf(values), " to ", type));
-  std::string exponent = w.constant(
-      cat("dense<", attention.dtype == ElementType::F16 ? 0x7C00 : 0x7F80,
-          "> : ", type),
-      "exponent_bits");
-  Condition isFinite = Condition::named(
-      op("arith.cmpi ne, ", op("arith.andi ", bits, ", ", exponent), ", ",
-         exponent),
-      isEarlier.test->type);
-  std::string zero = w.constant("dense<0> : " + type, "zero");
-  std::string kept =
-      w.compute(cat("arith.select ", w.valueOf(isEarlier | isFinite), ", ",
-                    bits, ", ", zero, " : ", isEarlier.test->type, ", ", type));
-  return w.computeLike(values,
-                       cat("arith.bitcast ", kept, " : ", type, " to "));
+/// which would reach queries that must not see it. So a careful step leaves
+/// such values out, and `addInfinities` makes up for it.
+Tile AttentionWriter::withoutInfinities(const Tile &values) {
+  probe = w.let("probe",
+                w.dpas(w.cast("arith.bitcast",
+                              w.splat(0, ElementType::I16, {kQueriesPerDpas}),
+                              values.type, {kQueriesPerDpas}),
+                       values, probe));
+  Tile bits = w.cast("arith.bitcast", values, ElementType::I16, values.shape);
+  Tile exponent =
+      w.splatLike(attention.dtype == ElementType::F16 ? 0x7C00 : 0x7F80, bits);
+  Condition isFinite = w.compare(
+      "arith.cmpi ne", w.apply("arith.andi", {bits, exponent}), exponent);
+  return w.cast("arith.bitcast", w.select(isFinite, bits, w.splatLike(0, bits)),
+                values.type, values.shape);
 }
 
-/// Adds each NaN and infinity in the subgroup's own rows of V to the queries
-/// from that row on. No positive weight would change such a value.
-void AttentionWriter::addOwnInfinities() {
-  for (size_t j = 0; j < state.front().output.size(); ++j) {
-    Fragments values =
-        loadFragments(w, v, {.row = row, .column = int64_t(j) * kLanes},
-                      {.tile = {p[Sg0], kLanes},
-                       .message = {kQueriesPerDpas, kLanes},
-                       .fragmentRows = kQueriesPerDpas});
-    Tile total = lanes::scalar(w, 0);
-    for (size_t i = 0; i < state.size(); ++i) {
-      Tile wide = w.convert(values[i][0], ElementType::F32);
-      Tile size = w.apply("math.absf", {wide});
-      Condition isFinite = w.compare("arith.cmpf olt", size, eight(HUGE_VAL));
-      Tile rest = w.select(isFinite, eight(0), wide);
-      std::vector<Tile> totals(kQueriesPerDpas);
-      for (int64_t query = 0; query < kQueriesPerDpas; ++query)
-        totals[query] = total = w.sum(total, lanes::element(w, rest, query));
-      state[i].output[j] =
-          w.sum(state[i].output[j], lanes::vectorOf(w, totals));
-    }
-  }
+/// Adds each NaN and infinity of V to the queries that see it. No positive
+/// weight would change such a value, and nor does adding it twice.
+void AttentionWriter::addInfinities() {
+  Tile total = lanes::acrossLanes(w, lanes::kSum, lanes::element(w, probe, 0));
+  Index to = zeroUnless(w.compare("arith.cmpf uno", total, total), end);
+  unpack(w.loop(
+      {.name = "key", .from = first, .to = to}, pack(0),
+      [&](const Index &key, const Tiles &carried) {
+        unpack(carried);
+        auto [from, top] = keysOf("V", key);
+        for (int64_t j = 0; j < attention.depth / kLanes; ++j) {
+          Tile value = w.convert(
+              gatherFragment(w, from, {.row = top, .column = j * kLanes}, 1),
+              ElementType::F32);
+          Condition isFinite =
+              w.compare("arith.cmpf olt", w.apply("math.absf", {value}),
+                        lanes::scalar(w, HUGE_VAL));
+          Tile rest = w.select(isFinite, lanes::scalar(w, 0), value);
+          for (int64_t i = 0; SoftmaxState &running : state)
+            running.output[j] = w.sum(
+                running.output[j],
+                w.select(sees(i++ * kQueriesPerDpas, key), rest, eight(0)));
+        }
+        return pack(0);
+      }));
 }
 
 void AttentionWriter::addValues(const Fragments &weights, const Index &key,
-                                bool isEdge) {
-  int64_t keys = std::ssize(weights.front()) * kLanes;
-  Shape message = {isEdge ? kLanes : p[LoadVK], p[LoadVN]};
-  for (int64_t left = 0; left < attention.depth; left += message[1]) {
-    Fragments values = loadFragments(w, v, {.row = key, .column = left},
-                                     {.tile = {keys, message[1]},
-                                      .message = message,
-                                      .fragmentRows = kLanes,
-                                      .packed = true});
-    for (size_t part = 0; part < values.size(); ++part)
-      for (size_t j = left / kLanes; Tile fragment : values[part]) {
-        if (isEdge && attention.causal)
-          fragment = withoutOwnInfinities(fragment, key);
-        for (size_t i = 0; i < state.size(); ++i)
-          state[i].output[j] = w.let(
-              "acc", w.dpas(weights[i][part], fragment, state[i].output[j]));
-        ++j;
+                                bool isCareful) {
+  Shape message = {isCareful ? kLanes : p[LoadVK], p[LoadVN]};
+  std::vector<Keys> parts;
+  for (int64_t done = 0; done < std::ssize(weights.front()) * kLanes;
+       done += message[0])
+    parts.push_back(keysOf("V", key + done, isCareful));
+  for (int64_t left = 0; left < attention.depth; left += message[1])
+    for (size_t part = 0; const auto &[from, top] : parts)
+      for (const Tiles &values :
+           loadFragments(w, from, {.row = top, .column = left},
+                         {.tile = message,
+                          .message = message,
+                          .fragmentRows = kLanes,
+                          .packed = true})) {
+        for (size_t j = left / kLanes; Tile fragment : values) {
+          if (isCareful && hidesKeys)
+            fragment = withoutInfinities(fragment);
+          for (size_t i = 0; i < state.size(); ++i)
+            state[i].output[j] = w.let(
+                "acc", w.dpas(weights[i][part], fragment, state[i].output[j]));
+          ++j;
+        }
+        ++part;
       }
-  }
 }
 
-/// A loop over keys. At the edge, where some are hidden, it takes 16 at a time.
-void AttentionWriter::loopOverKeys(const Index &from, const Index &to,
-                                   bool isEdge) {
-  auto pack = [&] {
-    std::vector<Tile> all;
-    for (const SoftmaxState &running : state) {
-      all.insert(all.end(), {running.max, running.sum});
-      all.insert(all.end(), running.output.begin(), running.output.end());
-    }
-    return all;
+void AttentionWriter::carefulStep(const Index &key) {
+  Fragments weights = scores(key, kLanes);
+  for (int64_t i = 0; SoftmaxState &running : state) {
+    Condition visible =
+        w.let("visible", sees(i * kQueriesPerDpas, key + w.laneId()));
+    Tile score = w.select(visible, weights[i][0], eight(-HUGE_VAL));
+    Tile max = w.let(
+        "max", lanes::combine(
+                   w, lanes::kMax,
+                   {running.max, lanes::acrossLanes(w, lanes::kMax, score)}));
+    Tile decay =
+        w.let("decay", lanes::shiftedExp2(w, running.max, max, factor));
+    Tile weight = w.let("weight", lanes::shiftedExp2(w, score, max, factor));
+    running.max = max;
+    running.sum =
+        w.let("sum", w.apply("math.fma", {running.sum, decay, weight}));
+    for (Tile &output : running.output)
+      output = w.apply("arith.mulf", {output, decay});
+    weights[i++][0] = lanes::roundQuickly(w, weight, attention.dtype);
+  }
+  addValues(weights, key, true);
+}
+
+/// Under the maximum so far. Plain scores get it subtracted for free, as the
+/// value that their sums start from.
+Fragments AttentionWriter::quickWeights(const Index &key) {
+  bool isPlain = !attention.hasMask && attention.softcap == 0;
+  Tiles starts;
+  for (const SoftmaxState &running : state)
+    starts.push_back(w.apply("arith.negf", {running.max}));
+  Fragments all =
+      isPlain ? products(key, p[KTile], starts) : scores(key, p[KTile]);
+  for (size_t i = 0; i < all.size(); ++i)
+    for (Tile &score : all[i])
+      score = w.let("weight",
+                    w.apply("math.exp2",
+                            {w.apply("arith.mulf",
+                                     {isPlain ? score : w.sum(score, starts[i]),
+                                      eight(factor)})}));
+  return all;
+}
+
+/// Returns the first key that it has not taken.
+Index AttentionWriter::mainLoop(const Index &from) {
+  // Well inside the range of f16.
+  constexpr double kLargestWeight = 1 << 14;
+  auto test = [&](const Tiles &carried) {
+    Index key = lanes::toIndex(carried[0]);
+    return narrow(key) + p[KTile] < narrow(lanes::toIndex(carried.back())) + 1;
   };
-  auto unpack = [&](const std::vector<Tile> &all) {
-    auto next = all.begin();
-    for (SoftmaxState &running : state) {
-      running.max = *next++;
-      running.sum = *next++;
-      for (Tile &output : running.output)
-        output = *next++;
+  auto step = [&](const Tiles &carried) {
+    Index key = unpack(carried);
+    if (p[PrefetchNb] > 0)
+      prefetch(key + int64_t{p[PrefetchNb]} * p[KTile]);
+    Fragments weights = quickWeights(key);
+    Tiles sums;
+    for (Tiles &ofEight : weights) {
+      sums.push_back(lanes::combine(w, lanes::kSum, ofEight));
+      for (Tile &weight : ofEight)
+        weight = lanes::roundQuickly(w, weight, attention.dtype);
     }
+    Tile largest = lanes::acrossLanes(w, lanes::kMax,
+                                      lanes::withinLane(w, lanes::kMax, sums));
+    Condition fits = w.let("fits", w.compare("arith.cmpf ule", largest,
+                                             lanes::scalar(w, kLargestWeight)));
+    Tiles unchanged = pack(key);
+    unchanged.push_back(lanes::toI32(w, 0));
+    return w.either(
+        fits,
+        [&] {
+          for (size_t i = 0; i < state.size(); ++i)
+            state[i].sum = w.let("sum", w.sum(state[i].sum, sums[i]));
+          addValues(weights, key, false);
+          Tiles next = pack(key + p[KTile]);
+          next.push_back(carried.back());
+          return next;
+        },
+        unchanged);
   };
-  int64_t keys = isEdge ? kLanes : p[KTile];
-  unpack(w.loop({.name = "key", .from = from, .to = to, .step = keys}, pack(),
-                [&](const Index &key, const std::vector<Tile> &carried) {
-                  unpack(carried);
-                  if (!isEdge && p[PrefetchNb] > 0)
-                    prefetch(key + p[PrefetchNb] * keys);
-                  Fragments weights = scores(key, keys);
-                  if (isEdge)
-                    maskScores(weights, key);
-                  for (size_t i = 0; i < state.size(); ++i)
-                    weights[i] = weigh(state[i], weights[i]);
-                  addValues(weights, key, isEdge);
-                  return pack();
-                }));
+  // The last value is the end of its keys, and 0 once a weight is too large.
+  Tiles carried = pack(from);
+  carried.push_back(w.let(
+      "limit", lanes::toI32(w, attention.before
+                                   ? zeroUnless(firstOfAll < from + 1, endOfAll)
+                                   : endOfAll)));
+  return unpack(w.repeat(carried, test, step));
+}
+
+void AttentionWriter::store() {
+  Matrix to =
+      p[SplitKv] == 1
+          ? queriesOf("O")
+          : matrixOf(w, attention.partials(p[SplitKv]),
+                     (sequence * attention.kvHeads + matrix) * p[SplitKv] +
+                         split);
+  for (Index top = row; const SoftmaxState &running : state) {
+    Tile sum = lanes::acrossLanes(w, lanes::kSum, running.sum);
+    Tiles columns = running.output;
+    if (p[SplitKv] > 1)
+      columns.push_back(w.select(w.laneId() < 1, running.max, sum));
+    else
+      for (Tile inverse = inverseOf(w, sum); Tile &column : columns)
+        column = w.convert(w.apply("arith.mulf", {column, inverse}), to.type);
+    for (int64_t j = 0; j < std::ssize(columns); ++j)
+      storeTile(w, to, {.row = top, .column = j * kLanes}, columns[j]);
+    top = top + kQueriesPerDpas;
+  }
 }
 
 void AttentionWriter::write() {
-  for (int64_t ahead = 0; ahead < p[PrefetchNb]; ++ahead)
-    prefetch(ahead * p[KTile]);
-  state.assign(
-      p[Sg0] / kQueriesPerDpas,
-      {.max = eight(lanes::kMax.neutral),
-       .sum = eight(0),
-       .output = std::vector<Tile>(attention.depth / kLanes, eight(0))});
+  w.when(attention.pageSize && p[PrefetchNb] > 0 ? 0 < length : Condition(),
+         [&] {
+           for (int64_t ahead = 0; ahead < p[PrefetchNb]; ++ahead)
+             prefetch(first + ahead * p[KTile]);
+         });
+  probe = eight(0);
+  state.assign(p[Sg0] / kQueriesPerDpas,
+               {.max = eight(lanes::kMax.neutral),
+                .sum = eight(0),
+                .output = Tiles(attention.depth / kLanes, eight(0))});
+  unpack(w.repeat(
+      pack(first),
+      [&](const Tiles &carried) {
+        return narrow(lanes::toIndex(carried[0])) < narrow(end);
+      },
+      [&](const Tiles &carried) {
+        Index key = unpack(carried);
+        carefulStep(key);
+        return pack(mainLoop(key + kLanes));
+      }));
+  if (hidesKeys)
+    addInfinities();
+  store();
+}
 
-  if (attention.causal) {
-    Index edge = w.let("edge", minimum(row, seq) / p[KTile] * p[KTile]);
-    loopOverKeys(0, edge, false);
-    loopOverKeys(edge, minimum(row + p[Sg0], seq), true);
-    addOwnInfinities();
-  } else {
-    Index edge = seq / p[KTile] * p[KTile];
-    loopOverKeys(0, edge, false);
-    if (!(seq - edge).is(0))
-      loopOverKeys(edge, seq, true);
-  }
-
-  Matrix o = ofHead(3);
-  for (int64_t top = 0; const SoftmaxState &running : state) {
-    Tile sum = lanes::acrossLanes(w, lanes::kSum, running.sum);
-    Tile factor = w.apply("arith.divf", {eight(1), sum});
-    for (int64_t j = 0; j < std::ssize(running.output); ++j)
-      storeTile(w, o, {.row = row + top, .column = j * kLanes},
-                w.convert(w.apply("arith.mulf", {running.output[j], factor}),
-                          o.type));
-    top += kQueriesPerDpas;
-  }
+/// The second launch of a split decode, with a lane for each column of a head.
+static KernelWriter writeMerge(const Attention &attention, int64_t splits) {
+  Tensor partials = attention.partials(splits);
+  Tensor output = attention.tensors().back();
+  KernelWriter w("attention_merge", {partials, output},
+                 {attention.group(), attention.kvHeads, attention.sequences},
+                 attention.depth / kLanes, KernelWriter::Level::Lane);
+  Index matrix = w.workgroupId(2) * attention.kvHeads + w.workgroupId(1);
+  Index column = w.let("column", w.subgroupId() * kLanes + w.laneId());
+  Tile zero = lanes::scalar(w, 0);
+  Tiles totals = w.loop(
+      {.name = "split", .to = splits},
+      {lanes::scalar(w, lanes::kMax.neutral), zero, zero},
+      [&](const Index &split, const Tiles &carried) {
+        Index row =
+            (matrix * splits + split) * attention.group() + w.workgroupId(0);
+        std::string address = w.address(partials, row * partials.shape.back());
+        Tile pair =
+            lanes::loadChunk(w, address, partials.type, attention.depth, 2);
+        Tile own = lanes::element(w, pair, 0);
+        Tile max =
+            w.let("max", lanes::combine(w, lanes::kMax, {carried[0], own}));
+        auto merged = [&](const Tile &soFar, const Tile &part) {
+          double factor = exponentFactor(attention);
+          return w.apply(
+              "math.fma",
+              {soFar, lanes::shiftedExp2(w, carried[0], max, factor),
+               w.apply("arith.mulf",
+                       {part, lanes::shiftedExp2(w, own, max, factor)})});
+        };
+        return Tiles{
+            max, w.let("sum", merged(carried[1], lanes::element(w, pair, 1))),
+            w.let("acc",
+                  merged(carried[2], lanes::loadChunk(w, address, partials.type,
+                                                      column, 1)))};
+      });
+  Index head = matrix * attention.group() + w.workgroupId(0);
+  lanes::storeChunk(
+      w,
+      w.convert(w.apply("arith.mulf", {totals[2], inverseOf(w, totals[1])}),
+                output.type),
+      w.address(output, head * attention.headDim), column,
+      column < attention.headDim);
+  return w;
 }
 
 KernelSource attentionSource(const Kernel &kernel, const Point &p) {
@@ -320,13 +423,22 @@ KernelSource attentionSource(const Kernel &kernel, const Point &p) {
   for (const auto &[tensor, layout] : attentionLayouts(attention, p))
     if (auto reason = whyNotDistributable(layout.sgData, layout))
       throw CandidateError(Status::CompileError, cat(tensor, ": ", *reason));
-  AttentionTiling tiling(attention, p);
-  KernelWriter w("attention", attention.tensors(),
-                 {ceilDiv(attention.queries, p[Wg0]), attention.heads,
-                  attention.sequences},
-                 tiling.subgroups, KernelWriter::Level::Lane);
+  std::vector<Tensor> arguments = attention.tensors();
+  if (p[SplitKv] > 1)
+    arguments.back() = attention.partials(p[SplitKv]);
+  KernelWriter w("attention", arguments,
+                 {ceilDiv(attention.rows(), p[Wg0]) * p[SplitKv],
+                  attention.matrices(), attention.sequences},
+                 AttentionTiling(attention, p).subgroups,
+                 KernelWriter::Level::Lane);
   AttentionWriter(w, attention, p).write();
-  return KernelWriter::finish({&w}, kernel.target, p[Grf]);
+  if (p[SplitKv] == 1)
+    return KernelWriter::finish({&w}, kernel.target, p[Grf]);
+  KernelWriter merge = writeMerge(attention, p[SplitKv]);
+  KernelSource source =
+      KernelWriter::finish({&w, &merge}, kernel.target, p[Grf]);
+  source.scratch = {arguments.back()};
+  return source;
 }
 
 } // namespace xetune

@@ -1,6 +1,8 @@
 #include "codegen/kernels/matmul/MatmulMainLoop.h"
+#include "codegen/kernels/Lanes.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace xetune {
 
@@ -8,7 +10,7 @@ namespace xetune {
 static Place workgroupPlace(KernelWriter &w, const Matmul &mm,
                             const MatmulTiling &tiling, const Point &p) {
   Index id = w.workgroupId(0);
-  Extent tilesM = ceilDiv(mm.rows, p[WgM]);
+  Extent tilesM = mm.tilesOfRows(p[WgM]);
   int64_t swizzle = std::min<int64_t>(p[WgSwizzle], tilesM.most);
   int64_t band = swizzle * tiling.tilesN;
   Index firstRow = w.let("band_row", id / band * swizzle);
@@ -30,10 +32,53 @@ MatmulMainLoop::MatmulMainLoop(KernelWriter &w, const Matmul &mm,
                                const Point &p)
     : w(w), mm(mm), p(p), tiling(mm, p), layouts(mm, p),
       round{p[WgM] / tiling.roundsM, p[WgN] / tiling.roundsN},
-      batch(w.workgroupId(2)), origin(workgroupPlace(w, mm, tiling, p)),
-      a(matrixOf(w, mm.tensors()[0], batch)),
-      b(matrixOf(w, mm.tensors()[1].stored(), batch)), split(w.workgroupId(1)),
-      first(w.let("k_first", split * (tiling.steps * p[KTile]))) {}
+      product{.batch = w.workgroupId(2)},
+      origin(workgroupPlace(w, mm, tiling, p)) {
+  if (mm.groups)
+    findGroup();
+  std::vector<Tensor> tensors = mm.factors();
+  if (mm.conv) {
+    a = matrixOf(w, named(tensors, mm.a.name), 0, w.sizeOf(mm.rows), mm.k);
+    b = matrixOf(w, named(tensors, mm.b.name), product.batch, mm.k, mm.n);
+  } else {
+    a = matrixOf(w, tensors[0], product.batch);
+    b = matrixOf(w, tensors[1].stored(), product.batch + product.group);
+  }
+  a.shape[0] = product.end.value_or(a.shape[0]);
+  // The decoder takes 8-bit floats by their bits.
+  if (byteSize(b.type) == 1)
+    b.type = ElementType::I8;
+  if (p[KSlices] > 1)
+    slice =
+        w.let("slice", widen(narrow(w.subgroupId()) / tiling.sliceSubgroups));
+  first = w.let("k_first", (w.workgroupId(1) * p[KSlices] + slice) *
+                               (tiling.steps * p[KTile]));
+}
+
+/// The tiles of group g are numbered from offsets[g] / wg_m + g on. That leaves
+/// room for all of them, and a binary search finds a number's group.
+void MatmulMainLoop::findGroup() {
+  Tensor offsets = mm.factors().back();
+  int64_t height = p[WgM];
+  Index number = narrow(origin.row / height);
+  auto startOf = [&](const Index &group) {
+    return narrow(lanes::loadIndex(w, offsets, group));
+  };
+  Index group = 0;
+  for (auto step = int64_t(std::bit_floor(uint64_t(mm.groups - 1))); step > 0;
+       step /= 2) {
+    Index probe = minimum(group + step, mm.groups - 1);
+    group = w.let("group", group + zeroUnless(startOf(probe) / height + probe <
+                                                  number + 1,
+                                              probe - group));
+  }
+  Index start = startOf(group);
+  product.group = widen(group);
+  product.end =
+      w.let("group_end", minimum(widen(startOf(group + 1)), w.sizeOf(mm.rows)));
+  origin.row = w.let("wg_row",
+                     widen(start + (number - start / height - group) * height));
+}
 
 void MatmulMainLoop::prefetch(const MatmulOperand &operand, const Index &k,
                               int64_t ahead) {
@@ -42,10 +87,10 @@ void MatmulMainLoop::prefetch(const MatmulOperand &operand, const Index &k,
   Index later = k + ahead * p[KTile];
   // A packed B needs this sum for its division, and A then shares it. Otherwise
   // it is cheaper to add the constant last.
-  if (mm.b.packing() > 1)
+  if (mm.b.packing > 1)
     later = w.let("k_ahead", later);
   Place at{.row = isA ? origin.row : origin.column,
-           .column = later / operand.packing()};
+           .column = later / operand.packing};
   if (!operand.kIsContiguous)
     std::swap(at.row, at.column);
   prefetchTile(w, isA ? a : b, at, plan.shape,
@@ -78,8 +123,13 @@ MatmulMainLoop::loopOverK(const std::vector<Tile> &sums,
                 });
 }
 
-Matrix MatmulMainLoop::partials() {
-  return matrixOf(w, mm.partials(p[SplitK]), batch * p[SplitK] + split);
+void MatmulMainLoop::store(const Tile &sums, const Place &at) {
+  if (p[SplitK] == 1)
+    return writeOutput(w, mm, product, sums, at);
+  storeTile(w,
+            matrixOf(w, mm.partials(p[SplitK]),
+                     product.batch * p[SplitK] + w.workgroupId(1)),
+            at, sums);
 }
 
 } // namespace xetune

@@ -2,8 +2,7 @@
 // multiplies in that loop.
 #pragma once
 
-#include "codegen/kernels/Blocks.h"
-#include "space/matmul/Matmul.h"
+#include "codegen/kernels/matmul/MatmulOutput.h"
 
 namespace xetune {
 
@@ -17,8 +16,8 @@ protected:
   std::vector<Tile> loopOverK(const std::vector<Tile> &sums,
                               const KernelWriter::LoopBody &step);
   void prefetchAhead(const Index &k);
-  /// Where this workgroup's sums go when K is split.
-  Matrix partials();
+  /// Writes the output, or the partial sums if K is split.
+  void store(const Tile &sums, const Place &at);
 
   Index rowOf(int64_t i) const { return origin.row + i * round[0]; }
   Index columnOf(int64_t j) const { return origin.column + j * round[1]; }
@@ -30,16 +29,16 @@ protected:
   MatmulLayouts layouts;
   /// The part of the workgroup tile that one round covers.
   Shape round;
-  Index batch;
+  Product product;
   Place origin;
   /// As they lie in memory.
   Matrix a, b;
+  /// The subgroup's slice of its workgroup's K, and where that starts.
+  Index slice, first;
 
 private:
+  void findGroup();
   void prefetch(const MatmulOperand &operand, const Index &k, int64_t ahead);
-
-  /// Which part of K this is, and where it starts.
-  Index split, first;
 };
 
 } // namespace xetune

@@ -1,53 +1,13 @@
 // A matmul as workgroup-level XeGPU.
-#include "codegen/kernels/Activations.h"
+
 #include "codegen/kernels/Generate.h"
+#include "codegen/kernels/matmul/LaneProduct.h"
 #include "codegen/kernels/matmul/MatmulMainLoop.h"
-#include "codegen/kernels/matmul/ScaledProduct.h"
 #include "space/Error.h"
 
 #include <algorithm>
 
 namespace xetune {
-static const Tensor &named(const std::vector<Tensor> &tensors,
-                           std::string_view name) {
-  return *std::ranges::find(tensors, name, &Tensor::name);
-}
-
-/// Applies `accumulate` and the epilogue to a tile of A B, and stores it.
-static void writeOutput(KernelWriter &w, const Matmul &mm, const Index &batch,
-                        const Tile &products, const Place &at) {
-  std::vector<Tensor> tensors = mm.tensors();
-  Matrix c = matrixOf(w, tensors.back(), batch);
-  Tile tile = w.convert(products, mm.epilogueType());
-  auto add = [&](const Tile &other) {
-    tile = w.sum(tile, w.convert(other, tile.type));
-  };
-  if (mm.accumulate)
-    add(loadTile(w, c, at, tile.shape, tile.layout));
-  for (Epilogue step : mm.epilogue) {
-    switch (step) {
-    case Epilogue::Bias:
-      add(loadRepeatedRow(w, matrixOf(w, named(tensors, "bias")), at.column,
-                          tile.shape, tile.layout));
-      break;
-    case Epilogue::Add:
-      add(loadTile(w, matrixOf(w, named(tensors, "D"), batch), at, tile.shape,
-                   tile.layout));
-      break;
-    case Epilogue::Relu:
-      tile = relu(w, tile);
-      break;
-    case Epilogue::Gelu:
-      tile = gelu(w, tile);
-      break;
-    case Epilogue::Silu:
-      tile = silu(w, tile);
-      break;
-    }
-  }
-  storeTile(w, c, at, w.convert(tile, mm.out));
-}
-
 namespace {
 
 /// The first launch: the K loop, then the output or the partial sums.
@@ -65,14 +25,9 @@ public:
         w.splat(0, mm.accumulator(), round, {layouts.c, "c"}));
     sums = loopOverK(sums, std::bind_front(&ProductWriter::step, this));
 
-    for (int64_t i = 0; i < std::ssize(sums); ++i) {
-      Place at{.row = rowOf(i / tiling.roundsN),
-               .column = columnOf(i % tiling.roundsN)};
-      if (p[SplitK] == 1)
-        writeOutput(w, mm, batch, sums[i], at);
-      else
-        storeTile(w, partials(), at, sums[i]);
-    }
+    for (int64_t i = 0; i < std::ssize(sums); ++i)
+      store(sums[i], {.row = rowOf(i / tiling.roundsN),
+                      .column = columnOf(i % tiling.roundsN)});
   }
 
 private:
@@ -107,8 +62,7 @@ private:
 /// does not depend on timing as it would with atomics.
 static KernelWriter writeReduction(const Matmul &mm, int64_t splitK) {
   Tensor partials = mm.partials(splitK);
-  std::vector<Tensor> arguments = mm.tensors();
-  arguments.erase(arguments.begin(), arguments.begin() + mm.factors());
+  std::vector<Tensor> arguments = mm.results();
   arguments.insert(arguments.begin(), partials);
   Shape shape = {kReduceRows, kReduceColumns};
   NamedLayout layout{{.sgLayout = {1, kReduceColumns / kLanes},
@@ -131,7 +85,7 @@ static KernelWriter writeReduction(const Matmul &mm, int64_t splitK) {
                Tile part = loadTile(w, from, at, shape, layout);
                return std::vector{w.let("acc", w.sum(carried[0], part))};
              });
-  writeOutput(w, mm, batch, total[0], at);
+  writeOutput(w, mm, {.batch = batch}, total[0], at);
   return w;
 }
 
@@ -139,13 +93,16 @@ static KernelWriter writeReduction(const Matmul &mm, int64_t splitK) {
 /// also transforms a B of any height.
 static bool suitsUpstream(const Matmul &mm, const Point &p,
                           const Target &target) {
-  return mm.suitsUpstream() && (!mm.transposeA || p[LoadAM] == kLanes) &&
+  return mm.suitsUpstream() && p[KSlices] == 1 &&
+         (!mm.transposeA || p[LoadAM] == kLanes) &&
          target.architecture.suitsHeight(
              {.op = BlockOp::ReadTransform, .bits = mm.bits()}, mm.k);
 }
 
 static KernelWriter::Level levelFor(const Matmul &mm, const Point &p,
                                     const Target &target) {
+  if (isLaneLevel(mm, p))
+    return KernelWriter::Level::Lane;
   if (target.compiler.kind == CompilerSpec::MlirOpt &&
       suitsUpstream(mm, p, target))
     return KernelWriter::Level::Workgroup;
@@ -158,11 +115,8 @@ static KernelWriter::Level levelFor(const Matmul &mm, const Point &p,
              : KernelWriter::Level::Subgroup;
 }
 
-/// Writes the first launch with `writeProduct`, and the second of split-K.
-static KernelSource
-launches(const Kernel &kernel, const Matmul &mm, const Point &p,
-         KernelWriter::Level level,
-         void (*writeProduct)(KernelWriter &, const Matmul &, const Point &)) {
+KernelSource matmulSource(const Kernel &kernel, const Point &p) {
+  Matmul mm(kernel.problem);
   MatmulTiling tiling(mm, p);
   // MLIR sees one round at a time, and so cannot check the whole tile.
   if (auto reason =
@@ -170,36 +124,40 @@ launches(const Kernel &kernel, const Matmul &mm, const Point &p,
     throw CandidateError(Status::CompileError, *reason);
   std::vector<Tensor> arguments = mm.tensors();
   if (p[SplitK] > 1) {
-    arguments.resize(mm.factors());
+    arguments = mm.factors();
     arguments.push_back(mm.partials(p[SplitK]));
   }
   KernelWriter product(
       kernel.problem.kernel, arguments,
-      {ceilDiv(mm.rows, p[WgM]) * tiling.tilesN, p[SplitK], mm.matrices},
-      tiling.subgroups, level);
-  writeProduct(product, mm, p);
-  if (p[SplitK] == 1)
-    return KernelWriter::finish({&product}, kernel.target, p[Grf]);
-
-  KernelWriter reduction = writeReduction(mm, p[SplitK]);
-  KernelSource source =
-      KernelWriter::finish({&product, &reduction}, kernel.target, p[Grf]);
-  source.scratch = {arguments.back()};
-  return source;
-}
-
-KernelSource matmulSource(const Kernel &kernel, const Point &p) {
-  Matmul mm(kernel.problem);
-  KernelSource source =
-      launches(kernel, mm, p, levelFor(mm, p, kernel.target),
-               [](auto &...arguments) { ProductWriter(arguments...).write(); });
+      {mm.tilesOfRows(p[WgM]) * tiling.tilesN, p[SplitK], mm.matrices},
+      tiling.subgroups, levelFor(mm, p, kernel.target));
+  if (isLaneLevel(mm, p))
+    writeLaneProduct(product, mm, p);
+  else
+    ProductWriter(product, mm, p).write();
+  KernelSource source;
+  if (p[SplitK] == 1) {
+    source = KernelWriter::finish({&product}, kernel.target, p[Grf]);
+  } else {
+    KernelWriter reduction = writeReduction(mm, p[SplitK]);
+    source =
+        KernelWriter::finish({&product, &reduction}, kernel.target, p[Grf]);
+    source.scratch = {arguments.back()};
+  }
   source.needsOwnPasses = !suitsUpstream(mm, p, kernel.target);
   return source;
 }
 
 KernelSource scaledMatmulSource(const Kernel &kernel, const Point &p) {
-  return launches(kernel, Matmul(kernel.problem), p, KernelWriter::Level::Lane,
-                  writeScaledProduct);
+  return matmulSource(kernel, p);
+}
+
+KernelSource groupedMatmulSource(const Kernel &kernel, const Point &p) {
+  return matmulSource(kernel, p);
+}
+
+KernelSource convolutionSource(const Kernel &kernel, const Point &p) {
+  return matmulSource(kernel, p);
 }
 
 } // namespace xetune

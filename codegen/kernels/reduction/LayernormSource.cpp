@@ -115,7 +115,7 @@ private:
       return carried;
     });
     // Each lane adds its share of epsilon, at the scale of the squares.
-    double share = kLayernormEpsilon / 4 / double(lanesAcross());
+    double share = rows.epsilon / 4 / double(lanesAcross());
     for (size_t row = 0; row < height(); ++row) {
       Tile epsilon = times(scales[row], share);
       Tile variance = times(totals[row], 1 / double(rows.length));

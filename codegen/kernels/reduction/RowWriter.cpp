@@ -57,10 +57,21 @@ Tile RowWriter::widened(size_t argument, const Tile &chunk) {
                    ElementType::F32);
 }
 
+/// The sum is rounded first, so that Y is the norm of S as it is stored.
+Tile RowWriter::withResidual(const std::function<Tile(size_t)> &read) {
+  Tile x = read(0);
+  return rows.hasResidual ? w.convert(w.convert(w.sum(x, read(2)), rows.dtype),
+                                      ElementType::F32)
+                          : x;
+}
+
 RowTile RowWriter::load(const Index &column) {
   if (whole)
     return {.chunks = {{.column = column, .inside = whole->inside(column)}},
-            .x = {{widened(0, whole->load(addresses[0], column, false))}}};
+            .x = {{withResidual([&](size_t argument) {
+              return widened(argument,
+                             whole->load(addresses[argument], column, false));
+            })}}};
   int64_t width = p[Inst1];
   // What is left of the row for the last subgroup's last tile. Only the chunks
   // that reach beyond it need a mask.
@@ -78,7 +89,9 @@ RowTile RowWriter::load(const Index &column) {
   for (const Index &start : starts) {
     std::vector<Tile> &row = tile.x.emplace_back();
     for (const RowTile::Chunk &chunk : tile.chunks)
-      row.push_back(read(0, start + chunk.column, tiling.chunk));
+      row.push_back(withResidual([&](size_t argument) {
+        return read(argument, start + chunk.column, tiling.chunk);
+      }));
   }
   return tile;
 }
@@ -160,11 +173,14 @@ Tile RowWriter::loadVector(size_t argument, const RowTile::Chunk &chunk) {
   return read(argument, chunk.column, tiling.chunk);
 }
 
-void RowWriter::store(size_t row, const RowTile::Chunk &chunk, const Tile &y) {
+void RowWriter::store(size_t row, const RowTile::Chunk &chunk, const Tile &y,
+                      size_t output) {
+  const std::string &address =
+      addresses[addresses.size() - (rows.hasResidual ? 2 : 1) + output];
   Tile result = w.convert(y, rows.dtype);
   if (whole)
-    return whole->store(result, addresses.back(), chunk.column);
-  lanes::storeChunk(w, result, addresses.back(), starts[row] + chunk.column,
+    return whole->store(result, address, chunk.column);
+  lanes::storeChunk(w, result, address, starts[row] + chunk.column,
                     rowInside[row] & chunk.inside);
 }
 

@@ -1,4 +1,4 @@
-// What softmax and layernorm have in common: passes over a subgroup's share of
+// What the row reductions have in common: passes over a subgroup's share of
 // its rows, and reductions over whole rows. At workgroup level, the whole tile
 // counts as one row of one chunk, and each of its elements as a lane.
 #pragma once
@@ -19,7 +19,7 @@ struct RowTile {
     Condition inside;
   };
   std::vector<Chunk> chunks;
-  /// X in f32, by row and by chunk.
+  /// X, or X + R, in f32, by row and by chunk.
   std::vector<std::vector<Tile>> x;
 };
 
@@ -54,7 +54,9 @@ public:
   Tile firstOfRow(size_t row);
   /// A chunk of the `argument`-th tensor, which is one row long.
   Tile loadVector(size_t argument, const RowTile::Chunk &chunk);
-  void store(size_t row, const RowTile::Chunk &chunk, const Tile &y);
+  /// `output` counts among the outputs.
+  void store(size_t row, const RowTile::Chunk &chunk, const Tile &y,
+             size_t output = 0);
 
   KernelSource finish() const;
 
@@ -67,6 +69,8 @@ public:
 private:
   Tile read(size_t argument, const Index &offset, int64_t size);
   Tile widened(size_t argument, const Tile &chunk);
+  /// `read` gives the same chunk of the `argument`-th tensor.
+  Tile withResidual(const std::function<Tile(size_t argument)> &read);
   void findRows();
   RowTile load(const Index &column);
   RowTotals acrossSubgroups(const lanes::Reduction &how, const PerRow &values);

@@ -66,7 +66,7 @@ static void moveMatrix(TileWriter &t, const Part &part, const Position &at,
         loadTile(t.w, from.matrix, from.at, shape, {loaded, "load"}), stored));
   }
   Corner to = cornerIn(t, part, t.op.output, at);
-  storeTile(t.w, to.matrix, to.at, t.compute(inputs));
+  storeTile(t.w, to.matrix, to.at, t.compute(inputs, at));
 }
 
 void writeBlocks(TileWriter &t, const TilePlace &place) {

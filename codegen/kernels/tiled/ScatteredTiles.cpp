@@ -49,7 +49,8 @@ static Tile loadChunk(TileWriter &t, const Part &part, const Operand &input,
   Tile value =
       t.op.body == Body::Copy && bytes % 4 == 0
           ? lanes::loadChunk(t.w, address, ElementType::I32, 0, bytes / 4)
-          : lanes::loadChunk(t.w, address, t.op.type(), 0, t.tiling.chunk);
+          : lanes::loadChunk(t.w, address, t.op.type(), 0,
+                             input.isRepeatedAlongRows() ? 1 : t.tiling.chunk);
   t.w.let(input.tensor.name + "_chunk", value);
   if (held.always())
     return value;
@@ -82,7 +83,7 @@ void writeScattered(TileWriter &t, const TilePlace &place) {
   });
   const Operand &output = t.op.output;
   for (const LaneShare &access : accesses) {
-    Tile value = t.compute(access.inputs);
+    Tile value = t.compute(access.inputs, access.at);
     std::string address =
         t.w.address(output.tensor, offsetOf(t, output, access.at));
     lanes::storeChunk(t.w, value, address, 0, access.mask);

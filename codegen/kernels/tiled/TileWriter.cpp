@@ -58,6 +58,14 @@ Position TileWriter::positionIn(const Operand &operand, Position at) {
         at.insert(after(s.dim), within);
       },
       [&](const step::Shift &s) { at[s.dim].constant += s.by; },
+      [&](const step::Repeat &s) { at[s.dim] = 0; },
+      [&](const step::Swap &s) {
+        // `rotate` swaps within a chunk.
+        Index &i = at[s.dim];
+        if (s.distance >= tiling.chunk)
+          i = i + zeroUnless(i < s.extent, s.distance - i / s.distance % 2 *
+                                                            (2 * s.distance));
+      },
       [&](const step::Indirect &s) { at[s.dim] = tableAt(at[s.dim]); }};
   for (const IndexStep &each : operand.map)
     std::visit(take, each);
@@ -143,19 +151,50 @@ void TileWriter::forOwnTile(
   }
 }
 
+/// The inputs are X, X with its pairs swapped, cos and sin. The first of a pair
+/// subtracts its partner.
+Tile TileWriter::rotate(const std::vector<Tile> &inputs, const Position &at) {
+  const auto &swap =
+      std::get<step::Swap>(op.parts.front().inputs[1].map.front());
+  const Index &first = at[swap.dim];
+  Tile partners = inputs[1];
+  Tile negated = w.apply("arith.negf", {partners});
+  if (swap.distance >= tiling.chunk) {
+    partners = w.select(first / swap.distance % 2 < 1, negated, partners);
+  } else {
+    std::vector<Tile> each(tiling.chunk);
+    for (int64_t i = 0; i < tiling.chunk; ++i)
+      each[i] = lanes::element(w, i % 2 == 0 ? negated : partners, i ^ 1);
+    partners = lanes::vectorOf(w, each);
+  }
+  Tile turned =
+      w.apply("math.fma", {inputs[0], inputs[2],
+                           w.apply("arith.mulf", {partners, inputs[3]})});
+  return w.select(swap.extent < op.output.tensor.shape.back()
+                      ? first < swap.extent
+                      : Condition(),
+                  turned, inputs[0]);
+}
+
 /// In 32 bits, and rounded once.
-Tile TileWriter::compute(std::vector<Tile> inputs) {
+Tile TileWriter::compute(std::vector<Tile> inputs, const Position &at) {
   if (op.body == Body::Copy)
     return inputs.front();
   for (Tile &input : inputs)
     input = w.convert(input, ElementType::F32);
+  if (op.body == Body::Rotate)
+    return w.convert(rotate(inputs, at), op.type());
   static const std::map<Body, decltype(&relu)> activations = {
-      {Body::Relu, relu}, {Body::Gelu, gelu}, {Body::Silu, silu}};
-  Tile result =
-      inputs.size() == 1
-          ? activations.at(op.body)(w, inputs.front())
-          : w.apply(op.body == Body::Add ? "arith.addf" : "arith.mulf", inputs);
-  return w.convert(result, op.type());
+      {Body::Relu, relu},
+      {Body::Gelu, gelu},
+      {Body::Silu, silu},
+      {Body::SiluMul, silu}};
+  if (activations.contains(op.body))
+    inputs[0] = activations.at(op.body)(w, inputs[0]);
+  if (inputs.size() > 1)
+    inputs[0] =
+        w.apply(op.body == Body::Add ? "arith.addf" : "arith.mulf", inputs);
+  return w.convert(inputs[0], op.type());
 }
 
 } // namespace xetune

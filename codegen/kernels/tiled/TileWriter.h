@@ -38,10 +38,11 @@ public:
   /// Where an operand holds what the output needs at `position`.
   Position positionIn(const Operand &operand, Position position);
 
-  /// The output's values from the inputs'.
-  Tile compute(std::vector<Tile> inputs);
+  /// The output's values at a position, from the inputs'.
+  Tile compute(std::vector<Tile> inputs, const Position &at);
 
 private:
+  Tile rotate(const std::vector<Tile> &inputs, const Position &at);
   Index tableAt(const Index &position);
   TilePlace placeOf(const Part &part, const PartGrid &grid, const Index &number,
                     const Position &counts);

@@ -50,4 +50,8 @@ KernelSource unpackSource(const Kernel &kernel, const Point &point) {
   return tiledSource(kernel, point);
 }
 
+KernelSource ropeSource(const Kernel &kernel, const Point &point) {
+  return tiledSource(kernel, point);
+}
+
 } // namespace xetune

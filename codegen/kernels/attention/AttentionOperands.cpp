@@ -1,0 +1,143 @@
+#include "codegen/kernels/attention/AttentionOperands.h"
+
+#include "codegen/kernels/Lanes.h"
+
+namespace xetune {
+
+using enum AttentionTiling::Knob;
+
+AttentionOperands::AttentionOperands(KernelWriter &w,
+                                     const Attention &attention, const Point &p)
+    : w(w), attention(attention), sequence(w.workgroupId(2)),
+      matrix(w.workgroupId(1)), length(w.sizeOf(attention.keys)),
+      tensors(attention.tensors()) {
+  Index tiles = w.sizeOf(ceilDiv(attention.rows(), p[Wg0]));
+  Position id = delinearize(w.workgroupId(0), {p[SplitKv], tiles});
+  split = w.let("split", id[0]);
+  // The last queries come first, since under a causal mask they take longest.
+  Index top = w.let("wg_row", (tiles - 1 - id[1]) * p[Wg0]);
+  row =
+      w.let("sg_row",
+            top + w.subgroupOffsets({p[Wg0], attention.depth},
+                                    attentionLayouts(attention, p).at("O"))[0]);
+  if (attention.pageSize)
+    length = w.let(
+        "length",
+        minimum(lanes::loadIndex(w, named("seq_lens"), sequence), length));
+  findKeys(p);
+}
+
+void AttentionOperands::findKeys(const Point &p) {
+  // The key at so many places past the first query's position, if that is one.
+  auto keyAt = [&](int64_t places) {
+    Index ahead = (attention.isDecode() ? 0 : row) + length +
+                  std::max<int64_t>(places, 0);
+    return minimum(excess(ahead, w.sizeOf(attention.queries) +
+                                     std::max<int64_t>(-places, 0)),
+                   length);
+  };
+  int64_t spread = attention.isDecode() ? 0 : p[Sg0] - 1;
+  end = endOfAll = length;
+  if (attention.before) {
+    first = keyAt(-*attention.before) / kLanes * kLanes;
+    firstOfAll = w.let("first_of_all", keyAt(spread - *attention.before));
+  }
+  if (attention.after) {
+    end = keyAt(spread + *attention.after + 1);
+    endOfAll = keyAt(*attention.after + 1);
+  }
+  if (p[SplitKv] > 1) {
+    int64_t unit = kLanes * p[SplitKv];
+    Index share = w.let("share", (end - first + (unit - 1)) / unit * kLanes);
+    first = first + split * share;
+    end = endOfAll = minimum(end, first + share);
+  }
+  first = w.let("first", first);
+  end = w.let("end", end);
+  endOfAll = w.let("end_of_all", endOfAll);
+}
+
+const Tensor &AttentionOperands::named(const std::string &name) const {
+  return *std::ranges::find(tensors, name, &Tensor::name);
+}
+
+Matrix AttentionOperands::headOf(const Tensor &tensor, const Index &outer,
+                                 const Index &head) const {
+  Extents shape = tensor.allExtents();
+  int64_t width = attention.headDim;
+  if (!attention.tokensFirst)
+    return matrixOf(w, tensor, outer * shape[1].value + head);
+  Index tokens = w.sizeOf(shape[1]);
+  int64_t pitch = shape[2].value * width;
+  return {.name = tensor.name,
+          .address = w.address(tensor, outer * (tokens * pitch) + head * width),
+          .type = tensor.type,
+          .shape = {tokens, width},
+          .strides = {pitch, 1}};
+}
+
+Matrix AttentionOperands::queriesOf(const std::string &name) const {
+  if (!attention.isDecode())
+    return headOf(named(name), sequence, matrix);
+  int64_t width = attention.headDim;
+  return {.name = name,
+          .address =
+              w.address(named(name), (sequence * attention.kvHeads + matrix) *
+                                         (attention.group() * width)),
+          .type = attention.dtype,
+          .shape = {attention.group(), width},
+          .strides = {width, 1}};
+}
+
+AttentionOperands::Keys AttentionOperands::keysOf(const std::string &name,
+                                                  const Index &key,
+                                                  bool exactly) const {
+  Index head =
+      attention.isDecode() ? matrix : widen(narrow(matrix) / attention.group());
+  if (!attention.pageSize)
+    return {.matrix = headOf(named(name), sequence, head), .row = key};
+  const Tensor &table = named("block_table");
+  Index number = widen(narrow(key) / attention.pageSize);
+  Index start = number * attention.pageSize;
+  Index page = lanes::loadIndex(
+      w, table, sequence * w.sizeOf(table.allExtents()[1]) + number);
+  Keys keys{.matrix = headOf(named(name), page, head), .row = key - start};
+  if (exactly)
+    keys.matrix.shape[0] = minimum(length - start, attention.pageSize);
+  return keys;
+}
+
+Tile AttentionOperands::maskAt(int64_t query, const Index &key) const {
+  Matrix mask = matrixOf(w, named("mask"));
+  Shape shape = {kQueriesPerDpas};
+  return w.convert(
+      attention.isDecode()
+          ? loadRepeatedRow(w, mask, key, shape, {})
+          : loadTile(w, mask, {.row = row + query, .column = key}, shape, {}),
+      ElementType::F32);
+}
+
+Condition AttentionOperands::sees(int64_t query, const Index &key) const {
+  Condition exists = key < length;
+  if (!attention.before && !attention.after)
+    return exists;
+  Shape places(kQueriesPerDpas);
+  if (!attention.isDecode())
+    std::iota(places.begin(), places.end(), query);
+  Index position =
+      (attention.isDecode() ? 0 : row) + length - w.sizeOf(attention.queries);
+  Tile ahead = w.apply("arith.subi", {lanes::toI32(w, key - position),
+                                      lanes::integers(w, places)});
+  auto atMost = [&](const char *comparison, int64_t bound) {
+    return w.compare(comparison, ahead, w.splatLike(double(bound), ahead));
+  };
+  Tile all = w.splatLike(0, ahead);
+  Condition seen = w.compare("arith.cmpi eq",
+                             w.select(exists, all, w.splatLike(1, ahead)), all);
+  if (attention.before)
+    seen = seen & atMost("arith.cmpi sge", -*attention.before);
+  return attention.after ? seen & atMost("arith.cmpi sle", *attention.after)
+                         : seen;
+}
+
+} // namespace xetune

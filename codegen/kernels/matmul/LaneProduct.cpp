@@ -1,0 +1,197 @@
+// The products that MLIR 22 cannot bring down from workgroup level: those whose
+// B is decoded, whose operand is a convolution's patches, whose rows are found
+// at run time, or whose subgroups add up their slices of K.
+#include "codegen/kernels/matmul/LaneProduct.h"
+
+#include "codegen/kernels/Lanes.h"
+#include "codegen/kernels/matmul/MatmulMainLoop.h"
+#include "codegen/kernels/matmul/Patches.h"
+#include "codegen/kernels/matmul/WeightDecoder.h"
+#include "space/Error.h"
+
+namespace xetune {
+namespace {
+
+using Tiles = KernelWriter::Tiles;
+
+class LaneProductWriter : MatmulMainLoop {
+public:
+  LaneProductWriter(KernelWriter &w, const Matmul &mm, const Point &p)
+      : MatmulMainLoop(w, mm, p) {
+    Position own = w.subgroupOffsets({p[WgM], p[WgN]}, layouts.c);
+    Index top = w.let("sg_row", origin.row + own[0]);
+    Index left = w.let("sg_column", origin.column + own[1]);
+    for (int64_t i = 0; i < tiling.roundsM; ++i)
+      for (int64_t row = 0; row < p[SgM]; row += p[DpasM])
+        rows.push_back(top + (i * round[0] + row));
+    for (int64_t j = 0; j < tiling.roundsN; ++j)
+      for (int64_t column = 0; column < p[SgN]; column += kLanes)
+        columns.push_back(left + (j * round[1] + column));
+    if (mm.conv)
+      patches.emplace(w, mm.factors().front(), *mm.conv, product.batch);
+  }
+
+  void write() {
+    w.when(product.end ? origin.row < *product.end : Condition(), [&] {
+      Tiles sums = multiply();
+      if (p[KSlices] > 1)
+        addSlices(sums);
+      else
+        storeAll(sums);
+    });
+  }
+
+private:
+  Tiles multiply() {
+    prefetchPrologue();
+    if (mm.weights)
+      decoder.emplace(w, mm, *mm.weights, product.group, columns,
+                      Loop{.from = first,
+                           .to = first + tiling.steps * p[KTile],
+                           .step = p[KTile]});
+    Tiles sums = loopOverK(Tiles(rows.size() * columns.size(),
+                                 w.splat(0, ElementType::F32, {p[DpasM]})),
+                           std::bind_front(&LaneProductWriter::step, this));
+    for (size_t i = 0; decoder && i < sums.size(); ++i)
+      sums[i] = decoder->scaledSums(sums[i], i % columns.size());
+    return sums;
+  }
+
+  /// A comes one message at a time, so that a tall tile needs few registers for
+  /// it. Its rows then share the cost of decoding B.
+  Tiles step(const Index &k, Tiles sums) {
+    prefetchAhead(k);
+    const Shape &message = layouts.loadA.instData;
+    for (int64_t done = 0; done < p[KTile]; done += message[1]) {
+      Fragments right;
+      for (int64_t deeper = 0; deeper < message[1]; deeper += kLanes)
+        right.push_back(operandsOfB(k, done + deeper));
+      for (size_t top = 0; top < rows.size(); top += message[0] / p[DpasM]) {
+        Fragments left = loadA({.row = rows[top], .column = k + done});
+        for (size_t depth = 0; depth < right.size(); ++depth)
+          for (size_t j = 0; j < columns.size(); ++j)
+            for (size_t i = 0; i < left.size(); ++i) {
+              Tile &sum = sums[(top + i) * columns.size() + j];
+              sum = w.let("acc", w.dpas(left[i][depth], right[depth][j], sum));
+            }
+      }
+    }
+    return sums;
+  }
+
+  Fragments loadA(const Place &at) {
+    const Shape &message = layouts.loadA.instData;
+    FragmentLoad how{
+        .tile = message, .message = message, .fragmentRows = p[DpasM]};
+    if (!patches || !mm.a.isImplicit)
+      return loadFragments(w, a, at, how);
+    if (mm.a.path == MatmulOperand::Block)
+      return patches->loadRows(at, how);
+    return {{patches->gatherRows(at, p[DpasM])}};
+  }
+
+  /// For each 16 columns, the operand that starts `done` values past `k`.
+  Tiles operandsOfB(const Index &k, int64_t done) {
+    Tiles operands;
+    if (patches && mm.b.isImplicit) {
+      for (const Index &column : columns)
+        operands.push_back(
+            patches->gatherColumns({.row = k + done, .column = column}));
+      return operands;
+    }
+    int64_t inMessage = done % layouts.loadB.instData[0];
+    if (inMessage == 0)
+      loadB(k / mm.b.packing + done / mm.b.packing);
+    operands = loadedOfB[inMessage / mm.b.leastDepth()];
+    return decoder ? decoder->decode(operands, k, done) : operands;
+  }
+
+  /// Gives each lane 32 bytes of its column in each fragment.
+  void loadB(const Index &row) {
+    Shape message = layouts.loadB.instData;
+    message[0] /= mm.b.packing;
+    loadedOfB = Fragments(message[0] / mm.b.narrowest());
+    for (size_t j = 0; j < columns.size(); j += message[1] / kLanes) {
+      Fragments part = loadFragments(w, b, {.row = row, .column = columns[j]},
+                                     {.tile = message,
+                                      .message = message,
+                                      .fragmentRows = mm.b.narrowest(),
+                                      .packed = mm.b.bits() < 32,
+                                      .transposed = mm.transposeB});
+      for (size_t depth = 0; depth < part.size(); ++depth)
+        std::ranges::move(part[depth], std::back_inserter(loadedOfB[depth]));
+    }
+  }
+
+  /// The other slices leave their sums in SLM, and the first adds them in
+  /// order.
+  void addSlices(const Tiles &sums) {
+    int64_t size = int64_t{p[WgM]} * p[WgN];
+    std::string type = cat("memref<", size * (p[KSlices] - 1), "xf32, 3>");
+    std::string shared = w.define("memref.alloca() : " + type, "slm");
+    Index own =
+        w.let("slm_lane",
+              w.subgroupId() % tiling.sliceSubgroups * kLanes + w.laneId());
+    auto slot = [&](const Index &other, size_t sum, int64_t row) {
+      int64_t element =
+          (int64_t(sum) * p[DpasM] + row) * tiling.sliceSubgroups * kLanes;
+      return cat(shared, "[", w.valueOf((other - 1) * size + own + element),
+                 "] : ", type);
+    };
+    w.when(0 < slice, [&] {
+      for (size_t i = 0; i < sums.size(); ++i)
+        for (int64_t row = 0; row < p[DpasM]; ++row) {
+          Tile value = lanes::element(w, sums[i], row);
+          w.line(cat("memref.store ", value.name, ", ", slot(slice, i, row)));
+        }
+    });
+    w.line("gpu.barrier");
+    auto add = [&](const Index &other, Tiles totals) {
+      for (size_t i = 0; i < totals.size(); ++i) {
+        Tiles part;
+        for (int64_t row = 0; row < p[DpasM]; ++row)
+          part.push_back(
+              {.name = w.define("memref.load " + slot(other, i, row)),
+               .type = ElementType::F32});
+        totals[i] = w.let("acc", w.sum(totals[i], lanes::vectorOf(w, part)));
+      }
+      return totals;
+    };
+    w.when(slice < 1, [&] {
+      storeAll(
+          w.loop({.name = "slice", .from = 1, .to = p[KSlices]}, sums, add));
+    });
+  }
+
+  void storeAll(const Tiles &sums) {
+    for (size_t i = 0; i < sums.size(); ++i)
+      store(sums[i], {.row = rows[i / columns.size()],
+                      .column = columns[i % columns.size()]});
+  }
+
+  /// Where each of the subgroup's fragments of C starts.
+  Position rows, columns;
+  std::optional<Patches> patches;
+  std::optional<WeightDecoder> decoder;
+  Fragments loadedOfB;
+};
+
+} // namespace
+
+void writeLaneProduct(KernelWriter &w, const Matmul &mm, const Point &p) {
+  MatmulLayouts layouts(mm, p);
+  auto holdsWhole = [](const Layout &layout, const Shape &least) {
+    return std::ranges::all_of(Shape{0, 1}, [&](int64_t dim) {
+      return layout.sgData[dim] % layout.instData[dim] == 0 &&
+             layout.instData[dim] % least[dim] == 0;
+    });
+  };
+  if (!mm.suitsLanes() || !holdsWhole(layouts.loadA, {p[DpasM], kLanes}) ||
+      !holdsWhole(layouts.loadB, {mm.b.leastDepth(), kLanes}))
+    throw CandidateError(Status::CompileError,
+                         "the tiles do not divide into instructions");
+  checkNotReplicated({p[WgM], p[WgN]}, layouts.c);
+  LaneProductWriter(w, mm, p).write();
+}
+
+} // namespace xetune

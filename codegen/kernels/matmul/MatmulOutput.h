@@ -1,0 +1,19 @@
+// What becomes of a matmul's sums: `accumulate`, the epilogue and the store.
+#pragma once
+
+#include "codegen/kernels/Blocks.h"
+#include "space/matmul/Matmul.h"
+
+namespace xetune {
+
+/// Which of a problem's products a workgroup takes part in.
+struct Product {
+  Index batch, group;
+  /// Where the group's rows end.
+  std::optional<Index> end;
+};
+
+void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
+                 const Tile &sums, Place at);
+
+} // namespace xetune

@@ -1,0 +1,40 @@
+// Reads fragments of a convolution's matrix of patches out of its images.
+#pragma once
+
+#include "codegen/kernels/Blocks.h"
+#include "space/matmul/Convolution.h"
+
+namespace xetune {
+
+class Patches {
+public:
+  /// With the channels first, all patches are of `image`.
+  Patches(KernelWriter &w, Tensor x, const Convolution &conv, Index image)
+      : w(w), x(std::move(x)), conv(conv), image(std::move(image)) {}
+
+  // With the channels last, a patch is a row.
+
+  /// One block message, which lies in one row of pixels and in one tap.
+  Fragments loadRows(const Place &at, const FragmentLoad &how) const;
+  Tile gatherRows(const Place &at, int64_t rows) const;
+
+  /// With the channels first, a patch is a column. Gives a dpas operand.
+  Tile gatherColumns(const Place &at) const;
+
+private:
+  /// Where a patch has its `k`-th element. These are i32, and below 0 in the
+  /// padding at the top and left.
+  struct Element {
+    Index image, y, x, channel;
+    Condition hasRow;
+  };
+  Element find(const Index &pixel, const Index &k) const;
+  Tile gather(const Element &element) const;
+
+  KernelWriter &w;
+  Tensor x;
+  const Convolution &conv;
+  Index image;
+};
+
+} // namespace xetune

@@ -1,0 +1,47 @@
+// Turns the codes of a quantized B into dpas operands, in registers.
+#pragma once
+
+#include "codegen/kernels/Blocks.h"
+#include "space/matmul/Matmul.h"
+
+namespace xetune {
+
+class WeightDecoder {
+public:
+  using Tiles = KernelWriter::Tiles;
+
+  /// For a subgroup that has the 16 columns from each of `columns` on, and the
+  /// part of K that `steps` covers. It reads what no step changes.
+  WeightDecoder(KernelWriter &w, const Matmul &mm, const Weights &weights,
+                const Index &group, const Position &columns, const Loop &steps);
+
+  /// The operands that start `done` values into the step at `k`, out of 32
+  /// bytes of each column. Call it for each 16 of a step, in order.
+  Tiles decode(const Tiles &codes, const Index &k, int64_t done);
+  /// Applies what is left of a column's scale.
+  Tile scaledSums(const Tile &sums, size_t column);
+
+private:
+  struct Column {
+    /// The lane's, kept inside the matrix.
+    Index index;
+    /// A weight is its unpacked code times `factor`, plus `offset`.
+    Tile factor, offset;
+    /// Of MXFP4, the largest of the scales' bytes.
+    Tile exponent;
+  };
+
+  Tile largestExponent(const Index &column, const Loop &steps);
+  void loadScales(const Index &row);
+  Tile toOperand(const Tile &codes, const Column &column);
+
+  KernelWriter &w;
+  const Matmul &mm;
+  const Weights &weights;
+  Matrix scales, zeros;
+  std::vector<Column> columns;
+  /// A step meets a new group only at multiples of this.
+  int64_t period;
+};
+
+} // namespace xetune

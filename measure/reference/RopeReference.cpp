@@ -1,0 +1,40 @@
+#include "measure/reference/Inputs.h"
+#include "measure/reference/Pointwise.h"
+
+#include <cmath>
+
+namespace xetune {
+
+/// Sines and cosines are never large.
+static void drawTables(const InputRequest &request) {
+  if (request.fill == Buffer::Fill::Wide)
+    for (size_t i : {1, 2})
+      request.buffers[i].generate(
+          request.seed + i,
+          [](int64_t, RandomStream &random) { return random.nearOne() / 4; });
+}
+
+static const RegisterInputs kInputs("rope", drawTables);
+
+ExpectedOutputs ropeReference(const ReferenceRequest &request) {
+  const Buffer &x = request.buffers[0];
+  int64_t rotary = request.buffers[1].tensor().shape.back();
+  auto interleaved = request.problem.get<bool>("interleaved");
+  return pointwise(request, [&](const Shape &at) -> Element {
+    int64_t i = at[2];
+    if (i >= rotary)
+      return {.value = valueAt(x, at)};
+    bool isFirst = interleaved ? i % 2 == 0 : i < rotary / 2;
+    int64_t sign = isFirst ? 1 : -1;
+    double partner =
+        valueAt(x, {at[0], at[1], i + sign * (interleaved ? 1 : rotary / 2)});
+    double straight = valueAt(x, at) * valueAt(request.buffers[1], {at[0], i});
+    double across =
+        double(-sign) * partner * valueAt(request.buffers[2], {at[0], i});
+    return {.value = straight + across,
+            .tolerance =
+                0x1p-23 * (std::abs(straight) + std::abs(across)) + 0x1p-125};
+  });
+}
+
+} // namespace xetune

@@ -1,0 +1,109 @@
+// conv2d, which has matmul's knobs, rules and cost.
+#include "space/Error.h"
+#include "space/Text.h"
+#include "space/matmul/MatmulFamily.h"
+
+namespace xetune {
+
+Convolution::Convolution(const Problem &problem)
+    : images(problem.extent("batch")), height(problem.get<int64_t>("height")),
+      width(problem.get<int64_t>("width")),
+      channels(problem.get<int64_t>("channels")),
+      filters(problem.get<int64_t>("filters")),
+      window(problem.get<Shape>("window")),
+      stride(problem.get<int64_t>("stride", 1)),
+      dilation(problem.get<int64_t>("dilation", 1)),
+      padding(problem.get<int64_t>("padding")),
+      channelsLast(problem.get<std::string>("layout") != "nchw") {
+  auto places = [&](int64_t size, int64_t taps) {
+    int64_t room = size + 2 * padding - (taps - 1) * dilation;
+    return room > 0 ? ceilDiv(room, stride) : 0;
+  };
+  outHeight = places(height, window.front());
+  outWidth = places(width, window.back());
+}
+
+static void complete(Problem &problem) {
+  constexpr int64_t kMaxTaps = 1024;
+  problem.keys.try_emplace("dtype", "f16");
+  if (problem.get<std::string>("out") == problem.get<std::string>("dtype"))
+    problem.keys.erase("out");
+  auto window = problem.get<Shape>("window");
+  if (window.size() != 2 || product(window) > kMaxTaps)
+    throw InputError(cat("'window' must be a height and a width, such as [3, "
+                         "3], with at most ",
+                         kMaxTaps, " elements"),
+                     "window");
+  Convolution conv(problem);
+  if (conv.outHeight == 0 || conv.outWidth == 0)
+    throw InputError(cat("'window' of ", join(window, "x"),
+                         " with a dilation of ", conv.dilation,
+                         " is larger than the padded image"),
+                     "window");
+  // Positions within one image are computed in 32 bits.
+  auto pixels = double(conv.height + 2 * conv.padding) *
+                double(conv.width + 2 * conv.padding + 8);
+  if (std::max(pixels * double(std::max(
+                            {conv.channels, conv.filters, conv.images.most})),
+               double(conv.depth())) > kMaxSize)
+    throw InputError(cat("'height' times 'width', padded, times the largest of "
+                         "'batch', 'channels' "
+                         "and 'filters' is past the limit of ",
+                         kMaxSize),
+                     "height");
+  checkTensors(problem);
+}
+
+static void drawShapes(Problem &problem, std::mt19937_64 &random) {
+  auto oneOf = [&](const Shape &values) {
+    return values[random() % values.size()];
+  };
+  problem.keys["height"] = oneOf({1, 3, 7, 8, 14});
+  problem.keys["width"] = oneOf({1, 5, 8, 14, 16, 32, 35, 66});
+  problem.keys["channels"] = oneOf({1, 3, 16, 24, 32, 32, 64, 96});
+  problem.keys["filters"] = oneOf({1, 10, 32, 48, 64, 136});
+  int64_t side = oneOf({1, 1, 2, 3, 3, 5});
+  problem.keys["window"] = Shape{side, oneOf({side, side, 1, 4})};
+  problem.keys["padding"] = oneOf({0, 0, 1, 3});
+}
+
+Family convolutionFamily() {
+  auto size = [](const char *name) {
+    return Key{.name = name, .kind = Key::Size, .required = true};
+  };
+  return {
+      .name = "conv2d",
+      .keys = {{.name = "batch",
+                .kind = Key::Size,
+                .implied = int64_t{1},
+                .rangeRank = 1},
+               size("height"),
+               size("width"),
+               size("channels"),
+               size("filters"),
+               {.name = "window", .kind = Key::SizeList, .required = true},
+               {.name = "stride", .kind = Key::Size, .implied = int64_t{1}},
+               {.name = "dilation", .kind = Key::Size, .implied = int64_t{1}},
+               {.name = "padding", .kind = Key::Count, .implied = int64_t{0}},
+               {.name = "layout",
+                .kind = Key::Word,
+                .implied = "nhwc",
+                .choices = {"nhwc", "nchw"}},
+               {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16"}},
+               {.name = "out",
+                .kind = Key::Type,
+                .choices = {"f32", "f16", "bf16"}},
+               epilogueKey()},
+      .complete = complete,
+      .bind = bindMatmul,
+      .drawShapes = drawShapes,
+      .selfTestKeys = {{"batch", 32},
+                       {"height", 56},
+                       {"width", 56},
+                       {"channels", 128},
+                       {"filters", 128},
+                       {"window", Shape{3, 3}},
+                       {"padding", 1}}};
+}
+
+} // namespace xetune
