@@ -34,7 +34,8 @@ static mlir::Value withoutWidening(mlir::Value value) {
   return value;
 }
 
-static bool multipliesAndAdds(Block &body) {
+bool multipliesAndAdds(linalg::LinalgOp op) {
+  Block &body = *op.getBlock();
   Operation *sum = body.getTerminator()->getOperand(0).getDefiningOp();
   if (body.getNumArguments() != 3 ||
       !isa_and_nonnull<arith::AddFOp, arith::AddIOp>(sum) ||
@@ -112,12 +113,15 @@ asMatmul(const View &a, const View &b, const View &c, ArrayRef<int64_t> loops) {
 static void checkForm(linalg::LinalgOp op) {
   checkOperands(op, op->getOperands());
   Block &body = *op.getBlock();
-  if (!multipliesAndAdds(body))
+  if (!multipliesAndAdds(op))
     throw InputError("it is not a plain sum of signed or floating-point "
                      "products");
   Type a = body.getArgument(0).getType();
   Type b = body.getArgument(1).getType();
-  if (a != b)
+  // `matchWeights` may take a narrower B.
+  bool isWidened = isa<FloatType>(a) && b.getIntOrFloatBitWidth() <= 8;
+  if (a != b && !isWidened)
+
     throw InputError("its inputs are " + typeName(a) + " and " + typeName(b) +
                      "; cast them to one type");
   if (!a.isF16() && !a.isBF16() && !a.isSignlessInteger(8))

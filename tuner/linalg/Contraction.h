@@ -19,6 +19,12 @@ bool looksLikeContraction(mlir::linalg::LinalgOp op);
 /// Throws `InputError` with the reason if the op is no matmul of ours.
 Contraction readContraction(mlir::linalg::LinalgOp op);
 
+bool multipliesAndAdds(mlir::linalg::LinalgOp op);
+
+/// The same two for a convolution, whose `a` and `b` are X and W.
+bool looksLikeConvolution(mlir::linalg::LinalgOp op);
+Contraction readConvolution(mlir::linalg::LinalgOp op);
+
 std::string typeName(mlir::Type type);
 
 } // namespace xetune

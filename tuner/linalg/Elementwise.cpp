@@ -49,7 +49,7 @@ static std::optional<Match> functionOf(mlir::Value x,
               .problem = {"elementwise"},
               .tensors = {{"X", x}, {"Y", writtenBy(ops.back())}}};
   auto type = cast<ShapedType>(match.result().getType());
-  Formula formula(x, product(dimsOf(match.result())));
+  Formula formula(x, {.length = product(dimsOf(match.result()))});
   for (Operation *op : ops) {
     bool depends = llvm::any_of(readBy(op), [&](mlir::Value value) {
       return value == x || llvm::is_contained(match.ops, value.getDefiningOp());
@@ -69,6 +69,15 @@ static std::optional<Match> functionOf(mlir::Value x,
   match.problem.keys = {{"op", step->name},
                         {"shape", dimsOf(match.result())},
                         {"dtype", typeName(type.getElementType())}};
+  if (step->addend && !step->addend->repeated.empty()) {
+    // A range of sizes has two axes, and a kernel in place would see its own
+    // writes.
+    if ((!type.hasStaticShape() && step->addend->shape.size() > 2) ||
+        match.tensors["Z"] == match.result())
+      return std::nullopt;
+    match.problem.keys["shape"] = step->addend->shape;
+    match.problem.keys["broadcast"] = step->addend->repeated;
+  }
   return match;
 }
 

@@ -1,4 +1,5 @@
 #include "tuner/linalg/Epilogue.h"
+#include "space/Epilogue.h"
 #include "tuner/linalg/Sizes.h"
 
 #include <numbers>
@@ -16,8 +17,36 @@ struct Factors {
 
 } // namespace
 
-Formula::Formula(mlir::Value result, int64_t rowLength)
-    : product(result), rowLength(rowLength), terms(1) {
+/// See `Term::shape`.
+static void findRepeats(Term &term, const View &view, const View &output,
+                        ArrayRef<int64_t> loops) {
+  SmallVector<size_t> order = llvm::to_vector(llvm::seq(loops.size()));
+  llvm::sort(order, [&](size_t a, size_t b) {
+    return output.strides[a] > output.strides[b];
+  });
+  int64_t stride = product(dimsOf(view.source));
+  Shape shape;
+  Shape repeated;
+  bool wasRepeated = false;
+  for (size_t loop : order) {
+    if (loops[loop] == 1)
+      continue;
+    bool isRepeated = view.strides[loop] == 0;
+    if (!isRepeated && view.strides[loop] != (stride /= loops[loop]))
+      return;
+    if (shape.empty() || isRepeated != wasRepeated) {
+      if (isRepeated)
+        repeated.push_back(std::ssize(shape));
+      shape.push_back(1);
+    }
+    shape.back() *= loops[loop];
+    wasRepeated = isRepeated;
+  }
+  term = {.tensor = view.source, .shape = shape, .repeated = repeated};
+}
+
+Formula::Formula(mlir::Value result, BiasAxis bias)
+    : product(result), bias(bias), terms(1) {
   contents[result] = &terms.front();
   types.insert(getElementTypeOrSelf(result));
 }
@@ -35,7 +64,9 @@ const Term *Formula::termOf(OpOperand &operand) {
   for (const auto &view : {viewThroughCopies(operand), viewOf(operand)}) {
     if (!view || !output || term.tensor)
       continue;
-    term.isRow = repeatsRow(*view, *output, loopsOf(op), rowLength);
+    if (!term.number)
+      findRepeats(term, *view, *output, loopsOf(op));
+    term.isRow = isBias(*view, *output, loopsOf(op), bias);
     term.isMatrix = view->strides == output->strides;
     if (term.isRow || term.isMatrix)
       term.tensor = view->source;
@@ -161,6 +192,40 @@ static const Term *geluInput(const Term *term) {
   return nullptr;
 }
 
+/// Whether a term is 1 + tanh(slope (x + cubic x^3)).
+static bool isTanhCurve(const Term *term, const Term *x) {
+  const Term *call = is<arith::AddFOp>(term) ? beside(term, 1) : nullptr;
+  if (!call || !is<math::TanhOp>(call))
+    return false;
+  // These two constants may be off by half a unit of a bf16.
+  auto isNear = [](double value, double wanted) {
+    return std::abs(value / wanted - 1) < 0x1p-8;
+  };
+  Factors outer = factorsOf(call->operands[0]);
+  if (!isNear(outer.scale, kGeluSlope) || !outer.below.empty() ||
+      outer.above.size() != 1 || !is<arith::AddFOp>(outer.above[0]))
+    return false;
+  ArrayRef<const Term *> sum = outer.above[0]->operands;
+  Factors cubic = factorsOf(sum[sum[0] == x ? 1 : 0]);
+  bool isCube = cubic.above == SmallVector<const Term *>(3, x) ||
+                (cubic.above.size() == 1 &&
+                 is<math::FPowIOp, math::PowFOp>(cubic.above[0]) &&
+                 cubic.above[0]->operands[0] == x &&
+                 cubic.above[0]->operands[1]->number == 3);
+  return llvm::is_contained(sum, x) && isCube && cubic.below.empty() &&
+         isNear(cubic.scale, kGeluCubic);
+}
+
+static const Term *geluTanhInput(const Term *term) {
+  Factors all = factorsOf(term);
+  if (all.scale != 0.5 || all.above.size() != 2 || !all.below.empty())
+    return nullptr;
+  for (int side : {0, 1})
+    if (isTanhCurve(all.above[1 - side], all.above[side]))
+      return all.above[side];
+  return nullptr;
+}
+
 static const Term *siluInput(const Term *term) {
   Factors all = factorsOf(term);
   bool matches = all.scale == 1 && all.above.size() == 1 &&
@@ -194,10 +259,14 @@ static const Term *reluInput(const Term *term) {
 
 /// The last step that made a term, and the term before it.
 static std::pair<Step, const Term *> lastStep(const Term *term) {
-  if (is<arith::AddFOp, arith::AddIOp>(term))
+  if (is<arith::AddFOp, arith::AddIOp, arith::MulFOp>(term))
     for (int side : {0, 1})
       if (term->operands[side]->tensor)
-        return {{"add", *term->operands[side]}, term->operands[1 - side]};
+        return {
+            {is<arith::MulFOp>(term) ? "mul" : "add", *term->operands[side]},
+            term->operands[1 - side]};
+  if (const Term *x = geluTanhInput(term))
+    return {{"gelu_tanh"}, x};
   if (const Term *x = reluInput(term))
     return {{"relu"}, x};
   if (const Term *x = geluInput(term))
@@ -226,12 +295,17 @@ std::optional<Step> Formula::onlyStepTo(mlir::Value value) const {
     const char *name = is<arith::AddFOp>(term) ? "add" : "mul";
     for (int side : {0, 1}) {
       const Term *other = term->operands[1 - side];
-      if (term->operands[side] == x && (other == x || other->isMatrix))
+      if (term->operands[side] == x && (other == x || other->tensor))
         return Step{name, other == x ? Term{.tensor = product} : *other};
+      if (is<arith::MulFOp>(term) && other->tensor &&
+          siluInput(term->operands[side]) == x)
+        return Step{"silu_mul", *other};
     }
   }
   auto [step, before] = lastStep(term);
-  return before == x && !step.addend ? std::optional(step) : std::nullopt;
+  return before == x && !step.addend && StringRef(step.name) != "gelu_tanh"
+             ? std::optional(step)
+             : std::nullopt;
 }
 
 bool Formula::roundsOnlyTo(Type type) const {

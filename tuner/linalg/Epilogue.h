@@ -3,6 +3,7 @@
 // are fused into one generic or spread over many ops.
 #pragma once
 
+#include "space/Math.h"
 #include "tuner/linalg/View.h"
 
 #include <deque>
@@ -19,6 +20,9 @@ struct Term {
   /// either when the output has one row.
   mlir::Value tensor;
   bool isRow = false, isMatrix = false;
+  /// If it is the output's shape with some axes left out, then that shape with
+  /// each run of axes of one kind joined, and which of those are left out.
+  Shape shape, repeated;
 };
 
 struct Step {
@@ -34,9 +38,9 @@ bool computesElementwise(mlir::linalg::LinalgOp op);
 
 class Formula {
 public:
-  /// `result` holds the product, in rows of `rowLength` elements. For a
+  /// `result` holds the product. For a
   /// function that follows no matmul, its input stands in for the product.
-  Formula(mlir::Value result, int64_t rowLength);
+  Formula(mlir::Value result, BiasAxis bias);
 
   /// Takes in an elementwise op or a reshape, and gives the tensor or memref
   /// that it writes. Null for any other op.
@@ -45,8 +49,8 @@ public:
   /// The steps from the product to what `value` holds, if there are such.
   std::optional<std::vector<Step>> stepsTo(mlir::Value value) const;
 
-  /// The step from the product to `value`, if one is enough. It may also be a
-  /// "mul", and the product may be its own addend.
+  /// The step from the product to `value`, if one elementwise kernel
+  /// does that. The product may be its own addend.
   std::optional<Step> onlyStepTo(mlir::Value value) const;
 
   /// Whether the product is held in nothing but `type` and 32 bits. A detour
@@ -59,7 +63,7 @@ private:
   const Term *termOf(mlir::OpOperand &operand);
 
   mlir::Value product;
-  int64_t rowLength;
+  BiasAxis bias;
   /// The types that the product has been held in so far.
   llvm::SetVector<mlir::Type> types;
   /// The first is the product.

@@ -85,8 +85,12 @@ std::vector<Match> matchKernels(Operation *root) {
       found.try_emplace(op, Match{op, error.what()});
     }
   };
-  // An epilogue comes free with its matmul, so matmuls choose first. A function
-  // is read from its last op, before a piece of it can pass for a whole.
+  // The kernels that stand for the most ops choose first, and an epilogue comes
+  // free with its matmul. A function is read from its last op, before a piece
+  // of it can pass for a whole.
+  for (auto *matcher : {matchAttention, matchRmsnorm, matchRope})
+    for (Operation *op : llvm::reverse(ops))
+      attempt(op, matcher);
   for (Operation *op : ops)
     attempt(op, matchMatmul);
   for (Operation *op : llvm::reverse(ops)) {

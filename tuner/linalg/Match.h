@@ -18,6 +18,11 @@ struct Match {
   Problem problem;
   /// By the kernel's names for them. Indices may be of any integer type.
   std::map<std::string, mlir::Value> tensors;
+  /// For a tensor that the kernel holds otherwise than the program, writes the
+  /// ops that convert it. For an output, it is its own inverse.
+  using Conversion =
+      std::function<mlir::Value(mlir::ImplicitLocOpBuilder &, mlir::Value)>;
+  std::map<std::string, Conversion> conversions;
   /// The name of the memref to write, or of the tensor to replace.
   std::string output = "Y";
   /// What the output starts as, if the problem accumulates.

@@ -10,13 +10,23 @@ namespace xetune {
 /// The ops that belong to a match already.
 using Claimed = llvm::DenseSet<mlir::Operation *>;
 
-/// A contraction, and the consumers that make an epilogue.
+/// A softmax between two contractions.
+std::optional<Match> matchAttention(mlir::Operation *op,
+                                    const Claimed &claimed);
+/// Both of these are read from their last op.
+std::optional<Match> matchRmsnorm(mlir::Operation *op, const Claimed &claimed);
+std::optional<Match> matchRope(mlir::Operation *op, const Claimed &claimed);
+/// A contraction or a convolution, and the consumers that make an epilogue.
 std::optional<Match> matchMatmul(mlir::Operation *op, const Claimed &claimed);
 /// An elementwise op, and the producers that make one function with it.
 std::optional<Match> matchElementwise(mlir::Operation *op,
                                       const Claimed &claimed);
 /// A gather, concat, pack, unpack or softmax.
 std::optional<Match> matchSingleOp(mlir::Operation *op);
+
+/// Makes the match of a contraction a scaled matmul, if its B is decoded or
+/// widened from a narrower type.
+void matchWeights(Match &match);
 
 /// Refuses an op in a kernel, with too many `?`, or on tensors and memrefs.
 void checkOperands(mlir::Operation *op, mlir::ValueRange operands);

@@ -1,10 +1,11 @@
-// Reads a contraction and its consumers as one matmul.
+// Reads a contraction or a convolution, and its consumers, as one kernel.
 #include "space/Error.h"
 #include "tuner/linalg/Buffers.h"
 #include "tuner/linalg/Contraction.h"
 #include "tuner/linalg/Epilogue.h"
 #include "tuner/linalg/Matchers.h"
 #include "tuner/linalg/Sizes.h"
+#include "tuner/linalg/Trace.h"
 
 using namespace mlir;
 
@@ -24,44 +25,78 @@ static Operation *clearingFill(Operation *op, mlir::Value buffer) {
   return clears ? op : nullptr;
 }
 
-/// The row that the op's initial tensor repeats, if it does.
-static mlir::Value initialBias(linalg::LinalgOp op, int64_t rowLength) {
+static BiasAxis biasAxisOf(const Match &match) {
+  const Problem &problem = match.problem;
+  if (problem.kernel != "conv2d")
+    return {.length = problem.get<int64_t>("n")};
+  Shape y = dimsOf(cast<linalg::LinalgOp>(match.anchor).getDpsInits().front());
+  return {.length = problem.get<int64_t>("filters"),
+          .stride =
+              problem.get<std::string>("layout") == "nchw" ? y[2] * y[3] : 1};
+}
+
+/// The vector that the op's initial tensor repeats, if it does.
+static mlir::Value initialBias(linalg::LinalgOp op, BiasAxis axis) {
   OpOperand &initial = *op.getDpsInitOperand(0);
   std::optional<View> source = viewThroughCopies(initial);
   std::optional<View> output = viewOf(initial);
   if (source && output && source->source != initial.get() &&
-      repeatsRow(*source, *output, loopsOf(op), rowLength))
+      isBias(*source, *output, loopsOf(op), axis))
     return source->source;
   return {};
 }
 
-/// The contraction and what it starts from, without its consumers.
-static Match matchProduct(linalg::LinalgOp op) {
-  Contraction contraction = readContraction(op);
+static Match matchFactors(linalg::LinalgOp op) {
+  bool isConvolution = !looksLikeContraction(op);
+  auto [problem, a, b] =
+      (isConvolution ? readConvolution : readContraction)(op);
   Match match{.anchor = op,
-              .problem = contraction.problem,
-              .tensors = {{"A", contraction.a}, {"B", contraction.b}},
-              .output = "C",
+              .problem = problem,
+              .tensors = {{isConvolution ? "X" : "A", a},
+                          {isConvolution ? "W" : "B", b}},
+              .output = isConvolution ? "Y" : "C",
               .ops = {op}};
+  if (!isConvolution)
+    matchWeights(match);
+  if (match.problem.kernel == "matmul" &&
+      getElementTypeOrSelf(a) != getElementTypeOrSelf(b))
+    throw InputError("its inputs are " + typeName(getElementTypeOrSelf(a)) +
+                     " and " + typeName(getElementTypeOrSelf(b)) +
+                     "; cast them to one type");
+  return match;
+}
+
+/// The product and what it starts from, without its consumers.
+static Match matchProduct(linalg::LinalgOp op) {
+  Match match = matchFactors(op);
   mlir::Value initial = op.getDpsInits().front();
-  match.tensors["C"] = op.hasPureTensorSemantics() ? op->getResult(0) : initial;
+  match.tensors[match.output] = writtenBy(op);
   if (op.hasPureBufferSemantics()) {
     if (Operation *fill = clearingFill(op, initial))
       match.ops.insert(match.ops.begin(), fill);
     else
       match.initial = initial;
   } else if (uniformValue(initial) != 0) {
-    if (auto bias = initialBias(op, match.problem.get<int64_t>("n"))) {
+    if (auto bias = initialBias(op, biasAxisOf(match))) {
       match.tensors["bias"] = bias;
       match.problem.keys["epilogue"] = Strings{"bias"};
     } else {
       match.initial = initial;
     }
   }
-  match.problem.keys["accumulate"] = bool(match.initial);
+  if (match.problem.kernel == "matmul") {
+    match.problem.keys["accumulate"] = bool(match.initial);
+  } else if (match.initial) {
+    match.tensors["D"] = std::exchange(match.initial, {});
+    match.problem.keys["epilogue"] = Strings{"add"};
+  }
   match.problem.keys["out"] = typeName(getElementTypeOrSelf(initial));
   match.problem = checkedProblem(match);
   return match;
+}
+
+static bool isEpilogueOperand(const std::string &name) {
+  return name == "bias" || name == "D" || name == "E";
 }
 
 /// The first op after `ops` that uses a tensor of theirs.
@@ -89,14 +124,14 @@ static Operation *nextAccess(Operation *op) {
 static bool keepsInputs(const Match &match) {
   auto contraction = cast<linalg::LinalgOp>(match.anchor);
   mlir::Value product = contraction.getDpsInits().front();
-  if (match.initial && match.tensors.at("C") != product)
+  if (match.initial && match.result() != product)
     return false;
   for (Operation *op : match.ops) {
     mlir::Value written = cast<linalg::LinalgOp>(op).getDpsInits().front();
     for (const auto &[name, input] : match.tensors) {
       // The contraction itself promises that its result is apart from these.
-      bool promised = written == product && (name == "A" || name == "B");
-      if (name != "C" && !promised && mayOverlap(written, input))
+      bool promised = written == product && !isEpilogueOperand(name);
+      if (name != match.output && !promised && mayOverlap(written, input))
         return false;
     }
   }
@@ -104,11 +139,14 @@ static bool keepsInputs(const Match &match) {
 }
 
 /// Gives the addend its place among the kernel's tensors, and names the step.
-static const char *placeAddend(Match &match, const Term &addend) {
+static const char *placeAddend(Match &match, const Term &addend,
+                               bool multiplies) {
   auto takes = [&](const char *name) {
     return match.tensors.try_emplace(name, addend.tensor).first->second ==
            addend.tensor;
   };
+  if (multiplies)
+    return addend.isMatrix && takes("E") ? "mul" : nullptr;
   if (addend.isRow && takes("bias"))
     return "bias";
   return addend.isMatrix && takes("D") ? "add" : nullptr;
@@ -122,17 +160,18 @@ static std::optional<Match> withEpilogue(Match match, const Formula &formula,
     return std::nullopt;
   Strings names = match.problem.get<Strings>("epilogue");
   for (const Step &step : *steps) {
-    const char *name =
-        step.addend ? placeAddend(match, *step.addend) : step.name;
+    const char *name = step.addend ? placeAddend(match, *step.addend,
+                                                 StringRef(step.name) == "mul")
+                                   : step.name;
     if (!name)
       return std::nullopt;
     names.emplace_back(name);
   }
-  match.tensors["C"] = output;
+  match.tensors[match.output] = output;
 
   Type out = getElementTypeOrSelf(output);
   for (const auto &[name, tensor] : match.tensors)
-    if (name != "A" && name != "B" && getElementTypeOrSelf(tensor) != out)
+    if (isEpilogueOperand(name) && getElementTypeOrSelf(tensor) != out)
       return std::nullopt;
   if (match.initial && getElementTypeOrSelf(match.initial) != out)
     return std::nullopt;
@@ -156,7 +195,7 @@ static std::optional<Match> withEpilogue(Match match, const Formula &formula,
 static Match withConsumers(Match product, const Claimed &claimed) {
   Match best = product;
   bool onTensors = isa<TensorType>(product.result().getType());
-  Formula formula(product.tensors.at("C"), product.problem.get<int64_t>("n"));
+  Formula formula(product.result(), biasAxisOf(product));
   while (product.ops.size() < kMostOps) {
     Operation *next =
         onTensors ? nextUser(product.ops) : nextAccess(product.ops.back());
@@ -173,9 +212,13 @@ static Match withConsumers(Match product, const Claimed &claimed) {
 
 std::optional<Match> matchMatmul(Operation *op, const Claimed &claimed) {
   auto linalg = dyn_cast<linalg::LinalgOp>(op);
-  if (!linalg || !looksLikeContraction(linalg))
+  if (!linalg ||
+      !(looksLikeContraction(linalg) || looksLikeConvolution(linalg)))
     return std::nullopt;
-  return withConsumers(matchProduct(linalg), claimed);
+  Match match = withConsumers(matchProduct(linalg), claimed);
+  if (match.problem.kernel != "matmul" && linalg.hasPureTensorSemantics())
+    trace::absorbProducers(match, claimed);
+  return match;
 }
 
 } // namespace xetune

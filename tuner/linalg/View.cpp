@@ -27,7 +27,7 @@ static std::optional<View> byLoops(OpOperand &operand, const View &view) {
   return View{view.source, strides};
 }
 
-static bool isDense(mlir::Value value) {
+bool isDense(mlir::Value value) {
   auto type = dyn_cast<ShapedType>(value.getType());
   auto tensor = dyn_cast<RankedTensorType>(value.getType());
   return type && type.hasRank() && type.getNumDynamicDims() <= kMostOpenSizes &&
@@ -82,17 +82,18 @@ std::optional<double> uniformValue(mlir::Value value) {
   return std::nullopt;
 }
 
-bool repeatsRow(const View &view, const View &output, ArrayRef<int64_t> loops,
-                int64_t length) {
+bool isBias(const View &view, const View &output, ArrayRef<int64_t> loops,
+            BiasAxis axis) {
   int64_t covered = 1;
   for (auto [read, written, steps] :
        llvm::zip(view.strides, output.strides, loops)) {
-    bool inRow = 0 < written && written < length;
-    if (read != (inRow ? written : 0))
+    bool isAlong =
+        axis.stride <= written && written < axis.stride * axis.length;
+    if (read * axis.stride != (isAlong ? written : 0))
       return false;
-    covered *= inRow ? steps : 1;
+    covered *= isAlong ? steps : 1;
   }
-  return covered == length;
+  return covered == axis.length;
 }
 
 } // namespace xetune

@@ -16,6 +16,9 @@ struct View {
   Strides strides;
 };
 
+/// Whether a value is a tensor or a memref that a view can describe.
+bool isDense(mlir::Value value);
+
 /// Absent unless the operand is shaped and its map only picks loops.
 std::optional<View> viewOf(mlir::OpOperand &operand);
 
@@ -31,9 +34,13 @@ std::optional<double> uniformValue(mlir::Value value);
 /// The number that a fill writes everywhere, in its named or its generic form.
 std::optional<double> filledValue(mlir::linalg::LinalgOp op);
 
-/// Whether a view of the output's loops reads one row of `length` elements for
-/// every row of the output.
-bool repeatsRow(const View &view, const View &output,
-                llvm::ArrayRef<int64_t> loops, int64_t length);
+/// The axis of an output that a bias runs along.
+struct BiasAxis {
+  int64_t length, stride = 1;
+};
+
+/// Whether a view of the output's loops reads a vector along that axis alone.
+bool isBias(const View &view, const View &output, llvm::ArrayRef<int64_t> loops,
+            BiasAxis axis);
 
 } // namespace xetune

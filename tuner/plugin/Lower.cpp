@@ -126,49 +126,66 @@ static mlir::Value allocateResult(ImplicitLocOpBuilder &b, mlir::Value result,
 /// Adds the launches after the match's ops. For ops on tensors, it notes in
 /// `results` what is to replace each of theirs.
 static void emit(const Match &match, const Compiled &compiled,
-                 Launcher &launcher, Replacements &results) {
+                 Launcher &launcher, Replacements &results,
+                 SmallVector<Operation *> &conversions) {
   ImplicitLocOpBuilder b(match.anchor->getLoc(), match.ops.back());
   Values sizes = runTimeSizesOf(b, match, compiled.kernel->tensors());
   Values buffers;
-  Strings replaced;
+  std::map<std::string, Type> replaced;
+  auto converted = [&](const std::string &name, mlir::Value value) {
+    auto found = match.conversions.find(name);
+    if (found == match.conversions.end())
+      return value;
+    value = found->second(b, value);
+    conversions.push_back(value.getDefiningOp());
+    return value;
+  };
   for (const Tensor &tensor : compiled.kernel->tensors()) {
-    mlir::Value value = match.tensors.at(tensor.name);
+    mlir::Value value = converted(tensor.name, match.tensors.at(tensor.name));
     if (tensor.isOutput() && isa<TensorType>(value.getType())) {
       buffers[tensor.name] = allocateResult(
           b, value,
           tensor.access == Access::ReadWrite ? match.initial : nullptr);
-      replaced.push_back(tensor.name);
+      replaced[tensor.name] = value.getType();
     } else {
       buffers[tensor.name] = bufferOf(
           b, tensor.type == ElementType::I32 ? asI32(b, value) : value);
     }
   }
   launcher.launch(b, compiled, buffers, sizes);
-  for (const std::string &name : replaced) {
-    mlir::Value old = match.tensors.at(name);
-    results.emplace_back(old, bufferization::ToTensorOp::create(
-                                  b, old.getType(), buffers[name],
-                                  /*restrict=*/true, /*writable=*/true));
-  }
+  for (const auto &[name, type] : replaced)
+    results.emplace_back(
+        match.tensors.at(name),
+        converted(name, bufferization::ToTensorOp::create(
+                            b, type, buffers[name],
+                            /*restrict=*/true, /*writable=*/true)));
 }
 
-/// Erases an op, and the fills, transposes and such that only it used.
-static void eraseWithProducers(Operation *op,
-                               const DenseSet<Operation *> &keep) {
-  SetVector<Operation *> unused;
-  unused.insert(op);
-  while (!unused.empty()) {
-    Operation *next = unused.pop_back_val();
-    SetVector<Operation *> producers;
+/// One kernel may transpose its result for a kernel that transposes it back.
+static void cancelConversions(ArrayRef<Operation *> conversions) {
+  for (Operation *op : conversions)
+    if (auto second = dyn_cast<linalg::TransposeOp>(op))
+      if (auto first = second.getInput().getDefiningOp<linalg::TransposeOp>();
+          first && isIdentityPermutation(applyPermutation(
+                       first.getPermutation(), second.getPermutation())))
+        second->replaceAllUsesWith(ValueRange(first.getInput()));
+}
+
+/// Erases those of the ops that nothing uses, and the fills, transposes and
+/// such that only they used.
+static void eraseWithProducers(SetVector<Operation *> ops) {
+  while (!ops.empty()) {
+    Operation *next = ops.pop_back_val();
+    if (!next->use_empty())
+      continue;
     for (mlir::Value operand : next->getOperands())
-      if (Operation *producer = operand.getDefiningOp())
-        producers.insert(producer);
+      if (Operation *producer = operand.getDefiningOp();
+          producer && isa<TensorType>(operand.getType()) &&
+          isa<linalg::LinalgDialect, tensor::TensorDialect>(
+              producer->getDialect()) &&
+          wouldOpBeTriviallyDead(producer))
+        ops.insert(producer);
     next->erase();
-    for (Operation *producer : producers)
-      if (!keep.contains(producer) &&
-          isa<linalg::LinalgOp, tensor::EmptyOp>(producer) &&
-          isOpTriviallyDead(producer))
-        unused.insert(producer);
   }
 }
 
@@ -270,19 +287,20 @@ void LowerPass::lower() {
 
   // One match may read another's result, so nothing goes until all is added.
   Replacements results;
-  DenseSet<Operation *> replaced;
+  SetVector<Operation *> replaced;
+  SmallVector<Operation *> conversions;
   for (const auto &[match, compiled] : work)
     resolveSizes(match);
   Launcher launcher(copy);
   for (const auto &[match, compiled] : work) {
-    emit(match, *compiled, launcher, results);
+    emit(match, *compiled, launcher, results, conversions);
     replaced.insert_range(match.ops);
   }
   for (auto [old, result] : results)
     old.replaceAllUsesWith(result);
-  for (const auto &[match, compiled] : work)
-    for (Operation *op : llvm::reverse(match.ops))
-      eraseWithProducers(op, replaced);
+  cancelConversions(conversions);
+  replaced.insert_range(conversions);
+  eraseWithProducers(replaced);
   reportHostOps();
 }
 
