@@ -128,7 +128,8 @@ Position delinearize(Index number, const Position &counts) {
     ++first;
   for (size_t dim = counts.size(); dim-- > first;) {
     position[dim] = dim == first ? number : number % counts[dim];
-    number = number / counts[dim];
+    if (dim != first)
+      number = number / counts[dim];
   }
   return position;
 }

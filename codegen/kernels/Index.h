@@ -70,7 +70,7 @@ Condition operator|(const Condition &a, const Condition &b);
 Index zeroUnless(const Condition &condition, const Index &a);
 
 /// The row-major coordinates of `number`, which is below the product of
-/// `counts`.
+/// `counts`. The first count may be 0, for no limit.
 Position delinearize(Index number, const Position &counts);
 
 } // namespace xetune

@@ -112,9 +112,8 @@ static void attend(const Attention &attention, const Buffers &buffers,
   values = weights.matrix().transpose() *
            head.v.block(first, left, keys, values.size()) / sum;
 
-  // Its sum may also start from the maximum.
-  scoreErrors +=
-      double(attention.depth) / kLanes * kEpsilon * below.abs().min(100);
+  // So is its distance from the maximum.
+  scoreErrors += 2 * kEpsilon * below.abs().min(100);
   Eigen::ArrayXd drift =
       (weights > 0).select(weights * scoreErrors.min(80).expm1(), 0);
   // A weight is then rounded for the second dpas, in f16 perhaps to a

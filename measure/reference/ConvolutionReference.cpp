@@ -78,12 +78,12 @@ ExpectedOutputs convolutionReference(const ReferenceRequest &request) {
     };
     products::Result result =
         products::multiply(mm, request.fill, [&](int64_t first, int64_t depth) {
-          return std::pair<Matrix, Matrix>(
-              Matrix::NullaryExpr(box.x, depth,
-                                  [&](int64_t pixel, int64_t k) {
-                                    return patches(pixel, first + k);
-                                  }),
-              filters.middleRows(first, depth));
+          return products::Operands{
+              .a = Matrix::NullaryExpr(box.x, depth,
+                                       [&](int64_t pixel, int64_t k) {
+                                         return patches(pixel, first + k);
+                                       }),
+              .b = filters.middleRows(first, depth)};
         });
     products::applyEpilogue(
         mm, request.fill, result, [&](const std::string &name) -> Matrix {

@@ -35,9 +35,10 @@ ExpectedOutputs elementwiseReference(const ReferenceRequest &request) {
           if (op != "silu_mul")
             return {.value = op == "add" ? x + z : x * z,
                     .tolerance = kFlushed};
-          // Far below zero, the exponential overflows and leaves the gate at 0.
-          return {.value =
-                      (x < -88 && std::isinf(z) ? x / HUGE_VAL : silu(x)) * z,
+          // Far below zero, the gate may or may not be flushed to 0.
+          if (x < -80 && std::isinf(z))
+            return {.tolerance = kUnspecified};
+          return {.value = silu(x) * z,
                   .tolerance =
                       kFlushed + (kFlushed + 1.5 * siluError(x)) * std::abs(z)};
         });

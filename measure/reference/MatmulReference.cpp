@@ -46,11 +46,12 @@ static double codeAt(const Weights &weights, double element, int64_t k) {
   return double(code < 8 || weights.hasZeros ? code : code - 16);
 }
 
-static Matrix dequantize(const Matmul &mm, const Weights &weights,
-                         const Buffers &buffers, const Window &w) {
+static void dequantize(const Matmul &mm, const Weights &weights,
+                       const ReferenceRequest &request, const Window &w,
+                       products::Operands &operands) {
   // The rows of a tensor that has one for each `run` of B's.
   auto rowsOf = [&](const char *name, int64_t run, bool transposed) {
-    return readWindow(named(buffers, name),
+    return readWindow(named(request.buffers, name),
                       {.batch = w.batch,
                        .top = w.top / run,
                        .left = w.left,
@@ -68,14 +69,27 @@ static Matrix dequantize(const Matmul &mm, const Weights &weights,
     scales = scales.unaryExpr([](double byte) {
       return byte == 255 ? NAN : std::ldexp(1, int(byte) - 127);
     });
-  return Matrix::NullaryExpr(
-      w.rows, w.columns, [&](int64_t row, int64_t column) {
+  operands.b =
+      Matrix::NullaryExpr(w.rows, w.columns, [&](int64_t row, int64_t column) {
         int64_t k = w.top + row;
         int64_t group = k / size - w.top / size;
         return (codeAt(weights, elements(k / packing - w.top / packing, column),
                        k) -
                 zeros(group, column)) *
                scales(group, column);
+      });
+  if (request.fill != Buffer::Fill::Random || weights.scalesSums() ||
+      weights.format == Weights::Mxfp4)
+    return;
+  // A weight is rounded to A's type, perhaps to a subnormal. Before that, a
+  // zero may be rounded in f32 along with a bias of some hundreds.
+  operands.errorsOfB =
+      Matrix::NullaryExpr(w.rows, w.columns, [&](int64_t row, int64_t column) {
+        double weight = std::max(std::abs(operands.b(row, column)),
+                                 std::ldexp(1, leastExponentOf(mm.dtype)));
+        double scale = scales((w.top + row) / size - w.top / size, column);
+        return std::ldexp(weight, -precisionOf(mm.dtype)) +
+               (weights.hasZeros ? 0x1p-13 * std::abs(scale) : 0);
       });
 }
 
@@ -95,10 +109,13 @@ static products::Result resultIn(const Matmul &mm,
                    .left = w.left,
                    .rows = depth,
                    .columns = w.columns};
-        return std::pair(
-            readWindow(request.buffers[0], ofA, mm.transposeA),
-            mm.weights ? dequantize(mm, *mm.weights, request.buffers, ofB)
-                       : readWindow(request.buffers[1], ofB, mm.transposeB));
+        products::Operands operands{
+            .a = readWindow(request.buffers[0], ofA, mm.transposeA)};
+        if (mm.weights)
+          dequantize(mm, *mm.weights, request, ofB, operands);
+        else
+          operands.b = readWindow(request.buffers[1], ofB, mm.transposeB);
+        return operands;
       });
   products::applyEpilogue(mm, request.fill, result,
                           [&](const std::string &name) -> Matrix {

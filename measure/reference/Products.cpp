@@ -16,24 +16,22 @@ static double sumError(const Matmul &mm, Buffer::Fill fill) {
 
 /// Cauchy-Schwarz bounds the sum of the products' magnitudes by the two norms.
 Result multiply(const Matmul &mm, Buffer::Fill fill,
-                const std::function<std::pair<Matrix, Matrix>(int64_t, int64_t)>
-                    &operands) {
+                const std::function<Operands(int64_t, int64_t)> &operands) {
   constexpr int64_t kChunk = 512;
-  // A scaled weight is rounded to A's type, in f16 perhaps to a subnormal.
-  bool isRounded = fill == Buffer::Fill::Random && mm.weights &&
-                   !mm.weights->scalesSums() &&
-                   mm.weights->format != Weights::Mxfp4;
+  Matrix errors;
   Matrix sums;
   Eigen::VectorXd normsOfA;
   Eigen::RowVectorXd normsOfB;
   for (int64_t k = 0; k < mm.k; k += kChunk) {
-    auto [a, b] = operands(k, std::min(kChunk, mm.k - k));
+    auto [a, b, errorsOfB] = operands(k, std::min(kChunk, mm.k - k));
     if (k == 0) {
-      sums.setZero(a.rows(), b.cols());
+      errors = sums.setZero(a.rows(), b.cols());
       normsOfA.setZero(a.rows());
       normsOfB.setZero(b.cols());
     }
     sums.noalias() += a * b;
+    if (errorsOfB.size() > 0)
+      errors.noalias() += a.cwiseAbs() * errorsOfB;
     normsOfA += a.rowwise().squaredNorm();
     normsOfB += b.colwise().squaredNorm();
   }
@@ -42,12 +40,8 @@ Result multiply(const Matmul &mm, Buffer::Fill fill,
         sums.unaryExpr([](double x) { return roundTo(ElementType::I32, x); });
     return {sums, sums.cwiseAbs() * (isInteger(mm.out) ? 0 : kEpsilon)};
   }
-  double scale = sumError(mm, fill);
-  if (isRounded) {
-    scale += std::ldexp(1, -precisionOf(mm.dtype)) + kEpsilon;
-    normsOfB.array() += std::ldexp(mm.k, 2 * leastExponentOf(mm.dtype));
-  }
-  return {sums, scale * normsOfA.cwiseSqrt() * normsOfB.cwiseSqrt()};
+  return {sums, errors + sumError(mm, fill) * normsOfA.cwiseSqrt() *
+                             normsOfB.cwiseSqrt()};
 }
 
 void applyEpilogue(const Matmul &mm, Buffer::Fill fill, Result &r,

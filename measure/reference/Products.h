@@ -15,10 +15,15 @@ struct Result {
   Matrix values, errors;
 };
 
+struct Operands {
+  Matrix a, b;
+  /// How far a kernel's B may lie from this one. Empty if it is the same.
+  Matrix errorsOfB;
+};
+
 /// `operands` gives A and B for a part of K, by its start and its depth.
-Result multiply(
-    const Matmul &mm, Buffer::Fill fill,
-    const std::function<std::pair<Matrix, Matrix>(int64_t, int64_t)> &operands);
+Result multiply(const Matmul &mm, Buffer::Fill fill,
+                const std::function<Operands(int64_t, int64_t)> &operands);
 
 /// Applies `accumulate` and the epilogue. `read` gives the result's part of a
 /// tensor, by its name.

@@ -38,11 +38,8 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
   auto subgroupRows = [&](const Point &, Reach reach) {
     return without(upToCovering({8, 16, 24}, attention.rows().value, reach),
                    reach, [&](int64_t rows) {
-                     // The masked loop needs registers of its own.
-                     int64_t eighths = attention.after ? 3 : 4;
                      return rows * attention.depth * 4 >
-                                architecture.registerFileBytes() * eighths /
-                                    8 ||
+                                architecture.registerFileBytes() / 2 ||
                             gathersTooMuch(attention, rows);
                    });
   };

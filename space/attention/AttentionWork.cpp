@@ -10,6 +10,8 @@ using enum AttentionTiling::Knob;
 
 /// Addresses, counters and message headers.
 constexpr double kOverheadRegisters = 16;
+/// Counters, the test of the weights, and the descriptors of prefetches.
+constexpr double kLoopInstructions = 38;
 
 /// Adds the load of `elements` by each subgroup, in messages of `message`.
 static void addLoad(Work &work, const Attention &attention, double elements,
@@ -21,18 +23,25 @@ static void addLoad(Work &work, const Attention &attention, double elements,
     return;
   }
   work.messages += elements / double(product(message));
-  work.arithmetic += elements / double(product(message));
+  // A move into its descriptor, and a wait before the next one.
+  work.arithmetic += 2 * elements / double(product(message));
   // A row narrower than a cache line still occupies one for a clock.
   work.l1Bytes += elements * (message[1] < 32 ? 3 : 2);
 }
 
-/// The instructions of the softmax for one query, in a step of the main loop.
+/// The instructions of the softmax for one query, in a step of the main loop,
+/// as the disassembly has them.
 static double softmaxInstructions(const Attention &attention, double keys) {
-  // An exponential takes four issue slots, as does a division.
-  double perScore = (attention.dtype == ElementType::BF16 ? 8 : 7) +
-                    (attention.softcap > 0 ? 12 : 0) +
+  double perScore = (attention.dtype == ElementType::BF16 ? 6 : 4) +
+                    (attention.softcap > 0 ? 6 : 0) +
                     (attention.hasMask ? 3 : 0);
-  return keys / kLanes * perScore + 2;
+  return keys / kLanes * perScore + 1;
+}
+
+/// An exponential takes four issue slots, as does a division. These are the
+/// slots of one step beyond those of its instructions.
+static double extraSlots(const Attention &attention, const Point &p) {
+  return 3.0 * (attention.softcap > 0 ? 3 : 1) * p[Sg0] * p[KTile] / kLanes;
 }
 
 /// The keys that a workgroup passes, on average. It lasts as long as its last
@@ -57,9 +66,7 @@ static void addEdges(Work &work, const Attention &attention, const Point &p) {
   double edges = std::clamp(1 + rest / kLanes, 1.0, std::ceil(keys / kLanes));
   auto fragments = double(attention.depth) / kLanes;
   work.steps = std::max(keys, edges * kLanes) / p[KTile];
-  work.finalArithmetic +=
-      edges * (p[Sg0] * (14 + fragments) +
-               (attention.after || attention.before ? 32 * fragments : 0));
+  work.finalArithmetic += edges * p[Sg0] * (14 + fragments);
 }
 
 /// The bytes of K and V that come from memory. The workgroups of a key head run
@@ -113,7 +120,9 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
             .liveRegisters = double(liveBytes(attention, p)) / kRegisterBytes +
                              kOverheadRegisters,
             .dpas = 2 * queries * keys / (kQueriesPerDpas * kLanes * kLanes),
-            .arithmetic = 14 + p[Sg0] * softmaxInstructions(attention, keys),
+            .arithmetic = kLoopInstructions +
+                          p[Sg0] * softmaxInstructions(attention, keys) +
+                          extraSlots(attention, p),
             .l2Bytes = 2 * keys * depth * 2,
             .streams = {{1, double(p[PrefetchNb])}},
             .finalMessages = 2 * queries / (kQueriesPerDpas * kLanes),
@@ -121,6 +130,13 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
             .memoryReadBytes =
                 outputBytes + cacheTraffic(attention, gpu, p, tiling),
             .memoryWriteBytes = outputBytes};
+  BinaryInfo refined;
+  if (binary) {
+    refined = *binary;
+    refined.loop.arithmetic += int64_t(extraSlots(attention, p) *
+                                       double(refined.loop.dpas) / work.dpas);
+    binary = &refined;
+  }
   addEdges(work, attention, p);
   addLoad(work, attention, keys * depth, {kLanes, kLanes});
   addLoad(work, attention, keys * depth, {p[LoadVK], p[LoadVN]});

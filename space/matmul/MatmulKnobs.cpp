@@ -27,7 +27,9 @@ static bool gathersTooMuch(const MatmulOperand &operand, int64_t outer,
 /// Accumulators beyond the largest register file only spill.
 static bool isOversized(const Matmul &mm, const Target &gpu, int64_t rows,
                         int64_t columns) {
-  return rows * columns * 4 > gpu.architecture.registerFileBytes() ||
+  // A decoder needs registers of its own.
+  return rows * columns * (mm.weights ? 5 : 4) >
+             gpu.architecture.registerFileBytes() ||
          (!mm.blockOutput && rows * columns > kUsualGatheredElements) ||
          gathersTooMuch(mm.a, rows, mm.b.leastDepth()) ||
          gathersTooMuch(mm.b, columns, mm.b.leastDepth());

@@ -36,10 +36,15 @@ ElementType Weights::type() const {
 }
 
 double Weights::decodingInstructions(ElementType dtype) const {
-  constexpr std::array kUnpacking = {2.0, 0.5, 0.0, 3.0, 1.0};
-  if (dtype == ElementType::BF16)
-    return kUnpacking[format] + (scalesSums() ? 3 : 4);
-  return kUnpacking[format] + (scalesSums() || format == Mxfp4 ? 1 : 3);
+  // Scaling in f32, and rounding the result.
+  double scaling = dtype == ElementType::BF16 ? 3 : 2.5;
+  if (format == Int4 || format == Int8)
+    return (format == Int4 ? 1.5 : 1.75) + scaling;
+  if (format == Mxfp4)
+    return dtype == ElementType::F16 ? 4 : 3 + scaling;
+  double unpacking = format == F8E4M3 ? 3.5 : 1.75;
+  return dtype == ElementType::F16 && scalesSums() ? unpacking
+                                                   : unpacking + 2 + scaling;
 }
 
 void completeWeights(Problem &problem) {

@@ -6,29 +6,12 @@
 #include "space/SpaceBuilder.h"
 #include "tests/Support.h"
 
+#include "tests/bench/Table.h"
+
 #include <cstdio>
-#include <fstream>
-#include <sstream>
 
 namespace xetune {
 using namespace std::string_literals;
-using Row = std::map<std::string, double>;
-
-static std::vector<Row> readTable(const std::string &path) {
-  std::ifstream file(path);
-  std::vector<Strings> lines;
-  for (std::string line; std::getline(file, line);) {
-    std::istringstream cells(line);
-    lines.emplace_back();
-    for (std::string cell; std::getline(cells, cell, ',');)
-      lines.back().push_back(cell);
-  }
-  std::vector<Row> rows(lines.empty() ? 0 : lines.size() - 1);
-  for (size_t i = 0; i < rows.size(); ++i)
-    for (size_t j = 0; j < lines[0].size(); ++j)
-      rows[i][lines[0][j]] = std::stod(lines[i + 1].at(j));
-  return rows;
-}
 
 /// Intel's report on a B580, in intel/mlir-extensions.
 static void publishedB580() {

@@ -50,9 +50,10 @@ static void fold(xegpu::LoadNdOp load) {
   SmallVector<OpFoldResult> at = load.getMixedOffsets();
   ArrayRef<int64_t> block = load.getTensorDescType().getShape();
   Operation *user = load->hasOneUse() ? *load->user_begin() : nullptr;
-  // The hardware itself transposes 32-bit elements alone.
-  bool transposesItself = load.getTranspose() && matrix->bits() < 32 &&
-                          load.getType().getRank() == 1;
+  // The hardware itself transposes 32-bit elements alone, and a gather nothing.
+  bool transposesItself = load.getTranspose() &&
+                          load.getType().getRank() == 1 &&
+                          (matrix->bits() < 32 || !matrix->allowsBlockIo());
   if (transposesItself || isa_and_present<vector::TransposeOp>(user)) {
     reload(load, transposesItself ? load : user, matrix->transposed(),
            {block[1], block[0]}, {at[1], at[0]});

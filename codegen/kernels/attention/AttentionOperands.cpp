@@ -119,25 +119,20 @@ Tile AttentionOperands::maskAt(int64_t query, const Index &key) const {
 
 Condition AttentionOperands::sees(int64_t query, const Index &key) const {
   Condition exists = key < length;
-  if (!attention.before && !attention.after)
-    return exists;
-  Shape places(kQueriesPerDpas);
-  if (!attention.isDecode())
-    std::iota(places.begin(), places.end(), query);
-  Index position =
-      (attention.isDecode() ? 0 : row) + length - w.sizeOf(attention.queries);
-  Tile ahead = w.apply("arith.subi", {lanes::toI32(w, key - position),
-                                      lanes::integers(w, places)});
-  auto atMost = [&](const char *comparison, int64_t bound) {
-    return w.compare(comparison, ahead, w.splatLike(double(bound), ahead));
+  if (!attention.after)
+    return attention.before ? exists & (firstOfAll < key + 1) : exists;
+  // How far the key is ahead of the subgroup's first query.
+  Tile ahead =
+      lanes::toI32(w, key - (row + length - w.sizeOf(attention.queries)));
+  ahead = w.select(exists, ahead, w.splatLike(INT32_MAX, ahead));
+  auto compare = [&](const char *comparison, int64_t bound) {
+    Shape bounds(kQueriesPerDpas);
+    std::iota(bounds.begin(), bounds.end(), query + bound);
+    return w.compare(comparison, ahead, lanes::integers(w, bounds));
   };
-  Tile all = w.splatLike(0, ahead);
-  Condition seen = w.compare("arith.cmpi eq",
-                             w.select(exists, all, w.splatLike(1, ahead)), all);
-  if (attention.before)
-    seen = seen & atMost("arith.cmpi sge", -*attention.before);
-  return attention.after ? seen & atMost("arith.cmpi sle", *attention.after)
-                         : seen;
+  Condition seen = compare("arith.cmpi sle", *attention.after);
+  return attention.before ? seen & compare("arith.cmpi sge", -*attention.before)
+                          : seen;
 }
 
 } // namespace xetune

@@ -46,8 +46,7 @@ class AttentionWriter : AttentionOperands {
 public:
   AttentionWriter(KernelWriter &w, const Attention &attention, const Point &p)
       : AttentionOperands(w, attention, p), p(p), q(queriesOf("Q")),
-        factor(exponentFactor(attention)),
-        hidesKeys(attention.before || attention.after) {}
+        factor(exponentFactor(attention)) {}
 
   void write();
 
@@ -58,29 +57,28 @@ private:
   Tiles pack(const Index &key) const;
   Index unpack(const Tiles &all);
   void prefetch(const Index &key);
-  Fragments products(const Index &key, int64_t keys, const Tiles &start);
-  Fragments scores(const Index &key, int64_t keys);
-  Tile withoutInfinities(const Tile &values);
+  Tiles multiply(Tiles sums, const std::vector<Keys> &parts);
+  Tile toScores(Tile products, int64_t query, const Index &key);
+  void reset(int64_t columns);
+  void recompute(const Index &left);
   void addValues(const Fragments &weights, const Index &key, bool isCareful);
-  void carefulStep(const Index &key);
+  Fragments carefulWeights(const Index &key);
   Fragments quickWeights(const Index &key);
   Index mainLoop(const Index &from);
-  void addInfinities();
-  void store();
+
+  void store(const Index &left);
+  void mendInfinities();
 
   const Point &p;
   Matrix q;
   double factor;
-  bool hidesKeys;
   std::vector<SoftmaxState> state;
-  /// NaN once a careful step has left a value out, and else zero.
-  Tile probe;
 };
 
 } // namespace
 
 Tiles AttentionWriter::pack(const Index &key) const {
-  Tiles all = {w.let("key", lanes::toI32(w, key)), probe};
+  Tiles all = {w.let("key", lanes::toI32(w, key))};
   for (const SoftmaxState &running : state) {
     all.insert(all.end(), {running.max, running.sum});
     all.insert(all.end(), running.output.begin(), running.output.end());
@@ -91,7 +89,7 @@ Tiles AttentionWriter::pack(const Index &key) const {
 /// Returns the key.
 Index AttentionWriter::unpack(const Tiles &all) {
   auto next = all.begin() + 1;
-  probe = *next++;
+
   for (SoftmaxState &running : state) {
     running.max = *next++;
     running.sum = *next++;
@@ -99,6 +97,13 @@ Index AttentionWriter::unpack(const Tiles &all) {
       output = *next++;
   }
   return lanes::toIndex(all.front());
+}
+
+void AttentionWriter::reset(int64_t columns) {
+  state.assign(p[Sg0] / kQueriesPerDpas,
+               {.max = eight(lanes::kMax.neutral),
+                .sum = eight(0),
+                .output = Tiles(columns / kLanes, eight(0))});
 }
 
 void AttentionWriter::prefetch(const Index &key) {
@@ -112,16 +117,10 @@ void AttentionWriter::prefetch(const Index &key) {
     }
 }
 
+/// Adds to `sums` the products of each eight queries with each part's 16 keys.
 /// Q is read again at each step. Intel's compiler would move a load from before
 /// the loop into it anyway, to free the registers.
-Fragments AttentionWriter::products(const Index &key, int64_t keys,
-                                    const Tiles &start) {
-  Fragments all;
-  for (const Tile &each : start)
-    all.emplace_back(keys / kLanes, each);
-  std::vector<Keys> parts;
-  for (int64_t done = 0; done < keys; done += kLanes)
-    parts.push_back(keysOf("K", key + done));
+Tiles AttentionWriter::multiply(Tiles sums, const std::vector<Keys> &parts) {
   Shape message = AttentionTiling(attention, p).loadQ;
   Fragments queries;
   for (int64_t left = 0; left < attention.depth; left += kLanes) {
@@ -139,75 +138,73 @@ Fragments AttentionWriter::products(const Index &key, int64_t keys,
                                           .packed = true,
                                           .transposed = true})[0][0]);
     for (size_t j = 0; j < transposed.size(); ++j)
-      for (size_t i = 0; i < all.size(); ++i)
-        all[i][j] =
-            w.let("scores", w.dpas(queries[i][left % message[1] / kLanes],
-                                   transposed[j], all[i][j]));
+      for (size_t i = 0; i < queries.size(); ++i) {
+        Tile &sum = sums[i * parts.size() + j];
+        sum = w.let("scores", w.dpas(queries[i][left % message[1] / kLanes],
+                                     transposed[j], sum));
+      }
   }
-  return all;
+  return sums;
 }
 
-Fragments AttentionWriter::scores(const Index &key, int64_t keys) {
-  Fragments all = products(key, keys, Tiles(state.size(), eight(0)));
+/// Caps and masks the products of eight queries and 16 keys.
+Tile AttentionWriter::toScores(Tile products, int64_t query, const Index &key) {
   double cap = attention.softcap;
-  for (int64_t i = 0; i < std::ssize(all); ++i)
-    for (int64_t j = 0; Tile &score : all[i]) {
-      // tanh(x) is 2 logistic(2x) - 1.
-      if (cap > 0)
-        score =
-            w.apply("math.fma", {logistic(w, score, 2 * attention.scale / cap),
-                                 eight(2 * cap), eight(-cap)});
-      if (attention.hasMask)
-        score = w.apply("math.fma",
-                        {score, eight(cap > 0 ? 1 : attention.scale),
-                         maskAt(i * kQueriesPerDpas, key + j++ * kLanes)});
-    }
-  return all;
+  // tanh(x) is 2 logistic(2x) - 1.
+  if (cap > 0)
+    products =
+        w.apply("math.fma", {logistic(w, products, 2 * attention.scale / cap),
+                             eight(2 * cap), eight(-cap)});
+  if (!attention.hasMask)
+    return products;
+  return w.apply("math.fma", {products, eight(cap > 0 ? 1 : attention.scale),
+                              maskAt(query, key)});
 }
 
-/// A hidden key has weight 0, but 0 times a NaN or an infinity of V is NaN,
-/// which would reach queries that must not see it. So a careful step leaves
-/// such values out, and `addInfinities` makes up for it.
-Tile AttentionWriter::withoutInfinities(const Tile &values) {
-  probe = w.let("probe",
-                w.dpas(w.cast("arith.bitcast",
-                              w.splat(0, ElementType::I16, {kQueriesPerDpas}),
-                              values.type, {kQueriesPerDpas}),
-                       values, probe));
-  Tile bits = w.cast("arith.bitcast", values, ElementType::I16, values.shape);
-  Tile exponent =
-      w.splatLike(attention.dtype == ElementType::F16 ? 0x7C00 : 0x7F80, bits);
-  Condition isFinite = w.compare(
-      "arith.cmpi ne", w.apply("arith.andi", {bits, exponent}), exponent);
-  return w.cast("arith.bitcast", w.select(isFinite, bits, w.splatLike(0, bits)),
-                values.type, values.shape);
-}
-
-/// Adds each NaN and infinity of V to the queries that see it. No positive
-/// weight would change such a value, and nor does adding it twice.
-void AttentionWriter::addInfinities() {
-  Tile total = lanes::acrossLanes(w, lanes::kSum, lanes::element(w, probe, 0));
-  Index to = zeroUnless(w.compare("arith.cmpf uno", total, total), end);
-  unpack(w.loop(
-      {.name = "key", .from = first, .to = to}, pack(0),
-      [&](const Index &key, const Tiles &carried) {
-        unpack(carried);
-        auto [from, top] = keysOf("V", key);
-        for (int64_t j = 0; j < attention.depth / kLanes; ++j) {
-          Tile value = w.convert(
-              gatherFragment(w, from, {.row = top, .column = j * kLanes}, 1),
-              ElementType::F32);
-          Condition isFinite =
-              w.compare("arith.cmpf olt", w.apply("math.absf", {value}),
-                        lanes::scalar(w, HUGE_VAL));
-          Tile rest = w.select(isFinite, lanes::scalar(w, 0), value);
-          for (int64_t i = 0; SoftmaxState &running : state)
-            running.output[j] = w.sum(
-                running.output[j],
-                w.select(sees(i++ * kQueriesPerDpas, key), rest, eight(0)));
-        }
-        return pack(0);
-      }));
+/// Starts again, for the 16 columns from `left` on, and adds each NaN and
+/// infinity of V only to the queries that see it. No positive weight would
+/// change one.
+void AttentionWriter::recompute(const Index &left) {
+  auto isSpecial = [&](const Tile &x) {
+    return w.compare("arith.cmpf uge", w.apply("math.absf", {x}),
+                     lanes::scalar(w, HUGE_VAL));
+  };
+  auto addFinite = [&](const Index &key, const Tiles &carried) {
+    unpack(carried);
+    auto [from, top] = keysOf("V", key, true);
+    Tile values = loadFragments(w, from, {.row = top, .column = left},
+                                {.tile = {kLanes, kLanes},
+                                 .message = {kLanes, kLanes},
+                                 .fragmentRows = kLanes,
+                                 .packed = true})[0][0];
+    Tile bits = w.cast("arith.bitcast", values, ElementType::I16, values.shape);
+    bits = w.select(isSpecial(w.convert(values, ElementType::F32)),
+                    w.splatLike(0, bits), bits);
+    values = w.cast("arith.bitcast", bits, values.type, values.shape);
+    Fragments weights = carefulWeights(key);
+    for (size_t i = 0; i < state.size(); ++i)
+      state[i].output[0] =
+          w.let("acc", w.dpas(weights[i][0], values, state[i].output[0]));
+    return pack(0);
+  };
+  auto addSpecial = [&](const Index &key, const Tiles &carried) {
+    unpack(carried);
+    auto [from, top] = keysOf("V", key);
+    Tile value =
+        w.convert(gatherFragment(w, from, {.row = top, .column = left}, 1),
+                  ElementType::F32);
+    value = w.select(isSpecial(value), value, lanes::scalar(w, 0));
+    for (int64_t i = 0; SoftmaxState &running : state)
+      running.output[0] =
+          w.sum(running.output[0],
+                w.select(sees(i++ * kQueriesPerDpas, key), value, eight(0)));
+    return pack(0);
+  };
+  reset(kLanes);
+  Tiles finite =
+      w.loop({.name = "key", .from = first, .to = end, .step = kLanes}, pack(0),
+             addFinite);
+  unpack(w.loop({.name = "key", .from = first, .to = end}, finite, addSpecial));
 }
 
 void AttentionWriter::addValues(const Fragments &weights, const Index &key,
@@ -225,9 +222,7 @@ void AttentionWriter::addValues(const Fragments &weights, const Index &key,
                           .message = message,
                           .fragmentRows = kLanes,
                           .packed = true})) {
-        for (size_t j = left / kLanes; Tile fragment : values) {
-          if (isCareful && hidesKeys)
-            fragment = withoutInfinities(fragment);
+        for (size_t j = left / kLanes; const Tile &fragment : values) {
           for (size_t i = 0; i < state.size(); ++i)
             state[i].output[j] = w.let(
                 "acc", w.dpas(weights[i][part], fragment, state[i].output[j]));
@@ -237,12 +232,16 @@ void AttentionWriter::addValues(const Fragments &weights, const Index &key,
       }
 }
 
-void AttentionWriter::carefulStep(const Index &key) {
-  Fragments weights = scores(key, kLanes);
-  for (int64_t i = 0; SoftmaxState &running : state) {
-    Condition visible =
-        w.let("visible", sees(i * kQueriesPerDpas, key + w.laneId()));
-    Tile score = w.select(visible, weights[i][0], eight(-HUGE_VAL));
+/// Of 16 keys. It brings the maximum and the sum up to date.
+Fragments AttentionWriter::carefulWeights(const Index &key) {
+  Tiles products = multiply(Tiles(state.size(), eight(0)), {keysOf("K", key)});
+  Fragments weights;
+  for (SoftmaxState &running : state) {
+    int64_t query = std::ssize(weights) * kQueriesPerDpas;
+    Condition visible = w.let("visible", sees(query, key + w.laneId()));
+    Tile score =
+        w.select(visible, toScores(products[weights.size()], query, key),
+                 eight(-HUGE_VAL));
     Tile max = w.let(
         "max", lanes::combine(
                    w, lanes::kMax,
@@ -255,28 +254,38 @@ void AttentionWriter::carefulStep(const Index &key) {
         w.let("sum", w.apply("math.fma", {running.sum, decay, weight}));
     for (Tile &output : running.output)
       output = w.apply("arith.mulf", {output, decay});
-    weights[i++][0] = lanes::roundQuickly(w, weight, attention.dtype);
+    weights.push_back({lanes::roundQuickly(w, weight, attention.dtype)});
   }
-  addValues(weights, key, true);
+  return weights;
 }
 
-/// Under the maximum so far. Plain scores get it subtracted for free, as the
-/// value that their sums start from.
+/// Under the maximum so far. For plain scores, one instruction scales and
+/// shifts. It is off by no more than the maximum's own rounding, and if that
+/// makes a weight overflow, a careful step follows.
 Fragments AttentionWriter::quickWeights(const Index &key) {
   bool isPlain = !attention.hasMask && attention.softcap == 0;
-  Tiles starts;
-  for (const SoftmaxState &running : state)
-    starts.push_back(w.apply("arith.negf", {running.max}));
-  Fragments all =
-      isPlain ? products(key, p[KTile], starts) : scores(key, p[KTile]);
-  for (size_t i = 0; i < all.size(); ++i)
-    for (Tile &score : all[i])
-      score = w.let("weight",
-                    w.apply("math.exp2",
-                            {w.apply("arith.mulf",
-                                     {isPlain ? score : w.sum(score, starts[i]),
-                                      eight(factor)})}));
-  return all;
+  std::vector<Keys> parts;
+  for (int64_t done = 0; done < p[KTile]; done += kLanes)
+    parts.push_back(keysOf("K", key + done));
+  Tiles products =
+      multiply(Tiles(state.size() * parts.size(), eight(0)), parts);
+  Fragments weights(state.size());
+  for (size_t at = 0; at < products.size(); ++at) {
+    auto [i, j] = std::div(int64_t(at), std::ssize(parts));
+    const Tile &max = state[i].max;
+    Tile weight =
+        isPlain
+            ? w.apply("math.exp2",
+                      {w.apply("math.fma",
+                               {products[at], eight(factor),
+                                w.apply("arith.mulf", {max, eight(-factor)})})})
+            : lanes::shiftedExp2(
+                  w,
+                  toScores(products[at], i * kQueriesPerDpas, key + j * kLanes),
+                  max, factor);
+    weights[i].push_back(w.let("weight", weight));
+  }
+  return weights;
 }
 
 /// Returns the first key that it has not taken.
@@ -325,7 +334,7 @@ Index AttentionWriter::mainLoop(const Index &from) {
   return unpack(w.repeat(carried, test, step));
 }
 
-void AttentionWriter::store() {
+void AttentionWriter::store(const Index &left) {
   Matrix to =
       p[SplitKv] == 1
           ? queriesOf("O")
@@ -334,16 +343,37 @@ void AttentionWriter::store() {
                          split);
   for (Index top = row; const SoftmaxState &running : state) {
     Tile sum = lanes::acrossLanes(w, lanes::kSum, running.sum);
-    Tiles columns = running.output;
+    for (int64_t j = 0; Tile values : running.output) {
+      if (p[SplitKv] == 1)
+        values = w.convert(w.apply("arith.mulf", {values, inverseOf(w, sum)}),
+                           to.type);
+      storeTile(w, to, {.row = top, .column = left + j++ * kLanes}, values);
+    }
     if (p[SplitKv] > 1)
-      columns.push_back(w.select(w.laneId() < 1, running.max, sum));
-    else
-      for (Tile inverse = inverseOf(w, sum); Tile &column : columns)
-        column = w.convert(w.apply("arith.mulf", {column, inverse}), to.type);
-    for (int64_t j = 0; j < std::ssize(columns); ++j)
-      storeTile(w, to, {.row = top, .column = j * kLanes}, columns[j]);
+      storeTile(w, to, {.row = top, .column = attention.depth},
+                w.select(w.laneId() < 1, running.max, sum));
     top = top + kQueriesPerDpas;
   }
+}
+
+/// A hidden key has weight 0, but 0 times a NaN or an infinity of V is NaN.
+/// That has then reached every query, and so the first one tells.
+void AttentionWriter::mendInfinities() {
+  Tiles probes;
+  for (const Tile &output : state.front().output)
+    probes.push_back(w.apply(
+        "arith.mulf", {lanes::element(w, output, 0), lanes::scalar(w, 0)}));
+  Tile probe = lanes::acrossLanes(w, lanes::kSum,
+                                  lanes::combine(w, lanes::kSum, probes));
+  w.loop({.name = "left",
+          .to = zeroUnless(w.compare("arith.cmpf uno", probe, probe),
+                           attention.depth),
+          .step = kLanes},
+         {}, [&](const Index &left, Tiles nothing) {
+           recompute(left);
+           store(left);
+           return nothing;
+         });
 }
 
 void AttentionWriter::write() {
@@ -352,11 +382,8 @@ void AttentionWriter::write() {
            for (int64_t ahead = 0; ahead < p[PrefetchNb]; ++ahead)
              prefetch(first + ahead * p[KTile]);
          });
-  probe = eight(0);
-  state.assign(p[Sg0] / kQueriesPerDpas,
-               {.max = eight(lanes::kMax.neutral),
-                .sum = eight(0),
-                .output = Tiles(attention.depth / kLanes, eight(0))});
+
+  reset(attention.depth);
   unpack(w.repeat(
       pack(first),
       [&](const Tiles &carried) {
@@ -364,12 +391,13 @@ void AttentionWriter::write() {
       },
       [&](const Tiles &carried) {
         Index key = unpack(carried);
-        carefulStep(key);
+        addValues(carefulWeights(key), key, true);
         return pack(mainLoop(key + kLanes));
       }));
-  if (hidesKeys)
-    addInfinities();
-  store();
+
+  store(0);
+  if (attention.before || attention.after)
+    mendInfinities();
 }
 
 /// The second launch of a split decode, with a lane for each column of a head.

@@ -4,108 +4,109 @@
 #include "codegen/kernels/matmul/WeightDecoder.h"
 
 #include "codegen/kernels/Lanes.h"
+#include <bit>
 
 namespace xetune {
 
 using enum ElementType;
 using lanes::withBits;
+using Tiles = KernelWriter::Tiles;
 
-/// A code's value over what it is unpacked to.
-static double unitOf(const Weights &weights) {
-  if (weights.format == Weights::Int4 && !weights.hasZeros)
-    return 1.0 / 16;
-  return weights.format == Weights::F8E4M3 && !weights.scalesSums() ? 256 : 1;
+/// Bytes and halves cost Intel's compiler a move on their way into an
+/// operation, and another on their way out. So codes are unpacked in whole
+/// words.
+static Tile shifted(KernelWriter &w, const Tile &word, int64_t places) {
+  return places == 0 ? word
+                     : withBits(w, places < 0 ? "arith.shrui" : "arith.shli",
+                                word, std::abs(places));
 }
 
-/// Element `i` is taken from part `i % parts`, as the bits of a word were
-/// dealt.
-static Tile interleave(KernelWriter &w, const std::vector<Tile> &words,
-                       ElementType type) {
-  auto parts = std::ssize(words);
-  std::vector<Tile> values;
-  values.reserve(kLanes);
-  for (int64_t i = 0; i < kLanes; ++i)
-    values.push_back(lanes::element(
-        w, w.cast("vector.bitcast", words[i % parts], type, {kLanes / parts}),
-        i / parts));
-  return lanes::vectorOf(w, values);
+/// The bits of `mask` from one word, and the rest from the other.
+static Tile merged(KernelWriter &w, int64_t mask, const Tile &masked,
+                   const Tile &rest) {
+  return w.apply("arith.ori", {withBits(w, "arith.andi", masked, mask),
+                               withBits(w, "arith.andi", rest, ~mask)});
 }
 
-/// A signed nibble goes to the top of its byte, and an unsigned one to the
-/// bottom.
-static Tile unpackInt4(KernelWriter &w, const Tile &words, bool isSigned) {
-  std::vector<Tile> halves = {
-      isSigned ? withBits(w, "arith.shli", words, 4) : words,
-      isSigned ? words : withBits(w, "arith.shrui", words, 4)};
-  for (Tile &half : halves)
-    half = withBits(w, "arith.andi", half, isSigned ? 0xF0F0F0F0 : 0x0F0F0F0F);
-  return interleave(w, halves, I8);
+/// An integer code becomes the top bits of an f32's mantissa, and so this much
+/// more than its value. Both nibbles of a byte then take the same shift.
+static double biasOf(const Weights &weights, size_t position) {
+  if (weights.format == Weights::Int8)
+    return 256 + 128;
+  return (position % 2 == 0 ? 256 : 16) + (weights.hasZeros ? 0 : 8);
+}
+
+static Tiles unpackIntegers(KernelWriter &w, const Weights &weights,
+                            const Tiles &words) {
+  int64_t bits = weights.format == Weights::Int8 ? 8 : 4;
+  Tiles values;
+  for (const Tile &word : words)
+    for (int64_t low = 0; low < 32; low += bits) {
+      int64_t lowest = 15 + low % 8;
+      Tile code = withBits(w, "arith.andi", shifted(w, word, lowest - low),
+                           ((1 << bits) - 1) << lowest);
+      // The bias holds the exponent, and turns a signed code's top bit over.
+      auto bias = std::bit_cast<int32_t>(float(biasOf(weights, values.size())));
+      values.push_back(w.cast("arith.bitcast",
+                              withBits(w, "arith.xori", code, bias), F32, {}));
+    }
+  return values;
 }
 
 /// With its exponent in the lowest bits of an f16's, a code means its value
 /// times 2^-14.
-static Tile unpackE2M1(KernelWriter &w, const Tile &words) {
-  auto moved = [&](int64_t places, int64_t bits) {
-    Tile shifted = withBits(w, places < 0 ? "arith.shrui" : "arith.shli", words,
-                            std::abs(places));
-    return withBits(w, "arith.andi", shifted, bits * 0x10001);
-  };
-  std::vector<Tile> pairs;
-  for (int64_t low : {0, 4, 8, 12})
-    pairs.push_back(w.apply("arith.ori",
-                            {moved(9 - low, 0x0E00), moved(12 - low, 0x8000)}));
-  return interleave(w, pairs, F16);
-}
-
-/// The same gives an E4M3 value times 2^-8, but a number for NaN. One NaN makes
-/// all of a column's sums NaN, so it is enough to make the first weight one.
-static Tile unpackE4M3(KernelWriter &w, const Tile &bytes) {
-  Tile bits =
-      withBits(w, "arith.andi",
-               withBits(w, "arith.shli",
-                        w.cast("arith.extsi", bytes, I16, bytes.shape), 7),
-               0xBF80);
-  Tile carries =
-      withBits(w, "arith.addi",
-               withBits(w, "arith.andi",
-                        w.cast("vector.bitcast", bytes, I32, {4}), 0x7F7F7F7F),
-               0x01010101);
-  Tile any = withBits(w, "arith.andi",
-                      lanes::withinLane(w, {.op = "arith.ori"}, {carries}),
-                      0x80808080);
-  std::vector<Tile> values;
-  values.reserve(kLanes);
-  for (int64_t i = 0; i < kLanes; ++i)
-    values.push_back(lanes::element(w, bits, i));
-  values[0] = w.select(w.compare("arith.cmpi eq", any, w.splatLike(0, any)),
-                       values[0], w.splat(0x7E00, I16));
-  return w.cast("arith.bitcast", lanes::vectorOf(w, values), F16, bytes.shape);
-}
-
-/// The `index`-th 16 codes of 32 bytes, as i8 or f16; see `unitOf`.
-static Tile unpack(KernelWriter &w, const Weights &weights, const Tile &all,
-                   int64_t index) {
-  if (weights.packing() > 1) {
-    Tile words = lanes::slice(
-        w, all.type == I32 ? all : w.cast("vector.bitcast", all, I32, {8}),
-        2 * index, 2);
-    return weights.format == Weights::Int4
-               ? unpackInt4(w, words, !weights.hasZeros)
-               : unpackE2M1(w, words);
+static Tile unpackE2M1(KernelWriter &w, const Tiles &words) {
+  constexpr int64_t kSigns = 0x80808080;
+  Tiles halves;
+  for (const Tile &word : words) {
+    // In each byte, a sign and then an exponent of five bits.
+    std::array nibbles = {
+        merged(w, kSigns, shifted(w, word, 4), shifted(w, word, 1)),
+        merged(w, kSigns, word, shifted(w, word, -3))};
+    for (int64_t i = 0; i < 8; ++i) {
+      Tile pair =
+          w.cast("vector.broadcast",
+                 shifted(w, nibbles[i % 2], i / 2 % 2 == 0 ? 8 : 0), I32, {1});
+      halves.push_back(withBits(
+          w, "arith.andi",
+          lanes::element(w, w.cast("vector.bitcast", pair, I16, {2}), i / 4),
+          0x8E00));
+    }
   }
-  Tile bytes = lanes::slice(w, all, index * kLanes, kLanes);
-  if (weights.format == Weights::Int8)
-    return bytes;
-  if (weights.format == Weights::F8E5M2)
-    return w.cast("arith.bitcast",
-                  withBits(w, "arith.shli",
-                           w.cast("arith.extui", bytes, I16, bytes.shape), 8),
-                  F16, bytes.shape);
-  // Whether dpas takes a subnormal f16 as it is, is not specified.
-  Tile values = unpackE4M3(w, bytes);
-  return weights.scalesSums()
-             ? w.apply("arith.mulf", {values, w.splatLike(256, values)})
-             : values;
+  return w.cast("arith.bitcast", lanes::vectorOf(w, halves), F16, {kLanes});
+}
+
+/// An E5M2 is the top byte of an f16. An E4M3 with its exponent moved down is
+/// an f16 of its value times 2^-8, but for NaN. One NaN makes all of a column's
+/// sums NaN, so it is enough to make the first weight one.
+static Tile unpackFloat8(KernelWriter &w, const Weights &weights,
+                         const Tiles &words) {
+  bool isE4M3 = weights.format == Weights::F8E4M3;
+  Tiles pairs;
+  Tiles carries;
+  for (const Tile &word : words) {
+    for (int64_t low : {0, 16}) {
+      Tile pair = merged(w, 0xFFFF, shifted(w, word, 8 - low),
+                         shifted(w, word, 16 - low));
+      pairs.push_back(
+          isE4M3 ? withBits(w, "arith.andi",
+                            merged(w, 0x80008000, pair, shifted(w, pair, -1)),
+                            0xBF80BF80)
+                 : withBits(w, "arith.andi", pair, 0xFF00FF00));
+    }
+    if (isE4M3)
+      carries.push_back(withBits(w, "arith.addi",
+                                 withBits(w, "arith.andi", word, 0x7F7F7F7F),
+                                 0x01010101));
+  }
+  if (isE4M3) {
+    Tile any =
+        withBits(w, "arith.andi",
+                 lanes::combine(w, {.op = "arith.ori"}, carries), 0x80808080);
+    pairs[0] = w.select(w.compare("arith.cmpi eq", any, w.splatLike(0, any)),
+                        pairs[0], w.splat(0x7E00, I32));
+  }
+  return w.cast("vector.bitcast", lanes::vectorOf(w, pairs), F16, {kLanes});
 }
 
 static Tile withExponent(KernelWriter &w, const Tile &biased) {
@@ -117,14 +118,14 @@ WeightDecoder::WeightDecoder(KernelWriter &w, const Matmul &mm,
                              const Weights &weights, const Index &group,
                              const Position &starts, const Loop &steps)
     : w(w), mm(mm), weights(weights),
-      period(std::gcd(weights.groupSize, steps.step)) {
-  std::vector<Tensor> tensors = mm.factors();
-  scales = matrixOf(w, named(tensors, "scale").stored(), group);
-  if (weights.hasZeros)
-    zeros = matrixOf(w, named(tensors, "zeros"), group);
+      period(std::gcd(weights.groupSize, steps.step)),
+      overhangs(steps.from.variable || steps.to.constant > mm.k) {
+  scales = matrixOf(w, named(mm.factors(), "scale").stored(), group);
+  firstRow = group * scales.shape[0];
   for (const Index &start : starts) {
-    columns.push_back({.index = w.let("scale_column",
-                                      minimum(start + w.laneId(), mm.n - 1))});
+    columns.push_back(
+        {.index = w.let("scale_column",
+                        widen(minimum(narrow(start + w.laneId()), mm.n - 1)))});
     if (weights.format == Weights::Mxfp4)
       columns.back().exponent = largestExponent(start, steps);
   }
@@ -158,58 +159,84 @@ Tile WeightDecoder::largestExponent(const Index &column, const Loop &steps) {
 
 void WeightDecoder::loadScales(const Index &row) {
   // A group past the end of K borrows the last scale; its products are zero.
-  Index start = minimum(row, scales.shape[0] - 1) * mm.n;
+  Index start =
+      firstRow +
+      widen(overhangs ? minimum(narrow(row), scales.shape[0] - 1) : row);
+  std::vector<Tensor> tensors = mm.factors();
+  auto load = [&](const char *name, const Column &column) {
+    Tensor tensor = named(tensors, name).stored();
+    return lanes::loadChunk(w, w.address(tensor, start * mm.n), tensor.type,
+                            column.index, 1);
+  };
   for (Column &column : columns) {
-    Tile scale = lanes::loadChunk(w, scales.address, scales.type,
-                                  start + column.index, 1);
+    Tile scale = load("scale", column);
     if (weights.format == Weights::Mxfp4) {
-      Tile below =
-          w.apply("arith.subi",
-                  {column.exponent, w.cast("arith.extui", scale, I32, {})});
-      Tile top = w.splat(127 + 15, I32);
-      column.factor =
-          withExponent(w, w.apply("arith.subi",
-                                  {top, w.apply("arith.minui", {below, top})}));
+      Tile raised = w.sum(
+          w.cast("arith.extui", scale, I32, {}),
+          w.apply("arith.subi", {w.splat(127 + 15, I32), column.exponent}));
+      column.factor = withExponent(w, withBits(w, "arith.maxsi", raised, 0));
       continue;
     }
-    column.factor = w.let(
-        "scale", w.apply("arith.mulf", {w.convert(scale, F32),
-                                        lanes::scalar(w, unitOf(weights))}));
-    if (weights.hasZeros) {
-      // This product is exact, so a weight is rounded once.
-      Tile zero = w.convert(lanes::loadChunk(w, zeros.address, zeros.type,
-                                             start + column.index, 1),
-                            F32);
-      column.offset =
-          w.let("offset", w.apply("arith.mulf", {w.apply("arith.negf", {zero}),
-                                                 column.factor}));
-    }
+    column.factor = w.convert(scale, F32);
+    if (weights.format == Weights::F8E4M3)
+      column.factor =
+          w.apply("arith.mulf", {column.factor, lanes::scalar(w, 256)});
+    if (weights.scalesSums() || !isInteger(weights.type()))
+      continue;
+    Tile zero = weights.hasZeros ? w.convert(load("zeros", column), F32)
+                                 : lanes::scalar(w, 0);
+    for (size_t i : {0, 1})
+      column.offsets[i] =
+          w.let("offset",
+                w.apply("arith.mulf",
+                        {w.apply("arith.subf",
+                                 {lanes::scalar(w, -biasOf(weights, i)), zero}),
+                         column.factor}));
   }
 }
 
-Tile WeightDecoder::toOperand(const Tile &codes, const Column &column) {
+Tile WeightDecoder::toOperand(const Tiles &words, const Column &column) {
+  if (isInteger(weights.type())) {
+    Tiles values = unpackIntegers(w, weights, words);
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = weights.scalesSums()
+                      ? w.sum(values[i], lanes::scalar(w, -biasOf(weights, i)))
+                      : w.apply("math.fma", {values[i], column.factor,
+                                             column.offsets[i % 2]});
+    return lanes::roundQuickly(w, lanes::vectorOf(w, values), mm.dtype);
+  }
+  bool isMxfp4 = weights.format == Weights::Mxfp4;
+  Tile halves =
+      isMxfp4 ? unpackE2M1(w, words) : unpackFloat8(w, weights, words);
   if (mm.dtype == F16 && weights.scalesSums())
-    return w.convert(codes, F16);
-  if (mm.dtype == F16 && weights.format == Weights::Mxfp4)
-    return w.apply("arith.mulf", {codes, w.convert(column.factor, F16)});
-  Tile values = w.convert(codes, F32);
-  if (weights.hasZeros)
-    values = w.apply("math.fma", {values, column.factor, column.offset});
-  else if (!weights.scalesSums())
-    values = w.apply("arith.mulf", {values, column.factor});
-  return lanes::roundQuickly(w, values, mm.dtype);
+    return halves;
+  if (mm.dtype == F16 && isMxfp4)
+    return w.apply("arith.mulf", {halves, w.convert(column.factor, F16)});
+  Tile values = w.convert(halves, F32);
+  return lanes::roundQuickly(
+      w,
+      weights.scalesSums() ? values
+                           : w.apply("arith.mulf", {values, column.factor}),
+      mm.dtype);
 }
 
-WeightDecoder::Tiles WeightDecoder::decode(const Tiles &codes, const Index &k,
-                                           int64_t done) {
+Tiles WeightDecoder::decode(const Tiles &codes, const Index &k, int64_t done) {
+  constexpr int64_t kWords = 8;
   if (weights.groupSize && done % period == 0)
-    loadScales(widen(narrow(k + done) / weights.groupSize));
+    loadScales(period == weights.groupSize
+                   ? narrow(k) / period + done / period
+                   : narrow(k + done) / weights.groupSize);
+  int64_t perWord = mm.b.leastDepth() / kWords;
   Tiles operands;
-  for (size_t j = 0; j < codes.size(); ++j)
-    operands.push_back(
-        w.let("B_operand", toOperand(unpack(w, weights, codes[j],
-                                            done % mm.b.leastDepth() / kLanes),
-                                     columns[j])));
+  for (size_t j = 0; j < codes.size(); ++j) {
+    Tile all = codes[j].type == I32
+                   ? codes[j]
+                   : w.cast("vector.bitcast", codes[j], I32, {kWords});
+    Tiles words;
+    for (int64_t depth = done; depth < done + kLanes; depth += perWord)
+      words.push_back(lanes::element(w, all, depth / perWord % kWords));
+    operands.push_back(w.let("B_operand", toOperand(words, columns[j])));
+  }
   return operands;
 }
 

@@ -25,23 +25,29 @@ private:
   struct Column {
     /// The lane's, kept inside the matrix.
     Index index;
-    /// A weight is its unpacked code times `factor`, plus `offset`.
-    Tile factor, offset;
+    /// A weight is its unpacked code times `factor`, plus the offset for an
+    /// even or an odd K.
+    Tile factor;
+    std::array<Tile, 2> offsets;
     /// Of MXFP4, the largest of the scales' bytes.
     Tile exponent;
   };
 
   Tile largestExponent(const Index &column, const Loop &steps);
   void loadScales(const Index &row);
-  Tile toOperand(const Tile &codes, const Column &column);
+  Tile toOperand(const Tiles &words, const Column &column);
 
   KernelWriter &w;
   const Matmul &mm;
   const Weights &weights;
-  Matrix scales, zeros;
+  Matrix scales;
+  /// Where that matrix starts in its tensor.
+  Index firstRow;
   std::vector<Column> columns;
   /// A step meets a new group only at multiples of this.
   int64_t period;
+  /// Whether a step may lie past the end of K.
+  bool overhangs;
 };
 
 } // namespace xetune
