@@ -24,6 +24,7 @@ add_subdirectory(codegen)
 add_subdirectory(measure)
 add_subdirectory(db)
 add_subdirectory(tuner)
+add_subdirectory(python)
 
 include(cmake/Install.cmake)
 

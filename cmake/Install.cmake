@@ -12,6 +12,11 @@ install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/xetune
   FILES_MATCHING PATTERN *.yaml PATTERN *.mlir)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/xetune)
 install(DIRECTORY docs/ TYPE DOC)
+install(FILES completions/xetune.bash RENAME xetune
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES completions/_xetune DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(FILES completions/xetune.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+install(DIRECTORY python/xetune DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
 
 # No library asks anything of those who link it, so there is no dependency
 # to find.
@@ -39,5 +44,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${LLVM_VERSION_MAJOR} (>= 1:${LLVM_PACKAGE_VERSION})")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mlir-${LLVM_VERSION_MAJOR}-tools")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "intel-ocloc (>= 25.18), libze1, libze-intel-gpu1, intel-opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-numpy, intel-ocloc (>= 25.18), libze1, libze-intel-gpu1, intel-opencl-icd")
 include(CPack)

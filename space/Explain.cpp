@@ -62,4 +62,14 @@ Point defaultConfig(const Kernel &kernel, const BuiltSpace &built) {
   return bestLegal(kernel, space, 1).front().point;
 }
 
+std::string summaryOf(const Kernel &kernel, const Point &point) {
+  std::string text = kernel.summary(point);
+  for (size_t i = 0; const Knob &knob : kernel.knobs)
+    if (int32_t value = point[i++]; knob.neutral && value != kUnset &&
+                                    value != knob.neutral(point) &&
+                                    text.find(knob.name + " ") == text.npos)
+      text += cat(", ", knob.name, " ", value);
+  return text;
+}
+
 } // namespace xetune

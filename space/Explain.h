@@ -29,4 +29,7 @@ Point defaultConfig(const Kernel &kernel);
 /// For a caller that has the kernel's whole space at hand.
 Point defaultConfig(const Kernel &kernel, const BuiltSpace &built);
 
+/// The family's summary, and then each knob that is off its neutral value.
+std::string summaryOf(const Kernel &kernel, const Point &point);
+
 } // namespace xetune

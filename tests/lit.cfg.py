@@ -43,7 +43,10 @@ devices = subprocess.run(
 data = os.getenv("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
 mlir23 = os.path.join(data, "xetune", "mlir23", "mlir-opt")
 config.substitutions.append(("%mlir23", shlex.quote(mlir23)))
+python = os.path.join(data, "xetune", "python", "bin", "python")
+config.substitutions.append(("%python", shlex.quote(python)))
 for feature, present in [
+    ("python", os.access(python, os.X_OK)),
     ("mlir23", os.access(mlir23, os.X_OK)),
     ("ocloc", '"ocloc"' in devices),
     ("opencl", '"opencl:' in devices),

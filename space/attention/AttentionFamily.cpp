@@ -46,8 +46,7 @@ public:
   bool isLaneLevel(const Point &) const override { return true; }
 
   std::string summary(const Point &p) const override {
-    return cat("wg ", p[Wg0], ", sg ", p[Sg0], ", k ", p[KTile],
-               p[SplitKv] > 1 ? cat(", split ", p[SplitKv]) : "");
+    return cat("wg ", p[Wg0], ", sg ", p[Sg0], ", k ", p[KTile]);
   }
 
   Estimate estimate(const Point &p, const BinaryInfo *binary) const override {

@@ -58,8 +58,7 @@ public:
 
   std::string summary(const Point &p) const override {
     return cat("wg ", p[WgM], "x", p[WgN], ", sg ", p[SgM], "x", p[SgN], ", k ",
-               p[KTile], p[SplitK] > 1 ? cat(", split ", p[SplitK]) : "",
-               p[KSlices] > 1 ? cat(", slices ", p[KSlices]) : "");
+               p[KTile]);
   }
 
   Estimate estimate(const Point &p, const BinaryInfo *binary) const override {

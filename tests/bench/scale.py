@@ -21,7 +21,7 @@ XETUNE = Path(__file__).resolve().parents[2] / "build" / "bin" / "xetune"
 
 def start(folder: str, sizes: list[int], budget: int, device: str) -> subprocess.Popen:
     problem = f"{{kernel: matmul, m: {sizes}, n: 64, k: 64}}"
-    flags = f"--budget {budget} --device {device} --cache warm"
+    flags = f"--budget {budget} --device {device} --cache warm --verbose"
     return subprocess.Popen(
         [XETUNE, "tune", "--problem", problem, "--db", f"{folder}/x.db", *flags.split()]
         + ["--space", "{sg_m: [8, 16], sg_n: 16, k_tile: [16, 32]}"],

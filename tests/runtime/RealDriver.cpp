@@ -79,12 +79,12 @@ TEST_F(RealDriver, TheRegisterModeNeedsNoFlag) {
   ASSERT_EQ(large.source.grf, 256);
   Strings name = {large.source.launches[0].kernel};
   auto gpu = open();
-  EXPECT_EQ(gpu->load({.code = large.lowered.spirv}, name)[0].spillBytes, 0);
+  EXPECT_EQ(gpu->load({.spirv = large.lowered.spirv}, name)[0].spillBytes, 0);
 
   std::string &spirv = large.lowered.spirv;
   std::string mark = "num-thread-per-eu ";
   spirv[spirv.find(mark) + mark.size()] = '8';
-  EXPECT_GT(gpu->load({.code = spirv}, name)[0].spillBytes, 0);
+  EXPECT_GT(gpu->load({.spirv = spirv}, name)[0].spillBytes, 0);
 }
 
 TEST_F(RealDriver, LoadsWhatOclocBuilt) {
@@ -92,8 +92,7 @@ TEST_F(RealDriver, LoadsWhatOclocBuilt) {
   if (!candidate.binary)
     GTEST_SKIP() << "there is no ocloc; see scripts/setup";
   auto gpu = open();
-  EXPECT_EQ(gpu->load({.format = runtime::Module::Native,
-                       .code = candidate.binary->zebin},
+  EXPECT_EQ(gpu->load({.native = candidate.binary->zebin},
                       {candidate.source.launches[0].kernel})[0]
                 .spillBytes,
             candidate.binary->info.spillBytes);
@@ -104,13 +103,8 @@ TEST_F(RealDriver, RejectsWhatIsWrong) {
       Field(&runtime::Error::kind, runtime::Error::Rejected));
   auto gpu = open();
   std::string spirv = compile(knownGoodProblem()).lowered.spirv;
-  EXPECT_THAT([&] { gpu->load({.code = spirv}, {"absent"}); }, rejected);
-  EXPECT_THAT(
-      [&] {
-        gpu->load({.format = runtime::Module::Native, .code = spirv.substr(64)},
-                  {});
-      },
-      rejected);
+  EXPECT_THAT([&] { gpu->load({.spirv = spirv}, {"absent"}); }, rejected);
+  EXPECT_THAT([&] { gpu->load({.native = spirv.substr(64)}, {}); }, rejected);
 }
 
 TEST_F(RealDriver, AllocatesPastItsStatedLimit) {

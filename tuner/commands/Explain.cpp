@@ -1,7 +1,7 @@
 #include "space/Explain.h"
 #include "space/Family.h"
 #include "space/Text.h"
-#include "tuner/commands/Command.h"
+#include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
 
 namespace xetune {
@@ -50,18 +50,35 @@ public:
   void define(CLI::App &app) {
     options.define(app);
     app.add_option("--config", config,
-                   "Inline YAML; knobs left out are filled in")
-        ->required();
+                   "Inline YAML; by default, lookup's answer");
   }
 
   int run() {
     Run plan = options.load();
     Target target = targetOf(plan);
-    Config typed = parseConfig(config);
+    std::optional<RunLookup> lookup;
+    if (!config)
+      lookup.emplace(options, plan, target);
     int exitCode = Success;
-    for (const Job &job : plan.jobs)
-      if (!explainOne(*bindKernel(job.problem, target), typed))
-        exitCode = NegativeAnswer;
+    for (const Job &job : plan.jobs) {
+      auto kernel = bindKernel(job.problem, target);
+      auto work = [&](const Kernel &sized, const Config &chosen) {
+        return explainOne(sized, chosen) ? Success : NegativeAnswer;
+      };
+      if (config) {
+        exitCode = std::max<int>(exitCode, work(*kernel, parseConfig(*config)));
+        continue;
+      }
+      Answer answer = lookup->find(*kernel);
+      source = toString(answer.source);
+      auto ofPoint = [&](const Kernel &sized, const Point &point) -> int {
+        return work(sized, sized.toConfig(point));
+      };
+      exitCode = std::max(
+          exitCode, answer.dispatch.empty()
+                        ? ofPoint(*kernel, answer.point)
+                        : forEachOfTable(*kernel, answer.dispatch, ofPoint));
+    }
     return exitCode;
   }
 
@@ -75,10 +92,12 @@ private:
       Json line = explanationJson(kernel, explanation);
       if (!legal && shown)
         line["nearest"] = kernel.toConfig(*shown);
+      line["source"] = source;
       printJson(line);
       return legal;
     }
-    printLine(cat(describe(kernel.problem), legal ? ": legal" : ": illegal"));
+    printLine(cat(describe(kernel.problem), legal ? ": legal" : ": illegal",
+                  source ? cat(", and lookup's answer (", *source, ")") : ""));
     for (const Violation &reason : explanation.reasons)
       printLine(cat("  [", reason.rule, "] ", reason.message));
     if (!shown) {
@@ -99,7 +118,9 @@ private:
   }
 
   RunOptions options;
-  std::string config;
+  std::optional<std::string> config;
+  /// Of lookup's answer.
+  std::optional<std::string> source;
 };
 
 const RegisterCommand kExplain("explain",

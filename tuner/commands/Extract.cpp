@@ -1,9 +1,9 @@
-#include "tuner/linalg/Extract.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
+#include "tuner/models/Extraction.h"
 
 namespace xetune {
 
@@ -15,14 +15,30 @@ static std::string yamlOf(const Value &value) {
   return std::visit([](const auto &held) { return dump(held); }, value);
 }
 
+/// A name is the user's text, and stays one word of YAML.
+static std::string yamlOfName(const std::string &name) {
+  bool isPlain = std::ranges::all_of(name, [](unsigned char c) {
+    return std::isalnum(c) || c == '_' || c == '.';
+  });
+  return isPlain && lowercase(name) != "null" ? name : dump(name);
+}
+
 static std::string yamlOf(const Extraction::Found &found) {
   const Problem &problem = found.problem;
-  Strings keys = {"kernel: " + problem.kernel};
+  Strings names;
+  std::ranges::transform(found.names, std::back_inserter(names), yamlOfName);
+  Strings keys;
+  if (!names.empty())
+    keys.push_back("name: " +
+                   (names.size() == 1 ? names.front() : yamlOf(names)));
+  keys.push_back("kernel: " + problem.kernel);
   Problem::Keys written = writtenKeys(problem);
   for (const Key &key : findFamily(problem.kernel).keys)
     if (written.contains(key.name))
       keys.push_back(cat(key.name, ": ", yamlOf(written.at(key.name))));
-  keys.push_back(cat("weight: ", found.count));
+  keys.push_back(fmt::format("weight: {}", found.weight));
+  if (found.loggedUs)
+    keys.push_back(fmt::format("onednn_us: {:.6g}", *found.loggedUs));
   return cat("{", join(keys), "}");
 }
 
@@ -32,39 +48,59 @@ class ExtractCommand {
 public:
   void define(CLI::App &app) {
     app.add_option("file", path,
-                   "MLIR with linalg ops, or - for standard input")
+                   "A model's config.json, a oneDNN log or shape file, or "
+                   "linalg; - is standard input")
         ->required();
-    app.add_option("--dynamic", dynamic,
+    app.add_option(
+        "--tokens", options.tokens,
+        "A model's tokens in one forward pass, as in 512 or 1..8192");
+    app.add_option("--context", options.context,
+                   "The keys that they see, if not just each other");
+    app.add_option("--tensor-parallel,--tp", options.tensorParallel,
+                   "The GPUs that share a model's layers")
+        ->check(CLI::Range(1, 1024).description(""));
+    app.add_option("--dtype", options.dtype,
+                   "f16 or bf16, in place of a model's own type");
+    app.add_option("--passes", options.passes, "The forward passes in a log")
+        ->check(CLI::Range(1, INT32_MAX).description(""));
+    app.add_option("--dynamic", options.dynamic,
                    "The range of each ? in the IR, as in 1..8192");
     app.add_flag("--json", json, "Print JSON Lines");
   }
 
   int run() const {
-    Extraction all = extractProblems(path, dynamic);
-    for (const std::string &refusal : all.refusals)
-      note(refusal);
-    if (all.problems.empty()) {
+    Extraction all = extractProblems(path, options);
+    std::ranges::for_each(all.notes(), note);
+    if (all.problems().empty()) {
       note(cat(path, " has no op that xetune can tune"));
       return NegativeAnswer;
     }
     if (!json)
       printLine("problems:");
-    for (const Extraction::Found &found : all.problems)
+    for (const Extraction::Found &found : all.problems())
       if (json)
-        printJson({{"problem", found.problem}, {"weight", found.count}});
+        printJson({{"problem", found.problem},
+                   {"weight", found.weight == std::floor(found.weight)
+                                  ? Json(int64_t(found.weight))
+                                  : Json(found.weight)},
+                   {"name", found.names.empty() ? describe(found.problem)
+                                                : found.names.front()},
+                   {"names", found.names},
+                   {"onednn_us", found.loggedUs}});
       else
         printLine("  - " + yamlOf(found));
     return Success;
   }
 
 private:
-  std::string path, dynamic;
+  std::string path;
+  ExtractOptions options;
   bool json = false;
 };
 
-const RegisterCommand
-    kExtract("extract", "Print a run file of the problems in a linalg module",
-             defineCommand<ExtractCommand>);
+const RegisterCommand kExtract("extract",
+                               "Print a run file of a model's problems",
+                               defineCommand<ExtractCommand>);
 
 } // namespace
 } // namespace xetune

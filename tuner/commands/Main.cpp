@@ -1,5 +1,7 @@
+#include "measure/Device.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
+#include "tuner/search/Strategy.h"
 #include "tuner/worker/Interrupt.h"
 #include "tuner/worker/Protocol.h"
 
@@ -25,6 +27,37 @@ RegisterCommand::RegisterCommand(const char *name, const char *description,
   registry()[name] = {description, define};
 }
 
+/// Prints what may follow the words on a command line, for the shells' scripts.
+static void complete(const CLI::App *app, const Strings &words) {
+  static const std::map<std::string, Strings> choices = {
+      {"--device", {"auto", "gpu", "cpu", "model"}},
+      {"--cache", {"cold", "warm"}},
+      {"--emit", {"xegpu", "llvm", "spirv", "zebin", "asm"}}};
+  for (const std::string &word : words)
+    for (const CLI::App *inner : app->get_subcommands(
+             [&](const CLI::App *each) { return each->check_name(word); }))
+      app = inner;
+  std::string last = words.empty() ? "" : words.back();
+  Strings all = choices.contains(last) ? choices.at(last)
+                : last == "--strategy" ? strategyNames()
+                                       : Strings();
+  if (last == "--device")
+    std::ranges::copy(deviceApis(), std::back_inserter(all));
+  if (last == "--target")
+    std::ranges::transform(builtInTargets(), std::back_inserter(all),
+                           &Target::name);
+  const CLI::Option *flag =
+      last.starts_with("-") ? app->get_option_no_throw(last) : nullptr;
+  if (!flag || flag->get_expected() == 0) {
+    for (const CLI::App *inner : app->get_subcommands({}))
+      all.push_back(inner->get_name());
+    for (const CLI::Option *option : app->get_options())
+      for (const std::string &name : option->get_lnames())
+        all.push_back("--" + name);
+  }
+  std::cout << join(all, "\n") << "\n";
+}
+
 static int parseAndRun(int argc, char **argv) {
   CLI::App app(
       "Finds the fastest XeGPU configuration for a kernel on an Intel GPU.",
@@ -45,6 +78,10 @@ static int parseAndRun(int argc, char **argv) {
     actions[own] = command.define(*own);
     if (own->get_parent() == &app)
       names.push_back(name);
+  }
+  if (argc > 1 && std::string_view(argv[1]) == "complete") {
+    complete(&app, {argv + 2, argv + argc});
+    return Success;
   }
   if (argc > 1 && argv[1][0] != '-' && !std::ranges::count(names, argv[1]))
     throw InputError(unknownName("command", argv[1], names));

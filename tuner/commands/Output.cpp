@@ -1,5 +1,6 @@
 #include "tuner/commands/Output.h"
 
+#include "space/Explain.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
 
@@ -39,9 +40,14 @@ std::string formatTime(std::optional<double> microseconds) {
   return fmt::format("{:.2f} s", *microseconds / 1e6);
 }
 
-std::string formatRate(double rate) {
-  double decimals = std::clamp(2 - std::floor(std::log10(rate)), 0.0, 6.0);
-  return fmt::format("{:.{}f}", rate, int(decimals));
+std::string formatRate(double perSecond, const char *unit) {
+  constexpr std::array kPrefixes = {"", "k", "M", "G", "T", "P"};
+  size_t thousands = 0;
+  for (; perSecond >= 999.5 && thousands + 1 < kPrefixes.size(); ++thousands)
+    perSecond /= 1000;
+  return fmt::format("{:.{}f} {}{}", perSecond,
+                     int(perSecond < 99.95) + int(perSecond < 9.995),
+                     kPrefixes[thousands], unit);
 }
 
 std::string formatConfig(const Kernel &kernel, const Point &point) {
@@ -65,7 +71,7 @@ void printDispatch(const Kernel &kernel, const DispatchTable &table,
     rows.push_back(
         {"", from == to ? cat(from) : cat(from, "..", to),
          cat(1 + (std::ranges::find(configs, config) - configs.begin())),
-         kernel.summary(kernel.toPoint(config)), join(times)});
+         summaryOf(kernel, kernel.toPoint(config)), join(times)});
   }
   printTable(rows);
 }

@@ -15,8 +15,8 @@ void printTable(const std::vector<Strings> &rows);
 
 /// Such as "12.3 us", or "-".
 std::string formatTime(std::optional<double> microseconds);
-/// Three digits or more, and no exponent.
-std::string formatRate(double rate);
+/// Such as "34.6 GFLOP/s", for a `unit` of "FLOP/s".
+std::string formatRate(double perSecond, const char *unit);
 
 /// Inline YAML in the family's knob order, valid as `--config`.
 std::string formatConfig(const Kernel &kernel, const Point &point);

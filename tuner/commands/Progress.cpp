@@ -13,8 +13,8 @@ static double secondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-Progress::Progress(const Run &run)
-    : run(run), onTerminal(isatty(STDERR_FILENO)) {}
+Progress::Progress(const Run &run, bool isVerbose)
+    : run(run), onTerminal(isatty(STDERR_FILENO)), isVerbose(isVerbose) {}
 
 void Progress::clear() const {
   if (onTerminal)
@@ -30,18 +30,28 @@ double Progress::fractionDone() const {
   return jobs / double(run.jobs.size());
 }
 
-void Progress::finish(const Job &job) {
+void Progress::finish(const Job &job, const Outcome &outcome) {
   clear();
   active.erase(&job);
   ++finished;
+  if (const std::optional<Standing> &winner = outcome.winner;
+      winner && !onTerminal)
+    note(cat(describe(job.problem), ": done, ", finished, " of ",
+             run.jobs.size(), ": ", formatTime(winner->timeUs), " ",
+             winner->trial.series.device.source(), ", after ",
+             outcome.evaluated, " new trials, ", outcome.reused, " reused and ",
+             outcome.failed, " failed"));
 }
 
 void Progress::show(const TrialEvent &event) {
-  const auto &[job, trial, trials, budget, bestUs] = event;
+  const auto &[job, trial, trials, budget, bestUs, isBest] = event;
   Active &state = active.try_emplace(&job, Active{last}).first->second;
   last = Clock::now();
   std::string label = describe(trial.series.problem);
-  if (!onTerminal || trial.status != Status::Ok) {
+  bool isNews = trial.status == Status::Ok
+                    ? !onTerminal && isBest
+                    : state.failures.insert(trial.status).second;
+  if (isVerbose || isNews) {
     clear();
     note(cat(label, ": trial ", trials, ": ",
              trial.timeUs ? cat(formatTime(trial.timeUs), " ",

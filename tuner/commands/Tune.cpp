@@ -1,5 +1,6 @@
 #include "space/Family.h"
 
+#include "space/Explain.h"
 #include "space/Text.h"
 #include "space/Traffic.h"
 #include "tuner/commands/Choice.h"
@@ -20,6 +21,7 @@ public:
     app.add_option("--shard", shardText,
                    "I/N: tune the I-th of N shares, into a file of its own");
     app.add_flag("--retry", retry, "Try the stored failures again");
+    app.add_flag("--verbose", isVerbose, "Print a line for each trial");
   }
 
   int run() {
@@ -46,7 +48,7 @@ public:
 
 private:
   void tuneOn(std::deque<Evaluator> &evaluators) {
-    Progress progress(plan);
+    Progress progress(plan, isVerbose);
     std::mutex printing;
     std::vector<std::unique_ptr<Database>> databases;
     std::vector<DeviceContext> contexts;
@@ -79,7 +81,7 @@ private:
     try {
       tuneAll(contexts, [&](const Job &job, const Outcome &outcome) {
         std::scoped_lock lock(printing);
-        progress.finish(job);
+        progress.finish(job, outcome);
         report(job, outcome);
       });
     } catch (const std::exception &) {
@@ -210,14 +212,16 @@ private:
       row[2] = fmt::format("{:+.1f}% {:+.1f}%",
                            100 * (outcome.interval->low / time - 1),
                            100 * (outcome.interval->high / time - 1));
-    row[3] = formatRate(kernel->operations() / time / 1e6);
-    row[4] = formatRate(bytesMoved(*kernel) / time / 1e3);
+    row[3] = formatRate(kernel->operations() / time * 1e6,
+                        isInteger(kernel->tensors().front().type) ? "OP/s"
+                                                                  : "FLOP/s");
+    row[4] = formatRate(bytesMoved(*kernel) / time * 1e6, "B/s");
     if (outcome.defaultUs)
       row[5] = fmt::format("{:.2f}x", *outcome.defaultUs / time);
     row[7] =
         outcome.dispatch
             ? "see below; the time is the largest size's"
-            : kernel->summary(kernel->toPoint(outcome.winner->trial.config));
+            : summaryOf(*kernel, kernel->toPoint(outcome.winner->trial.config));
     return row;
   }
 
@@ -249,9 +253,9 @@ private:
                   ? cat("\nEstimated for ", target.name, ", not measured:")
                   : cat("\nMeasured on ", device.name,
                         ", for code that targets ", target.name, ":"));
-    std::vector<Strings> table = {{"problem", "time", "95% interval", "TOP/s",
-                                   "GB/s", "speed-up", "new/reused/failed",
-                                   "winner"}};
+    std::vector<Strings> table = {{"problem", "time", "95% interval",
+                                   "arithmetic", "memory", "speed-up",
+                                   "new/reused/failed", "winner"}};
     for (const auto &[job, row] : rows)
       table.push_back(row);
     printTable(table);
@@ -267,7 +271,7 @@ private:
 
   RunOptions options;
   std::optional<std::string> shardText;
-  bool retry = false;
+  bool retry = false, isVerbose = false;
   Run plan;
   Target target{};
   DeviceId device;

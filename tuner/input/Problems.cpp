@@ -187,8 +187,8 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
                     std::optional<Narrower> &runSpace) {
   const Family &family = familyOf(spec);
   const FamilyReader &reader = readerOf(family.name);
-  Strings known = {"kernel", "name",         "space",
-                   "weight", "size_weights", kPinKey};
+  Strings known = {"kernel",       "name",      "space", "weight",
+                   "size_weights", "onednn_us", kPinKey};
   for (const Key &key : family.keys)
     known.push_back(key.name);
 
@@ -210,6 +210,8 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
       for (const Yaml &size : entry.entries())
         expand(problems, {.name = kPinKey, .kind = Key::SizeTable}, size,
                jobs.size());
+    } else if (entry.key() == "onednn_us") {
+      job.oneDnnUs = entry.positiveNumber();
     } else if (entry.key() == "weight") {
       job.weight = entry.positiveNumber();
     } else if (entry.key() != "kernel") {
@@ -261,6 +263,9 @@ std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space) {
     }
     Job &first = distinct[found->second];
     first.weight += job.weight;
+    if (first.oneDnnUs && job.oneDnnUs)
+      *first.oneDnnUs +=
+          (*job.oneDnnUs - *first.oneDnnUs) * job.weight / first.weight;
     for (const std::string &name : job.names)
       if (!std::ranges::count(first.names, name))
         first.names.push_back(name);

@@ -21,6 +21,8 @@ struct Job {
   Strings names;
   /// For a range, the sizes that matter most.
   std::vector<SizeWeight> sizeWeights;
+  /// The time of one call in a oneDNN log.
+  std::optional<double> oneDnnUs;
 };
 
 /// An absent limit is no limit.

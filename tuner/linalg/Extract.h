@@ -5,20 +5,17 @@
 
 namespace xetune {
 
-struct Extraction {
-  struct Found {
-    Problem problem;
-    /// How many ops pose it.
-    int64_t count;
-  };
-  /// In the order of their first ops.
-  std::vector<Found> problems;
-  /// For each op that is left alone, its place and why.
-  Strings refusals;
+struct LinalgProblem {
+  Problem problem;
+  /// For an op that is left alone, its place and why.
+  std::string refusal;
 };
 
-/// Reads MLIR text or bytecode. A path of "-" is standard input. `dynamic` is
-/// the range of each `?`, without which such ops are left alone.
-Extraction extractProblems(const std::string &path, const std::string &dynamic);
+/// One for each op, out of MLIR text or bytecode. `dynamic` is the range of
+/// each
+/// `?`, without which such ops are left alone.
+std::vector<LinalgProblem> linalgProblems(const std::string &path,
+                                          std::string_view contents,
+                                          const std::string &dynamic);
 
 } // namespace xetune

@@ -81,12 +81,14 @@ void ProblemSearch::evaluateAll(
     }
     attemptUnlessKilled(trial, [&] { measure(slot->point, slot->trial); });
     record(trial);
+    bool isBest = trial.timeUs && trial.timeUs < bestTime().value_or(INFINITY);
     entries.push_back(entryFor(point, trial));
     context.onTrial({.job = job,
                      .trial = trial,
                      .trials = entries.size(),
                      .budget = budget,
-                     .bestUs = bestTime()});
+                     .bestUs = bestTime(),
+                     .isBest = isBest});
   };
   using Mode = tbb::filter_mode;
   auto pipeline = tbb::make_filter<void, Slot *>(Mode::serial_in_order, start) &

@@ -75,7 +75,8 @@ RangeSearch::RangeSearch(DeviceContext &context, const Job &job)
                            .trial = event.trial,
                            .trials = tried().size(),
                            .budget = budget,
-                           .bestUs = event.bestUs});
+                           .bestUs = event.bestUs,
+                           .isBest = event.isBest});
   };
   at(range.low);
   at(range.high);

@@ -19,6 +19,8 @@ struct TrialEvent {
   const Trial &trial;
   size_t trials, budget;
   std::optional<double> bestUs;
+  /// Whether it is faster than all before it.
+  bool isBest;
 };
 
 /// What the searches on one device share. A run has one for each GPU, and each

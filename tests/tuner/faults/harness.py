@@ -61,7 +61,7 @@ class Running:
         self.out, self.err = (tempfile.mkstemp(dir=".")[1] for _ in range(2))
         with open(self.out, "w") as out, open(self.err, "w") as err:
             self.process = subprocess.Popen(
-                [XETUNE, *shlex.split(arguments)],
+                [XETUNE, *shlex.split(re.sub("^tune ", "tune --verbose ", arguments))],
                 stdout=out,
                 stderr=err,
                 env=os.environ | variables,

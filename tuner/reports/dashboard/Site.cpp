@@ -9,7 +9,7 @@ namespace xetune {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kIndex = "index.html";
+constexpr std::string_view kIndex = "index.html", kReport = "report.html";
 constexpr std::string_view kMark =
     R"(<meta name="generator" content="xetune">)";
 
@@ -58,6 +58,23 @@ static void removeStaleData(const fs::path &files,
       fs::remove(path, ignored);
 }
 
+static void writeIndex(const fs::path &folder) {
+  std::string page(assets().at(kIndex));
+  if (std::error_code absent; fs::exists(folder / kReport, absent))
+    page.insert(page.find("</nav>"),
+                cat("<a href=\"", kReport, "\">Model report</a>"));
+  writeFile(folder / kIndex, page);
+}
+
+std::string addReportPage(const std::string &folder, const std::string &html) {
+  fs::path path = fs::path(folder) / kReport;
+  prepare(path, fs::path(folder) / "xetune-files");
+  std::string page(assets().at(kReport));
+  writeFile(path, page.insert(page.find("</main>"), html));
+  writeIndex(folder);
+  return path;
+}
+
 SiteSummary writeSite(const std::string &database, const Policy &policy,
                       const std::string &folder) {
   if (folder.empty())
@@ -74,7 +91,9 @@ SiteSummary writeSite(const std::string &database, const Policy &policy,
         written.insert(path);
       });
   for (auto [name, text] : assets())
-    writeFile(name == kIndex ? index : files / name, text);
+    if (!name.ends_with(".html"))
+      writeFile(files / name, text);
+  writeIndex(folder);
   removeStaleData(files, written);
   return summary;
 }

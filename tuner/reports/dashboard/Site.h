@@ -9,4 +9,8 @@ namespace xetune {
 SiteSummary writeSite(const std::string &database, const Policy &policy,
                       const std::string &folder);
 
+/// Adds the page of a model's report to a site, in place of an earlier one.
+/// Returns its path.
+std::string addReportPage(const std::string &folder, const std::string &html);
+
 } // namespace xetune

@@ -8,6 +8,7 @@
 #include "tuner/reports/dashboard/KernelData.h"
 #include "tuner/reports/dashboard/Search.h"
 
+#include "space/Explain.h"
 #include "space/Ranges.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
@@ -261,7 +262,7 @@ static Json rangeData(const Dispatch &dispatch, const Kernel *kernel) {
         {{"from", from},
          {"to", to},
          {"kernel", std::ranges::find(configs, config) - configs.begin()},
-         {"tiles", point ? kernel->summary(*point) : ""}});
+         {"tiles", point ? summaryOf(*kernel, *point) : ""}});
   }
   for (auto [size, time] : dispatch.timesUs) {
     Series series = dispatch.series;

@@ -1,0 +1,1 @@
+complete -c xetune -a '(xetune complete (commandline -opc)[2..-1])'

@@ -1,0 +1,163 @@
+"""Launches the kernels of a bundle."""
+
+import ctypes
+import json
+import os
+import tempfile
+import weakref
+import zipfile
+from collections.abc import Mapping, Sequence
+from ctypes import byref, c_int64, c_size_t, c_void_p
+from typing import Any
+
+from ._program import InputError, Json, PathLike, flags_of, run, text_of
+from ._runtime import Arguments, Memory, call, library
+
+
+class Bundle:
+    """A file that `xetune bundle` wrote. `problems` has its problems by name."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = os.path.abspath(path)
+        self._handle = c_void_p()
+        call("BundleOpen", os.fsencode(self.path), byref(self._handle))
+        weakref.finalize(self, library().xetuneBundleClose, self._handle)
+        call("BundleCheck", self._handle)
+        with zipfile.ZipFile(self.path) as archive:
+            entries = json.loads(archive.read("manifest.json"))["problems"]
+        self._entries: dict[str, Json] = {
+            name: entry for entry in entries for name in entry["names"]
+        }
+        self.problems: dict[str, Json] = {
+            name: entry["problem"] for name, entry in self._entries.items()
+        }
+
+    def _entry(self, name: str) -> Json:
+        if not isinstance(name, str) or name not in self._entries:
+            known = ", ".join(self._entries)
+            raise InputError(f"{self.path} has no kernel {name!r}, only {known}")
+        return self._entries[name]
+
+    def _sizes(
+        self, name: str, shapes: Mapping[str, Sequence[int]], given: Mapping[str, int]
+    ) -> dict[str, int]:
+        """Each range's size, in the launch's order: as given, or else an array's."""
+        entry = self._entry(name)
+        found = dict(given)
+        for tensor in entry["tensors"]:
+            shape = shapes.get(tensor["name"], ())
+            for formula, size in zip(reversed(tensor["shape"]), reversed(shape)):
+                found.setdefault(formula, size)
+        names = [size["name"] for size in entry["sizes"]]
+        if missing := [each for each in names if each not in found]:
+            raise InputError(f"no array gives {name} its size {missing[0]!r}; see sizes=")
+        return {each: found[each] for each in names}
+
+    def run(
+        self,
+        name: str,
+        inputs: Mapping[str, Any],
+        *,
+        sizes: Mapping[str, int] | None = None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Runs a kernel on arrays of the host, and gives its outputs as NumPy arrays.
+
+        This goes through `xetune run`, which checks the result, and needs no GPU.
+        Inputs are rounded to the kernel's types. Outputs are float32 or int32.
+        """
+        import numpy
+
+        entry = self._entry(name)
+        tensors = entry["tensors"]
+        wanted = [tensor["name"] for tensor in tensors if tensor["role"] == "input"]
+        if missing := [each for each in wanted if each not in inputs]:
+            raise InputError(f"{name} needs the inputs {wanted}, and lacks {missing}")
+        arrays = {}
+        for key, array in inputs.items():
+            # NumPy has no bfloat16, so a framework widens its own floats.
+            if hasattr(array, "is_floating_point") and array.is_floating_point():
+                array = array.detach().float()
+            is_foreign = hasattr(array, "__dlpack__") and not isinstance(array, numpy.ndarray)
+            arrays[key] = numpy.from_dlpack(array) if is_foreign else numpy.asarray(array)
+        at = self._sizes(name, {key: a.shape for key, a in arrays.items()}, sizes or {})
+        problem = {**entry["problem"], "at": at} if at else entry["problem"]
+        with tempfile.TemporaryDirectory() as folder:
+            given = {key: f"{folder}/in{i}.npy" for i, key in enumerate(arrays)}
+            for key, path in given.items():
+                numpy.save(path, arrays[key], allow_pickle=False)
+            outputs = [tensor["name"] for tensor in tensors if tensor["role"] == "output"]
+            taken = {key: f"{folder}/out{i}.npy" for i, key in enumerate(outputs)}
+            files = {
+                "input": [f"{key}={path}" for key, path in given.items()],
+                "output": [f"{key}={path}" for key, path in taken.items()],
+            }
+            flags = flags_of({"samples": 0, **options, "bundle": self.path, **files})
+            run(["run", "--problem", text_of(problem), *flags])
+            return {key: numpy.load(path) for key, path in taken.items()}
+
+    def load(self, api: str, context: int, device: int) -> "Module":
+        """Loads the kernels on a GPU, given the handles of "ze" or of "opencl"."""
+        return Module(self, api, context, device)
+
+
+class Module:
+    """A bundle on one GPU. The context must outlive it."""
+
+    def __init__(self, bundle: Bundle, api: str, context: int, device: int) -> None:
+        functions = {"ze": "LoadLevelZero", "opencl": "LoadOpenCl"}
+        if api not in functions:
+            raise InputError(f"the API is 'ze' or 'opencl', not {api!r}")
+        self._bundle = bundle
+        self._handle = c_void_p()
+        handles = c_void_p(context), c_void_p(device)
+        call(functions[api], bundle._handle, *handles, byref(self._handle))
+        weakref.finalize(self, library().xetuneUnload, self._handle).atexit = False
+
+    def _kernel(self, name: str, sizes: Mapping[str, int]) -> tuple[c_void_p, Any, c_size_t]:
+        kernel = c_void_p()
+        call("KernelByName", self._handle, name.encode(), byref(kernel))
+        return kernel, (c_int64 * len(sizes))(*sizes.values()), c_size_t(len(sizes))
+
+    def scratch_bytes(self, name: str, sizes: Mapping[str, int] | None = None) -> int:
+        """How large `scratch` must be for a launch. It may be 0."""
+        count = c_size_t()
+        sizes = self._bundle._sizes(name, {}, sizes or {})
+        call("ScratchBytes", *self._kernel(name, sizes), byref(count))
+        return count.value
+
+    def launch(
+        self,
+        name: str,
+        queue: int,
+        tensors: Mapping[str, Any],
+        *,
+        scratch: Any = None,
+        sizes: Mapping[str, int] | None = None,
+    ) -> None:
+        """Appends a kernel to a command list or a queue, and does not wait for it.
+
+        `tensors` are DLPack arrays that the GPU can reach, the outputs among them.
+        They are not copied, so keep them until the kernel has ended.
+        """
+        described = self._bundle._entry(name)["tensors"]
+        names = [tensor["name"] for tensor in described]
+        if set(names) != set(tensors):
+            raise InputError(f"{name} takes the tensors {names}, not {list(tensors)}")
+        held = {each: Memory(each, tensors[each]) for each in names}
+        shapes = {each: memory.shape for each, memory in held.items()}
+        kernel, values, count = self._kernel(name, self._bundle._sizes(name, shapes, sizes or {}))
+        for index, (tensor, memory) in enumerate(zip(described, held.values())):
+            needed = c_size_t()
+            call("TensorBytes", kernel, c_size_t(index), values, count, byref(needed))
+            if memory.bytes != needed.value or not tensor["dtype"].startswith(memory.dtype):
+                raise InputError(
+                    f"{tensor['name']} has {memory.bytes} bytes of {memory.dtype}, "
+                    f"and needs {needed.value} of {tensor['dtype']}"
+                )
+        addresses = (c_void_p * len(held))(*(memory.address for memory in held.values()))
+        arguments = Arguments(values, count, addresses, len(held))
+        if scratch is not None:
+            room = Memory("scratch", scratch)
+            arguments.scratch, arguments.scratch_bytes = room.address, room.bytes
+        call("Launch", kernel, c_void_p(queue), ctypes.pointer(arguments))

@@ -1,0 +1,80 @@
+"""The functions of xetune-c/Runtime.h, and the memory of a DLPack array."""
+
+import ctypes
+import functools
+import math
+from ctypes import POINTER, c_char_p, c_int32, c_int64, c_size_t, c_void_p
+from typing import Any
+
+from ._program import InputError, MachineError, NotInstalled, program
+
+
+class Arguments(ctypes.Structure):
+    _fields_ = [
+        ("sizes", POINTER(c_int64)),
+        ("size_count", c_size_t),
+        ("tensors", POINTER(c_void_p)),
+        ("tensor_count", c_size_t),
+        ("scratch", c_void_p),
+        ("scratch_bytes", c_size_t),
+    ]
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    prefix = program().parents[1]
+    name = "libxetune-runtime.so.0"
+    found = [*prefix.glob(f"lib*/{name}"), *prefix.glob(f"lib/*-linux-*/{name}"), name]
+    try:
+        loaded = ctypes.CDLL(str(found[0]))
+    except OSError as error:
+        raise NotInstalled(f"{error}; it belongs in {prefix}/lib") from None
+    for function in ("RuntimeError", "BundleName", "BundleProblem"):
+        getattr(loaded, "xetune" + function).restype = c_char_p
+    return loaded
+
+
+def call(function: str, *arguments: Any) -> None:
+    """Calls a function that returns a status."""
+    driver_error = 7
+    if status := getattr(library(), "xetune" + function)(*arguments):
+        message = library().xetuneRuntimeError().decode(errors="replace")
+        raise (MachineError if status == driver_error else InputError)(message)
+
+
+class _Tensor(ctypes.Structure):
+    """DLTensor, from dlpack.h."""
+
+    _fields_ = [
+        ("data", c_void_p),
+        ("device_type", c_int32),
+        ("device_id", c_int32),
+        ("rank", c_int32),
+        ("type_code", ctypes.c_uint8),
+        ("bits", ctypes.c_uint8),
+        ("lanes", ctypes.c_uint16),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("byte_offset", ctypes.c_uint64),
+    ]
+
+
+class Memory:
+    """A dense array, which stays alive for as long as this does."""
+
+    def __init__(self, name: str, array: Any) -> None:
+        if not hasattr(array, "__dlpack__"):
+            raise InputError(f"{name} is a {type(array).__name__}, not a DLPack array")
+        self._capsule = array.__dlpack__()
+        unwrap = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )
+        tensor = _Tensor.from_address(unwrap(self._capsule, b"dltensor"))
+        self.shape: list[int] = tensor.shape[: tensor.rank] if tensor.rank else []
+        self.address: int = (tensor.data or 0) + tensor.byte_offset
+        self.bytes: int = math.prod(self.shape) * tensor.bits * tensor.lanes // 8
+        kinds = {0: "i", 1: "i", 2: "f", 4: "bf"}
+        self.dtype: str = kinds.get(tensor.type_code, "f") + str(tensor.bits)
+        for axis, size in enumerate(self.shape if tensor.strides else []):
+            if size > 1 and tensor.strides[axis] != math.prod(self.shape[axis + 1 :]):
+                raise InputError(f"{name} is not dense and row-major")

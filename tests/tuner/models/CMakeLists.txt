@@ -1,0 +1,1 @@
+xetune_lit_tests(models)
