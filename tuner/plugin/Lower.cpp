@@ -14,6 +14,7 @@
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
 #include "space/Ranges.h"
 #include "tuner/linalg/Sizes.h"
+#include "tuner/linalg/Trace.h"
 #include "tuner/plugin/Launcher.h"
 
 using namespace mlir;
@@ -225,6 +226,21 @@ static void resolveSizes(const Match &match) {
       }
 }
 
+/// A kernel's result may be a reshape, through which the next kernel has looked
+/// at a value that will be gone. That kernel takes the result instead.
+static void readResults(Match &reader, const DenseSet<Operation *> &absorbed) {
+  for (mlir::Value &tensor : llvm::make_second_range(reader.tensors))
+    while (OpOperand *use = onlyUse(tensor)) {
+      Operation *user = use->getOwner();
+      if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(user) ||
+          llvm::is_contained(reader.ops, tensor.getDefiningOp()) ||
+          !absorbed.contains(tensor.getDefiningOp()) ||
+          !absorbed.contains(user))
+        break;
+      tensor = user->getResult(0);
+    }
+}
+
 void LowerPass::reportHostOps() {
   getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<gpu::GPUModuleOp, gpu::LaunchOp>(op))
@@ -289,8 +305,12 @@ void LowerPass::lower() {
   Replacements results;
   SetVector<Operation *> replaced;
   SmallVector<Operation *> conversions;
-  for (const auto &[match, compiled] : work)
+  DenseSet<Operation *> absorbed;
+  for (auto &[match, compiled] : work) {
     resolveSizes(match);
+    readResults(match, absorbed);
+    absorbed.insert_range(match.ops);
+  }
   Launcher launcher(copy);
   for (const auto &[match, compiled] : work) {
     emit(match, *compiled, launcher, results, conversions);

@@ -27,6 +27,7 @@ class Commands(unittest.TestCase):
             if ": trial " in line:
                 os.kill(os.getpid(), signal.SIGINT)
 
+                signal.signal(signal.SIGINT, signal.default_int_handler)  # lit ignores it.
         with self.assertRaises(KeyboardInterrupt):
             xetune.tune(GEMM, **{**MODEL, "progress": interrupt}, budget=500, db="stopped.db", verbose=True)
         rows = xetune.trials("stopped.db")
@@ -80,7 +81,7 @@ class LevelZero(unittest.TestCase):
         x, y = allocate(7), allocate(7)
         x[:] = numpy.arange(-200, 248).reshape(7, 64)
         module.launch("relu", queue.value, {"X": torch.from_numpy(x), "Y": y})
-        ze.zeCommandListHostSynchronize(queue, ctypes.c_uint64(10**10))
+        
         self.assertTrue((y == x.clip(0)).all())
         for tensors, message in [
             ({"X": x, "Y": y[:3]}, "needs"),
