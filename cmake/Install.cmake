@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 # libMLIR lies outside the loader's default path.
 set_target_properties(xetune XetunePlugin PROPERTIES INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 
-install(TARGETS xetune)
+install(TARGETS xetune xetune-ocloc)
 install(TARGETS xetune-lookup xetune-runtime XetunePlugin EXPORT Xetune
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY db/api/include/ runtime/api/include/ tuner/plugin/include/ TYPE INCLUDE)

@@ -6,10 +6,17 @@ xetune_configure(xetune-lowering)
 target_link_libraries(xetune-lowering PRIVATE xetune-mlir)
 xetune_precompile(xetune-lowering compiler/passes/Dialects.h)
 
+set(resident ${CMAKE_CURRENT_SOURCE_DIR}/compiler/intel/resident/Main.cpp)
+xetune_executable(xetune-ocloc ${resident})
+# A sanitizer's run time does not fit the C library that it runs under.
+target_compile_options(xetune-ocloc PRIVATE -fno-sanitize=all)
+target_link_options(xetune-ocloc PRIVATE -fno-sanitize=all)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${lowering})
+list(REMOVE_ITEM sources ${lowering} ${resident})
 xetune_library(xetune-codegen $<TARGET_OBJECTS:xetune-lowering> ${sources})
 target_link_libraries(xetune-codegen
   PUBLIC xetune-space xetune-llvm
   PRIVATE xetune-mlir SPIRV-Tools-static nlohmann_json::nlohmann_json yaml-cpp)
 xetune_precompile(xetune-codegen ${XETUNE_COMMON_HEADERS})
+add_dependencies(xetune-codegen xetune-ocloc)

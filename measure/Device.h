@@ -73,6 +73,9 @@ public:
   /// The seconds for which to wait for the device, each time.
   virtual void setTimeout(double) {}
   virtual bool runsSamples() const { return false; }
+  /// The machine code that the device's own compiler makes, if it can be given
+  /// back as a candidate's `binary`. Otherwise it is empty.
+  virtual std::string nativeCode(const Candidate &) { return {}; }
   virtual std::unique_ptr<Program> load(const Candidate &candidate) = 0;
 };
 

@@ -49,7 +49,7 @@ std::vector<Kernel> Gpu::load(const Module &module,
     return build(module, kernels);
   } catch (const Error &) {
     // Native code suits one release of one die, and not every driver.
-    if (module.native.empty() || isBroken)
+    if (module.native.empty() || module.spirv.empty() || isBroken)
       throw;
     return build({.spirv = module.spirv, .buildFlags = module.buildFlags},
                  kernels);

@@ -110,6 +110,8 @@ public:
 
   std::vector<Kernel> load(const Module &module,
                            const std::vector<std::string> &kernels);
+  /// What the driver has made of a kernel's module, as `Module::native`.
+  virtual std::string nativeCode(const Kernel &kernel) = 0;
   /// Adds launches to an application's queue or command list, each to start
   /// when the one before has ended. It neither waits nor allocates.
   virtual void enqueue(void *queue, const Sequence &sequence) = 0;

@@ -68,8 +68,9 @@ public:
   using Penalty = std::function<std::optional<double>(const Series &)>;
   /// Up to `count` series with a winner, of the same kind as `problem`, nearest
   /// first.
-  std::vector<Neighbour> neighbours(const Problem &problem, size_t count,
-                                    const Penalty &penalty);
+  std::vector<Neighbour>
+  neighbours(const Problem &problem, size_t count, const Penalty &penalty,
+             const std::function<bool(const Series &)> &isLeftOut = {});
 
   Database(const std::string &path, bool writable)
       : connection(path, writable) {}

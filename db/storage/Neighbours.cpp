@@ -7,13 +7,14 @@
 
 namespace xetune {
 
-std::vector<Database::Neighbour> Database::neighbours(const Problem &problem,
-                                                      size_t count,
-                                                      const Penalty &penalty) {
+std::vector<Database::Neighbour>
+Database::neighbours(const Problem &problem, size_t count,
+                     const Penalty &penalty,
+                     const std::function<bool(const Series &)> &isLeftOut) {
   std::string sizes = sizesOf(problem);
   std::vector<Neighbour> nearest;
   auto isTooFar = [&](double distance) {
-    return nearest.size() == count && distance >= nearest.back().distance;
+    return nearest.size() == count && distance > nearest.back().distance;
   };
   // CROSS makes SQLite read both tables in order, where the index on `kind`
   // would send it to a random series for each winner.
@@ -38,9 +39,14 @@ std::vector<Database::Neighbour> Database::neighbours(const Problem &problem,
     if (!added || isTooFar(distance += *added))
       continue;
     series.problem = parsed<Problem>(row, 6);
-    nearest.insert(
-        std::ranges::upper_bound(nearest, distance, {}, &Neighbour::distance),
-        {.series = std::move(series), .distance = distance});
+    if (isLeftOut && isLeftOut(series))
+      continue;
+    // Ties must not depend on the order in which the series were stored.
+    auto place = std::ranges::find_if(nearest, [&](const Neighbour &other) {
+      return std::tie(distance, series) <
+             std::tie(other.distance, other.series);
+    });
+    nearest.insert(place, {.series = std::move(series), .distance = distance});
     nearest.resize(std::min(nearest.size(), count));
   }
   return nearest;

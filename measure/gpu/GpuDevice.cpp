@@ -49,6 +49,7 @@ public:
         inlineBuiltins(inlineBuiltins) {}
 
   void setTimeout(double seconds) override { gpu->timeout = seconds; }
+  std::string nativeCode(const Candidate &candidate) override;
   std::unique_ptr<Program> load(const Candidate &candidate) override;
   /// The launches, without their arguments.
   runtime::Sequence build(const Candidate &candidate);
@@ -219,6 +220,11 @@ struct ListedGpu {
 };
 
 } // namespace
+
+std::string GpuDevice::nativeCode(const Candidate &candidate) {
+  return translatingErrors(
+      [&] { return gpu->nativeCode(build(candidate).front().kernel); });
+}
 
 std::unique_ptr<Program> GpuDevice::load(const Candidate &candidate) {
   return translatingErrors(

@@ -112,7 +112,8 @@ class Module:
         self._handle = c_void_p()
         handles = c_void_p(context), c_void_p(device)
         call(functions[api], bundle._handle, *handles, byref(self._handle))
-        weakref.finalize(self, library().xetuneUnload, self._handle).atexit = False
+        # By the time of the exit, the caller's context may be gone.
+        setattr(weakref.finalize(self, library().xetuneUnload, self._handle), "atexit", False)
 
     def _kernel(self, name: str, sizes: Mapping[str, int]) -> tuple[c_void_p, Any, c_size_t]:
         kernel = c_void_p()

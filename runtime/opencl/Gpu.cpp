@@ -14,6 +14,7 @@ class OpenClGpu : public Gpu {
 public:
   OpenClGpu(cl_device_id device, const GpuInfo &info, cl_context adopted);
 
+  std::string nativeCode(const Kernel &kernel) override;
   void enqueue(void *to, const Sequence &sequence) override;
   const char *whyUnusable(const Argument &memory, int64_t bytes) override;
   Handle allocate(size_t bytes) override;
@@ -145,6 +146,18 @@ Handle OpenClGpu::link(const Module &module) {
         "clCompileProgram", part);
   return XETUNE_CREATE(clLinkProgram, clReleaseProgram, context, 1, &device, "",
                        2, parts.data(), nullptr, nullptr);
+}
+
+std::string OpenClGpu::nativeCode(const Kernel &kernel) {
+  auto *program = cl_program(kernel.module.get());
+  size_t size = 0;
+  XETUNE_CALL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof(size),
+              &size, nullptr);
+  std::string code(size, 0);
+  char *bytes = code.data();
+  XETUNE_CALL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof(bytes),
+              static_cast<void *>(&bytes), nullptr);
+  return code;
 }
 
 std::vector<Kernel> OpenClGpu::build(const Module &module,

@@ -10,6 +10,7 @@ public:
   ZeGpu(const Device &device, ze_context_handle_t adopted)
       : Gpu(device.info), device(device), context(adopted) {}
 
+  std::string nativeCode(const Kernel &kernel) override;
   void enqueue(void *queue, const Sequence &sequence) override;
   Handle allocate(size_t bytes) override;
   void write(const Handle &memory, std::span<const std::byte> bytes) override {
@@ -112,6 +113,16 @@ Handle ZeGpu::create(const Module &module) {
   }
   check(result, "zeModuleCreate");
   return own(built, XETUNE_SYMBOL(zeModuleDestroy));
+}
+
+std::string ZeGpu::nativeCode(const Kernel &kernel) {
+  auto *module = ze_module_handle_t(kernel.module.get());
+  size_t size = 0;
+  XETUNE_CALL(zeModuleGetNativeBinary, module, &size, nullptr);
+  std::string code(size, 0);
+  XETUNE_CALL(zeModuleGetNativeBinary, module, &size,
+              reinterpret_cast<uint8_t *>(code.data()));
+  return code;
 }
 
 std::vector<Kernel> ZeGpu::build(const Module &module,

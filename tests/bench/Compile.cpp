@@ -1,5 +1,5 @@
 // Candidates a minute, against one mlir-opt and one ocloc process for each.
-// Both sides run one at a time, in turn, on configs that stock MLIR 22 can
+// Both sides run one at a time, on configs that stock MLIR 22 can
 // compile.
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/kernels/Generate.h"
@@ -72,9 +72,7 @@ static void stockTools(const KernelSource &source, const Ocloc &ocloc) {
 
 static void compare(const Ocloc &ocloc) {
   auto kernel = onTarget(gemm(4096, 4096, 4096));
-  TemporaryFolder cache;
-  Toolchain compiler(ocloc, Cache(cache.path(), 1 << 30));
-  double stock = 0, cold = 0, warm = 0, count = 0;
+  std::vector<Point> points;
   for (int64_t rows : {16, 32, 64})
     for (int64_t columns : {16, 32, 64})
       for (int64_t step : {16, 32, 64}) {
@@ -93,12 +91,22 @@ static void compare(const Ocloc &ocloc) {
                                           {"prefetch_b_n", 16},
                                           {"prefetch_a_nb", 1},
                                           {"prefetch_b_nb", 1}});
-        KernelSource source = generate(*kernel, point);
-        stock += secondsOf([&] { stockTools(source, ocloc); });
-        cold += secondsOf([&] { compiler.compile(*kernel, point); });
-        warm += secondsOf([&] { compiler.compile(*kernel, point); });
-        ++count;
+        points.push_back(point);
       }
+  TemporaryFolder cache;
+  // A resident ocloc's time counts once it has ended, as it does here.
+  auto compileAll = [&] {
+    Toolchain compiler(ocloc, Cache(cache.path(), 1 << 30));
+    for (const Point &point : points)
+      compiler.compile(*kernel, point);
+  };
+  double stock = secondsOf([&] {
+    for (const Point &point : points)
+      stockTools(generate(*kernel, point), ocloc);
+  });
+  double cold = secondsOf(compileAll);
+  double warm = secondsOf(compileAll);
+  auto count = double(points.size());
   std::printf("%.0f configs; candidates a minute on one core\n", count);
   std::printf("  mlir-opt and ocloc  %8.0f\n", 60 * count / stock);
   std::printf("  xetune              %8.0f  %.2fx\n", 60 * count / cold,

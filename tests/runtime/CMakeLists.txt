@@ -20,6 +20,7 @@ target_compile_options(real-driver-tests PRIVATE -O0)
 xetune_executable(runtime-client Client.cpp)
 target_link_libraries(runtime-client PRIVATE Xetune::runtime GTest::gmock_main ${CMAKE_DL_LIBS})
 target_compile_options(runtime-client PRIVATE -O0)
-xetune_benchmark(bundle Bundle.cpp xetune-bundle benchmark::benchmark)
+xetune_benchmark(load Load.cpp xetune-measure)
+xetune_benchmark(bundle  Bundle.cpp xetune-bundle benchmark::benchmark)
 
 xetune_lit_tests(runtime)

@@ -86,7 +86,7 @@ TEST(Fused, RulesNameWhatIsBroken) {
               ElementsAre("packed-depth"));
   EXPECT_THAT(
       brokenRules(scaled(64, 64, 64), {{"load_b_k", 32}, {"load_b_n", 16}}),
-      ElementsAre("load-shape"));
+      ElementsAre("load-feeds-dpas", "load-shape"));
 }
 
 TEST(Fused, SubgroupsAlongMShareTheirScales) {

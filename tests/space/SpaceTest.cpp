@@ -18,28 +18,19 @@ static std::set<Point> membersOf(const Space &space) {
   return members;
 }
 
-static const Narrowing kEveryKnob = {{"dpas_m", {4, 8}},
-                                     {"sg_m", {12, 32}},
-                                     {"sg_n", {16, 40, 64}},
-                                     {"wg_m", {96, 256}},
-                                     {"wg_n", {128}},
-                                     {"sg_layout_m", {3, 8}},
-                                     {"sg_layout_n", {2, 8}},
-                                     {"k_tile", {16, 32}},
-                                     {"split_k", {1}},
-                                     {"grf", {128, 256}},
-                                     {"load_a_m", {4, 32}},
-                                     {"load_a_k", {16, 32}},
-                                     {"load_b_n", {16, 32}},
-                                     {"load_b_k", {16}},
-                                     {"prefetch_a_nb", {0, 1}},
-                                     {"prefetch_a_m", {8, 24}},
-                                     {"prefetch_a_k", {16}},
-                                     {"prefetch_b_nb", {1}},
-                                     {"prefetch_b_n", {16}},
-                                     {"prefetch_b_k", {8}},
-                                     {"order", {0}},
-                                     {"wg_swizzle", {1}}};
+static const Narrowing kEveryKnob = {
+    {"dpas_m", {4, 8}},        {"sg_m", {12, 32}},
+    {"sg_n", {16, 40, 64}},    {"wg_m", {96, 256}},
+    {"wg_n", {128}},           {"sg_layout_m", {3, 8}},
+    {"sg_layout_n", {2, 8}},   {"k_tile", {16, 32}},
+    {"split_k", {1}},          {"k_slices", {1}},
+    {"grf", {128, 256}},       {"load_a_m", {4, 32}},
+    {"load_a_k", {16, 32}},    {"load_b_n", {16, 32}},
+    {"load_b_k", {16}},        {"prefetch_a_nb", {0, 1}},
+    {"prefetch_a_m", {8, 24}}, {"prefetch_a_k", {16}},
+    {"prefetch_b_nb", {1}},    {"prefetch_b_n", {16}},
+    {"prefetch_b_k", {8}},     {"order", {0}},
+    {"wg_swizzle", {1}}};
 
 TEST(Space, HoldsExactlyTheLegalPartOfTheProduct) {
   auto kernel = onTarget(gemm(512, 512, 512));

@@ -25,6 +25,10 @@ public:
         ->capture_default_str();
     app.add_option("--seed", seed, "Seeds the first search")
         ->capture_default_str();
+    app.add_option("--related", relatedFiles,
+                   "Another device's recording of the same kernel, as an "
+                   "earlier search; may be repeated")
+        ->allow_extra_args(false);
     CLI::Option *lowest = app.add_option(
         "--minimize", minimized, "Rank by this measurement, the lowest first");
     app.add_option("--maximize", maximized,
@@ -42,11 +46,21 @@ public:
     RecordedSpace recorded = readRecordedSpace(input, chosen);
     const Recording &recording = recorded.recording;
     size_t trials = std::min<size_t>(budget, recording.space.size());
+    std::vector<RelatedSearch> related;
+    for (const std::string &path : relatedFiles) {
+      InputFile otherFile(path);
+      RecordedSpace other = readRecordedSpace(otherFile, chosen);
+      try {
+        related.push_back(asRelated(other.recording, recording));
+      } catch (const InputError &error) {
+        throw InputError(cat(path, ": ", error.what()));
+      }
+    }
     std::vector<double> fractions;
     for (int64_t i = 0; i < repeat; ++i) {
       auto search = makeStrategy(strategy, {.space = recording.space,
                                             .prior = {},
-                                            .related = {},
+                                            .related = related,
                                             .budget = trials,
                                             .seed = uint64_t(seed) + i});
       fractions.push_back(replay(*search, recording, trials).back());
@@ -88,6 +102,8 @@ private:
   }
 
   std::string file;
+  Strings relatedFiles;
+
   std::optional<std::string> minimized, maximized;
   std::string strategy = "auto";
   int64_t budget = 60, repeat = 1, seed = 0;

@@ -1,5 +1,6 @@
 #include "space/Family.h"
 
+#include "measure/cpu/CpuDevice.h"
 #include "space/Explain.h"
 #include "space/Text.h"
 #include "space/Traffic.h"
@@ -8,6 +9,7 @@
 #include "tuner/commands/Progress.h"
 #include "tuner/loop/Schedule.h"
 #include "tuner/loop/Shard.h"
+#include "tuner/search/Strategy.h"
 
 #include <deque>
 
@@ -31,10 +33,13 @@ public:
       sharded.emplace(plan, parseShard(*shardText), options.db);
     target = targetToCompileFor(plan);
     std::deque<Evaluator> evaluators;
-    for (const DeviceChoice &choice : chooseDevices(plan.device))
-      evaluators.emplace_back(choice, ownWorkers(plan.seed, options.timeout));
-    device = evaluators.front().device.idFor(target);
-    checkJobs(evaluators.front().device);
+    std::vector<DeviceChoice> choices = chooseDevices(plan.device);
+    device = choices.front().idFor(target);
+    checkJobs(choices.front());
+    for (size_t left = searchesOnEach(choices); left > 0; --left)
+      for (const DeviceChoice &choice : choices)
+        evaluators.emplace_back(choice, ownWorkers(plan.seed, options.timeout));
+
     if (sharded) {
       sharded->begin(target);
       note(cat("shard ", *shardText, " tunes ", plan.jobs.size(),
@@ -47,20 +52,40 @@ public:
   }
 
 private:
+  /// Enough to keep the cores busy, while each search's tensors stay in memory.
+  /// A CPU cannot be timed beside compiles, so it gains nothing from several.
+  size_t searchesOnEach(const std::vector<DeviceChoice> &choices) const {
+    constexpr int64_t kRoomOnDevice = 2, kRoomOnHost = 12;
+    const DeviceChoice &choice = choices.front();
+    auto devices = std::ssize(choices);
+    if (!choice.isModel && choice.info.id.kind != DeviceId::Gpu)
+      return 1;
+    return std::max<int64_t>(
+        1, std::min({ceilDiv(int64_t(options.jobs),
+                             devices * int64_t{kPendingProposals}),
+                     ceilDiv(std::ssize(plan.jobs), devices),
+                     choice.info.memoryBytes / (kRoomOnDevice * mostBytes),
+                     describeCpu().memoryBytes /
+                         (kRoomOnHost * mostBytes * devices)}));
+  }
+
   void tuneOn(std::deque<Evaluator> &evaluators) {
     Progress progress(plan, isVerbose);
     std::mutex printing;
     std::vector<std::unique_ptr<Database>> databases;
     std::vector<DeviceContext> contexts;
+    CompileSlots slots(options.jobs);
     Strings selectors;
     for (Evaluator &evaluator : evaluators) {
-      std::string name = selectors.emplace_back(evaluator.device.info.selector);
+      std::string name = evaluator.device.info.selector;
+      if (!std::ranges::count(selectors, name))
+        selectors.push_back(name);
       contexts.push_back(
           {.run = plan,
            .target = target,
            .evaluator = evaluator,
            .database = *databases.emplace_back(Database::openToWrite(plan.db)),
-           .jobs = (options.jobs + evaluators.size() - 1) / evaluators.size(),
+           .slots = slots,
            .retryBefore = retry ? timestamp() : "",
            .onTrial =
                [&](const TrialEvent &event) {
@@ -121,6 +146,8 @@ private:
       auto kernel = bindKernel(job.problem, target);
       kernel->checkVerifiable();
       checkFit(*kernel, choice);
+      mostBytes = std::max(mostBytes, int64_t(bytesMoved(*kernel)));
+
       // Building every space would hold up a run of thousands of problems.
       if (job.space.empty() && !unbounded &&
           !findFamily(job.problem.kernel).hasUsersRules)
@@ -279,6 +306,8 @@ private:
   std::map<const Job *, Strings> rows;
   std::map<const Job *, Dispatch> tables;
   std::set<const Job *> knownEmpty;
+  /// Of the largest problem's tensors.
+  int64_t mostBytes = 1;
   int exitCode = Success;
 };
 

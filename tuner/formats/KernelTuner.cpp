@@ -68,6 +68,7 @@ void readKernelTunerCache(InputFile &file, RecordedRows &space) {
     json.take([&](const Json &entry) {
       if (!entry.is_object())
         throw InputError("each config in the cache must be an object");
+      space.names = names;
       // Such a config broke the space's restrictions, and was never run.
       if (!holdsWord(entry, "InvalidConfig"))
         space.add(file.line(), parameterValues(key, entry, names),

@@ -90,6 +90,8 @@ Recording RecordedRows::finish(const InputFile &file) const {
                          ", so there is no optimum to find"));
   std::vector<Point> points(rows.size());
   size_t knobs = 0;
+  Strings varying;
+
   for (size_t column = 0; column < columns.size(); ++column) {
     if (columns[column].size() == 1)
       continue;
@@ -99,10 +101,12 @@ Recording RecordedRows::finish(const InputFile &file) const {
     std::vector<int32_t> values = knobValues(columns[column]);
     for (size_t i = 0; i < rows.size(); ++i)
       points[i][knobs] = values[rows[i].levels[column]];
+    varying.push_back(names.at(column));
     ++knobs;
   }
 
-  Recording recording{.space = Space(knobs, knobs), .optimum = INFINITY};
+  Recording recording{
+      .space = Space(knobs, knobs), .optimum = INFINITY, .parameters = varying};
   for (size_t i = 0; i < rows.size(); ++i) {
     auto [known, isNew] = recording.times.try_emplace(points[i], rows[i].cost);
     if (known->second != rows[i].cost)

@@ -25,6 +25,9 @@ public:
   void add(size_t line, const Strings &parameters, std::optional<double> value);
   Recording finish(const InputFile &file) const;
 
+  /// Of the parameters that `add` takes.
+  Strings names;
+
 private:
   /// Numbers sort by value and before text, and 16.0 is 16.
   using Level = std::variant<double, std::string>;

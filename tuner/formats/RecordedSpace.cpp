@@ -50,6 +50,8 @@ static void readCsvSpace(InputFile &file, RecordedRows &space) {
     throw table.headerError(
         cat("there is no parameter beside the ", objective));
 
+  for (size_t i : parameters)
+    space.names.push_back(headings[i]);
   size_t result = results.front();
   table.forEachRow([&](const Strings &cells) {
     Strings values;

@@ -258,6 +258,7 @@ void readT4Space(InputFile &file, RecordedRows &space) {
     std::optional<double> value;
     if (statusOf(result) == Status::Ok)
       value = objectiveValue(result, space.objective().name, unit);
+    space.names = names;
     space.add(file.line(), values, value);
   });
 }

@@ -20,13 +20,16 @@ static Budget readBudget(const Yaml &value) {
   for (const Yaml &entry : value.entries()) {
     if (entry.key() == "candidates")
       budget.candidates = entry.integer(1);
+    else if (entry.key() == "patience")
+      budget.patience = entry.integer(1);
     else if (entry.key() == "seconds")
       budget.seconds = entry.positiveNumber();
     else if (entry.key() == "total_seconds")
       budget.totalSeconds = entry.positiveNumber();
     else
-      entry.fail(unknownName("budget key", entry.key(),
-                             {"candidates", "seconds", "total_seconds"}));
+      entry.fail(
+          unknownName("budget key", entry.key(),
+                      {"candidates", "patience", "seconds", "total_seconds"}));
   }
   return budget;
 }

@@ -28,6 +28,8 @@ struct Job {
 /// An absent limit is no limit.
 struct Budget {
   std::optional<size_t> candidates;
+  /// A search ends after so many trials in a row without a new best.
+  std::optional<size_t> patience;
   std::optional<double> seconds, totalSeconds;
 };
 

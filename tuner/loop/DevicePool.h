@@ -3,6 +3,7 @@
 
 #include "tuner/loop/Search.h"
 
+#include <condition_variable>
 #include <queue>
 
 namespace xetune {
@@ -23,19 +24,22 @@ public:
   /// May be called from `work`.
   void add(const Task &task);
 
-  /// Runs `work` on a thread for each context, until no task is left. A context
+  /// Runs `work` on a thread for each context, until no task is left. A device
   /// that meets a `MachineError` is retired and another takes its task. The
-  /// last context's error is thrown, as is any other kind, once all have
+  /// last device's error is thrown, as is any other kind, once all have
   /// stopped.
   void drain(const Work &work);
 
 private:
-  std::optional<Task> take();
-  void runTasks(DeviceContext &context, const Work &work);
-  /// False for the last context.
-  bool retire(DeviceContext &context, const Task &task);
+  /// Waits while a running task may still add one.
+  std::optional<Task> take(const DeviceContext &context);
+  /// Throws `error` for the last device.
+  void retire(DeviceContext &context, const Task &task,
+              const MachineError &error);
 
   std::mutex mutex;
+  std::condition_variable changed;
+  size_t running = 0;
   std::vector<DeviceContext *> working;
   std::priority_queue<Task> waiting;
   std::exception_ptr failure;

@@ -4,10 +4,12 @@
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Compiler.h"
-#include <semaphore>
+#include <future>
+
 #include <tbb/global_control.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
+#include <unordered_set>
 
 namespace xetune {
 
@@ -32,17 +34,70 @@ static auto enterStage([[maybe_unused]] const void *pipeline) {
   return llvm::scope_exit([=] { TsanHappensBefore(pipeline); });
 }
 
+namespace {
+
+/// Fills the cache with a search's likely candidates, on cores that no search
+/// has a use for.
+class Lookahead {
+public:
+  Lookahead(DeviceContext &context, const Kernel &kernel)
+      : context(context), kernel(kernel) {}
+
+  void compile(const Point &proposed, const std::vector<Point> &likely) {
+    begun.insert(proposed);
+    // Another compiler's work is not cached, and compiles hold up a CPU's
+    // timing.
+    const DeviceChoice &device = context.evaluator.device;
+    if (!kernel.target.compiler.isBuiltIn() ||
+        !(device.isModel || device.info.id.kind == DeviceId::Gpu))
+      return;
+    std::erase_if(running, [](const std::future<void> &each) {
+      return each.wait_for(Clock::duration()) == std::future_status::ready;
+    });
+    CompileSlots &slots = context.slots;
+    for (const Point &point : likely) {
+      if (slots.promised >= slots.jobs || begun.contains(point) ||
+          !slots.free.try_acquire())
+        continue;
+      ++slots.promised;
+      begun.insert(point);
+      running.push_back(std::async(std::launch::async, [this, &slots, point] {
+        llvm::scope_exit release([&] {
+          slots.free.release();
+          --slots.promised;
+        });
+        unlessItFails([&] { context.evaluator.compile(kernel, point); });
+      }));
+    }
+  }
+
+private:
+  DeviceContext &context;
+  const Kernel &kernel;
+  std::unordered_set<Point, PointHash> begun;
+  std::vector<std::future<void>> running;
+};
+
+} // namespace
+
 void ProblemSearch::evaluateAll(
     const std::function<std::optional<Point>()> &propose,
-    const Reporter &report) {
+    const Reporter &report, const Strategy *learner) {
   // A proposal knows the results of exactly those that came `inFlight` or more
   // before it, however fast the workers are, so that a seed gives one search.
-  size_t inFlight = std::max<size_t>(context.jobs, 3);
+  size_t inFlight =
+      std::max(kPendingProposals, learner ? 0 : context.slots.jobs);
+  context.slots.promised += inFlight;
+  llvm::scope_exit unpromise([&] { context.slots.promised -= inFlight; });
+  Lookahead lookahead(context, *kernel);
+
   // The stages pass pointers into this, since oneTBB never destroys what is in
   // flight when one of them throws.
   struct Slot {
     Point point;
     Trial trial;
+    /// Gives a core back.
+    std::shared_ptr<void> permit;
   };
   std::vector<Slot> slots(inFlight);
   size_t proposed = 0;
@@ -55,16 +110,19 @@ void ProblemSearch::evaluateAll(
       control.stop();
       return nullptr;
     }
+    if (learner)
+      lookahead.compile(*point, learner->likely());
     Slot &slot = slots[proposed++ % inFlight];
     slot = {*point,
             context.evaluator.startTrial(*kernel, *point, series.cache)};
+    context.slots.free.acquire();
+    slot.permit = {nullptr, [this](void *) { context.slots.free.release(); }};
     return &slot;
   };
-  std::counting_semaphore<> compilers(ptrdiff_t(context.jobs));
+
   auto compile = [&](Slot *slot) {
     auto stage = enterStage(this);
-    compilers.acquire();
-    llvm::scope_exit release([&] { compilers.release(); });
+    std::shared_ptr<void> permit = std::move(slot->permit);
     attemptUnlessKilled(slot->trial, [&] {
       noteCompiled(slot->trial,
                    context.evaluator.compile(*kernel, slot->point));
@@ -73,7 +131,7 @@ void ProblemSearch::evaluateAll(
   };
   auto finish = [&](Slot *slot) {
     auto stage = enterStage(this);
-    auto &[point, trial] = *slot;
+    auto &[point, trial, permit] = *slot;
     if (renew(point, trial)) {
       entries.push_back(entryFor(point, trial));
       ++reused;

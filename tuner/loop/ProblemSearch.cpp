@@ -2,6 +2,7 @@
 
 #include "space/Explain.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "tuner/search/Race.h"
 #include "tuner/worker/Reuse.h"
 
@@ -126,12 +127,15 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
            double(other.compiler != series.compiler) / 2 +
            double(other.device != series.device) / 2;
   };
+  auto isLeftOut = [&](const Series &other) {
+    Series here = series;
+    here.problem = other.problem;
+    return other == here && (other == series || context.concurrent.contains(
+                                                    unpinned(other.problem)));
+  };
   std::vector<RelatedSearch> related;
-  // One more, since this series may be among them.
-  for (auto &[other, distance] :
-       context.database.neighbours(job.problem, kSearches + 1, penalty)) {
-    if (other == series || related.size() == kSearches)
-      continue;
+  for (auto &[other, distance] : context.database.neighbours(
+           job.problem, kSearches, penalty, isLeftOut)) {
     RelatedSearch search{distance};
     std::unique_ptr<Kernel> otherKernel;
     try {
@@ -160,6 +164,27 @@ std::optional<double> ProblemSearch::bestTime() const {
   return best;
 }
 
+void ProblemSearch::refuseHeavySpill(const Point &point,
+                                     const Trial &trial) const {
+  // The estimate of a spill is rough, so only a wide margin counts.
+  constexpr int kHopeless = 8;
+  if (series.device.kind != DeviceId::Gpu || !kernel->canEstimate() ||
+      !trial.binary || entries.empty())
+    return;
+  BinaryInfo unspilled = *trial.binary;
+  unspilled.spillBytes = 0;
+  double cost = kernel->estimate(point, trial.binary).timeUs;
+  auto isFarAhead = [&](const Entry &entry) {
+    return entry.timeUs && kHopeless * entry.estimatedUs < cost;
+  };
+  if (cost > 2 * kernel->estimate(point, unspilled).timeUs &&
+      std::ranges::any_of(entries, isFarAhead))
+    throw CandidateError(Status::CompileError,
+                         cat("not timed: it spills ", trial.binary->spillBytes,
+                             " bytes, and is estimated at over ", kHopeless,
+                             " times another config's time"));
+}
+
 void ProblemSearch::measure(const Point &point, Trial &trial) {
   Evaluator &evaluator = context.evaluator;
   std::optional<double> leader = bestTime();
@@ -177,6 +202,7 @@ void ProblemSearch::measure(const Point &point, Trial &trial) {
       return;
     }
   }
+  refuseHeavySpill(point, trial);
   noteVerified(trial, evaluator.verify(*kernel, point));
   trial.samplesUs = screen(
       [&](size_t count) {
@@ -222,12 +248,18 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
        .related = relatedSearches(),
        .budget = budget,
        .seed = context.run.seed});
-  // An imported config may lie outside the usual space.
+  double best = INFINITY;
+  size_t sinceBest = 0;
   auto report = [&](const Point &point, std::optional<double> time) {
+    sinceBest = time && *time < best ? 0 : sinceBest + 1;
+    best = std::min(best, time.value_or(best));
+    // An imported config may lie outside the usual space.
+
     if (built.space.contains(point))
       strategy->report(point, time);
   };
   std::unordered_set<Point, PointHash> tried;
+  std::ranges::stable_sort(entries, {}, &Entry::recorded);
   for (const Entry &entry : entries) {
     tried.insert(entry.point);
     report(entry.point, entry.timeUs);
@@ -241,6 +273,11 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     if (proposed == count ||
         (Clock::now() > deadline && !(mustTryOne && proposed == 0)))
       return std::nullopt;
+    if (best < INFINITY &&
+        sinceBest >= context.run.budget.patience.value_or(SIZE_MAX)) {
+      ranOut = true;
+      return std::nullopt;
+    }
     ++proposed;
     for (; !initial.empty(); initial.pop_back())
       if (tried.insert(initial.back()).second)
@@ -257,7 +294,8 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     return std::nullopt;
   };
 
-  evaluateAll(propose, report);
+  bool needsResults = strategy->learns() || context.run.budget.patience;
+  evaluateAll(propose, report, needsResults ? strategy.get() : nullptr);
 }
 
 void ProblemSearch::tryEach(const std::vector<Point> &points) {

@@ -53,9 +53,11 @@ private:
   std::vector<RelatedSearch> relatedSearches() const;
   using Reporter = std::function<void(const Point &, std::optional<double>)>;
   /// Compiles, verifies, times and stores what `propose` gives, several at
-  /// once.
+  /// once. `learner` is the strategy behind it, if results matter to that.
   void evaluateAll(const std::function<std::optional<Point>()> &propose,
-                   const Reporter &report);
+                   const Reporter &report, const Strategy *learner = nullptr);
+  /// Throws `CandidateError` for a binary that is not worth a GPU's time.
+  void refuseHeavySpill(const Point &point, const Trial &trial) const;
   /// Verifies and times a compiled trial.
   void measure(const Point &point, Trial &trial);
   /// Carries a stored result over to a compiled trial, if it can.
@@ -83,7 +85,7 @@ private:
   /// The trials in the space under today's tools: stored ones, then new ones.
   std::vector<Entry> entries;
   size_t reused = 0;
-  /// Whether the strategy has no legal config left.
+  /// Whether the strategy has no legal config left, or the run no patience.
   bool ranOut = false;
   const std::string begun = timestamp();
   /// Fastest first.

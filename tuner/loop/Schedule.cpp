@@ -2,6 +2,9 @@
 
 #include "space/Family.h"
 #include "tuner/loop/DevicePool.h"
+#include "tuner/loop/Seeding.h"
+
+#include <ranges>
 
 namespace xetune {
 
@@ -24,15 +27,18 @@ double expectedGainRate(const SearchProgress &p) {
   return savedByOneTrial / (std::max(p.seconds, 1e-3) / trials);
 }
 
-static void addInOrder(DevicePool &pool, const std::vector<Job> &jobs) {
-  for (size_t i = 0; i < jobs.size(); ++i)
-    pool.add({.priority = -double(i), .job = i});
+static void addInOrder(DevicePool &pool, const auto &jobs) {
+  for (size_t job : jobs)
+    pool.add({.priority = -double(job), .job = job});
 }
 
-static void tuneInOrder(DevicePool &pool, const Run &run, const Done &done) {
-  addInOrder(pool, run.jobs);
+static void tuneInOrder(DevicePool &pool, const Run &run, size_t devices,
+                        const Done &done) {
+  Seeding seeding(run.jobs, devices);
+  addInOrder(pool, seeding.first());
   pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
     const Job &job = run.jobs[task.job];
+    context.concurrent = seeding.concurrentWith(task.job);
     auto search = makeSearch(context, job);
     try {
       search->explore(SIZE_MAX, after(run.budget.seconds));
@@ -42,6 +48,7 @@ static void tuneInOrder(DevicePool &pool, const Run &run, const Done &done) {
       throw;
     }
     done(job, search->outcome());
+    addInOrder(pool, seeding.after(task.job));
   });
 }
 
@@ -70,7 +77,7 @@ public:
 
   /// Past `deadline`, a winner is the fastest trial, without a comparison.
   void runFinalRound(Clock::time_point deadline) {
-    addInOrder(pool, run.jobs);
+    addInOrder(pool, std::views::iota(size_t{0}, run.jobs.size()));
     pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
       auto search = makeSearch(context, run.jobs[task.job]);
       // A range has no table without it.
@@ -155,7 +162,10 @@ void tuneAll(std::vector<DeviceContext> &contexts, const Done &done) {
   const Run &run = contexts.front().run;
   std::optional<double> total = run.budget.totalSeconds;
   if (!total) {
-    tuneInOrder(pool, run, done);
+    std::set<std::string> devices;
+    for (const DeviceContext &context : contexts)
+      devices.insert(context.evaluator.device.info.selector);
+    tuneInOrder(pool, run, devices.size(), done);
     return;
   }
   constexpr double kShareForSearching = 0.85;

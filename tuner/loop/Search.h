@@ -9,6 +9,10 @@
 
 #include <chrono>
 
+#include <atomic>
+#include <semaphore>
+#include <set>
+
 namespace xetune {
 
 using Clock = std::chrono::steady_clock;
@@ -23,20 +27,31 @@ struct TrialEvent {
   bool isBest;
 };
 
-/// What the searches on one device share. A run has one for each GPU, and each
-/// is used by one search at a time.
+/// What all searches of a run share.
+struct CompileSlots {
+  explicit CompileSlots(size_t jobs) : jobs(jobs), free(ptrdiff_t(jobs)) {}
+  /// How many candidates compile at once.
+  const size_t jobs;
+  std::counting_semaphore<> free;
+  /// How many of those are promised to searches, or compile ahead of one.
+  std::atomic<size_t> promised = 0;
+};
+
+/// What one search at a time needs. A run has one or more for each GPU.
 struct DeviceContext {
   const Run &run;
   const Target &target;
   Evaluator &evaluator;
   Database &database;
-  /// How many candidates compile at once.
-  size_t jobs;
+  CompileSlots &slots;
   /// Failures that were recorded before this time are tried again.
   std::string retryBefore;
   std::function<void(const TrialEvent &)> onTrial;
   /// The device is given up, and the others take over its work.
   std::function<void(const MachineError &)> onRetired;
+  /// The run's problems whose searches may overlap with the current one, which
+  /// therefore learns nothing from them.
+  std::set<Problem> concurrent;
 };
 
 /// How the cost model's estimates compare with a GPU's times.

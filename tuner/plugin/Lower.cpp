@@ -230,7 +230,7 @@ static void resolveSizes(const Match &match) {
 /// at a value that will be gone. That kernel takes the result instead.
 static void readResults(Match &reader, const DenseSet<Operation *> &absorbed) {
   for (mlir::Value &tensor : llvm::make_second_range(reader.tensors))
-    while (OpOperand *use = onlyUse(tensor)) {
+    while (OpOperand *use = trace::onlyUse(tensor)) {
       Operation *user = use->getOwner();
       if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(user) ||
           llvm::is_contained(reader.ops, tensor.getDefiningOp()) ||

@@ -53,6 +53,8 @@ public:
 
   std::optional<Point> propose() override;
   void report(const Point &point, std::optional<double> time) override;
+  bool learns() const override { return true; }
+  std::vector<Point> likely() const override { return runnersUp; }
 
 private:
   std::optional<Point> untriedFavourite() const;

@@ -8,12 +8,12 @@ namespace xetune {
 
 // Moving a feature over its whole range multiplies the correlation of two
 // configs by exp(-weight). These only start the learning, which soon moves a
-// weight by a factor of ten.
-constexpr float kMagnitudeWeight = 0.14F;
-constexpr float kPowerOfTwoWeight = 0.07F;
-constexpr float kSwitchWeight = 0.04F;
-constexpr float kAlignmentWeight = 0.03F;
-constexpr float kIdentityWeight = 0.02F;
+// weight by a factor of five.
+constexpr float kMagnitudeWeight = 0.28F;
+constexpr float kPowerOfTwoWeight = 0.14F;
+constexpr float kSwitchWeight = 0.08F;
+constexpr float kAlignmentWeight = 0.06F;
+constexpr float kIdentityWeight = 0.04F;
 /// Pairs grow as the square of the knobs, and families list tile sizes first.
 constexpr size_t kMostFactors = 7;
 

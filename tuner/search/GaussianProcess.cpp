@@ -19,7 +19,7 @@ constexpr float kExpectedNoise = 0.02F;
 /// precision, which is twice as fast as double.
 constexpr float kLeastNoise = 2e-3F;
 /// The standard deviation of each parameter's logarithm, before any data.
-constexpr float kDoubt = 1.3F;
+constexpr float kDoubt = 0.8F;
 constexpr float kLearningRate = 0.2F;
 
 /// The cap makes all unequal integers equally far apart.

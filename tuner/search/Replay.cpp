@@ -1,9 +1,33 @@
 #include "tuner/search/Replay.h"
+#include "space/Error.h"
+#include "space/Text.h"
 
 #include <algorithm>
 #include <queue>
 
 namespace xetune {
+
+/// As `tune` counts another target and another device.
+constexpr double kDistanceOfAnotherGpu = 1.5;
+
+RelatedSearch asRelated(const Recording &other, const Recording &recording) {
+  const Strings &names = recording.parameters;
+  if (!std::ranges::is_permutation(other.parameters, names))
+    throw InputError(cat("its parameters are ", join(other.parameters),
+                         ", and not ", join(names)));
+  RelatedSearch search{.distance = kDistanceOfAnotherGpu};
+  other.space.forEach([&](const Point &theirs) {
+    Point point = theirs;
+    for (size_t knob = 0; knob < names.size(); ++knob)
+      point[knob] = theirs[std::ranges::find(other.parameters, names[knob]) -
+                           other.parameters.begin()];
+    if (std::optional<double> time = other.times.at(theirs))
+      search.trials.push_back({*time, point});
+    return true;
+  });
+  std::ranges::stable_sort(search.trials, {}, &Ranked::cost);
+  return search;
+}
 
 std::vector<double> replay(Strategy &strategy, const Recording &recording,
                            size_t budget, size_t inFlight) {

@@ -13,7 +13,13 @@ struct Recording {
   /// Nothing for a config that failed.
   std::unordered_map<Point, std::optional<double>, PointHash> times;
   double optimum;
+  /// The names of the knobs.
+  Strings parameters;
 };
+
+/// Another device's recording of the same kernel, as an earlier search that has
+/// tried all of it. Throws `InputError` unless the same parameters vary.
+RelatedSearch asRelated(const Recording &other, const Recording &recording);
 
 /// After each trial, the optimum's time over the best time so far; 0 while all
 /// have failed. It is shorter than `budget` if the space runs out. Up to

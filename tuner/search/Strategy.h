@@ -14,6 +14,10 @@ struct RelatedSearch {
   std::vector<Ranked> trials;
 };
 
+/// The proposals of a strategy that learns that await their results at once. It
+/// is fixed, so that the number of cores does not change a search.
+constexpr size_t kPendingProposals = 3;
+
 struct SearchSetup {
   const Space &space;
   /// The cost model's time for a config. Empty for a recorded space.
@@ -33,6 +37,11 @@ public:
   /// A config that has been neither proposed nor reported, or nothing when the
   /// space is used up. Several may be out at once, to keep the workers busy.
   virtual std::optional<Point> propose() = 0;
+
+  /// Whether results change its proposals.
+  virtual bool learns() const { return false; }
+  /// Configs that it may propose soon, the likeliest first.
+  virtual std::vector<Point> likely() const { return {}; }
 
   /// Gives the time of a config in the space, or nothing if it failed. It need
   /// not have been proposed: stored trials are reported first.

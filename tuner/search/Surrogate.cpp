@@ -14,7 +14,7 @@ constexpr size_t kMostPending = 32;
 constexpr float kDoubtInHints = 0.5F;
 /// Run times have cliffs and spikes that a smooth model does not expect, so its
 /// own deviations are too small.
-constexpr float kCaution = 1.5F;
+constexpr float kCaution = 2;
 
 Surrogate::Surrogate(const Features &features, const Hints &hints)
     : features(features), hints(hints), model(hints.featureWeights()) {}

@@ -24,8 +24,9 @@
 namespace xetune {
 
 Evaluator::Evaluator(DeviceChoice device, const EvaluatorOptions &options)
-    : device(std::move(device)), ocloc(Ocloc::find()), timeout(options.timeout),
-      program(options.program), bundle(options.bundle), seed(options.seed),
+    : device(std::move(device)), ocloc(Ocloc::find(options.program)),
+      timeout(options.timeout), program(options.program),
+      bundle(options.bundle), seed(options.seed),
       checksMachine(options.checksMachine), deviceWorker(program) {
   // Or else a full disk would go unnoticed for as long as the cache answers.
   constexpr size_t kSomeRoom = 64 << 10;
@@ -53,10 +54,23 @@ Series Evaluator::series(const Kernel &kernel, CacheMode cache) const {
           .compiler = kernel.target.compiler.name};
 }
 
+bool Evaluator::loadsNativeCode() const {
+  return device.info.id.kind == DeviceId::Gpu && !device.info.emulated &&
+         !device.isModel && bundle.empty();
+}
+
 Json Evaluator::withCandidate(Json request, const Kernel &kernel,
                               const Point &point) const {
-  // A device loads SPIR-V, and has no use for ocloc's work.
-  bool onDevice = request.at("op") != "compile" && request.value("run", true);
+  // A device finds its machine code in the cache, and never runs ocloc.
+  bool onDevice = request.at("op") != "compile" &&
+                  request.at("op") != "prepare" && request.value("run", true);
+  if (const DeviceInfo &gpu = device.info; loadsNativeCode()) {
+    request["driver"] = cat(gpu.id.name, " ", gpu.id.identity, " ", gpu.driver);
+    request["ocloc_is_drivers"] =
+        ocloc && device.idFor(kernel.target).kind == DeviceId::Gpu &&
+        runtime::driverBuild(ocloc->version) ==
+            runtime::driverBuild(gpu.driver);
+  }
   request.update(Json{{"problem", kernel.problem},
                       {"target", kernel.target},
                       {"config", kernel.toConfig(point)},
@@ -178,6 +192,11 @@ Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
   Json reply =
       ask(worker, kernel, point,
           {{"op", "compile"}, {"emit", format}, {"path", path}}, timeout);
+  if (format.empty() && loadsNativeCode() && kernel.target.compiler.isBuiltIn())
+    unlessItFails([&] {
+      worker.ask(withCandidate({{"op", "prepare"}}, kernel, point), timeout);
+    });
+
   return {.hash = reply.at("hash"),
           .binary = reply.at("binary").get<std::optional<BinaryInfo>>(),
           .launches = reply.at("launches")};
@@ -313,6 +332,12 @@ void attempt(Trial &trial, const std::function<void()> &step) {
     trial.samplesUs.clear();
     trial.verification.clear();
   }
+}
+
+void unlessItFails(const std::function<void()> &headStart) try {
+  headStart();
+} catch (const std::runtime_error &) {
+  throwIfInterrupted();
 }
 
 Trial Evaluator::startTrial(const Kernel &kernel, const Point &point,

@@ -103,6 +103,7 @@ public:
                              const Trial &stored, Trial &today);
 
 private:
+  bool loadsNativeCode() const;
   Json withCandidate(Json request, const Kernel &kernel,
                      const Point &point) const;
   Json ask(Worker &worker, const Kernel &kernel, const Point &point,
@@ -127,6 +128,10 @@ private:
 
 /// Runs one step of a trial, and records a `CandidateError` as its failure.
 void attempt(Trial &trial, const std::function<void()> &step);
+
+/// For work that only fills the cache. Whoever needs its result meets the same
+/// failure, and finds out whose fault that is.
+void unlessItFails(const std::function<void()> &headStart);
 
 void noteCompiled(Trial &trial, const Compiled &compiled);
 void noteVerified(Trial &trial, const Verified &verified);

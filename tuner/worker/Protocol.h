@@ -1,10 +1,10 @@
 // What the tuner and its workers say to each other: one JSON object a line.
 //
-// A request has `op` (compile, verify or time), `problem`, `target`, `config`,
-// `ocloc` and `seconds`, and the keys of its op. A reply has the op's results,
-// or `error` and `kind`: "input", "machine", "killed", or a trial's status. The
-// op `check` compiles its candidate past the cache, and with `run` verifies it.
-// It also checks the compiler that its `compiler` describes.
+// A request has `op` (compile, prepare, verify or time), `problem`, `target`,
+// `config`, `ocloc` and `seconds`, and the keys of its op. A reply has the op's
+// results, or `error` and `kind`: "input", "machine", "killed", or a trial's
+// status. The op `check` compiles its candidate past the cache, and with `run`
+// verifies it. It also checks the compiler that its `compiler` describes.
 #pragma once
 
 #include "codegen/compiler/intel/Ocloc.h"
@@ -25,7 +25,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     clockMhz, dpasOpsPerClock, memoryGbPerS, memoryGb, l2Mb, dpasEfficiency,
     memoryEfficiency, l1BytesPerClock, l2BytesPerClock, messageClocks,
     l1LatencyNs, l2LatencyNs, memoryLatencyNs, launchUs, isGuessed, compiler)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version, server)
 
 /// The variable that names a worker's own temporary folder.
 constexpr const char *kOwnFolderVariable = "XETUNE_WORKER_FOLDER";

@@ -40,13 +40,15 @@ public:
 private:
   Json compile(const Candidate &candidate, const Json &request) const;
   Json verify(Program &program, const Point &point, const Json &request);
-  Program &load(const Candidate &candidate);
+  std::string nativeCode(const Candidate &candidate, const Json &request);
+  Program &load(Candidate candidate, const Json &request);
   Program &loadOrMove(const Candidate &candidate, const Json &request);
   void open(const Json &request);
   void check(const Json &request);
   Candidate candidateFor(const Point &point, const Json &request);
 
   std::optional<BundleFile> bundle;
+  Cache cache = Cache::fromEnvironment();
   std::optional<Toolchain> toolchain;
   std::unique_ptr<Kernel> kernel;
   std::unique_ptr<Device> device;
@@ -118,7 +120,7 @@ Candidate Server::candidateFor(const Point &point, const Json &request) {
 /// The model needs a kernel verified, and not timed, so any device will do.
 Program &Server::loadOrMove(const Candidate &candidate, const Json &request) {
   try {
-    return load(candidate);
+    return load(candidate, request);
   } catch (const NoBitcode &) {
     if (!request.value("any_device", false))
       throw;
@@ -127,19 +129,40 @@ Program &Server::loadOrMove(const Candidate &candidate, const Json &request) {
         programs.clear();
         device = openDevice(other.selector);
         hasMoved = true;
-        return load(candidate);
+        return load(candidate, request);
       }
     throw;
   }
 }
 
-Program &Server::load(const Candidate &candidate) {
+/// A compile worker leaves this in the cache, so that the GPU's own process has
+/// nothing to compile. It is what the driver would build: ocloc's work if the
+/// two are of one release, and else the driver's own.
+std::string Server::nativeCode(const Candidate &candidate,
+                               const Json &request) {
+  return cache
+      .getOrMake({"native", request.at("driver"), candidate.hash},
+                 [&]() -> Strings {
+                   if (candidate.binary && request.at("ocloc_is_drivers"))
+                     return {candidate.binary->zebin};
+                   open(request);
+                   return {device->nativeCode(candidate)};
+                 })
+      .front();
+}
+
+Program &Server::load(Candidate candidate, const Json &request) {
   constexpr size_t kKept = 12;
   for (auto &[hash, program] : programs)
     if (hash == candidate.hash)
       return *program;
   if (programs.size() == kKept)
     programs.pop_front();
+  if (request.contains("driver")) {
+    candidate.binary = {nativeCode(candidate, request)};
+    candidate.loadsBinary = true;
+  }
+
   return *programs.emplace_back(candidate.hash, device->load(candidate)).second;
 }
 
@@ -203,12 +226,16 @@ Json Server::handle(const Json &request) {
     kernel = bindKernel(problem, target);
   }
   if (!toolchain)
-    toolchain.emplace(request.at("ocloc").get<std::optional<Ocloc>>(),
-                      Cache::fromEnvironment(), kNoTimeout);
+    toolchain.emplace(request.at("ocloc").get<std::optional<Ocloc>>(), cache,
+                      kNoTimeout);
   Point point = kernel->toPoint(request.at("config"));
   Candidate candidate = candidateFor(point, request);
   if (request.at("op") == "compile")
     return compile(candidate, request);
+  if (request.at("op") == "prepare") {
+    nativeCode(candidate, request);
+    return Json::object();
+  }
 
   open(request);
   candidate.loadsBinary =

@@ -16,6 +16,7 @@
 #include <cstring>
 #include <filesystem>
 #include <set>
+#include <sys/socket.h>
 
 using namespace llvm;
 
@@ -27,15 +28,54 @@ constexpr VersionTuple kOldestVersion(25, 18);
 // ocloc exits with the low byte of an `ocloc_error_t`, from its ocloc_api.h.
 constexpr int kOutOfHostMemory = uint8_t(-6), kInvalidDevice = uint8_t(-33);
 
+class ResidentOcloc {
+public:
+  explicit ResidentOcloc(const Strings &command)
+      : child(ChildProcess::spawnServer("ocloc", command, folder / "log", {})) {
+  }
+
+  ProgramResult run(const Strings &arguments, double timeout) {
+    std::filesystem::resize_file(folder / "log", 0);
+    std::string request;
+    for (const std::string &word : arguments)
+      request += (word.empty() ? " " : word) + '\0';
+    // If this fails, the child has ended, and so has its output.
+    send(child.output, request.c_str(), request.size() + 1, MSG_NOSIGNAL);
+    std::string reply = child.read(
+        timeout, [](const std::string &text) { return text.ends_with('\n'); });
+    std::string log = readFile(folder / "log");
+    if (reply.empty())
+      throw CandidateError(
+          Status::Crash,
+          cat("ocloc exited with ", child.exitStatus(log), ": ", log));
+    return {.exitStatus = std::stoi(reply), .output = log};
+  }
+
+private:
+  TemporaryFolder folder;
+  ChildProcess child;
+};
+
 /// Throws if the exit status says that ocloc had no chance to judge its input.
-static ProgramResult run(const std::string &program, Strings arguments,
+static ProgramResult run(const Ocloc &ocloc, Strings arguments,
                          double timeout) {
-  arguments.insert(arguments.begin(), program);
-  ProgramResult result = runProgram("ocloc", {.command = arguments}, timeout);
+  ProgramResult result;
+  if (ocloc.server.empty()) {
+    arguments.insert(arguments.begin(), ocloc.path);
+    result = runProgram("ocloc", {.command = arguments}, timeout);
+  } else {
+    // A failure may have harmed the process, so only a success keeps it.
+    auto resident = ocloc.resident
+                        ? std::move(ocloc.resident)
+                        : std::make_shared<ResidentOcloc>(ocloc.server);
+    result = resident->run(arguments, timeout);
+    if (result.exitStatus == 0)
+      ocloc.resident = resident;
+  }
   result.output = StringRef(result.output).trim().str();
   if (result.exitStatus == kOutOfHostMemory)
-    throw Killed(
-        cat(program, " exited with ", result.exitStatus, ": ", result.output));
+    throw Killed(cat(ocloc.path, " exited with ", result.exitStatus, ": ",
+                     result.output));
   return result;
 }
 
@@ -44,7 +84,7 @@ static std::optional<Ocloc> probe(const std::string &path) try {
   constexpr double kTimeout = 60;
   if (!sys::fs::can_execute(path))
     return std::nullopt;
-  ProgramResult outcome = run(path, {"--version"}, kTimeout);
+  ProgramResult outcome = run({.path = path}, {"--version"}, kTimeout);
   VersionTuple version;
   if (outcome.exitStatus != 0 || version.tryParse(outcome.output) ||
       version < kOldestVersion)
@@ -55,7 +95,7 @@ static std::optional<Ocloc> probe(const std::string &path) try {
                          error.what(), "; mend it, or set XETUNE_OCLOC=none"));
 }
 
-std::optional<Ocloc> Ocloc::find() {
+std::optional<Ocloc> Ocloc::find(const std::string &program) {
   if (auto chosen = sys::Process::GetEnv("XETUNE_OCLOC")) {
     if (*chosen == "none")
       return std::nullopt;
@@ -68,7 +108,17 @@ std::optional<Ocloc> Ocloc::find() {
   if (auto onPath = sys::findProgramByName("ocloc"))
     if (auto found = probe(*onPath))
       return found;
-  return probe(userFolder("XDG_DATA_HOME", ".local/share") + "/ocloc/ocloc");
+  std::string root = userFolder("XDG_DATA_HOME", ".local/share") + "/ocloc";
+  std::optional<Ocloc> unpacked = probe(root + "/ocloc");
+  std::string lib = root + "/usr/lib/x86_64-linux-gnu";
+  std::string server =
+      std::filesystem::weakly_canonical(program).replace_filename(
+          "xetune-ocloc");
+  if (unpacked && sys::fs::can_execute(server) &&
+      sys::fs::exists(lib + "/libocloc.so"))
+    unpacked->server = {lib + "/ld-linux-x86-64.so.2", "--library-path", lib,
+                        server};
+  return unpacked;
 }
 
 /// The largest value of each figure in `.ze_info`, over the module's kernels
@@ -118,7 +168,7 @@ IntelBinary Ocloc::compile(const std::string &spirv, const std::string &device,
   TemporaryFolder folder;
   writeFile(folder / "in.spv", spirv);
   ProgramResult outcome =
-      run(path,
+      run(*this,
           {"compile", "-spirv_input", "-file", folder / "in.spv", "-device",
            device, "-options", buildFlags, "-out_dir", folder.path(), "-output",
            "out", "-output_no_suffix"},
@@ -141,7 +191,7 @@ std::string Ocloc::disassemble(const std::string &zebin, double timeout) const {
   TemporaryFolder folder;
   writeFile(folder / "in.bin", zebin);
   ProgramResult outcome =
-      run(path, {"disasm", "-file", folder / "in.bin", "-dump", folder.path()},
+      run(*this, {"disasm", "-file", folder / "in.bin", "-dump", folder.path()},
           timeout);
   if (outcome.exitStatus != 0)
     throw MachineError("ocloc cannot disassemble: " + outcome.output);

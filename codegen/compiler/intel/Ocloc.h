@@ -5,12 +5,21 @@
 
 namespace xetune {
 
+class ResidentOcloc;
+
 struct Ocloc {
   std::string path, version;
+  /// The command of a process that stays for the next call. Without one, each
+  /// call runs `path`.
+  Strings server;
+  /// That process, once it is started. One thread at a time may use it.
+  mutable std::shared_ptr<ResidentOcloc> resident;
 
   /// `XETUNE_OCLOC` if it is set (`none` turns ocloc off); else a recent one on
-  /// PATH; else the one that scripts/setup unpacked.
-  static std::optional<Ocloc> find();
+  /// PATH; else the one that scripts/setup unpacked, which is kept resident by
+  /// the xetune-ocloc that lies beside `program`.
+  static std::optional<Ocloc>
+  find(const std::string &program = "/proc/self/exe");
 
   /// Throws `CandidateError` if the build fails or leaves a symbol undefined.
   /// `timeout` is in seconds.

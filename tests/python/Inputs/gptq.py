@@ -1,6 +1,5 @@
 # This follows the manual's from_gptq, and checks it on weights that are packed as GPTQ packs them.
 import numpy
-
 import xetune
 
 draw = numpy.random.default_rng(1)

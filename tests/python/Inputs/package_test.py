@@ -5,7 +5,6 @@ import unittest
 
 import numpy
 import torch
-
 import xetune
 
 GEMM = {"kernel": "matmul", "m": 32, "n": 32, "k": 32}

@@ -15,6 +15,12 @@
 //   STAND_IN_HOLD      a file; launches on the stack that it names wait
 //   STAND_IN_GONE      a file; launches on the stack that it names fail
 //   STAND_IN_BROKEN_TIMER   every launch seems to take no time
+//
+// These are for Level Zero alone:
+//
+//   STAND_IN_SPREAD    up to so many microseconds are added, by a kernel's hash
+//   STAND_IN_COMPILE_MS, STAND_IN_TIME_MS   how long it waits when it builds
+//                      SPIR-V, and when it first times a kernel
 #pragma once
 
 #include <array>
@@ -36,6 +42,10 @@ constexpr std::string_view kFlushKernel = "flush";
 inline std::string setting(const char *variable, const char *absent = "") {
   const char *value = std::getenv(variable);
   return value ? value : absent;
+}
+
+inline void delay(const char *variable) {
+  usleep(1000 * std::stoi(setting(variable, "0")));
 }
 
 inline uint32_t stackCount() {

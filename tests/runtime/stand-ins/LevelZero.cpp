@@ -194,10 +194,22 @@ ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t,
                    desc->inputSize);
   if (desc->format == ZE_MODULE_FORMAT_NATIVE)
     code = spirvInside(code);
+  else
+    delay("STAND_IN_COMPILE_MS");
+
   if (code.empty())
     return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
   noteBuild(desc->pBuildFlags);
   *module = new _ze_module_handle_t{.spirv = code, .flags = desc->pBuildFlags};
+  return kOk;
+}
+
+ze_result_t zeModuleGetNativeBinary(ze_module_handle_t module, size_t *size,
+                                    uint8_t *bytes) {
+  std::string code = std::string(kOwnCode) + module->spirv;
+  *size = code.size();
+  if (bytes)
+    std::ranges::copy(code, bytes);
   return kOk;
 }
 
@@ -318,9 +330,16 @@ ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t list,
   if (!done)
     return kOk;
   done->flags = kernel->module->flags;
+  if (static std::set<std::string> timed;
+      launch.kernel != kFlushKernel &&
+      timed.insert(kernel->module->spirv).second)
+    delay("STAND_IN_TIME_MS");
   done->times.kernelStart = ticks;
+
   if (!hasBrokenTimer())
-    ticks += std::stoull(setting("STAND_IN_MICROSECONDS", "2500")) *
+    ticks += (std::stoull(setting("STAND_IN_MICROSECONDS", "2500")) +
+              std::hash<std::string>()(kernel->module->spirv) %
+                  std::stoull(setting("STAND_IN_SPREAD", "1"))) *
              kTicksPerSecond / 1'000'000;
   done->times.kernelEnd = ticks;
   return kOk;

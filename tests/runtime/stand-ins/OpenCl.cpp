@@ -18,7 +18,7 @@ using namespace stand_in;
 static std::map<cl_program, std::string> modules;
 static std::map<cl_program, cl_program> linked;
 static std::map<cl_device_id, cl_uint> stacks;
-static std::string lastFlags;
+static std::string lastFlags, lastModule;
 
 static Fate fate = Fate::Runs;
 
@@ -115,8 +115,19 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il,
                                  size_t bytes, cl_int *error) {
   cl_program program = REAL(clCreateProgramWithIL)(context, il, bytes, error);
   clRetainProgram(program); // So that its address is never another program's.
-  modules[program].assign(static_cast<const char *>(il), bytes);
+  lastModule = modules[program].assign(static_cast<const char *>(il), bytes);
   return program;
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room,
+                        void *out, size_t *size) {
+  std::string code = std::string(kOwnCode) + lastModule;
+  if (name == CL_PROGRAM_BINARY_SIZES)
+    return answer(code.size(), room, out, size);
+  if (name != CL_PROGRAM_BINARIES)
+    return REAL(clGetProgramInfo)(program, name, room, out, size);
+  std::ranges::copy(code, *static_cast<char **>(out));
+  return CL_SUCCESS;
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint,

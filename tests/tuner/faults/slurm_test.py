@@ -85,12 +85,14 @@ class Submit(Case):
 
         wait_for(stop_tasks_midway, "the first trials")
         wait_for(lambda: field(f"{array}_3", "JobState") == "PENDING", "the requeue", pause=0.5)
-        self.assertLess(len(trials_of(3)), budget)
         # Slurm would wait two minutes. It refuses a job in the second that it stopped it.
         call(f"scontrol update job={array}_3 StartTime=now+3")
         wait_for_the_queue()
 
-        self.assertEqual(len(trials_of(3)), budget, "no trial is done twice")
+        log = Path(f"slurm-{array}_3.out").read_text()
+        new, reused = map(int, re.findall(r"after (\d+) new trials?, (\d+) reused", log)[-1])
+        self.assertTrue(new > 0 and reused > 0)
+        self.assertEqual(new + reused, budget, "no trial is done twice")
         self.assertEqual(field(merge, "ExitCode"), "1:0")
         self.assertIn("unfinished shards: 2/3;", Path(f"slurm-{merge}.out").read_text())
         sizes = [trial["problem"]["m"] for trial in self.trials()]

@@ -134,15 +134,16 @@ func.func @product_is_used(
   return %p, %y : tensor<16x48xf32>, tensor<16x48xf32>
 }
 
-// This is no bias, but its broadcast is a matrix like any other.
+// This is no bias. A kernel of its own reads the column, so the host need not broadcast it.
 // CHECK: bias_by_column agrees
 func.func @bias_by_column(
     %a: tensor<32x32xf16>, %b: tensor<32x32xf16>, %bias: tensor<32xf32>) -> tensor<32x32xf32> {
   %zeros = arith.constant dense<0.0> : tensor<32x32xf32>
-  // expected-remark-re@below {{for matmul m=32 n=32 k=32 f16 out=f32 add{{$}}}}
+  // expected-remark-re@below {{for matmul m=32 n=32 k=32 f16 out=f32{{$}}}}
   %p = linalg.matmul ins(%a, %b : tensor<32x32xf16>, tensor<32x32xf16>)
       outs(%zeros : tensor<32x32xf32>) -> tensor<32x32xf32>
   %columns = linalg.broadcast ins(%bias : tensor<32xf32>) outs(%zeros : tensor<32x32xf32>) dimensions = [1]
+  // expected-remark@below {{for elementwise op=add shape=32x32 f32 broadcast=1}}
   %y = linalg.add ins(%p, %columns : tensor<32x32xf32>, tensor<32x32xf32>) outs(%zeros : tensor<32x32xf32>) -> tensor<32x32xf32>
   return %y : tensor<32x32xf32>
 }
@@ -176,6 +177,7 @@ func.func @second_bias(
     %0 = arith.addf %x, %add : f32
     linalg.yield %0 : f32
   } -> tensor<16x48xf32>
+    // expected-remark@below {{for elementwise op=add shape=16x48 f32 broadcast=0}}
   %z = linalg.generic #biased ins(%y, %v : tensor<16x48xf32>, tensor<48xf32>) outs(%zeros : tensor<16x48xf32>) {
   ^bb0(%x: f32, %add: f32, %out: f32):
     %0 = arith.addf %x, %add : f32
@@ -235,4 +237,4 @@ func.func @clamps_elsewhere(%a: tensor<16x32xf16>, %b: tensor<32x48xf16>) -> ten
   } -> tensor<16x48xf32>
   return %y : tensor<16x48xf32>
 }
-// CHECK: 16 launches
+// CHECK: 18 launches

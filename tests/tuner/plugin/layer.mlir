@@ -1,9 +1,9 @@
 // The parts of a decoder layer and of a convolutional network, with nothing left on the host.
 // RUN: xetune extract %s --dynamic 1..40 | tee %t.yaml | FileCheck %s --check-prefix=EXTRACT
-// RUN: rm -f %t.db && xetune tune %t.yaml --device model --target b580 --budget 1 --kernels 1 --db %t.db
-// RUN: xetune db list --db %t.db --json > %t.jsonl
-// RUN: %compare %s --kernels %t.jsonl --sizes 1 37 \
-// RUN:   --pipeline 'xetune-apply{db={'%t.db'} strict=true},xetune-lower{strict=true}' | FileCheck %s
+// RUN: rm -rf %t && mkdir %t && cd %t && xetune tune %t.yaml --device model --target b580 --budget 1 --kernels 1
+// RUN: %opt %s --pass-pipeline='builtin.module(xetune-apply{strict=true},xetune-lower{strict=true})' -o /dev/null
+// RUN: xetune db list --json > trials.jsonl
+// RUN: %compare %s --kernels trials.jsonl --sizes 1 37 --pipeline xetune-apply,xetune-lower | FileCheck %s
 
 #ij = affine_map<(i, j) -> (i, j)>
 #i = affine_map<(i, j) -> (i)>

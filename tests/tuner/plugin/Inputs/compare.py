@@ -20,6 +20,7 @@ TO_LLVM = [
     "--buffer-deallocation-pipeline",
     "--convert-bufferization-to-memref",
     "--convert-linalg-to-loops",
+    "--math-expand-ops=ops=rsqrt",
     "--convert-math-to-libm",
     "--gpu-lower-to-xevm-pipeline",
 ]
