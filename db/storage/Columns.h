@@ -7,14 +7,19 @@
 
 namespace xetune {
 
-/// The JSON in a column.
 template <typename T>
-T parsed(const Rows &row, int column) {
+T parsed(std::string_view text) {
   try {
-    return Json::parse(row.text(column)).get<T>();
+    return Json::parse(text).get<T>();
   } catch (const Json::exception &error) {
     throw InputError(cat("the database has a damaged row: ", error.what()));
   }
+}
+
+/// The JSON in a column.
+template <typename T>
+T parsed(const Rows &row, int column) {
+  return parsed<T>(row.text(column));
 }
 
 /// Reads a config as `dump` writes it, since a JSON tree would take most of a

@@ -76,6 +76,11 @@ public:
       : connection(path, writable) {}
 
 private:
+  /// The series of one kind that have a winner, as of the last write.
+  struct WinnerIndex;
+  const WinnerIndex &indexOf(const std::string &kind);
+  std::map<std::string, std::shared_ptr<const WinnerIndex>> indexes;
+
   /// 0 if it is not there.
   int64_t findSeries(const Series &series);
   Series seriesAt(int64_t id);

@@ -62,19 +62,22 @@ std::string sizesOf(const Problem &problem) {
   return join(sizes, " ");
 }
 
-static double takeSize(std::string_view &sizes) {
-  int64_t size = 1;
-  std::from_chars(sizes.begin(), sizes.end(), size);
-  size_t space = sizes.find(' ');
-  sizes.remove_prefix(space == sizes.npos ? sizes.size() : space + 1);
-  return double(size);
+std::vector<double> doublingsOf(std::string_view sizes) {
+  std::vector<double> doublings;
+  for (const char *at = sizes.begin(); at < sizes.end(); ++at) {
+    int64_t size = 1;
+    at = std::from_chars(at, sizes.end(), size).ptr;
+    doublings.push_back(std::log2(size));
+  }
+  return doublings;
 }
 
-double sizeDistance(std::string_view a, std::string_view b) {
+double sizeDistance(const std::vector<double> &a,
+                    const std::vector<double> &b) {
   double sum = 0;
-  while (!a.empty() || !b.empty()) {
-    double doublings = std::log2(takeSize(a) / takeSize(b));
-    sum += doublings * doublings;
+  for (size_t i = 0; i < std::max(a.size(), b.size()); ++i) {
+    double gap = (i < a.size() ? a[i] : 0) - (i < b.size() ? b[i] : 0);
+    sum += gap * gap;
   }
   return std::sqrt(sum);
 }

@@ -103,7 +103,8 @@ static RelatedSearch tuneNeighbour(const Measured &neighbour,
                   0);
   replay(search, neighbour.recording, kNeighbourBudget, kInFlight);
   std::ranges::sort(search.trials, {}, &Ranked::cost);
-  return {sizeDistance(sizesOf(problem), sizesOf(neighbour.kernel->problem)),
+  return {sizeDistance(doublingsOf(sizesOf(problem)),
+                       doublingsOf(sizesOf(neighbour.kernel->problem))),
           search.trials};
 }
 
