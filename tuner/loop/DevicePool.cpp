@@ -2,11 +2,43 @@
 
 #include <thread>
 
+#include "llvm/ADT/ScopeExit.h"
+
 namespace xetune {
 
 DevicePool::DevicePool(std::vector<DeviceContext> &contexts) {
-  for (DeviceContext &context : contexts)
+  for (DeviceContext &context : contexts) {
     working.push_back(&context);
+    context.onIdleGpu = [this](const auto &work) { return lend(work); };
+  }
+}
+
+static bool shareDevice(const DeviceContext *a, const DeviceContext *b) {
+  return a->evaluator.device.info.selector == b->evaluator.device.info.selector;
+}
+
+bool DevicePool::lend(const std::function<void(Evaluator &)> &work) {
+  std::unique_lock lock(mutex);
+  auto found = std::ranges::find_if(working, [&](const DeviceContext *context) {
+    return std::ranges::none_of(busy, std::bind_front(shareDevice, context));
+  });
+  if (found == working.end() || !waiting.empty())
+    return false;
+  DeviceContext &idle = **found;
+  busy.insert(&idle);
+  lock.unlock();
+  llvm::scope_exit giveBack([&] {
+    lock.lock();
+    busy.erase(&idle);
+    changed.notify_all();
+  });
+  try {
+    work(idle.evaluator);
+    return true;
+  } catch (const MachineError &error) {
+    retire(idle, error);
+    return false;
+  }
 }
 
 void DevicePool::add(const Task &task) {
@@ -17,28 +49,26 @@ void DevicePool::add(const Task &task) {
 
 std::optional<DevicePool::Task> DevicePool::take(const DeviceContext &context) {
   std::unique_lock lock(mutex);
-  changed.wait(lock,
-               [&] { return failure || !waiting.empty() || running == 0; });
+  changed.wait(lock, [&] {
+    return failure || busy.empty() ||
+           (!waiting.empty() && !busy.contains(&context));
+  });
   if (failure || waiting.empty() || !std::ranges::count(working, &context))
     return std::nullopt;
   Task task = waiting.top();
   waiting.pop();
-  ++running;
+  busy.insert(&context);
   return task;
 }
 
-void DevicePool::retire(DeviceContext &context, const Task &task,
-                        const MachineError &error) {
+void DevicePool::retire(DeviceContext &context, const MachineError &error) {
   // A scheduler's signal also reaches the workers, which then seem to fail.
   throwIfInterrupted();
   std::scoped_lock lock(mutex);
-  bool isNews = std::erase_if(working, [&](const DeviceContext *other) {
-                  return other->evaluator.device.info.selector ==
-                         context.evaluator.device.info.selector;
-                }) > 0;
+  bool isNews =
+      std::erase_if(working, std::bind_front(shareDevice, &context)) > 0;
   if (working.empty())
     std::rethrow_exception(std::current_exception());
-  waiting.push(task);
   if (isNews)
     context.onRetired(error);
 }
@@ -49,7 +79,8 @@ void DevicePool::drain(const Work &work) {
       throwIfInterrupted();
       work(context, task);
     } catch (const MachineError &error) {
-      retire(context, task, error);
+      retire(context, error);
+      add(task);
     }
   };
   std::vector<std::jthread> threads;
@@ -64,7 +95,7 @@ void DevicePool::drain(const Work &work) {
         }
         std::scoped_lock lock(mutex);
         failure = failure ? failure : thrown;
-        --running;
+        busy.erase(context);
         changed.notify_all();
       }
     });

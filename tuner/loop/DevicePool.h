@@ -33,13 +33,14 @@ public:
 private:
   /// Waits while a running task may still add one.
   std::optional<Task> take(const DeviceContext &context);
-  /// Throws `error` for the last device.
-  void retire(DeviceContext &context, const Task &task,
-              const MachineError &error);
+  bool lend(const std::function<void(Evaluator &)> &work);
+  /// For a handler of `error`, which it throws again for the last device.
+  void retire(DeviceContext &context, const MachineError &error);
 
   std::mutex mutex;
   std::condition_variable changed;
-  size_t running = 0;
+  /// Those that run a task, or are lent to one.
+  std::set<const DeviceContext *> busy;
   std::vector<DeviceContext *> working;
   std::priority_queue<Task> waiting;
   std::exception_ptr failure;

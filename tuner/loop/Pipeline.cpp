@@ -96,15 +96,21 @@ void ProblemSearch::evaluateAll(
   struct Slot {
     Point point;
     Trial trial;
+    /// Its result on a GPU that was idle.
+    std::optional<Trial> elsewhere;
     /// Gives a core back.
     std::shared_ptr<void> permit;
   };
   std::vector<Slot> slots(inFlight);
   size_t proposed = 0;
+  std::atomic<double> leader = bestTime().value_or(INFINITY);
+
   auto start = [&](tbb::flow_control &control) -> Slot * {
     auto stage = enterStage(this);
-    if (const Slot &ended = slots[proposed % inFlight]; proposed >= inFlight)
+    if (const Slot &ended = slots[proposed % inFlight]; proposed >= inFlight) {
       report(ended.point, ended.trial.timeUs);
+      leader = std::min(leader.load(), ended.trial.timeUs.value_or(INFINITY));
+    }
     std::optional<Point> point = propose();
     if (!point) {
       control.stop();
@@ -127,17 +133,28 @@ void ProblemSearch::evaluateAll(
       noteCompiled(slot->trial,
                    context.evaluator.compile(*kernel, slot->point));
     });
+    permit.reset();
+    Trial trial = slot->trial;
+    auto screenThere = [&](Evaluator &other) {
+      attemptUnlessKilled(
+          trial, [&] { screenOn(other, slot->point, trial, leader.load()); });
+    };
+    // An outdated trial may need no timing at all.
+    if (outdated.empty() && trial.status == Status::Ok &&
+        context.onIdleGpu(screenThere))
+      slot->elsewhere = trial;
     return slot;
   };
   auto finish = [&](Slot *slot) {
     auto stage = enterStage(this);
-    auto &[point, trial, permit] = *slot;
+    auto &[point, trial, elsewhere, permit] = *slot;
     if (renew(point, trial)) {
       entries.push_back(entryFor(point, trial));
       ++reused;
       return;
     }
-    attemptUnlessKilled(trial, [&] { measure(slot->point, slot->trial); });
+    attemptUnlessKilled(
+        trial, [&] { measure(slot->point, slot->trial, slot->elsewhere); });
     record(trial);
     bool isBest = trial.timeUs && trial.timeUs < bestTime().value_or(INFINITY);
     entries.push_back(entryFor(point, trial));

@@ -185,7 +185,8 @@ void ProblemSearch::refuseHeavySpill(const Point &point,
                              " times another config's time"));
 }
 
-void ProblemSearch::measure(const Point &point, Trial &trial) {
+void ProblemSearch::measure(const Point &point, Trial &trial,
+                            const std::optional<Trial> &elsewhere) {
   Evaluator &evaluator = context.evaluator;
   std::optional<double> leader = bestTime();
   if (evaluator.device.isModel) {
@@ -203,6 +204,15 @@ void ProblemSearch::measure(const Point &point, Trial &trial) {
     }
   }
   refuseHeavySpill(point, trial);
+  if (elsewhere)
+    trial = *elsewhere;
+  else
+    screenOn(evaluator, point, trial, leader);
+}
+
+void ProblemSearch::screenOn(Evaluator &evaluator, const Point &point,
+                             Trial &trial, std::optional<double> leader) const {
+
   noteVerified(trial, evaluator.verify(*kernel, point));
   trial.samplesUs = screen(
       [&](size_t count) {

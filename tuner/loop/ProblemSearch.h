@@ -58,8 +58,11 @@ private:
                    const Reporter &report, const Strategy *learner = nullptr);
   /// Throws `CandidateError` for a binary that is not worth a GPU's time.
   void refuseHeavySpill(const Point &point, const Trial &trial) const;
-  /// Verifies and times a compiled trial.
-  void measure(const Point &point, Trial &trial);
+  /// Verifies and times a compiled trial, unless another GPU has done that.
+  void measure(const Point &point, Trial &trial,
+               const std::optional<Trial> &elsewhere);
+  void screenOn(Evaluator &evaluator, const Point &point, Trial &trial,
+                std::optional<double> leader) const;
   /// Carries a stored result over to a compiled trial, if it can.
   bool renew(const Point &point, Trial &trial);
   /// Adds a new trial to the database.

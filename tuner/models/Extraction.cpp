@@ -91,8 +91,10 @@ Extraction extractProblems(std::string path, const ExtractOptions &options) {
   text.consume_front("\xEF\xBB\xBF");
 
   Extraction all;
-  bool isModel = !isVerboseLog(text) && text.ltrim().starts_with("{") &&
-                 !text.ltrim().starts_with("{-#");
+  bool isModel =
+      !isVerboseLog(text) &&
+      (path.ends_with(".json") ||
+       (text.ltrim().starts_with("{") && !text.ltrim().starts_with("{-#")));
   if (!isModel && (!options.tokens.empty() || !options.context.empty() ||
                    options.tensorParallel > 1))
     throw InputError(cat("--tokens, --context and --tensor-parallel are for a "

@@ -50,6 +50,10 @@ ModelConfig::ModelConfig(std::string_view text) : keys(parse(text)) {
     hasOtherParts = true;
     keys.update(inner);
   }
+  // Transformers 5 has moved this key.
+  if (Json rope = (*this)["rope_parameters"];
+      rope.contains("partial_rotary_factor"))
+    keys["partial_rotary_factor"] = rope["partial_rotary_factor"];
   type = word("model_type");
   if (type.empty())
     throw InputError("it has no 'model_type', so it is no model's config.json");

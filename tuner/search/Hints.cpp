@@ -1,5 +1,6 @@
 #include "tuner/search/Hints.h"
 
+#include "space/Math.h"
 #include "tuner/search/Scores.h"
 
 #include <algorithm>
@@ -101,6 +102,12 @@ Hints::Hints(const SearchSetup &setup, const Features &features)
   // Sources that agree say the same thing, not more of it.
   trusts = Eigen::VectorXf::Map(trust.data(), std::ssize(trust));
   trusts /= std::max(1.0F, trusts.sum());
+}
+
+float Hints::handicap(const Point &point) const {
+  constexpr float kForEachKnob = 0.3F;
+  auto isOdd = [](int32_t value) { return value > 0 && !isPowerOfTwo(value); };
+  return prior ? 0 : kForEachKnob * float(std::ranges::count_if(point, isOdd));
 }
 
 Eigen::MatrixXf Hints::of(std::span<const Point> points,

@@ -25,6 +25,10 @@ public:
   /// which to try them.
   const std::vector<Point> &favourites() const { return liked; }
 
+  /// What a config is expected to lose that no column says. Only where there is
+  /// no cost model, it loses for each knob that is no power of two.
+  float handicap(const Point &point) const;
+
   /// How much each feature mattered in the nearest related search.
   const Eigen::VectorXf &featureWeights() const { return weights; }
 

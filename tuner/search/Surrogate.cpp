@@ -92,6 +92,8 @@ Eigen::ArrayXf Surrogate::acquisition(std::span<const Point> points) const {
   auto [mean, deviation] = model.predict(inputsOf(description));
   Eigen::ArrayXf lead =
       mean + hintedScores(description).array() - scored.scores[0];
+  for (Eigen::Index i = 0; i < lead.size(); ++i)
+    lead[i] -= hints.handicap(points[i]);
   return lead.binaryExpr(kCaution * deviation, &expectedImprovement);
 }
 
