@@ -68,8 +68,11 @@ static Sequence sequenceOf(const Track &track, const std::vector<size_t> &runs,
 /// A wrong result stands even if the same binary passed later.
 static std::optional<size_t> failureOf(const Track &track) {
   const HistoryRun &last = track.runs.back();
-  for (size_t i = track.runs.size(); i-- > 0 && repeats(track.runs[i], last);) {
+  for (size_t i = track.runs.size(); i-- > 0;) {
     const HistoryRun &run = track.runs[i];
+    if (!repeats(run, last))
+      break;
+
     if (&run == &last ? run.status != Status::Ok
                       : run.status == Status::WrongResult)
       return i;

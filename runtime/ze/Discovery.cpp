@@ -115,8 +115,10 @@ static std::optional<Device> examine(ze_driver_handle_t driver,
   NumberExtension ipVersion{.type = kIpVersion};
   // With this type, `timerResolution` is in ticks per second. With the older
   // one it is in nanoseconds per tick, rounded to a whole number.
-  ze_device_properties_t properties{
-      .stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2, .pNext = &ipVersion};
+  ze_device_properties_t properties{.stype =
+                                        ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
+                                    .pNext = &ipVersion,
+                                    .type = ZE_DEVICE_TYPE_GPU};
   XETUNE_CALL(zeDeviceGetProperties, handle, &properties);
   if (properties.type != ZE_DEVICE_TYPE_GPU ||
       properties.vendorId != kIntelVendorId)
@@ -163,8 +165,8 @@ constexpr const char *kLoader = "libze_loader.so.1";
 
 Device identify(ze_device_handle_t handle) {
   loadLibrary(kLoader);
-  ze_device_properties_t properties{.stype =
-                                        ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  ze_device_properties_t properties{
+      .stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .type = ZE_DEVICE_TYPE_GPU};
   XETUNE_CALL(zeDeviceGetProperties, handle, &properties);
   return {.handle = handle,
           .info = {.name = properties.name,

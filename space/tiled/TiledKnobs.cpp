@@ -261,13 +261,13 @@ std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages) {
   auto domains = std::make_shared<const KnobDomains>(op, messages);
   TiledKnobs k(op);
   std::vector<Knob> knobs;
-  auto add = [&](std::string name, int32_t min, int32_t max, KnobGroup group,
-                 auto list, auto... dim) {
+  auto add = [&](const std::string &name, int32_t min, int32_t max,
+                 KnobGroup group, auto list, auto... dim) {
     // Past the tiles, only the subgroup's tile and the chunk matter.
     KnobSet earlier = (1U << knobs.size()) - 1;
     KnobSet needs =
         group == Tiles ? earlier : earlier >> k.firstSg << k.firstSg;
-    knobs.push_back({.name = std::move(name),
+    knobs.push_back({.name = name,
                      .min = min,
                      .max = max,
                      .group = group,

@@ -74,11 +74,11 @@ std::unique_ptr<Kernel> bindTiled(TiledOp (*describe)(const Problem &),
 /// anything is computed from them.
 template <TiledOp (*Describe)(const Problem &),
           void (*Check)(Problem &) = nullptr>
-Family tiledFamily(std::string name, std::vector<Key> keys,
-                   Problem::Keys selfTestKeys,
+Family tiledFamily(const std::string &name, const std::vector<Key> &keys,
+                   const Problem::Keys &selfTestKeys,
                    decltype(Family::drawShapes) drawShapes = nullptr) {
-  return {.name = std::move(name),
-          .keys = std::move(keys),
+  return {.name = name,
+          .keys = keys,
           .complete =
               [](Problem &problem) {
                 problem.keys.try_emplace("dtype", "f16");
@@ -92,7 +92,7 @@ Family tiledFamily(std::string name, std::vector<Key> keys,
                 return bindTiled(Describe, problem, target);
               },
           .drawShapes = drawShapes,
-          .selfTestKeys = std::move(selfTestKeys)};
+          .selfTestKeys = selfTestKeys};
 }
 
 } // namespace xetune

@@ -61,7 +61,8 @@ void draw(Buffer &buffer, Data data, const Kernel &kernel,
     return;
   else if (data == Data::AnyExponent)
     value = [&, reach = tensor.type == ElementType::F16 ? 12 : 30](size_t) {
-      return std::ldexp(normal(random), int(random() % (2 * reach)) - reach);
+      return std::ldexp(normal(random),
+                        int(random() % (uint64_t{2} * reach)) - reach);
     };
   else
     value = [&](size_t) {

@@ -17,7 +17,9 @@ static size_t configsForEach = 3;
 
 static std::optional<BinaryInfo> machineCode(const Kernel &kernel,
                                              const Point &point) {
-  static Toolchain toolchain(Ocloc::find().value(), Cache::fromEnvironment());
+  static Toolchain toolchain(Ocloc::find(), Cache::fromEnvironment());
+  if (!toolchain.ocloc)
+    throw InputError("this needs a recent ocloc");
   if (configsForEach == 0)
     return std::nullopt;
   return toolchain.compile(kernel, point).binary->info;

@@ -21,7 +21,8 @@ protected:
     uint32_t one = 1;
     ZE(zeDeviceGet)(nullptr, &one, &device);
     ZE(zeContextCreate)(nullptr, nullptr, &context);
-    ze_command_queue_desc_t desc{.ordinal = 1};
+    ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                 .ordinal = 1};
     ZE(zeCommandListCreateImmediate)(context, device, &desc, &list);
     for (void *&tensor : tensors)
       tensor = allocate();

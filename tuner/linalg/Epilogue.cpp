@@ -32,7 +32,8 @@ static void findRepeats(Term &term, const View &view, const View &output,
     if (loops[loop] == 1)
       continue;
     bool isRepeated = view.strides[loop] == 0;
-    if (!isRepeated && view.strides[loop] != (stride /= loops[loop]))
+    stride /= isRepeated ? 1 : loops[loop];
+    if (!isRepeated && view.strides[loop] != stride)
       return;
     if (shape.empty() || isRepeated != wasRepeated) {
       if (isRepeated)

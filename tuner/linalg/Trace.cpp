@@ -126,11 +126,13 @@ std::optional<Reading> Element::enter(mlir::Value scalar) {
   number = uniformValue(scalar);
   if (number || scalar.getParentBlock() != owner.getBlock())
     return std::nullopt;
-  if ((op = scalar.getDefiningOp()))
+  op = scalar.getDefiningOp();
+  if (op)
     return std::nullopt;
   OpOperand &input =
       owner->getOpOperand(cast<BlockArgument>(scalar).getArgNumber());
-  if ((number = uniformValue(input.get())) || owner.isDpsInit(&input))
+  number = uniformValue(input.get());
+  if (number || owner.isDpsInit(&input))
     return std::nullopt;
   return across(result, *owner.getDpsInitOperand(0), input, isReduced);
 }

@@ -148,20 +148,26 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t,
 ze_result_t zeDeviceGetCommandQueueGroupProperties(
     ze_device_handle_t, uint32_t *count,
     ze_command_queue_group_properties_t *groups) {
-  return answer({{.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY},
-                 {.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE}},
+  return answer({{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES,
+                  .flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY},
+                 {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES,
+                  .flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE}},
                 count, groups);
 }
 
 ze_result_t
 zeDeviceGetMemoryProperties(ze_device_handle_t, uint32_t *count,
                             ze_device_memory_properties_t *memories) {
-  return answer({{.totalSize = kMemoryBytes}}, count, memories);
+  return answer({{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES,
+                  .totalSize = kMemoryBytes}},
+                count, memories);
 }
 
 ze_result_t zeDeviceGetCacheProperties(ze_device_handle_t, uint32_t *count,
                                        ze_device_cache_properties_t *caches) {
-  return answer({{.cacheSize = 18 << 20}}, count, caches);
+  return answer({{.stype = ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES,
+                  .cacheSize = 18 << 20}},
+                count, caches);
 }
 
 ze_result_t zeContextCreate(ze_driver_handle_t, const ze_context_desc_t *,

@@ -12,7 +12,7 @@ static double valueOf(const std::string &text, int32_t tile = 128) {
 }
 
 TEST(Expression, MeansWhatItDoesInPython) {
-  for (auto [text, value] : std::map<std::string, double>{
+  for (const auto &[text, value] : std::map<std::string, double>{
            {"32 <= tile <= 64", 0},
            {"32 <= tile <= 128 != n", 1},
            {"3 > 2 > 1", 1},
@@ -34,7 +34,7 @@ TEST(Expression, MeansWhatItDoesInPython) {
 }
 
 TEST(Expression, KeepsTheOperatorsOfC) {
-  for (auto [text, value] : std::map<std::string, double>{
+  for (const auto &[text, value] : std::map<std::string, double>{
            {"tile && n", 1},
            {"0 || n", 1},
            {"!tile == 1", 0},
