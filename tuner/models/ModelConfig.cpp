@@ -90,7 +90,7 @@ int64_t ModelConfig::size(const std::string &key,
 }
 
 template <typename T>
-static T valueOf(const Json &value, const std::string &key, T absent,
+static T valueOf(const Json &value, const std::string &key, const T &absent,
                  const char *what) try {
   return value.is_null() ? absent : value.get<T>();
 } catch (const Json::type_error &) {
