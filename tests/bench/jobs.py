@@ -20,7 +20,7 @@ def tune(folder: str, jobs: int, driver: int, delays: dict[str, str]) -> tuple[f
     """Another driver's native code is not in the cache."""
     settings = {
         "LD_LIBRARY_PATH": str(BUILD / "lib/ze-stand-in"),
-        "XETUNE_CACHE_DIR": folder,
+        "XETUNE_CACHE_DIR": f"{folder}/cache",
         "XETUNE_OCLOC": "none",
         "STAND_IN_BUILD": str(driver),
         "STAND_IN_SPREAD": "2000",

@@ -9,6 +9,7 @@
 #include "tests/runtime/stand-ins/Faults.h"
 
 #include "llvm/IR/Module.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 using namespace xetune;
 
@@ -30,8 +31,9 @@ static std::string bitcodeFor(const std::string &spirv) {
   std::error_code absent;
   for (const auto &file : std::filesystem::directory_iterator(
            setting("XETUNE_CACHE_DIR"), absent)) {
-    std::string contents = readFile(file.path());
-    llvm::StringRef entry = contents;
+    // Another worker may have renamed it since.
+    auto contents = llvm::MemoryBuffer::getFile(file.path().string());
+    llvm::StringRef entry = contents ? (*contents)->getBuffer() : "";
     std::string bitcode = takePart(entry);
     std::string cached = takePart(entry);
     if (!bitcode.starts_with("BC") || entry.empty())
