@@ -22,7 +22,7 @@ void Database::transaction(const std::function<void()> &work) {
   try {
     // An import adds to random places of an index that soon outgrows SQLite's
     // 2 MB of cache. The sizes are in KiB, and are filled only as needed.
-    connection.executeScript("PRAGMA cache_size = -32000");
+    connection.executeScript("PRAGMA cache_size = -20000");
     work();
     for (int64_t id : changed)
       updateWinner(id);

@@ -101,7 +101,7 @@ Recording RecordedRows::finish(const InputFile &file) const {
     std::vector<int32_t> values = knobValues(columns[column]);
     for (size_t i = 0; i < rows.size(); ++i)
       points[i][knobs] = values[rows[i].levels[column]];
-    varying.push_back(names.at(column));
+    varying.push_back(names.empty() ? cat(column + 1) : names.at(column));
     ++knobs;
   }
 

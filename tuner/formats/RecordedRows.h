@@ -25,7 +25,7 @@ public:
   void add(size_t line, const Strings &parameters, std::optional<double> value);
   Recording finish(const InputFile &file) const;
 
-  /// Of the parameters that `add` takes.
+  /// Of the parameters that `add` takes, if the file gives them.
   Strings names;
 
 private:
