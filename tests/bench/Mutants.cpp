@@ -55,7 +55,23 @@ void draw(Buffer &buffer, Data data, const Kernel &kernel,
     value = [&](size_t i) {
       return double(kernel.problem.get<Shape>("inner_tiles")[i]);
     };
-  else if (tensor.name == "scale" && data != Data::AnyExponent)
+  else if (tensor.name == "block_table")
+    value = [&, pages = kernel.tensors()[1].shape[0]](size_t) {
+      return double(random() % pages);
+    };
+  else if (tensor.name == "seq_lens")
+    value = [&](size_t) {
+      auto queries = kernel.problem.get<int64_t>("seq");
+      return double(std::max<int64_t>(1, kernel.problem.get("kv_seq", queries) -
+                                             int64_t(random() % 3)));
+    };
+  else if (tensor.name == "offsets")
+    value = [&, rows = kernel.tensors()[0].shape[0]](size_t i) {
+      int64_t start = rows * int64_t(i) / (tensor.shape[0] - 1);
+      return double(start);
+    };
+  else if (tensor.name == "scale" && isInteger(tensor.type) &&
+           data != Data::AnyExponent)
     value = [&](size_t) { return double(120 + random() % 12); };
   else if (isInteger(tensor.type) || data == Data::AnyBits)
     return;
