@@ -9,7 +9,7 @@ namespace xetune {
 DevicePool::DevicePool(std::vector<DeviceContext> &contexts) {
   for (DeviceContext &context : contexts) {
     working.push_back(&context);
-    context.onIdleGpu = [this](const auto &work) { return lend(work); };
+    context.onIdleGpu = [this](const auto &work) { lend(work); };
   }
 }
 
@@ -17,13 +17,13 @@ static bool shareDevice(const DeviceContext *a, const DeviceContext *b) {
   return a->evaluator.device.info.selector == b->evaluator.device.info.selector;
 }
 
-bool DevicePool::lend(const std::function<void(Evaluator &)> &work) {
+void DevicePool::lend(const std::function<void(Evaluator &)> &work) {
   std::unique_lock lock(mutex);
   auto found = std::ranges::find_if(working, [&](const DeviceContext *context) {
     return std::ranges::none_of(busy, std::bind_front(shareDevice, context));
   });
   if (found == working.end() || !waiting.empty())
-    return false;
+    return;
   DeviceContext &idle = **found;
   busy.insert(&idle);
   lock.unlock();
@@ -34,10 +34,8 @@ bool DevicePool::lend(const std::function<void(Evaluator &)> &work) {
   });
   try {
     work(idle.evaluator);
-    return true;
   } catch (const MachineError &error) {
     retire(idle, error);
-    return false;
   }
 }
 

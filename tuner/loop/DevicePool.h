@@ -33,7 +33,7 @@ public:
 private:
   /// Waits while a running task may still add one.
   std::optional<Task> take(const DeviceContext &context);
-  bool lend(const std::function<void(Evaluator &)> &work);
+  void lend(const std::function<void(Evaluator &)> &work);
   /// For a handler of `error`, which it throws again for the last device.
   void retire(DeviceContext &context, const MachineError &error);
 

@@ -134,15 +134,15 @@ void ProblemSearch::evaluateAll(
                    context.evaluator.compile(*kernel, slot->point));
     });
     permit.reset();
-    Trial trial = slot->trial;
     auto screenThere = [&](Evaluator &other) {
+      Trial trial = slot->trial;
       attemptUnlessKilled(
           trial, [&] { screenOn(other, slot->point, trial, leader.load()); });
+      slot->elsewhere = std::move(trial);
     };
     // An outdated trial may need no timing at all.
-    if (outdated.empty() && trial.status == Status::Ok &&
-        context.onIdleGpu(screenThere))
-      slot->elsewhere = trial;
+    if (outdated.empty() && slot->trial.status == Status::Ok)
+      context.onIdleGpu(screenThere);
     return slot;
   };
   auto finish = [&](Slot *slot) {

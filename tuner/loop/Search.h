@@ -49,9 +49,9 @@ struct DeviceContext {
   std::function<void(const TrialEvent &)> onTrial;
   /// The device is given up, and the others take over its work.
   std::function<void(const MachineError &)> onRetired;
-  /// Does some work on another GPU, if one has nothing to do. False if there is
-  /// none, or if it has failed.
-  std::function<bool(const std::function<void(Evaluator &)> &)> onIdleGpu;
+  /// Does some work on another GPU, if one has nothing to do. If that GPU
+  /// fails, it is retired, and the work stays unfinished.
+  std::function<void(const std::function<void(Evaluator &)> &)> onIdleGpu;
   /// The run's problems whose searches may overlap with the current one, which
   /// therefore learns nothing from them.
   std::set<Problem> concurrent;
