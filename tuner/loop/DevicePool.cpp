@@ -9,6 +9,7 @@ namespace xetune {
 DevicePool::DevicePool(std::vector<DeviceContext> &contexts) {
   for (DeviceContext &context : contexts) {
     working.push_back(&context);
+    devices.insert(context.evaluator.device.info.selector);
     context.onIdleGpu = [this](const auto &work) { lend(work); };
   }
 }
@@ -22,7 +23,9 @@ void DevicePool::lend(const std::function<void(Evaluator &)> &work) {
   auto found = std::ranges::find_if(working, [&](const DeviceContext *context) {
     return std::ranges::none_of(busy, std::bind_front(shareDevice, context));
   });
-  if (found == working.end() || !waiting.empty())
+  // With a problem for each GPU, each problem stays on one.
+  if (found == working.end() || !waiting.empty() ||
+      (*found)->run.jobs.size() >= deviceCount())
     return;
   DeviceContext &idle = **found;
   busy.insert(&idle);

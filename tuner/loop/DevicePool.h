@@ -21,6 +21,8 @@ public:
 
   explicit DevicePool(std::vector<DeviceContext> &contexts);
 
+  size_t deviceCount() const { return devices.size(); }
+
   /// May be called from `work`.
   void add(const Task &task);
 
@@ -37,6 +39,7 @@ private:
   /// For a handler of `error`, which it throws again for the last device.
   void retire(DeviceContext &context, const MachineError &error);
 
+  std::set<std::string> devices;
   std::mutex mutex;
   std::condition_variable changed;
   /// Those that run a task, or are lent to one.

@@ -32,9 +32,8 @@ static void addInOrder(DevicePool &pool, const auto &jobs) {
     pool.add({.priority = -double(job), .job = job});
 }
 
-static void tuneInOrder(DevicePool &pool, const Run &run, size_t devices,
-                        const Done &done) {
-  Seeding seeding(run.jobs, devices);
+static void tuneInOrder(DevicePool &pool, const Run &run, const Done &done) {
+  Seeding seeding(run.jobs, pool.deviceCount());
   addInOrder(pool, seeding.first());
   pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
     const Job &job = run.jobs[task.job];
@@ -162,10 +161,7 @@ void tuneAll(std::vector<DeviceContext> &contexts, const Done &done) {
   const Run &run = contexts.front().run;
   std::optional<double> total = run.budget.totalSeconds;
   if (!total) {
-    std::set<std::string> devices;
-    for (const DeviceContext &context : contexts)
-      devices.insert(context.evaluator.device.info.selector);
-    tuneInOrder(pool, run, devices.size(), done);
+    tuneInOrder(pool, run, done);
     return;
   }
   constexpr double kShareForSearching = 0.85;
