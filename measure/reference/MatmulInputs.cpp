@@ -24,6 +24,12 @@ static bool isFloat8(const Matmul &mm) {
   return mm.b.type == ElementType::F8E4M3 || mm.b.type == ElementType::F8E5M2;
 }
 
+/// One wide set in four has sums only a little longer than the result's
+/// significand, so that many of them lie midway between two of its values.
+static bool seeksTies(const Matmul &mm, const InputRequest &request) {
+  return request.draw % 4 == 1 && byteSize(mm.out) == 2;
+}
+
 namespace {
 
 /// The long products of a sum add up to at most 2^22, and so does C.
@@ -31,7 +37,7 @@ constexpr int kSumBits = 22;
 
 class WideInputs {
 public:
-  WideInputs(const Matmul &matmul, uint64_t seed);
+  WideInputs(const Matmul &matmul, const InputRequest &request);
   void draw(Buffers &buffers) const;
 
 private:
@@ -55,20 +61,23 @@ private:
 
   const Matmul &mm;
   uint64_t seed;
-  /// One term in `stride` has a long factor, and the other has `shortBits`.
+  /// One term in `stride` has factors of `longBits` and `shortBits`.
   int64_t stride = 1;
-  int shortBits = 0;
+  int longBits, shortBits = 0;
 };
 
 } // namespace
 
-WideInputs::WideInputs(const Matmul &matmul, uint64_t seed)
-    : mm(matmul), seed(seed) {
-  int precision = precisionOf(mm.dtype);
-  int spare = kSumBits - precision - codeBits(mm) -
-              int(std::bit_width(uint64_t(mm.k - 1)));
+WideInputs::WideInputs(const Matmul &matmul, const InputRequest &request)
+    : mm(matmul), seed(request.seed), longBits(precisionOf(mm.dtype)) {
+  auto termBits = int(std::bit_width(uint64_t(mm.k - 1)));
+  if (seeksTies(mm, request))
+    longBits = std::clamp(precisionOf(mm.out) + 4 - codeBits(mm) - termBits / 2,
+                          0, longBits);
+  int spare = kSumBits - longBits - codeBits(mm) - termBits;
   stride <<= std::max(0, -spare);
-  shortBits = std::clamp(spare, 0, precision);
+  if (!seeksTies(mm, request))
+    shortBits = std::clamp(spare, 0, longBits);
 }
 
 /// Of a row of A or a column of B. Most results come out near 1, where the
@@ -94,7 +103,7 @@ int WideInputs::bitsOf(Operand operand, int64_t k) const {
   if (random.between(0, stride - 1) != k % stride)
     return 0;
   Operand longer = mm.weights || random.oneIn(2) ? A : B;
-  return operand == longer ? precisionOf(mm.dtype) : shortBits;
+  return operand == longer ? longBits : shortBits;
 }
 
 /// For a convolution, A is X and B is W. The taps of a channel are then alike,
@@ -245,7 +254,9 @@ void drawMatmulInputs(const InputRequest &request) {
   if (std::ranges::count(mm.epilogue, Epilogue::Mul))
     buffers.end()[-2].fill(Buffer::Fill::Random, request.seed + 8);
   if (!isInteger(mm.dtype))
-    return WideInputs(mm, request.seed).draw(buffers);
+    return WideInputs(mm, request).draw(buffers);
+  if (seeksTies(mm, request))
+    return buffers[1].fillBetween(-2, 2, request.seed);
   // The random set has every i8. These give the largest sums.
   buffers[0].fillBetween(-128, -97, request.seed);
   buffers[1].fillBetween(-128, -97, request.seed + 1);

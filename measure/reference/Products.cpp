@@ -14,6 +14,12 @@ static double sumError(const Matmul &mm, Buffer::Fill fill) {
   return hasExactSums(mm, fill) ? 0 : double(mm.k + 1) * kEpsilon;
 }
 
+/// What an error grows to when its value is rounded to f32.
+static double afterRounding(double error, double value) {
+  bool isExact = error == 0 && roundTo(ElementType::F32, value) == value;
+  return isExact ? 0 : error + (std::abs(value) + error) * kEpsilon + FLT_MIN;
+}
+
 /// Cauchy-Schwarz bounds the sum of the products' magnitudes by the two norms.
 Result multiply(const Matmul &mm, Buffer::Fill fill,
                 const std::function<Operands(int64_t, int64_t)> &operands) {
@@ -38,7 +44,9 @@ Result multiply(const Matmul &mm, Buffer::Fill fill,
   if (isInteger(mm.dtype)) {
     sums =
         sums.unaryExpr([](double x) { return roundTo(ElementType::I32, x); });
-    return {sums, sums.cwiseAbs() * (isInteger(mm.out) ? 0 : kEpsilon)};
+    return {sums, sums.unaryExpr([&](double sum) {
+              return isInteger(mm.out) ? 0 : afterRounding(0, sum);
+            })};
   }
   return {sums, errors + sumError(mm, fill) * normsOfA.cwiseSqrt() *
                              normsOfB.cwiseSqrt()};
@@ -47,11 +55,7 @@ Result multiply(const Matmul &mm, Buffer::Fill fill,
 void applyEpilogue(const Matmul &mm, Buffer::Fill fill, Result &r,
                    const std::function<Matrix(const std::string &)> &read) {
   auto round = [&] {
-    r.errors = r.errors.binaryExpr(r.values, [](double error, double value) {
-      bool isExact = error == 0 && roundTo(ElementType::F32, value) == value;
-      return isExact ? 0
-                     : error + (std::abs(value) + error) * kEpsilon + FLT_MIN;
-    });
+    r.errors = r.errors.binaryExpr(r.values, &afterRounding);
     r.values = r.values.unaryExpr(
         [](double x) { return std::abs(x) > FLT_MAX ? x * HUGE_VAL : x; });
   };

@@ -5,13 +5,17 @@
 
 namespace xetune {
 
-/// Sines and cosines are never large.
+/// Sines and cosines are never large. In every other draw they have two bits,
+/// so that many results lie midway between two values of a 16-bit type.
 static void drawTables(const InputRequest &request) {
   if (request.fill == Buffer::Fill::Wide)
     for (size_t i : {1, 2})
       request.buffers[i].generate(
-          request.seed + i,
-          [](int64_t, RandomStream &random) { return random.nearOne() / 4; });
+          request.seed + i, [&](int64_t, RandomStream &random) {
+            return (request.draw % 2 ? double(random.between(-4, 4))
+                                     : random.nearOne()) /
+                   4;
+          });
 }
 
 static const RegisterInputs kInputs("rope", drawTables);
@@ -31,9 +35,11 @@ ExpectedOutputs ropeReference(const ReferenceRequest &request) {
     double straight = valueAt(x, at) * valueAt(request.buffers[1], {at[0], i});
     double across =
         double(-sign) * partner * valueAt(request.buffers[2], {at[0], i});
-    return {.value = straight + across,
-            .tolerance =
-                0x1p-23 * (std::abs(straight) + std::abs(across)) + 0x1p-125};
+    // The sum of two exact products is rounded alike by every kernel.
+    bool isExact = roundTo(ElementType::F32, straight) == straight &&
+                   roundTo(ElementType::F32, across) == across;
+    double size = isExact ? 0 : std::abs(straight) + std::abs(across);
+    return {.value = straight + across, .tolerance = 0x1p-23 * size + 0x1p-125};
   });
 }
 
