@@ -35,15 +35,18 @@ static void forEachVariant(const Found &found, const Space::Group &group,
   }
 }
 
+/// Takes each group's best choice in turn, until all have had it.
 static void descend(Found &found, const CostFunction &cost) {
-  for (double before = INFINITY; found.cost < before;) {
-    before = found.cost;
-    for (const Space::Group *group : found.block->groups)
-      forEachVariant(found, *group, [&](const Point &point) {
-        if (double value = cost(point); value < found.cost)
-          found = {{value, point}, found.block};
-      });
-  }
+  const auto &groups = found.block->groups;
+  for (size_t i = 0, settled = 0; settled < groups.size(); ++i, ++settled)
+    forEachVariant(found, *groups[i % groups.size()], [&](const Point &point) {
+      if (point == found.point)
+        return;
+      if (double value = cost(point); value < found.cost) {
+        found = {{value, point}, found.block};
+        settled = 0;
+      }
+    });
 }
 
 static std::vector<Found> searchBlocks(const Space &space,

@@ -62,11 +62,12 @@ void Space::forEach(const std::function<bool(const Point &)> &visit) const {
   }
 }
 
-/// One for each changed knob, and a little more the further it moves.
+/// One for each changed knob, and a little more the further it moves. It stops
+/// counting at `enough`.
 static float distance(const int32_t *values, size_t first, size_t count,
-                      const Point &point, KnobSet keep) {
+                      const Point &point, KnobSet keep, float enough) {
   float total = 0;
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < count && total < enough; ++i) {
     int32_t wanted = point[first + i];
     if (wanted == kUnset || wanted == values[i])
       continue;
@@ -83,9 +84,10 @@ static std::pair<float, size_t>
 nearestChoice(const Space::Group &group, const Point &point, KnobSet keep) {
   std::pair<float, size_t> best{INFINITY, 0};
   for (size_t i = 0; i < group.size() && best.first > 0; ++i)
-    best = std::min(best, {distance(&group.values[i * group.width],
-                                    group.firstKnob, group.width, point, keep),
-                           i});
+    best = std::min(best,
+                    {distance(&group.values[i * group.width], group.firstKnob,
+                              group.width, point, keep, best.first),
+                     i});
   return best;
 }
 
@@ -94,7 +96,10 @@ std::optional<Point> Space::nearest(const Point &point, KnobSet keep) const {
   std::optional<Point> best;
   float bestDistance = INFINITY;
   for (const Block &block : allBlocks) {
-    float total = distance(block.base.data(), 0, fixedKnobs, point, keep);
+    if (bestDistance == 0)
+      break;
+    float total =
+        distance(block.base.data(), 0, fixedKnobs, point, keep, bestDistance);
     if (total >= bestDistance)
       continue;
     Point member = block.base;

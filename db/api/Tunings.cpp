@@ -51,7 +51,11 @@ static Choice choose(const Lookup &lookup, const Request &request,
   std::unique_ptr<Kernel> kernel = kernelOf(request, compiler);
   Answer answer = lookup.find(
       *kernel, {queriedDevice(request.device), parseCacheMode(request.cache)});
-  return {.config = kernel->toConfig(answer.point),
+  // Making the map again would take a tenth of an exact lookup's time.
+  bool isAsStored =
+      answer.timeUs && answer.trial->config.size() == kernel->knobs.size();
+  return {.config = isAsStored ? std::move(answer.trial->config)
+                               : kernel->toConfig(answer.point),
           .source = toString(answer.source),
           .timeUs = answer.timeUs,
           .stale = answer.stale,
