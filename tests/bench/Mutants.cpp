@@ -235,7 +235,8 @@ private:
            {&all, &byFamily[problem.kernel], &byKind[kMutationNames[kind]]})
         ++(*tally)[outcome];
       if (outcome == Survived)
-        std::printf("survived: %s\n%s\n", describe(problem).c_str(),
+        std::printf("survived: %s\n  %s\n%s\n", describe(problem).c_str(),
+ describe(drawn.kernel->toConfig(drawn.point)).c_str(),
                     mutant->description.c_str());
       std::fflush(stdout);
     }
