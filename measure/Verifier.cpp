@@ -21,7 +21,7 @@ Verifier::Verifier(const Kernel &kernel, uint64_t seed)
       random(makeInputs(Buffer::Fill::Random)) {
   // Each row of a small problem may have code of its own, and its few elements
   // can all round the right way by luck. So it gets several draws.
-  constexpr double kMostDraws = 8, kEnoughBytes = 2 << 20,
+  constexpr double kMostDraws = 32, kEnoughBytes = 2 << 20,
                    kEnoughOperations = 1e8;
   double bytes = 0;
   for (const Tensor &tensor : kernel.tensors())

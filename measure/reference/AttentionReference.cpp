@@ -135,7 +135,8 @@ static void attend(const Attention &attention, const Buffers &buffers,
            head.sizesOfV.block(first, left, keys, values.size()) / sum;
 }
 
-/// The first columns of a key add up to a score that is a multiple of ln 2.
+/// Some columns of a key add up to a score that is a multiple of ln 2. They are
+/// others in each draw.
 constexpr int64_t kExactColumns = 3;
 
 /// The next column adds the square of this to all the scores of some queries.
@@ -155,7 +156,7 @@ static double exactColumn(const Attention &attention, int64_t column,
 /// scores moderate. Some queries pick out a few keys. Others see only the exact
 /// columns, or nothing, so their weights are powers of two and lose nothing in
 /// rounding. Half of V's columns are positive: their sums do not cancel, so
-/// they show a narrow accumulator. One value is a NaN.
+/// they show a narrow accumulator.
 static void drawWideInputs(const Attention &attention,
                            const InputRequest &request) {
   ElementType type = attention.dtype;
@@ -165,11 +166,14 @@ static void drawWideInputs(const Attention &attention,
   auto exponentAt = [&](int64_t i) {
     return RandomStream(seed + 3, i % width).between(-reach, reach);
   };
+  auto columnOf = [&](int64_t i) {
+    return (i + request.draw * (kExactColumns + 1)) % width;
+  };
   request.buffers[0].generate(
       seed, [&](int64_t i, RandomStream &random) -> double {
         RandomStream query(seed + 4, i / width);
-        bool isExact = i % width < kExactColumns;
-        if (i % width == kExactColumns)
+        bool isExact = columnOf(i) < kExactColumns;
+        if (columnOf(i) == kExactColumns)
           return i / width % 5 == 4 ? kCommonFactor : 0;
         if (query.oneIn(2))
           return isExact ? double(query.between(-1, 2)) : 0;
@@ -177,16 +181,20 @@ static void drawWideInputs(const Attention &attention,
                             isExact ? 0 : exponentAt(i) + query.between(0, 4));
       });
   request.buffers[1].generate(seed + 1, [&](int64_t i, RandomStream &random) {
-    if (i % width < kExactColumns)
-      return exactColumn(attention, i % width, {seed + 5, i / width});
-    if (i % width == kExactColumns)
+    if (columnOf(i) < kExactColumns)
+      return exactColumn(attention, columnOf(i), {seed + 5, i / width});
+    if (columnOf(i) == kExactColumns)
       return kCommonFactor;
     return scaledNormal(type, random.nearOne(), -exponentAt(i));
   });
-  int64_t nanAt = width < 4 ? -1
-                            : offsetOfKey(attention, request.buffers, 0, 0,
-                                          attention.kvSeq / 2) +
-                                  1;
+  // A kernel may take another path for the queries near a NaN, which would hide
+  // the faults of its usual one. So most draws have none, and a problem's only
+  // draw has it at the last key.
+  int64_t nanKey = attention.kvSeq - 1 - request.draw * 5 % attention.kvSeq;
+  int64_t nanAt =
+      width < 4 || request.draw % 4 != 0
+          ? -1
+          : offsetOfKey(attention, request.buffers, 0, 0, nanKey) + 1;
   request.buffers[2].generate(seed + 2, [&](int64_t i, RandomStream &random) {
     double value = scaledNormal(type, random.nearOne(), exponentAt(i));
     if (i == nanAt)
@@ -227,12 +235,15 @@ static void drawInputs(const InputRequest &request) {
     drawPages(attention, request);
   if (isWide)
     drawWideInputs(attention, request);
-  // It hides a third of the keys, and from some queries all of them.
+  // It hides a third of the keys, and from some queries all of them. In one
+  // draw of four it lowers the other scores, as a bias by position does.
   if (attention.hasMask && isWide)
-    request.buffers[3].generate(request.seed, [&](int64_t i,
-                                                  RandomStream &random) {
-      return i / attention.kvSeq % 11 == 7 || random.oneIn(3) ? -HUGE_VAL : 0;
-    });
+    request.buffers[3].generate(
+        request.seed, [&](int64_t i, RandomStream &random) {
+          if (i / attention.kvSeq % 11 == 7 || random.oneIn(3))
+            return -HUGE_VAL;
+          return request.draw % 4 == 3 ? random.nearOne() - 6 : 0;
+        });
   if (attention.pageSize &&
       (request.draw > 0 || request.fill == Buffer::Fill::SmallIntegers))
     shortenSequences(attention, request);

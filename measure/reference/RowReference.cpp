@@ -133,7 +133,8 @@ enum class RowKind {
   Peaked,
   Special,
   Huge,
-  Moderate,
+  /// Moderate, but for a first element far below, which makes a poor pivot.
+  Outlier,
   Count
 };
 
@@ -167,7 +168,7 @@ static void drawWideRows(const InputRequest &request, Buffer &x,
     case Huge:
       return scaled(most / 3, most);
     default:
-      return scaled(0, 6);
+      return i % length == 0 ? -4096 : scaled(0, 6);
     }
   });
 }

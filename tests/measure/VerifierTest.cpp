@@ -38,6 +38,10 @@ protected:
                    {"k_tile", 32},
                    {"prefetch_a_nb", 0},
                    {"prefetch_b_nb", 0}});
+    buildAny(problem, config);
+  }
+
+  void buildAny(const Problem &problem, const Config &config = {}) {
     verifier.reset();
     kernel = onTarget(problem);
     point = completed(*kernel, config);
@@ -51,9 +55,10 @@ protected:
   }
 
   void editLlvm(const std::string &from, const std::string &to,
-                bool isPattern = false) {
+                bool isPattern = false,
+                std::regex_constants::match_flag_type flags = {}) {
     std::string text = llvmAssembly(candidate.lowered);
-    text = isPattern ? std::regex_replace(text, std::regex(from), to)
+    text = isPattern ? std::regex_replace(text, std::regex(from), to, flags)
                      : replaced(text, from, to);
     llvm::LLVMContext context;
     llvm::SMDiagnostic error;
@@ -121,6 +126,34 @@ TEST_F(Verification, CatchesTheLowestBitOfAnOperandAtAnyK) {
              /*isPattern=*/true);
     EXPECT_THAT(verdict(), HasSubstr("elements are wrong")) << dtype;
   }
+}
+
+TEST_F(Verification, CatchesTiesThatAreRoundedTheWrongWay) {
+  Problem rope = canonical(
+      {.kernel = "rope",
+       .keys = {
+           {"tokens", 2}, {"heads", 1}, {"head_dim", 32}, {"dtype", "bf16"s}}});
+  for (const Problem &problem :
+       {rope, gemm(8, 16, 64, {{"dtype", "i8"s}, {"out", "bf16"s}})}) {
+    buildAny(problem);
+    ASSERT_EQ(verdict(), "cpu, in full");
+    editLlvm("32767", "32768");
+    EXPECT_THAT(verdict(), HasSubstr("elements are wrong")) << problem.kernel;
+  }
+}
+
+TEST_F(Verification, CatchesAFaultThatAttentionMendsBesideANan) {
+  buildAny(canonical(
+      {.kernel = "attention",
+       .keys = {
+           {"seq", 8}, {"head_dim", 16}, {"causal", true}, {"scale", 0.003}}}));
+  ASSERT_EQ(verdict(), "cpu, in full");
+  // Only the first scores, and not those that are computed again.
+  editLlvm(R"(%(\w+) = (call [^\n]*matrix_mad[^\n]*))",
+           "%sum$1 = $2\n%half$1 = fptrunc <8 x float> %sum$1 to <8 x half>"
+           "\n%$1 = fpext <8 x half> %half$1 to <8 x float>",
+           /*isPattern=*/true, std::regex_constants::format_first_only);
+  EXPECT_THAT(verdict(), HasSubstr("elements are wrong"));
 }
 
 TEST_F(Verification, CatchesAnUnwrittenTileAfterARightRun) {
