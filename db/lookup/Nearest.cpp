@@ -19,13 +19,13 @@ static Point adapt(Config config, const Kernel &kernel, const Space &space) {
 }
 
 /// How much faster than its estimate a neighbour's winner is taken to be. The
-/// default is the model's own first choice, so a winner is worth taking only
-/// for what its search knew and the model does not: a device's times, or at
-/// least the machine code. That knowledge fades with the distance.
+/// default is the model's own first choice, so a slower estimate is worth
+/// taking only for what the model does not know: a device's times. That
+/// knowledge fades with the distance.
 static double credit(const Winners::Near &neighbour) {
-  constexpr double kMeasured = 0.08, kEstimated = 0.01;
+  constexpr double kMeasured = 0.08;
   bool estimated = neighbour.winner.series.device.kind == DeviceId::Model;
-  return (estimated ? kEstimated : kMeasured) / (1 + neighbour.distance);
+  return estimated ? 0 : kMeasured / (1 + neighbour.distance);
 }
 
 Adapted bestAdapted(const Kernel &kernel,
@@ -38,7 +38,8 @@ Adapted bestAdapted(const Kernel &kernel,
     if (!kernel.violations(point).empty())
       continue;
     double expected = kernel.estimate(point).timeUs / (1 + credit(neighbour));
-    if (expected < least) {
+    // A tie with the default goes to the winner, whose like has been compiled.
+    if (best.from ? expected < least : expected <= least) {
       least = expected;
       best = {.point = point, .from = &neighbour.winner};
     }

@@ -192,6 +192,22 @@ TEST_F(LookupTest, NearestIsLegalAndNeverMuchSlowerThanTheDefault) {
   EXPECT_EQ(sources, (std::set{Answer::Nearest, Answer::Default}));
 }
 
+TEST_F(LookupTest, AnEstimatedNeighbourMustBeAsFastAsTheDefault) {
+  auto cost = modelCost(*kernel);
+  Point best = defaultConfig(*kernel);
+  std::vector<Ranked> ranked = bestOfBlocks(buildSpace(*kernel).space, cost, 8);
+  ASSERT_GT(ranked.back().cost, cost(best));
+  ASSERT_LT(ranked.back().cost, 1.01 * cost(best));
+  Trial winner = trial(0, 2, modelDevice(), gemm(264));
+  winner.config = kernel->toConfig(ranked.back().point);
+  store({winner});
+  EXPECT_EQ(find().source, Answer::Default);
+  winner.config = kernel->toConfig(best);
+  winner.timeUs = 1;
+  store({winner});
+  EXPECT_EQ(find().source, Answer::Nearest);
+}
+
 TEST_F(LookupTest, AFartherNeighbourServesWhereTheNearestWouldHarm) {
   auto layer = [](int64_t m) { return gemm(m, {{"n", 2048}, {"k", 1024}}); };
   auto tune = [&](int64_t m, int64_t like) {
