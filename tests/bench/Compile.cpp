@@ -94,18 +94,21 @@ static void compare(const Ocloc &ocloc) {
         points.push_back(point);
       }
   TemporaryFolder cache;
-  // A resident ocloc's time counts once it has ended, as it does here.
-  auto compileAll = [&] {
+  // The two ways take turns, so that a machine's changing speed cancels. A
+  // resident ocloc's time counts once it has ended, as it does here.
+  double stock = 0;
+  auto compileAll = [&](bool withStock) {
     Toolchain compiler(ocloc, Cache(cache.path(), 1 << 30));
-    for (const Point &point : points)
+    for (const Point &point : points) {
+      if (withStock)
+        stock +=
+            secondsOf([&] { stockTools(generate(*kernel, point), ocloc); });
       compiler.compile(*kernel, point);
+    }
   };
-  double stock = secondsOf([&] {
-    for (const Point &point : points)
-      stockTools(generate(*kernel, point), ocloc);
-  });
-  double cold = secondsOf(compileAll);
-  double warm = secondsOf(compileAll);
+  double cold = secondsOf([&] { compileAll(true); });
+  cold -= stock;
+  double warm = secondsOf([&] { compileAll(false); });
   auto count = double(points.size());
   std::printf("%.0f configs; candidates a minute on one core\n", count);
   std::printf("  mlir-opt and ocloc  %8.0f\n", 60 * count / stock);

@@ -51,6 +51,7 @@ static double measure(Device &device, const Kernel &kernel,
 
 int main(int, char **argv) try {
   constexpr size_t kCandidates = 60;
+  constexpr int kRounds = 5;
   setenv("XETUNE_CACHE_MB", "0", 1);
   Ocloc resident = Ocloc::find(argv[0]).value();
   std::unique_ptr<Device> device = openDevice("ze:0");
@@ -58,11 +59,14 @@ int main(int, char **argv) try {
       bindKernel(gemm(4096, 4096, 4096), targetOfGpu(device->info.details));
   std::vector<Ranked> configs =
       bestOfBlocks(buildSpace(*kernel).space, modelCost(*kernel), kCandidates);
-  double twice =
-      measure(*device, *kernel, configs,
-              {.path = resident.path, .version = resident.version}, false);
-  std::printf("%.0f%% of the time\n",
-              100 * measure(*device, *kernel, configs, resident, true) / twice);
+  // The two ways take turns, so that a machine's changing speed cancels.
+  Ocloc program{.path = resident.path, .version = resident.version};
+  double twice = 0, once = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    twice += measure(*device, *kernel, configs, program, false);
+    once += measure(*device, *kernel, configs, resident, true);
+  }
+  std::printf("%.0f%% of the time\n", 100 * once / twice);
 } catch (const std::exception &error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

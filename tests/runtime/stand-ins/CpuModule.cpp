@@ -11,6 +11,8 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <set>
+
 using namespace xetune;
 
 namespace stand_in {
@@ -25,24 +27,37 @@ static std::string takePart(llvm::StringRef &entry) {
   return part;
 }
 
+/// Nothing for another kind of entry, or for one that is half written.
+static std::optional<LoweredModule> readModule(const std::string &path) {
+  auto contents = llvm::MemoryBuffer::getFile(path);
+  llvm::StringRef entry = contents ? (*contents)->getBuffer() : "";
+  LoweredModule module{.bitcode = takePart(entry), .spirv = takePart(entry)};
+  if (!module.bitcode.starts_with("BC") || entry.empty())
+    return std::nullopt;
+  return module;
+}
+
 static std::string bitcodeFor(const std::string &spirv) {
   const Target &target = findTarget(kDefaultTarget);
   const Architecture &architecture = target.architecture;
-  std::error_code absent;
-  for (const auto &file : std::filesystem::directory_iterator(
-           setting("XETUNE_CACHE_DIR"), absent)) {
-    // Another worker may have renamed it since.
-    auto contents = llvm::MemoryBuffer::getFile(file.path().string());
-    llvm::StringRef entry = contents ? (*contents)->getBuffer() : "";
-    std::string bitcode = takePart(entry);
-    std::string cached = takePart(entry);
-    if (!bitcode.starts_with("BC") || entry.empty())
-      continue;
-    for (int64_t grf : architecture.registerModes)
-      if (spirv ==
-          withThreadsPerEngine(cached, architecture.registersPerEngine / grf))
-        return bitcode;
+  static std::set<std::string> seen;
+  static std::map<std::string, std::string> pathsBySpirv;
+  // The second pass also reads again the files that the first has passed over.
+  for (int pass = 0; pass < 2 && !pathsBySpirv.contains(spirv); ++pass) {
+    if (pass == 1)
+      seen.clear();
+    std::error_code absent;
+    for (const auto &file : std::filesystem::directory_iterator(
+             setting("XETUNE_CACHE_DIR"), absent))
+      if (auto module = seen.insert(file.path()).second
+                            ? readModule(file.path())
+                            : std::nullopt)
+        for (int64_t grf : architecture.registerModes)
+          pathsBySpirv[withThreadsPerEngine(
+              module->spirv, architecture.registersPerEngine / grf)] = file.path();
   }
+  if (auto found = pathsBySpirv.find(spirv); found != pathsBySpirv.end())
+    return readModule(found->second).value().bitcode;
   auto known = bindKernel(knownGoodProblem(), target);
   for (int64_t grf : architecture.registerModes) {
     Candidate candidate =
