@@ -60,8 +60,8 @@ static GaussianProcess::Inputs withLevel(const Eigen::MatrixXf &described) {
   return {described, Eigen::MatrixXf::Ones(described.rows(), 1)};
 }
 
-static std::optional<GaussianProcess> modelOf(const RelatedSearch &search,
-                                              const Features &features) {
+std::optional<Hints::Related> Hints::learnFrom(const RelatedSearch &search,
+                                               const Features &features) {
   std::vector<Ranked> trials = search.trials;
   std::erase_if(trials, [](const Ranked &trial) {
     return std::ranges::count(trial.point, kUnset) != 0;
@@ -72,10 +72,13 @@ static std::optional<GaussianProcess> modelOf(const RelatedSearch &search,
   std::ranges::reverse(trials);
   Scored scored = scoreTrials(trials, kMostRelatedTrials);
   GaussianProcess::Inputs inputs = withLevel(features.of(scored.points));
-  GaussianProcess model(features.expectedWeights());
-  model.learn(inputs, scored.scores, kLearningSteps);
-  model.condition(std::move(inputs), scored.scores);
-  return model;
+  Related learned{.model = GaussianProcess(features.expectedWeights())};
+  learned.model.learn(inputs, scored.scores, kLearningSteps);
+  learned.model.condition(std::move(inputs), scored.scores);
+  scored = scoreTrials(trials, trials.size());
+  for (Eigen::Index i = 0; const Point &point : scored.points)
+    learned.scores.emplace(point, scored.scores[i++]);
+  return learned;
 }
 
 Hints::Hints(const SearchSetup &setup, const Features &features)
@@ -84,13 +87,13 @@ Hints::Hints(const SearchSetup &setup, const Features &features)
   for (const RelatedSearch &search : setup.related) {
     if (related.size() == kMostRelated)
       break;
-    if (std::optional<GaussianProcess> model = modelOf(search, features)) {
-      related.push_back(std::move(*model));
+    if (std::optional<Related> learned = learnFrom(search, features)) {
+      related.push_back(std::move(*learned));
       trust.push_back(float(1 / (1 + search.distance / kHalfTrustDistance)));
     }
   }
-  weights =
-      related.empty() ? features.expectedWeights() : related.front().weights();
+  weights = related.empty() ? features.expectedWeights()
+                            : related.front().model.weights();
   if (prior) {
     std::vector<Ranked> best =
         bestOfBlocks(setup.space, prior, kFavouriteBlocks);
@@ -116,8 +119,13 @@ Eigen::MatrixXf Hints::of(std::span<const Point> points,
   constexpr double kMostSpeed = 2;
   Eigen::MatrixXf hints(points.size(), trusts.size());
   Eigen::Index column = 0;
-  for (const GaussianProcess &model : related)
-    hints.col(column++) = model.predictMean(withLevel(described));
+  for (const auto &[scores, model] : related) {
+    hints.col(column) = model.predictMean(withLevel(described));
+    for (Eigen::Index row = 0; row < hints.rows(); ++row)
+      if (auto tried = scores.find(points[row]); tried != scores.end())
+        hints(row, column) = tried->second;
+    ++column;
+  }
   if (prior)
     for (Eigen::Index row = 0; row < hints.rows(); ++row)
       hints(row, column) = float(

@@ -6,6 +6,8 @@
 #include "tuner/search/GaussianProcess.h"
 #include "tuner/search/Strategy.h"
 
+#include <unordered_map>
+
 namespace xetune {
 
 class Hints {
@@ -21,6 +23,11 @@ public:
   /// For each column, how much of a difference is expected to be real.
   const Eigen::VectorXf &trust() const { return trusts; }
 
+  /// The related searches' part of that, from 0 to 1.
+  float trustInSearches() const {
+    return trusts.head(std::ssize(related)).sum();
+  }
+
   /// Configs in the space that some source thinks well of, in the order in
   /// which to try them.
   const std::vector<Point> &favourites() const { return liked; }
@@ -33,9 +40,17 @@ public:
   const Eigen::VectorXf &featureWeights() const { return weights; }
 
 private:
+  struct Related {
+    /// Of the configs that it tried. The model guesses at the others.
+    std::unordered_map<Point, float, PointHash> scores;
+    GaussianProcess model;
+  };
+  static std::optional<Related> learnFrom(const RelatedSearch &search,
+                                          const Features &features);
+
   CostFunction prior;
   double leastCost = 1;
-  std::vector<GaussianProcess> related;
+  std::vector<Related> related;
   Eigen::VectorXf trusts, weights;
   std::vector<Point> liked;
 };

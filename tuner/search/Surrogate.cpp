@@ -13,8 +13,9 @@ constexpr size_t kMostPending = 32;
 /// trials overrule a cost model that is wrong about this device.
 constexpr float kDoubtInHints = 0.5F;
 /// Run times have cliffs and spikes that a smooth model does not expect, so its
-/// own deviations are too small.
-constexpr float kCaution = 2;
+/// own deviations are too small. A related search has met many of the same
+/// ones.
+constexpr float kCaution = 2, kCautionBesideSearch = 1.2F;
 
 Surrogate::Surrogate(const Features &features, const Hints &hints)
     : features(features), hints(hints), model(hints.featureWeights()) {}
@@ -94,7 +95,9 @@ Eigen::ArrayXf Surrogate::acquisition(std::span<const Point> points) const {
       mean + hintedScores(description).array() - scored.scores[0];
   for (Eigen::Index i = 0; i < lead.size(); ++i)
     lead[i] -= hints.handicap(points[i]);
-  return lead.binaryExpr(kCaution * deviation, &expectedImprovement);
+  float caution =
+      std::lerp(kCaution, kCautionBesideSearch, hints.trustInSearches());
+  return lead.binaryExpr(caution * deviation, &expectedImprovement);
 }
 
 } // namespace xetune

@@ -2,6 +2,7 @@
 #include "space/Error.h"
 #include "space/Family.h"
 #include "space/SpaceBuilder.h"
+#include "tuner/search/Hints.h"
 
 #include <gmock/gmock.h>
 
@@ -144,6 +145,20 @@ TEST(Auto, LearnsFromRelatedTrialsOfWhichNoneIsGood) {
         bestOf(search({space, {}, {related}, 12, seed}, bowl(kCentre))) - 1;
   }
   EXPECT_LT(helped, alone / 2);
+}
+
+TEST(Hints, KeepARelatedSearchsOrderHoweverRuggedItIs) {
+  Space space = grid(3, 8);
+  RelatedSearch related{1};
+  std::vector<Point> fastestFirst;
+  for (Shuffle shuffle(space.size(), 7); fastestFirst.size() < 300;) {
+    Point point = fastestFirst.emplace_back(space.at(*shuffle.next()));
+    related.trials.push_back({double(fastestFirst.size()), point});
+  }
+  Features features(knobValues(space));
+  Eigen::VectorXf hints = Hints({space, {}, {related}, 1, 0}, features)
+                              .of(fastestFirst, features.of(fastestFirst));
+  EXPECT_EQ(std::ranges::adjacent_find(hints, std::less_equal()), hints.end());
 }
 
 TEST(Auto, GoesOnFromThousandsOfStoredTrials) {
