@@ -39,6 +39,12 @@ std::optional<std::pair<int64_t, int64_t>> parseRange(std::string_view text,
   return std::pair(*low, *high);
 }
 
+std::pair<int64_t, int64_t> parseSizeOrRange(const std::string &text,
+                                             const std::string &key) {
+  bool isRange = text.find("..") != text.npos;
+  return parseRange(isRange ? text : cat(text, "..", text), key).value();
+}
+
 std::string toString(const Range &range) {
   return cat(range.low, "..", range.high);
 }

@@ -14,6 +14,9 @@ constexpr const char *kPinKey = "at";
 /// `InputError`, blaming `key`, if it has but is no range.
 std::optional<std::pair<int64_t, int64_t>> parseRange(std::string_view text,
                                                       const std::string &key);
+/// The same, but one size is a range too.
+std::pair<int64_t, int64_t> parseSizeOrRange(const std::string &text,
+                                             const std::string &key);
 std::string toString(const Range &range);
 
 /// Moves the ranges and the pin out of the keys. A list of sizes with a range

@@ -53,14 +53,13 @@ public:
 
 private:
   /// Enough to keep the cores busy, while each search's tensors stay in memory.
-  /// A CPU cannot be timed beside compiles, so it gains nothing from several.
   size_t searchesOnEach(const std::vector<DeviceChoice> &choices) const {
     // One of a search's proposals is usually on the device.
     constexpr int64_t kBusyOnAverage = kPendingProposals - 1;
     constexpr int64_t kRoomOnDevice = 2, kRoomOnHost = 12;
     const DeviceChoice &choice = choices.front();
     auto devices = std::ssize(choices);
-    if (!choice.isModel && choice.info.id.kind != DeviceId::Gpu)
+    if (!choice.allowsWorkBeside())
       return 1;
     return std::max<int64_t>(
         1, std::min({int64_t(options.jobs) / (devices * kBusyOnAverage),

@@ -168,11 +168,8 @@ static std::vector<SizeWeight> readSizeWeights(const Yaml &weights,
   const Range &range = problem.ranges.at(dispatchSize(problem));
   std::vector<SizeWeight> all;
   for (const Yaml &entry : weights.entries()) {
-    std::string sizes = entry.key();
-    if (sizes.find("..") == sizes.npos)
-      sizes += ".." + entry.key();
-    auto [from, to] =
-        *entry.blaming([&] { return parseRange(sizes, "size_weights"); });
+    auto [from, to] = entry.blaming(
+        [&] { return parseSizeOrRange(entry.key(), "size_weights"); });
     if (from < range.low || to > range.high)
       entry.fail(cat(entry.key(), " is outside the range, ", toString(range)));
     all.push_back({.from = from, .to = to, .weight = entry.positiveNumber()});

@@ -1,15 +1,14 @@
 // The part of a `ProblemSearch` that keeps the workers busy.
+#include "tuner/loop/Lookahead.h"
 #include "tuner/loop/ProblemSearch.h"
 #include "tuner/worker/Reuse.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Compiler.h"
-#include <future>
 
 #include <tbb/global_control.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
-#include <unordered_set>
 
 namespace xetune {
 
@@ -33,52 +32,6 @@ static auto enterStage([[maybe_unused]] const void *pipeline) {
   TsanHappensAfter(pipeline);
   return llvm::scope_exit([=] { TsanHappensBefore(pipeline); });
 }
-
-namespace {
-
-/// Fills the cache with a search's likely candidates, on cores that no search
-/// has a use for.
-class Lookahead {
-public:
-  Lookahead(DeviceContext &context, const Kernel &kernel)
-      : context(context), kernel(kernel) {}
-
-  void compile(const Point &proposed, const std::vector<Point> &likely) {
-    begun.insert(proposed);
-    // Another compiler's work is not cached, and compiles hold up a CPU's
-    // timing.
-    const DeviceChoice &device = context.evaluator.device;
-    if (!kernel.target.compiler.isBuiltIn() ||
-        !(device.isModel || device.info.id.kind == DeviceId::Gpu))
-      return;
-    std::erase_if(running, [](const std::future<void> &each) {
-      return each.wait_for(Clock::duration()) == std::future_status::ready;
-    });
-    CompileSlots &slots = context.slots;
-    for (const Point &point : likely) {
-      if (slots.promised >= slots.jobs || begun.contains(point) ||
-          !slots.free.try_acquire())
-        continue;
-      ++slots.promised;
-      begun.insert(point);
-      running.push_back(std::async(std::launch::async, [this, &slots, point] {
-        llvm::scope_exit release([&] {
-          slots.free.release();
-          --slots.promised;
-        });
-        unlessItFails([&] { context.evaluator.compile(kernel, point); });
-      }));
-    }
-  }
-
-private:
-  DeviceContext &context;
-  const Kernel &kernel;
-  std::unordered_set<Point, PointHash> begun;
-  std::vector<std::future<void>> running;
-};
-
-} // namespace
 
 void ProblemSearch::evaluateAll(
     const std::function<std::optional<Point>()> &propose,

@@ -38,6 +38,8 @@ static void tuneInOrder(DevicePool &pool, const Run &run, const Done &done) {
   pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
     const Job &job = run.jobs[task.job];
     context.concurrent = seeding.concurrentWith(task.job);
+    size_t unbegun = task.job;
+    context.slots.firstUnbegun.compare_exchange_strong(unbegun, task.job + 1);
     auto search = makeSearch(context, job);
     try {
       search->explore(SIZE_MAX, after(run.budget.seconds));

@@ -7,9 +7,8 @@
 #include "tuner/input/RunFile.h"
 #include "tuner/worker/Evaluator.h"
 
-#include <chrono>
-
 #include <atomic>
+#include <chrono>
 #include <semaphore>
 #include <set>
 
@@ -35,6 +34,8 @@ struct CompileSlots {
   std::counting_semaphore<> free;
   /// How many of those are promised to searches, or compile ahead of one.
   std::atomic<size_t> promised = 0;
+  /// The run's first job that neither a search nor a lookahead has begun on.
+  std::atomic<size_t> firstUnbegun = 0;
 };
 
 /// What one search at a time needs. A run has one or more for each GPU.

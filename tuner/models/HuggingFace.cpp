@@ -61,13 +61,6 @@ private:
 
 } // namespace
 
-static std::pair<int64_t, int64_t> endsOf(const std::string &text,
-                                          const char *flag) {
-  return parseRange(text.find("..") == text.npos ? cat(text, "..", text) : text,
-                    flag)
-      .value();
-}
-
 ForwardPass::ForwardPass(const ModelConfig &config,
                          const ExtractOptions &options, Extraction &all)
     : config(config), options(options), all(all),
@@ -80,7 +73,7 @@ ForwardPass::ForwardPass(const ModelConfig &config,
   range = {1, std::min(kUsualTokens,
                        config.size("max_position_embeddings", kUsualTokens))};
   if (!options.tokens.empty())
-    range = endsOf(options.tokens, "--tokens");
+    range = parseSizeOrRange(options.tokens, "--tokens");
   std::string own = config.word("dtype", config.word("torch_dtype"));
   dtype = !options.dtype.empty() ? options.dtype
           : own == "bfloat16"    ? "bf16"
@@ -177,7 +170,7 @@ void ForwardPass::attention(bool isCausal) {
                         {"softcap", config.real("attn_logit_softcapping", 0)}};
   int64_t mostKeys = range.second;
   if (!options.context.empty()) {
-    auto [least, most] = endsOf(options.context, "--context");
+    auto [least, most] = parseSizeOrRange(options.context, "--context");
     keys["kv_seq"] = cat(least, "..", mostKeys = most);
   }
   if (int64_t divisor = config.size("query_pre_attn_scalar", 0))

@@ -12,6 +12,12 @@ struct DeviceChoice {
   /// Why `auto` has come to the CPU, for each GPU that it could not use.
   Strings passedOver;
 
+  /// Whether the host may do other work while a kernel is timed. A CPU's times
+  /// would suffer.
+  bool allowsWorkBeside() const {
+    return isModel || info.id.kind == DeviceId::Gpu;
+  }
+
   DeviceId idFor(const Target &target) const {
     return isModel ? modelDevice() : info.idFor(target);
   }
