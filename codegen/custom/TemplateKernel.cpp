@@ -22,15 +22,6 @@ static Scope scopeOf(const CustomKernel &kernel) {
   return scope;
 }
 
-template <typename Work>
-static auto blamingKey(const std::string &key, const Work &work) {
-  try {
-    return work();
-  } catch (const InputError &error) {
-    throw InputError(error.what(), key);
-  }
-}
-
 static std::map<std::string, double> valuesOf(const CustomSpec &spec) {
   std::map<std::string, double> values(spec.sizes.begin(), spec.sizes.end());
   for (const auto &[name, text] : spec.arguments)
@@ -204,14 +195,6 @@ void TemplateKernel::addInstanceRules(bool onDemand) {
                      .isOnDemand = onDemand});
 }
 
-void TemplateKernel::checkVerifiable() const {
-  if (!spec.hasReference())
-    throw InputError(
-        cat("to run ", spec.file,
-            ", the problem needs a 'reference': {function: NAME} or {file: "
-            "ref.mlir}; {inputs: {A: a.npy}, output: c.npy}; or {config: {}}"));
-}
-
 void TemplateKernel::checkArguments() const {
   Strings scalars;
   for (const Scalar &scalar : signature.scalars)
@@ -274,54 +257,6 @@ void TemplateKernel::followRanges() {
                                    [&] { return overRanges(size, first); }));
     tensor = Tensor::of(tensor.name, tensor.type, extents, tensor.access);
   }
-}
-
-std::map<std::string, std::string> TemplateKernel::outputFiles() const {
-  if (spec.reference.output.empty())
-    return spec.reference.outputs;
-  return {{outputsOf(signature.tensors).front().name, spec.reference.output}};
-}
-
-void TemplateKernel::checkReference() const {
-  const CustomReference &reference = spec.reference;
-  Strings inputs;
-  Strings outputs;
-  for (const Tensor &tensor : signature.tensors) {
-    if (tensor.access != Access::Write)
-      inputs.push_back(tensor.name);
-    if (tensor.isOutput())
-      outputs.push_back(tensor.name);
-  }
-  for (const auto &[name, path] : reference.outputs)
-    if (!std::ranges::count(outputs, name))
-      throw InputError(unknownName("output", name, outputs),
-                       "reference.outputs." + name);
-  if (reference.isFiles() && outputFiles().size() < outputs.size())
-    throw InputError(
-        cat("the kernel writes ", join(outputs, " and "),
-            ", so the reference's 'outputs' needs a file for each"),
-        "reference");
-  for (const auto &[name, path] : reference.inputs)
-    if (!std::ranges::count(inputs, name))
-      throw InputError(unknownName("input", name, inputs),
-                       "reference.inputs." + name);
-  for (const std::string &name : inputs)
-    if (reference.isFiles() && !reference.inputs.contains(name))
-      throw InputError(cat("the kernel reads ", name,
-                           ", so the reference's 'inputs' needs a file for it"),
-                       "reference");
-  if (reference.baseline.empty())
-    return;
-  blamingKey("reference.config", [&] {
-    Point point = baseline();
-    for (size_t i = 0; i < knobs.size(); ++i)
-      if (point[i] == kUnset)
-        throw InputError(
-            cat("the baseline config needs '", knobs[i].name, "'"));
-    for (const Violation &broken : violations(point))
-      throw InputError(cat("the baseline config is illegal [", broken.rule,
-                           "]: ", broken.message));
-  });
 }
 
 static Dim3 extentsOf(const std::vector<Expression> &sizes,
@@ -458,50 +393,6 @@ KernelSource TemplateKernel::source(const Point &point) const {
           .file = spec.file,
           .module = found.module,
           .level = found.level};
-}
-
-Point TemplateKernel::baseline() const {
-  Point point = toPoint(spec.reference.baseline);
-  // The baseline runs on the CPU, so it serves a target with other modes too.
-  if (!std::ranges::count(target.architecture.registerModes, point[kGrf]))
-    point[kGrf] = kUnset;
-  point = withNeutrals(point);
-  // The smaller register mode admits larger workgroups.
-  if (!unsetKnobs(point) && !violations(point).empty())
-    point[kGrf] = target.architecture.fewestRegisters();
-  return point;
-}
-
-const LoweredReference &TemplateKernel::referenceFunction() const {
-  std::scoped_lock lock(mutex);
-  const CustomReference &reference = spec.reference;
-  if (loweredReference)
-    return *loweredReference;
-  if (reference.file.empty())
-    return loweredReference.emplace(
-        lowerReference(reader.plainFunctions(text.fill(first)), spec.file,
-                       reference.function.empty() ? firstInstance().hostFunction
-                                                  : reference.function,
-                       signature));
-  return loweredReference.emplace(lowerReference(
-      Template(reference.text, reference.file, {.sizes = spec.sizes}).fill({}),
-      reference.file, reference.function, signature));
-}
-
-const Arithmetic &TemplateKernel::referenceArithmetic() const {
-  if (spec.reference.isFiles())
-    return firstInstance().arithmetic;
-  return spec.reference.baseline.empty() ? referenceFunction().arithmetic
-                                         : instance(baseline()).arithmetic;
-}
-
-std::map<std::string, int64_t> TemplateKernel::indexExtents() const {
-  std::map<std::string, int64_t> extents;
-  if (spec.reference.baseline.empty() && !spec.reference.isFiles())
-    extents = referenceFunction().indexExtents;
-  for (const auto &[name, extent] : firstInstance().indexExtents)
-    extents.try_emplace(name, extent);
-  return extents;
 }
 
 static const RegisterCustomReader

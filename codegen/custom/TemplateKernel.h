@@ -5,12 +5,23 @@
 #include "codegen/custom/Expression.h"
 #include "codegen/custom/inspect/Instance.h"
 #include "codegen/custom/inspect/ReferenceFunction.h"
+#include "space/Error.h"
 #include "space/custom/Custom.h"
 
 #include <mutex>
 #include <unordered_map>
 
 namespace xetune {
+
+/// Puts the error of `work` down to a key of the problem.
+template <typename Work>
+auto blamingKey(const std::string &key, const Work &work) {
+  try {
+    return work();
+  } catch (const InputError &error) {
+    throw InputError(error.what(), key);
+  }
+}
 
 class TemplateKernel : public CustomKernel {
 public:
