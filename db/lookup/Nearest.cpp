@@ -19,13 +19,16 @@ static Point adapt(Config config, const Kernel &kernel, const Space &space) {
 }
 
 /// How much faster than its estimate a neighbour's winner is taken to be. The
-/// default is the model's own first choice, so a slower estimate is worth
-/// taking only for what the model does not know: a device's times. That
-/// knowledge fades with the distance.
-static double credit(const Winners::Near &neighbour) {
-  constexpr double kMeasured = 0.08;
-  bool estimated = neighbour.winner.series.device.kind == DeviceId::Model;
-  return estimated ? 0 : kMeasured / (1 + neighbour.distance);
+/// default is the model's own first choice, so a winner is worth taking only
+/// for what its search knew and the model does not: a device's times, or the
+/// machine code of this very config. That knowledge fades with the distance.
+static double credit(const Winners::Near &neighbour, const Config &adapted) {
+  constexpr double kMeasured = 0.08, kCompiled = 0.01;
+  if (neighbour.winner.series.device.kind != DeviceId::Model)
+    return kMeasured / (1 + neighbour.distance);
+  return adapted == neighbour.winner.config
+             ? kCompiled / (1 + neighbour.distance)
+             : 0;
 }
 
 Adapted bestAdapted(const Kernel &kernel,
@@ -37,7 +40,8 @@ Adapted bestAdapted(const Kernel &kernel,
     Point point = adapt(neighbour.winner.config, kernel, built.space);
     if (!kernel.violations(point).empty())
       continue;
-    double expected = kernel.estimate(point).timeUs / (1 + credit(neighbour));
+    double expected = kernel.estimate(point).timeUs /
+                      (1 + credit(neighbour, kernel.toConfig(point)));
     // A tie with the default goes to the winner, whose like has been compiled.
     if (best.from ? expected < least : expected <= least) {
       least = expected;

@@ -39,7 +39,7 @@ static Problem untunedShape(Problem problem, std::mt19937_64 &random) {
 }
 
 static void print(const char *what, const std::vector<double> &ratios) {
-  fmt::print("{:32} mean {:.4f}, worst {:.3f}\n", what,
+  fmt::print("{:32} mean {:.5f}, worst {:.3f}\n", what,
              std::reduce(ratios.begin(), ratios.end()) / double(ratios.size()),
              std::ranges::max(ratios));
 }

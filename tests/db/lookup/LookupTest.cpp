@@ -192,17 +192,18 @@ TEST_F(LookupTest, NearestIsLegalAndNeverMuchSlowerThanTheDefault) {
   EXPECT_EQ(sources, (std::set{Answer::Nearest, Answer::Default}));
 }
 
-TEST_F(LookupTest, AnEstimatedNeighbourMustBeAsFastAsTheDefault) {
+TEST_F(LookupTest, AnEstimatedNeighbourGetsCreditOnlyAsItWasCompiled) {
   auto cost = modelCost(*kernel);
-  Point best = defaultConfig(*kernel);
-  std::vector<Ranked> ranked = bestOfBlocks(buildSpace(*kernel).space, cost, 8);
-  ASSERT_GT(ranked.back().cost, cost(best));
-  ASSERT_LT(ranked.back().cost, 1.01 * cost(best));
+  double least = cost(defaultConfig(*kernel));
+  Ranked slower = bestOfBlocks(buildSpace(*kernel).space, cost, 8).back();
+  ASSERT_GT(slower.cost, least);
+  ASSERT_LT(slower.cost, 1.007 * least);
   Trial winner = trial(0, 2, modelDevice(), gemm(264));
-  winner.config = kernel->toConfig(ranked.back().point);
+  winner.config = kernel->toConfig(slower.point);
+  winner.config["retired_knob"] = 1;
   store({winner});
   EXPECT_EQ(find().source, Answer::Default);
-  winner.config = kernel->toConfig(best);
+  winner.config.erase("retired_knob");
   winner.timeUs = 1;
   store({winner});
   EXPECT_EQ(find().source, Answer::Nearest);
