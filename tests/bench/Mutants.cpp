@@ -236,7 +236,7 @@ private:
         ++(*tally)[outcome];
       if (outcome == Survived)
         std::printf("survived: %s\n  %s\n%s\n", describe(problem).c_str(),
- describe(drawn.kernel->toConfig(drawn.point)).c_str(),
+                    describe(drawn.kernel->toConfig(drawn.point)).c_str(),
                     mutant->description.c_str());
       std::fflush(stdout);
     }

@@ -54,7 +54,8 @@ static std::string bitcodeFor(const std::string &spirv) {
                             : std::nullopt)
         for (int64_t grf : architecture.registerModes)
           pathsBySpirv[withThreadsPerEngine(
-              module->spirv, architecture.registersPerEngine / grf)] = file.path();
+              module->spirv, architecture.registersPerEngine / grf)] =
+              file.path();
   }
   if (auto found = pathsBySpirv.find(spirv); found != pathsBySpirv.end())
     return readModule(found->second).value().bitcode;
