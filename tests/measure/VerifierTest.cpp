@@ -208,6 +208,17 @@ TEST_F(Verification, CatchesASlightlyWrongEpilogue) {
   EXPECT_THAT(verdict(), HasSubstr("elements are wrong"));
 }
 
+TEST_F(Verification, PassesMxfp4WithPartsWhollyPastTheEndOfK) {
+  for (const std::string &dtype : {"f16"s, "bf16"s})
+    for (const char *parts : {"split_k", "k_slices"}) {
+      build(canonical(
+                {.kernel = "scaled_matmul",
+                 .keys = {{"m", 16}, {"n", 64}, {"k", 96}, {"dtype", dtype}}}),
+            {{"k_tile", 64}, {parts, 4}});
+      EXPECT_EQ(verdict(), "cpu, in full") << dtype << " " << parts;
+    }
+}
+
 TEST_F(Verification, RestoresAnAccumulatedOutput) {
   build(gemm(32, 64, 64, {{"accumulate", true}}));
   EXPECT_EQ(verdict(), "cpu, in full");

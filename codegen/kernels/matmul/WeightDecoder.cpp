@@ -149,9 +149,13 @@ Tile WeightDecoder::largestExponent(const Index &column, const Loop &steps) {
     return Tiles{
         w.let("exponent", w.apply("arith.maxui", {carried[0], largest}))};
   };
-  // A transforming load starts at a whole word of rows.
+  // A transforming load starts at a whole word of rows. A part of K that lies
+  // wholly past its end must count the last scale, which it borrows.
+  Index word = steps.from / (4 * kScaleBlock);
+  if (steps.from.variable)
+    word = widen(minimum(narrow(word), (scales.shape[0] - 1) / 4));
   return w.loop({.name = "block",
-                 .from = steps.from / (4 * kScaleBlock) * 4,
+                 .from = word * 4,
                  .to = steps.to / kScaleBlock,
                  .step = kRows},
                 {w.splat(0, I32)}, step)[0];
