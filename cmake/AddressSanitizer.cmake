@@ -1,7 +1,7 @@
 # Included by the `asan` preset. A program brings the sanitizers' runtime, and
 # the shared libraries that it loads use that.
 function(xetune_sanitize_addresses)
-  foreach(target xetune-lookup XetunePlugin)
+  foreach(target xetune-lookup xetune-runtime XetunePlugin)
     get_target_property(options ${target} LINK_OPTIONS)
     list(REMOVE_ITEM options LINKER:--no-undefined)
     set_target_properties(${target} PROPERTIES LINK_OPTIONS "${options}")
