@@ -13,7 +13,7 @@ using namespace mlir;
 namespace xetune {
 
 /// The binary of a candidate in the module around `op`, added if need be.
-static gpu::BinaryOp binaryFor(Operation *op, const Compiled &compiled,
+static gpu::BinaryOp binaryFor(Operation *op, const CompiledWinner &compiled,
                                const Candidate &candidate) {
   constexpr size_t kHashDigits = 16;
   auto module = op->getParentOfType<ModuleOp>();
@@ -76,7 +76,7 @@ namespace {
 /// Writes the body of an llvm.func that takes a stream, pointers and sizes.
 class LaunchFunction {
 public:
-  LaunchFunction(LLVM::LLVMFuncOp function, const Compiled &compiled)
+  LaunchFunction(LLVM::LLVMFuncOp function, const CompiledWinner &compiled)
       : b(function.getLoc(), function.getContext()), function(function),
         module(function->getParentOfType<ModuleOp>()), compiled(compiled) {
     b.setInsertionPointToStart(function.addEntryBlock(b));
@@ -212,7 +212,7 @@ private:
   ImplicitLocOpBuilder b;
   LLVM::LLVMFuncOp function;
   ModuleOp module;
-  const Compiled &compiled;
+  const CompiledWinner &compiled;
   mlir::Value stream;
   Values values, sizes;
 };
@@ -239,7 +239,7 @@ mlir::Value Launcher::streamFor(ImplicitLocOpBuilder &b, ModuleOp module) {
 
 /// The launches get an llvm.func of their own. Upstream's deallocation pass
 /// refuses a func.func with a launch in it, but takes a call.
-void Launcher::launch(ImplicitLocOpBuilder &b, const Compiled &compiled,
+void Launcher::launch(ImplicitLocOpBuilder &b, const CompiledWinner &compiled,
                       const Values &buffers, const Values &sizes) {
   const Problem &problem = compiled.kernel->problem;
   auto module = b.getBlock()->getParent()->getParentOfType<ModuleOp>();

@@ -7,7 +7,7 @@
 
 namespace xetune {
 
-struct Compiled {
+struct CompiledWinner {
   std::unique_ptr<Kernel> kernel;
   DispatchTable table;
   std::map<Config, Candidate> candidates;
@@ -23,7 +23,7 @@ public:
 
   /// Runs the kernels to their end. `buffers` has a memref for each tensor, and
   /// `sizes` an index for each range.
-  void launch(mlir::ImplicitLocOpBuilder &b, const Compiled &compiled,
+  void launch(mlir::ImplicitLocOpBuilder &b, const CompiledWinner &compiled,
               const Values &buffers, const Values &sizes);
 
 private:

@@ -126,7 +126,7 @@ static mlir::Value allocateResult(ImplicitLocOpBuilder &b, mlir::Value result,
 
 /// Adds the launches after the match's ops. For ops on tensors, it notes in
 /// `results` what is to replace each of theirs.
-static void emit(const Match &match, const Compiled &compiled,
+static void emit(const Match &match, const CompiledWinner &compiled,
                  Launcher &launcher, Replacements &results,
                  SmallVector<Operation *> &conversions) {
   ImplicitLocOpBuilder b(match.anchor->getLoc(), match.ops.back());
@@ -190,9 +190,9 @@ static void eraseWithProducers(SetVector<Operation *> ops) {
   }
 }
 
-static Compiled compile(const Match &match, std::string target,
-                        Toolchain &toolchain, const CompilerSpec &compiler,
-                        bool jit) {
+static CompiledWinner compile(const Match &match, std::string target,
+                              Toolchain &toolchain,
+                              const CompilerSpec &compiler, bool jit) {
   Operation *op = match.anchor;
   if (auto named = op->getAttrOfType<StringAttr>(kTargetAttribute))
     target = named.str();
@@ -200,7 +200,7 @@ static Compiled compile(const Match &match, std::string target,
       named && compiler.isBuiltIn())
     throw InputError(cat("the config is for the compiler '", named.str(),
                          "'; give xetune-lower its program, as compiler=PATH"));
-  Compiled compiled{
+  CompiledWinner compiled{
       .kernel = bindKernel(match.problem, loadTarget(target).with(compiler)),
       .format = jit ? gpu::CompilationTarget::Assembly
                     : gpu::CompilationTarget::Binary};
@@ -272,9 +272,9 @@ void LowerPass::lower() {
   // on disk. Equal layers are compiled once.
   Toolchain toolchain(std::nullopt, Cache("", 0), timeout);
   std::map<std::tuple<Problem, const void *, const void *, const void *>,
-           Compiled>
+           CompiledWinner>
       kernels;
-  std::vector<std::pair<Match, const Compiled *>> work;
+  std::vector<std::pair<Match, const CompiledWinner *>> work;
   for (Match &match : matchKernels(getOperation())) {
     Operation *op = match.anchor;
     if (!hasChoice(op))

@@ -5,7 +5,7 @@
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/passes/FunctionPass.h"
 #include "codegen/compiler/passes/KernelLevel.h"
-#include "codegen/compiler/passes/View.h"
+#include "codegen/compiler/passes/MemrefView.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -20,7 +20,7 @@ static LogicalResult rewrite(Operation *access, TypedValue<MemRefType> buffer,
   Type moved = stored ? stored.getType() : access->getResult(0).getType();
   auto vector = dyn_cast<VectorType>(moved);
   ImplicitLocOpBuilder builder(access->getLoc(), access);
-  std::optional<View> view = View::of(builder, buffer);
+  std::optional<MemrefView> view = MemrefView::of(builder, buffer);
   if (!view || (vector && vector.getRank() != 1))
     return access->emitOpError("must move a number or a 1-D vector, in a "
                                "buffer of constant shape or a view of one");

@@ -6,7 +6,7 @@
 // in XeGPUToXeVM.cpp.
 #include "codegen/compiler/passes/FunctionPass.h"
 #include "codegen/compiler/passes/KernelLevel.h"
-#include "codegen/compiler/passes/View.h"
+#include "codegen/compiler/passes/MemrefView.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -30,7 +30,7 @@ static void resolve(OpOperand &use) {
                       memref::ExtractAlignedPointerAsIndexOp>(op))
     return;
   ImplicitLocOpBuilder b(op->getLoc(), op);
-  std::optional<View> view = View::of(b, use.get());
+  std::optional<MemrefView> view = MemrefView::of(b, use.get());
   if (!view)
     return;
   auto address = [&]() -> Value {

@@ -1,4 +1,4 @@
-#include "codegen/compiler/passes/View.h"
+#include "codegen/compiler/passes/MemrefView.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
@@ -19,7 +19,7 @@ static SmallVector<Value> valuesOf(ImplicitLocOpBuilder &b,
   return getValueOrCreateConstantIndexOp(b, b.getLoc(), mixed);
 }
 
-static Value offsetOf(ImplicitLocOpBuilder &b, const View &view,
+static Value offsetOf(ImplicitLocOpBuilder &b, const MemrefView &view,
                       ValueRange indices) {
   Value offset = view.offset;
   for (auto [index, stride] : llvm::zip(indices, view.strides))
@@ -36,19 +36,21 @@ static SmallVector<Value> denseStrides(ImplicitLocOpBuilder &b,
   return strides;
 }
 
-Value View::address(ImplicitLocOpBuilder &b, ValueRange indices) const {
+Value MemrefView::address(ImplicitLocOpBuilder &b, ValueRange indices) const {
   return b.createOrFold<arith::AddIOp>(
       base, times(b, offsetOf(b, *this, indices), constant(b, elementBytes)));
 }
 
 /// What its type leaves open is as in a dense tensor, which is what hosts pass.
-static std::optional<View> ofBuffer(ImplicitLocOpBuilder &b, Value buffer) {
+static std::optional<MemrefView> ofBuffer(ImplicitLocOpBuilder &b,
+                                          Value buffer) {
   auto type = cast<MemRefType>(buffer.getType());
   if (!type.hasStaticShape() || !type.isStrided())
     return std::nullopt;
   auto [strides, offset] = type.getStridesAndOffset();
-  View view{.base = memref::ExtractAlignedPointerAsIndexOp::create(b, buffer),
-            .offset = constant(b, ShapedType::isDynamic(offset) ? 0 : offset)};
+  MemrefView view{
+      .base = memref::ExtractAlignedPointerAsIndexOp::create(b, buffer),
+      .offset = constant(b, ShapedType::isDynamic(offset) ? 0 : offset)};
   for (int64_t size : type.getShape())
     view.sizes.push_back(constant(b, size));
   view.strides = denseStrides(b, view.sizes, constant(b, 1));
@@ -58,12 +60,12 @@ static std::optional<View> ofBuffer(ImplicitLocOpBuilder &b, Value buffer) {
   return view;
 }
 
-static std::optional<View> through(ImplicitLocOpBuilder &b, Operation *op,
-                                   const View &from) {
+static std::optional<MemrefView> through(ImplicitLocOpBuilder &b, Operation *op,
+                                         const MemrefView &from) {
   if (isa<memref::CastOp, memref::MemorySpaceCastOp, memref::AssumeAlignmentOp>(
           op))
     return from;
-  View view{.base = from.base, .offset = from.offset};
+  MemrefView view{.base = from.base, .offset = from.offset};
   auto add = [&](Value size, Value stride) {
     view.sizes.push_back(size);
     view.strides.push_back(stride);
@@ -117,16 +119,17 @@ static std::optional<View> through(ImplicitLocOpBuilder &b, Operation *op,
   return view;
 }
 
-std::optional<View> View::of(ImplicitLocOpBuilder &b, Value memref) {
+std::optional<MemrefView> MemrefView::of(ImplicitLocOpBuilder &b,
+                                         Value memref) {
   auto type = dyn_cast<MemRefType>(memref.getType());
   if (!type || !type.getElementType().isIntOrFloat() ||
       type.getElementTypeBitWidth() % 8 != 0)
     return std::nullopt;
   Operation *op = memref.getDefiningOp();
-  std::optional<View> view;
+  std::optional<MemrefView> view;
   if (!isa_and_present<ViewLikeOpInterface, memref::TransposeOp>(op))
     view = ofBuffer(b, memref);
-  else if (std::optional<View> from = of(b, op->getOperand(0)))
+  else if (std::optional<MemrefView> from = of(b, op->getOperand(0)))
     view = through(b, op, *from);
   if (view)
     view->elementBytes = type.getElementTypeBitWidth() / 8;

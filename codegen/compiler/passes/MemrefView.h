@@ -6,10 +6,10 @@
 namespace xetune {
 
 /// Its values are indices, which `of` computes at the builder's position.
-struct View {
+struct MemrefView {
   /// Nothing if a shape or a view is of a kind that cannot be followed.
-  static std::optional<View> of(mlir::ImplicitLocOpBuilder &b,
-                                mlir::Value memref);
+  static std::optional<MemrefView> of(mlir::ImplicitLocOpBuilder &b,
+                                      mlir::Value memref);
 
   /// Of the element at `indices`, or with none, of the first one.
   mlir::Value address(mlir::ImplicitLocOpBuilder &b,
