@@ -69,6 +69,14 @@ protected:
     llvm::WriteBitcodeToFile(*module, out);
   }
 
+  /// Passes the results of dpas through f16.
+  void narrowDpas(std::regex_constants::match_flag_type which = {}) {
+    editLlvm(R"(%(\w+) = (call [^\n]*matrix_mad[^\n]*))",
+             "%sum$1 = $2\n%half$1 = fptrunc <8 x float> %sum$1 to <8 x half>"
+             "\n%$1 = fpext <8 x half> %half$1 to <8 x float>",
+             /*isPattern=*/true, which);
+  }
+
   std::string verdict(const std::string &selector = "cpu") {
     auto device = openDevice(selector);
     try {
@@ -108,10 +116,7 @@ TEST_F(Verification, CatchesANarrowAccumulatorAtAnyK) {
     for (const std::string &out : {"f32"s, "f16"s}) {
       build(gemm(16, 32, k, {{"out", out}}));
       ASSERT_EQ(verdict(), "cpu, in full");
-      editLlvm(R"(%(\w+) = (call [^\n]*matrix_mad[^\n]*))",
-               "%sum$1 = $2\n%half$1 = fptrunc <8 x float> %sum$1 to <8 x half>"
-               "\n%$1 = fpext <8 x half> %half$1 to <8 x float>",
-               /*isPattern=*/true);
+      narrowDpas();
       EXPECT_THAT(verdict(), HasSubstr("elements are wrong")) << k << out;
     }
 }
@@ -149,10 +154,7 @@ TEST_F(Verification, CatchesAFaultThatAttentionMendsBesideANan) {
            {"seq", 8}, {"head_dim", 16}, {"causal", true}, {"scale", 0.003}}}));
   ASSERT_EQ(verdict(), "cpu, in full");
   // Only the first scores, and not those that are computed again.
-  editLlvm(R"(%(\w+) = (call [^\n]*matrix_mad[^\n]*))",
-           "%sum$1 = $2\n%half$1 = fptrunc <8 x float> %sum$1 to <8 x half>"
-           "\n%$1 = fpext <8 x half> %half$1 to <8 x float>",
-           /*isPattern=*/true, std::regex_constants::format_first_only);
+  narrowDpas(std::regex_constants::format_first_only);
   EXPECT_THAT(verdict(), HasSubstr("elements are wrong"));
 }
 
