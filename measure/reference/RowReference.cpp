@@ -43,9 +43,10 @@ static Result softmax(const Row &x) {
                  kLeastNormal};
 }
 
-static Result layernorm(const Row &x, const Row &gamma, const Row &beta) {
+static Result layernorm(const Row &x, const Row &gamma, const Row &beta,
+                        double epsilon) {
   Row centred = x - x.mean();
-  double inverse = 1 / std::sqrt(centred.square().mean() + kUsualEpsilon);
+  double inverse = 1 / std::sqrt(centred.square().mean() + epsilon);
   Row normal = centred * inverse;
   // The mean may be off in proportion to the row's range, not to its size.
   double shift = (x.maxCoeff() - x.minCoeff()) * inverse;
@@ -92,11 +93,18 @@ ExpectedOutputs softmaxReference(const ReferenceRequest &request) {
   });
 }
 
+static Row readGamma(const ReferenceRequest &request,
+                     const RowReduction &rows) {
+  return readRow(request.buffers[1], 0) + double(float(rows.gammaOffset));
+}
+
 ExpectedOutputs layernormReference(const ReferenceRequest &request) {
-  Row gamma = readRow(request.buffers[1], 0);
+  RowReduction rows(request.problem);
+  Row gamma = readGamma(request, rows);
   Row beta = readRow(request.buffers[2], 0);
   return byRows(request, [&](int64_t row) {
-    return layernorm(readRow(request.buffers[0], row), gamma, beta);
+    return layernorm(readRow(request.buffers[0], row), gamma, beta,
+                     rows.epsilon);
   });
 }
 
@@ -109,7 +117,7 @@ ExpectedOutputs rmsnormReference(const ReferenceRequest &request) {
     return x.unaryExpr(
         [&](double value) { return roundTo(rows.dtype, value); });
   };
-  Row gamma = readRow(request.buffers[1], 0);
+  Row gamma = readGamma(request, rows);
   ExpectedOutputs all = byRows(request, [&](int64_t row) {
     return rmsnorm(sum(row), gamma, rows.epsilon);
   });
@@ -125,7 +133,7 @@ enum class RowKind {
   AnyScale,
   /// Far from zero beside its spread, which shows a wrong maximum or pivot.
   Offset,
-  /// So small that only layernorm's epsilon counts.
+  /// So small that only a norm's epsilon counts.
   Tiny,
   /// It begins with a run of minus infinity, as under a mask.
   Masked,

@@ -2,6 +2,6 @@
 
 namespace xetune {
 
-Family layernormFamily() { return rowFamily("layernorm"); }
+Family layernormFamily() { return normFamily("layernorm"); }
 
 } // namespace xetune

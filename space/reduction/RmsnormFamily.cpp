@@ -3,10 +3,8 @@
 namespace xetune {
 
 Family rmsnormFamily() {
-  return rowFamily(
-      "rmsnorm",
-      {{.name = "epsilon", .kind = Key::Real, .implied = kUsualEpsilon},
-       {.name = "residual", .kind = Key::Flag, .implied = false}});
+  return normFamily(
+      "rmsnorm", {{.name = "residual", .kind = Key::Flag, .implied = false}});
 }
 
 } // namespace xetune

@@ -3,17 +3,21 @@
 #include "space/Error.h"
 #include "space/Text.h"
 
+#include <array>
 #include <set>
 
 namespace xetune {
 
 using enum RowKnob::Position;
 
+constexpr double kUsualEpsilon = 1e-5;
+
 RowReduction::RowReduction(const Problem &problem)
     : isLayernorm(problem.kernel == "layernorm"),
       isRmsnorm(problem.kernel == "rmsnorm"),
       hasResidual(problem.get<bool>("residual")),
       epsilon(problem.get("epsilon", kUsualEpsilon)),
+      gammaOffset(problem.get<double>("gamma_offset")),
       shape(problem.get<Shape>("shape")), extents(problem.extents("shape")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
       height(productOf({extents.begin(), extents.end() - 1})),
@@ -158,6 +162,23 @@ Family rowFamily(std::string name, const std::vector<Key> &moreKeys) {
           .bind = bind,
           .drawShapes = drawShapes,
           .selfTestKeys = {{"shape", Shape{8192, 4096}}}};
+}
+
+static void drawNorm(Problem &problem, std::mt19937_64 &random) {
+  drawShapes(problem, random);
+  problem.keys["epsilon"] =
+      std::array{1e-12, 1e-6, kUsualEpsilon}[random() % 3];
+  problem.keys["gamma_offset"] = double(random() % 2);
+}
+
+Family normFamily(std::string name, std::vector<Key> moreKeys) {
+  moreKeys.insert(
+      moreKeys.begin(),
+      {{.name = "epsilon", .kind = Key::Real, .implied = kUsualEpsilon},
+       {.name = "gamma_offset", .kind = Key::Real, .implied = 0.0}});
+  Family family = rowFamily(std::move(name), moreKeys);
+  family.drawShapes = drawNorm;
+  return family;
 }
 
 } // namespace xetune

@@ -6,9 +6,6 @@
 
 namespace xetune {
 
-/// What a norm adds to the variance, unless its problem says otherwise.
-constexpr double kUsualEpsilon = 1e-5;
-
 /// A tensor as a matrix: the last axis is the row, and the others are merged.
 struct RowReduction {
   explicit RowReduction(const Problem &problem);
@@ -16,7 +13,8 @@ struct RowReduction {
   bool isLayernorm, isRmsnorm;
   /// Whether the rows are X + R, which is then an output too.
   bool hasResidual;
-  double epsilon;
+  /// What a norm adds to the variance, and to gamma.
+  double epsilon, gammaOffset;
   Shape shape;
   Extents extents;
   ElementType dtype;
@@ -58,6 +56,8 @@ inline int64_t liveRowBytes(const Point &p) {
 }
 
 Family rowFamily(std::string name, const std::vector<Key> &moreKeys = {});
+/// A row family that has the keys of a norm too.
+Family normFamily(std::string name, std::vector<Key> moreKeys = {});
 
 // The family's parts. The knobs and the rules keep references to their
 // arguments.

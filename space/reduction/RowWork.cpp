@@ -68,6 +68,7 @@ Estimate estimateRows(const RowReduction &rows, const Target &gpu,
             // Each message needs its lanes' addresses.
             .arithmetic =
                 perLane * instructionsPerElement(rows, passes) / passes +
+                (rows.gammaOffset != 0 ? perLane / height / passes : 0) +
                 4 * messages + 10 * height,
             .l1Bytes = messages * std::max(64.0, p[Inst1] * elementBytes),
             .l2Bytes = double(p[Wg0]) * p[Wg1] * elementBytes * copies *

@@ -20,7 +20,7 @@ public:
       fetchCentres();
     pass({}, [&](const RowTile &tile, std::vector<Tile> nothing) {
       for (size_t i = 0; i < tile.chunks.size(); ++i) {
-        Tile gamma = loadVector(1, tile.chunks[i]);
+        Tile gamma = loadGamma(tile.chunks[i]);
         Tile beta = loadVector(2, tile.chunks[i]);
         for (size_t row = 0; row < height(); ++row) {
           Tile normal =

@@ -65,7 +65,7 @@ KernelSource rmsnormSource(const Kernel &kernel, const Point &p) {
   auto [scales, inverses] = findFactors(r);
   r.pass({}, [&](const RowTile &tile, std::vector<Tile> nothing) {
     for (size_t i = 0; i < tile.chunks.size(); ++i) {
-      Tile gamma = r.loadVector(1, tile.chunks[i]);
+      Tile gamma = r.loadGamma(tile.chunks[i]);
       for (size_t row = 0; row < r.height(); ++row) {
         Tile x = tile.x[row][i];
         if (r.rows.hasResidual)

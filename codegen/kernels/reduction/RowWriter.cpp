@@ -173,6 +173,13 @@ Tile RowWriter::loadVector(size_t argument, const RowTile::Chunk &chunk) {
   return read(argument, chunk.column, tiling.chunk);
 }
 
+Tile RowWriter::loadGamma(const RowTile::Chunk &chunk) {
+  Tile gamma = loadVector(1, chunk);
+  return rows.gammaOffset == 0
+             ? gamma
+             : w.sum(gamma, w.splatLike(rows.gammaOffset, gamma));
+}
+
 void RowWriter::store(size_t row, const RowTile::Chunk &chunk, const Tile &y,
                       size_t output) {
   const std::string &address =

@@ -54,6 +54,8 @@ public:
   Tile firstOfRow(size_t row);
   /// A chunk of the `argument`-th tensor, which is one row long.
   Tile loadVector(size_t argument, const RowTile::Chunk &chunk);
+  /// The same of gamma, with its offset added.
+  Tile loadGamma(const RowTile::Chunk &chunk);
   /// `output` counts among the outputs.
   void store(size_t row, const RowTile::Chunk &chunk, const Tile &y,
              size_t output = 0);

@@ -97,6 +97,21 @@ def check_layernorm():
         check(problem, config, {"X": x, "gamma": gamma, "beta": beta}, "Y", expected, 1)
 
 
+def check_norm_keys():
+    """On rows so small that epsilon counts."""
+    for kernel, dtype, epsilon in [("layernorm", "f32", 1e-12), ("layernorm", "bf16", 1e-3), ("rmsnorm", "f32", 1e-9)]:
+        n = 100
+        x, gamma = [noise(n, 2.0**-22), noise(n, 2.0**-8)], noise(n, 2.0**-8)
+        expected = []
+        for row in x:
+            mean = sum(row) / n if kernel == "layernorm" else 0
+            deviation = math.sqrt(sum((v - mean) ** 2 for v in row) / n + epsilon)
+            expected.append([(v - mean) / deviation * (1 + g) for v, g in zip(row, gamma)])
+        problem = {"kernel": kernel, "shape": [2, n], "dtype": dtype, "epsilon": epsilon, "gamma_offset": 1}
+        beta = {"beta": [0.0] * n} if kernel == "layernorm" else {}
+        check(problem, {}, {"X": x, "gamma": gamma, **beta}, "Y", expected, 0.01)
+
+
 def dot(a, b):
     return sum(x * y for x, y in zip(a, b))
 
