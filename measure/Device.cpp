@@ -3,17 +3,45 @@
 #include "measure/cpu/CpuDevice.h"
 #include "measure/gpu/GpuDevice.h"
 #include "measure/gpu/GpuTarget.h"
+#include "measure/model/ModelDevice.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
 #include <algorithm>
 #include <cstring>
+#include <unistd.h>
 
 namespace xetune {
+namespace {
+
+struct BuiltInDevice {
+  DeviceInfo (*describe)();
+  std::unique_ptr<Device> (*open)();
+};
+
+constexpr BuiltInDevice kBuiltInDevices[] = {
+    {describeCpu, openCpuDevice},
+    {describeModel, openModelDevice},
+};
+
+} // namespace
+
+static int64_t hostMemoryBytes() {
+  return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
+}
+
+DeviceInfo describeBuiltIn(const DeviceId &id, const std::string &description) {
+  return {.selector = id.name,
+          .id = id,
+          .driver = kBuiltInDriver,
+          .description = description,
+          .memoryBytes = hostMemoryBytes(),
+          .maxBufferBytes = hostMemoryBytes()};
+}
 
 DeviceId DeviceInfo::idFor(const Target &target) const {
   DeviceId result = id;
-  if (id.kind == DeviceId::Gpu && !describesGpu(target, details))
+  if (id.isTarget() && !describesGpu(target, details))
     result.kind = DeviceId::Other;
   return result;
 }
@@ -34,9 +62,16 @@ const Strings &deviceApis() {
   return names;
 }
 
+std::vector<DeviceInfo> builtInDevices() {
+  std::vector<DeviceInfo> all;
+  for (const BuiltInDevice &device : kBuiltInDevices)
+    all.push_back(device.describe());
+  return all;
+}
+
 std::vector<DeviceInfo> listDevices() {
-  std::vector<DeviceInfo> all = listGpuDevices();
-  all.insert(all.begin(), describeCpu());
+  std::vector<DeviceInfo> all = builtInDevices();
+  std::ranges::move(listGpuDevices(), std::back_inserter(all));
   return all;
 }
 
@@ -50,7 +85,10 @@ std::optional<Target> findGuessedTarget(const std::string &name) {
 }
 
 std::unique_ptr<Device> openDevice(const std::string &selector) {
-  return selector == "cpu" ? openCpuDevice() : openGpuDevice(selector);
+  for (const BuiltInDevice &device : kBuiltInDevices)
+    if (device.describe().selector == selector)
+      return device.open();
+  return openGpuDevice(selector);
 }
 
 void checkFits(const std::vector<Tensor> &tensors, const DeviceInfo &device) {
@@ -61,15 +99,17 @@ void checkFits(const std::vector<Tensor> &tensors, const DeviceInfo &device) {
                            limit >> 20, " MiB; use smaller sizes"));
   };
   int64_t total = 0;
-  for (const Tensor &tensor : tensors) {
+  for (const Tensor &tensor : tensors)
     total += tensor.bytes();
-    refuseAbove(tensor.bytes(), device.maxBufferBytes,
-                cat("tensor ", tensor.name, " takes"),
-                device.id.name + " allocates at most");
+  if (device.hasDriver()) {
+    for (const Tensor &tensor : tensors)
+      refuseAbove(tensor.bytes(), device.maxBufferBytes,
+                  cat("tensor ", tensor.name, " takes"),
+                  device.id.name + " allocates at most");
+    refuseAbove(total, device.memoryBytes, "the tensors take",
+                device.id.name + " has");
   }
-  refuseAbove(total, device.memoryBytes, "the tensors take",
-              device.id.name + " has");
-  refuseAbove(3 * total, describeCpu().memoryBytes,
+  refuseAbove(3 * total, hostMemoryBytes(),
               "verifying on three sets of inputs takes", "this machine has");
 }
 

@@ -11,12 +11,21 @@
 
 namespace xetune {
 
+/// The `driver` of a device that is part of xetune.
+constexpr const char *kBuiltInDriver = "built in";
+
+/// What a device is and what it can do. Shared code asks the second, and never
+/// the first.
 struct DeviceInfo {
   /// What `--device` calls it.
   std::string selector;
   /// Its kind is `Gpu` for every Intel GPU; see `idFor`.
   DeviceId id;
   std::string driver;
+  /// For `xetune devices`.
+  std::string description;
+  /// Whether it needs the compiler's LLVM IR.
+  bool runsBitcode = false;
   /// Whether our own code stands in for Intel's block I/O and dpas built-ins.
   bool emulated = false;
   int64_t memoryBytes = 0, maxBufferBytes = 0;
@@ -28,7 +37,14 @@ struct DeviceInfo {
   /// Why xetune cannot use this Intel GPU, if it cannot.
   std::optional<std::string> refusal;
 
-  bool isUsableGpu() const { return id.kind == DeviceId::Gpu && !refusal; }
+  /// Whether its times are the cost model's. It then only verifies.
+  bool estimates() const { return id.isEstimate(); }
+  /// A device without one runs kernels on the host's cores.
+  bool hasOwnProcessor() const { return !unit.empty(); }
+  bool hasDriver() const { return driver != kBuiltInDriver; }
+  bool isUsableGpu() const { return hasOwnProcessor() && !refusal; }
+  /// Whether the host may do other work without spoiling a time.
+  bool allowsWorkBeside() const { return estimates() || hasOwnProcessor(); }
 
   /// The device as it judges code for `target`: a GPU's times count for its own
   /// target alone.
@@ -44,6 +60,8 @@ struct NoBitcode : InputError {
 
 /// For each launch, the workgroups to run.
 using WorkgroupSample = std::vector<std::set<Dim3>>;
+
+class Device;
 
 /// A candidate, loaded on a device that must outlive it. A fault of the kernel
 /// is a `CandidateError`.
@@ -62,6 +80,11 @@ public:
 
   /// The spill size that the driver reports, if it does.
   virtual std::optional<int64_t> spillBytes() const { return std::nullopt; }
+  /// The machine code that a driver has loaded, if it gives that back.
+  virtual std::string nativeCode() const { return {}; }
+
+  /// The device that runs it, if that is not the one that loaded it.
+  const Device *delegate = nullptr;
 };
 
 class Device {
@@ -73,9 +96,6 @@ public:
   /// The seconds for which to wait for the device, each time.
   virtual void setTimeout(double) {}
   virtual bool runsSamples() const { return false; }
-  /// The machine code that the device's own compiler makes, if it can be given
-  /// back as a candidate's `binary`. Otherwise it is empty.
-  virtual std::string nativeCode(const Candidate &) { return {}; }
   virtual std::unique_ptr<Program> load(const Candidate &candidate) = 0;
 };
 
@@ -85,12 +105,17 @@ uint64_t bitsOf(const Scalar &scalar);
 /// The APIs through which drivers are reached, as `--device` calls them.
 const Strings &deviceApis();
 
-/// The built-in device, then the devices of each API, with the usable GPUs
-/// first.
+/// The devices that are part of xetune, which every machine has.
+std::vector<DeviceInfo> builtInDevices();
+
+/// Those, and then the devices of each API, with the usable GPUs first.
 std::vector<DeviceInfo> listDevices();
 
 /// The target of this name that was guessed for a GPU of this machine, if any.
 std::optional<Target> findGuessedTarget(const std::string &name);
+
+/// A device of xetune's own, with the host's memory.
+DeviceInfo describeBuiltIn(const DeviceId &id, const std::string &description);
 
 /// Takes a `DeviceInfo::selector`.
 std::unique_ptr<Device> openDevice(const std::string &selector);

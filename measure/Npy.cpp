@@ -1,6 +1,6 @@
 #include "measure/Npy.h"
 
-#include "codegen/system/Files.h"
+#include "codegen/system/OutputFile.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -132,7 +132,7 @@ void writeNpy(const std::string &path, const Buffer &buffer) {
   file += {1, 0, char(header.size() % 256), char(header.size() / 256)};
   file.append(header).append(
       reinterpret_cast<const char *>(wide.bytes().data()), wide.bytes().size());
-  writeFile(path, file);
+  replaceFile(path, file);
 }
 
 } // namespace xetune

@@ -7,10 +7,11 @@ namespace xetune {
 
 /// What judged a candidate. Times from different devices are never compared.
 struct DeviceId {
+  /// What its times are of. Databases store this.
   enum Kind {
     /// The very GPU that the code was compiled for.
     Gpu,
-    /// The cost model of that GPU.
+    /// The cost model of that GPU, whichever device verifies the kernel.
     Model,
     /// The built-in CPU device.
     Cpu,
@@ -23,9 +24,12 @@ struct DeviceId {
   /// The PCI id of a GPU, or the name of a CPU.
   std::string identity;
 
-  const char *source() const {
-    return kind == Model ? "estimated" : "measured";
-  }
+  /// Whether its times are measurements of the target GPU.
+  bool isTarget() const { return kind == Gpu; }
+  bool isEstimate() const { return kind == Model; }
+  /// Whether its times say anything about the target GPU.
+  bool speaksForTarget() const { return isTarget() || isEstimate(); }
+  const char *source() const { return isEstimate() ? "estimated" : "measured"; }
   /// The name without the API's, for a GPU: it is one device under each API.
   std::string_view ownName() const {
     return std::string_view(name).substr(kind == Gpu ? name.find(':') + 1 : 0);

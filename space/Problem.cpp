@@ -70,7 +70,7 @@ std::string describe(const Problem &problem) {
     for (const auto &[name, size] : runTimeSizes(problem))
       parts.push_back(cat(name, "=", size));
   }
-  return join(parts, " ");
+  return plainLine(join(parts, " "));
 }
 
 std::string describe(const Config &config) {

@@ -22,6 +22,10 @@ std::vector<SourceFile> sourceFilesOf(const Problem &problem);
 /// files is its own identity.
 Problem identityOf(const Problem &problem);
 
+/// The problem as it may be shipped or published: its identity, and the hash of
+/// its source in place of the text and of any paths.
+Problem withoutSources(const Problem &problem);
+
 /// The problem as a run file would state it, given a path for each of its
 /// source files. A file without a path keeps the stored text.
 Problem withSourcePaths(Problem problem,

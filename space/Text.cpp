@@ -92,7 +92,7 @@ std::string lowercase(std::string_view text) {
 
 std::string unknownName(std::string_view what, std::string_view word,
                         const std::vector<std::string> &choices) {
-  std::string shown(word.substr(0, 64));
+  std::string shown = plainLine(word.substr(0, 64));
   std::string message = cat("unknown ", what, " '", shown, "'; ");
   std::string typed = lowercase(shown);
   std::multimap<size_t, std::string> byDistance;
@@ -103,6 +103,32 @@ std::string unknownName(std::string_view what, std::string_view word,
       best != byDistance.end() && byDistance.count(best->first) == 1)
     return cat(message, "did you mean '", best->second, "'?");
   return cat(message, "expected one of: ", join(choices));
+}
+
+std::string plainLines(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    auto code = uint8_t(text[i]);
+    // UTF-8 writes the controls U+0080 to U+009F as 0xC2 and their number.
+    bool isC1 =
+        code == 0xC2 && i + 1 < text.size() && uint8_t(text[i + 1]) >> 5 == 4;
+    if (isC1)
+      code = uint8_t(text[++i]);
+    if (code == '\t' || code == '\r')
+      plain += ' ';
+    else if (isC1 || code == 0x7F || (code < ' ' && code != '\n'))
+      plain += {'\\', 'u', '0', '0', kDigits[code / 16], kDigits[code % 16]};
+    else
+      plain += text[i];
+  }
+  return plain;
+}
+
+std::string plainLine(std::string_view text) {
+  std::string line = plainLines(text);
+  std::ranges::replace(line, '\n', ' ');
+  return line;
 }
 
 std::string shellQuote(const std::string &text) {

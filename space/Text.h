@@ -36,6 +36,12 @@ std::string join(const Range &items, std::string_view separator = ", ") {
 std::string shortest(double number);
 std::string lowercase(std::string_view text);
 
+/// Text that a terminal shows and does not obey: line breaks and tabs become
+/// spaces, and other control characters are written as JSON escapes them.
+std::string plainLine(std::string_view text);
+/// The same, but it keeps its line breaks.
+std::string plainLines(std::string_view text);
+
 /// One shell word.
 std::string shellQuote(const std::string &text);
 /// A shell command in which each of these stays one word.

@@ -11,14 +11,11 @@
 
 namespace xetune {
 
-/// Our own kernels without scalars take their tensors in one way only.
-static std::string hashOf(const Candidate &candidate, const Target &target) {
+static std::string hashOf(const Candidate &candidate) {
   const KernelSource &source = candidate.source;
   Strings parts = {candidate.lowered.spirv, source.buildFlags()};
   for (const Launch &launch : source.launches)
     parts.push_back(cat(join(launch.grid), "/", join(launch.block)));
-  if (target.compiler.isBuiltIn() && source.scalars.empty())
-    return hashOf(parts);
   for (const Launch &launch : source.launches) {
     parts.push_back(launch.kernel);
     for (const std::string &name : launch.arguments) {
@@ -97,7 +94,7 @@ Candidate Toolchain::finish(Compilation compiled, const Target &target) {
       candidate.lowered.spirv,
       architecture.registersPerEngine / candidate.source.grf);
   checkArchitecture(candidate);
-  candidate.hash = hashOf(candidate, target);
+  candidate.hash = hashOf(candidate);
   if (!ocloc)
     return candidate;
 

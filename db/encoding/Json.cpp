@@ -11,8 +11,9 @@ std::string dump(const Json &json) {
 
 /// An enumeration's names, in order.
 static const Strings &namesOf(Status) {
-  static const Strings names = {"ok", "compile_error", "wrong_result", "crash",
-                                "timeout"};
+  static const Strings names = {"ok",         "compile_error", "wrong_result",
+                                "crash",      "timeout",       "killed",
+                                "passed_over"};
   return names;
 }
 static const Strings &namesOf(CacheMode) {
@@ -190,6 +191,8 @@ void to_json(Json &out, const Trial &trial) {
   out["binary"] = trial.binary;
   out["tools"] = trial.tools;
   out["recorded"] = trial.recorded;
+  if (trial.timeoutSeconds)
+    out["timeout_s"] = *trial.timeoutSeconds;
 }
 
 void from_json(const Json &in, Trial &trial) {
@@ -204,7 +207,9 @@ void from_json(const Json &in, Trial &trial) {
            .binary =
                in.value("binary", Json()).get<std::optional<BinaryInfo>>(),
            .tools = in.value("tools", Tools()),
-           .recorded = in.at("recorded")};
+           .recorded = in.at("recorded"),
+           .timeoutSeconds =
+               in.value("timeout_s", Json()).get<std::optional<double>>()};
 }
 
 void to_json(Json &out, const Comparison::Entrant &entrant) {

@@ -71,8 +71,7 @@ static Variance varianceOfJumps(std::vector<double> jumps) {
 /// shows that by times that keep changing for no recorded reason.
 static bool isExact(const Track &track) {
   constexpr int kFewestChanges = 4;
-  if (track.series.device.kind != DeviceId::Model ||
-      track.runs.back().spread > 0)
+  if (!track.series.device.isEstimate() || track.runs.back().spread > 0)
     return false;
   int changes = 0;
   int repeats = 0;

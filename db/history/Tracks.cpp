@@ -96,7 +96,7 @@ public:
     Rows row = connection.query(
         "SELECT config, label, recorded, status, reason, binary_hash, binary,"
         " tools, time_us, samples_us FROM series"
-        " JOIN history ON history.series = series.id"
+        " JOIN main.history ON history.series = series.id"
         " JOIN toolsets ON toolset = toolsets.id"
         " WHERE problem = ? AND target = ? AND device_kind = ? AND device = ?"
         " AND device_id = ? AND cache = ? AND compiler = ?"
@@ -273,6 +273,43 @@ std::vector<std::string> orderedLabels(const std::vector<Track> &tracks) {
     return lastRecorded.at(label);
   });
   return labels;
+}
+
+std::map<std::string, size_t>
+unfinishedLabels(const std::string &path, const SeriesFilter &wanted,
+                 const std::vector<Track> &tracks,
+                 const std::optional<std::string> &label) {
+  std::unique_ptr<Database> database = Database::openToRead(path);
+  std::vector<Pending> pending =
+      database ? database->pending() : std::vector<Pending>();
+  auto identity = [](Series series) {
+    series.problem = identityOf(series.problem);
+    return series;
+  };
+  std::multimap<Series, const Track *> bySeries;
+  for (const Track &track : pending.empty() ? std::span<const Track>() : tracks)
+    bySeries.emplace(identity(track.series), &track);
+  HistoryRun newest = tracks.empty() ? HistoryRun() : newestRun(tracks);
+
+  std::map<std::string, std::set<Series>> missing;
+  for (const Pending &each : pending) {
+    bool counts =
+        label ? each.label == *label
+              : each.label == newest.label || each.recorded > newest.recorded;
+    auto answers = [&](const HistoryRun &run) {
+      return run.label == each.label && run.recorded > each.recorded;
+    };
+    auto [begin, end] = bySeries.equal_range(identity(each.series));
+    if (counts && wanted(each.series) &&
+        std::none_of(begin, end, [&](const auto &entry) {
+          return std::ranges::any_of(entry.second->runs, answers);
+        }))
+      missing[each.label].insert(identity(each.series));
+  }
+  std::map<std::string, size_t> counts;
+  for (const auto &[name, series] : missing)
+    counts[name] = series.size();
+  return counts;
 }
 
 void rewindTo(std::vector<Track> &tracks, const std::string &label) {

@@ -70,6 +70,14 @@ Coverage coverageOf(const std::vector<Track> &tracks, const std::string &label);
 size_t countUntracked(const std::string &path, const SeriesFilter &wanted,
                       const std::vector<Track> &tracks);
 
+/// By label, how many of the series that `wanted` agrees to a run of `bench`
+/// set out to time, and has not. With `label`, only that one counts; otherwise
+/// the newest label of `tracks`, and any that was begun after it.
+std::map<std::string, size_t>
+unfinishedLabels(const std::string &path, const SeriesFilter &wanted,
+                 const std::vector<Track> &tracks,
+                 const std::optional<std::string> &label);
+
 /// Every label, in the order in which each was last recorded.
 std::vector<std::string> orderedLabels(const std::vector<Track> &tracks);
 

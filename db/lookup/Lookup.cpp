@@ -60,7 +60,7 @@ static std::optional<Answer> answerFrom(Winner &standing, const Kernel &kernel,
   std::optional<Point> point = kernel.legalPoint(standing.config);
   if (!point)
     return std::nullopt;
-  bool estimated = standing.series.device.kind == DeviceId::Model;
+  bool estimated = standing.series.device.isEstimate();
   bool stale =
       isStale(*standing.tools) || (estimated && kernel.canEstimate() &&
                                    isOldEstimate(standing, kernel, *point));

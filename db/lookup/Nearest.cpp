@@ -24,7 +24,7 @@ static Point adapt(Config config, const Kernel &kernel, const Space &space) {
 /// machine code of this very config. That knowledge fades with the distance.
 static double credit(const Winners::Near &neighbour, const Config &adapted) {
   constexpr double kMeasured = 0.08, kCompiled = 0.01;
-  if (neighbour.winner.series.device.kind != DeviceId::Model)
+  if (!neighbour.winner.series.device.isEstimate())
     return kMeasured / (1 + neighbour.distance);
   return adapted == neighbour.winner.config
              ? kCompiled / (1 + neighbour.distance)

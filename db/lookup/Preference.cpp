@@ -6,18 +6,18 @@
 namespace xetune {
 
 static bool answers(const DeviceId &device, const Query &query) {
-  if (query.device && query.device->kind != DeviceId::Gpu)
+  if (query.device && !query.device->isTarget())
     return device == *query.device;
-  if (device.kind == DeviceId::Gpu)
+  if (device.isTarget())
     return !query.device || device.identity == query.device->identity;
-  return device.kind == DeviceId::Model;
+  return device.isEstimate();
 }
 
 std::optional<int> preference(const DeviceId &device, CacheMode cache,
                               const Query &query) {
   if (!answers(device, query))
     return std::nullopt;
-  return (device.kind == DeviceId::Model ? 2 : 0) + (cache != query.cache);
+  return (device.isEstimate() ? 2 : 0) + (cache != query.cache);
 }
 
 bool isStale(const Tools &tools) {
@@ -44,7 +44,7 @@ std::optional<double> penalty(const Series &series, const Target &target,
     return std::nullopt;
   bool sameGpu = sameTarget && answers(series.device, query);
   Query wider = query;
-  if (query.device && query.device->kind == DeviceId::Gpu)
+  if (query.device && query.device->isTarget())
     wider.device.reset();
   std::optional<int> place = preference(series.device, series.cache, wider);
   if (!place)

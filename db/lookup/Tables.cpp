@@ -77,9 +77,8 @@ static Answer answerFrom(const Dispatch &stored, DispatchTable table,
     answer.dispatch = std::move(table);
   if (!isOwn)
     return answer;
-  answer.source = stored.series.device.kind == DeviceId::Model
-                      ? Answer::Estimated
-                      : Answer::Measured;
+  answer.source =
+      stored.series.device.isEstimate() ? Answer::Estimated : Answer::Measured;
   answer.timesUs = stored.timesUs;
   if (stored.timesUs.contains(size) &&
       (problem.isRange() || problem == pinnedAt(problem, size)))

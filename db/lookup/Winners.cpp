@@ -34,7 +34,7 @@ std::vector<Winner> Winners::of(const Problem &problem, const Target &target) {
            "SELECT device_kind, device, device_id, cache, "
            "config, tools, w.time_us, binary"
            " FROM series s JOIN winners w ON w.series = s.id"
-           " JOIN trials t ON t.id = w.trial"
+           " JOIN main.trials t ON t.id = w.trial"
            " JOIN toolsets ON toolsets.id = toolset"
            " WHERE problem = ? AND target = ? AND compiler = ?",
            key, target.name, target.compiler.name);
@@ -58,7 +58,7 @@ std::vector<Winner> Winners::of(const Problem &problem, const Target &target) {
                    .config = parsed<Config>(row, 4),
                    .tools = toolset.tools,
                    .timeUs = row.real(6).value_or(0)});
-    if (device.kind == DeviceId::Model)
+    if (device.isEstimate())
       all.back().binary = parsed<std::optional<BinaryInfo>>(row, 7);
   }
   return all;

@@ -48,7 +48,7 @@ Config parsed(const Rows &row, int column) {
 std::string selectTrials(std::string_view extra, std::string_view rest) {
   return cat(
       "SELECT config, status, reason, t.time_us, samples_us, verification,"
-      " binary_hash, binary, tools, recorded, ",
+      " binary_hash, binary, tools, recorded, timeout_s, ",
       extra, " FROM ", rest);
 }
 
@@ -69,7 +69,8 @@ Trial readTrial(const Series &series, const Rows &row) {
               .binaryHash = text(6),
               .binary = parsed<std::optional<BinaryInfo>>(row, 7),
               .tools = parsed<Tools>(row, 8),
-              .recorded = text(9)};
+              .recorded = text(9),
+              .timeoutSeconds = row.real(10)};
   takeDeviceName(trial.tools, trial.series.device);
   return trial;
 }

@@ -32,7 +32,7 @@ Config parsed(const Rows &row, int column);
 /// A query for the columns that `readTrial` takes, of a table called `t`, and
 /// then for `extra`.
 std::string selectTrials(std::string_view extra, std::string_view rest);
-constexpr int kExtraColumn = 10;
+constexpr int kExtraColumn = 11;
 
 /// A GPU's series holds the records of every API. So each of them keeps the
 /// name that it gave the device among its stored tools, under this key.

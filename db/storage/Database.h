@@ -19,7 +19,7 @@ public:
   static std::unique_ptr<Database> openToRead(const std::string &path);
 
   /// Commits at once, unless inside `transaction`. Returns false for a record
-  /// that is there already.
+  /// that is there already. Such a trial still gains its code, if it had none.
   bool add(const Record &record);
   /// Keeps all that `work` adds, or nothing if it throws.
   void transaction(const std::function<void()> &work);
@@ -39,6 +39,12 @@ public:
                      const std::function<void(const Trial &)> &visit);
   std::vector<Trial> trialsAt(const Series &series,
                               const std::string &recorded);
+
+  std::optional<Code> codeOf(const Trial &trial);
+
+  std::vector<Pending> pending();
+  /// For the run that added them, once it has ended.
+  void dropPending(const std::string &label, const std::string &recorded);
 
   std::vector<Acceptance> acceptances(const Series &series);
   std::vector<Config> suggestions(const Problem &problem,
@@ -95,6 +101,9 @@ private:
   bool insert(const Acceptance &acceptance);
   bool insert(const Suggestion &suggestion);
   bool insert(const Dispatch &dispatch);
+  bool insert(const Pending &pending);
+  void attachCode(const Trial &trial);
+  std::optional<Code> codeWithHash(std::string_view hash);
   bool hasDispatches();
   void updateWinner(int64_t id);
 

@@ -235,7 +235,7 @@ static void addSuggestions(Connection &connection, RecordBatch &batch) {
 
 void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
   const std::string trialById = selectTrials(
-      "''", "trials t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
+      "code", "trials t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
   const std::string historyById = selectTrials(
       "label",
       "history t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
@@ -243,6 +243,8 @@ void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
     return readIds(connection.query(sql, values...));
   };
   RecordBatch batch(connection, visit);
+  // These are read before the history that answers them, and visited after it.
+  std::vector<Pending> unanswered = pending();
   for (int64_t id : idsOf("SELECT id FROM series ORDER BY id")) {
     Series series = seriesAt(id);
     // A comparison is stored after its entrants' trials. Reading it before them
@@ -253,8 +255,9 @@ void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
     for (int64_t row : idsOf("SELECT id FROM trials WHERE series = ?"
                              " ORDER BY recorded, config",
                              id)) {
-      HistoryEntry entry = readEntry(series, connection.query(trialById, row));
-      batch.add(std::move(entry.trial));
+      auto [trial, hash] = readEntry(series, connection.query(trialById, row));
+      trial.code = codeWithHash(hash);
+      batch.add(std::move(trial));
     }
     for (Comparison &comparison : compared)
       batch.add(std::move(comparison));
@@ -269,6 +272,8 @@ void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
       batch.add(std::move(acceptance));
   }
   addSuggestions(connection, batch);
+  for (Pending &each : unanswered)
+    batch.add(std::move(each));
   batch.flush();
 }
 

@@ -58,7 +58,7 @@ int64_t Database::addSeries(const Series &series) {
 }
 
 int64_t Database::addToolset(Tools tools, const DeviceId &device) {
-  if (device.kind == DeviceId::Gpu)
+  if (device.isTarget())
     tools[kDeviceNameTool] = device.name;
   if (lastToolset && lastToolset->first == tools)
     return lastToolset->second;
@@ -76,7 +76,7 @@ bool Database::insertTrial(std::string_view sql, const Trial &trial,
       sql, addSeries(trial.series), config, trial.recorded,
       addToolset(trial.tools, trial.series.device), toString(trial.status),
       trial.reason, trial.timeUs, dump(trial.samplesUs), trial.verification,
-      trial.binaryHash, dump(trial.binary), extra...);
+      trial.binaryHash, dump(trial.binary), extra..., trial.timeoutSeconds);
 }
 
 /// Deriving a winner sorts the whole series, which is too slow for each of many
@@ -101,14 +101,18 @@ bool Database::insert(const Trial &trial) {
   if (!changed.contains(id) &&
       mayChangeWinner(connection, id, config, trial.timeUs))
     changed.insert(id);
-  return insertTrial("INSERT OR IGNORE INTO trials"
-                     " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                     trial, config);
+  bool isNew =
+      insertTrial("INSERT OR IGNORE INTO trials"
+                  " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+                  trial, config);
+  if (trial.code)
+    attachCode(trial);
+  return isNew;
 }
 
 bool Database::insert(const HistoryEntry &entry) {
   return insertTrial("INSERT OR IGNORE INTO history"
-                     " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                      entry.trial, dump(entry.trial.config), entry.label);
 }
 

@@ -22,6 +22,18 @@ struct Series {
   auto operator<=>(const Series &) const = default;
 };
 
+/// A kernel as it was verified and timed, which is how a bundle ships it.
+struct Code {
+  /// Its tensors and launches, in the JSON of a bundle's manifest.
+  std::string interface;
+  /// `native` is what the target GPU ran, or else what ocloc made. It may be
+  /// empty.
+  std::string spirv, native;
+  /// Of the three above.
+  std::string hash;
+  bool operator==(const Code &) const = default;
+};
+
 struct Trial {
   Series series;
   Config config;
@@ -37,6 +49,11 @@ struct Trial {
   std::optional<BinaryInfo> binary;
   Tools tools;
   std::string recorded;
+  /// For a timeout, the seconds that it was allowed.
+  std::optional<double> timeoutSeconds;
+  /// Kept for the trials that have led their search. It is large, so only
+  /// `Database::codeOf` and `Database::forEachRecord` read it.
+  std::optional<Code> code;
   bool operator==(const Trial &) const = default;
 };
 
@@ -61,6 +78,14 @@ struct HistoryEntry {
   Trial trial;
   std::string label;
   bool operator==(const HistoryEntry &) const = default;
+};
+
+/// A series that `bench` has set out to time under a label. It stays only if
+/// that run does not end, and a later history entry of the label answers it.
+struct Pending {
+  Series series;
+  std::string label, recorded;
+  bool operator==(const Pending &) const = default;
 };
 
 /// From this label on, a config's history has a new baseline.
@@ -95,7 +120,7 @@ struct Dispatch {
 };
 
 using Record = std::variant<Trial, Comparison, HistoryEntry, Acceptance,
-                            Suggestion, Dispatch>;
+                            Suggestion, Dispatch, Pending>;
 
 /// The time now, for `recorded`. Each call gives a later one.
 std::string timestamp();

@@ -44,13 +44,21 @@ int64_t formatOf(Connection &connection) {
 }
 
 int64_t readAsCurrent(Connection &connection) {
-  constexpr int64_t kFirstWithCompilers = 3;
+  struct AddedColumn {
+    int64_t format;
+    const char *table, *column;
+  };
+  constexpr auto kAdded = std::to_array<AddedColumn>(
+      {{3, "series", "'builtin' AS compiler"},
+       {5, "trials", "NULL AS code, NULL AS timeout_s"},
+       {5, "history", "NULL AS timeout_s"}});
   int64_t format = formatOf(connection);
-  // If a writer migrates the file later, the join gives the stored names.
-  if (format > 0 && format < kFirstWithCompilers)
-    connection.executeScript(
-        "CREATE TEMP VIEW series AS SELECT * FROM main.series"
-        " NATURAL LEFT JOIN (SELECT 'builtin' AS compiler)");
+  // If a writer migrates the file later, the join gives the stored values.
+  for (const auto &[since, table, column] : kAdded)
+    if (format > 0 && format < since)
+      connection.executeScript(cat("CREATE TEMP VIEW ", table,
+                                   " AS SELECT * FROM main.", table,
+                                   " NATURAL LEFT JOIN (SELECT ", column, ")"));
   return format;
 }
 

@@ -50,6 +50,12 @@ void Rows::bind(int index, std::string_view value) {
                                        SQLITE_UTF8));
 }
 
+void Rows::bind(int index, Blob value) {
+  connection.check(sqlite3_bind_blob64(statement.get(), index,
+                                       value.bytes.data(), value.bytes.size(),
+                                       SQLITE_TRANSIENT));
+}
+
 Connection::Connection(std::string file, bool writable)
     : path(std::move(file)), handle(nullptr, sqlite3_close_v2) {
   constexpr int kBusyTimeoutMs = 60'000;

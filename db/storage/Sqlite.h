@@ -14,6 +14,11 @@ namespace xetune {
 
 class Connection;
 
+/// Bytes that are no text. `Rows::text` reads them back.
+struct Blob {
+  const std::string &bytes;
+};
+
 /// A statement that is being stepped. It is reset on destruction.
 class Rows {
 public:
@@ -30,6 +35,7 @@ private:
   void bind(int index, int64_t value);
   void bind(int index, std::optional<double> value);
   void bind(int index, std::string_view value);
+  void bind(int index, Blob value);
 
   Connection &connection;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt *)> statement;

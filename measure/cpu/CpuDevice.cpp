@@ -10,7 +10,6 @@
 #include "llvm/IR/Module.h"
 
 #include <cstring>
-#include <unistd.h>
 
 namespace xetune {
 
@@ -105,12 +104,10 @@ public:
 } // namespace
 
 DeviceInfo describeCpu() {
-  int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
-  return {.selector = "cpu",
-          .id = {DeviceId::Cpu, "cpu"},
-          .driver = "built in",
-          .memoryBytes = memory,
-          .maxBufferBytes = memory};
+  DeviceInfo info =
+      describeBuiltIn({DeviceId::Cpu, "cpu"}, "runs LLVM IR on the host");
+  info.runsBitcode = true;
+  return info;
 }
 
 std::unique_ptr<Device> openCpuDevice() {

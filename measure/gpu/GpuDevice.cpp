@@ -49,7 +49,6 @@ public:
         inlineBuiltins(inlineBuiltins) {}
 
   void setTimeout(double seconds) override { gpu->timeout = seconds; }
-  std::string nativeCode(const Candidate &candidate) override;
   std::unique_ptr<Program> load(const Candidate &candidate) override;
   /// The launches, without their arguments.
   runtime::Sequence build(const Candidate &candidate);
@@ -163,6 +162,11 @@ public:
     return most;
   }
 
+  std::string nativeCode() const override {
+    return translatingErrors(
+        [&] { return device.gpu->nativeCode(sequence.front().kernel); });
+  }
+
 private:
   void bind(const Buffers &buffers) {
     std::map<std::string, runtime::Argument> values;
@@ -221,11 +225,6 @@ struct ListedGpu {
 
 } // namespace
 
-std::string GpuDevice::nativeCode(const Candidate &candidate) {
-  return translatingErrors(
-      [&] { return gpu->nativeCode(build(candidate).front().kernel); });
-}
-
 std::unique_ptr<Program> GpuDevice::load(const Candidate &candidate) {
   return translatingErrors(
       [&] { return std::make_unique<GpuProgram>(*this, candidate); });
@@ -237,6 +236,7 @@ static DeviceInfo describe(const runtime::Api &api,
                          .name = cat(api.name, ":", gpu.name),
                          .identity = gpu.name},
                   .driver = gpu.driver,
+                  .description = gpu.name,
                   .emulated = !gpu.isIntelGpu,
                   .memoryBytes = gpu.memoryBytes,
                   // Intel's driver lifts its limit when it is asked to.

@@ -33,6 +33,13 @@ Problem identityOf(const Problem &problem) {
   return identity;
 }
 
+Problem withoutSources(const Problem &problem) {
+  Problem published = identityOf(problem);
+  if (auto hash = problem.keys.find("hash"); hash != problem.keys.end())
+    published.keys.insert(*hash);
+  return published;
+}
+
 Problem withSourcePaths(Problem problem,
                         const std::vector<std::optional<std::string>> &paths) {
   std::vector<std::string> prefixes = prefixesOf(problem);

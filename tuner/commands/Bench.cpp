@@ -1,4 +1,4 @@
-#include "codegen/system/Files.h"
+#include "codegen/system/OutputFile.h"
 #include "db/history/Revisions.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
@@ -113,7 +113,7 @@ static std::vector<StoredWinner> plan(const HistoryScope &scope,
                                       Retimer &retimer) {
   std::vector<StoredWinner> winners = storedWinners(scope, retimer);
   if (scope.device) {
-    DeviceChoice device = chooseDevice(*scope.device);
+    DeviceInfo device = chooseDevice(*scope.device);
     winners = winnersFor(winners, [&](const Series &series) {
       const Target *target = retimer.targetOf(series);
       DeviceId id = device.idFor(target ? *target : Target());
@@ -174,6 +174,16 @@ public:
       note("without ocloc, the history has no spills and no instruction mix");
 
     std::unique_ptr<Database> database = Database::openToWrite(scope.run.db);
+    // If this run is cut short, these tell `regress` what it did not reach.
+    std::string begun = timestamp();
+    database->transaction([&] {
+      for (StoredWinner winner : winners) {
+        winner.series.problem =
+            winner.editedFrom.value_or(winner.series.problem);
+        database->add(Pending{
+            .series = winner.series, .label = label, .recorded = begun});
+      }
+    });
     std::vector<HistoryEntry> entries;
     bool anyBroken = false;
     for (const StoredWinner &winner : winners) {
@@ -185,8 +195,9 @@ public:
       anyBroken = anyBroken || entry.trial.status != Status::Ok;
       entries.push_back(std::move(entry));
     }
+    database->dropPending(label, begun);
     if (benchmarkOut)
-      writeFile(*benchmarkOut, dump(toGoogleBenchmark(entries)) + "\n");
+      replaceFile(*benchmarkOut, dump(toGoogleBenchmark(entries)) + "\n");
     return anyBroken ? NegativeAnswer : Success;
   }
 

@@ -4,24 +4,87 @@
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
 #include "tuner/formats/BundleWriter.h"
+#include "tuner/reports/Names.h"
 #include "tuner/worker/Bundled.h"
 
 #include <filesystem>
 
 namespace xetune {
 
-static Json originOf(const Answer &answer, const Kernel &kernel,
-                     const Evaluator &evaluator) {
+namespace {
+
+/// The kernels of one problem for one target.
+struct Shipment {
+  std::vector<BundleWriter::Binary> binaries;
+  /// An `Answer::Source`, or "rebuilt" for a winner whose timed code is lost.
+  std::string source;
+  /// Of each binary.
+  Strings verifications;
+};
+
+} // namespace
+
+static bool isTuned(const Answer &answer) {
+  return answer.source == Answer::Measured ||
+         answer.source == Answer::Estimated;
+}
+
+static std::vector<Config> configsOf(const Kernel &kernel,
+                                     const Answer &answer) {
+  return answer.dispatch.empty() ? std::vector{kernel.toConfig(answer.point)}
+                                 : configsOf(answer.dispatch);
+}
+
+/// The trial behind one kernel of a tuned answer, if it has kept its code.
+static std::optional<Trial> trialWithCode(Database &database,
+                                          const Kernel &kernel,
+                                          const Answer &answer,
+                                          const Point &point) {
+  Series series = answer.trial->series;
+  std::vector<Problem> timed = {kernel.problem};
+  for (auto [size, time] : answer.timesUs)
+    timed.push_back(pinnedAt(kernel.problem, size));
+  for (const Problem &problem : timed) {
+    series.problem = problem;
+    std::optional<Trial> newest;
+    for (Trial &trial : database.trials(series))
+      if (trial.tools == *answer.trial->tools &&
+          kernel.legalPoint(trial.config) == point)
+        newest = std::move(trial);
+    if (!newest || newest->status != Status::Ok)
+      continue;
+    newest->code = database.codeOf(*newest);
+    if (!newest->code)
+      continue;
+    checkIntact(*newest->code);
+    // A later release may lay the tensors out in another way.
+    Json interface = Json::parse(newest->code->interface, nullptr, false);
+    if (interface.contains("tensors") &&
+        interface["tensors"] == tensorsToManifest(kernel))
+      return newest;
+  }
+  return std::nullopt;
+}
+
+static Json originOf(const Answer &answer, const Shipment &shipment,
+                     const Target &target, const Tools &builtWith) {
   const std::optional<Winner> &trial = answer.trial;
-  return {{"source", toString(answer.source)},
-          {"compiler", kernel.target.compiler.name},
+  auto published = [](Tools tools) {
+    for (auto &[tool, version] : tools)
+      version = publishedReason(version);
+    return Json(tools);
+  };
+  bool hasTimes = shipment.source == toString(answer.source);
+  return {{"source", shipment.source},
+          {"compiler", target.compiler.name},
           {"device", trial ? Json(trial->series.device.name) : Json()},
           {"from_target", trial ? Json(trial->series.target) : Json()},
-          {"time_us", answer.timeUs},
-          {"times_us", answer.timesUs},
+          {"time_us", hasTimes ? answer.timeUs : std::nullopt},
+          {"times_us", hasTimes ? Json(answer.timesUs) : Json::array()},
+          {"verification", shipment.verifications},
           {"stale", answer.stale},
-          {"tuned_with", trial ? Json(*trial->tools) : Json()},
-          {"built_with", evaluator.tools(kernel.target.compiler)}};
+          {"tuned_with", trial ? published(*trial->tools) : Json()},
+          {"built_with", published(builtWith)}};
 }
 
 namespace {
@@ -42,10 +105,11 @@ public:
   int run() {
     Run plan = options.load();
     checkOutput(plan);
+    for (const std::string &each : options.databases(plan))
+      if (std::unique_ptr<Database> database = Database::openToRead(each))
+        databases.push_back(std::move(database));
     Evaluator evaluator(chooseDevice("cpu"),
                         ownWorkers(plan.seed, options.timeout));
-    if (!evaluator.ocloc)
-      note("no recent ocloc, so the bundle has SPIR-V and no native code");
     std::set<std::string> built;
     for (size_t i = 0; i < std::max<size_t>(targets.size(), 1); ++i) {
       if (!targets.empty())
@@ -58,10 +122,19 @@ public:
         auto kernel = bindKernel(unpinned(job.problem), target);
         writer.addProblem(kernel->problem, job.names,
                           tensorsToManifest(*kernel));
-        add(*kernel, lookup.find(*kernel), evaluator);
+        Answer answer = lookup.find(*kernel);
+        if (strict && !isTuned(answer)) {
+          note(cat("error: ", describe(kernel->problem), " is not tuned for ",
+                   target.name, "; tune it, or drop --strict"));
+          return NegativeAnswer;
+        }
+        add(*kernel, answer, evaluator);
       }
     }
     writer.write(path);
+    if (lacksNativeCode)
+      note("some kernels have SPIR-V and no native code, since they were made "
+           "without a GPU or a recent ocloc");
     if (options.json) {
       std::ranges::for_each(lines, printJson);
       return Success;
@@ -86,55 +159,69 @@ private:
                              "; give the bundle another name"));
   }
 
-  /// What no trial of today's lowering has verified is verified here.
-  void verify(const Kernel &kernel, const Answer &answer,
-              Evaluator &evaluator) const {
-    bool isTuned =
-        answer.source == Answer::Measured || answer.source == Answer::Estimated;
-    if (strict && !isTuned)
-      throw CandidateError(Status::CompileError,
-                           cat(describe(kernel.problem), " is not tuned for ",
-                               kernel.target.name,
-                               "; tune it, or drop --strict"));
-    if (isTuned && !answer.stale && kernel.target.compiler.isBuiltIn())
-      return;
+  /// The code that was verified and timed, if the databases have all of it.
+  std::optional<Shipment> stored(const Kernel &kernel, const Answer &answer) {
+    if (!isTuned(answer))
+      return std::nullopt;
+    Shipment shipment{.source = toString(answer.source)};
+    for (const Config &config : configsOf(kernel, answer)) {
+      std::optional<Trial> trial;
+      for (size_t i = 0; i < databases.size() && !trial; ++i)
+        trial = trialWithCode(*databases[i], kernel, answer,
+                              kernel.toPoint(config));
+      if (!trial)
+        return std::nullopt;
+      shipment.binaries.push_back({config, std::move(*trial->code)});
+      shipment.verifications.push_back(trial->verification);
+    }
+    return shipment;
+  }
+
+  /// No time of a device belongs to code that is compiled here.
+  static Shipment compiled(const Kernel &kernel, const Answer &answer,
+                           Evaluator &evaluator) {
     note(cat(describe(kernel.problem),
-             isTuned ? ": verifying its kernels as they compile today"
-                     : cat(" is not tuned for ", kernel.target.name,
-                           "; verifying lookup's answer")));
-    auto check = [&](const Kernel &sized, const Point &point) {
-      evaluator.verify(sized, point);
+             isTuned(answer)
+                 ? ": the code that won is not stored, so it is compiled and "
+                   "verified again; 'xetune tune' stores it"
+                 : cat(" is not tuned for ", kernel.target.name,
+                       "; verifying lookup's answer")));
+    Shipment shipment{.source = answer.source == Answer::Measured
+                                    ? "rebuilt"
+                                    : toString(answer.source)};
+    auto add = [&](const Kernel &sized, const Point &point) {
+      shipment.verifications.push_back(evaluator.verify(sized, point).how);
+      shipment.binaries.push_back(
+          {kernel.toConfig(point), evaluator.pack(kernel, point)});
       return Success;
     };
     if (answer.dispatch.empty())
-      check(kernel, answer.point);
+      add(kernel, answer.point);
     else
-      forEachOfTable(kernel, answer.dispatch, check);
+      forEachOfTable(kernel, answer.dispatch, add);
+    return shipment;
   }
 
   void add(const Kernel &kernel, const Answer &answer, Evaluator &evaluator) {
-    verify(kernel, answer, evaluator);
-    std::vector<BundleWriter::Binary> binaries;
-    for (const Config &config : answer.dispatch.empty()
-                                    ? std::vector{kernel.toConfig(answer.point)}
-                                    : configsOf(answer.dispatch)) {
-      auto [spirv, native, launches] =
-          evaluator.pack(kernel, kernel.toPoint(config));
-      binaries.push_back({.config = config,
-                          .spirv = spirv,
-                          .native = native,
-                          .launches = launches});
-    }
-    writer.addBinaries(kernel.problem, kernel.target, answer.dispatch, binaries,
-                       originOf(answer, kernel, evaluator));
+    const Target &target = kernel.target;
+    std::optional<Shipment> kept = stored(kernel, answer);
+    Shipment shipment = kept ? *kept : compiled(kernel, answer, evaluator);
+    for (const BundleWriter::Binary &binary : shipment.binaries)
+      lacksNativeCode |= binary.code.native.empty();
+    writer.addBinaries(kernel.problem, target, answer.dispatch,
+                       shipment.binaries,
+                       originOf(answer, shipment, target,
+                                kept ? *answer.trial->tools
+                                     : evaluator.tools(target.compiler)));
     lines.push_back({{"problem", kernel.problem},
-                     {"target", kernel.target.name},
-                     {"compiler", kernel.target.compiler.name},
-                     {"source", toString(answer.source)},
+                     {"target", target.name},
+                     {"compiler", target.compiler.name},
+                     {"source", shipment.source},
+                     {"verification", shipment.verifications},
                      {"config", kernel.toConfig(answer.point)},
                      {"dispatch", answer.dispatch}});
-    rows.push_back({describe(kernel.problem), kernel.target.name,
-                    toString(answer.source), cat(binaries.size())});
+    rows.push_back({describe(kernel.problem), target.name, shipment.source,
+                    cat(shipment.binaries.size())});
   }
 
   RunOptions options;
@@ -142,7 +229,9 @@ private:
   std::string path;
   bool strict = false;
 
+  std::vector<std::unique_ptr<Database>> databases;
   BundleWriter writer;
+  bool lacksNativeCode = false;
   std::vector<Json> lines;
   std::vector<Strings> rows = {{"problem", "target", "source", "kernels"}};
 };

@@ -14,8 +14,10 @@ RunLookup::RunLookup(const RunOptions &options, const Run &run,
       query{.cache = run.cache, .kernels = run.kernels} {
   // Results for a GPU are looked up where there is none, too, and outrank the
   // model's wherever they exist.
-  if (run.device != "auto" && run.device != "gpu" && run.device != "model")
-    query.device = chooseDevice(run.device).idFor(target);
+  if (run.device == "auto" || run.device == "gpu")
+    return;
+  if (DeviceInfo device = chooseDevice(run.device); !device.estimates())
+    query.device = device.idFor(target);
 }
 
 Answer RunLookup::find(const Kernel &kernel) {
@@ -76,22 +78,21 @@ int forEachConfig(
 void printDeviceNote(const Evaluator &evaluator, const Run &run,
                      const Target &target) {
   DeviceId device = evaluator.device.idFor(target);
-  for (const std::string &reason : evaluator.device.passedOver)
-    note(reason);
+  bool fellBack = run.device == "auto" && !evaluator.device.isUsableGpu();
+  Strings refusals = fellBack ? whyNoGpu(run.device) : Strings();
+  std::ranges::for_each(refusals, note);
   if (target.isGuessed)
     note(cat("the figures of the target ", target.name,
              " are partly guessed, so its estimates are rough"));
-  if (device.kind == DeviceId::Gpu)
+  if (device.isTarget())
     note(cat("measuring on ", device.name, " (", target.name, ")"));
-  else if (device.kind == DeviceId::Model)
+  else if (device.isEstimate())
     note(cat("estimating for ", target.name,
              "; no time below is a measurement"));
   else
-    note(cat(run.device == "auto" && device.kind == DeviceId::Cpu
-                 ? cat("no ",
-                       evaluator.device.passedOver.empty() ? "" : "usable ",
-                       "Intel GPU found, so measuring on ")
-                 : "measuring on ",
+    note(cat(fellBack ? cat("no ", refusals.empty() ? "" : "usable ",
+                            "Intel GPU found, so measuring on ")
+                      : "measuring on ",
              device.name, "; these times do not count for the ", target.name));
   if (!evaluator.ocloc)
     note("no recent ocloc, so machine code, spills and instruction counts are "

@@ -13,15 +13,11 @@ size_t RunOptions::defaultJobs() {
   return std::min(tbb::info::default_concurrency(), 8);
 }
 
-std::string deviceHelp(const std::string &others) {
-  return cat(others, ", ", join(deviceApis(), "[:N], "), "[:N]");
-}
-
 void RunOptions::define(CLI::App &app) {
   app.add_option("file", file, "Run file");
   app.add_option("--problem", problem, "Inline YAML, in place of a run file");
   app.add_option("--target", target, "GPU to compile for, or a target file");
-  app.add_option("--device", device, deviceHelp("auto, gpu, cpu, model"));
+  app.add_option("--device", device, kDeviceHelp);
   app.add_option("--compiler", compiler, kCompilerHelp);
   app.add_option("--db", db, "Database; repeat it to layer lookups")
       ->allow_extra_args(false);

@@ -55,8 +55,9 @@ struct RunOptions {
   static size_t defaultJobs();
 };
 
-/// For the help of `--device`: `others`, and then each API.
-std::string deviceHelp(const std::string &others);
+/// For the help of `--device`.
+constexpr const char *kDeviceHelp =
+    "auto, gpu, or one of those that 'xetune devices' lists";
 
 /// Starts workers from this very program, even if its file has been replaced.
 EvaluatorOptions ownWorkers(uint64_t seed, double timeout);

@@ -1,3 +1,4 @@
+#include "codegen/system/OutputFile.h"
 #include "space/Text.h"
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
@@ -6,8 +7,8 @@ namespace xetune {
 
 static void printSummary(const Kernel &kernel, const Point &point,
                          const Compiled &compiled) {
-  printLine(cat(describe(kernel.problem), " for ", kernel.target.name, "\n  ",
-                formatConfig(kernel, point)));
+  printLines({cat(describe(kernel.problem), " for ", kernel.target.name),
+              "  " + formatConfig(kernel, point)});
   for (const Json &launch : compiled.launches) {
     Strings arguments;
     for (const Json &argument : launch.at("arguments"))
@@ -85,7 +86,7 @@ private:
     TemporaryFolder folder;
     Compiled compiled = evaluator.emit(kernel, point, format, folder / "out");
     if (!format.empty())
-      writeFile(path, readFile(folder / "out"));
+      replaceFile(path, readFile(folder / "out"));
     const std::optional<BinaryInfo> &binary = compiled.binary;
     if (options.json)
       printJson(

@@ -5,8 +5,6 @@
 #include "tuner/commands/SelfTest.h"
 #include "tuner/worker/Evaluator.h"
 
-#include "llvm/ADT/StringRef.h"
-
 #include <sys/utsname.h>
 
 namespace xetune {
@@ -19,10 +17,11 @@ static Json describeDevice(const DeviceInfo &info,
                {"device", info.id.name},
                {"device_id", info.id.identity},
                {"driver", info.driver},
+               {"description", info.description},
                {"emulated", info.emulated},
                {"target", nullptr},
                {"tools", tools}};
-  if (info.id.kind != DeviceId::Gpu)
+  if (!info.hasOwnProcessor())
     return line;
   const runtime::GpuInfo &gpu = info.details;
   line.update(Json{{"ip_version", join(gpu.ipVersion, ".")},
@@ -42,12 +41,7 @@ static Json describeDevice(const DeviceInfo &info,
 }
 
 static Strings rowOf(const Json &line) {
-  std::string what = line.at("device_id");
-  if (line.at("device") == "model")
-    what = "estimates for any target";
-  else if (line.at("device") != "cpu")
-    what =
-        llvm::StringRef(line.at("device").get<std::string>()).split(':').second;
+  std::string what = line.at("description");
   if (line.at("emulated"))
     what += ", with block I/O and dpas emulated";
   if (line.contains("same_as"))
@@ -71,9 +65,9 @@ static Json describeMachine() {
                   {"tools", tools}};
 
   std::vector<DeviceInfo> devices = listDevices();
-  devices.front().id = cpuDevice();
-  devices.push_back(
-      {.selector = "model", .id = modelDevice(), .driver = "built in"});
+  for (DeviceInfo &info : devices)
+    if (!info.hasDriver())
+      info = chooseDevice(info.selector);
   for (size_t i = 0; i < devices.size(); ++i)
     machine["devices"].push_back(
         describeDevice(devices[i], std::span(devices).first(i), tools));
@@ -86,7 +80,7 @@ static void printMachine(const Json &machine) {
   std::ranges::transform(machine.at("devices"), std::back_inserter(table),
                          rowOf);
   printTable(table);
-  printLine(cat("\nauto: ", chooseDevice("auto").info.selector));
+  printLines({"", "auto: " + chooseDevice("auto").selector});
   Tools tools = machine.at("tools");
   for (const auto &[tool, version] : tools)
     printLine(cat(tool, ": ", version));
@@ -97,7 +91,7 @@ static void printMachine(const Json &machine) {
 
 /// Each value is quoted as JSON, which YAML reads too.
 static void printTargetFile(const std::string &device) {
-  DeviceInfo gpu = chooseDevice(parseDevice(device)).info;
+  DeviceInfo gpu = chooseDevice(parseDevice(device));
   if (!gpu.isUsableGpu())
     throw InputError(gpu.selector + " is no Intel GPU, and has no target");
   for (const auto &[key, value] : guessTarget(gpu.details))

@@ -112,8 +112,8 @@ private:
     for (const auto &[knob, value] : kernel.toConfig(explanation.point))
       if (int32_t nearest = (*shown)[kernel.knobIndex(knob)]; nearest != value)
         changes.push_back(cat(knob, " ", value, " -> ", nearest));
-    printLine(cat("Nearest legal config (", join(changes), "):\n  ",
-                  formatConfig(kernel, *shown)));
+    printLines({cat("Nearest legal config (", join(changes), "):"),
+                "  " + formatConfig(kernel, *shown)});
     return false;
   }
 

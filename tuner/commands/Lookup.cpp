@@ -67,18 +67,16 @@ private:
             Json{{"dispatch", answer.dispatch}, {"times_us", answer.timesUs}});
       return printJson(line);
     }
+    printLines(
+        {describe(kernel.problem), "  " + provenance(answer, kernel.target)});
     if (kernel.problem.isRange()) {
-      printLine(cat(describe(kernel.problem), "\n  ",
-                    provenance(answer, kernel.target)));
       printDispatch(kernel, answer.dispatch, answer.timesUs);
       for (int number = 1; const Config &config : configsOf(answer.dispatch))
         printLine(cat("  kernel ", number++, ": ",
                       formatConfig(kernel, kernel.toPoint(config))));
       return;
     }
-    printLine(cat(describe(kernel.problem), "\n  ",
-                  provenance(answer, kernel.target), "\n  ",
-                  formatConfig(kernel, answer.point)));
+    printLine("  " + formatConfig(kernel, answer.point));
     printLayouts(kernel, answer.point);
   }
 

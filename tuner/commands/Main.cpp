@@ -1,6 +1,6 @@
-#include "measure/Device.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
+#include "tuner/commands/Output.h"
 #include "tuner/search/Strategy.h"
 #include "tuner/worker/Interrupt.h"
 #include "tuner/worker/Protocol.h"
@@ -30,7 +30,7 @@ RegisterCommand::RegisterCommand(const char *name, const char *description,
 /// Prints what may follow the words on a command line, for the shells' scripts.
 static void complete(const CLI::App *app, const Strings &words) {
   static const std::map<std::string, Strings> choices = {
-      {"--device", {"auto", "gpu", "cpu", "model"}},
+      {"--device", deviceNames()},
       {"--cache", {"cold", "warm"}},
       {"--emit", {"xegpu", "llvm", "spirv", "zebin", "asm"}}};
   for (const std::string &word : words)
@@ -41,8 +41,6 @@ static void complete(const CLI::App *app, const Strings &words) {
   Strings all = choices.contains(last) ? choices.at(last)
                 : last == "--strategy" ? strategyNames()
                                        : Strings();
-  if (last == "--device")
-    std::ranges::copy(deviceApis(), std::back_inserter(all));
   if (last == "--target")
     std::ranges::transform(builtInTargets(), std::back_inserter(all),
                            &Target::name);
@@ -107,7 +105,7 @@ static int parseAndRun(int argc, char **argv) {
 static int report(const std::exception &error, int exitCode) {
   // `note` would throw again if the log is on the disk that filled up.
   std::fflush(stdout);
-  std::fprintf(stderr, "xetune: error: %s\n", error.what());
+  std::fputs(asMessage(cat("error: ", error.what())).c_str(), stderr);
   return exitCode;
 }
 

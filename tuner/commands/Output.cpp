@@ -3,29 +3,38 @@
 #include "space/Explain.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
+#include "tuner/formats/Cells.h"
 
 #include <fmt/format.h>
 
 namespace xetune {
 
-void printLine(const std::string &text) { fmt::print("{}\n", text); }
+void printLine(const std::string &text) { fmt::print("{}\n", plainLine(text)); }
+
+void printLines(const Strings &lines) {
+  std::ranges::for_each(lines, printLine);
+}
+
+std::string asMessage(const std::string &text) {
+  return cat("xetune: ", replaceAll(plainLines(text), "\n", "\n  "), "\n");
+}
 
 void printJson(const Json &line) { printLine(dump(line)); }
 
 void note(const std::string &text) {
   std::fflush(stdout);
-  fmt::print(stderr, "xetune: {}\n", text);
+  fmt::print(stderr, "{}", asMessage(text));
 }
 
 void printTable(const std::vector<Strings> &rows) {
   std::vector<size_t> widths(rows.front().size());
   for (const Strings &row : rows)
     for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], row[i].size());
+      widths[i] = std::max(widths[i], plainLine(row[i]).size());
   for (const Strings &row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i)
-      line += fmt::format("{:<{}}  ", row[i], widths[i]);
+      line += fmt::format("{:<{}}  ", plainLine(row[i]), widths[i]);
     printLine(line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }

@@ -6,9 +6,14 @@
 
 namespace xetune {
 
+// Whatever these are given stays text; see `plainLine`.
 void printLine(const std::string &text);
+void printLines(const Strings &lines);
 void printJson(const Json &line);
 void note(const std::string &text);
+/// What `note` prints. Further lines are indented, so that none passes for a
+/// message of its own.
+std::string asMessage(const std::string &text);
 
 /// The first row is the heading.
 void printTable(const std::vector<Strings> &rows);

@@ -47,7 +47,7 @@ void Progress::show(const TrialEvent &event) {
   const auto &[job, trial, trials, budget, bestUs, isBest] = event;
   Active &state = active.try_emplace(&job, Active{last}).first->second;
   last = Clock::now();
-  std::string label = describe(trial.series.problem);
+  std::string label = plainLine(describe(trial.series.problem));
   bool isNews = trial.status == Status::Ok
                     ? !onTerminal && isBest
                     : state.failures.insert(trial.status).second;

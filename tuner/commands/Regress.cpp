@@ -1,4 +1,4 @@
-#include "codegen/system/Files.h"
+#include "codegen/system/OutputFile.h"
 #include "space/Text.h"
 #include "tuner/commands/HistoryOptions.h"
 #include "tuner/commands/Output.h"
@@ -16,7 +16,7 @@ static std::string deviceName(const std::string &device) {
       colon != std::string::npos &&
       device.find_first_not_of("0123456789", colon + 1) == std::string::npos;
   return device == "auto" || device == "gpu" || isPosition
-             ? chooseDevice(device).info.id.name
+             ? chooseDevice(device).id.name
              : device;
 }
 
@@ -28,22 +28,10 @@ static SeriesFilter filterOf(const HistoryScope &scope) {
     DeviceId named = own;
     named.name = device;
     // A GPU's history is one, whichever API is named.
-    bool isApi = own.kind == DeviceId::Gpu
-                     ? std::ranges::count(deviceApis(), device) > 0
-                     : own.api() == device;
+    bool isApi = own.isTarget() ? std::ranges::count(deviceApis(), device) > 0
+                                : own.api() == device;
     return scope.includes(series) && (device.empty() || isApi || own == named);
   };
-}
-
-static std::vector<Track> loadTracks(const std::string &path,
-                                     const SeriesFilter &wanted) {
-  openExisting(path);
-  std::vector<Track> tracks = readTracks(path, wanted);
-  if (tracks.empty())
-    throw InputError(cat(path,
-                         " has no history for these problems, target and "
-                         "device; run 'xetune bench --label NAME' first"));
-  return tracks;
 }
 
 static void checkLabel(const std::string &label, const Strings &labels) {
@@ -195,9 +183,20 @@ public:
       throw InputError("--json takes standard output; give --markdown a file");
     HistoryScope scope(options);
     SeriesFilter wanted = filterOf(scope);
-    std::vector<Track> tracks = loadTracks(scope.run.db, wanted);
-    size_t untracked = countUntracked(scope.run.db, wanted, tracks);
+    openExisting(scope.run.db);
+    std::vector<Track> tracks = readTracks(scope.run.db, wanted);
     Strings labels = orderedLabels(tracks);
+    auto unfinished = unfinishedLabels(scope.run.db, wanted, tracks, label);
+    if (!unfinished.empty() &&
+        (tracks.empty() || (label && !std::ranges::count(labels, *label)))) {
+      std::ranges::for_each(describeUnfinished(unfinished), note);
+      return NegativeAnswer;
+    }
+    if (tracks.empty())
+      throw InputError(cat(scope.run.db,
+                           " has no history for these problems, target and "
+                           "device; run 'xetune bench --label NAME' first"));
+    size_t untracked = countUntracked(scope.run.db, wanted, tracks);
     std::string judged = label.value_or(labels.back());
     checkLabel(judged, labels);
     if (!acceptedLabel.empty())
@@ -215,6 +214,9 @@ public:
       accept(tracks, judge(), acceptedLabel, scope.run.db);
     Report report = judge();
     report.coverage.total += untracked;
+    report.unfinished = unfinished;
+    if (options.json)
+      std::ranges::for_each(describeUnfinished(unfinished), note);
     if (!builds.empty())
       bisect(report, builds, scope.run, policy, options.timeout);
     print(report);
@@ -230,7 +232,7 @@ private:
     if (markdown == "-")
       fmt::print("{}", toMarkdown(report));
     else if (markdown)
-      writeFile(*markdown, toMarkdown(report));
+      replaceFile(*markdown, toMarkdown(report));
   }
 
   RunOptions options;

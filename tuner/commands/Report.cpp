@@ -1,4 +1,4 @@
-#include "codegen/system/Files.h"
+#include "codegen/system/OutputFile.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
@@ -186,18 +186,19 @@ public:
       throw InputError("--json takes standard output; give --markdown a file");
     Run plan = options.load();
     if (plan.device != "auto" && plan.device != "gpu" &&
-        plan.device != "model" && !chooseDevice(plan.device).info.isUsableGpu())
+        !chooseDevice(plan.device).id.speaksForTarget())
       throw InputError(
           cat("a report holds times against a GPU's roofline, and '",
               plan.device, "' is no GPU; tune and report with --device model"));
     Document document = report(plan);
     if (markdown)
-      writeFile(*markdown, toMarkdown(document));
+      replaceFile(*markdown, toMarkdown(document));
     for (const Section &section : document) {
       if (options.json || markdown == "-")
         break;
-      printLine(
-          cat(&section == &document.front() ? "" : "\n", section.heading));
+      if (&section != &document.front())
+        printLine("");
+      printLine(section.heading);
       if (!section.table.empty())
         printTable(section.table);
       std::ranges::for_each(section.paragraphs, printLine);

@@ -31,7 +31,7 @@ static Target targetIn(const runtime::Bundle &bundle, const Run &run) {
                           ", only for ", join(names)));
   };
   std::string name = names.front();
-  if (DeviceInfo device = chooseDevice(run.device).info; device.isUsableGpu()) {
+  if (DeviceInfo device = chooseDevice(run.device); device.isUsableGpu()) {
     std::optional<runtime::Bundle::Fit> fit =
         bundle.targetFor(device.details.pciId);
     if (!fit)
@@ -81,7 +81,7 @@ public:
     printDeviceNote(evaluator, plan, *plan.target);
     auto work = [&](const Kernel &kernel, const Point &point) {
       std::vector<Tensor> tensors = kernel.tensors();
-      checkFits(tensors, evaluator.device.info);
+      checkFits(tensors, evaluator.device);
       Strings names;
       for (const Tensor &tensor : outputsOf(tensors))
         names.push_back(tensor.name);
@@ -101,7 +101,7 @@ public:
       Target target = targetToCompileFor(plan);
       if (std::string name = bundle->compilerOf(problem, target.name);
           name != target.compiler.name) {
-        if (evaluator.device.info.id.kind == DeviceId::Cpu)
+        if (evaluator.device.runsBitcode)
           throw InputError(
               cat("the cpu device compiles a bundle's config again; give its "
                   "compiler, ",
@@ -133,13 +133,12 @@ private:
       printJson(line);
       return;
     }
-    printLine(
-        cat(describe(kernel.problem), "\n  ", formatConfig(kernel, point)));
+    printLines({describe(kernel.problem), "  " + formatConfig(kernel, point)});
     printLine(passed ? "  verified on " + trial.verification : "  failed");
     const DeviceId &device = trial.series.device;
     if (trial.timeUs)
       printLine(cat("  ", formatTime(trial.timeUs),
-                    device.kind == DeviceId::Model
+                    device.isEstimate()
                         ? cat(", estimated for ", kernel.target.name)
                         : cat(", the median of ", trial.samplesUs.size(),
                               " runs measured on ", device.name)));

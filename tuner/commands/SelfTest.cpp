@@ -1,7 +1,7 @@
 #include "tuner/commands/SelfTest.h"
 
 #include "codegen/custom/Probes.h"
-#include "codegen/system/Files.h"
+#include "codegen/system/OutputFile.h"
 #include "space/Explain.h"
 #include "space/Text.h"
 #include "tuner/commands/Output.h"
@@ -16,18 +16,17 @@ static Json tryKernel(Evaluator &evaluator, const Kernel &kernel,
   Point point = defaultConfig(kernel);
   Json line;
   try {
-    checkFits(kernel.tensors(), evaluator.device.info);
+    checkFits(kernel.tensors(), evaluator.device);
     line = evaluator.evaluate(kernel, point, CacheMode::Cold, samples);
   } catch (const MachineError &error) {
     line = evaluator.startTrial(kernel, point, CacheMode::Cold);
     line.update(Json{{"status", "machine_error"}, {"reason", error.what()}});
   }
   bool passed = line.at("status") == "ok";
-  line.update(Json{{"selector", evaluator.device.info.selector},
+  line.update(Json{{"selector", evaluator.device.selector},
                    {"verified", passed},
                    {"fraction_of_peak", nullptr}});
-  if (passed && samples > 0 &&
-      evaluator.device.idFor(kernel.target).kind == DeviceId::Gpu)
+  if (passed && samples > 0 && evaluator.device.idFor(kernel.target).isTarget())
     line["fraction_of_peak"] =
         peakTimeUs(kernel, point) / line.at("time_us").get<double>();
   return line;
@@ -43,24 +42,28 @@ static Strings rowOf(const std::string &name, const Json &line) {
 }
 
 /// Why a kernel failed, and how to repeat that.
-static std::string describeFailure(const Json &line,
-                                   const std::string &reportFile) {
+static Strings describeFailure(const Json &line,
+                               const std::string &reportFile) {
   std::string command =
-      cat("\n  xetune run --device ", line.at("selector").get<std::string>(),
+      cat("  xetune run --device ", line.at("selector").get<std::string>(),
           " --target ", line.at("target").get<std::string>(), " --problem ");
   std::string reason = line.at("reason");
   if (!line.contains("probe"))
-    return cat("\n", line.at("problem").at("kernel").get<std::string>(), ": ",
-               reason, command, shellQuote(dump(line.at("problem"))),
-               " --config ", shellQuote(dump(line.at("config"))));
+    return {
+        "",
+        cat(line.at("problem").at("kernel").get<std::string>(), ": ", reason),
+        cat(command, shellQuote(dump(line.at("problem"))), " --config ",
+            shellQuote(dump(line.at("config"))))};
   std::string name = line.at("probe");
-  return cat("\n", name, ": xetune assumes that ",
-             line.at("assumption").get<std::string>(), ".\n  ", reason, command,
-             "\"$(jq -c 'first(.results[] | select(.probe == \"", name,
-             "\")).problem' ", shellQuote(reportFile), ")\"");
+  return {"",
+          cat(name, ": xetune assumes that ",
+              line.at("assumption").get<std::string>(), "."),
+          "  " + reason,
+          cat(command, "\"$(jq -c 'first(.results[] | select(.probe == \"",
+              name, "\")).problem' ", shellQuote(reportFile), ")\"")};
 }
 
-std::vector<Json> SelfTest::testDevice(const DeviceChoice &choice,
+std::vector<Json> SelfTest::testDevice(const DeviceInfo &choice,
                                        const Target &target, bool json) const {
   // A known-good kernel would fail too where an assumption does, and hide
   // which.
@@ -69,7 +72,7 @@ std::vector<Json> SelfTest::testDevice(const DeviceChoice &choice,
   options.checksMachine = false;
   Evaluator prober(choice, options);
 
-  bool isTarget = choice.idFor(target).kind == DeviceId::Gpu;
+  bool isTarget = choice.idFor(target).isTarget();
   std::vector<Json> lines;
   std::vector<Strings> table = {
       {"problem", "status", "time", "of peak", "verified on"}};
@@ -80,9 +83,9 @@ std::vector<Json> SelfTest::testDevice(const DeviceChoice &choice,
     table.push_back(rowOf(name, line));
   };
   // The CPU would only agree with itself.
-  if (kernels.empty() && choice.info.id.kind != DeviceId::Cpu)
+  if (kernels.empty() && !choice.runsBitcode)
     for (const Probe &probe : probesFor(target.architecture)) {
-      note(cat("probing ", probe.name, " on ", choice.info.selector));
+      note(cat("probing ", probe.name, " on ", choice.selector));
       Json line = tryKernel(prober, *bindKernel(probe.problem, target), 0);
       line.update(
           Json{{"probe", probe.name}, {"assumption", probe.assumption}});
@@ -91,7 +94,7 @@ std::vector<Json> SelfTest::testDevice(const DeviceChoice &choice,
   for (const std::string &family :
        kernels.empty() ? selfTestFamilies() : kernels) {
     constexpr size_t kSamples = 5;
-    note(cat("trying ", family, " on ", choice.info.selector));
+    note(cat("trying ", family, " on ", choice.selector));
     auto kernel =
         bindKernel(selfTestProblem(family, isTarget && !quick), target);
     if (std::optional<Violation> cause = buildSpace(*kernel).emptiedBy) {
@@ -104,7 +107,8 @@ std::vector<Json> SelfTest::testDevice(const DeviceChoice &choice,
   if (json)
     return lines;
 
-  printLine(cat("\nMeasured on ", choice.info.selector,
+  printLine("");
+  printLine(cat("Measured on ", choice.selector,
                 isTarget ? cat(", a ", target.name,
                                ", with untuned configs and a cold cache:")
                          : cat(", which is no ", target.name,
@@ -115,14 +119,14 @@ std::vector<Json> SelfTest::testDevice(const DeviceChoice &choice,
     if (line.at("verified"))
       ++passed;
     else
-      printLine(describeFailure(line, reportFile));
-  printLine(cat("\n", passed, " of ", lines.size(), " passed"));
+      printLines(describeFailure(line, reportFile));
+  printLines({"", cat(passed, " of ", lines.size(), " passed")});
   return lines;
 }
 
 void SelfTest::define(CLI::App &app, CLI::Option *flag) {
   for (CLI::Option *option :
-       {app.add_option("--device", device, deviceHelp("auto, gpu, cpu")),
+       {app.add_option("--device", device, kDeviceHelp),
         app.add_option("--target", target, "In place of the GPU's own"),
         app.add_option("--kernel", kernels,
                        "Only these families, and no probes"),
@@ -142,8 +146,8 @@ int SelfTest::run(bool json, Json report) const {
     if (!std::ranges::count(families, name))
       throw InputError(unknownName("kernel", name, families));
   int exitCode = Success;
-  for (const DeviceChoice &choice : chooseDevices(plan.device)) {
-    std::ranges::for_each(choice.passedOver, note);
+  std::ranges::for_each(whyNoGpu(plan.device), note);
+  for (const DeviceInfo &choice : chooseDevices(plan.device)) {
     for (const Json &line : testDevice(choice, targetOf(plan), json)) {
       report["results"].push_back(line);
       if (!line.at("verified"))
@@ -153,9 +157,9 @@ int SelfTest::run(bool json, Json report) const {
     }
   }
   try {
-    writeFile(reportFile, report.dump(1) + "\n");
+    replaceFile(reportFile, report.dump(1) + "\n");
     note(cat("wrote ", reportFile, "; attach it to a bug report"));
-  } catch (const MachineError &error) {
+  } catch (const std::runtime_error &error) {
     // The verdict stands, and has been printed.
     note(error.what());
   }

@@ -3,7 +3,7 @@
 
 #include "db/encoding/Json.h"
 #include "tuner/commands/Command.h"
-#include "tuner/worker/DeviceChoice.h"
+#include "tuner/worker/DeviceInfo.h"
 
 namespace xetune {
 
@@ -16,7 +16,7 @@ public:
   int run(bool json, Json report) const;
 
 private:
-  std::vector<Json> testDevice(const DeviceChoice &choice, const Target &target,
+  std::vector<Json> testDevice(const DeviceInfo &choice, const Target &target,
                                bool json) const;
 
   std::string device = "auto", reportFile = "xetune-selftest.json";

@@ -25,7 +25,7 @@ public:
         "--target",
         [this](const std::string &name) { targets = {resolveTarget(name)}; },
         "One target, in place of all the built-in ones");
-    app.add_option("--device", device, deviceHelp("cpu"));
+    app.add_option("--device", device, kDeviceHelp);
     app.add_option("--compiler", compiler, kCompilerHelp);
     app.add_flag(
         "--rejected", rejected,
@@ -35,7 +35,7 @@ public:
   }
 
   int run() {
-    DeviceChoice choice = chooseDevice(parseDevice(device));
+    DeviceInfo choice = chooseDevice(parseDevice(device));
     Target prepared = targets.front().with(parseCompiler(compiler));
     prepared.compiler.timeout = kTimeoutSeconds;
     prepareCompiler(prepared);
@@ -55,7 +55,7 @@ public:
     for (const auto &[verdict, cases] : verdicts)
       tally.push_back(cat(cases, " ", verdict));
     note(cat(count, rejected ? " rejected" : " legal", " configs on ",
-             choice.info.id.name, Ocloc::find() ? "" : ", without ocloc", ": ",
+             choice.id.name, Ocloc::find() ? "" : ", without ocloc", ": ",
              join(tally)));
     return unexpected ? NegativeAnswer : Success;
   }
@@ -83,13 +83,13 @@ private:
     if (json)
       printJson(line);
     else if (!expected)
-      printLine(cat("seed ", seed, ": ", toString(trial.status), ": ",
-                    passed ? "rejected only for " + dump(line["rules"])
-                           : trial.reason,
-                    "\n  ",
-                    shellWords({"--target", kernel->target.name, "--problem",
-                                dump(kernel->problem), "--config",
-                                formatConfig(*kernel, point)})));
+      printLines(
+          {cat("seed ", seed, ": ", toString(trial.status), ": ",
+               passed ? "rejected only for " + dump(line["rules"])
+                      : trial.reason),
+           "  " + shellWords({"--target", kernel->target.name, "--problem",
+                              dump(kernel->problem), "--config",
+                              formatConfig(*kernel, point)})});
     std::fflush(stdout);
   }
 
@@ -106,7 +106,7 @@ private:
 };
 
 const RegisterCommand
-    kSweep("sweep", "Check the legality rules on random awkward problems",
+    kSweep("sweep", "Check the legality rules on random problems of odd sizes",
            defineCommand<SweepCommand>);
 
 } // namespace

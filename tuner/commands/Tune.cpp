@@ -33,11 +33,11 @@ public:
       sharded.emplace(plan, parseShard(*shardText), options.db);
     target = targetToCompileFor(plan);
     std::deque<Evaluator> evaluators;
-    std::vector<DeviceChoice> choices = chooseDevices(plan.device);
+    std::vector<DeviceInfo> choices = chooseDevices(plan.device);
     device = choices.front().idFor(target);
     checkJobs(choices.front());
     for (size_t left = searchesOnEach(choices); left > 0; --left)
-      for (const DeviceChoice &choice : choices)
+      for (const DeviceInfo &choice : choices)
         evaluators.emplace_back(choice, ownWorkers(plan.seed, options.timeout));
 
     if (sharded) {
@@ -53,18 +53,18 @@ public:
 
 private:
   /// Enough to keep the cores busy, while each search's tensors stay in memory.
-  size_t searchesOnEach(const std::vector<DeviceChoice> &choices) const {
+  size_t searchesOnEach(const std::vector<DeviceInfo> &choices) const {
     // One of a search's proposals is usually on the device.
     constexpr int64_t kBusyOnAverage = kPendingProposals - 1;
     constexpr int64_t kRoomOnDevice = 2, kRoomOnHost = 12;
-    const DeviceChoice &choice = choices.front();
+    const DeviceInfo &choice = choices.front();
     auto devices = std::ssize(choices);
     if (!choice.allowsWorkBeside())
       return 1;
     return std::max<int64_t>(
         1, std::min({int64_t(options.jobs) / (devices * kBusyOnAverage),
                      ceilDiv(std::ssize(plan.jobs), devices),
-                     choice.info.memoryBytes / (kRoomOnDevice * mostBytes),
+                     choice.memoryBytes / (kRoomOnDevice * mostBytes),
                      describeCpu().memoryBytes /
                          (kRoomOnHost * mostBytes * devices)}));
   }
@@ -77,7 +77,7 @@ private:
     CompileSlots slots(options.jobs);
     Strings selectors;
     for (Evaluator &evaluator : evaluators) {
-      std::string name = evaluator.device.info.selector;
+      std::string name = evaluator.device.selector;
       if (!std::ranges::count(selectors, name))
         selectors.push_back(name);
       contexts.push_back(
@@ -118,14 +118,14 @@ private:
   }
 
   /// The model stands for the target, and verifies on this machine.
-  void checkFit(const Kernel &kernel, const DeviceChoice &choice) const {
+  void checkFit(const Kernel &kernel, const DeviceInfo &choice) const {
     auto bytes = int64_t(target.memoryGb * (1 << 30));
     try {
-      if (choice.isModel)
+      if (choice.estimates())
         checkFits(kernel.tensors(), {.id = {.name = target.name},
                                      .memoryBytes = bytes,
                                      .maxBufferBytes = bytes});
-      checkFits(kernel.tensors(), choice.info);
+      checkFits(kernel.tensors(), choice);
     } catch (const InputError &error) {
       throw InputError(cat(describe(kernel.problem), ": ", error.what()));
     }
@@ -138,7 +138,7 @@ private:
   }
 
   /// Finds what is wrong with the last problem before the first takes an hour.
-  void checkJobs(const DeviceChoice &choice) {
+  void checkJobs(const DeviceInfo &choice) {
     constexpr uint64_t kMaxExhaustive = 1'000'000;
     bool unbounded = candidateBudget(plan) == SIZE_MAX &&
                      !plan.budget.seconds && !plan.budget.totalSeconds;
@@ -262,8 +262,7 @@ private:
     if (options.target || !plan.target)
       words.insert(words.end(),
                    {"--target", options.target.value_or(target.name)});
-    if (options.device || device.kind == DeviceId::Cpu ||
-        device.kind == DeviceId::Other)
+    if (options.device || !device.speaksForTarget())
       words.insert(words.end(), {"--device", device.name});
     if (options.compiler)
       words.insert(words.end(), {"--compiler", target.compiler.name});
@@ -276,10 +275,10 @@ private:
   void summarize() const {
     if (rows.empty())
       return;
-    printLine(device.kind == DeviceId::Model
-                  ? cat("\nEstimated for ", target.name, ", not measured:")
-                  : cat("\nMeasured on ", device.name,
-                        ", for code that targets ", target.name, ":"));
+    printLines({"", device.isEstimate()
+                        ? cat("Estimated for ", target.name, ", not measured:")
+                        : cat("Measured on ", device.name,
+                              ", for code that targets ", target.name, ":")});
     std::vector<Strings> table = {{"problem", "time", "95% interval",
                                    "arithmetic", "memory", "speed-up",
                                    "new/reused/failed", "winner"}};
@@ -287,11 +286,11 @@ private:
       table.push_back(row);
     printTable(table);
     for (const auto &[job, dispatch] : tables) {
-      printLine("\n" + describe(job->problem));
+      printLines({"", describe(job->problem)});
       printDispatch(*bindKernel(job->problem, target), dispatch.table,
                     dispatch.timesUs);
     }
-    printLine("\nFor the whole configs:\n  " + lookupCommand());
+    printLines({"", "For the whole configs:", "  " + lookupCommand()});
     // After Ctrl-C, the program may be ended while it waits for a worker.
     std::fflush(stdout);
   }

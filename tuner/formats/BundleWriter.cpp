@@ -1,13 +1,13 @@
 #include "tuner/formats/BundleWriter.h"
 
 #include "codegen/system/Files.h"
+#include "codegen/system/OutputFile.h"
 #include "runtime/bundle/Bundle.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
 #include "space/Sources.h"
 #include "space/Text.h"
 #include "tuner/formats/Cells.h"
-#include "tuner/formats/OutputFile.h"
 
 #include <set>
 
@@ -59,13 +59,13 @@ void BundleWriter::addProblem(const Problem &problem, const Strings &given,
                         {"defaults", defaultsOf(problem)},
                         {"sizes", sizesOf(problem)},
                         {"tensors", tensors}});
-    origins.push_back({{"problem", problem}});
+    origins.push_back({{"problem", withoutSources(problem)}});
   }
   for (const std::string &name :
        given.empty() ? Strings{describe(problem)} : given) {
     auto [owner, isFree] = named.try_emplace(name, position);
     if (owner->second != position)
-      throw InputError(cat("two problems are named '", name,
+      throw InputError(cat("two problems are named '", plainLine(name),
                            "', and a bundle needs a name for each"));
     if (isFree)
       problems[position]["names"].push_back(name);
@@ -101,10 +101,12 @@ void BundleWriter::addBinaries(const Problem &problem, const Target &target,
     targets.push_back(own);
   Json entry;
   for (const Binary &binary : binaries) {
-    Json &added = entry["binaries"].emplace_back(binary.launches);
-    added["spirv"] = addCode(binary.spirv, ".spv");
-    if (!binary.native.empty())
-      added["native"] = addCode(binary.native, ".zebin");
+    const Code &code = binary.code;
+    Json &added = entry["binaries"].emplace_back(Json::parse(code.interface));
+    added.erase("tensors");
+    added["spirv"] = addCode(code.spirv, ".spv");
+    if (!code.native.empty())
+      added["native"] = addCode(code.native, ".zebin");
     origin["configs"].push_back(binary.config);
   }
   for (const DispatchEntry &each : table)
@@ -126,9 +128,14 @@ void BundleWriter::write(const std::string &path) const {
   all.insert(all.end(), members.begin(), members.end());
   TemporaryFolder folder;
   runtime::writeArchive(folder / "bundle", all);
-  OutputFile file(path);
-  file.write(readFile(folder / "bundle"));
-  file.commit();
+  // Stored launches may come from anywhere, so they must pass the reader first.
+  try {
+    runtime::Bundle(folder / "bundle").check();
+  } catch (const runtime::BadBundle &error) {
+    throw InputError(
+        cat("the database's code makes no bundle: ", error.what()));
+  }
+  replaceFile(path, readFile(folder / "bundle"));
 }
 
 } // namespace xetune

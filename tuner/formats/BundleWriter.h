@@ -15,8 +15,7 @@ public:
 
   struct Binary {
     Config config;
-    std::string spirv, native;
-    Json launches;
+    Code code;
   };
   /// Adds the binaries of a problem for a target. `table` is empty unless the
   /// problem is a range, and `origin` says where the configs came from.

@@ -1,8 +1,8 @@
 #include "tuner/formats/Export.h"
 
+#include "codegen/system/OutputFile.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
-#include "tuner/formats/OutputFile.h"
 
 namespace xetune {
 
@@ -15,8 +15,6 @@ static bool selects(const Selection &selection, const Problem &problem,
 
 static bool selects(const Selection &selection, const Series &series) {
   const DeviceId &device = series.device;
-  bool isForGpu =
-      device.kind == DeviceId::Gpu || device.kind == DeviceId::Model;
   return selects(selection, series.problem, series.target) &&
          (!selection.device ||
           DeviceId{.kind = device.kind,
@@ -25,7 +23,7 @@ static bool selects(const Selection &selection, const Series &series) {
           selection.device == toString(device.kind)) &&
          selection.cache.value_or(series.cache) == series.cache &&
          selection.compiler.value_or(series.compiler) == series.compiler &&
-         (isForGpu || !selection.onlyForGpu);
+         (device.speaksForTarget() || !selection.onlyForGpu);
 }
 
 static bool selects(const Selection &selection, const Record &record) {

@@ -6,6 +6,7 @@
 #include "space/Ranges.h"
 #include "space/Sources.h"
 #include "space/Text.h"
+#include "tuner/formats/CodeJson.h"
 #include "tuner/formats/Format.h"
 #include "tuner/formats/Timestamp.h"
 
@@ -13,14 +14,25 @@ namespace xetune {
 
 /// In the order of `Record`'s alternatives.
 static const Strings kKinds = {"trial",      "comparison", "history",
-                               "acceptance", "suggestion", "dispatch"};
+                               "acceptance", "suggestion", "dispatch",
+                               "pending"};
 
 static Json with(Json base, const Json &more) {
   base.update(more);
   return base;
 }
 
-static Json keysOf(const Trial &trial) { return trial; }
+static Json keysOf(const Trial &trial) {
+  Json keys = trial;
+  if (trial.code)
+    keys["code"] = *trial.code;
+  return keys;
+}
+
+static Json keysOf(const Pending &pending) {
+  return with(pending.series,
+              {{"label", pending.label}, {"recorded", pending.recorded}});
+}
 
 static Json keysOf(const Comparison &comparison) {
   return with(comparison.series, {{"entrants", comparison.entrants},
@@ -61,7 +73,7 @@ Json toJson(const Record &record) {
 static void checkTypes(const Json &in) {
   using Type = Json::value_t;
   static const std::vector<std::pair<Type, Strings>> types = {
-      {Type::object, {"problem", "config", "tools", "binary"}},
+      {Type::object, {"problem", "config", "tools", "binary", "code"}},
       {Type::array, {"samples_us", "entrants", "dispatch", "times_us"}},
       {Type::string,
        {"record", "target", "device", "device_kind", "device_id", "cache",
@@ -211,6 +223,10 @@ static Trial trialOf(const Json &in, const CheckedProblem &checked) {
     trial.binary = in["binary"].get<BinaryInfo>();
   trial.tools = in.value("tools", Tools());
   trial.recorded = canonicalTime(need(in, "recorded"));
+  if (in.contains("timeout_s"))
+    trial.timeoutSeconds = in["timeout_s"].get<double>();
+  if (in.contains("code"))
+    trial.code = in["code"].get<Code>();
   return trial;
 }
 
@@ -304,6 +320,10 @@ Record RecordParser::parse(Json in) {
   if (kind == "history")
     return HistoryEntry{.trial = trialOf(in, problem),
                         .label = need(in, "label")};
+  if (kind == "pending")
+    return Pending{.series = seriesOf(in, problem.problem),
+                   .label = need(in, "label"),
+                   .recorded = canonicalTime(need(in, "recorded"))};
   if (kind == "acceptance")
     return Acceptance{.series = seriesOf(in, problem.problem),
                       .config = configOf(in, problem),

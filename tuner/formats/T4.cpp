@@ -14,12 +14,13 @@ namespace xetune {
 constexpr double kUsPerMs = 1000;
 
 /// T4's word for each `Status`, in order.
-static const Strings kInvalidities = {"correct", "compile", "correctness",
-                                      "runtime", "timeout"};
+static const Strings kInvalidities = {"correct",    "compile", "correctness",
+                                      "runtime",    "timeout", "runtime",
+                                      "constraints"};
 
 static Json resultOf(const Trial &trial) {
   const char *objective =
-      trial.series.device.kind == DeviceId::Model ? "estimated_time" : "time";
+      trial.series.device.isEstimate() ? "estimated_time" : "time";
   Json measurements = Json::array();
   if (trial.timeUs)
     measurements.push_back({{"name", objective},

@@ -34,30 +34,31 @@ const Target *Retimer::targetOf(const Series &series) const {
   return &*target;
 }
 
-void Retimer::use(const DeviceChoice &device, const DeviceId &id) {
+void Retimer::use(const DeviceInfo &device, const DeviceId &id) {
   if (!evaluators.contains(id.name))
     evaluators[id.name] = std::make_unique<Evaluator>(device, options);
 }
 
 /// Through the same API if it can, so that a history has no needless step.
-static std::optional<DeviceChoice> findDevice(const DeviceId &id) {
-  if (id.kind == DeviceId::Model || id.kind == DeviceId::Cpu)
-    return chooseDevice(toString(id.kind));
-  std::optional<DeviceChoice> found;
+static std::optional<DeviceInfo> findDevice(const DeviceId &id) {
+  for (const DeviceInfo &info : builtInDevices())
+    if (info.id.name == id.name)
+      return chooseDevice(info.selector);
+  std::optional<DeviceInfo> found;
   for (const DeviceInfo &info : listDevices()) {
     if (info.refusal)
       continue;
     if (info.id.name == id.name)
-      return DeviceChoice{.info = info};
+      return info;
     if (info.id == id && !found)
-      found = {.info = info};
+      found = info;
   }
   return found;
 }
 
 Evaluator *Retimer::evaluatorOf(const Series &series) {
   if (!evaluators.contains(series.device.name))
-    if (std::optional<DeviceChoice> device = findDevice(series.device))
+    if (std::optional<DeviceInfo> device = findDevice(series.device))
       use(*device, series.device);
   return evaluators[series.device.name].get();
 }

@@ -29,7 +29,7 @@ public:
                  std::optional<size_t> samples = {});
 
   /// Prefers this to other devices of the same name.
-  void use(const DeviceChoice &device, const DeviceId &id);
+  void use(const DeviceInfo &device, const DeviceId &id);
 
 private:
   Evaluator *evaluatorOf(const Series &series);

@@ -40,13 +40,13 @@ std::optional<Winner> legalWinner(Database &database, const Lookup &lookup,
 }
 
 static Fit fitOf(const DeviceId &tunedOn, const DeviceId &device) {
-  if (device.kind == DeviceId::Model && tunedOn.kind == DeviceId::Gpu)
+  if (device.isEstimate() && tunedOn.isTarget())
     return Fit::Shipped;
   if (tunedOn == device)
     return Fit::Own;
   if (tunedOn.kind == device.kind)
     return Fit::SameKind;
-  if (device.kind == DeviceId::Gpu && tunedOn.kind == DeviceId::Model)
+  if (device.isTarget() && tunedOn.isEstimate())
     return Fit::Estimated;
   return Fit::Unrelated;
 }

@@ -42,14 +42,22 @@ Target resolveTarget(const std::string &nameOrPath) try {
   throw;
 }
 
+Strings deviceNames() {
+  Strings names = {"auto", "gpu"};
+  for (const DeviceInfo &info : builtInDevices())
+    names.push_back(info.selector);
+  std::ranges::copy(deviceApis(), std::back_inserter(names));
+  return names;
+}
+
 std::string parseDevice(const std::string &text) {
-  Strings names = {"auto", "gpu", "cpu", "model"};
   std::string device = lowercase(text);
+  Strings names = deviceNames();
   for (const std::string &api : deviceApis()) {
     // Besides a number, the name that `--json` shows can follow the colon.
     if (device.starts_with(api + ":") && device.size() > api.size() + 1)
       return api + text.substr(api.size());
-    names.insert(names.end(), {api, api + ":N"});
+    names.push_back(api + ":N");
   }
   if (!std::ranges::count(names, device))
     throw InputError(unknownName("device", text, names));

@@ -63,6 +63,8 @@ Config parseConfig(const std::string &text);
 /// a GPU of this machine.
 Target resolveTarget(const std::string &nameOrPath);
 
+/// The words that `--device` takes.
+Strings deviceNames();
 /// Checks the form of a `--device` value, and gives its lowercase spelling.
 std::string parseDevice(const std::string &text);
 std::string parseStrategy(const std::string &text);

@@ -9,13 +9,13 @@ namespace xetune {
 DevicePool::DevicePool(std::vector<DeviceContext> &contexts) {
   for (DeviceContext &context : contexts) {
     working.push_back(&context);
-    devices.insert(context.evaluator.device.info.selector);
+    devices.insert(context.evaluator.device.selector);
     context.onIdleGpu = [this](const auto &work) { lend(work); };
   }
 }
 
 static bool shareDevice(const DeviceContext *a, const DeviceContext *b) {
-  return a->evaluator.device.info.selector == b->evaluator.device.info.selector;
+  return a->evaluator.device.selector == b->evaluator.device.selector;
 }
 
 void DevicePool::lend(const std::function<void(Evaluator &)> &work) {

@@ -1,6 +1,7 @@
 // The part of a `ProblemSearch` that settles the winner.
 #include "tuner/loop/ProblemSearch.h"
 #include "tuner/search/Race.h"
+#include "tuner/worker/Reuse.h"
 
 #include <algorithm>
 
@@ -40,8 +41,8 @@ std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {
 }
 
 /// Whether `fastest` has met the incumbent since this search's last trial.
-/// Another tuner's comparison may have left it out, or crowned a incumbent that
-/// ours did not know of.
+/// Another tuner's comparison may have left it out, or crowned an incumbent
+/// that ours did not know of.
 bool ProblemSearch::isSettled(const Point &fastest) const {
   std::string newest;
   for (const Entry &entry : entries)
@@ -78,7 +79,7 @@ bool ProblemSearch::refreshIncumbent() {
   attempt(trial,
           [&] { noteCompiled(trial, evaluator.compile(*kernel, *point)); });
   if (auto kept = evaluator.renew(*kernel, *point, stored->trial, trial))
-    return context.database.add(*kept);
+    return addRenewed(context.database, stored->trial, *kept);
   if (trial.status == Status::Ok)
     trial = evaluator.evaluate(*kernel, *point, series.cache);
   // Under its own name, which may lack newer knobs, it replaces the old trial.
@@ -166,7 +167,13 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
 }
 
 void ProblemSearch::runFinalRound() {
-  if (context.evaluator.device.isModel) {
+  settleWinner();
+  if (std::optional<Standing> winner = context.database.winner(series))
+    keepCode(winner->trial);
+}
+
+void ProblemSearch::settleWinner() {
+  if (context.evaluator.device.estimates()) {
     verifyBestEstimate();
     // No comparison protects an estimate from an older one that is lower.
     while (!entries.empty() && refreshIncumbent()) {

@@ -1,7 +1,6 @@
 // The part of a `ProblemSearch` that keeps the workers busy.
 #include "tuner/loop/Lookahead.h"
 #include "tuner/loop/ProblemSearch.h"
-#include "tuner/worker/Reuse.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Compiler.h"
@@ -20,8 +19,7 @@ static void attemptUnlessKilled(Trial &trial,
     try {
       step();
     } catch (const Killed &error) {
-      markKilled(trial);
-      throw CandidateError(Status::Crash, error.what());
+      throw CandidateError(Status::Killed, error.what());
     }
   });
 }
@@ -51,7 +49,7 @@ void ProblemSearch::evaluateAll(
     Trial trial;
     /// Its result on a GPU that was idle.
     std::optional<Trial> elsewhere;
-    /// Gives a core back.
+    /// Holds one of the run's compile slots, until it is reset.
     std::shared_ptr<void> permit;
   };
   std::vector<Slot> slots(inFlight);
@@ -106,10 +104,18 @@ void ProblemSearch::evaluateAll(
       ++reused;
       return;
     }
-    attemptUnlessKilled(
-        trial, [&] { measure(slot->point, slot->trial, slot->elsewhere); });
+    auto leads = [&] {
+      return slot->trial.timeUs &&
+             slot->trial.timeUs < bestTime().value_or(INFINITY);
+    };
+    attemptUnlessKilled(trial, [&] {
+      measure(slot->point, slot->trial, slot->elsewhere);
+      // If the run ends here, this trial is the winner.
+      if (leadersMayWin && leads())
+        slot->trial.code = context.evaluator.codeOf(*kernel, slot->point);
+    });
     record(trial);
-    bool isBest = trial.timeUs && trial.timeUs < bestTime().value_or(INFINITY);
+    bool isBest = leads();
     entries.push_back(entryFor(point, trial));
     context.onTrial({.job = job,
                      .trial = trial,

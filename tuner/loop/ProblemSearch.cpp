@@ -53,12 +53,12 @@ Trial ProblemSearch::trialOf(const Entry &entry) const {
 /// Whether the cost model or the target file has changed since an estimate.
 static bool isOldEstimate(const Kernel &kernel, const Point &point,
                           const Trial &trial) {
-  return trial.series.device.kind == DeviceId::Model && trial.timeUs &&
+  return trial.series.device.isEstimate() && trial.timeUs &&
          trial.timeUs != kernel.estimate(point, trial.binary).timeUs;
 }
 
 bool ProblemSearch::isCurrent(const Point &point, const Trial &trial) const {
-  return ranUnder(trial, context.evaluator.tools(context.target.compiler)) &&
+  return trial.tools == context.evaluator.tools(context.target.compiler) &&
          !isOldEstimate(*kernel, point, trial);
 }
 
@@ -93,7 +93,7 @@ std::vector<Point> ProblemSearch::initialPoints() const {
   std::vector<Config> known;
   if (auto incumbent = context.database.winner(series))
     known.push_back(incumbent->trial.config);
-  if (series.device.kind == DeviceId::Gpu) {
+  if (series.device.isTarget()) {
     Series estimated = series;
     estimated.device = modelDevice();
     for (const Standing &best :
@@ -117,11 +117,9 @@ std::vector<Point> ProblemSearch::initialPoints() const {
 std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
   constexpr size_t kSearches = 6, kTrialsOfEach = 200;
   // What is fast on a CPU says little about a GPU, and the reverse.
-  auto isCpu = [](const Series &s) {
-    return s.device.kind == DeviceId::Cpu || s.device.kind == DeviceId::Other;
-  };
   auto penalty = [&](const Series &other) -> std::optional<double> {
-    if (isCpu(series) ? other.device != series.device : isCpu(other))
+    if (series.device.speaksForTarget() ? !other.device.speaksForTarget()
+                                        : other.device != series.device)
       return std::nullopt;
     return double(other.target != series.target) +
            double(other.compiler != series.compiler) / 2 +
@@ -168,8 +166,8 @@ void ProblemSearch::refuseHeavySpill(const Point &point,
                                      const Trial &trial) const {
   // The estimate of a spill is rough, so only a wide margin counts.
   constexpr int kHopeless = 8;
-  if (series.device.kind != DeviceId::Gpu || !kernel->canEstimate() ||
-      !trial.binary || entries.empty())
+  if (!series.device.isTarget() || !kernel->canEstimate() || !trial.binary ||
+      entries.empty())
     return;
   BinaryInfo unspilled = *trial.binary;
   unspilled.spillBytes = 0;
@@ -179,7 +177,7 @@ void ProblemSearch::refuseHeavySpill(const Point &point,
   };
   if (cost > 2 * kernel->estimate(point, unspilled).timeUs &&
       std::ranges::any_of(entries, isFarAhead))
-    throw CandidateError(Status::CompileError,
+    throw CandidateError(Status::PassedOver,
                          cat("not timed: it spills ", trial.binary->spillBytes,
                              " bytes, and is estimated at over ", kHopeless,
                              " times another config's time"));
@@ -189,10 +187,10 @@ void ProblemSearch::measure(const Point &point, Trial &trial,
                             const std::optional<Trial> &elsewhere) {
   Evaluator &evaluator = context.evaluator;
   std::optional<double> leader = bestTime();
-  if (evaluator.device.isModel) {
+  if (evaluator.device.estimates()) {
     trial.timeUs = kernel->estimate(point, trial.binary).timeUs;
     // Only an estimate that takes the lead can ever win.
-    if (verifiesLeaders && (!leader || trial.timeUs < leader))
+    if (leadersMayWin && (!leader || trial.timeUs < leader))
       noteVerified(trial, evaluator.verify(*kernel, point));
     return;
   }
@@ -236,14 +234,28 @@ bool ProblemSearch::renew(const Point &point, Trial &trial) {
   if (kept->tools == old.tools && kept->verification == old.verification)
     trial = std::move(old);
   else
-    context.database.add(trial = std::move(*kept));
+    addRenewed(context.database, old, trial = std::move(*kept));
   return true;
 }
 
 void ProblemSearch::record(Trial &trial) {
   if (trial.status == Status::Timeout)
-    markTimeout(trial, context.evaluator.timeout);
+    trial.timeoutSeconds = context.evaluator.timeout;
   trial.recorded = timestamp();
+  context.database.add(trial);
+}
+
+void ProblemSearch::keepCode(Trial trial) {
+  std::optional<Point> point = kernel->legalPoint(trial.config);
+  Evaluator &evaluator = context.evaluator;
+  if (!point || trial.tools != evaluator.tools(context.target.compiler) ||
+      context.database.codeOf(trial))
+    return;
+  // A user's compiler may have changed since the trial, under the same version.
+  unlessItFails([&] {
+    if (evaluator.compile(*kernel, *point).hash == trial.binaryHash)
+      trial.code = evaluator.codeOf(*kernel, *point);
+  });
   context.database.add(trial);
 }
 
@@ -346,7 +358,7 @@ Outcome ProblemSearch::outcome() const {
     estimated.push_back(entry.estimatedUs);
     errors.push_back(std::abs(entry.estimatedUs / *entry.timeUs - 1));
   }
-  if (series.device.kind == DeviceId::Gpu && measured.size() > 2)
+  if (series.device.isTarget() && measured.size() > 2)
     result.modelCheck = {rankCorrelation(measured, estimated), median(errors)};
 
   std::vector<Comparison> comparisons = context.database.comparisons(series);

@@ -18,12 +18,16 @@ public:
   size_t evaluated() const override { return entries.size() - reused; }
 
   // The rest is for the search of a range, which has one of these at each size.
-  /// Whether an estimate is verified as soon as it takes the lead.
-  bool verifiesLeaders = true;
+  /// Whether a trial is made ready to ship as soon as it takes the lead: an
+  /// estimate is verified, and the code is kept.
+  bool leadersMayWin = true;
   /// Tries those that have no trial yet, whatever the budget.
   void tryEach(const std::vector<Point> &points);
   /// Verifies an estimate, unless that was done. False if it fails.
   bool verify(const Point &point);
+
+  /// Stores the code of a trial that has passed, unless that was done.
+  void keepCode(Trial trial);
 
   /// What the search needs of a trial. It may have very many, so the rest stays
   /// in the database.
@@ -69,6 +73,7 @@ private:
   void record(Trial &trial);
   std::optional<double> bestTime() const;
   void verifyBestEstimate();
+  void settleWinner();
   /// The trials with a time, fastest first, and one for each binary.
   std::vector<const Entry *> ranking() const;
   bool isSettled(const Point &fastest) const;

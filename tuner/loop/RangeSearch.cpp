@@ -100,7 +100,7 @@ ProblemSearch &RangeSearch::at(int64_t size) {
   Timed &own = found->second;
   if (isNew) {
     own.job = {.problem = pinnedAt(job.problem, size), .space = job.space};
-    own.search.emplace(inner, own.job).verifiesLeaders = false;
+    own.search.emplace(inner, own.job).leadersMayWin = false;
   }
   return *own.search;
 }
@@ -289,16 +289,22 @@ void RangeSearch::store(const DispatchTable &table) {
               .tools = context.evaluator.tools(context.target.compiler)};
   dispatch->series.problem = job.problem;
   Shape verified;
-  for (const auto &[size, own] : timed) {
+  std::string verifier;
+  std::set<Point> withCode;
+  for (auto &[size, own] : timed) {
     const ProblemSearch::Entry &entry =
         entryAt(size, entryFor(table, size).config);
     dispatch->timesUs[size] = *entry.timeUs;
-    if (entry.verified)
-      verified.push_back(size);
+    if (!entry.verified)
+      continue;
+    verified.push_back(size);
+    Trial trial = own.search->trialOf(entry);
+    verifier = trial.verification.substr(0, trial.verification.find(", "));
+    if (withCode.insert(entry.point).second)
+      own.search->keepCode(trial);
   }
   dispatch->verification =
-      cat(context.evaluator.device.info.id.name, ", at ",
-          dispatchSize(job.problem), " = ", join(verified));
+      cat(verifier, ", at ", dispatchSize(job.problem), " = ", join(verified));
   std::vector<Dispatch> earlier = context.database.dispatches(dispatch->series);
   if (!earlier.empty()) {
     const Dispatch &last = earlier.back();

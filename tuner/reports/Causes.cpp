@@ -87,7 +87,7 @@ Strings differences(const HistoryRun &before, const HistoryRun &after,
   bool hasSameTools = !after.tools->empty() && *before.tools == *after.tools;
   std::string_view culprit =
       hasSameTools ? "the machine" : "the machine or its driver";
-  if (device.kind == DeviceId::Model)
+  if (device.isEstimate())
     culprit = "the cost model or the target's figures";
   if (same == true && before.problem == after.problem)
     changes.push_back(

@@ -1,8 +1,9 @@
 #include "tuner/reports/Names.h"
 
 #include "db/encoding/Json.h"
+#include "space/Sources.h"
 
-#include <algorithm>
+#include <regex>
 
 namespace xetune {
 
@@ -10,7 +11,7 @@ std::string nameOf(const Problem &problem) {
   try {
     return describe(problem);
   } catch (const InputError &) {
-    return dump(problem);
+    return dump(withoutSources(problem));
   }
 }
 
@@ -20,11 +21,11 @@ std::string compilerSuffix(const Series &series, std::string_view separator) {
              : std::string(separator) + series.compiler;
 }
 
-std::string plainLine(std::string_view text) {
-  std::string line(text);
-  std::ranges::replace_if(
-      line, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, ' ');
-  return line;
+std::string publishedReason(std::string_view reason) {
+  static const std::regex folders(R"((^|[\s'"(=])/([^\s'"/]+/)+)");
+  constexpr size_t kMostBytes = 1000;
+  std::string line(reason.substr(0, std::min(reason.find('\n'), kMostBytes)));
+  return std::regex_replace(line, folders, "$1");
 }
 
 } // namespace xetune

@@ -13,7 +13,8 @@ std::string nameOf(const Problem &problem);
 std::string compilerSuffix(const Series &series,
                            std::string_view separator = ", compiled by ");
 
-/// One line without control characters, which a terminal would obey.
-std::string plainLine(std::string_view text);
+/// A failure's reason as others may read it: its first line, without the
+/// folders of absolute paths. The lines after it may quote the kernel's source.
+std::string publishedReason(std::string_view reason);
 
 } // namespace xetune

@@ -67,7 +67,8 @@ std::vector<Json> toJsonLines(const Report &report) {
     lines.emplace_back(toJson(*item.track, item.finding))
         .update({{"covered", report.covers(item)},
                  {"covered_series", report.coverage.covered},
-                 {"total_series", report.coverage.total}});
+                 {"total_series", report.coverage.total},
+                 {"unfinished", report.unfinished}});
     if (const std::optional<Bisection> &found = item.bisection)
       lines.back()["bisect"] = {{"last_good", found->lastGood},
                                 {"first_bad", found->firstBad},
@@ -183,6 +184,15 @@ static std::string suspectsOf(const Report &report) {
                     "it; --confirm times those again.\n");
 }
 
+Strings describeUnfinished(const std::map<std::string, size_t> &unfinished) {
+  Strings sentences;
+  for (const auto &[label, count] : unfinished)
+    sentences.push_back(cat("The label ", plainLine(label),
+                            " is unfinished: bench has not timed ", count,
+                            " of its series. Run it again."));
+  return sentences;
+}
+
 std::string toText(const Report &report) {
   std::string text;
   for (const Judged &item : report.items) {
@@ -199,6 +209,8 @@ std::string toText(const Report &report) {
     for (const std::string &line : lines)
       text += fmt::format("{:<10} {}\n", "", plainLine(line));
   }
+  for (const std::string &sentence : describeUnfinished(report.unfinished))
+    text += sentence + "\n";
   return cat(text, coverageOf(report), plainLine(report.label), ": ",
              summaryOf(report), "\n", suspectsOf(report));
 }
@@ -207,7 +219,7 @@ static std::string markdownRow(const Report &report, const Judged &item) {
   const Series &series = item.track->series;
   Strings causes = shortCauses(item);
   for (std::string &cause : causes)
-    cause = escapeMarkdown(cause);
+    cause = escapeMarkdown(publishedReason(cause));
   std::string_view bold = item.finding.alarms() ? "**" : "";
   Strings cells = {cat(bold, toString(item.finding.verdict), bold),
                    escapeMarkdown(nameOf(series.problem)),
@@ -222,6 +234,8 @@ std::string toMarkdown(const Report &report) {
   std::string text =
       cat("### Kernel performance at ", escapeMarkdown(report.label), ": ",
           summaryOf(report), "\n\n", coverageOf(report));
+  for (const std::string &sentence : describeUnfinished(report.unfinished))
+    text += cat("\n**", escapeMarkdown(sentence), "**\n");
   std::string rows;
   size_t leftOut = 0;
   for (const Judged &item : report.items) {

@@ -24,8 +24,12 @@ struct Report {
   /// The worst is first.
   std::vector<Judged> items;
   Coverage coverage;
+  /// See `unfinishedLabels`.
+  std::map<std::string, size_t> unfinished;
 
-  bool alarms() const { return !items.empty() && items[0].finding.alarms(); }
+  bool alarms() const {
+    return !unfinished.empty() || (!items.empty() && items[0].finding.alarms());
+  }
   /// False for a regression that stands from another label.
   bool covers(const Judged &item) const {
     return item.track->lastLabel() == label;
@@ -40,6 +44,8 @@ Report makeReport(const std::vector<Track> &tracks, const std::string &label,
 Json toJson(const Track &track, const Finding &finding);
 /// One line for each item.
 std::vector<Json> toJsonLines(const Report &report);
+/// A sentence for each unfinished label.
+Strings describeUnfinished(const std::map<std::string, size_t> &unfinished);
 std::string toText(const Report &report);
 std::string toMarkdown(const Report &report);
 

@@ -5,6 +5,7 @@
 #include "measure/Device.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
+#include "space/Sources.h"
 
 namespace xetune {
 
@@ -64,8 +65,11 @@ Json launchesToManifest(const Kernel &kernel, const KernelSource &source) {
 BundleFile::BundleFile(const std::string &path) try {
   bundle.emplace(path).check();
   origins = Json::parse(bundle->archive.read(runtime::kOrigins));
-  for (size_t i = 0; i < bundle->entries.size(); ++i)
-    problems.push_back(canonical(origins.at(i).at("problem").get<Problem>()));
+  for (size_t i = 0; i < bundle->entries.size(); ++i) {
+    auto problem = withoutSources(origins.at(i).at("problem").get<Problem>());
+    problems.push_back(problem.keys.contains("hash") ? problem
+                                                     : canonical(problem));
+  }
 } catch (const runtime::BadBundle &error) {
   throw InputError(error.what());
 } catch (const Json::exception &error) {
@@ -76,11 +80,15 @@ Problem BundleFile::find(const Problem &problem) const {
   if (problem.isRange())
     throw InputError(
         "a bundle's kernel runs at one size; give the problem plain sizes");
-  if (std::ranges::count(problems, unpinned(problem)))
+  if (std::ranges::count(problems, withoutSources(unpinned(problem))))
     return problem;
   Strings near;
-  for (const Problem &own : problems) {
-    if (std::optional<Problem> at = pinnedLike(own, withFixedSizes(problem)))
+  for (Problem own : problems) {
+    // The source of a user's kernel comes from the problem that names it.
+    if (own.keys.contains("hash") && own.kernel == problem.kernel)
+      own.keys.insert(problem.keys.begin(), problem.keys.end());
+    if (std::optional<Problem> at = pinnedLike(own, withFixedSizes(problem));
+        at && indexOf(*at) < problems.size())
       return *at;
     if (own.kernel == problem.kernel && near.size() < 8)
       near.push_back(describe(own));
@@ -91,7 +99,8 @@ Problem BundleFile::find(const Problem &problem) const {
 }
 
 size_t BundleFile::indexOf(const Problem &problem) const {
-  return std::ranges::find(problems, unpinned(problem)) - problems.begin();
+  return std::ranges::find(problems, withoutSources(unpinned(problem))) -
+         problems.begin();
 }
 
 const Json &BundleFile::originOf(const Problem &problem,

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-worker ${sources})
 target_link_libraries(xetune-worker
-  PUBLIC xetune-bundle xetune-measure xetune-db
+  PUBLIC xetune-bundle xetune-measure xetune-formats
   PRIVATE date::date fmt::fmt TBB::tbb)

@@ -1,53 +1,77 @@
 #include "tuner/worker/DeviceChoice.h"
 
 #include "db/storage/Records.h"
-#include "measure/cpu/CpuDevice.h"
 #include "measure/gpu/GpuTarget.h"
 #include "space/Text.h"
 
 namespace xetune {
 
-DeviceChoice chooseDevice(const std::string &device) {
-  DeviceChoice cpu{.info = describeCpu(), .isModel = device == "model"};
-  cpu.info.id = cpuDevice();
-  if (device == "cpu" || device == "model")
-    return cpu;
+static std::optional<DeviceInfo> findBuiltIn(const std::string &selector) {
+  for (DeviceInfo &info : builtInDevices())
+    if (info.selector == selector) {
+      // Times of the host's processor are stored under its name.
+      if (!info.estimates())
+        info.id.identity = cpuDevice().identity;
+      return info;
+    }
+  return std::nullopt;
+}
+
+/// The first usable device of a driver that goes by this name. `refusals` gets
+/// the reasons against those before it.
+static std::optional<DeviceInfo> findInDrivers(const std::string &device,
+                                               Strings &refusals) {
   bool anyGpu = device == "auto" || device == "gpu";
   for (const DeviceInfo &info : listDevices()) {
-    if (anyGpu ? info.id.kind != DeviceId::Gpu
+    if (anyGpu ? !info.hasOwnProcessor()
                : info.selector != device && info.selector != device + ":0" &&
                      info.id.name != device)
       continue;
     if (!info.refusal)
-      return {.info = info};
-    if (!std::ranges::count(cpu.passedOver, *info.refusal))
-      cpu.passedOver.push_back(*info.refusal);
+      return info;
+    if (!std::ranges::count(refusals, *info.refusal))
+      refusals.push_back(*info.refusal);
   }
+  return std::nullopt;
+}
+
+DeviceInfo chooseDevice(const std::string &device) {
+  if (std::optional<DeviceInfo> own = findBuiltIn(device))
+    return *own;
+  Strings refusals;
+  if (std::optional<DeviceInfo> found = findInDrivers(device, refusals))
+    return *found;
   if (device == "auto")
-    return cpu;
-  if (!cpu.passedOver.empty())
-    throw MachineError(join(cpu.passedOver, "; "));
+    return chooseDevice("cpu");
+  if (!refusals.empty())
+    throw MachineError(join(refusals, "; "));
   throw MachineError(
       cat("there is no ", device == "gpu" ? "Intel GPU" : "device " + device,
           "; 'xetune devices' lists those that the drivers offer"));
 }
 
-std::vector<DeviceChoice> chooseDevices(const std::string &device) {
-  std::vector<DeviceChoice> all = {chooseDevice(device)};
-  const DeviceInfo first = all.front().info;
-  if (first.id.kind != DeviceId::Gpu || first.selector == device)
+Strings whyNoGpu(const std::string &device) {
+  Strings refusals;
+  return device != "auto" || findInDrivers(device, refusals) ? Strings()
+                                                             : refusals;
+}
+
+std::vector<DeviceInfo> chooseDevices(const std::string &device) {
+  const DeviceInfo first = chooseDevice(device);
+  std::vector<DeviceInfo> all = {first};
+  if (!first.hasOwnProcessor() || first.selector == device)
     return all;
   for (const DeviceInfo &info : listDevices())
     if (info.id == first.id && info.id.api() == first.id.api() &&
         info.driver == first.driver &&
         info.details.cores == first.details.cores && info.unit != first.unit)
-      all.push_back({.info = info});
+      all.push_back(info);
   return all;
 }
 
 Target defaultTarget(const std::string &device) {
-  bool isOwn = device == "cpu" || device == "model" || device == "gpu";
-  DeviceInfo gpu = chooseDevice(isOwn ? "auto" : device).info;
+  DeviceInfo gpu =
+      chooseDevice(findBuiltIn(device) || device == "gpu" ? "auto" : device);
   return gpu.isUsableGpu() ? targetOfGpu(gpu.details)
                            : findTarget(kDefaultTarget);
 }

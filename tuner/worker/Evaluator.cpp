@@ -1,29 +1,22 @@
 #include "tuner/worker/Evaluator.h"
 
-#include "codegen/compiler/Cache.h"
 #include "measure/Statistics.h"
 #include "space/Explain.h"
 #include "space/Family.h"
-#include "space/Text.h"
-#include "tuner/worker/Protocol.h"
+#include "space/Ranges.h"
+#include "tuner/worker/DeviceLock.h"
 #include "tuner/worker/Reuse.h"
 
-#include "space/Ranges.h"
-#include "tuner/worker/Bundled.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/FormatVariadic.h"
 
-#include <cstring>
-#include <fcntl.h>
+#include <fmt/format.h>
+
 #include <ranges>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <thread>
-#include <unistd.h>
 
 namespace xetune {
 
-Evaluator::Evaluator(DeviceChoice device, const EvaluatorOptions &options)
+Evaluator::Evaluator(DeviceInfo device, const EvaluatorOptions &options)
     : device(std::move(device)), ocloc(Ocloc::find(options.program)),
       timeout(options.timeout), program(options.program),
       bundle(options.bundle), seed(options.seed),
@@ -41,7 +34,7 @@ Tools Evaluator::tools(const CompilerSpec &compiler) const {
     all["pipeline"] = compiler.pipeline;
   if (ocloc)
     all["ocloc"] = ocloc->version;
-  if (device.info.id.kind != DeviceId::Cpu)
+  if (device.hasDriver())
     all["driver"] = device.info.driver;
   return all;
 }
@@ -55,31 +48,42 @@ Series Evaluator::series(const Kernel &kernel, CacheMode cache) const {
 }
 
 bool Evaluator::loadsNativeCode() const {
-  return device.info.id.kind == DeviceId::Gpu && !device.info.emulated &&
-         !device.isModel && bundle.empty();
+  return device.hasOwnProcessor() && bundle.empty();
 }
 
-Json Evaluator::withCandidate(Json request, const Kernel &kernel,
-                              const Point &point) const {
-  // A device finds its machine code in the cache, and never runs ocloc.
-  bool onDevice = request.at("op") != "compile" &&
-                  request.at("op") != "prepare" && request.value("run", true);
-  if (const DeviceInfo &gpu = device.info; loadsNativeCode()) {
-    request["driver"] = cat(gpu.id.name, " ", gpu.id.identity, " ", gpu.driver);
-    request["ocloc_is_drivers"] =
-        ocloc && device.idFor(kernel.target).kind == DeviceId::Gpu &&
-        runtime::driverBuild(ocloc->version) ==
-            runtime::driverBuild(gpu.driver);
+/// Whether the device's own worker takes a step, and not one that compiles.
+static bool usesDevice(const Request &request) {
+  if (const auto *check = std::get_if<step::Check>(&request.step))
+    return check->runs;
+  if (const auto *pack = std::get_if<step::Pack>(&request.step))
+    return pack->asLoaded;
+  return std::holds_alternative<step::Verify>(request.step) ||
+         std::holds_alternative<step::Time>(request.step);
+}
+
+Request Evaluator::requestFor(const Kernel &kernel, const Point &point,
+                              decltype(Request::step) step,
+                              double seconds) const {
+  Request request{.step = std::move(step),
+                  .problem = kernel.problem,
+                  .target = kernel.target,
+                  .config = kernel.toConfig(point),
+                  .bundle = bundle,
+                  .device = device.selector,
+                  .unit = device.unit,
+                  .seed = seed,
+                  .seconds = seconds};
+  // A driver's device finds its machine code in the cache, and never runs
+  // ocloc.
+  if (!usesDevice(request))
+    request.ocloc = ocloc;
+  if (loadsNativeCode()) {
+    request.driver =
+        cat(device.id.name, " ", device.id.identity, " ", device.driver);
+    request.oclocIsDrivers = ocloc && device.idFor(kernel.target).isTarget() &&
+                             runtime::driverBuild(ocloc->version) ==
+                                 runtime::driverBuild(device.driver);
   }
-  request.update(Json{{"problem", kernel.problem},
-                      {"target", kernel.target},
-                      {"config", kernel.toConfig(point)},
-                      {"ocloc", onDevice ? std::nullopt : ocloc},
-                      {"device", device.info.selector},
-                      {"unit", device.info.unit},
-                      {"any_device", device.isModel},
-                      {"bundle", bundle},
-                      {"seed", seed}});
   return request;
 }
 
@@ -96,11 +100,10 @@ void Evaluator::checkMachine(Worker &worker, const Target &target,
   auto passes = [&](int64_t grf) {
     Point point = explain(*kernel, {{"grf", grf}}).point;
     try {
-      worker.ask(withCandidate({{"op", "check"},
-                                {"run", withDevice},
-                                {"compiler", target.compiler}},
-                               *kernel, point),
-                 std::max(timeout, kLeastSeconds));
+      worker.ask(requestFor(
+          *kernel, point,
+          step::Check{.runs = withDevice, .compiler = target.compiler},
+          std::max(timeout, kLeastSeconds)));
       return true;
     } catch (const CandidateError &error) {
       reason = error.what();
@@ -117,7 +120,7 @@ void Evaluator::checkMachine(Worker &worker, const Target &target,
             std::views::reverse(target.architecture.registerModes), passes))
       return;
   }
-  throw MachineError(cat(withDevice ? device.info.selector + " cannot run"
+  throw MachineError(cat(withDevice ? device.selector + " cannot run"
                                     : "this machine cannot compile",
                          " any kernel, not even a known-good one: ", reason));
 }
@@ -127,15 +130,14 @@ void Evaluator::checkMachine(Worker &worker, const Target &target,
 void Evaluator::checkCommand(Worker &worker,
                              const CandidateError &error) const {
   std::unique_lock lock(idleMutex);
-  Json request = lastAnswered;
+  std::optional<Request> request = lastAnswered;
   lock.unlock();
-  if (request.is_null())
+  if (!request)
     throw MachineError(
         cat("the compiler has not yet compiled anything: ", error.what()));
-  request.update(
-      Json{{"op", "check"}, {"run", false}, {"compiler", CompilerSpec()}});
+  request->step = step::Check();
   try {
-    worker.ask(request, timeout);
+    worker.ask(*request);
   } catch (const CandidateError &again) {
     throw MachineError(cat("the compiler now fails on a config that it has "
                            "compiled before: ",
@@ -143,29 +145,27 @@ void Evaluator::checkCommand(Worker &worker,
   }
 }
 
-Json Evaluator::ask(Worker &worker, const Kernel &kernel, const Point &point,
-                    const Json &request, double seconds) const {
+Json Evaluator::ask(Worker &worker, const Request &request) const {
   constexpr int kFailures = 2, kKills = 3;
-  bool onDevice = request.at("op") != "compile";
-  Json whole = withCandidate(request, kernel, point);
+  bool onDevice = usesDevice(request);
   bool asksCommand =
-      !onDevice && kernel.target.compiler.kind == CompilerSpec::Command;
+      !onDevice && request.target.compiler.kind == CompilerSpec::Command;
   for (int failures = 0, kills = 0;;) {
     try {
-      Json reply = worker.ask(whole, seconds);
+      Json result = worker.ask(request);
       if (std::scoped_lock lock(idleMutex); asksCommand)
-        lastAnswered = whole;
-      return reply;
+        lastAnswered = request;
+      return result;
     } catch (const Killed &error) {
       if (++kills < kKills)
         continue;
-      checkMachine(worker, kernel.target, onDevice);
+      checkMachine(worker, request.target, onDevice);
       throw Killed(cat(error.what(), "; this happened ", kills,
                        " times, so check for a lack of memory"));
     } catch (const CandidateError &error) {
       if (asksCommand && error.status != Status::CompileError)
         checkCommand(worker, error);
-      checkMachine(worker, kernel.target, onDevice);
+      checkMachine(worker, request.target, onDevice);
       // A kernel that is wrong only now and then must get no second chance.
       if (error.status == Status::WrongResult || ++failures == kFailures)
         throw;
@@ -173,12 +173,9 @@ Json Evaluator::ask(Worker &worker, const Kernel &kernel, const Point &point,
   }
 }
 
-Compiled Evaluator::compile(const Kernel &kernel, const Point &point) {
-  return emit(kernel, point, "", "");
-}
-
-Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
-                         const std::string &format, const std::string &path) {
+template <typename Step>
+Step::Result Evaluator::askCompiler(const Kernel &kernel, const Point &point,
+                                    const Step &step) {
   Worker worker(program);
   if (std::scoped_lock lock(idleMutex); !idle.empty()) {
     worker = std::move(idle.back());
@@ -189,44 +186,53 @@ Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
     idle.push_back(std::move(worker));
   });
   std::shared_lock notTiming(quiet);
-  Json reply =
-      ask(worker, kernel, point,
-          {{"op", "compile"}, {"emit", format}, {"path", path}}, timeout);
-  if (format.empty() && loadsNativeCode() && kernel.target.compiler.isBuiltIn())
-    unlessItFails([&] {
-      worker.ask(withCandidate({{"op", "prepare"}}, kernel, point), timeout);
-    });
-
-  return {.hash = reply.at("hash"),
-          .binary = reply.at("binary").get<std::optional<BinaryInfo>>(),
-          .launches = reply.at("launches")};
+  Request request = requestFor(kernel, point, step, timeout);
+  // Whoever needs the driver's build meets the same failure, and looks into it.
+  return std::is_same_v<Step, step::Prepare> ? worker.ask(request)
+                                             : ask(worker, request);
 }
 
-Evaluator::Packed Evaluator::pack(const Kernel &kernel, const Point &point) {
-  auto packAt = [&](const Kernel &sized) {
-    TemporaryFolder folder;
-    Compiled compiled = emit(sized, point, "bundle", folder / "code");
-    return Packed{.spirv = readFile(folder / "code.spv"),
-                  .native =
-                      compiled.binary ? readFile(folder / "code.bin") : "",
-                  .launches = compiled.launches};
-  };
-  Packed packed = packAt(kernel);
+template <typename Step>
+Step::Result Evaluator::askDevice(const Kernel &kernel, const Point &point,
+                                  const Step &step, size_t runs) {
+  return ask(deviceWorker,
+             requestFor(kernel, point, step, secondsFor(kernel, runs)));
+}
+
+Compiled Evaluator::compile(const Kernel &kernel, const Point &point) {
+  Compiled compiled = emit(kernel, point, "", "");
+  if (loadsNativeCode() && kernel.target.compiler.isBuiltIn())
+    unlessItFails([&] { askCompiler(kernel, point, step::Prepare()); });
+  return compiled;
+}
+
+Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
+                         const std::string &format, const std::string &path) {
+  return askCompiler(kernel, point, step::Compile{format, path});
+}
+
+Code Evaluator::pack(const Kernel &kernel, const Point &point) {
+  Code code = askCompiler(kernel, point, step::Pack());
   Config least;
   for (const auto &[name, range] : kernel.problem.ranges)
     least[name] = range.low;
   if (least.empty())
-    return packed;
+    return code;
   auto low = bindKernel(pinned(kernel.problem, least), kernel.target);
-  if (Packed other = packAt(*low);
-      other.spirv != packed.spirv || other.launches != packed.launches ||
-      tensorsToManifest(*low) != tensorsToManifest(kernel))
+  if (Code other = askCompiler(*low, point, step::Pack());
+      other.spirv != code.spirv || other.interface != code.interface)
     throw InputError(
         cat(describe(kernel.problem),
             ": its code, shapes or launches change with the size, so one "
             "kernel cannot serve the range; take the size as a scalar "
             "argument, and give the shapes and the grid as expressions of it"));
-  return packed;
+  return code;
+}
+
+Code Evaluator::codeOf(const Kernel &kernel, const Point &point) {
+  return device.idFor(kernel.target).isTarget()
+             ? askDevice(kernel, point, step::Pack{.asLoaded = true}, 0)
+             : askCompiler(kernel, point, step::Pack());
 }
 
 /// Allows for a slow CPU, so that a large problem is not taken for a hung one.
@@ -236,53 +242,19 @@ double Evaluator::secondsFor(const Kernel &kernel, size_t runs) const {
   for (const Tensor &tensor : kernel.tensors())
     bytes += double(tensor.bytes());
   double perRun = kernel.operations() / kSlowOpsPerSecond;
-  if (device.info.id.kind == DeviceId::Gpu)
+  if (device.hasOwnProcessor())
     perRun /= 10;
   return timeout + bytes / kSlowBytesPerSecond + perRun * double(runs);
-}
-
-/// Waits until no other xetune on this machine is using the device, and returns
-/// the guard that lets go of it.
-static auto lockDevice(const DeviceInfo &info) {
-  // Every CPU device is the same processor. The path ignores TMPDIR, which
-  // schedulers set for each job.
-  std::string name = info.id.kind == DeviceId::Gpu ? info.unit : "cpu";
-  std::string path = cat("/tmp/xetune-", hashOf({name}).substr(0, 12), ".lock");
-  // Linux refuses O_CREAT on another user's file in /tmp.
-  int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0444);
-  if (file >= 0)
-    fchmod(file, 0444); // For every user, whatever the umask.
-  else if (errno == EEXIST)
-    file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0)
-    throw MachineError(cat("cannot open the device's lock ", path, ": ",
-                           std::strerror(errno)));
-  llvm::scope_exit unlock([file] { close(file); });
-  while (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throwIfInterrupted();
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  return unlock;
 }
 
 Verified Evaluator::verify(const Kernel &kernel, const Point &point,
                            const TensorFiles &inputs,
                            const TensorFiles &outputs) {
   kernel.checkVerifiable();
-  auto request = [&] {
-    return ask(deviceWorker, kernel, point,
-               {{"op", "verify"}, {"inputs", inputs}, {"outputs", outputs}},
-               secondsFor(kernel, 2));
-  };
-  Json reply;
-  if (device.info.id.kind == DeviceId::Gpu) {
-    auto lock = lockDevice(device.info);
-    reply = request();
-  } else {
-    reply = request();
-  }
-  return {reply.at("verification"),
-          reply.at("spill_bytes").get<std::optional<int64_t>>()};
+  std::optional<DeviceLock> lock;
+  if (device.hasOwnProcessor())
+    lock.emplace(device);
+  return askDevice(kernel, point, step::Verify{inputs, outputs}, 2);
 }
 
 /// A time well past the GPU's peak means that the timer or the flush is broken.
@@ -298,24 +270,22 @@ static void checkAgainstPeak(const Kernel &kernel, const Point &point,
   constexpr double kMarginForGuesses = 10;
   if (timeUs * (kernel.target.isGuessed ? kMarginForGuesses : kMargin) <
       leastUs)
-    throw MachineError(llvm::formatv("measured {0:f1} us, but {1} needs {2:f1} "
-                                     "us at its peak; the timer or the "
-                                     "cache flush is at fault, or the card is "
-                                     "faster than its target file says",
-                                     timeUs, kernel.target.name, leastUs));
+    throw MachineError(fmt::format(
+        "measured {:.1f} us, but {} needs {:.1f} us at its peak; the timer or "
+        "the cache flush is at fault, or the card is faster than its target "
+        "file says",
+        timeUs, kernel.target.name, leastUs));
 }
 
 std::vector<double> Evaluator::time(const Kernel &kernel, const Point &point,
                                     CacheMode cache, size_t count) {
   std::unique_lock noCompiles(quiet, std::defer_lock);
-  if (device.info.id.kind != DeviceId::Gpu)
+  if (!device.hasOwnProcessor())
     noCompiles.lock();
-  auto lock = lockDevice(device.info);
+  DeviceLock lock(device);
   std::vector<double> samples =
-      ask(deviceWorker, kernel, point,
-          {{"op", "time"}, {"cache", toString(cache)}, {"count", count}},
-          secondsFor(kernel, count + 1));
-  if (device.idFor(kernel.target).kind == DeviceId::Gpu)
+      askDevice(kernel, point, step::Time{cache, count}, count + 1);
+  if (device.idFor(kernel.target).isTarget())
     checkAgainstPeak(kernel, point, cache, median(samples));
   return samples;
 }
@@ -357,7 +327,7 @@ Trial Evaluator::evaluate(const Kernel &kernel, const Point &point,
     noteCompiled(trial, compile(kernel, point));
     Verified verified = verify(kernel, point, inputs, outputs);
     noteVerified(trial, verified);
-    if (device.isModel) {
+    if (device.estimates()) {
       trial.timeUs = kernel.estimate(point, trial.binary).timeUs;
       return;
     }
@@ -371,13 +341,15 @@ Trial Evaluator::evaluate(const Kernel &kernel, const Point &point,
                         std::back_inserter(trial.samplesUs));
     trial.timeUs = median(trial.samplesUs);
   });
+  if (trial.status == Status::Timeout)
+    trial.timeoutSeconds = timeout;
   trial.recorded = timestamp();
   return trial;
 }
 
 std::optional<Trial> Evaluator::renew(const Kernel &kernel, const Point &point,
                                       const Trial &stored, Trial &today) {
-  if (device.isModel && today.status == Status::Ok)
+  if (device.estimates() && today.status == Status::Ok)
     today.timeUs = kernel.estimate(point, today.binary).timeUs;
   if (isReusable(stored, today) && needsVerifying(stored, today))
     attempt(today, [&] { noteVerified(today, verify(kernel, point)); });

@@ -2,7 +2,6 @@
 // the process on some candidates and a kernel can hang its device.
 #pragma once
 
-#include "codegen/compiler/intel/Ocloc.h"
 #include "space/Kernel.h"
 #include "tuner/worker/DeviceChoice.h"
 #include "tuner/worker/Interrupt.h"
@@ -12,23 +11,6 @@
 #include <shared_mutex>
 
 namespace xetune {
-
-struct Compiled {
-  std::string hash;
-  std::optional<BinaryInfo> binary;
-  /// See `launchesToJson`.
-  Json launches;
-};
-
-struct Verified {
-  /// Where and how fully.
-  std::string how;
-  /// As the driver reports it.
-  std::optional<int64_t> spillBytes;
-};
-
-/// Tensor name to the path of a .npy file.
-using TensorFiles = std::map<std::string, std::string>;
 
 struct EvaluatorOptions {
   /// See `Worker`.
@@ -49,9 +31,9 @@ struct EvaluatorOptions {
 /// `Interrupted`.
 class Evaluator {
 public:
-  Evaluator(DeviceChoice device, const EvaluatorOptions &options);
+  Evaluator(DeviceInfo device, const EvaluatorOptions &options);
 
-  const DeviceChoice device;
+  const DeviceInfo device;
   const std::optional<Ocloc> ocloc;
   const double timeout;
 
@@ -67,20 +49,17 @@ public:
   Compiled emit(const Kernel &kernel, const Point &point,
                 const std::string &format, const std::string &path);
 
-  struct Packed {
-    std::string spirv, native;
-    /// See `launchesToManifest`.
-    Json launches;
-  };
   /// Compiles for a bundle. Throws `InputError` if the code or the launches of
   /// a range are not the same at both of its ends.
-  Packed pack(const Kernel &kernel, const Point &point);
+  Code pack(const Kernel &kernel, const Point &point);
 
   // One thread at a time may use the device.
+  /// The code that `verify` and `time` run.
+  Code codeOf(const Kernel &kernel, const Point &point);
   Verified verify(const Kernel &kernel, const Point &point,
                   const TensorFiles &inputs = {},
                   const TensorFiles &outputs = {});
-  /// Not for the model, whose time is `Kernel::estimate`.
+  /// Not for a device that estimates, whose time is `Kernel::estimate`.
   std::vector<double> time(const Kernel &kernel, const Point &point,
                            CacheMode cache, size_t count);
 
@@ -104,10 +83,16 @@ public:
 
 private:
   bool loadsNativeCode() const;
-  Json withCandidate(Json request, const Kernel &kernel,
-                     const Point &point) const;
-  Json ask(Worker &worker, const Kernel &kernel, const Point &point,
-           const Json &request, double seconds) const;
+  Request requestFor(const Kernel &kernel, const Point &point,
+                     decltype(Request::step) step, double seconds) const;
+  /// Asks again after a failure, to tell whose fault that is.
+  Json ask(Worker &worker, const Request &request) const;
+  template <typename Step>
+  Step::Result askCompiler(const Kernel &kernel, const Point &point,
+                           const Step &step);
+  template <typename Step>
+  Step::Result askDevice(const Kernel &kernel, const Point &point,
+                         const Step &step, size_t runs);
   void checkMachine(Worker &worker, const Target &target,
                     bool withDevice) const;
   void checkCommand(Worker &worker, const CandidateError &error) const;
@@ -120,7 +105,7 @@ private:
   Worker deviceWorker;
   mutable std::mutex idleMutex;
   /// The last request that a user's command has answered with a kernel.
-  mutable Json lastAnswered;
+  mutable std::optional<Request> lastAnswered;
   std::vector<Worker> idle;
   /// Held alone while the CPU is being timed, and shared by compiles.
   std::shared_mutex quiet;

@@ -1,31 +1,118 @@
-// What the tuner and its workers say to each other: one JSON object a line.
-//
-// A request has `op` (compile, prepare, verify or time), `problem`, `target`,
-// `config`, `ocloc` and `seconds`, and the keys of its op. A reply has the op's
-// results, or `error` and `kind`: "input", "machine", "killed", or a trial's
-// status. The op `check` compiles its candidate past the cache, and with `run`
-// verifies it. It also checks the compiler that its `compiler` describes.
+// What the tuner and its workers say to each other: a `Request` and a `Reply`,
+// each as one line of JSON.
 #pragma once
 
 #include "codegen/compiler/intel/Ocloc.h"
-#include "db/encoding/Json.h"
+#include "tuner/formats/CodeJson.h"
 
 namespace xetune {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, name, chip, registerModes,
-                                   enginesPerCore, registersPerEngine,
-                                   maxWorkgroupLanes, slmKb, blockRows,
-                                   blockRowBytes, scatteredBytes,
-                                   checksBoundsByWord)
-// Without `timeout`, since the tuner holds a worker's deadline.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerSpec, kind, name, command, folder,
-                                   pipeline, version, runId)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
-    Target, name, description, oclocDevice, architecture, pciIds, xeCores,
-    clockMhz, dpasOpsPerClock, memoryGbPerS, memoryGb, l2Mb, dpasEfficiency,
-    memoryEfficiency, l1BytesPerClock, l2BytesPerClock, messageClocks,
-    l1LatencyNs, l2LatencyNs, memoryLatencyNs, launchUs, isGuessed, compiler)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version, server)
+/// Tensor name to the path of a .npy file.
+using TensorFiles = std::map<std::string, std::string>;
+
+struct Compiled {
+  std::string hash;
+  std::optional<BinaryInfo> binary;
+  /// See `launchesToJson`.
+  Json launches;
+};
+
+struct Verified {
+  /// Where and how fully.
+  std::string how;
+  /// As the driver reports it.
+  std::optional<int64_t> spillBytes;
+};
+
+/// What a worker can do with a candidate. Each step names its `Result`.
+namespace step {
+
+/// Unless `format` is empty, it also writes that form of the code to `path`.
+struct Compile {
+  std::string format, path;
+  using Result = Compiled;
+};
+
+/// Has the driver's build ready in the cache, for the GPU's own worker.
+struct Prepare {
+  using Result = Json;
+};
+
+/// With `asLoaded`, the machine code is that which the device has loaded.
+struct Pack {
+  bool asLoaded = false;
+  using Result = Code;
+};
+
+struct Verify {
+  TensorFiles inputs, outputs;
+  using Result = Verified;
+};
+
+struct Time {
+  CacheMode cache = CacheMode::Cold;
+  size_t count = 0;
+  using Result = std::vector<double>;
+};
+
+/// Tries the machine: it compiles the candidate past the cache, checks
+/// `compiler`, and with `runs` verifies the candidate too.
+struct Check {
+  bool runs = false;
+  CompilerSpec compiler;
+  using Result = Json;
+};
+
+} // namespace step
+
+struct Request {
+  std::variant<step::Compile, step::Prepare, step::Pack, step::Verify,
+               step::Time, step::Check>
+      step;
+  Problem problem;
+  Target target;
+  Config config;
+  /// If not empty, the bundle whose code takes the compiler's place.
+  std::string bundle;
+  std::optional<Ocloc> ocloc;
+  /// The `selector` and the `unit` of a `DeviceInfo`.
+  std::string device, unit;
+  /// Not empty if the device loads machine code: it names the GPU and the
+  /// driver. Where that driver is of ocloc's release, ocloc's code serves.
+  std::string driver;
+  bool oclocIsDrivers = false;
+  uint64_t seed = 0;
+  /// How long the tuner waits for the reply.
+  double seconds = 0;
+};
+
+/// An exception, on its way from a worker to the tuner.
+struct Failure {
+  enum Kind { Candidate, Input, Machine, Killed };
+  Kind kind = Machine;
+  std::string message;
+  /// For `Candidate`.
+  Status status = Status::Crash;
+
+  /// Of the exception that is being handled. One that xetune does not expect is
+  /// a fault of its own, and so never a candidate's.
+  static Failure current();
+  [[noreturn]] void rethrow() const;
+};
+
+struct Reply {
+  Json result;
+  std::optional<Failure> failure;
+};
+
+void to_json(Json &out, const Compiled &value);
+void from_json(const Json &in, Compiled &value);
+void to_json(Json &out, const Verified &value);
+void from_json(const Json &in, Verified &value);
+void to_json(Json &out, const Request &value);
+void from_json(const Json &in, Request &value);
+void to_json(Json &out, const Reply &value);
+void from_json(const Json &in, Reply &value);
 
 /// The variable that names a worker's own temporary folder.
 constexpr const char *kOwnFolderVariable = "XETUNE_WORKER_FOLDER";

@@ -3,14 +3,11 @@
 #include "runtime/Gpu.h"
 
 #include <date/date.h>
-#include <fmt/format.h>
 
 #include <sstream>
 #include <utility>
 
 namespace xetune {
-
-constexpr const char *kTimeoutMark = "timeout", *kKilledMark = "killed";
 
 /// Empty for a tool that the trial does not name.
 static std::string versionOf(const Trial &trial, const std::string &tool) {
@@ -30,24 +27,9 @@ static bool haveSameDriver(const Trial &a, const Trial &b) {
   return build > 0 && build == runtime::driverBuild(versionOf(b, "driver"));
 }
 
-void markTimeout(Trial &trial, double seconds) {
-  trial.tools[kTimeoutMark] = fmt::to_string(seconds);
-}
-
-void markKilled(Trial &trial) { trial.tools[kKilledMark] = "yes"; }
-
 bool wasCutShort(const Trial &trial, double timeout) {
-  if (trial.status == Status::Timeout)
-    return std::strtod(versionOf(trial, kTimeoutMark).c_str(), nullptr) <
-           timeout;
-  return trial.tools.contains(kKilledMark);
-}
-
-bool ranUnder(const Trial &trial, const Tools &tools) {
-  Tools own = trial.tools;
-  own.erase(kTimeoutMark);
-  own.erase(kKilledMark);
-  return own == tools;
+  return trial.status == Status::Killed ||
+         (trial.status == Status::Timeout && trial.timeoutSeconds < timeout);
 }
 
 bool isReusable(const Trial &stored, const Trial &today) {
@@ -59,15 +41,13 @@ bool isReusable(const Trial &stored, const Trial &today) {
   if (stored.status != Status::Ok)
     return haveSame("verifier", stored, today);
   return today.status == Status::Ok &&
-         (stored.series.device.kind != DeviceId::Model ||
-          stored.timeUs == today.timeUs);
+         (!stored.series.device.isEstimate() || stored.timeUs == today.timeUs);
 }
 
 bool needsVerifying(const Trial &stored, const Trial &today) {
   // Of the model's trials, only those that took the lead are verified.
   if (stored.verification.empty())
-    return stored.status == Status::Ok &&
-           stored.series.device.kind != DeviceId::Model;
+    return stored.status == Status::Ok && !stored.series.device.isEstimate();
   return !haveSame("verifier", stored, today);
 }
 
@@ -80,28 +60,30 @@ static std::string justAfter(const std::string &recorded) {
 }
 
 Trial renewed(Trial stored, const Trial &today) {
-  Tools tools = today.tools;
-  if (auto limit = stored.tools.extract(kTimeoutMark))
-    tools.insert(std::move(limit));
-  stored.tools = std::move(tools);
+  stored.tools = today.tools;
   stored.series.device = today.series.device;
   stored.recorded = justAfter(stored.recorded);
   if (!today.verification.empty())
     stored.verification = today.verification;
   // On a GPU, the spill size is the driver's, and that has not changed.
   std::optional<BinaryInfo> old = std::exchange(stored.binary, today.binary);
-  if (old && stored.series.device.kind == DeviceId::Gpu) {
+  if (old && stored.series.device.isTarget()) {
     stored.binary = today.binary.value_or(BinaryInfo());
     stored.binary->spillBytes = old->spillBytes;
   }
   return stored;
 }
 
+bool addRenewed(Database &database, const Trial &stored, Trial renewal) {
+  renewal.code = database.codeOf(stored);
+  return database.add(renewal);
+}
+
 void renewWinner(Database &database, const Trial &today) {
   std::optional<Standing> winner = database.winner(today.series);
   if (winner && winner->trial.config == today.config &&
-      !ranUnder(winner->trial, today.tools) && isReusable(winner->trial, today))
-    database.add(renewed(winner->trial, today));
+      winner->trial.tools != today.tools && isReusable(winner->trial, today))
+    addRenewed(database, winner->trial, renewed(winner->trial, today));
 }
 
 } // namespace xetune

@@ -5,17 +5,9 @@
 
 namespace xetune {
 
-// A trial that was cut short says so among its `tools`, which hold all that
-// its reuse depends on.
-
-void markTimeout(Trial &trial, double seconds);
-void markKilled(Trial &trial);
-
 /// Whether a failed trial deserves another try: it was killed from outside, or
 /// it was given less time than `timeout`.
 bool wasCutShort(const Trial &trial, double timeout);
-
-bool ranUnder(const Trial &trial, const Tools &tools);
 
 /// Whether the result of `stored` holds for `today`, a trial of the same config
 /// that has got at least as far as compiling. It does if the binary and the
@@ -30,6 +22,9 @@ bool needsVerifying(const Trial &stored, const Trial &today);
 /// dated a microsecond after the old one, so that it supersedes that one and
 /// keeps its place among the series' comparisons.
 Trial renewed(Trial stored, const Trial &today);
+
+/// Adds a result of `renewed`, with the code of the trial that it renews.
+bool addRenewed(Database &database, const Trial &stored, Trial renewal);
 
 /// Records the winner of `today`'s series under today's tools, if `today` is a
 /// verified trial of the same config that shows it to be reusable.

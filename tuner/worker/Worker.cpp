@@ -2,7 +2,6 @@
 
 #include "space/Text.h"
 #include "tuner/worker/Interrupt.h"
-#include "tuner/worker/Protocol.h"
 
 #include "llvm/ADT/StringRef.h"
 
@@ -40,19 +39,7 @@ std::string Worker::Process::ask(const std::string &line, double seconds) {
                            message.empty() ? "" : ": ", message));
 }
 
-[[noreturn]] static void rethrow(const Json &reply) {
-  std::string message = reply.at("error");
-  if (reply.at("kind") == "input")
-    throw InputError(message);
-  if (reply.at("kind") == "killed")
-    throw Killed(message);
-  if (reply.at("kind") == "machine")
-    throw MachineError(message);
-  throw CandidateError(parseStatus(reply.at("kind")), message);
-}
-
-Json Worker::ask(Json request, double seconds) {
-  request["seconds"] = seconds;
+Json Worker::ask(const Request &request) {
   // MLIR's context and the drivers never give memory back.
   constexpr int kRequestsPerProcess = 400;
   if (process && process->requests >= kRequestsPerProcess)
@@ -60,10 +47,11 @@ Json Worker::ask(Json request, double seconds) {
   if (!process)
     process = std::make_unique<Process>(program);
   try {
-    Json reply = Json::parse(process->ask(dump(request) + "\n", seconds));
-    if (reply.contains("error"))
-      rethrow(reply);
-    return reply;
+    Reply reply =
+        Json::parse(process->ask(dump(request) + "\n", request.seconds));
+    if (reply.failure)
+      reply.failure->rethrow();
+    return reply.result;
   } catch (const CandidateError &error) {
     if (error.status == Status::Crash || error.status == Status::Timeout)
       process.reset();

@@ -3,7 +3,7 @@
 
 #include "codegen/system/ChildProcess.h"
 #include "codegen/system/Files.h"
-#include "db/encoding/Json.h"
+#include "tuner/worker/Protocol.h"
 
 namespace xetune {
 
@@ -12,10 +12,11 @@ public:
   /// `program` is an xetune, which is started with the argument "worker".
   explicit Worker(std::string program) : program(std::move(program)) {}
 
-  /// Starts the process if there is none. Throws what the worker reports, what
-  /// `ChildProcess` makes of its end, or `Interrupted` on Ctrl-C. A process
-  /// that may be harmed is replaced for the next request.
-  Json ask(Json request, double seconds);
+  /// Gives the step's `Result`. Starts the process if there is none. Throws
+  /// what the worker reports, what `ChildProcess` makes of its end, or
+  /// `Interrupted` on Ctrl-C. A process that may be harmed is replaced for the
+  /// next request.
+  Json ask(const Request &request);
 
 private:
   struct Process {

@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import unittest
+from pathlib import Path
 
 from harness import INPUTS, Case, needs_ocloc, run_file
 
@@ -53,6 +54,37 @@ class FullDisk(Case):
         self.assertIn("No space left on device", stopped.stderr())
         self.assertTrue(os.path.exists("started"), "the compiler itself failed")
         self.assertEqual(self.trials(), [])
+
+    def test_under_a_report(self):
+        run_file(8, 1, "model")
+        self.xetune("tune run.yaml")
+        self.xetune("bench --label first")
+        os.symlink("disk/linked.md", "link.md")
+        Path("disk/linked.md").write_text("old")
+        commands = [
+            "report run.yaml --markdown disk/report.md",
+            "report run.yaml --markdown link.md",
+            "report run.yaml -o disk/site",
+            "dashboard -o disk/site",
+            "regress --markdown disk/regress.md",
+            "bench --label second --benchmark-out disk/benchmark.json",
+            "compile run.yaml -o disk/kernel.spv",
+            "run run.yaml --output C=disk/c.npy",
+            "bundle run.yaml -o disk/run.xtb",
+        ]
+        for command in commands:
+            self.xetune(command)
+        self.fill()
+
+        def files():
+            return {path: path.is_file() and path.read_bytes() for path in Path("disk").rglob("*")}
+
+        before = files()
+        for command in commands:
+            with self.subTest(command):
+                self.assertIn("No space left on device", self.xetune(command, 3).stderr())
+                self.assertTrue(files() == before)
+        self.assertTrue(os.path.islink("link.md"))
 
     def test_under_the_cache(self):
         run_file(8, 2)

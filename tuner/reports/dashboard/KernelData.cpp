@@ -29,9 +29,7 @@ Json workData(const Kernel &kernel, const Series &series) {
   Json work = {{"operations", kernel.operations()},
                {"bytes", bytes},
                {"integer", isInteger(tensors.front().type)}};
-  DeviceId::Kind kind = series.device.kind;
-  if (kernel.target.name == series.target &&
-      (kind == DeviceId::Gpu || kind == DeviceId::Model)) {
+  if (kernel.target.name == series.target && series.device.speaksForTarget()) {
     work["peakOps"] = kernel.target.peakOps(byteSize(tensors.front().type));
     work["peakBytes"] = kernel.target.memoryGbPerS * 1e9;
   }

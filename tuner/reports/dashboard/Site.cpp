@@ -3,7 +3,10 @@
 #include "codegen/system/Files.h"
 #include "space/Text.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 #include <filesystem>
+#include <unistd.h>
 
 namespace xetune {
 
@@ -15,6 +18,7 @@ constexpr std::string_view kMark =
 
 static const std::map<std::string_view, std::string_view> &assets() {
   static const std::map<std::string_view, std::string_view> all = {
+#include "codegen/system/OutputFile.h"
 #include "dashboard/Assets.inc"
   };
   return all;
@@ -63,14 +67,14 @@ static void writeIndex(const fs::path &folder) {
   if (std::error_code absent; fs::exists(folder / kReport, absent))
     page.insert(page.find("</nav>"),
                 cat("<a href=\"", kReport, "\">Model report</a>"));
-  writeFile(folder / kIndex, page);
+  replaceFile(folder / kIndex, page);
 }
 
 std::string addReportPage(const std::string &folder, const std::string &html) {
   fs::path path = fs::path(folder) / kReport;
   prepare(path, fs::path(folder) / "xetune-files");
   std::string page(assets().at(kReport));
-  writeFile(path, page.insert(page.find("</main>"), html));
+  replaceFile(path, page.insert(page.find("</main>"), html));
   writeIndex(folder);
   return path;
 }
@@ -83,17 +87,28 @@ SiteSummary writeSite(const std::string &database, const Policy &policy,
   fs::path files = fs::path(folder) / "xetune-files";
   prepare(index, files);
 
+  // The old site stays whole until all of the new one has found room.
+  fs::path staging = files / cat(getpid(), ".partial");
+  llvm::scope_exit clean([&] {
+    std::error_code ignored;
+    fs::remove_all(staging, ignored);
+  });
+  fs::create_directory(staging);
   std::set<fs::path> written;
+  auto stage = [&](const std::string &name, std::string_view text) {
+    writeFile(staging / name, text);
+    written.insert(files / name);
+  };
   SiteSummary summary = emitSiteData(
       database, policy, [&](const std::string &name, const Json &data) {
-        fs::path path = files / cat("data-", name, ".js");
-        writeFile(path, asScript(name, data));
-        written.insert(path);
+        stage(cat("data-", name, ".js"), asScript(name, data));
       });
   for (auto [name, text] : assets())
     if (!name.ends_with(".html"))
-      writeFile(files / name, text);
+      stage(std::string(name), text);
   writeIndex(folder);
+  for (const fs::path &path : written)
+    fs::rename(staging / path.filename(), path);
   removeStaleData(files, written);
   return summary;
 }

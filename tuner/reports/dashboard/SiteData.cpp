@@ -10,6 +10,7 @@
 
 #include "space/Explain.h"
 #include "space/Ranges.h"
+#include "space/Sources.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -44,12 +45,19 @@ static Json timeData(double timeUs) {
                     : Json();
 }
 
+static Strings published(Strings causes) {
+  for (std::string &cause : causes)
+    cause = publishedReason(cause);
+  return causes;
+}
+
 static Json findingData(const Judged &item) {
   Json all = toJson(*item.track, item.finding);
   Json data;
-  for (const char *key : {"label", "verdict", "change", "noise", "kind",
-                          "since", "causes", "accepted"})
+  for (const char *key :
+       {"label", "verdict", "change", "noise", "kind", "since", "accepted"})
     data[key] = std::move(all[key]);
+  data["causes"] = published(causesOf(*item.track, item.finding));
   data["recorded"] = item.track->runs.back().recorded;
   data["current"] = item.finding.current;
   return data;
@@ -70,9 +78,9 @@ static Json segmentsData(const Judged &item, const Policy &policy) {
         (jumpsAt(track, segment.begin, finding.noise) ||
          (finding.kind == Finding::Step && finding.since == segment.begin))) {
       entry["step"] = segment.mean / previous->mean - 1;
-      entry["causes"] =
-          differences(track.runs[previous->end - 1], track.runs[segment.begin],
-                      track.series.device);
+      entry["causes"] = published(differences(track.runs[previous->end - 1],
+                                              track.runs[segment.begin],
+                                              track.series.device));
     }
     data.push_back(std::move(entry));
     previous = segment;
@@ -105,8 +113,9 @@ static Json searchData(std::vector<Trial> trials) {
         {{"knob", knob}, {"share", share}, {"confounded", confounded}});
   Json failures = Json::array();
   for (const auto &[status, example, count] : groupFailures(newest))
-    failures.push_back(
-        {{"status", toString(status)}, {"reason", example}, {"count", count}});
+    failures.push_back({{"status", toString(status)},
+                        {"reason", publishedReason(example)},
+                        {"count", count}});
 
   Json configs = Json::array();
   std::ranges::stable_sort(newest, {}, &Trial::recorded);
@@ -296,7 +305,7 @@ static Json emitSeries(Database &database, const Lookup &lookup,
   bool isEarlierSearch = trials.empty();
   for (size_t i = revisions.size(); trials.empty() && i-- > 0;)
     trials = database.trials(revisions[i]);
-  Json part = {{"problem", dump(series.problem)},
+  Json part = {{"problem", dump(withoutSources(series.problem))},
                {"isEarlierSearch", isEarlierSearch && !trials.empty()},
                {"tracks", Json::array()}};
   if (range)
@@ -358,6 +367,9 @@ SiteSummary emitSiteData(const std::string &path, const Policy &policy,
   Json labelList = Json::array();
   for (const std::string &name : order) {
     LabelData &label = labels[name];
+    for (Tools &tools : label.toolsets)
+      for (auto &[tool, version] : tools)
+        version = publishedReason(version);
     emit("label-" + idOf(name),
          {{"toolsets", label.toolsets}, {"results", std::move(label.results)}});
     labelList.push_back(

@@ -68,7 +68,9 @@ function reproduceCard(row, problem) {
   const config = row.config && formatConfig(row.config);
   // A database holds a compiler's name, and never its program.
   const compiler = row.compiler === "builtin" ? [] : ["--compiler", "YOUR_COMPILER"];
-  const command = config && ["xetune", "run", "--problem", problem, "--target", row.target,
+  // The site has a custom kernel's hash, and not its source.
+  const source = "hash" in JSON.parse(problem) ? ["YOUR_RUN_FILE"] : ["--problem", problem];
+  const command = config && ["xetune", "run", ...source, "--target", row.target,
     "--cache", row.cache, ...compiler, "--config", config].map(shellWord).join(" ");
   return card("reproduce", "Run it yourself",
     copyable("problem", "Problem", problem),

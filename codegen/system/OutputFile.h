@@ -25,8 +25,11 @@ private:
 
   std::string path;
   /// Empty if `path` is written in place.
-  std::string partialPath;
+  std::string partialPath, finalPath;
   std::FILE *stream = nullptr;
 };
+
+/// For any file that a user names. `writeFile` is for xetune's own.
+void replaceFile(const std::string &path, std::string_view contents);
 
 } // namespace xetune

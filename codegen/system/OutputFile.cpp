@@ -1,4 +1,4 @@
-#include "tuner/formats/OutputFile.h"
+#include "codegen/system/OutputFile.h"
 
 #include "space/Error.h"
 #include "space/Text.h"
@@ -37,19 +37,28 @@ OutputFile::OutputFile(std::string name) : path(std::move(name)) {
     stream = stdout;
     return;
   }
-  // A link, a pipe or a device must stay what it is.
+  // A pipe or a device must stay what it is, and so must a link: the file that
+  // it leads to is replaced. /dev/stdout may lead to a file that is appended
+  // to.
   std::error_code absent;
-  fs::file_status status = fs::symlink_status(path, absent);
-  if (!fs::exists(status) || fs::is_regular_file(status)) {
-    partialPath = cat(path, ".", getpid(), ".partial");
+  fs::file_status status = fs::status(path, absent);
+  if (!fs::exists(status) ||
+      (fs::is_regular_file(status) && !path.starts_with("/dev/std") &&
+       !path.starts_with("/dev/fd/") && !path.starts_with("/proc/"))) {
+    finalPath = fs::exists(status) ? fs::canonical(path).string() : path;
+    partialPath = cat(finalPath, ".", getpid(), ".partial");
     removeOnSignal(partialPath.c_str());
   }
   stream = std::fopen((partialPath.empty() ? path : partialPath).c_str(), "wb");
   if (!stream) {
     removedOnSignal = nullptr;
+    if (errno == ENOSPC || errno == EDQUOT)
+      throw MachineError(failure());
     throw InputError(failure() +
-                     "; give -o a file in a folder that you may write to");
+                     "; name a file in a folder that you may write to");
   }
+  if (fs::is_regular_file(status))
+    fs::permissions(partialPath, status.permissions(), absent);
 }
 
 OutputFile::~OutputFile() {
@@ -74,8 +83,14 @@ void OutputFile::commit() {
   std::FILE *written = std::exchange(stream, nullptr);
   if ((written == stdout ? std::fflush(written) : std::fclose(written)) != 0 ||
       (!partialPath.empty() &&
-       std::rename(partialPath.c_str(), path.c_str()) != 0))
+       std::rename(partialPath.c_str(), finalPath.c_str()) != 0))
     throw MachineError(failure());
+}
+
+void replaceFile(const std::string &path, std::string_view contents) {
+  OutputFile file(path);
+  file.write(contents);
+  file.commit();
 }
 
 } // namespace xetune
