@@ -8,12 +8,6 @@
 
 namespace xetune {
 
-double median(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return std::midpoint(samples[(samples.size() - 1) / 2],
-                       samples[samples.size() / 2]);
-}
-
 Interval medianInterval(std::vector<double> samples) {
   std::ranges::sort(samples);
   // The number of samples below the true median is binomial.

@@ -1,12 +1,10 @@
 #pragma once
 
+#include "space/Math.h"
+
 #include <optional>
-#include <vector>
 
 namespace xetune {
-
-/// There must be at least one sample.
-double median(std::vector<double> samples);
 
 struct Interval {
   double low, high;

@@ -31,11 +31,11 @@ static double doublings(int64_t from, int64_t to) {
 
 RangeModel::RangeModel(const Problem &range, const Target &target,
                        const std::vector<SizeWeight> &weights)
-    : problem(unpinned(range)), target(target),
+    : problem(range), target(target),
       isCoarse(findFamily(range.kernel).hasUsersRules) {
   // The sizes that the user leaves out still get a sensible kernel.
   constexpr double kShareOfOthers = 0.01;
-  const Range &whole = problem.ranges.at(dispatchSize(problem));
+  Range whole = dispatchRange(problem);
   double named = 0;
   for (const SizeWeight &each : weights)
     named += each.weight;
@@ -55,7 +55,8 @@ RangeModel::RangeModel(const Problem &range, const Target &target,
 const Kernel &RangeModel::at(int64_t size) {
   std::unique_ptr<Kernel> &kernel = kernels[size];
   if (!kernel)
-    kernel = bindKernel(pinnedAt(problem, size), target);
+    kernel = bindKernel(problem.isRange() ? pinnedAt(problem, size) : problem,
+                        target);
   return *kernel;
 }
 
@@ -251,9 +252,9 @@ RangeModel::Plan RangeModel::plan(size_t count, const Narrowing &narrowing) {
   return result;
 }
 
-int64_t RangeModel::tellingSize(const Point &point,
-                                const std::vector<size_t> &serving,
-                                size_t which) {
+int64_t RangeModel::sizeToTime(const Point &point,
+                               const std::vector<size_t> &serving,
+                               size_t which) {
   std::vector<size_t> served = servedBy(serving, which);
   auto waves = [&](size_t cell) {
     return std::ceil(at(cells[cell].to).estimate(point).waves);
@@ -267,7 +268,7 @@ int64_t RangeModel::tellingSize(const Point &point,
 }
 
 DispatchTable defaultTable(const Kernel &kernel, size_t count) {
-  RangeModel model(kernel.problem, kernel.target);
+  RangeModel model(unpinned(kernel.problem), kernel.target);
   auto [points, serving] = model.plan(count);
   if (points.empty())
     return model.table({defaultConfig(kernel)},

@@ -22,7 +22,8 @@ public:
   RangeModel(const Problem &problem, const Target &target,
              const std::vector<SizeWeight> &weights = {});
 
-  /// The range in pieces so short that one kernel is best for each.
+  /// The range in pieces so short that one kernel is best for each. A problem
+  /// that is no range has one.
   std::vector<SizeWeight> cells;
 
   /// The range's kernel, pinned at a size. Its knobs and rules are the same at
@@ -48,8 +49,8 @@ public:
 
   /// A size at which to time a kernel, among the cells that it serves: where a
   /// new wave of its workgroups starts, or else a ragged one.
-  int64_t tellingSize(const Point &point, const std::vector<size_t> &serving,
-                      size_t which);
+  int64_t sizeToTime(const Point &point, const std::vector<size_t> &serving,
+                     size_t which);
 
 private:
   std::vector<Point> bestFor(const std::vector<size_t> &served,

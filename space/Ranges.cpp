@@ -155,6 +155,15 @@ const std::string &dispatchSize(const Problem &problem) {
       ->first;
 }
 
+Range dispatchRange(const Problem &problem) {
+  if (problem.ranges.empty())
+    return {.low = 1, .high = 1};
+  Range range = problem.ranges.at(dispatchSize(problem));
+  if (problem.isPinned)
+    range.low = range.high = runTimeSizes(problem).at(dispatchSize(problem));
+  return range;
+}
+
 Problem pinned(Problem problem, const Config &sizes) {
   Strings names;
   for (const auto &[name, range] : problem.ranges) {
@@ -180,7 +189,9 @@ Problem pinned(Problem problem, const Config &sizes) {
 }
 
 Problem pinnedAt(const Problem &problem, int64_t size) {
-  return pinned(problem, {{dispatchSize(problem), size}});
+  return problem.ranges.empty()
+             ? problem
+             : pinned(problem, {{dispatchSize(problem), size}});
 }
 
 Problem unpinned(Problem problem) {
@@ -220,6 +231,14 @@ std::optional<Problem> pinnedLike(const Problem &range, const Problem &fixed) {
 
 const DispatchEntry &entryFor(const DispatchTable &table, int64_t size) {
   return *std::ranges::lower_bound(table, size, {}, &DispatchEntry::to);
+}
+
+DispatchTable tableOf(const Problem &problem, Config config) {
+  Range range = dispatchRange(problem);
+  DispatchTable table;
+  table.push_back(
+      {.from = range.low, .to = range.high, .config = std::move(config)});
+  return table;
 }
 
 std::vector<Config> configsOf(const DispatchTable &table) {

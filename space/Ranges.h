@@ -29,10 +29,13 @@ Problem::Keys writtenKeys(const Problem &problem);
 Config runTimeSizes(const Problem &problem);
 /// The name of the size that the problem's table dispatches on.
 const std::string &dispatchSize(const Problem &problem);
+/// The ends of that size. A problem that is no range is a range of one size:
+/// that at which it is pinned, or else 1.
+Range dispatchRange(const Problem &problem);
 
 /// A range that `sizes` leaves out is pinned at its geometric middle.
 Problem pinned(Problem problem, const Config &sizes);
-/// At this value of the `dispatchSize`.
+/// At this value of the `dispatchSize`. Fixed sizes stay as they are.
 Problem pinnedAt(const Problem &problem, int64_t size);
 Problem unpinned(Problem problem);
 /// The canonical problem whose sizes are fixed at those of this one.
@@ -42,6 +45,8 @@ std::optional<Problem> pinnedLike(const Problem &range, const Problem &fixed);
 
 /// `size` must be in the table.
 const DispatchEntry &entryFor(const DispatchTable &table, int64_t size);
+/// One config for all of a problem's sizes.
+DispatchTable tableOf(const Problem &problem, Config config);
 /// Each once, in the order in which they first serve.
 std::vector<Config> configsOf(const DispatchTable &table);
 

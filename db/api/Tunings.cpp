@@ -51,11 +51,7 @@ static Choice choose(const Lookup &lookup, const Request &request,
   std::unique_ptr<Kernel> kernel = kernelOf(request, compiler);
   Answer answer = lookup.find(
       *kernel, {queriedDevice(request.device), parseCacheMode(request.cache)});
-  // Making the map again would take a tenth of an exact lookup's time.
-  bool isAsStored =
-      answer.timeUs && answer.trial->config.size() == kernel->knobs.size();
-  return {.config = isAsStored ? std::move(answer.trial->config)
-                               : kernel->toConfig(answer.point),
+  return {.config = std::move(answer.dispatch.back().config),
           .source = toString(answer.source),
           .timeUs = answer.timeUs,
           .stale = answer.stale,

@@ -54,8 +54,7 @@ static std::vector<double> jumpsOf(const Track &track) {
 static Variance varianceOfJumps(std::vector<double> jumps) {
   // Seven medians are 4.7 standard deviations. The median of a few jumps can be
   // tiny by chance, so then only a plainly large jump is taken for a step.
-  double step =
-      std::max(7 * stats::median(jumps), jumps.size() < 8 ? 0.1 : 0.03);
+  double step = std::max(7 * median(jumps), jumps.size() < 8 ? 0.1 : 0.03);
   std::erase_if(jumps, [&](double jump) { return jump > step; });
   if (jumps.empty())
     return {};
@@ -94,7 +93,7 @@ static double typical(const Track &track, Measure measure) {
   for (const HistoryRun &run : track.runs)
     if (run.timed())
       values.push_back(std::invoke(measure, run));
-  return stats::median(std::move(values));
+  return median(std::move(values));
 }
 
 static Variance withAssumption(Variance known, const Track &track) {

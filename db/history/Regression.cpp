@@ -130,7 +130,7 @@ static Finding judge(const Track &track, const Noise &noise,
   std::vector<double> times;
   for (size_t run : std::span(runs).subspan(sequence.newest))
     times.push_back(track.runs[run].timeUs);
-  finding.timeUs = stats::median(std::move(times));
+  finding.timeUs = median(std::move(times));
   if (sequence.newest > 0) {
     compare(finding, track, runs, sequence, threshold);
   } else if (track.accepted.contains(track.lastLabel())) {

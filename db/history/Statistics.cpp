@@ -14,10 +14,6 @@ namespace xetune::stats {
 
 namespace math = boost::math;
 
-double median(std::vector<double> values) {
-  return values.empty() ? 0 : math::statistics::median(values);
-}
-
 double mean(std::span<const double> values) {
   return std::reduce(values.begin(), values.end()) / double(values.size());
 }

@@ -1,14 +1,12 @@
 // The statistics behind regression detection. They know nothing of kernels.
 #pragma once
 
+#include "space/Math.h"
+
 #include <optional>
 #include <span>
-#include <vector>
 
 namespace xetune::stats {
-
-/// The median, or 0 of nothing.
-double median(std::vector<double> values);
 
 double mean(std::span<const double> values);
 

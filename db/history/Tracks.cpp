@@ -20,8 +20,7 @@ namespace xetune {
 static void setTime(HistoryRun &run, std::optional<double> stated,
                     const std::vector<double> &samplesUs) {
   // The noise model is that of a median, which a stated time need not be.
-  double timeUs =
-      samplesUs.empty() ? stated.value_or(0) : stats::median(samplesUs);
+  double timeUs = samplesUs.empty() ? stated.value_or(0) : median(samplesUs);
   if (run.status != Status::Ok || !std::isfinite(timeUs) || timeUs <= 0)
     return;
   run.timeUs = timeUs;

@@ -2,13 +2,12 @@
 
 #include "db/lookup/Nearest.h"
 #include "db/lookup/Preference.h"
+#include "db/lookup/Tables.h"
 #include "space/RangeModel.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
 
 #include <algorithm>
-#include <cmath>
-#include <span>
 
 namespace xetune {
 
@@ -46,53 +45,47 @@ int64_t Lookup::version() const {
   return sum;
 }
 
-/// Whether the cost model or the target file has changed since an estimate.
-static bool isOldEstimate(const Winner &trial, const Kernel &kernel,
-                          const Point &point) {
-  // An export may have rounded it.
-  constexpr double kTolerance = 1e-6;
-  double today = kernel.estimate(point, trial.binary).timeUs;
-  return std::abs(trial.timeUs / today - 1) > kTolerance;
+/// Gives each config the knobs that were added since it was stored. False if
+/// one is illegal today.
+static bool complete(DispatchTable &table, const Kernel &kernel) {
+  return std::ranges::all_of(table, [&](DispatchEntry &entry) {
+    std::optional<Point> point = kernel.legalPoint(entry.config);
+    if (point && entry.config.size() != kernel.knobs.size())
+      entry.config = kernel.toConfig(*point);
+    return point.has_value();
+  });
 }
 
-static std::optional<Answer> answerFrom(Winner &standing, const Kernel &kernel,
-                                        bool skipped) {
-  std::optional<Point> point = kernel.legalPoint(standing.config);
-  if (!point)
+static std::optional<Answer>
+answerFrom(StoredTable &stored, const Kernel &kernel, const Query &query) {
+  auto &[winner, table, timesUs, isOwn, layer] = stored;
+  if (!complete(table, kernel))
     return std::nullopt;
-  bool estimated = standing.series.device.isEstimate();
-  bool stale =
-      isStale(*standing.tools) || (estimated && kernel.canEstimate() &&
-                                   isOldEstimate(standing, kernel, *point));
-  return Answer{.point = *point,
-                .source = estimated ? Answer::Estimated : Answer::Measured,
-                .timeUs = standing.timeUs,
-                .trial = std::move(standing),
-                .stale = stale,
-                .skippedIllegal = skipped};
-}
-
-using Layers = std::span<const std::unique_ptr<Winners>>;
-
-static std::optional<Answer> exactAnswer(Layers layers, const Kernel &kernel,
-                                         const Query &query, bool &skipped) {
-  std::multimap<int, std::pair<Winner, Winners *>> ranked;
-  for (const auto &layer : layers)
-    for (Winner &winner : layer->of(kernel.problem, kernel.target)) {
-      const Series &series = winner.series;
-      if (auto place = preference(series.device, series.cache, query))
-        ranked.emplace(*place, std::pair(std::move(winner), layer.get()));
-    }
-  for (auto &[place, entry] : ranked) {
-    auto &[winner, layer] = entry;
-    if (auto answer = answerFrom(winner, kernel, skipped))
-      return answer;
-    skipped = true;
-    for (Winner &standing : layer->standings(winner.series))
-      if (auto answer = answerFrom(standing, kernel, skipped))
-        return answer;
+  if (query.kernels && configsOf(table).size() > *query.kernels) {
+    table = withFewer(table, kernel, *query.kernels);
+    isOwn = false;
   }
-  return std::nullopt;
+  const DispatchEntry &served =
+      entryFor(table, dispatchRange(kernel.problem).high);
+  Answer answer{.point = kernel.toPoint(served.config),
+                .source = Answer::Nearest,
+                .stale = isStale(*winner.tools)};
+  if (bool estimated = winner.series.device.isEstimate(); isOwn) {
+    answer.source = estimated ? Answer::Estimated : Answer::Measured;
+    answer.timesUs = std::move(timesUs);
+    if (winner.timeUs > 0)
+      answer.timeUs = winner.timeUs;
+    // A range's table does not keep the binary that an estimate rests on.
+    answer.stale |=
+        estimated && answer.timesUs.empty() && kernel.canEstimate() &&
+        !isSameEstimate(winner.timeUs,
+                        kernel.estimate(answer.point, winner.binary).timeUs);
+  }
+  answer.dispatch = kernel.problem.isPinned
+                        ? tableOf(kernel.problem, served.config)
+                        : std::move(table);
+  answer.trial = std::move(winner);
+  return answer;
 }
 
 static std::vector<Winners::Near>
@@ -111,31 +104,42 @@ neighboursOf(Layers layers, const Kernel &kernel, const Query &query) {
   return all;
 }
 
-Answer Lookup::find(const Kernel &kernel, const Query &query) const {
-  bool skipped = false;
-  if (!kernel.problem.ranges.empty())
-    if (std::optional<Answer> tabled = findTable(kernel, query, skipped))
-      return std::move(*tabled);
+/// For a problem of which nothing is stored.
+static Answer guess(Layers layers, const Kernel &kernel, const Query &query) {
   if (kernel.problem.isRange()) {
     DispatchTable table =
         defaultTable(kernel, query.kernels.value_or(kUsualKernels));
     return {.point = kernel.toPoint(table.back().config),
             .source = Answer::Default,
-            .skippedIllegal = skipped,
             .dispatch = table};
   }
-  if (std::optional<Answer> exact = exactAnswer(layers, kernel, query, skipped))
-    return std::move(*exact);
   std::vector<Winners::Near> neighbours = neighboursOf(layers, kernel, query);
   auto [point, from] = bestAdapted(kernel, neighbours);
-  if (!from)
-    return {
-        .point = point, .source = Answer::Default, .skippedIllegal = skipped};
   return {.point = point,
-          .source = Answer::Nearest,
-          .trial = *from,
-          .stale = isStale(*from->tools),
-          .skippedIllegal = skipped};
+          .source = from ? Answer::Nearest : Answer::Default,
+          .trial = from ? std::optional(*from) : std::nullopt,
+          .stale = from && isStale(*from->tools),
+          .dispatch = tableOf(kernel.problem, kernel.toConfig(point))};
+}
+
+Answer Lookup::find(const Kernel &kernel, const Query &query) const {
+  std::optional<Answer> answer;
+  bool skipped = false;
+  for (StoredTable &stored : storedTables(layers, kernel, query)) {
+    if ((answer = answerFrom(stored, kernel, query)))
+      break;
+    skipped |= stored.isOwn;
+    if (stored.layer)
+      for (Winner &beaten : stored.layer->standings(stored.winner.series))
+        if (StoredTable next = asTable(std::move(beaten)); !answer)
+          answer = answerFrom(next, kernel, query);
+    if (answer)
+      break;
+  }
+  if (!answer)
+    answer = guess(layers, kernel, query);
+  answer->skippedIllegal = skipped;
+  return std::move(*answer);
 }
 
 } // namespace xetune

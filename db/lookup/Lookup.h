@@ -34,7 +34,8 @@ struct Answer {
   bool stale = false;
   /// Whether a better-placed stored config was passed over as illegal today.
   bool skippedIllegal = false;
-  /// For a range. The rest of the answer is about its largest size.
+  /// It covers the problem's `dispatchRange`, so a plain problem has one entry.
+  /// The rest of the answer is about the largest size.
   DispatchTable dispatch;
   /// See `Dispatch::timesUs`.
   std::map<int64_t, double> timesUs;
@@ -65,9 +66,6 @@ public:
   const Strings &absent() const { return absentPaths; }
 
 private:
-  std::optional<Answer> findTable(const Kernel &kernel, const Query &query,
-                                  bool &skipped) const;
-
   Strings absentPaths;
   std::vector<std::unique_ptr<Winners>> layers;
 };

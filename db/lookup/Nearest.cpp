@@ -18,11 +18,13 @@ static Point adapt(Config config, const Kernel &kernel, const Space &space) {
   return space.nearest(kernel.withNeutrals(kernel.toPoint(config))).value();
 }
 
-/// How much faster than its estimate a neighbour's winner is taken to be. The
-/// default is the model's own first choice, so a winner is worth taking only
-/// for what its search knew and the model does not: a device's times, or the
-/// machine code of this very config. That knowledge fades with the distance.
-static double credit(const Winners::Near &neighbour, const Config &adapted) {
+/// The fraction by which a neighbour's winner is assumed to beat its estimate.
+/// The default is the model's own first choice, so it would always win on
+/// estimates alone. But the neighbour's search knew more than the model: a
+/// device's times, or the machine code of this very config. That counts for
+/// less the further away the neighbour is.
+static double expectedGain(const Winners::Near &neighbour,
+                           const Config &adapted) {
   constexpr double kMeasured = 0.08, kCompiled = 0.01;
   if (!neighbour.winner.series.device.isEstimate())
     return kMeasured / (1 + neighbour.distance);
@@ -41,7 +43,7 @@ Adapted bestAdapted(const Kernel &kernel,
     if (!kernel.violations(point).empty())
       continue;
     double expected = kernel.estimate(point).timeUs /
-                      (1 + credit(neighbour, kernel.toConfig(point)));
+                      (1 + expectedGain(neighbour, kernel.toConfig(point)));
     // A tie with the default goes to the winner, whose like has been compiled.
     if (best.from ? expected < least : expected <= least) {
       least = expected;

@@ -1,5 +1,5 @@
-// The part of `Lookup` that answers for a range.
-#include "db/lookup/Lookup.h"
+#include "db/lookup/Tables.h"
+
 #include "db/lookup/Preference.h"
 #include "space/RangeModel.h"
 #include "space/Ranges.h"
@@ -37,19 +37,9 @@ static std::optional<DispatchTable> partFor(const Problem &range,
   return part;
 }
 
-/// Gives each config the knobs that were added since. False if one is illegal.
-static bool complete(DispatchTable &table, const Kernel &kernel) {
-  return std::ranges::all_of(table, [&](DispatchEntry &entry) {
-    std::optional<Point> point = kernel.legalPoint(entry.config);
-    if (point)
-      entry.config = kernel.toConfig(*point);
-    return point.has_value();
-  });
-}
-
-static DispatchTable withFewer(const DispatchTable &table, const Kernel &kernel,
-                               size_t count) {
-  RangeModel model(kernel.problem, kernel.target);
+DispatchTable withFewer(const DispatchTable &table, const Kernel &kernel,
+                        size_t count) {
+  RangeModel model(unpinned(kernel.problem), kernel.target);
   std::vector<Point> points;
   std::vector<Curve> curves;
   for (const Config &config : configsOf(table))
@@ -58,64 +48,58 @@ static DispatchTable withFewer(const DispatchTable &table, const Kernel &kernel,
   return model.table(points, model.cover(curves, count));
 }
 
-static Answer answerFrom(const Dispatch &stored, DispatchTable table,
-                         bool isOwn, const Kernel &kernel, const Query &query) {
-  if (query.kernels && configsOf(table).size() > *query.kernels) {
-    table = withFewer(table, kernel, *query.kernels);
-    isOwn = false;
-  }
-  const Problem &problem = kernel.problem;
-  int64_t size = runTimeSizes(problem).at(dispatchSize(problem));
-  Config config = entryFor(table, size).config;
-  Answer answer{.point = kernel.toPoint(config),
-                .source = Answer::Nearest,
-                .trial = Winner{.series = stored.series,
-                                .config = config,
-                                .tools = std::make_shared<Tools>(stored.tools)},
-                .stale = isStale(stored.tools)};
-  if (problem.isRange())
-    answer.dispatch = std::move(table);
-  if (!isOwn)
-    return answer;
-  answer.source =
-      stored.series.device.isEstimate() ? Answer::Estimated : Answer::Measured;
-  answer.timesUs = stored.timesUs;
-  if (stored.timesUs.contains(size) &&
-      (problem.isRange() || problem == pinnedAt(problem, size)))
-    answer.timeUs = answer.trial->timeUs = stored.timesUs.at(size);
-  return answer;
+StoredTable asTable(Winner winner, Winners *layer) {
+  DispatchTable table = tableOf(winner.series.problem, winner.config);
+  return {
+      .winner = std::move(winner), .table = std::move(table), .layer = layer};
 }
 
-std::optional<Answer> Lookup::findTable(const Kernel &kernel,
-                                        const Query &query,
-                                        bool &skipped) const {
-  Problem range = unpinned(kernel.problem);
-  // A table of its own comes before a wider range's, or a sibling GPU's.
-  std::multimap<std::pair<bool, double>, Dispatch> ranked;
-  for (const auto &layer : layers)
-    for (Dispatch &stored : layer->tables()) {
-      const Series &series = stored.series;
-      bool isOwn = series.problem == range &&
-                   series.target == kernel.target.name &&
-                   preference(series.device, series.cache, query);
-      if (std::optional<double> distance =
-              penalty(series, kernel.target, query))
-        ranked.emplace(std::pair(!isOwn, *distance), std::move(stored));
-    }
-  for (const auto &[rank, stored] : ranked) {
-    std::optional<DispatchTable> table = partFor(range, stored);
-    if (!table)
-      continue;
-    if (!complete(*table, kernel)) {
-      skipped |= !rank.first;
-      continue;
-    }
-    Answer answer =
-        answerFrom(stored, std::move(*table), !rank.first, kernel, query);
-    answer.skippedIllegal = skipped;
-    return answer;
+static std::optional<StoredTable>
+asTable(const Dispatch &stored, const Kernel &kernel, const Query &query) {
+  const Problem &problem = kernel.problem;
+  const Series &series = stored.series;
+  std::optional<DispatchTable> part = partFor(unpinned(problem), stored);
+  if (!part)
+    return std::nullopt;
+  int64_t size = dispatchRange(problem).high;
+  bool isTimed = stored.timesUs.contains(size) &&
+                 (problem.isRange() || problem == pinnedAt(problem, size));
+  return StoredTable{
+      .winner = {.series = series,
+                 .config = entryFor(*part, size).config,
+                 .tools = std::make_shared<Tools>(stored.tools),
+                 .timeUs = isTimed ? stored.timesUs.at(size) : 0},
+      .table = *part,
+      .timesUs = stored.timesUs,
+      .isOwn = series.problem == unpinned(problem) &&
+               series.target == kernel.target.name &&
+               preference(series.device, series.cache, query)};
+}
+
+std::vector<StoredTable> storedTables(Layers layers, const Kernel &kernel,
+                                      const Query &query) {
+  enum Tier { OwnTable, OtherTable, OneSize };
+  const Problem &problem = kernel.problem;
+  std::multimap<std::pair<Tier, double>, StoredTable> ranked;
+  for (const auto &layer : layers) {
+    if (!problem.ranges.empty())
+      for (const Dispatch &stored : layer->tables())
+        if (auto distance = penalty(stored.series, kernel.target, query))
+          if (std::optional<StoredTable> table = asTable(stored, kernel, query))
+            ranked.emplace(
+                std::pair(table->isOwn ? OwnTable : OtherTable, *distance),
+                *table);
+    if (!problem.isRange())
+      for (Winner &winner : layer->of(problem, kernel.target))
+        if (auto place =
+                preference(winner.series.device, winner.series.cache, query))
+          ranked.emplace(std::pair(OneSize, *place),
+                         asTable(std::move(winner), layer.get()));
   }
-  return std::nullopt;
+  std::vector<StoredTable> all;
+  for (auto &[rank, table] : ranked)
+    all.push_back(std::move(table));
+  return all;
 }
 
 std::optional<Problem> Lookup::tunedRange(const Problem &range,

@@ -1,30 +1,37 @@
 #include "db/storage/Records.h"
 
-#include <array>
-#include <chrono>
-#include <cstdio>
-#include <ctime>
+#include <date/date.h>
+
 #include <fstream>
 #include <mutex>
+#include <sstream>
 
 namespace xetune {
 
-std::string timestamp() {
-  using namespace std::chrono;
-  static std::mutex mutex;
-  static microseconds last;
-  std::scoped_lock lock(mutex);
-  last = std::max(last + microseconds(1),
-                  floor<microseconds>(system_clock::now().time_since_epoch()));
+using Moment = date::sys_time<std::chrono::microseconds>;
+constexpr const char *kTimeFormat = "%FT%TZ";
 
-  std::time_t whole = floor<seconds>(last).count();
-  std::tm utc{};
-  gmtime_r(&whole, &utc);
-  std::array<char, 40> text{};
-  size_t length = std::strftime(text.data(), text.size(), "%FT%T", &utc);
-  std::snprintf(&text[length], text.size() - length, ".%06dZ",
-                int((last % seconds(1)).count()));
-  return text.data();
+std::string timestamp() {
+  static std::mutex mutex;
+  static Moment last;
+  std::scoped_lock lock(mutex);
+  last = std::max(last + Moment::duration(1),
+                  floor<Moment::duration>(std::chrono::system_clock::now()));
+  return date::format(kTimeFormat, last);
+}
+
+std::string justAfter(const std::string &recorded) {
+  Moment time;
+  if (std::istringstream text(recorded);
+      !(text >> date::parse(kTimeFormat, time)))
+    return timestamp();
+  return date::format(kTimeFormat, time + Moment::duration(1));
+}
+
+bool isSameEstimate(double storedUs, double todayUs) {
+  // An export may have rounded it.
+  constexpr double kTolerance = 1e-6;
+  return std::abs(storedUs - todayUs) <= kTolerance * todayUs;
 }
 
 DeviceId cpuDevice() {

@@ -124,6 +124,11 @@ using Record = std::variant<Trial, Comparison, HistoryEntry, Acceptance,
 
 /// The time now, for `recorded`. Each call gives a later one.
 std::string timestamp();
+/// A microsecond later.
+std::string justAfter(const std::string &recorded);
+
+/// False if the cost model or the target file has changed since an estimate.
+bool isSameEstimate(double storedUs, double todayUs);
 
 /// The built-in CPU device of this machine.
 DeviceId cpuDevice();

@@ -29,12 +29,6 @@ static bool isTuned(const Answer &answer) {
          answer.source == Answer::Estimated;
 }
 
-static std::vector<Config> configsOf(const Kernel &kernel,
-                                     const Answer &answer) {
-  return answer.dispatch.empty() ? std::vector{kernel.toConfig(answer.point)}
-                                 : configsOf(answer.dispatch);
-}
-
 /// The trial behind one kernel of a tuned answer, if it has kept its code.
 static std::optional<Trial> trialWithCode(Database &database,
                                           const Kernel &kernel,
@@ -164,7 +158,7 @@ private:
     if (!isTuned(answer))
       return std::nullopt;
     Shipment shipment{.source = toString(answer.source)};
-    for (const Config &config : configsOf(kernel, answer)) {
+    for (const Config &config : configsOf(answer.dispatch)) {
       std::optional<Trial> trial;
       for (size_t i = 0; i < databases.size() && !trial; ++i)
         trial = trialWithCode(*databases[i], kernel, answer,
@@ -195,10 +189,7 @@ private:
           {kernel.toConfig(point), evaluator.pack(kernel, point)});
       return Success;
     };
-    if (answer.dispatch.empty())
-      add(kernel, answer.point);
-    else
-      forEachOfTable(kernel, answer.dispatch, add);
+    forEachOfTable(kernel, answer.dispatch, add);
     return shipment;
   }
 
@@ -219,7 +210,8 @@ private:
                      {"source", shipment.source},
                      {"verification", shipment.verifications},
                      {"config", kernel.toConfig(answer.point)},
-                     {"dispatch", answer.dispatch}});
+                     {"dispatch", kernel.problem.isRange() ? answer.dispatch
+                                                           : DispatchTable()}});
     rows.push_back({describe(kernel.problem), target.name, shipment.source,
                     cat(shipment.binaries.size())});
   }

@@ -35,8 +35,11 @@ int forEachOfTable(
   for (const Config &config : configsOf(table)) {
     int64_t size =
         std::ranges::find(table, config, &DispatchEntry::config)->from;
-    auto kernel = bindKernel(pinnedAt(range.problem, size), range.target);
-    exitCode = std::max(exitCode, work(*kernel, kernel->toPoint(config)));
+    auto pinned = range.problem.isRange()
+                      ? bindKernel(pinnedAt(range.problem, size), range.target)
+                      : nullptr;
+    exitCode = std::max(exitCode,
+                        work(pinned ? *pinned : range, range.toPoint(config)));
   }
   return exitCode;
 }
@@ -56,14 +59,13 @@ int forEachConfig(
   int exitCode = Success;
   for (const Job &job : run.jobs) {
     auto kernel = bindKernel(job.problem, target);
-    if (lookup && job.problem.isRange()) {
+    if (lookup) {
       exitCode = std::max(
           exitCode,
           forEachOfTable(*kernel, lookup->find(*kernel).dispatch, work));
       continue;
     }
-    Explanation chosen = lookup ? Explanation{lookup->find(*kernel).point}
-                                : explain(*kernel, typed);
+    Explanation chosen = explain(*kernel, typed);
     for (const Violation &reason : chosen.reasons)
       note(cat("illegal config [", reason.rule, "]: ", reason.message));
     if (!chosen.reasons.empty())

@@ -74,10 +74,8 @@ public:
       auto ofPoint = [&](const Kernel &sized, const Point &point) -> int {
         return work(sized, sized.toConfig(point));
       };
-      exitCode = std::max(
-          exitCode, answer.dispatch.empty()
-                        ? ofPoint(*kernel, answer.point)
-                        : forEachOfTable(*kernel, answer.dispatch, ofPoint));
+      exitCode =
+          std::max(exitCode, forEachOfTable(*kernel, answer.dispatch, ofPoint));
     }
     return exitCode;
   }

@@ -6,16 +6,17 @@
 
 namespace xetune {
 
-static std::string provenance(const Answer &answer, const Target &target) {
+static std::string provenance(const Answer &answer, const Kernel &kernel) {
+  const Target &target = kernel.target;
+  bool isRange = kernel.problem.isRange();
   if (!answer.trial)
     return cat("default: the cost model's first choice for ", target.name,
                ", since no stored winner suits this problem");
   const Series &series = answer.trial->series;
   std::string text =
       cat("nearest: adapted from ", describeNeighbour(answer, target));
-  std::string time = answer.timeUs && answer.dispatch.empty()
-                         ? formatTime(answer.timeUs)
-                         : "its range's table,";
+  std::string time = answer.timeUs && !isRange ? formatTime(answer.timeUs)
+                                               : "its range's table,";
   if (answer.source == Answer::Measured)
     text = cat("measured: ", time, " on ", series.device.name, ", ",
                toString(series.cache), " cache");
@@ -67,8 +68,7 @@ private:
             Json{{"dispatch", answer.dispatch}, {"times_us", answer.timesUs}});
       return printJson(line);
     }
-    printLines(
-        {describe(kernel.problem), "  " + provenance(answer, kernel.target)});
+    printLines({describe(kernel.problem), "  " + provenance(answer, kernel)});
     if (kernel.problem.isRange()) {
       printDispatch(kernel, answer.dispatch, answer.timesUs);
       for (int number = 1; const Config &config : configsOf(answer.dispatch))

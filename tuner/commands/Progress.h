@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/loop/Search.h"
+#include "tuner/loop/Context.h"
 
 namespace xetune {
 

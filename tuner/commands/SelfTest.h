@@ -3,7 +3,7 @@
 
 #include "db/encoding/Json.h"
 #include "tuner/commands/Command.h"
-#include "tuner/worker/DeviceInfo.h"
+#include "tuner/worker/DeviceChoice.h"
 
 namespace xetune {
 

@@ -111,10 +111,9 @@ void BundleWriter::addBinaries(const Problem &problem, const Target &target,
   }
   for (const DispatchEntry &each : table)
     entry["dispatch"].push_back(
-        {each.to, std::ranges::find(binaries, each.config, &Binary::config) -
-                      binaries.begin()});
-  if (table.empty())
-    entry["dispatch"].push_back({0, 0});
+        {problem.isRange() ? each.to : 0,
+         std::ranges::find(binaries, each.config, &Binary::config) -
+             binaries.begin()});
   problems[positions.at(problem)]["targets"][target.name] = entry;
   origins[positions.at(problem)]["targets"][target.name] = origin;
 }

@@ -17,8 +17,8 @@ public:
     Config config;
     Code code;
   };
-  /// Adds the binaries of a problem for a target. `table` is empty unless the
-  /// problem is a range, and `origin` says where the configs came from.
+  /// Adds the binaries of a problem for a target. `origin` says where the
+  /// configs came from.
   void addBinaries(const Problem &problem, const Target &target,
                    const DispatchTable &table,
                    const std::vector<Binary> &binaries, Json origin);

@@ -1,7 +1,7 @@
 // The devices of a run, each taking the next task from one queue.
 #pragma once
 
-#include "tuner/loop/Search.h"
+#include "tuner/loop/Context.h"
 
 #include <condition_variable>
 #include <queue>

@@ -1,5 +1,5 @@
-// The part of a `ProblemSearch` that settles the winner.
-#include "tuner/loop/ProblemSearch.h"
+// The part of a `SizeSearch` that settles the winner.
+#include "tuner/loop/SizeSearch.h"
 #include "tuner/search/Race.h"
 #include "tuner/worker/Reuse.h"
 
@@ -8,7 +8,7 @@
 namespace xetune {
 
 /// Under a new narrowing, the best estimate may be one that never led before.
-void ProblemSearch::verifyBestEstimate() {
+void SizeSearch::verifyBestEstimate() {
   while (std::optional<double> best = bestTime()) {
     auto isBest = [&](const Entry &entry) { return entry.timeUs == best; };
     if (std::ranges::any_of(entries, [&](const Entry &entry) {
@@ -19,17 +19,17 @@ void ProblemSearch::verifyBestEstimate() {
   }
 }
 
-bool ProblemSearch::verify(const Point &point) {
+bool SizeSearch::verify(const Point &point) {
   Entry &entry = *std::ranges::find(entries, point, &Entry::point);
   if (entry.timeUs && !entry.verified) {
-    Trial trial = context.evaluator.evaluate(*kernel, point, series.cache);
+    Trial trial = context.evaluator.evaluate(kernel, point, series.cache);
     record(trial);
     entry = entryFor(point, trial);
   }
   return entry.verified;
 }
 
-std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {
+std::vector<const SizeSearch::Entry *> SizeSearch::ranking() const {
   std::vector<const Entry *> ranked;
   std::set<std::string_view> binaries;
   for (const Entry &entry : entries)
@@ -43,7 +43,7 @@ std::vector<const ProblemSearch::Entry *> ProblemSearch::ranking() const {
 /// Whether `fastest` has met the incumbent since this search's last trial.
 /// Another tuner's comparison may have left it out, or crowned an incumbent
 /// that ours did not know of.
-bool ProblemSearch::isSettled(const Point &fastest) const {
+bool SizeSearch::isSettled(const Point &fastest) const {
   std::string newest;
   for (const Entry &entry : entries)
     if (entry.timeUs)
@@ -52,7 +52,7 @@ bool ProblemSearch::isSettled(const Point &fastest) const {
        !past.empty() && past.back().recorded > newest; past.pop_back()) {
     auto tookPart = [&](const Point &point) {
       return std::ranges::any_of(past.back().entrants, [&](const auto &each) {
-        return kernel->legalPoint(each.config) == point;
+        return kernel.legalPoint(each.config) == point;
       });
     };
     if (!tookPart(fastest))
@@ -60,7 +60,7 @@ bool ProblemSearch::isSettled(const Point &fastest) const {
     std::vector<Standing> then = context.database.leaders(series, past, 1);
     std::optional<Point> incumbent =
         then.empty() ? std::nullopt
-                     : kernel->legalPoint(then.front().trial.config);
+                     : kernel.legalPoint(then.front().trial.config);
     if (!incumbent || tookPart(*incumbent))
       return true;
   }
@@ -68,20 +68,20 @@ bool ProblemSearch::isSettled(const Point &fastest) const {
 }
 
 /// The incumbent may lie outside the narrowed space or the budget.
-bool ProblemSearch::refreshIncumbent() {
+bool SizeSearch::refreshIncumbent() {
   std::optional<Standing> stored = context.database.winner(series);
   std::optional<Point> point =
-      stored ? kernel->legalPoint(stored->trial.config) : std::nullopt;
+      stored ? kernel.legalPoint(stored->trial.config) : std::nullopt;
   if (!point || isCurrent(*point, stored->trial))
     return false;
   Evaluator &evaluator = context.evaluator;
-  Trial trial = evaluator.startTrial(*kernel, *point, series.cache);
+  Trial trial = evaluator.startTrial(kernel, *point, series.cache);
   attempt(trial,
-          [&] { noteCompiled(trial, evaluator.compile(*kernel, *point)); });
-  if (auto kept = evaluator.renew(*kernel, *point, stored->trial, trial))
+          [&] { noteCompiled(trial, evaluator.compile(kernel, *point)); });
+  if (auto kept = evaluator.renew(kernel, *point, stored->trial, trial))
     return addRenewed(context.database, stored->trial, *kept);
   if (trial.status == Status::Ok)
-    trial = evaluator.evaluate(*kernel, *point, series.cache);
+    trial = evaluator.evaluate(kernel, *point, series.cache);
   // Under its own name, which may lack newer knobs, it replaces the old trial.
   trial.config = stored->trial.config;
   record(trial);
@@ -89,8 +89,7 @@ bool ProblemSearch::refreshIncumbent() {
 }
 
 /// A kernel that fails only now and then must not win.
-void ProblemSearch::disqualify(const Point &point,
-                               const CandidateError &error) {
+void SizeSearch::disqualify(const Point &point, const CandidateError &error) {
   auto fail = [&](Trial trial) {
     attempt(trial, [&] { throw error; });
     record(trial);
@@ -98,7 +97,7 @@ void ProblemSearch::disqualify(const Point &point,
   };
   auto own = std::ranges::find(entries, point, &Entry::point);
   if (own == entries.end()) {
-    fail(context.evaluator.startTrial(*kernel, point, series.cache));
+    fail(context.evaluator.startTrial(kernel, point, series.cache));
     return;
   }
   for (Entry &twin : entries)
@@ -106,7 +105,7 @@ void ProblemSearch::disqualify(const Point &point,
       twin = entryFor(twin.point, fail(trialOf(twin)));
 }
 
-void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
+void SizeSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   std::vector<double> medians;
   for (const Entry *entry : ranked)
     medians.push_back(entry->timeUs.value_or(0));
@@ -126,7 +125,7 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
 
   std::optional<size_t> incumbent;
   if (std::optional<Standing> stored = context.database.winner(series))
-    if (std::optional<Point> point = kernel->legalPoint(stored->trial.config))
+    if (std::optional<Point> point = kernel.legalPoint(stored->trial.config))
       incumbent = enter(*point);
   // Until it has won a comparison, the fastest trial has no claim on its place.
   if (context.database.comparisons(series).empty())
@@ -137,11 +136,11 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   for (const Point &point : points)
     samplers.emplace_back([&](size_t count) {
       running = point;
-      return context.evaluator.time(*kernel, point, series.cache, count);
+      return context.evaluator.time(kernel, point, series.cache, count);
     });
   Finals finals;
   try {
-    finals = runFinals(samplers, incumbent);
+    finals = xetune::runFinals(samplers, incumbent);
   } catch (const CandidateError &error) {
     disqualify(running, error);
     return;
@@ -153,7 +152,7 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
                             context.evaluator.tools(context.target.compiler),
                         .recorded = timestamp()};
   for (size_t i = 0; i < points.size(); ++i)
-    comparison.entrants.push_back({kernel->toConfig(points[i]),
+    comparison.entrants.push_back({kernel.toConfig(points[i]),
                                    median(finals.samples[i]),
                                    finals.samples[i]});
   std::swap(comparison.entrants[0], comparison.entrants[finals.winner]);
@@ -166,13 +165,13 @@ void ProblemSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
     drift = driftBetween(trialOf(*first).samplesUs, finals.samples[defaultAt]);
 }
 
-void ProblemSearch::runFinalRound() {
+void SizeSearch::runFinals() {
   settleWinner();
   if (std::optional<Standing> winner = context.database.winner(series))
     keepCode(winner->trial);
 }
 
-void ProblemSearch::settleWinner() {
+void SizeSearch::settleWinner() {
   if (context.evaluator.device.estimates()) {
     verifyBestEstimate();
     // No comparison protects an estimate from an older one that is lower.

@@ -2,7 +2,7 @@
 // search has a use for. It changes how soon a trial ends, and nothing else.
 #pragma once
 
-#include "tuner/loop/Search.h"
+#include "tuner/loop/Context.h"
 
 #include <future>
 #include <unordered_set>

@@ -1,6 +1,6 @@
-// The part of a `ProblemSearch` that keeps the workers busy.
+// The part of a `SizeSearch` that keeps the workers busy.
 #include "tuner/loop/Lookahead.h"
-#include "tuner/loop/ProblemSearch.h"
+#include "tuner/loop/SizeSearch.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Compiler.h"
@@ -31,7 +31,7 @@ static auto enterStage([[maybe_unused]] const void *pipeline) {
   return llvm::scope_exit([=] { TsanHappensBefore(pipeline); });
 }
 
-void ProblemSearch::evaluateAll(
+void SizeSearch::evaluateAll(
     const std::function<std::optional<Point>()> &propose,
     const Reporter &report, const Strategy *learner) {
   // A proposal knows the results of exactly those that came `inFlight` or more
@@ -40,7 +40,7 @@ void ProblemSearch::evaluateAll(
       std::max(kPendingProposals, learner ? 0 : context.slots.jobs);
   context.slots.promised += inFlight;
   llvm::scope_exit unpromise([&] { context.slots.promised -= inFlight; });
-  Lookahead lookahead(context, *kernel);
+  Lookahead lookahead(context, kernel);
 
   // The stages pass pointers into this, since oneTBB never destroys what is in
   // flight when one of them throws.
@@ -70,8 +70,7 @@ void ProblemSearch::evaluateAll(
     if (learner)
       lookahead.compile(*point, learner->likely());
     Slot &slot = slots[proposed++ % inFlight];
-    slot = {*point,
-            context.evaluator.startTrial(*kernel, *point, series.cache)};
+    slot = {*point, context.evaluator.startTrial(kernel, *point, series.cache)};
     context.slots.free.acquire();
     slot.permit = {nullptr, [this](void *) { context.slots.free.release(); }};
     return &slot;
@@ -81,8 +80,7 @@ void ProblemSearch::evaluateAll(
     auto stage = enterStage(this);
     std::shared_ptr<void> permit = std::move(slot->permit);
     attemptUnlessKilled(slot->trial, [&] {
-      noteCompiled(slot->trial,
-                   context.evaluator.compile(*kernel, slot->point));
+      noteCompiled(slot->trial, context.evaluator.compile(kernel, slot->point));
     });
     permit.reset();
     auto screenThere = [&](Evaluator &other) {
@@ -100,8 +98,7 @@ void ProblemSearch::evaluateAll(
     auto stage = enterStage(this);
     auto &[point, trial, elsewhere, permit] = *slot;
     if (renew(point, trial)) {
-      entries.push_back(entryFor(point, trial));
-      ++reused;
+      add(entryFor(point, trial));
       return;
     }
     auto leads = [&] {
@@ -112,15 +109,16 @@ void ProblemSearch::evaluateAll(
       measure(slot->point, slot->trial, slot->elsewhere);
       // If the run ends here, this trial is the winner.
       if (leadersMayWin && leads())
-        slot->trial.code = context.evaluator.codeOf(*kernel, slot->point);
+        slot->trial.code = context.evaluator.codeOf(kernel, slot->point);
     });
     record(trial);
     bool isBest = leads();
-    entries.push_back(entryFor(point, trial));
+    add(entryFor(point, trial));
+    tally.fresh.insert(point);
     context.onTrial({.job = job,
                      .trial = trial,
-                     .trials = entries.size(),
-                     .budget = budget,
+                     .trials = tally.tried.size(),
+                     .budget = tally.budget,
                      .bestUs = bestTime(),
                      .isBest = isBest});
   };

@@ -2,6 +2,7 @@
 
 #include "space/Family.h"
 #include "tuner/loop/DevicePool.h"
+#include "tuner/loop/Search.h"
 #include "tuner/loop/Seeding.h"
 
 #include <ranges>
@@ -40,15 +41,15 @@ static void tuneInOrder(DevicePool &pool, const Run &run, const Done &done) {
     context.concurrent = seeding.concurrentWith(task.job);
     size_t unbegun = task.job;
     context.slots.firstUnbegun.compare_exchange_strong(unbegun, task.job + 1);
-    auto search = makeSearch(context, job);
+    Search search(context, job);
     try {
-      search->explore(SIZE_MAX, after(run.budget.seconds));
-      search->runFinalRound();
+      search.explore(SIZE_MAX, after(run.budget.seconds));
+      search.runFinalRound();
     } catch (const Interrupted &) {
-      done(job, search->outcome());
+      done(job, search.outcome());
       throw;
     }
-    done(job, search->outcome());
+    done(job, search.outcome());
     addInOrder(pool, seeding.after(task.job));
   });
 }
@@ -80,11 +81,9 @@ public:
   void runFinalRound(Clock::time_point deadline) {
     addInOrder(pool, std::views::iota(size_t{0}, run.jobs.size()));
     pool.drain([&](DeviceContext &context, const DevicePool::Task &task) {
-      auto search = makeSearch(context, run.jobs[task.job]);
-      // A range has no table without it.
-      if (Clock::now() < deadline || run.jobs[task.job].problem.isRange())
-        search->runFinalRound();
-      states[task.job].unreported = search->outcome();
+      Search search(context, run.jobs[task.job]);
+      search.runFinalRound(deadline);
+      states[task.job].unreported = search.outcome();
       report(task.job);
     });
   }
@@ -115,14 +114,14 @@ private:
     if (std::optional<double> own = run.budget.seconds)
       deadline = std::min(deadline, after(*own - state.seconds));
 
-    auto search = makeSearch(context, run.jobs[index]);
-    Outcome before = search->outcome();
+    Search search(context, run.jobs[index]);
+    Outcome before = search.outcome();
     auto account = [&]() -> const Outcome & {
-      state.evaluated += search->evaluated();
-      return state.unreported.emplace(search->outcome());
+      state.evaluated += state.unreported.emplace(search.outcome()).evaluated;
+      return *state.unreported;
     };
     try {
-      search->explore(count, deadline);
+      search.explore(count, deadline);
     } catch (const Interrupted &) {
       account();
       throw;

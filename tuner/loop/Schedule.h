@@ -1,7 +1,7 @@
 // Shares a run's time among its problems.
 #pragma once
 
-#include "tuner/loop/Search.h"
+#include "tuner/loop/Context.h"
 
 namespace xetune {
 

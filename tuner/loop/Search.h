@@ -1,103 +1,61 @@
-// The search for one job's winner. All that it learns is in the database, so a
-// new one goes on where the last one stopped.
+// The search for one job's kernels. It times a few sizes of the job's range,
+// predicts the others from those and the cost model, and chooses the kernels
+// that serve all of them best. A plain problem is a range of one size.
+//
+// All that it learns is in the database, so a new one goes on where the last
+// one stopped.
 #pragma once
 
-#include "db/storage/Database.h"
-#include "measure/Statistics.h"
-#include "tuner/input/RunFile.h"
-#include "tuner/worker/Evaluator.h"
-
-#include <atomic>
-#include <chrono>
-#include <semaphore>
-#include <set>
+#include "tuner/loop/SizeSearch.h"
 
 namespace xetune {
 
-using Clock = std::chrono::steady_clock;
-
-/// A trial that has just been stored, and where its problem stands.
-struct TrialEvent {
-  const Job &job;
-  const Trial &trial;
-  size_t trials, budget;
-  std::optional<double> bestUs;
-  /// Whether it is faster than all before it.
-  bool isBest;
-};
-
-/// What all searches of a run share.
-struct CompileSlots {
-  explicit CompileSlots(size_t jobs) : jobs(jobs), free(ptrdiff_t(jobs)) {}
-  /// How many candidates compile at once.
-  const size_t jobs;
-  std::counting_semaphore<> free;
-  /// How many of those are promised to searches, or compile ahead of one.
-  std::atomic<size_t> promised = 0;
-  /// The run's first job that neither a search nor a lookahead has begun on.
-  std::atomic<size_t> firstUnbegun = 0;
-};
-
-/// What one search at a time needs. A run has one or more for each GPU.
-struct DeviceContext {
-  const Run &run;
-  const Target &target;
-  Evaluator &evaluator;
-  Database &database;
-  CompileSlots &slots;
-  /// Failures that were recorded before this time are tried again.
-  std::string retryBefore;
-  std::function<void(const TrialEvent &)> onTrial;
-  /// The device is given up, and the others take over its work.
-  std::function<void(const MachineError &)> onRetired;
-  /// Does some work on another GPU, if one has nothing to do. If that GPU
-  /// fails, it is retired, and the work stays unfinished.
-  std::function<void(const std::function<void(Evaluator &)> &)> onIdleGpu;
-  /// The run's problems whose searches may overlap with the current one, which
-  /// therefore learns nothing from them.
-  std::set<Problem> concurrent;
-};
-
-/// How the cost model's estimates compare with a GPU's times.
-struct ModelCheck {
-  double rankCorrelation, medianError;
-};
-
-struct Outcome {
-  size_t evaluated = 0, reused = 0, failed = 0;
-  /// Whether the budget or the space is used up.
-  bool exhausted = false;
-  std::optional<Violation> emptiedBy;
-  std::optional<Standing> winner;
-  std::optional<Interval> interval;
-  /// The time of the cost model's first choice.
-  std::optional<double> defaultUs;
-  /// Its last time over its first, less 1, if they clearly differ.
-  std::optional<double> drift;
-  std::optional<ModelCheck> modelCheck;
-  /// For a range, whose other results are those at its largest size.
-  std::optional<Dispatch> dispatch;
-  /// The best time so far, which need not be a verified one.
-  std::optional<double> leaderUs;
-};
-
 class Search {
 public:
-  virtual ~Search() = default;
+  /// Keeps references to its arguments.
+  Search(DeviceContext &context, const Job &job);
 
   /// Tries up to `count` more configs. It starts none after `deadline`, unless
   /// the problem has no trial at all.
-  virtual void explore(size_t count, Clock::time_point deadline) = 0;
-  /// Settles the winner among the best trials.
-  virtual void runFinalRound() = 0;
-  virtual Outcome outcome() const = 0;
-  virtual size_t evaluated() const = 0;
+  void explore(size_t count, Clock::time_point deadline);
+  /// Settles which kernel serves each size. Past `deadline`, it does only what
+  /// the job needs in order to have an answer.
+  void runFinalRound(Clock::time_point deadline = Clock::time_point::max());
+  Outcome outcome() const;
+
+private:
+  /// The configs that have passed wherever they were tried.
+  struct Predictions {
+    std::vector<Point> points;
+    std::vector<Curve> curves;
+  };
+
+  SizeSearch &at(int64_t size);
+  size_t cellOf(int64_t size) const;
+  void planSizes();
+  /// The timed size at which a config is estimated closest to the plan's own.
+  int64_t bestSizeFor(const Point &point);
+
+  void chooseTable();
+  Predictions predict();
+  bool timeChosen(const std::vector<Point> &points,
+                  const std::vector<size_t> &serving);
+  bool verifyChosen(const std::vector<Point> &points,
+                    const std::vector<size_t> &serving);
+  void store(const DispatchTable &table);
+  Series series() const;
+
+  DeviceContext &context;
+  const Job &job;
+  const Range range;
+  Tally tally;
+  size_t kernels;
+  RangeModel model;
+  /// Empty for one size, whose own search starts from the cost model's choice.
+  RangeModel::Plan plan;
+  std::map<int64_t, SizeSearch> timed;
+  bool ranOut = false;
+  std::optional<Dispatch> dispatch;
 };
-
-/// Keeps references to its arguments.
-std::unique_ptr<Search> makeSearch(DeviceContext &context, const Job &job);
-
-/// The configs allowed for each problem.
-size_t candidateBudget(const Run &run);
 
 } // namespace xetune

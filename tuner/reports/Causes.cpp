@@ -145,7 +145,7 @@ static double jumpAt(const Track &track, size_t run) {
   // So few are no trend.
   if (around.size() < 3)
     around.clear();
-  return own ? *own - stats::median(std::move(around)) : 0;
+  return own ? *own - median(std::move(around)) : 0;
 }
 
 bool jumpsAt(const Track &track, size_t run, const Noise &noise) {

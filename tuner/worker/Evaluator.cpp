@@ -35,7 +35,7 @@ Tools Evaluator::tools(const CompilerSpec &compiler) const {
   if (ocloc)
     all["ocloc"] = ocloc->version;
   if (device.hasDriver())
-    all["driver"] = device.info.driver;
+    all["driver"] = device.driver;
   return all;
 }
 

@@ -2,9 +2,6 @@
 
 #include "runtime/Gpu.h"
 
-#include <date/date.h>
-
-#include <sstream>
 #include <utility>
 
 namespace xetune {
@@ -41,7 +38,8 @@ bool isReusable(const Trial &stored, const Trial &today) {
   if (stored.status != Status::Ok)
     return haveSame("verifier", stored, today);
   return today.status == Status::Ok &&
-         (!stored.series.device.isEstimate() || stored.timeUs == today.timeUs);
+         (!stored.series.device.isEstimate() ||
+          isSameEstimate(stored.timeUs.value_or(0), *today.timeUs));
 }
 
 bool needsVerifying(const Trial &stored, const Trial &today) {
@@ -49,14 +47,6 @@ bool needsVerifying(const Trial &stored, const Trial &today) {
   if (stored.verification.empty())
     return stored.status == Status::Ok && !stored.series.device.isEstimate();
   return !haveSame("verifier", stored, today);
-}
-
-static std::string justAfter(const std::string &recorded) {
-  constexpr const char *kFormat = "%FT%TZ";
-  date::sys_time<std::chrono::microseconds> time;
-  if (std::istringstream text(recorded); !(text >> date::parse(kFormat, time)))
-    return timestamp();
-  return date::format(kFormat, time + std::chrono::microseconds(1));
 }
 
 Trial renewed(Trial stored, const Trial &today) {

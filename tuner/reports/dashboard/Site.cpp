@@ -1,6 +1,7 @@
 #include "tuner/reports/dashboard/Site.h"
 
 #include "codegen/system/Files.h"
+#include "codegen/system/OutputFile.h"
 #include "space/Text.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -18,7 +19,6 @@ constexpr std::string_view kMark =
 
 static const std::map<std::string_view, std::string_view> &assets() {
   static const std::map<std::string_view, std::string_view> all = {
-#include "codegen/system/OutputFile.h"
 #include "dashboard/Assets.inc"
   };
   return all;

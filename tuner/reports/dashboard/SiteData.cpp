@@ -197,7 +197,7 @@ static void addToLabels(Labels &labels, const Track &track, size_t row,
     Json &result = label.results.emplace_back(Json::array());
     result.emplace_back(row);
     result.emplace_back(index);
-    result.push_back(timeData(stats::median(times)));
+    result.push_back(timeData(median(times)));
     if (toolset != 0 || last.status != Status::Ok)
       result.insert(result.end(), {toolset, toString(last.status)});
   }

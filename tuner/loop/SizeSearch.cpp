@@ -1,4 +1,4 @@
-#include "tuner/loop/ProblemSearch.h"
+#include "tuner/loop/SizeSearch.h"
 
 #include "space/Explain.h"
 #include "space/Family.h"
@@ -7,35 +7,29 @@
 #include "tuner/worker/Reuse.h"
 
 #include <ranges>
-#include <unordered_set>
 
 namespace xetune {
 
-size_t candidateBudget(const Run &run) {
-  constexpr size_t kUsual = 60;
-  bool otherLimit = run.budget.seconds || run.budget.totalSeconds ||
-                    run.strategy == "exhaustive";
-  return run.budget.candidates.value_or(otherLimit ? SIZE_MAX : kUsual);
-}
-
-ProblemSearch::ProblemSearch(DeviceContext &context, const Job &job)
-    : context(context), job(job),
-      kernel(bindKernel(job.problem, context.target)),
-      built(buildSpace(*kernel, {job.space})),
-      series(context.evaluator.series(*kernel, context.run.cache)),
+SizeSearch::SizeSearch(DeviceContext &context, const Job &job,
+                       const Kernel &kernel, Tally &tally)
+    : kernel(kernel),
+      series(context.evaluator.series(kernel, context.run.cache)),
+      context(context), job(job), tally(tally),
+      leadersMayWin(!job.problem.isRange()),
+      built(buildSpace(kernel, {job.space})),
       budget(std::min(candidateBudget(context.run), built.space.size())) {
   if (built.emptiedBy)
     return;
-  defaultPoint = defaultConfig(*kernel, built);
+  defaultPoint = defaultConfig(kernel, built);
   loadStored();
 }
 
-ProblemSearch::Entry ProblemSearch::entryFor(const Point &point,
-                                             const Trial &trial) const {
+SizeSearch::Entry SizeSearch::entryFor(const Point &point,
+                                       const Trial &trial) const {
   return {.point = point,
           .timeUs = trial.timeUs,
           .estimatedUs =
-              trial.timeUs ? kernel->estimate(point, trial.binary).timeUs : 0,
+              trial.timeUs ? kernel.estimate(point, trial.binary).timeUs : 0,
           .binaryHash = trial.binaryHash,
           .recorded = trial.recorded,
           .verified = !trial.verification.empty(),
@@ -43,32 +37,41 @@ ProblemSearch::Entry ProblemSearch::entryFor(const Point &point,
           .binary = trial.binary};
 }
 
-Trial ProblemSearch::trialOf(const Entry &entry) const {
+void SizeSearch::add(Entry entry) {
+  tally.tried.insert(entry.point);
+  entries.push_back(std::move(entry));
+}
+
+const SizeSearch::Entry &SizeSearch::entryAt(const Point &point) const {
+  return *std::ranges::find(entries, point, &Entry::point);
+}
+
+Trial SizeSearch::trialOf(const Entry &entry) const {
   for (Trial &trial : context.database.trialsAt(series, entry.recorded))
-    if (kernel->legalPoint(trial.config) == entry.point)
+    if (kernel.legalPoint(trial.config) == entry.point)
       return std::move(trial);
   throw MachineError("another program has deleted trials from the database");
 }
 
-/// Whether the cost model or the target file has changed since an estimate.
 static bool isOldEstimate(const Kernel &kernel, const Point &point,
                           const Trial &trial) {
   return trial.series.device.isEstimate() && trial.timeUs &&
-         trial.timeUs != kernel.estimate(point, trial.binary).timeUs;
+         !isSameEstimate(*trial.timeUs,
+                         kernel.estimate(point, trial.binary).timeUs);
 }
 
-bool ProblemSearch::isCurrent(const Point &point, const Trial &trial) const {
+bool SizeSearch::isCurrent(const Point &point, const Trial &trial) const {
   return trial.tools == context.evaluator.tools(context.target.compiler) &&
-         !isOldEstimate(*kernel, point, trial);
+         !isOldEstimate(kernel, point, trial);
 }
 
-void ProblemSearch::loadStored() {
+void SizeSearch::loadStored() {
   context.database.forEachNewest(series, [&](const Trial &trial) {
-    std::optional<Point> point = kernel->legalPoint(trial.config);
+    std::optional<Point> point = kernel.legalPoint(trial.config);
     // Another tuner's results, and another model's, only guide the search.
-    if (!point || !inNarrowing(job.space, *kernel, *point) ||
+    if (!point || !inNarrowing(job.space, kernel, *point) ||
         !trial.tools.contains("lowering") ||
-        isOldEstimate(*kernel, *point, trial))
+        isOldEstimate(kernel, *point, trial))
       return;
     Entry entry = entryFor(*point, trial);
     bool retried = entry.cutShort || (trial.status != Status::Ok &&
@@ -78,9 +81,8 @@ void ProblemSearch::loadStored() {
         !context.target.compiler.isBuiltIn())
       outdated.push_back({.entry = std::move(entry), .mayRenew = !retried});
     else
-      entries.push_back(std::move(entry));
+      add(std::move(entry));
   });
-  reused = entries.size();
   std::ranges::stable_sort(outdated, {}, [](const Outdated &each) {
     return each.entry.timeUs.value_or(INFINITY);
   });
@@ -88,7 +90,7 @@ void ProblemSearch::loadStored() {
 
 /// What is worth trying before any strategy has its say: outdated trials, the
 /// default, the stored winner, the best estimates, and imported configs.
-std::vector<Point> ProblemSearch::initialPoints() const {
+std::vector<Point> SizeSearch::initialPoints() const {
   constexpr size_t kEstimates = 3;
   std::vector<Config> known;
   if (auto incumbent = context.database.winner(series))
@@ -100,7 +102,7 @@ std::vector<Point> ProblemSearch::initialPoints() const {
          context.database.leaders(estimated, {}, kEstimates))
       known.push_back(best.trial.config);
   }
-  std::ranges::copy(context.database.suggestions(job.problem, series.target),
+  std::ranges::copy(context.database.suggestions(kernel.problem, series.target),
                     std::back_inserter(known));
 
   std::vector<Point> points;
@@ -108,13 +110,13 @@ std::vector<Point> ProblemSearch::initialPoints() const {
     points.push_back(each.entry.point);
   points.push_back(defaultPoint);
   for (const Config &config : known)
-    if (auto point = kernel->legalPoint(config);
-        point && inNarrowing(job.space, *kernel, *point))
+    if (auto point = kernel.legalPoint(config);
+        point && inNarrowing(job.space, kernel, *point))
       points.push_back(*point);
   return points;
 }
 
-std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
+std::vector<RelatedSearch> SizeSearch::relatedSearches() const {
   constexpr size_t kSearches = 6, kTrialsOfEach = 200;
   // What is fast on a CPU says little about a GPU, and the reverse.
   auto penalty = [&](const Series &other) -> std::optional<double> {
@@ -133,7 +135,7 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
   };
   std::vector<RelatedSearch> related;
   for (auto &[other, distance] : context.database.neighbours(
-           job.problem, kSearches, penalty, isLeftOut)) {
+           kernel.problem, kSearches, penalty, isLeftOut)) {
     RelatedSearch search{distance};
     std::unique_ptr<Kernel> otherKernel;
     try {
@@ -154,7 +156,7 @@ std::vector<RelatedSearch> ProblemSearch::relatedSearches() const {
   return related;
 }
 
-std::optional<double> ProblemSearch::bestTime() const {
+std::optional<double> SizeSearch::bestTime() const {
   std::optional<double> best;
   for (const Entry &entry : entries)
     if (entry.timeUs && (!best || entry.timeUs < best))
@@ -162,20 +164,20 @@ std::optional<double> ProblemSearch::bestTime() const {
   return best;
 }
 
-void ProblemSearch::refuseHeavySpill(const Point &point,
-                                     const Trial &trial) const {
+void SizeSearch::refuseHeavySpill(const Point &point,
+                                  const Trial &trial) const {
   // The estimate of a spill is rough, so only a wide margin counts.
   constexpr int kHopeless = 8;
-  if (!series.device.isTarget() || !kernel->canEstimate() || !trial.binary ||
+  if (!series.device.isTarget() || !kernel.canEstimate() || !trial.binary ||
       entries.empty())
     return;
   BinaryInfo unspilled = *trial.binary;
   unspilled.spillBytes = 0;
-  double cost = kernel->estimate(point, trial.binary).timeUs;
+  double cost = kernel.estimate(point, trial.binary).timeUs;
   auto isFarAhead = [&](const Entry &entry) {
     return entry.timeUs && kHopeless * entry.estimatedUs < cost;
   };
-  if (cost > 2 * kernel->estimate(point, unspilled).timeUs &&
+  if (cost > 2 * kernel.estimate(point, unspilled).timeUs &&
       std::ranges::any_of(entries, isFarAhead))
     throw CandidateError(Status::PassedOver,
                          cat("not timed: it spills ", trial.binary->spillBytes,
@@ -183,21 +185,21 @@ void ProblemSearch::refuseHeavySpill(const Point &point,
                              " times another config's time"));
 }
 
-void ProblemSearch::measure(const Point &point, Trial &trial,
-                            const std::optional<Trial> &elsewhere) {
+void SizeSearch::measure(const Point &point, Trial &trial,
+                         const std::optional<Trial> &elsewhere) {
   Evaluator &evaluator = context.evaluator;
   std::optional<double> leader = bestTime();
   if (evaluator.device.estimates()) {
-    trial.timeUs = kernel->estimate(point, trial.binary).timeUs;
+    trial.timeUs = kernel.estimate(point, trial.binary).timeUs;
     // Only an estimate that takes the lead can ever win.
     if (leadersMayWin && (!leader || trial.timeUs < leader))
-      noteVerified(trial, evaluator.verify(*kernel, point));
+      noteVerified(trial, evaluator.verify(kernel, point));
     return;
   }
   for (const Entry &twin : entries) {
     if (twin.binaryHash == trial.binaryHash && !twin.cutShort) {
       trial = trialOf(twin);
-      trial.config = kernel->toConfig(point);
+      trial.config = kernel.toConfig(point);
       return;
     }
   }
@@ -208,19 +210,18 @@ void ProblemSearch::measure(const Point &point, Trial &trial,
     screenOn(evaluator, point, trial, leader);
 }
 
-void ProblemSearch::screenOn(Evaluator &evaluator, const Point &point,
-                             Trial &trial, std::optional<double> leader) const {
-
-  noteVerified(trial, evaluator.verify(*kernel, point));
+void SizeSearch::screenOn(Evaluator &evaluator, const Point &point,
+                          Trial &trial, std::optional<double> leader) const {
+  noteVerified(trial, evaluator.verify(kernel, point));
   trial.samplesUs = screen(
       [&](size_t count) {
-        return evaluator.time(*kernel, point, series.cache, count);
+        return evaluator.time(kernel, point, series.cache, count);
       },
       leader);
   trial.timeUs = median(trial.samplesUs);
 }
 
-bool ProblemSearch::renew(const Point &point, Trial &trial) {
+bool SizeSearch::renew(const Point &point, Trial &trial) {
   auto stored = std::ranges::find_if(outdated, [&](const Outdated &each) {
     return each.entry.point == point;
   });
@@ -228,7 +229,7 @@ bool ProblemSearch::renew(const Point &point, Trial &trial) {
     return false;
   Trial old = trialOf(stored->entry);
   std::optional<Trial> kept =
-      context.evaluator.renew(*kernel, point, old, trial);
+      context.evaluator.renew(kernel, point, old, trial);
   if (!kept)
     return false;
   if (kept->tools == old.tools && kept->verification == old.verification)
@@ -238,35 +239,35 @@ bool ProblemSearch::renew(const Point &point, Trial &trial) {
   return true;
 }
 
-void ProblemSearch::record(Trial &trial) {
+void SizeSearch::record(Trial &trial) {
   if (trial.status == Status::Timeout)
     trial.timeoutSeconds = context.evaluator.timeout;
   trial.recorded = timestamp();
   context.database.add(trial);
 }
 
-void ProblemSearch::keepCode(Trial trial) {
-  std::optional<Point> point = kernel->legalPoint(trial.config);
+void SizeSearch::keepCode(Trial trial) {
+  std::optional<Point> point = kernel.legalPoint(trial.config);
   Evaluator &evaluator = context.evaluator;
   if (!point || trial.tools != evaluator.tools(context.target.compiler) ||
       context.database.codeOf(trial))
     return;
   // A user's compiler may have changed since the trial, under the same version.
   unlessItFails([&] {
-    if (evaluator.compile(*kernel, *point).hash == trial.binaryHash)
-      trial.code = evaluator.codeOf(*kernel, *point);
+    if (evaluator.compile(kernel, *point).hash == trial.binaryHash)
+      trial.code = evaluator.codeOf(kernel, *point);
   });
   context.database.add(trial);
 }
 
-void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
+void SizeSearch::explore(size_t count, Clock::time_point deadline) {
   count = std::min(count, budget - std::min(budget, entries.size()));
   if (count == 0)
     return;
   auto strategy = makeStrategy(
       context.run.strategy,
       {.space = built.space,
-       .prior = kernel->hasRulesOnDemand() ? nullptr : modelCost(*kernel),
+       .prior = kernel.hasRulesOnDemand() ? nullptr : modelCost(kernel),
        .related = relatedSearches(),
        .budget = budget,
        .seed = context.run.seed});
@@ -276,7 +277,6 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     sinceBest = time && *time < best ? 0 : sinceBest + 1;
     best = std::min(best, time.value_or(best));
     // An imported config may lie outside the usual space.
-
     if (built.space.contains(point))
       strategy->report(point, time);
   };
@@ -307,7 +307,7 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
     while (std::optional<Point> point = strategy->propose()) {
       if (!tried.insert(*point).second)
         continue;
-      if (!kernel->hasRulesOnDemand() || kernel->violations(*point).empty())
+      if (!kernel.hasRulesOnDemand() || kernel.violations(*point).empty())
         return point;
       report(*point, std::nullopt);
       throwIfInterrupted();
@@ -320,7 +320,7 @@ void ProblemSearch::explore(size_t count, Clock::time_point deadline) {
   evaluateAll(propose, report, needsResults ? strategy.get() : nullptr);
 }
 
-void ProblemSearch::tryEach(const std::vector<Point> &points) {
+void SizeSearch::tryEach(const std::vector<Point> &points) {
   std::vector<Point> untried;
   for (const Point &point : std::views::reverse(points))
     if (!std::ranges::count(entries, point, &Entry::point) &&
@@ -337,23 +337,17 @@ void ProblemSearch::tryEach(const std::vector<Point> &points) {
       [](const Point &, std::optional<double>) {});
 }
 
-Outcome ProblemSearch::outcome() const {
-  Outcome result{.evaluated = evaluated(),
-                 .reused = std::min(reused, budget),
-                 .exhausted = ranOut || entries.size() >= budget,
-                 .emptiedBy = built.emptiedBy,
-                 .drift = drift,
-                 .leaderUs = bestTime()};
+Outcome SizeSearch::outcome() const {
+  Outcome result{
+      .emptiedBy = built.emptiedBy, .drift = drift, .leaderUs = bestTime()};
   std::vector<double> measured;
   std::vector<double> estimated;
   std::vector<double> errors;
   std::unordered_set<Point, PointHash> own;
   for (const Entry &entry : entries) {
     own.insert(entry.point);
-    if (!entry.timeUs) {
-      ++result.failed;
+    if (!entry.timeUs)
       continue;
-    }
     measured.push_back(*entry.timeUs);
     estimated.push_back(entry.estimatedUs);
     errors.push_back(std::abs(entry.estimatedUs / *entry.timeUs - 1));
@@ -365,7 +359,7 @@ Outcome ProblemSearch::outcome() const {
   auto bestOf = [&](const auto &points) -> std::optional<Standing> {
     std::vector<Standing> best = context.database.leaders(
         series, comparisons, 1, [&](const Config &config) {
-          std::optional<Point> point = kernel->legalPoint(config);
+          std::optional<Point> point = kernel.legalPoint(config);
           return point && points.contains(*point);
         });
     return best.empty() ? std::nullopt : std::optional(std::move(best.front()));

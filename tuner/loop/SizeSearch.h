@@ -1,26 +1,40 @@
-// The search at one set of sizes.
+// The trials of a `Search` at one size.
 #pragma once
 
-#include "tuner/loop/Search.h"
+#include "tuner/loop/Context.h"
 #include "tuner/search/Strategy.h"
 
-#include <chrono>
+#include <unordered_set>
 
 namespace xetune {
 
-class ProblemSearch : public Search {
+/// The configs of a job, over all of its sizes.
+struct Tally {
+  size_t budget;
+  /// Those that have a trial, and of those, the ones that got it in this
+  /// search.
+  std::unordered_set<Point, PointHash> tried, fresh;
+};
+
+class SizeSearch {
 public:
-  ProblemSearch(DeviceContext &context, const Job &job);
+  /// `kernel` is the job's at that size. Keeps references to its arguments.
+  SizeSearch(DeviceContext &context, const Job &job, const Kernel &kernel,
+             Tally &tally);
 
-  void explore(size_t count, Clock::time_point deadline) override;
-  void runFinalRound() override;
-  Outcome outcome() const override;
-  size_t evaluated() const override { return entries.size() - reused; }
+  const Kernel &kernel;
+  const Series series;
 
-  // The rest is for the search of a range, which has one of these at each size.
-  /// Whether a trial is made ready to ship as soon as it takes the lead: an
-  /// estimate is verified, and the code is kept.
-  bool leadersMayWin = true;
+  /// See `Search::explore`.
+  void explore(size_t count, Clock::time_point deadline);
+  /// Whether `explore` has nothing left to try.
+  bool hasRunOut() const { return ranOut || entries.size() >= budget; }
+  size_t spaceSize() const { return built.space.size(); }
+  /// Settles the winner among the best trials.
+  void runFinals();
+  /// All of it but the counts of configs and the table.
+  Outcome outcome() const;
+
   /// Tries those that have no trial yet, whatever the budget.
   void tryEach(const std::vector<Point> &points);
   /// Verifies an estimate, unless that was done. False if it fails.
@@ -40,6 +54,8 @@ public:
     std::optional<BinaryInfo> binary;
   };
   const std::vector<Entry> &results() const { return entries; }
+  /// There must be one.
+  const Entry &entryAt(const Point &point) const;
   Trial trialOf(const Entry &entry) const;
 
 private:
@@ -52,6 +68,7 @@ private:
 
   Entry entryFor(const Point &point, const Trial &trial) const;
 
+  void add(Entry entry);
   void loadStored();
   std::vector<Point> initialPoints() const;
   std::vector<RelatedSearch> relatedSearches() const;
@@ -85,14 +102,15 @@ private:
 
   DeviceContext &context;
   const Job &job;
-  std::unique_ptr<Kernel> kernel;
+  Tally &tally;
+  /// Whether a trial is made ready to ship as soon as it takes the lead: an
+  /// estimate is verified, and the code is kept. A range waits for its table.
+  const bool leadersMayWin;
   BuiltSpace built;
-  Series series;
   size_t budget;
   Point defaultPoint{};
   /// The trials in the space under today's tools: stored ones, then new ones.
   std::vector<Entry> entries;
-  size_t reused = 0;
   /// Whether the strategy has no legal config left, or the run no patience.
   bool ranOut = false;
   const std::string begun = timestamp();
