@@ -17,6 +17,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -40,6 +41,12 @@ static std::unique_ptr<TargetMachine> createTargetMachine() {
     LLVMInitializeSPIRVTarget();
     LLVMInitializeSPIRVTargetMC();
     LLVMInitializeSPIRVAsmPrinter();
+    // The back end takes its extensions from a flag alone.
+    cl::getRegisteredOptions()
+        .lookup("spirv-ext")
+        ->addOccurrence(0, "spirv-ext",
+                        "+SPV_EXT_shader_atomic_float_add,"
+                        "+SPV_EXT_shader_atomic_float_min_max");
     std::string unused;
     return TargetRegistry::lookupTarget(Triple("spirv64"), unused);
   }();

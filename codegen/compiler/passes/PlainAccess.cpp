@@ -1,7 +1,7 @@
-// Makes each memref or vector load or store an access at a computed address, as
-// XeGPU's own are. This works round no fault: upstream lowers them rightly, but
-// through the memref descriptors that PointerArguments and PlaceSharedMemory
-// take away. It can go when those two do.
+// Makes each memref or vector load, store or atomic an access at a computed
+// address, as XeGPU's own are. This works round no fault: upstream lowers them
+// rightly, but through the memref descriptors that PointerArguments and
+// PlaceSharedMemory take away. It can go when those two do.
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/passes/FunctionPass.h"
 #include "codegen/compiler/passes/KernelLevel.h"
@@ -12,6 +12,20 @@
 using namespace mlir;
 
 namespace xetune {
+
+/// The operations that SPIR-V has an atomic instruction for.
+static std::optional<LLVM::AtomicBinOp> atomicFor(arith::AtomicRMWKind kind) {
+  using Kind = arith::AtomicRMWKind;
+  using Op = LLVM::AtomicBinOp;
+  static const std::map<Kind, Op> ops = {
+      {Kind::addf, Op::fadd},    {Kind::addi, Op::add},
+      {Kind::assign, Op::xchg},  {Kind::maxnumf, Op::fmax},
+      {Kind::minnumf, Op::fmin}, {Kind::maxs, Op::max},
+      {Kind::mins, Op::min},     {Kind::maxu, Op::umax},
+      {Kind::minu, Op::umin},    {Kind::andi, Op::_and},
+      {Kind::ori, Op::_or},      {Kind::xori, Op::_xor}};
+  return ops.contains(kind) ? std::optional(ops.at(kind)) : std::nullopt;
+}
 
 /// A load has no `stored` value.
 static LogicalResult rewrite(Operation *access, TypedValue<MemRefType> buffer,
@@ -32,11 +46,19 @@ static LogicalResult rewrite(Operation *access, TypedValue<MemRefType> buffer,
                                  view->address(builder, indices))
           .getResult());
   unsigned alignment = view->elementBytes;
-  if (stored)
+  if (auto atomic = dyn_cast<memref::AtomicRMWOp>(access)) {
+    std::optional<LLVM::AtomicBinOp> op = atomicFor(atomic.getKind());
+    if (!op || view->elementBytes != 4)
+      return access->emitOpError("must be one of SPIR-V's atomics, on 32 bits");
+    access->replaceAllUsesWith(LLVM::AtomicRMWOp::create(
+        builder, *op, pointer, stored, LLVM::AtomicOrdering::acq_rel,
+        isShared(type) ? "workgroup" : "device"));
+  } else if (stored) {
     LLVM::StoreOp::create(builder, stored, pointer, alignment);
-  else
+  } else {
     access->replaceAllUsesWith(
         LLVM::LoadOp::create(builder, moved, pointer, alignment));
+  }
   access->erase();
   return success();
 }
@@ -50,9 +72,11 @@ static LogicalResult plainAccess(gpu::GPUModuleOp module) {
         .Case<memref::LoadOp, vector::LoadOp>([&](auto load) {
           return rewrite(op, buffer(0), load.getIndices(), nullptr);
         })
-        .Case<memref::StoreOp, vector::StoreOp>([&](auto store) {
-          return rewrite(op, buffer(1), store.getIndices(), op->getOperand(0));
-        })
+        .Case<memref::StoreOp, vector::StoreOp, memref::AtomicRMWOp>(
+            [&](auto store) {
+              return rewrite(op, buffer(1), store.getIndices(),
+                             op->getOperand(0));
+            })
         .Default(success());
   });
   return failure(result.wasInterrupted());
