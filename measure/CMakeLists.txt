@@ -1,10 +1,15 @@
 xetune_library(xetune-statistics Statistics.cpp)
 target_link_libraries(xetune-statistics PRIVATE Boost::headers)
 
+# What runs kernels on the host without MLIR.
+file(GLOB emulator CONFIGURE_DEPENDS emulator/*.cpp)
+xetune_library(xetune-emulator ${emulator})
+target_link_libraries(xetune-emulator PUBLIC xetune-space xetune-llvm PRIVATE TBB::tbb)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/Statistics.cpp$")
+list(FILTER sources EXCLUDE REGEX "/measure/(Statistics|emulator/.*).cpp$")
 xetune_library(xetune-measure ${sources})
 target_link_libraries(xetune-measure
-  PUBLIC xetune-codegen xetune-gpu xetune-statistics
+  PUBLIC xetune-codegen xetune-emulator xetune-gpu xetune-statistics
   PRIVATE TBB::tbb Eigen3::Eigen benchmark::benchmark)
 xetune_precompile(xetune-measure ${XETUNE_COMMON_HEADERS})

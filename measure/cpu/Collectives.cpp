@@ -1,6 +1,7 @@
 // Every listed mapping but the transposing one is the same in bytes: lay a
 // block out densely, cut it into rows of 16 units, and give lane l column l.
 #include "measure/cpu/Collectives.h"
+#include "measure/emulator/Dpas.h"
 #include "space/Layout.h"
 
 #include <algorithm>
@@ -55,7 +56,8 @@ static void transpose(const std::byte *from, size_t fromStride, size_t rows,
   }
 }
 
-void moveBlocks(const BlockMessage &message, const BlockArguments &at,
+void moveBlocks(WorkgroupMemory &memory, Actor actor,
+                const BlockMessage &message, const BlockArguments &at,
                 std::byte *lanes, uint32_t laneStride) {
   int64_t elementBytes = message.bits / 8;
   int64_t rowBytes = message.width * elementBytes;
@@ -64,41 +66,46 @@ void moveBlocks(const BlockMessage &message, const BlockArguments &at,
   auto turn = unit == 2 ? transpose<uint16_t> : transpose<uint8_t>;
   if (unit == 4)
     turn = transpose<uint32_t>;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel computed the address.
-  auto *base = reinterpret_cast<std::byte *>(at.base);
 
   for (int64_t block = 0; block < message.count; ++block) {
-    int64_t left = at.x * elementBytes + block * rowBytes;
-    int64_t begin = std::max<int64_t>(left, 0);
-    int64_t bytes = std::min<int64_t>(left + rowBytes, at.width) - begin;
-    int64_t top = std::max(at.y, 0);
-    int64_t bottom = std::min<int64_t>(at.y + message.height, at.height);
     std::byte *own = lanes + block * perLane * unit;
-
-    bool inside = bytes == rowBytes && bottom - top == message.height;
-    if (inside && message.op != BlockOp::Write && rowBytes == kLanes * unit) {
-      turn(base + top * at.pitch + left, at.pitch, perLane, kLanes, own,
-           laneStride);
-      continue;
-    }
+    if (message.op != BlockOp::Write && rowBytes == kLanes * unit)
+      if (const std::byte *rows = memory.viewBlock(message, at, block)) {
+        turn(rows, at.pitch, perLane, kLanes, own, laneStride);
+        continue;
+      }
 
     std::array<std::byte, size_t{32} * 64> dense{};
     if (message.op == BlockOp::Write)
       turn(own, laneStride, kLanes, perLane, dense.data(), kLanes * unit);
-    for (int64_t y = top; y < bottom && bytes > 0; ++y) {
-      std::byte *staged = &dense[(y - at.y) * rowBytes + begin - left];
-      std::byte *memory = base + y * at.pitch + begin;
-      if (message.op == BlockOp::Write)
-        std::memcpy(memory, staged, bytes);
-      else
-        std::memcpy(staged, memory, bytes);
-    }
+    memory.moveBlock(message, at, block, actor, dense.data(), rowBytes);
     if (message.op == BlockOp::ReadTranspose)
       for (int64_t lane = 0; lane < kLanes; ++lane)
         std::memcpy(own + lane * laneStride, &dense[lane * rowBytes], rowBytes);
     else if (message.op != BlockOp::Write)
       turn(dense.data(), kLanes * unit, perLane, kLanes, own, laneStride);
   }
+}
+
+void multiplyLanes(const MatrixMad &mad, const std::byte *a, const std::byte *b,
+                   const std::byte *accumulator, std::byte *result) {
+  Precision precision{Precision::Signed, 8};
+  if (!isInteger(mad.type))
+    precision = {
+        mad.type == ElementType::F16 ? Precision::Half : Precision::Bfloat, 16};
+  constexpr size_t kWordsOfB = 8;
+  size_t rows = mad.rows;
+  std::array<std::byte, kWordsOfB * kRegisterBytes> rowsOfA, rowsOfB, sums;
+  transpose<uint16_t>(a, rows * 2, kLanes, rows, rowsOfA.data(),
+                      size_t{kLanes} * 2);
+  transpose<uint32_t>(b, kWordsOfB * 4, kLanes, kWordsOfB, rowsOfB.data(),
+                      kRegisterBytes);
+  transpose<uint32_t>(accumulator, rows * 4, kLanes, rows, sums.data(),
+                      kRegisterBytes);
+  dpas({precision, precision, int(rows)}, rowsOfA.data(), rowsOfB.data(),
+       sums.data(), sums.data());
+  transpose<uint32_t>(sums.data(), kRegisterBytes, rows, kLanes, result,
+                      rows * 4);
 }
 
 } // namespace xetune

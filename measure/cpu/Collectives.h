@@ -7,12 +7,14 @@
 
 namespace xetune {
 
-/// Moves a read's or a write's elements. The arguments must have been checked.
-void moveBlocks(const BlockMessage &message, const BlockArguments &arguments,
+/// Moves a read's or a write's elements. `memory` must have admitted it.
+void moveBlocks(WorkgroupMemory &memory, Actor actor,
+                const BlockMessage &message, const BlockArguments &arguments,
                 std::byte *lanes, uint32_t laneStride);
 
-/// Each operand is its lanes' values, one after another.
-void dpas(const MatrixMad &shape, const std::byte *a, const std::byte *b,
-          const std::byte *accumulator, std::byte *result);
+/// A dpas. Each operand is its lanes' values, one after another.
+void multiplyLanes(const MatrixMad &shape, const std::byte *a,
+                   const std::byte *b, const std::byte *accumulator,
+                   std::byte *result);
 
 } // namespace xetune

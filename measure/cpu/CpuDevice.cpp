@@ -41,14 +41,14 @@ public:
 
   void run(Buffers &buffers, const WorkgroupSample *sample) override {
     std::ranges::for_each(scratch, &Buffer::poison);
-    launchAll(buffers, sample);
+    launchAll(buffers, sample, /*findsRaces=*/true);
   }
 
   std::vector<double> time(Buffers &buffers, CacheMode cache,
                            size_t count) override {
     if (cache == CacheMode::Warm)
-      launchAll(buffers, nullptr);
-    return timeOnCpu([&] { launchAll(buffers, nullptr); }, cache, count);
+      launchAll(buffers);
+    return timeOnCpu([&] { launchAll(buffers); }, cache, count);
   }
 
 private:
@@ -72,15 +72,18 @@ private:
           if (const Tensor &tensor = buffer.tensor(); tensor.name == name) {
             step.regions.push_back({.data = buffer.mutableBytes().data(),
                                     .bytes = tensor.bytes(),
-                                    .writable = tensor.isOutput()});
+                                    .writable = tensor.isOutput(),
+                                    .name = name});
             argument = reinterpret_cast<uint64_t>(step.regions.back().data);
           }
     }
   }
 
-  void launchAll(Buffers &buffers, const WorkgroupSample *sample) {
+  void launchAll(Buffers &buffers, const WorkgroupSample *sample = nullptr,
+                 bool findsRaces = false) {
     for (size_t i = 0; i < steps.size(); ++i) {
       bind(steps[i], buffers);
+      steps[i].findsRaces = findsRaces;
       runWorkgroups(steps[i], sample ? &(*sample)[i] : nullptr);
     }
   }

@@ -173,29 +173,42 @@ uint32_t Rewriter::notePlace(Instruction &inst) {
   return result.places.size() - 1;
 }
 
+static AccessKind kindOf(Instruction &access) {
+  if (isa<AtomicCmpXchgInst>(access))
+    return AccessKind::Compare;
+  if (isa<LoadInst>(access))
+    return access.isAtomic() ? AccessKind::Compare : AccessKind::Load;
+  return access.isAtomic() ? AccessKind::Atomic : AccessKind::Store;
+}
+
 void Rewriter::guardAccess(Instruction &access) {
-  auto *atomic = dyn_cast<AtomicRMWInst>(&access);
   Use &address = access.getOperandUse(isa<StoreInst>(access) ? 1 : 0);
   Type *pointer = address->getType();
   unsigned space = pointer->getPointerAddressSpace();
   if (space == 0)
     return;
-  Type *word = builder.getInt32Ty();
-  Type *moved = atomic ? atomic->getType() : getLoadStoreType(&access);
-  Align alignment =
-      atomic ? atomic->getAlign() : getLoadStoreAlignment(&access);
+  bool isUpdate = !isa<LoadInst, StoreInst>(access);
+  uint32_t bytes = layout.getTypeStoreSize(
+      isUpdate ? access.getOperand(1)->getType() : getLoadStoreType(&access));
+  bool readsAtomic = access.isAtomic() && !access.use_empty();
+  result.readsAtomics |= readsAtomic;
   builder.SetInsertPoint(&access);
+  Value *index = builder.getInt32(result.accesses.size());
+  result.accesses.push_back(
+      {.bytes = bytes,
+       .alignment =
+           isUpdate ? bytes : uint32_t(getLoadStoreAlignment(&access).value()),
+       .place = notePlace(access),
+       .space =
+           space == kSharedMemory ? MemorySpace::Shared : MemorySpace::Global,
+       .kind = kindOf(access),
+       .mayWrite = !isa<LoadInst>(access),
+       .readsResult = readsAtomic});
   address.set(builder.CreateCall(
       FunctionType::get(pointer,
-                        {context->getType(), pointer, word, word, word, word},
-                        false),
-      readContext(builder.getPtrTy(), space == kSharedMemory
-                                          ? offsetof(LaneContext, checkShared)
-                                          : offsetof(LaneContext, checkGlobal)),
-      {context, address, builder.getInt32(layout.getTypeStoreSize(moved)),
-       builder.getInt32(alignment.value()),
-       builder.getInt32(!isa<LoadInst>(access)),
-       builder.getInt32(notePlace(access))}));
+                        {context->getType(), pointer, index->getType()}, false),
+      readContext(builder.getPtrTy(), offsetof(LaneContext, check)),
+      {context, address, index}));
 }
 
 AllocaInst *Rewriter::allocate(Type *type) {
@@ -232,6 +245,9 @@ void Rewriter::defer(CallInst &call, const Builtin &builtin) {
   Collective &collective =
       pending.emplace_back(Collective{builtin, {}, notePlace(call)});
   if (std::holds_alternative<Barrier>(builtin)) {
+    constexpr uint64_t kGlobalFence = 2; // CLK_GLOBAL_MEM_FENCE
+    if (auto *flags = dyn_cast<ConstantInt>(call.getArgOperand(0)))
+      collective.fencesGlobal = flags->getZExtValue() & kGlobalFence;
     result.hasBarrier = true;
     meetBefore(*call.getNextNode());
     return;
@@ -360,7 +376,7 @@ PhasedKernel Rewriter::run() && {
     }
     if (!pending.empty() && needsPending(*inst))
       meetBefore(*inst);
-    if (isa<LoadInst, StoreInst, AtomicRMWInst>(inst)) {
+    if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(inst)) {
       guardAccess(*inst);
     } else if (isa<ReturnInst>(inst)) {
       IRBuilder<>(inst).CreateRet(builder.getInt32(0));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "codegen/compiler/Builtins.h"
+#include "measure/emulator/Memory.h"
 
 #include <vector>
 
@@ -20,12 +21,6 @@ struct Slot {
   uint32_t offset, stride;
 };
 
-/// What each lane passes to a block message, with no padding between.
-struct BlockArguments {
-  uint64_t base;
-  int32_t width, height, pitch, unused, x, y;
-};
-
 struct Collective {
   Builtin builtin;
   /// A block message has its arguments, then its data unless it is a prefetch.
@@ -33,14 +28,25 @@ struct Collective {
   /// the operand that picks a lane, and the result. A barrier ends its phase.
   std::vector<Slot> slots;
   uint32_t place = 0;
+  /// Whether a barrier orders global memory as well as SLM.
+  bool fencesGlobal = true;
+};
+
+/// What is known of an access before the kernel runs.
+struct AccessSite {
+  uint32_t bytes, alignment, place;
+  MemorySpace space;
+  AccessKind kind;
+  bool mayWrite, readsResult;
 };
 
 struct PhasedKernel {
   /// Returning `n` asks for `phases[n - 1]`, and then to be resumed with `n`.
   /// A lane starts from 0, and returns 0 when it is done.
   std::vector<std::vector<Collective>> phases;
+  std::vector<AccessSite> accesses;
   uint32_t frameBytes = 0, sharedBytes = 0;
-  bool hasBarrier = false;
+  bool hasBarrier = false, readsAtomics = false;
   /// What a message about each `place` starts with: the user's file and line.
   std::vector<std::string> places = {""};
 };
@@ -51,11 +57,9 @@ struct LaneContext {
   int64_t grid[3], block[3], workgroup[3];
   /// A workgroup's last subgroup may have fewer than 16 lanes.
   int64_t subgroup, lanes;
-  /// Called before each access to global memory or SLM; returns the address to
-  /// use.
-  using Check = void *(LaneContext *, void *address, uint32_t bytes,
-                       uint32_t alignment, uint32_t isWrite, uint32_t place);
-  Check *checkGlobal, *checkShared;
+  /// Called before each of `PhasedKernel::accesses`, which go to global memory
+  /// or SLM. Returns the address to use.
+  void *(*check)(LaneContext *, uint64_t address, uint32_t access);
 };
 
 using ResumableKernel = uint32_t(LaneContext *, std::byte *frame, uint64_t lane,

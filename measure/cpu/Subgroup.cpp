@@ -6,68 +6,76 @@
 #include "space/Text.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <utility>
 
 namespace xetune {
 
-SubgroupRunner::SubgroupRunner(const LoadedLaunch &loaded, SharedMemory &slm)
-    : LaneContext{.arguments = loaded.arguments.data(),
-                  .checkGlobal = onGlobalAccess,
-                  .checkShared = onSharedAccess},
-      loaded(loaded), slm(slm),
+/// Enough for the largest access, at its own alignment.
+static int64_t stagingBytes(const PhasedKernel &kernel) {
+  uint32_t bytes = 1;
+  for (const AccessSite &site : kernel.accesses)
+    bytes = std::max({bytes, site.bytes, site.alignment});
+  return std::bit_ceil(bytes);
+}
+
+SubgroupRunner::SubgroupRunner(const LoadedLaunch &loaded,
+                               WorkgroupMemory &memory)
+    : LaneContext{.arguments = loaded.arguments.data(), .check = onAccess},
+      loaded(loaded), memory(memory),
       frameBuffer({"frame", ElementType::I8, {loaded.kernel.frameBytes + 1}}),
-      frame(frameBuffer.mutableBytes().data()) {
+      frame(frameBuffer.mutableBytes().data()),
+      stagingBuffer(
+          {"staged", ElementType::I8, {2 * stagingBytes(loaded.kernel)}}),
+      staged(stagingBuffer.mutableBytes().data()) {
+  staged += -reinterpret_cast<uint64_t>(staged) % stagingBytes(loaded.kernel);
   std::ranges::copy(loaded.launch.grid, grid);
   std::ranges::copy(loaded.launch.block, block);
 }
 
 void SubgroupRunner::fail(const std::string &what) const {
-  throw CandidateError(
-      Status::WrongResult,
-      cat(loaded.kernel.places[place], "undefined on the GPU, in workgroup (",
-          join(workgroup), "), subgroup ", subgroup, ": ", what));
+  failUndefined(loaded.kernel.places[place], std::to_array(workgroup), subgroup,
+                what);
 }
 
-bool SubgroupRunner::covers(uint64_t address, int64_t bytes,
-                            bool isWrite) const {
-  return std::ranges::any_of(loaded.regions, [&](const Region &region) {
-    auto offset = int64_t(address - reinterpret_cast<uint64_t>(region.data));
-    return offset >= 0 && offset <= region.bytes - bytes &&
-           (!isWrite || region.writable);
-  });
+void SubgroupRunner::finishStore() {
+  if (!stagedStore)
+    return;
+  const AccessSite &site = *std::exchange(stagedStore, nullptr);
+  memory.note(site.space, AccessKind::Store, actor(), storeTarget, site.bytes,
+              staged);
+  std::memcpy(storeTarget, staged, site.bytes);
 }
 
-void *SubgroupRunner::admit(void *address, uint32_t alignment,
-                            const char *broken, uint32_t at) {
-  if (!broken && (reinterpret_cast<uint64_t>(address) & (alignment - 1)) != 0)
-    broken = "an access is misaligned";
-  if (broken && !fault) {
-    fault = broken;
-    place = at;
+void *SubgroupRunner::admit(uint64_t address, const AccessSite &site) {
+  finishStore();
+  place = site.place;
+  std::byte *at = memory.locate(site.space, address, site.bytes, site.alignment,
+                                site.mayWrite);
+  if (!memory.findsRaces())
+    return at;
+  if (site.kind == AccessKind::Store) {
+    stagedStore = &site;
+    storeTarget = at;
+    return staged;
   }
-  return fault ? harmless.data() : address;
+  memory.note(site.space, site.kind, actor(), at, site.bytes);
+  if (site.kind != AccessKind::Load)
+    memory.passAtomic(actor(), at, site.readsResult);
+  return at;
 }
 
-void *SubgroupRunner::onGlobalAccess(LaneContext *context, void *address,
-                                     uint32_t bytes, uint32_t alignment,
-                                     uint32_t isWrite, uint32_t at) {
+void *SubgroupRunner::onAccess(LaneContext *context, uint64_t address,
+                               uint32_t index) {
   auto &self = *static_cast<SubgroupRunner *>(context);
-  const char *broken = nullptr;
-  if (!self.covers(reinterpret_cast<uint64_t>(address), bytes, isWrite))
-    broken = isWrite ? "a store is outside every output"
-                     : "a load is outside every tensor";
-  return self.admit(address, alignment, broken, at);
-}
-
-void *SubgroupRunner::onSharedAccess(LaneContext *context, void *address,
-                                     uint32_t bytes, uint32_t alignment,
-                                     uint32_t isWrite, uint32_t at) {
-  auto &self = *static_cast<SubgroupRunner *>(context);
-  address = self.slm.data() + reinterpret_cast<intptr_t>(address);
-  return self.admit(address, alignment,
-                    self.slm.record(address, bytes, isWrite,
-                                    self.subgroup * kLanes + self.lane),
-                    at);
+  try {
+    if (!self.fault)
+      return self.admit(address, self.loaded.kernel.accesses[index]);
+  } catch (const Undefined &error) {
+    self.fault = error.what();
+  }
+  return self.staged;
 }
 
 void SubgroupRunner::send(const BlockMessage &message,
@@ -77,23 +85,10 @@ void SubgroupRunner::send(const BlockMessage &message,
   if (std::memcmp(passed, passed + sizeof(at), (kLanes - 1) * sizeof(at)) != 0)
     fail("the lanes pass different arguments to a block message");
   std::memcpy(&at, passed, sizeof(at));
-
-  if (const char *rule = brokenSurfaceRule({.base = at.base,
-                                            .width = at.width,
-                                            .height = at.height,
-                                            .pitch = at.pitch}))
-    fail(cat("block I/O with width ", at.width, ", height ", at.height,
-             " and pitch ", at.pitch, ", but ", rule));
-  if (!loaded.architecture->suitsHeight(message, at.height))
-    fail(cat("a transforming load of a matrix of ", at.height,
-             " rows, which end inside a 32-bit word"));
-  if (at.x * message.bits % 32 != 0)
-    fail(cat("a block starts at column ", at.x, ", inside a 32-bit word"));
-  if (!covers(at.base, int64_t{at.pitch} * (at.height - 1) + at.width,
-              message.op == BlockOp::Write))
-    fail("a block message's matrix reaches outside the tensors it may touch");
+  memory.admit(message, at);
   if (message.op != BlockOp::Prefetch)
-    moveBlocks(message, at, frame + slots[1].offset, slots[1].stride);
+    moveBlocks(memory, {uint32_t(subgroup)}, message, at,
+               frame + slots[1].offset, slots[1].stride);
 }
 
 /// A lane that picks one outside the subgroup gets an undefined value.
@@ -123,31 +118,37 @@ void SubgroupRunner::start(const Dim3 &workgroupId, int64_t subgroupId) {
   phase = 0;
 }
 
-uint32_t SubgroupRunner::advance() {
-  ResumableKernel *code = loaded.code;
+uint32_t SubgroupRunner::runLane() {
+  uint32_t next = loaded.code(this, frame, lane, phase);
+  if (fault)
+    fail(*fault);
+  finishStore();
+  return next;
+}
+
+uint32_t SubgroupRunner::advance() try {
   while (true) {
     lane = 0;
-    uint32_t next = code(this, frame, lane, phase);
+    uint32_t next = runLane();
     for (lane = 1; lane < lanes; ++lane) {
-      uint32_t own = code(this, frame, lane, phase);
-      if (own == next || fault)
+      uint32_t own = runLane();
+      if (own == next)
         continue;
       place = loaded.kernel.phases[(own ? own : next) - 1].front().place;
       fail("only some lanes reach a subgroup built-in or a barrier");
     }
-    if (fault)
-      fail(fault);
     phase = next;
     if (phase == 0)
       return 0;
-    for (const auto &[builtin, slots, at] : loaded.kernel.phases[phase - 1]) {
+    for (const auto &[builtin, slots, at, fences] :
+         loaded.kernel.phases[phase - 1]) {
       place = at;
       if (lanes < kLanes && (std::holds_alternative<MatrixMad>(builtin) ||
                              std::holds_alternative<BlockMessage>(builtin)))
         fail(cat("a dpas or a block message needs 16 lanes, and has ", lanes));
       if (const auto *shape = std::get_if<MatrixMad>(&builtin))
-        dpas(*shape, frame + slots[0].offset, frame + slots[1].offset,
-             frame + slots[2].offset, frame + slots[3].offset);
+        multiplyLanes(*shape, frame + slots[0].offset, frame + slots[1].offset,
+                      frame + slots[2].offset, frame + slots[3].offset);
       else if (const auto *message = std::get_if<BlockMessage>(&builtin))
         send(*message, slots);
       else if (const auto *exchange = std::get_if<LaneShuffle>(&builtin))
@@ -156,6 +157,8 @@ uint32_t SubgroupRunner::advance() {
         return phase;
     }
   }
+} catch (const Undefined &error) {
+  fail(error.what());
 }
 
 } // namespace xetune

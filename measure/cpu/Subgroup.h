@@ -2,17 +2,10 @@
 #pragma once
 
 #include "codegen/Candidate.h"
+#include "measure/Buffer.h"
 #include "measure/cpu/Phases.h"
-#include "measure/cpu/SharedMemory.h"
 
 namespace xetune {
-
-/// Memory that the kernel may touch.
-struct Region {
-  std::byte *data;
-  int64_t bytes;
-  bool writable;
-};
 
 /// A launch, ready to run.
 struct LoadedLaunch {
@@ -23,11 +16,12 @@ struct LoadedLaunch {
   std::vector<Region> regions;
   /// A pointer or a scalar's bytes for each argument.
   std::vector<uint64_t> arguments;
+  bool findsRaces = false;
 };
 
 class SubgroupRunner : private LaneContext {
 public:
-  SubgroupRunner(const LoadedLaunch &loaded, SharedMemory &slm);
+  SubgroupRunner(const LoadedLaunch &loaded, WorkgroupMemory &memory);
   SubgroupRunner(const SubgroupRunner &) = delete;
   SubgroupRunner &operator=(const SubgroupRunner &) = delete;
 
@@ -38,23 +32,28 @@ public:
   [[noreturn]] void fail(const std::string &what) const;
 
 private:
-  bool covers(uint64_t address, int64_t bytes, bool isWrite) const;
-  void *admit(void *address, uint32_t alignment, const char *broken,
-              uint32_t at);
-  static Check onGlobalAccess, onSharedAccess;
+  static void *onAccess(LaneContext *context, uint64_t address, uint32_t index);
+  void *admit(uint64_t address, const AccessSite &site);
+  void finishStore();
+  uint32_t runLane();
+  Actor actor() const { return {uint32_t(subgroup), uint8_t(lane)}; }
   void send(const BlockMessage &message, const std::vector<Slot> &slots);
 
   const LoadedLaunch &loaded;
-  SharedMemory &slm;
-  /// `place` is that of the fault, or else of the latest collective.
+  WorkgroupMemory &memory;
+  /// `place` is that of the latest access or collective.
   uint32_t phase = 0, place = 0;
   int64_t lane = 0;
   Buffer frameBuffer;
   std::byte *frame;
   /// An exception cannot pass through compiled code, so a bad access is noted
-  /// here and goes to `harmless` instead.
-  const char *fault = nullptr;
-  alignas(128) std::array<std::byte, 128> harmless{};
+  /// here and goes to `staged` instead.
+  std::optional<std::string> fault;
+  /// So does a store, until its value has been checked for races.
+  Buffer stagingBuffer;
+  std::byte *staged;
+  const AccessSite *stagedStore = nullptr;
+  std::byte *storeTarget = nullptr;
 };
 
 } // namespace xetune

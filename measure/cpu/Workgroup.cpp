@@ -1,9 +1,7 @@
 #include "measure/cpu/Workgroup.h"
 
+#include "measure/emulator/Grid.h"
 #include "space/Layout.h"
-
-#include <tbb/enumerable_thread_specific.h>
-#include <tbb/parallel_for.h>
 
 #include <deque>
 
@@ -13,52 +11,53 @@ namespace {
 /// Subgroups that take turns on one core, from barrier to barrier.
 class Team {
 public:
-  Team(const LoadedLaunch &loaded, int64_t size)
-      : slm(loaded.kernel.sharedBytes) {
+  Team(const LoadedLaunch &loaded, const LaunchMemory &launch, int64_t size)
+      : kernel(loaded.kernel), memory(launch) {
     while (std::ssize(subgroups) < size)
-      subgroups.emplace_back(loaded, slm);
+      subgroups.emplace_back(loaded, memory);
   }
 
   void run(const Dim3 &workgroup, int64_t firstSubgroup) {
-    slm.startWorkgroup();
+    memory.start(workgroup);
     for (SubgroupRunner &subgroup : subgroups)
       subgroup.start(workgroup, firstSubgroup++);
-    for (uint32_t barrier = 1; barrier != 0; slm.passBarrier()) {
-      barrier = subgroups.front().advance();
+    while (true) {
+      uint32_t barrier = subgroups.front().advance();
       for (size_t i = 1; i < subgroups.size(); ++i)
         if (subgroups[i].advance() != barrier)
           subgroups[i].fail("only some subgroups reach a barrier");
+      if (barrier == 0)
+        return;
+      memory.passBarrier(kernel.phases[barrier - 1].back().fencesGlobal);
     }
   }
 
 private:
-  SharedMemory slm;
+  const PhasedKernel &kernel;
+  WorkgroupMemory memory;
   std::deque<SubgroupRunner> subgroups;
 };
 
 } // namespace
 
 void runWorkgroups(const LoadedLaunch &loaded, const std::set<Dim3> *sample) {
-  std::vector<Dim3> chosen;
-  if (sample)
-    chosen.assign(sample->begin(), sample->end());
-  const Dim3 &grid = loaded.launch.grid;
   const Dim3 &block = loaded.launch.block;
-  int64_t workgroups =
-      sample ? std::ssize(chosen) : grid[0] * grid[1] * grid[2];
-  int64_t subgroups = ceilDiv(block[0] * block[1] * block[2], kLanes);
+  LaunchHistory history(loaded.kernel.readsAtomics);
+  LaunchMemory launch{.architecture = *loaded.architecture,
+                      .regions = loaded.regions,
+                      .grid = loaded.launch.grid,
+                      .subgroups =
+                          ceilDiv(block[0] * block[1] * block[2], kLanes),
+                      .sharedBytes = loaded.kernel.sharedBytes,
+                      .history = loaded.findsRaces ? &history : nullptr};
 
-  // Subgroups that share nothing are tasks of their own.
-  bool cooperate = loaded.kernel.hasBarrier || loaded.kernel.sharedBytes > 0;
-  int64_t teamSize = cooperate ? subgroups : 1;
-  int64_t perWorkgroup = subgroups / teamSize;
-  tbb::enumerable_thread_specific<Team> teams(std::cref(loaded), teamSize);
-  tbb::parallel_for(int64_t{0}, workgroups * perWorkgroup, [&](int64_t task) {
-    int64_t id = task / perWorkgroup;
-    teams.local().run(sample ? chosen[id]
-                             : Dim3{id % grid[0], id / grid[0] % grid[1],
-                                    id / grid[0] / grid[1]},
-                      task % perWorkgroup);
+  // Subgroups that share nothing, not even a history, are tasks of their own.
+  bool cooperate =
+      loaded.kernel.hasBarrier || launch.sharedBytes > 0 || loaded.findsRaces;
+  int64_t teamSize = cooperate ? launch.subgroups : 1;
+  runGrid(launch, sample, launch.subgroups / teamSize, [&] {
+    return std::bind_front(&Team::run,
+                           std::make_shared<Team>(loaded, launch, teamSize));
   });
 }
 

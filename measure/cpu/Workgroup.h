@@ -1,4 +1,4 @@
-// Spreads a launch over the CPU's cores.
+// Runs the subgroups of each workgroup in turn.
 #pragma once
 
 #include "measure/cpu/Subgroup.h"

@@ -147,13 +147,81 @@ TEST(KernelForms, RacesAreReported) {
   expectReported(reversal("gpu.barrier") +
                      "%last = arith.cmpi eq, %t, %c63 : index\n"
                      "scf.if %last { memref.store %y, %s[%t] : !S }",
-                 "writes SLM that another read");
+                 "writes byte 252 of SLM, which lane 0 of subgroup 0 reads");
   expectReported(reversal("gpu.barrier\n memref.store %x, %s[%lane] : !S\n"
                           "gpu.barrier"),
-                 "two subgroups write");
+                 "which lane 0 of subgroup 0 writes with another value");
   expectReported(reversal("%first = arith.cmpi eq, %sg, %c0 : index\n"
                           "scf.if %first { gpu.barrier }\n gpu.barrier"),
                  "only some subgroups");
+}
+
+/// Each lane stores to Y[%i], and then reads what another stored there.
+static std::string throughOutput(const std::string &between, int flip) {
+  return cat(R"(
+    memref.store %x, %Y[%i] : !T
+    )",
+             between, R"(
+    %other = arith.xori %i, %c)",
+             flip, R"( : index
+    %y = memref.load %Y[%other] : !T
+    gpu.barrier)");
+}
+
+TEST(KernelForms, ABarrierOrdersGlobalMemoryWithinAWorkgroup) {
+  expectEverywhere(throughOutput("gpu.barrier", 63),
+                   [](int i) -> double { return i ^ 63; });
+  expectReported(throughOutput("", 1), "of Y, which lane 0 of subgroup 0");
+  expectReported(throughOutput("", 16), "of Y, which lane 0 of subgroup 0");
+  expectReported(throughOutput("gpu.barrier", 64), "of Y, which workgroup (");
+}
+
+TEST(KernelForms, StoresRaceOnlyIfTheirValuesDiffer) {
+  auto toFirst = [](const std::string &store) {
+    return cat("%zero = arith.constant 0.0 : f32\n", store,
+               "\ngpu.barrier\n%y = arith.addf %x, %zero : f32");
+  };
+  EXPECT_EQ(run(toFirst("memref.store %zero, %Y[%c0] : !T"))[5], 5);
+  expectReported(toFirst("memref.store %x, %Y[%c0] : !T"),
+                 "with another value");
+  expectReported(toFirst("xegpu.store %x, %Y[%lane], %on : f32, !T, index, i1"),
+                 "with another value");
+}
+
+/// Each workgroup stores its half of Y, and takes a ticket from a counter in
+/// Y[0]. The one for which `reads` holds then reads the other's half.
+static std::string withTicket(const std::string &reads) {
+  return cat(R"(
+    %one = arith.constant 1.0 : f32
+    %s = memref.alloca() : !S
+    %first = arith.cmpi eq, %t, %c0 : index
+    scf.if %first {} else { memref.store %x, %Y[%i] : !T }
+    gpu.barrier
+    scf.if %first {
+      %ticket = memref.atomic_rmw assign %one, %Y[%c0] : (f32, !T) -> f32
+      memref.store %ticket, %s[%c0] : !S
+    }
+    gpu.barrier
+    %got = memref.load %s[%c0] : !S
+    %last = arith.cmpf oeq, %got, %one : f32
+    %early = arith.xori %last, %on : i1
+    %other = arith.xori %i, %c64 : index
+    scf.if %first {} else {
+      scf.if )",
+             reads, R"( {
+        %theirs = memref.load %Y[%other] : !T
+        memref.store %theirs, %Y[%i] : !T
+      }
+    }
+    gpu.return
+  ^unreached:
+    %y = arith.addf %x, %x : f32)");
+}
+
+TEST(KernelForms, AnAtomicOrdersWhatFollowsItsResult) {
+  std::vector<double> values = run(withTicket("%last"));
+  EXPECT_EQ(values[5], values[64 + 5]);
+  expectReported(withTicket("%early"), "which workgroup (0, 0, 0) reads");
 }
 
 TEST(KernelForms, SharedMemoryHasBoundsAndStartsPoisoned) {

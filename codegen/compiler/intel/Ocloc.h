@@ -3,6 +3,8 @@
 
 #include "codegen/Candidate.h"
 
+#include <memory>
+
 namespace xetune {
 
 class ResidentOcloc;

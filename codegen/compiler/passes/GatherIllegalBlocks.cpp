@@ -9,6 +9,9 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "space/Layout.h"
 
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
 using namespace mlir;
 
 namespace xetune {
@@ -36,15 +39,16 @@ public:
   }
 
   /// Loads with no branch: an element outside reads row or column 0 instead,
-  /// and is then set to zero.
-  Value gather(VectorType type) {
+  /// and is then set to zero. In a matrix that the kernel also writes, that
+  /// read would be a race, so there the loads are masked.
+  Value gather(VectorType type, bool isWritten) {
     Value always = arith::ConstantIntOp::create(builder, loc, 1, 1);
     Value zero = arith::ConstantIntOp::create(builder, loc, bitsType, 0);
     SmallVector<Value> elements;
     forEach([&](Value offset, Value inside) {
       Value loaded = xegpu::LoadGatherOp::create(
-          builder, loc, bitsType, address, offset, always, IntegerAttr(),
-          nullptr, nullptr, nullptr, nullptr);
+          builder, loc, bitsType, address, offset, isWritten ? inside : always,
+          IntegerAttr(), nullptr, nullptr, nullptr, nullptr);
       elements.push_back(
           arith::SelectOp::create(builder, loc, inside, loaded, zero));
     });
@@ -122,10 +126,31 @@ static std::optional<LaneElements> elementsIfIllegal(Access access) {
                       access.getMixedOffsets());
 }
 
+/// The memrefs among a kernel's arguments from which `address` is computed.
+static SmallVector<Value> tensorsBehind(Value address) {
+  SetVector<Value> seen;
+  seen.insert(address);
+  for (size_t i = 0; i < seen.size(); ++i)
+    if (Operation *op = seen[i].getDefiningOp(); op && isMemoryEffectFree(op))
+      seen.insert(op->operand_begin(), op->operand_end());
+  return llvm::filter_to_vector(seen, [](Value value) {
+    return isa<BlockArgument>(value) && isa<MemRefType>(value.getType());
+  });
+}
+
 static LogicalResult gatherIllegalBlocks(gpu::GPUModuleOp module) {
-  module.walk([](xegpu::LoadNdOp load) {
+  DenseSet<Value> written;
+  module.walk([&](Operation *op) {
+    if (isa<xegpu::StoreNdOp, xegpu::StoreScatterOp, memref::StoreOp,
+            vector::StoreOp, memref::AtomicRMWOp>(op))
+      written.insert_range(tensorsBehind(op->getOperand(1)));
+  });
+  module.walk([&](xegpu::LoadNdOp load) {
     if (auto elements = elementsIfIllegal(load)) {
-      load.replaceAllUsesWith(elements->gather(load.getType()));
+      bool isWritten =
+          llvm::any_of(tensorsBehind(load.getTensorDesc()),
+                       [&](Value tensor) { return written.contains(tensor); });
+      load.replaceAllUsesWith(elements->gather(load.getType(), isWritten));
       load.erase();
     }
   });
