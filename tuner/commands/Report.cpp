@@ -6,6 +6,7 @@
 #include "tuner/commands/Output.h"
 #include "tuner/reports/Document.h"
 #include "tuner/reports/ModelTimes.h"
+#include "tuner/reports/PassSizes.h"
 #include "tuner/reports/dashboard/Site.h"
 
 namespace xetune {
@@ -32,27 +33,6 @@ struct Line {
 };
 
 } // namespace
-
-/// The run's tokens are its shortest range. The others may be multiples of it.
-static std::optional<Range> tokenRange(const Run &run) {
-  std::optional<Range> shortest;
-  for (const Job &job : run.jobs)
-    if (job.problem.isRange())
-      if (const Range &own = job.problem.ranges.at(dispatchSize(job.problem));
-          !shortest || own.high < shortest->high)
-        shortest = own;
-  return shortest;
-}
-
-static Problem atTokens(const Problem &problem, const Range &all,
-                        int64_t tokens) {
-  Config sizes = {{dispatchSize(problem), tokens}};
-  for (const auto &[name, range] : problem.ranges)
-    if (int64_t copies = range.high / all.high;
-        range.low == copies * all.low && range.high == copies * all.high)
-      sizes[name] = copies * tokens;
-  return pinned(problem, sizes);
-}
 
 static std::string marked(const ProblemTimes::Time &time) {
   return cat(time.isMeasured ? "" : kEstimated, formatTime(time.us));
@@ -139,13 +119,14 @@ static Section sectionOf(const std::string &heading,
 }
 
 static Json toJson(const Line &line, const Target &target,
-                   std::optional<int64_t> tokens) {
+                   const PassSize &size) {
   auto sourceOf = [](const ProblemTimes::Time &time) {
     return time.isMeasured ? "measured" : "estimated";
   };
   return {{"problem", line.job.problem},
           {"at", runTimeSizes(line.problem)},
-          {"tokens", tokens},
+          {"tokens", size.tokens},
+          {"keys", size.keys},
           {"name", line.name()},
           {"weight", line.job.weight},
           {"target", target.name},
@@ -172,6 +153,10 @@ public:
     app.add_option("--tokens", tokens,
                    "The sizes of the run's range to report, as in 1,512; by "
                    "default its largest")
+        ->allow_extra_args(false)
+        ->delimiter(',');
+    app.add_option("--context", context,
+                   "Likewise for the keys that attention sees")
         ->allow_extra_args(false)
         ->delimiter(',');
     app.add_option("--markdown", markdown,
@@ -212,12 +197,11 @@ public:
 
 private:
   Document report(const Run &plan) {
-    std::optional<Range> range = tokenRange(plan);
-    if (!range && !tokens.empty())
-      throw InputError(
-          "--tokens picks sizes of a range, and this run has none");
-    if (tokens.empty())
-      tokens = {range ? range->high : 0};
+    std::vector<Problem> problems;
+    for (const Job &job : plan.jobs)
+      problems.push_back(job.problem);
+    PassSizes sizes(problems);
+    std::vector<PassSize> passes = sizes.choose(tokens, context);
     Target target = targetOf(plan);
     target.compiler = compilerNamed(target.compiler.name);
     RunLookup lookup(options, plan, target);
@@ -225,34 +209,27 @@ private:
     for (const std::string &path : options.databases(plan))
       if (auto database = Database::openToRead(path))
         databases.push_back(std::move(database));
-    std::vector<std::vector<Line>> lines(tokens.size());
+    std::vector<std::vector<Line>> lines(passes.size());
     for (const Job &job : plan.jobs) {
       DispatchTable defaults;
       if (!job.problem.ranges.empty())
         defaults = defaultTable(*bindKernel(unpinned(job.problem), target),
                                 plan.kernels.value_or(kUsualKernels));
-      for (size_t i = 0; i < tokens.size(); ++i) {
-        auto kernel = bindKernel(job.problem.isRange()
-                                     ? atTokens(job.problem, *range, tokens[i])
-                                     : job.problem,
-                                 target);
+      for (size_t i = 0; i < passes.size(); ++i) {
+        auto kernel = bindKernel(sizes.at(job.problem, passes[i]), target);
         Answer answer = lookup.find(*kernel);
         lines[i].push_back({job, kernel->problem, answer,
                             timesOf(*kernel, answer, defaults, databases)});
       }
     }
     Document document;
-    for (size_t i = 0; i < tokens.size(); ++i) {
-      document.push_back(
-          sectionOf(cat("One forward pass on ", target.name,
-                        range ? cat(", with ", tokens[i],
-                                    tokens[i] == 1 ? " token" : " tokens")
-                              : ""),
-                    lines[i]));
+    for (size_t i = 0; i < passes.size(); ++i) {
+      document.push_back(sectionOf(
+          cat("One forward pass on ", target.name, describe(passes[i])),
+          lines[i]));
       if (options.json)
         for (const Line &line : lines[i])
-          printJson(toJson(line, target,
-                           range ? std::optional(tokens[i]) : std::nullopt));
+          printJson(toJson(line, target, passes[i]));
     }
     document.push_back(
         {.heading = "How to read this",
@@ -273,7 +250,7 @@ private:
   }
 
   RunOptions options;
-  std::vector<int64_t> tokens;
+  std::vector<int64_t> tokens, context;
   std::optional<std::string> markdown, folder;
 };
 
