@@ -4,11 +4,12 @@
 #include "space/Text.h"
 #include "tuner/linalg/Extract.h"
 #include "tuner/models/HuggingFace.h"
+#include "tuner/models/ModelFiles.h"
 #include "tuner/models/OneDnn.h"
 
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 #include <filesystem>
 
@@ -81,14 +82,8 @@ Extraction extractProblems(std::string path, const ExtractOptions &options) {
     throw InputError(
         cat("cannot open input file '", path, "': ", file.getError().message(),
             "; give a file of linalg ops, a config.json or a oneDNN log"));
-  llvm::StringRef text = (*file)->getBuffer();
-  // PowerShell writes a program's output as UTF-16.
   std::string converted;
-  if (llvm::ArrayRef<char> bytes(text.data(), text.size());
-      llvm::hasUTF16ByteOrderMark(bytes) &&
-      llvm::convertUTF16ToUTF8String(bytes, converted))
-    text = converted;
-  text.consume_front("\xEF\xBB\xBF");
+  llvm::StringRef text = asUtf8((*file)->getBuffer(), converted);
 
   Extraction all;
   bool isModel =
@@ -101,7 +96,7 @@ Extraction extractProblems(std::string path, const ExtractOptions &options) {
                          "model's config.json, which ",
                          path, " is not"));
   if (isModel)
-    readHuggingFace(path, text, options, all);
+    readHuggingFace(path, text, *llvm::vfs::getRealFileSystem(), options, all);
   else if (isVerboseLog(text))
     readVerboseLog(text, options, all);
   else if (isBenchdnn(text))

@@ -6,170 +6,200 @@
 
 namespace xetune {
 
-/// The known architectures, each with what its files may leave out.
-static const Json &architectures() {
-  static const Json all = Json::parse(R"({
-    "bert": {"hidden_act": "gelu"},
-    "gemma": {"head_dim": 256},
-    "gemma2": {"head_dim": 256, "query_pre_attn_scalar": 256, "sliding_window": 4096,
-               "sliding_window_pattern": 2, "attn_logit_softcapping": 50},
-    "gemma3_text": {"head_dim": 256, "query_pre_attn_scalar": 256, "sliding_window": 4096,
-                    "sliding_window_pattern": 6, "vocab_size": 262208,
-                    "num_attention_heads": 8, "num_key_value_heads": 4},
-    "llama": {},
-    "mistral": {},
-    "mixtral": {"num_experts_per_tok": 2},
-    "phi": {"hidden_act": "gelu_new", "partial_rotary_factor": 0.5},
-    "phi3": {},
-    "qwen2": {},
-    "qwen2_moe": {},
-    "qwen3": {"head_dim": 128},
-    "qwen3_moe": {},
-    "roberta": {"hidden_act": "gelu"},
-    "xlm-roberta": {"hidden_act": "gelu"}})");
-  return all;
+/// These describe the whole model, so a wrapper's hold for its language model.
+static const Strings kWholeModelKeys = {"architectures",
+                                        "auto_map",
+                                        "compression_config",
+                                        "dtype",
+                                        "id2label",
+                                        "model_type",
+                                        "num_labels",
+                                        "quantization",
+                                        "quantization_config",
+                                        "tie_word_embeddings",
+                                        "torch_dtype"};
+
+static const Json &table(const char *name) {
+  static const std::pair<const char *, const char *> files[] = {
+#include "models/Architectures.inc"
+  };
+  static const Json all = parseObject(files[0].second, kConfigLimits);
+  return all.at(name);
 }
 
-static Json parse(std::string_view text) try {
-  constexpr int kDeepest = 32;
-  return Json::parse(
-      text,
-      [](int depth, Json::parse_event_t, Json &) {
-        return depth < kDeepest
-                   ? true
-                   : throw InputError(
-                         "it is nested too deeply for a model's config");
-      },
-      true, /*ignore_comments=*/true);
-} catch (const Json::exception &error) {
-  throw InputError(cat("it is not JSON: ", error.what()));
+static void inherit(Json &row, const std::string &name) {
+  const Json &own = table("rows").at(name);
+  for (const std::string &base : wordsIn(own, "like"))
+    inherit(row, base);
+  Json harmless =
+      Json::array({valueIn(row, "harmless"), valueIn(own, "harmless")});
+  row.update(own, /*merge_objects=*/true);
+  row["harmless"] = harmless;
 }
 
-ModelConfig::ModelConfig(std::string_view text) : keys(parse(text)) {
-  if (Json inner = (*this)["text_config"]; inner.is_object()) {
-    hasOtherParts = true;
-    keys.update(inner);
-  }
-  // Transformers 5 has moved this key.
-  if (Json rope = (*this)["rope_parameters"];
-      rope.contains("partial_rotary_factor"))
-    keys["partial_rotary_factor"] = rope["partial_rotary_factor"];
-  type = word("model_type");
+static Json rowOf(const std::string &type, const Json &file) {
   if (type.empty())
     throw InputError("it has no 'model_type', so it is no model's config.json");
-  if (!architectures().contains(type)) {
-    Strings known;
-    for (const auto &each : architectures().items())
-      known.push_back(each.key());
-    const Json &classes = (*this)["architectures"];
+  if (type.starts_with('+') || !table("rows").contains(type)) {
+    Strings known, classes = wordsIn(file, "architectures");
+    for (const auto &each : table("rows").items())
+      if (!each.key().starts_with('+'))
+        known.push_back(each.key());
     throw InputError(cat(
-        "the architecture '", type, "'",
-        classes.empty() ? "" : cat(" (", dump(classes.front()), ")"),
+        "the architecture ", quotedList({type}),
+        classes.empty() ? "" : cat(" (", classes.front().substr(0, 80), ")"),
         " is not known; the known ones are ", join(known),
         ". For another, use a oneDNN log, or xetune.torch_problems in Python"));
   }
-  for (const auto &each : architectures()[type].items())
-    keys.emplace(each.key(), each.value());
+  Json row = {{"harmless", table("harmless")}};
+  inherit(row, type);
+  for (size_t i = 0; i < row["sizes"].size(); ++i)
+    row["keys"][table("size_keys")[i].get<std::string>()] = row["sizes"][i];
+  for (const std::string &key : kWholeModelKeys)
+    row["keys"].emplace(key, nullptr);
+  return row;
 }
 
-const Json &ModelConfig::operator[](const std::string &key) const {
-  static const Json absent;
-  return keys.contains(key) ? keys[key] : absent;
-}
-
-int64_t ModelConfig::size(const std::string &key,
-                          std::optional<int64_t> absent) const {
-  if ((*this)[key].is_null() && !absent)
-    throw InputError(cat("a ", type, " needs '", key, "'"));
-  double value = real(key, double(absent.value_or(0)));
-  if (value < (absent == 0 ? 0 : 1) || value > kMaxSize ||
-      value != std::floor(value))
-    throw InputError(cat("'", key, "' must be a whole number from 1 to ",
-                         kMaxSize, ", not ", shortest(value)));
-  return int64_t(value);
-}
-
-template <typename T>
-static T valueOf(const Json &value, const std::string &key, const T &absent,
-                 const char *what) try {
-  return value.is_null() ? absent : value.get<T>();
-} catch (const Json::type_error &) {
-  throw InputError(
-      cat("'", key, "' must be ", what, ", not ", dump(value).substr(0, 40)));
-}
-
-double ModelConfig::real(const std::string &key, double absent) const {
-  return valueOf((*this)[key], key, absent, "a number");
-}
-
-bool ModelConfig::flag(const std::string &key, bool absent) const {
-  return valueOf((*this)[key], key, absent, "true or false");
-}
-
-std::string ModelConfig::word(const std::string &key,
-                              const std::string &absent) const {
-  return valueOf((*this)[key], key, absent, "a name");
-}
-
-/// Whether a list of modules names a layer in every block, and not just in one.
-static bool namesEverywhere(const Json &modules, const std::string &layer) {
-  return std::ranges::any_of(modules, [&](const Json &module) {
-    auto name = module.get<std::string>();
-    return (name.ends_with(layer) || name.ends_with(layer + "$")) &&
-           name.find_first_of("0123456789") == name.npos;
+static bool isHarmless(const Strings &harmless, const std::string &key,
+                       const Json &value) {
+  if (table("idle").contains(key) && table("idle")[key] == value)
+    return true;
+  return std::ranges::any_of(harmless, [&](std::string_view name) {
+    return name.starts_with('*') ? key.ends_with(name.substr(1)) : key == name;
   });
 }
 
-Problem::Keys ModelConfig::quantizationOf(const std::string &layer) const try {
-  Json own = (*this)["quantization_config"];
-  if (own.is_null() || namesEverywhere(own["modules_to_not_convert"], layer) ||
-      namesEverywhere(own["ignore"], layer) ||
-      (layer == "lm_head" && own["lm_head"] != true))
-    return {};
-  std::string method = lowercase(own.value("quant_method", "gptq"));
-  auto integers = [&](int64_t bits, const Json &group, bool hasZeros,
-                      bool isTransposed) -> Problem::Keys {
-    if (bits != 4 && bits != 8)
-      throw InputError(cat("its ", method, " weights have ", bits,
-                           " bits, and a kernel takes 4 or 8"));
-    return {{"weights", cat("int", bits)},
-            {"group_size",
-             group.is_null() ? 0 : std::max<int64_t>(group.get<int64_t>(), 0)},
-            {"zero_points", hasZeros},
-            {"transpose_b", isTransposed}};
-  };
-  auto floats = [](const Json &block) -> Problem::Keys {
-    return {{"weights", "f8e4m3"},
-            {"group_size", block.empty() ? 0 : block.back().get<int64_t>()}};
-  };
-  if (method == "gptq" || method.starts_with("auto-round") ||
-      method.starts_with("intel/auto-round"))
-    return integers(own.at("bits"), own["group_size"], own["sym"] == false,
-                    false);
-  if (method == "awq")
-    return integers(own.value("bits", 4), own["group_size"],
-                    own["zero_point"] != false, false);
-  if (method == "bitsandbytes" && own["load_in_8bit"] == true)
-    return integers(8, {}, false, true);
-  if (method == "fp8" || method == "fbgemm_fp8")
-    return floats(own["weight_block_size"]);
-  if (method == "mxfp4")
-    return {{"weights", "mxfp4"}};
-  if (method == "compressed-tensors" && !own["config_groups"].empty()) {
-    Json weights = own["config_groups"].front()["weights"];
-    if (weights["type"] != "float")
-      return integers(weights.at("num_bits"), weights["group_size"],
-                      weights["symmetric"] == false, true);
-    if (weights["num_bits"] == 8)
-      return floats(weights["block_structure"]);
-    if (weights["group_size"] == 32)
-      return {{"weights", "mxfp4"}};
+/// The key that holds the language model's config, or an empty one.
+static std::string innerKeyOf(const Json &file) {
+  for (const char *key : {"text_config", "llm_config", "language_config"})
+    if (valueIn(file, key).is_object())
+      return key;
+  return "";
+}
+
+/// Tells `all` each text of the row whose condition holds.
+static void tellOfRow(const Json &row, const Json &values, Extraction &all) {
+  for (const std::string kind : {"passed_over", "remarks"})
+    for (const auto &note : valueIn(row, kind).items()) {
+      const Json &unless = note.value();
+      if (!unless.empty() && values.at(unless.begin().key()) == unless.front())
+        continue;
+      if (kind == "remarks")
+        all.remark(note.key());
+      else
+        all.passOver(note.key());
+    }
+}
+
+ModelConfig::ModelConfig(const Json &file, Extraction &all)
+    : type(wordIn(file, "model_type")) {
+  const Json &around = valueIn(table("wrappers"), type);
+  std::string innerKey = innerKeyOf(file);
+  const Json &own = innerKey.empty() ? file : file[innerKey];
+  if (!innerKey.empty() || flagIn(around, "flat")) {
+    wrapper = type;
+    type =
+        wordIn(around, "always",
+               wordIn(own, "model_type", wordIn(around, "by_default", type)));
+    all.passOver("all but the language model");
+  } else if (!around.is_null()) {
+    throw InputError(cat("a ", type, " needs 'text_config'"));
   }
-  throw InputError(cat("no kernel takes the weights of this '", method,
-                       "' quantization; remove 'quantization_config' to tune "
-                       "the model without it"));
-} catch (const Json::exception &error) {
-  throw InputError(cat("'quantization_config' cannot be read: ", error.what()));
+  Json row = rowOf(type, file);
+  values = row["keys"];
+  Strings harmless = wordsIn(row, "harmless"), unread;
+  if (!wrapper.empty())
+    harmless.emplace_back("*_config");
+  for (const auto &each : own.items())
+    if (std::string key = wordIn(row["aliases"], each.key(), each.key());
+        values.contains(key))
+      values[key] = each.value();
+    else if (!isHarmless(harmless, key, each.value()))
+      unread.push_back(key);
+  for (const auto &each : file.items())
+    if (std::ranges::count(kWholeModelKeys, each.key())) {
+      if (!each.value().is_null())
+        values[each.key()] = each.value();
+    } else if (&own != &file && valueIn(own, each.key()) != each.value() &&
+               !isHarmless(harmless, each.key(), each.value())) {
+      unread.push_back(each.key());
+    }
+  for (const auto &each : valueIn(around, "keys").items())
+    if (values.contains(each.key()) && values[each.key()].is_null())
+      values[each.key()] = each.value();
+
+  // Transformers 5 has moved this factor in among the other keys of RoPE.
+  std::string rope = valueIn(values, "rope_scaling").empty() ? "rope_parameters"
+                                                             : "rope_scaling";
+  const Json ropeKeys = valueIn(values, rope);
+  for (const auto &each : ropeKeys.items())
+    if (each.key() == "partial_rotary_factor" && values.contains(each.key()))
+      values[each.key()] = each.value();
+    else if (each.key() != "max_position_embeddings" &&
+             !isHarmless(harmless, each.key(), each.value()))
+      unread.push_back(cat(rope, ".", each.key()));
+
+  if (!unread.empty())
+    all.remark(cat("the problems take no account of these keys, which "
+                   "are not known for a ",
+                   type, ": ", quotedList(unread)));
+  if (!values["auto_map"].empty())
+    all.remark("'auto_map' names code of the model's own, which is not read; "
+               "the problems are those of Transformers' code");
+  tellOfRow(row, values, all);
+  for (const auto &each : row["traits"].items())
+    if (const auto *word = each.value().get_ptr<const std::string *>();
+        word && word->starts_with('$'))
+      standsFor[each.key()] = word->substr(1);
+    else
+      values[each.key()] = each.value();
+}
+
+std::string ModelConfig::keyOf(const std::string &name) const {
+  auto found = standsFor.find(name);
+  return found == standsFor.end() ? name : found->second;
+}
+
+const Json &ModelConfig::operator[](const std::string &name) const {
+  return valueIn(values, keyOf(name));
+}
+
+int64_t ModelConfig::size(const std::string &name,
+                          std::optional<int64_t> absent) const {
+  std::string key = keyOf(name);
+  if (!has(name) && !absent)
+    throw InputError(cat("a ", type, " needs '", key, "'"));
+  int64_t value = integerIn(values, key, absent.value_or(0));
+  if (int64_t least = absent == 0 ? 0 : 1; value < least)
+    throw InputError(
+        cat("'", key, "' must be at least ", least, ", not ", value));
+  return value;
+}
+
+double ModelConfig::real(const std::string &name, double absent) const {
+  return realIn(values, keyOf(name), absent);
+}
+
+bool ModelConfig::flag(const std::string &name, bool absent) const {
+  return flagIn(values, keyOf(name), absent);
+}
+
+std::string ModelConfig::word(const std::string &name,
+                              const std::string &absent) const {
+  return wordIn(values, keyOf(name), absent);
+}
+
+Strings ModelConfig::words(const std::string &name) const {
+  return wordsIn(values, keyOf(name));
+}
+
+bool ModelConfig::lists(const std::string &name, int64_t layer) const {
+  const Json &list = (*this)[name];
+  if (!list.is_null() &&
+      !(list.is_array() && std::ranges::all_of(list, &Json::is_number)))
+    throw InputError(cat("'", keyOf(name), "' must be a list of numbers"));
+  return std::ranges::any_of(list,
+                             [&](const Json &each) { return each == layer; });
 }
 
 } // namespace xetune

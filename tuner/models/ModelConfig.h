@@ -1,36 +1,42 @@
-// The keys of a Hugging Face config.json. Their names and defaults are those of
-// the configuration classes in the transformers library.
+// A Hugging Face config.json, laid over its row of architectures.jsonc.
 #pragma once
 
-#include "db/encoding/Json.h"
+#include "tuner/models/Extraction.h"
+#include "tuner/models/ModelFiles.h"
 
 namespace xetune {
 
 class ModelConfig {
 public:
-  /// Throws `InputError`, also for an architecture that is not known.
-  explicit ModelConfig(std::string_view text);
+  /// Tells `all` of the keys that it does not know, and of what the row passes
+  /// over. Throws `InputError`, also for an architecture that is not known.
+  ModelConfig(const Json &file, Extraction &all);
 
   /// Its `model_type`, or that of the language model inside it.
   std::string type;
-  bool hasOtherParts = false;
+  /// The `model_type` of the model around it, if there is one.
+  std::string wrapper;
 
-  // A key that is null counts as absent. Without `absent`, a size is required.
-  int64_t size(const std::string &key,
+  // These take the name of a key or of a trait. One that is null counts as
+  // absent. Without `absent`, a size is required.
+  int64_t size(const std::string &name,
                std::optional<int64_t> absent = {}) const;
-  double real(const std::string &key, double absent) const;
-  bool flag(const std::string &key, bool absent = false) const;
-  std::string word(const std::string &key,
+  double real(const std::string &name, double absent) const;
+  bool flag(const std::string &name, bool absent = false) const;
+  std::string word(const std::string &name,
                    const std::string &absent = "") const;
-  /// Null if it is absent.
-  const Json &operator[](const std::string &key) const;
-
-  /// The keys that make a matmul of a layer a scaled one. Empty if its weights
-  /// are not quantized.
-  Problem::Keys quantizationOf(const std::string &layer) const;
+  Strings words(const std::string &name) const;
+  /// Whether a list of layers has this one.
+  bool lists(const std::string &name, int64_t layer) const;
+  const Json &operator[](const std::string &name) const;
+  bool has(const std::string &name) const { return !(*this)[name].is_null(); }
+  /// The key that a trait stands for, or else the name itself.
+  std::string keyOf(const std::string &name) const;
 
 private:
-  Json keys;
+  /// The file's values for the keys that the row declares, and the traits.
+  Json values;
+  std::map<std::string, std::string> standsFor;
 };
 
 } // namespace xetune

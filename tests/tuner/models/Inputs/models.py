@@ -43,12 +43,12 @@ def parameters(problem):
 
 
 for name, (published, kind, sizes, others) in MODELS.items():
-    config = {"model_type": kind, "torch_dtype": "bfloat16", **dict(zip(SIZES.split(), sizes)), **others}
+    config = {"model_type": kind, "max_position_embeddings": 512 if kind == "bert" else 8192}
+    config |= {"torch_dtype": "bfloat16", **dict(zip(SIZES.split(), sizes)), **others}
     with open(f"{name}.json", "w") as file:
         json.dump(config, file, indent=2)
     lines = subprocess.check_output(["xetune", "extract", f"{name}.json", "--json"], text=True).splitlines()
     count = sum(line["weight"] * parameters(line["problem"]) for line in map(json.loads, lines))
-    # A tied head is stored once, and the token types are passed over.
+    # A tied head is stored once.
     count -= config["hidden_size"] * config["vocab_size"] * config.get("tie_word_embeddings", False)
-    count += config["hidden_size"] * config.get("type_vocab_size", 0)
     assert count == published, (name, count, published)

@@ -1,0 +1,89 @@
+#include "tuner/models/Quantization.h"
+
+#include "space/Text.h"
+#include "tuner/models/QuantizationMethods.h"
+
+namespace xetune {
+
+InputError noKernelTakes(const std::string &format) {
+  return InputError(cat("no kernel takes the weights of ", format,
+                        "; give a config without its quantization to tune the "
+                        "model in 16 bits"));
+}
+
+/// Older tools name no method, and are known by their keys.
+static std::string methodOf(const Json &settings, const ModelConfig &config) {
+  auto has = [&](const char *key) { return settings.contains(key); };
+  if (has("quant_algo"))
+    return "modelopt";
+  if (std::string named = wordIn(settings, "quant_method"); !named.empty())
+    return lowercase(named);
+  if (config.has("quantization"))
+    return "mlx";
+  if (has("load_in_8bit") || has("load_in_4bit"))
+    return "bitsandbytes";
+  if (has("w_bit") || has("zero_point"))
+    return "awq";
+  if (has("config_groups"))
+    return "compressed-tensors";
+  if (has("bits"))
+    return "gptq";
+  throw InputError("its quantization has no 'quant_method'");
+}
+
+static void remarkOnSettings(const MethodInput &input, std::string_view own) {
+  std::string known = cat(" ", own,
+                          " quant_method version producer meta kv_cache_scheme "
+                          "kv_cache_quant_algo ");
+  Strings unread;
+  for (const auto &each : input.settings.items())
+    if (known.find(cat(" ", each.key(), " ")) == known.npos &&
+        !each.value().empty())
+      unread.push_back(each.key());
+  if (!unread.empty())
+    input.all.remark(cat("the problems take no account of these keys of the ",
+                         input.method, " quantization: ", quotedList(unread)));
+  for (const char *key : {"kv_cache_scheme", "kv_cache_quant_algo"})
+    if (!valueIn(input.settings, key).empty())
+      input.all.remark(cat("'", key,
+                           "' quantizes the cache of keys and "
+                           "values, and the problems keep it in 16 bits"));
+}
+
+static Quantization readSettings(const Json &file, std::string_view text,
+                                 const ModelConfig &config, Extraction &all) {
+  // ModelOpt's own file has them one level down.
+  const Json &settings =
+      valueIn(file, "quantization").is_object() ? file["quantization"] : file;
+  if (!settings.is_object())
+    throw InputError("'quantization_config' must be an object");
+  MethodInput input{methodOf(settings, config), settings, text, config, all};
+  for (const QuantizationMethod &method : quantizationMethods())
+    if (std::ranges::count(method.names, input.method)) {
+      remarkOnSettings(input, method.keys);
+      return method.read(input);
+    }
+  throw noKernelTakes(
+      cat("this ", quotedList({input.method}), " quantization"));
+}
+
+Quantization readQuantization(const ModelConfig &config, std::string_view text,
+                              const ModelFolder &folder, Extraction &all) {
+  for (const char *key :
+       {"quantization_config", "compression_config", "quantization"})
+    if (!config[key].empty())
+      return readSettings(config[key], text, config, all);
+  Quantization found;
+  for (const char *name : {"hf_quant_config.json", "quantization_config.json",
+                           "quantize_config.json", "quant_config.json"})
+    if (!found && folder.has(name))
+      folder.read(name, [&](std::string_view bytes) {
+        std::string storage;
+        std::string_view side = asUtf8(bytes, storage);
+        found =
+            readSettings(parseObject(side, kConfigLimits), side, config, all);
+      });
+  return found;
+}
+
+} // namespace xetune
