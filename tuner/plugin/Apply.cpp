@@ -98,67 +98,82 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
                       function_ref<const Answer &()> lookUp) {
   Operation *op = match.anchor;
   std::string problem = describe(match.problem);
+  const std::string &name = kernel.target.compiler.name;
   if (hasChoice(op)) {
-    attachChoice(op, kernel, answer.dispatch, target);
-    remarkOn(op, cat(provenance(answer, kernel.target), noteAbsent(absent),
-                     " for ", problem, caveats(answer)));
+    if (name != kBuiltInCompiler && !op->hasAttr(kCompilerAttribute))
+      attachCompiler(op, name);
+    attachChoice(op, kernel, attachedTable(op, kernel), target);
+    remarkOn(op, "attached config for " + problem);
+    return;
   }
+  const Answer &answer = lookUp();
+  if (strict && !answer.timeUs)
+    throw InputError(cat(problem, " is not tuned for ", kernel.target.name,
+                         noteAbsent(absent), caveats(answer),
+                         "; run `xetune extract` and `xetune tune`, or drop "
+                         "strict=true"));
+  if (answer.trial || name != kBuiltInCompiler)
+    attachCompiler(op, name);
+  attachChoice(op, kernel, answer.dispatch, target);
+  remarkOn(op, cat(provenance(answer, kernel.target), noteAbsent(absent),
+                   " for ", problem, caveats(answer)));
+}
 
-  /// Those on the op, else those of the option, else those that were tuned.
-  void ApplyPass::findRanges(Match & match, const Lookup &lookup,
-                             const Target &gpu, const Query &query) {
-    if (match.anchor->hasAttr(kRangesAttribute))
-      match.problem = attachedProblem(match);
-    else if (!dynamic.empty())
-      match.problem = spanning(match.problem, dynamic);
-    else if (std::optional<Problem> tuned =
-                 lookup.tunedRange(match.problem, gpu, query))
-      match.problem = *tuned;
-    else
-      match.refusal =
-          "it has dynamic sizes, and no range of them was tuned; run `xetune "
-          "extract "
-          "--dynamic 1..8192` and `xetune tune`, or give dynamic=1..8192";
-  }
+/// Those on the op, else those of the option, else those that were tuned.
+void ApplyPass::findRanges(Match &match, const Lookup &lookup,
+                           const Target &gpu, const Query &query) {
+  if (match.anchor->hasAttr(kRangesAttribute))
+    match.problem = attachedProblem(match);
+  else if (!dynamic.empty())
+    match.problem = spanning(match.problem, dynamic);
+  else if (std::optional<Problem> tuned =
+               lookup.tunedRange(match.problem, gpu, query))
+    match.problem = *tuned;
+  else
+    match.refusal =
+        "it has dynamic sizes, and no range of them was tuned; run `xetune "
+        "extract "
+        "--dynamic 1..8192` and `xetune tune`, or give dynamic=1..8192";
+}
 
-  void ApplyPass::runOnOperation() {
-    // MLIR is built without exceptions, so none may leave the pass.
-    auto guarded = [&](Operation *blamed, function_ref<void()> work) {
-      try {
-        work();
-      } catch (const std::exception &error) {
-        errorOn(blamed, error.what());
-        signalPassFailure();
+void ApplyPass::runOnOperation() {
+  // MLIR is built without exceptions, so none may leave the pass.
+  auto guarded = [&](Operation *blamed, function_ref<void()> work) {
+    try {
+      work();
+    } catch (const std::exception &error) {
+      errorOn(blamed, error.what());
+      signalPassFailure();
+    }
+  };
+  guarded(getOperation(), [&] {
+    Target gpu =
+        loadTarget(target).with(compilerNamed(parseCompiler(compiler).name));
+    Query query{queriedDevice(device), parseCacheMode(cache)};
+    Lookup lookup({databases.begin(), databases.end()});
+    // A model repeats its layers, and a miss takes milliseconds.
+    std::map<Problem, Answer> answers;
+    for (Match &match : matchKernels(getOperation())) {
+      if (match.problem.isRange())
+        guarded(match.anchor, [&] { findRanges(match, lookup, gpu, query); });
+      if (!match.refusal.empty()) {
+        remarkOnRefusal(match);
+        continue;
       }
-    };
-    guarded(getOperation(), [&] {
-      Target gpu =
-          loadTarget(target).with(compilerNamed(parseCompiler(compiler).name));
-      Query query{queriedDevice(device), parseCacheMode(cache)};
-      Lookup lookup({databases.begin(), databases.end()});
-      // A model repeats its layers, and a miss takes milliseconds.
-      std::map<Problem, Answer> answers;
-      for (Match &match : matchKernels(getOperation())) {
-        if (match.problem.isRange())
-          guarded(match.anchor, [&] { findRanges(match, lookup, gpu, query); });
-        if (!match.refusal.empty()) {
-          remarkOnRefusal(match);
-          continue;
-        }
-        guarded(match.anchor, [&] {
-          std::unique_ptr<Kernel> kernel = bindKernel(match.problem, gpu);
-          apply(match, *kernel, lookup.absent(), [&]() -> const Answer & {
-            if (!answers.contains(match.problem))
-              answers.emplace(match.problem, lookup.find(*kernel, query));
-            return answers.at(match.problem);
-          });
+      guarded(match.anchor, [&] {
+        std::unique_ptr<Kernel> kernel = bindKernel(match.problem, gpu);
+        apply(match, *kernel, lookup.absent(), [&]() -> const Answer & {
+          if (!answers.contains(match.problem))
+            answers.emplace(match.problem, lookup.find(*kernel, query));
+          return answers.at(match.problem);
         });
-      }
-    });
-  }
+      });
+    }
+  });
+}
 
-  std::unique_ptr<Pass> createApplyPass(const ApplyOptions &options) {
-    return std::make_unique<ApplyPass>(options);
-  }
+std::unique_ptr<Pass> createApplyPass(const ApplyOptions &options) {
+  return std::make_unique<ApplyPass>(options);
+}
 
 } // namespace xetune

@@ -52,9 +52,20 @@ void attachChoice(Operation *op, const Kernel &kernel,
                          builder.getStringAttr(isTargetFile(target)
                                                    ? target
                                                    : kernel.target.name));
-  if (!kernel.target.compiler.isBuiltIn())
-    op->setDiscardableAttr(kCompilerAttribute,
-                           builder.getStringAttr(kernel.target.compiler.name));
+}
+
+void attachCompiler(Operation *op, const std::string &name) {
+  op->setDiscardableAttr(kCompilerAttribute,
+                         StringAttr::get(op->getContext(), name));
+}
+
+void checkCompiler(Operation *op, const std::string &name) {
+  auto own = op->getAttrOfType<StringAttr>(kCompilerAttribute);
+  if (own && own != name)
+    throw InputError(cat(
+        "the config is for the compiler '", own.str(), "', and not for '", name,
+        "'; give xetune-apply and xetune-lower the same one, as in "
+        "compiler='{mlir_opt: PATH, name: NAME}'"));
 }
 
 Problem attachedProblem(const Match &match) {

@@ -8,7 +8,8 @@ namespace xetune {
 
 constexpr llvm::StringLiteral kConfigAttribute = "xetune.config";
 constexpr llvm::StringLiteral kTargetAttribute = "xetune.target";
-/// The name of the compiler that the config is for, unless it is the built-in.
+/// The name of the compiler that the config is for. Without it, any may lower
+/// it.
 constexpr llvm::StringLiteral kCompilerAttribute = "xetune.compiler";
 
 /// For an op with dynamic sizes: the ranges, and a config for each interval.
@@ -22,6 +23,11 @@ bool hasChoice(mlir::Operation *op);
 /// target came from.
 void attachChoice(mlir::Operation *op, const Kernel &kernel,
                   const DispatchTable &table, const std::string &target);
+
+/// Says that the op's config is for this compiler alone.
+void attachCompiler(mlir::Operation *op, const std::string &name);
+/// Throws `InputError` if the op's config is for another compiler.
+void checkCompiler(mlir::Operation *op, const std::string &name);
 
 // These throw `InputError` for an attribute that is malformed or illegal.
 /// The match's problem, with the ranges that its op has.

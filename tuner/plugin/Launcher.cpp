@@ -4,6 +4,7 @@
 #include "space/Ranges.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
 #include "space/Error.h"
@@ -92,14 +93,14 @@ public:
         copies ? compiled.kernel->tensors() : std::vector<Tensor>();
     Values host = values;
     for (const Tensor &tensor : staged) {
-      values[tensor.name] = allocate(tensor);
+      values[tensor.name] = allocate(tensor, /*isShared=*/true);
       if (tensor.access != Access::Write)
         copy(tensor, host, values);
     }
     dispatch();
     for (const Tensor &tensor : outputsOf(staged))
       copy(tensor, values, host);
-    finishAndFree(staged);
+    release(staged);
     LLVM::ReturnOp::create(b, ValueRange());
   }
 
@@ -127,20 +128,21 @@ private:
         });
   }
 
-  mlir::Value allocate(const Tensor &tensor) {
+  mlir::Value allocate(const Tensor &tensor, bool isShared) {
     return callRuntime(
         b, module, "mgpuMemAlloc",
-        {evaluate(tensor.byteCount().text()), stream, number(0, 8)}, true);
+        {evaluate(tensor.byteCount().text()), stream, number(isShared, 8)},
+        true);
   }
 
+  /// The host copies, since MLIR's SYCL runtime has no `mgpuMemcpy`.
   void copy(const Tensor &tensor, const Values &from, const Values &to) {
-    callRuntime(b, module, "mgpuMemcpy",
-                {to.at(tensor.name), from.at(tensor.name),
-                 evaluate(tensor.byteCount().text()), stream});
+    LLVM::MemcpyOp::create(b, to.at(tensor.name), from.at(tensor.name),
+                           evaluate(tensor.byteCount().text()),
+                           /*isVolatile=*/false);
   }
 
-  void finishAndFree(const std::vector<Tensor> &tensors) {
-    callRuntime(b, module, "mgpuStreamSynchronize", stream);
+  void release(const std::vector<Tensor> &tensors) {
     for (const Tensor &tensor : tensors)
       callRuntime(b, module, "mgpuMemFree", {values.at(tensor.name), stream});
   }
@@ -148,7 +150,7 @@ private:
   void launch(const Candidate &candidate) {
     const KernelSource &source = candidate.source;
     for (const Tensor &tensor : source.scratch)
-      values[tensor.name] = allocate(tensor);
+      values[tensor.name] = allocate(tensor, /*isShared=*/false);
     // The kernels' only scalars are sizes, and the parts of memref descriptors.
     for (const Scalar &scalar : source.scalars) {
       mlir::Value wide = evaluate(
@@ -177,9 +179,10 @@ private:
                                 gpu::KernelDim3{grid[0], grid[1], grid[2]},
                                 gpu::KernelDim3{block[0], block[1], block[2]},
                                 mlir::Value(), arguments, stream);
+      // The stream of MLIR's SYCL runtime is a queue that keeps no order.
+      callRuntime(b, module, "mgpuStreamSynchronize", stream);
     }
-    if (!source.scratch.empty())
-      finishAndFree(source.scratch);
+    release(source.scratch);
   }
 
   /// The caller has checked that the size is within the table.
@@ -219,8 +222,40 @@ private:
 
 } // namespace
 
+static ModuleOp moduleAround(OpBuilder &b) {
+  return b.getBlock()->getParent()->getParentOfType<ModuleOp>();
+}
+
+OutlinedCall::OutlinedCall(ImplicitLocOpBuilder &caller, StringRef name)
+    : body(caller.getLoc(), caller.getContext()), caller(caller) {
+  auto made = func::FuncOp::create(body, name, body.getFunctionType({}, {}));
+  made.setPrivate();
+  made.setNoInline(true);
+  body.setInsertionPointToStart(made.addEntryBlock());
+  SymbolTable(moduleAround(caller)).insert(function = made);
+}
+
+mlir::Value OutlinedCall::pass(mlir::Value value) {
+  operands.push_back(value);
+  return body.getBlock()->addArgument(value.getType(), body.getLoc());
+}
+
+ValueRange OutlinedCall::finish(ValueRange results) {
+  func::ReturnOp::create(body, results);
+  auto callee = cast<func::FuncOp>(function);
+  callee.setType(body.getFunctionType(ValueRange(operands), results));
+  // Bufferization would otherwise allow for any strides, and so copy each one.
+  for (auto [position, operand] : llvm::enumerate(operands))
+    if (auto tensor = dyn_cast<RankedTensorType>(operand.getType()))
+      callee.setArgAttr(
+          position, bufferization::BufferizationDialect::kBufferLayoutAttrName,
+          AffineMapAttr::get(body.getMultiDimIdentityMap(tensor.getRank())));
+  return func::CallOp::create(caller, callee, operands).getResults();
+}
+
 /// It is made when the function is entered, and destroyed wherever that ends.
-mlir::Value Launcher::streamFor(ImplicitLocOpBuilder &b, ModuleOp module) {
+mlir::Value Launcher::streamFor(ImplicitLocOpBuilder &b) {
+  ModuleOp module = moduleAround(b);
   Region *body = b.getBlock()->getParent();
   while (!body->getParentOp()->hasTrait<OpTrait::IsIsolatedFromAbove>())
     body = body->getParentRegion();
@@ -239,26 +274,27 @@ mlir::Value Launcher::streamFor(ImplicitLocOpBuilder &b, ModuleOp module) {
 
 /// The launches get an llvm.func of their own. Upstream's deallocation pass
 /// refuses a func.func with a launch in it, but takes a call.
-void Launcher::launch(ImplicitLocOpBuilder &b, const CompiledWinner &compiled,
-                      const Values &buffers, const Values &sizes) {
+void Launcher::launch(ImplicitLocOpBuilder &caller,
+                      const CompiledWinner &compiled, mlir::Value stream,
+                      const Values &buffers, const Values &sizes) const {
   const Problem &problem = compiled.kernel->problem;
-  auto module = b.getBlock()->getParent()->getParentOfType<ModuleOp>();
-  SmallVector<mlir::Value> arguments = {streamFor(b, module)};
+  OutlinedCall call(caller, "xetune_on_buffers");
+  ImplicitLocOpBuilder &b = call.body;
+  SmallVector<mlir::Value> arguments = {call.pass(stream)};
   for (const Tensor &tensor : compiled.kernel->tensors())
-    arguments.push_back(pointerTo(b, buffers.at(tensor.name)));
+    arguments.push_back(pointerTo(b, call.pass(buffers.at(tensor.name))));
   for (const auto &[name, range] : problem.ranges) {
     auto index = [&](int64_t value) {
       return arith::ConstantIndexOp::create(b, value);
     };
-    mlir::Value above =
-        arith::SubIOp::create(b, sizes.at(name), index(range.low));
+    mlir::Value size = call.pass(sizes.at(name));
+    mlir::Value above = arith::SubIOp::create(b, size, index(range.low));
     cf::AssertOp::create(
         b,
         arith::CmpIOp::create(b, arith::CmpIPredicate::ule, above,
                               index(range.high - range.low)),
         cat("xetune: ", name, " is outside its range in ", describe(problem)));
-    arguments.push_back(
-        arith::IndexCastOp::create(b, b.getI64Type(), sizes.at(name)));
+    arguments.push_back(arith::IndexCastOp::create(b, b.getI64Type(), size));
   }
   ImplicitLocOpBuilder detached(b.getLoc(), b.getContext());
   auto function = LLVM::LLVMFuncOp::create(
@@ -267,9 +303,11 @@ void Launcher::launch(ImplicitLocOpBuilder &b, const CompiledWinner &compiled,
           b.getType<LLVM::LLVMVoidType>(),
           llvm::to_vector(ValueRange(arguments).getTypes())),
       LLVM::Linkage::Internal);
-  SymbolTable(module).insert(function);
+  function.setNoInline(true);
+  SymbolTable(moduleAround(b)).insert(function);
   LaunchFunction(function, compiled).write(copies);
   LLVM::CallOp::create(b, function, arguments);
+  call.finish();
 }
 
 } // namespace xetune

@@ -10,6 +10,7 @@
 #include "xetune/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
 #include "space/Ranges.h"
@@ -42,10 +43,11 @@ public:
     return "Turn the ops that have a xetune.config into GPU launches";
   }
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect, bufferization::BufferizationDialect,
-                    cf::ControlFlowDialect, gpu::GPUDialect, LLVM::LLVMDialect,
-                    linalg::LinalgDialect, memref::MemRefDialect,
-                    tensor::TensorDialect, xevm::XeVMDialect>();
+    registry
+        .insert<arith::ArithDialect, bufferization::BufferizationDialect,
+                cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
+                LLVM::LLVMDialect, linalg::LinalgDialect, memref::MemRefDialect,
+                tensor::TensorDialect, xevm::XeVMDialect>();
   }
 
 protected:
@@ -98,11 +100,11 @@ static mlir::Value asI32(ImplicitLocOpBuilder &b, mlir::Value indices) {
 }
 
 /// A buffer for an output of ops on tensors, which starts as `initial`, if any.
-static mlir::Value allocateResult(ImplicitLocOpBuilder &b, mlir::Value result,
+static mlir::Value allocateResult(ImplicitLocOpBuilder &b, MemRefType result,
+                                  ValueRange dynamicSizes,
                                   mlir::Value initial) {
-  mlir::Value buffer =
-      memref::AllocOp::create(b, denseType(result), dynamicSizesOf(b, result),
-                              b.getI64IntegerAttr(kTensorAlignment));
+  mlir::Value buffer = memref::AllocOp::create(
+      b, result, dynamicSizes, b.getI64IntegerAttr(kTensorAlignment));
   if (!initial)
     return buffer;
   // The result may have been reshaped since.
@@ -124,6 +126,44 @@ static mlir::Value allocateResult(ImplicitLocOpBuilder &b, mlir::Value result,
   return buffer;
 }
 
+/// Launches from a function that takes the input tensors and returns the
+/// outputs, so that tensors keep their meaning until they are bufferized. Each
+/// output in `values` gives its type and sizes, and is replaced by the result.
+static void launchOnTensors(ImplicitLocOpBuilder &b, const Match &match,
+                            const CompiledWinner &compiled, Launcher &launcher,
+                            Values &values, Values sizes) {
+  OutlinedCall call(b, "xetune_on_tensors");
+  mlir::Value stream = call.pass(launcher.streamFor(b));
+  Values buffers;
+  Strings outputs;
+  for (const Tensor &tensor : compiled.kernel->tensors()) {
+    mlir::Value value = values.at(tensor.name);
+    if (!tensor.isOutput() || !isa<TensorType>(value.getType())) {
+      buffers[tensor.name] = bufferOf(call.body, call.pass(value));
+      continue;
+    }
+    SmallVector<mlir::Value> dynamicSizes = dynamicSizesOf(b, value);
+    for (mlir::Value &size : dynamicSizes)
+      size = call.pass(size);
+    buffers[tensor.name] =
+        allocateResult(call.body, denseType(value), dynamicSizes,
+                       tensor.access == Access::ReadWrite && match.initial
+                           ? call.pass(match.initial)
+                           : nullptr);
+    outputs.push_back(tensor.name);
+  }
+  for (mlir::Value &size : llvm::make_second_range(sizes))
+    size = call.pass(size);
+  launcher.launch(call.body, compiled, stream, buffers, sizes);
+  SmallVector<mlir::Value> made;
+  for (const std::string &name : outputs)
+    made.push_back(bufferization::ToTensorOp::create(
+        call.body, values[name].getType(), buffers[name],
+        /*restrict=*/true, /*writable=*/true));
+  for (auto [name, result] : llvm::zip(outputs, call.finish(made)))
+    values[name] = result;
+}
+
 /// Adds the launches after the match's ops. For ops on tensors, it notes in
 /// `results` what is to replace each of theirs.
 static void emit(const Match &match, const CompiledWinner &compiled,
@@ -131,8 +171,6 @@ static void emit(const Match &match, const CompiledWinner &compiled,
                  SmallVector<Operation *> &conversions) {
   ImplicitLocOpBuilder b(match.anchor->getLoc(), match.ops.back());
   Values sizes = runTimeSizesOf(b, match, compiled.kernel->tensors());
-  Values buffers;
-  std::map<std::string, Type> replaced;
   auto converted = [&](const std::string &name, mlir::Value value) {
     auto found = match.conversions.find(name);
     if (found == match.conversions.end())
@@ -141,25 +179,21 @@ static void emit(const Match &match, const CompiledWinner &compiled,
     conversions.push_back(value.getDefiningOp());
     return value;
   };
+  Values values;
+  bool hasTensors = false;
   for (const Tensor &tensor : compiled.kernel->tensors()) {
     mlir::Value value = converted(tensor.name, match.tensors.at(tensor.name));
-    if (tensor.isOutput() && isa<TensorType>(value.getType())) {
-      buffers[tensor.name] = allocateResult(
-          b, value,
-          tensor.access == Access::ReadWrite ? match.initial : nullptr);
-      replaced[tensor.name] = value.getType();
-    } else {
-      buffers[tensor.name] = bufferOf(
-          b, tensor.type == ElementType::I32 ? asI32(b, value) : value);
-    }
+    hasTensors |= isa<TensorType>(value.getType());
+    values[tensor.name] =
+        tensor.type == ElementType::I32 ? asI32(b, value) : value;
   }
-  launcher.launch(b, compiled, buffers, sizes);
-  for (const auto &[name, type] : replaced)
-    results.emplace_back(
-        match.tensors.at(name),
-        converted(name, bufferization::ToTensorOp::create(
-                            b, type, buffers[name],
-                            /*restrict=*/true, /*writable=*/true)));
+  if (!hasTensors)
+    return launcher.launch(b, compiled, launcher.streamFor(b), values, sizes);
+  launchOnTensors(b, match, compiled, launcher, values, sizes);
+  for (const Tensor &tensor : outputsOf(compiled.kernel->tensors()))
+    if (isa<TensorType>(values[tensor.name].getType()))
+      results.emplace_back(match.tensors.at(tensor.name),
+                           converted(tensor.name, values[tensor.name]));
 }
 
 /// One kernel may transpose its result for a kernel that transposes it back.
@@ -196,10 +230,6 @@ static CompiledWinner compile(const Match &match, std::string target,
   Operation *op = match.anchor;
   if (auto named = op->getAttrOfType<StringAttr>(kTargetAttribute))
     target = named.str();
-  if (auto named = op->getAttrOfType<StringAttr>(kCompilerAttribute);
-      named && compiler.isBuiltIn())
-    throw InputError(cat("the config is for the compiler '", named.str(),
-                         "'; give xetune-lower its program, as compiler=PATH"));
   CompiledWinner compiled{
       .kernel = bindKernel(match.problem, loadTarget(target).with(compiler)),
       .format = jit ? gpu::CompilationTarget::Assembly
@@ -291,6 +321,7 @@ void LowerPass::lower() {
                      op->getAttr(kTargetAttribute).getAsOpaquePointer());
       CompilerSpec spec = parseCompiler(compiler);
       spec.timeout = timeout;
+      checkCompiler(op, spec.name);
       if (!kernels.contains(key))
         kernels.emplace(key, compile(match, target, toolchain, spec, jit));
       work.emplace_back(std::move(match), &kernels.at(key));

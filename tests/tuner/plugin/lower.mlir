@@ -28,8 +28,8 @@
 
 // CHECK-LABEL: func.func @split_twice
 // CHECK-NEXT:  %[[STREAM:.*]] = llvm.call @mgpuStreamCreate()
-// CHECK:       llvm.call @xetune_launch(%[[STREAM]],
-// CHECK:       llvm.call @xetune_launch_0(%[[STREAM]],
+// CHECK:       call @xetune_on_buffers(%[[STREAM]], %arg0, %arg1, %arg2)
+// CHECK:       call @xetune_on_buffers_0(%[[STREAM]], %arg0, %arg1, %arg2)
 // CHECK-NEXT:  llvm.call @mgpuStreamDestroy(%[[STREAM]])
 // CHECK-NOT:   linalg
 func.func @split_twice(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
@@ -50,5 +50,6 @@ func.func @without_a_config(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: me
 // CHECK-LABEL: llvm.func internal @xetune_launch(
 // CHECK:       llvm.call @mgpuMemAlloc
 // CHECK:       gpu.launch_func <%arg0 : !llvm.ptr> @[[BINARY]]::@matmul blocks
+// CHECK-NEXT:  llvm.call @mgpuStreamSynchronize
 // CHECK:       gpu.launch_func <%arg0 : !llvm.ptr> @[[BINARY]]::@matmul_reduce blocks
 // CHECK:       llvm.call @mgpuMemFree

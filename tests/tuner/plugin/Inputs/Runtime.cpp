@@ -4,7 +4,11 @@
 // compiles each line (problem, config) of the file $XETUNE_TEST_KERNELS, and
 // loads only a binary that is byte for byte the SPIR-V of one of them. Where
 // the line has a `binary_hash`, as a trial's does, that must match too. With
-// $XETUNE_TEST_DISCRETE, kernels can reach device memory alone.
+// $XETUNE_TEST_DISCRETE, kernels can reach the runtime's memory alone.
+//
+// It has only what both of MLIR's runtimes for Intel's GPUs promise. As under
+// SYCL, there is no `mgpuMemcpy`, and a stream keeps no order: launches wait
+// until it is synchronized, and then run from the last to the first.
 #include "codegen/compiler/Toolchain.h"
 #include "db/encoding/Json.h"
 #include "measure/Device.h"
@@ -36,6 +40,7 @@ struct Function {
 
 static std::set<void *> deviceMemory;
 static int openStreams = 0;
+static std::vector<std::function<void()>> pending;
 
 static void require(bool holds, const char *otherwise) {
   if (holds)
@@ -76,7 +81,7 @@ static std::vector<Module> compileKnownKernels() {
 
 /// Makes the launch as the host program asks for it, right or wrong.
 static void run(const Function &function, Dim3 grid, Dim3 block,
-                std::span<void **> arguments) {
+                std::span<void *const> arguments) {
   const Module &module = *function.module;
   const Strings &names = std::ranges::find(module.candidate.source.launches,
                                            function.name, &Launch::kernel)
@@ -87,7 +92,7 @@ static void run(const Function &function, Dim3 grid, Dim3 block,
   Config sizes;
   while (module.problem.ranges.contains(names[arguments.size() - 1])) {
     sizes[names[arguments.size() - 1]] =
-        *reinterpret_cast<int32_t *>(arguments.back());
+        int32_t(reinterpret_cast<intptr_t>(arguments.back()));
     arguments = arguments.first(arguments.size() - 1);
   }
   std::vector<Tensor> tensors;
@@ -104,7 +109,7 @@ static void run(const Function &function, Dim3 grid, Dim3 block,
 
   Buffers buffers;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    void *data = *arguments[i];
+    void *data = arguments[i];
     require(reinterpret_cast<uintptr_t>(data) % kTensorAlignment == 0,
             "a tensor is misaligned");
     require(!std::getenv("XETUNE_TEST_DISCRETE") || deviceMemory.contains(data),
@@ -121,7 +126,7 @@ static void run(const Function &function, Dim3 grid, Dim3 block,
   for (size_t i = 0; i < arguments.size(); ++i)
     if (buffers[i].tensor().access != Access::Read)
       std::ranges::copy(buffers[i].bytes(),
-                        static_cast<std::byte *>(*arguments[i]));
+                        static_cast<std::byte *>(arguments[i]));
 }
 
 extern "C" {
@@ -144,9 +149,14 @@ void mgpuLaunchKernel(void *handle, int64_t gridX, int64_t gridY, int64_t gridZ,
                       int64_t blockX, int64_t blockY, int64_t blockZ, int32_t,
                       void *stream, void ***arguments, void **, size_t count) {
   require(stream == &openStreams, "a launch has no stream");
-  std::unique_ptr<Function> function(static_cast<Function *>(handle));
-  run(*function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ},
-      {arguments, count});
+  std::shared_ptr<Function> function(static_cast<Function *>(handle));
+  // Like upstream, this reads 8 bytes of a scalar of any size.
+  std::vector<void *> values;
+  for (void **argument : std::span(arguments, count))
+    values.push_back(*argument);
+  pending.emplace_back([=] {
+    run(*function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, values);
+  });
 }
 
 void *mgpuMemAlloc(int64_t bytes, void *, bool) {
@@ -161,20 +171,18 @@ void mgpuMemFree(void *data, void *) {
   std::free(data);
 }
 
-void mgpuMemcpy(void *to, const void *from, size_t bytes, void *) {
-  std::memcpy(to, from, bytes);
-}
-
 void mgpuModuleUnload(const void *) {
   require(deviceMemory.empty(), "device memory is leaked");
   require(openStreams == 0, "a stream is leaked");
 }
 
-// Every call above is synchronous.
 void *mgpuStreamCreate() {
   require(++openStreams == 1, "a function has several streams");
   return &openStreams;
 }
-void mgpuStreamSynchronize(void *) {}
+void mgpuStreamSynchronize(void *) {
+  for (; !pending.empty(); pending.pop_back())
+    pending.back()();
+}
 void mgpuStreamDestroy(void *) { --openStreams; }
 }

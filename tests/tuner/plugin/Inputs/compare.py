@@ -12,12 +12,12 @@ import subprocess
 import sys
 
 DECOMPOSE = os.path.join(os.path.dirname(__file__), "decompose.mlir")
-TO_LLVM = [
-    f"--transform-preload-library=transform-library-paths={{{DECOMPOSE}}}",
-    "--transform-interpreter",
+BUFFERIZE = [
     "--one-shot-bufferize=bufferize-function-boundaries"
-    " function-boundary-type-conversion=identity-layout-map",
-    "--buffer-deallocation-pipeline",
+    " function-boundary-type-conversion=identity-layout-map"
+]
+DEALLOCATE = ["--buffer-deallocation-pipeline"]
+TO_LLVM = [
     "--convert-bufferization-to-memref",
     "--convert-linalg-to-loops",
     "--math-expand-ops=ops=rsqrt",
@@ -126,8 +126,19 @@ def pipe(text, *command):
     ).stdout
 
 
-def execute(module, libraries):
-    lowered = pipe(module, "mlir-opt", *TO_LLVM)
+def execute(module, libraries, between):
+    lowered = pipe(
+        module,
+        "mlir-opt",
+        f"--transform-preload-library=transform-library-paths={{{DECOMPOSE}}}",
+        "--transform-interpreter",
+        *between,
+        *BUFFERIZE,
+        *between,
+        *DEALLOCATE,
+        *between,
+        *TO_LLVM,
+    )
     printed = pipe(
         lowered, "mlir-runner", "--entry-point-result=void", f"--shared-libs={libraries}"
     )
@@ -144,7 +155,15 @@ def main():
         parser.add_argument(flag, required=True)
     parser.add_argument("--plain", help="the same functions, to run as loops instead")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1], help="of each ?")
+    parser.add_argument(
+        "--between",
+        nargs="+",
+        default=[],
+        help="passes to run before and after bufferization and deallocation",
+    )
     options = parser.parse_args()
+    # The C library then overwrites what is freed.
+    os.environ["MALLOC_PERTURB_"] = "165"
     os.environ["XETUNE_TEST_KERNELS"] = options.kernels
     libraries = ",".join(
         [
@@ -172,8 +191,8 @@ def main():
 
     for (function, element), wanted, found in zip(
         driver.outputs,
-        execute(plain, libraries),
-        execute(launched, libraries),
+        execute(plain, libraries, []),
+        execute(launched, libraries, [f"--{name}" for name in options.between]),
         strict=True,
     ):
         # The loops round after every op, and a kernel only once.
