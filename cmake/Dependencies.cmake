@@ -14,6 +14,7 @@ find_package(fmt REQUIRED CONFIG)
 find_package(date REQUIRED CONFIG)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 
 # The shared libraries, so that the plugin and mlir-opt hold one copy of MLIR.
 add_library(xetune-llvm INTERFACE IMPORTED)

@@ -11,5 +11,5 @@ list(FILTER sources EXCLUDE REGEX "/measure/(Statistics|emulator/.*).cpp$")
 xetune_library(xetune-measure ${sources})
 target_link_libraries(xetune-measure
   PUBLIC xetune-codegen xetune-emulator xetune-gpu xetune-statistics
-  PRIVATE TBB::tbb Eigen3::Eigen benchmark::benchmark)
+  PRIVATE TBB::tbb Eigen3::Eigen benchmark::benchmark PkgConfig::seccomp)
 xetune_precompile(xetune-measure ${XETUNE_COMMON_HEADERS})

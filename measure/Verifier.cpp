@@ -6,6 +6,7 @@
 #include "space/Text.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace xetune {
 
@@ -96,8 +97,8 @@ void Verifier::resetOutputs(Inputs &inputs) {
   }
 }
 
-static OutputPiece allOf(const Buffer &output) {
-  const Shape &shape = output.tensor().shape;
+static OutputPiece allOf(const Tensor &output) {
+  const Shape &shape = output.shape;
   return {.origin = Shape(shape.size()), .extent = shape};
 }
 
@@ -107,18 +108,36 @@ static const char *nameOf(Buffer::Fill fill) {
   return fill == Buffer::Fill::Wide ? "inputs of wide range" : "random inputs";
 }
 
+ExpectedOutputs Verifier::expect(const Inputs &inputs, const OutputPiece &piece,
+                                 double seconds) const {
+  return reference({.kernel = kernel,
+                    .problem = kernel.problem,
+                    .buffers = inputs.buffers,
+                    .origin = piece.origin,
+                    .extent = piece.extent,
+                    .fill = inputs.fill,
+                    .seconds = seconds});
+}
+
+/// This comes before any run of a kernel, so that a slow reference and a slow
+/// kernel are not taken for each other.
+void Verifier::expectWhole(const std::vector<Inputs *> &sets) {
+  using Clock = std::chrono::steady_clock;
+  OutputPiece all = allOf(outputsOf(kernel.tensors()).front().stored());
+  for (auto start = Clock::now(); Inputs *inputs : sets) {
+    if (inputs->whole)
+      continue;
+    resetOutputs(*inputs);
+    std::chrono::duration<double> spent = Clock::now() - start;
+    inputs->whole =
+        expect(*inputs, all, std::max(timeout - spent.count(), 0.0));
+  }
+}
+
 /// With no pieces, checks the whole outputs.
 void Verifier::check(Inputs &inputs, Program &program,
                      const std::vector<OutputPiece> &pieces, bool runAll) {
   resetOutputs(inputs);
-  auto expect = [&](const OutputPiece &piece) {
-    return reference({.kernel = kernel,
-                      .problem = kernel.problem,
-                      .buffers = inputs.buffers,
-                      .origin = piece.origin,
-                      .extent = piece.extent,
-                      .fill = inputs.fill});
-  };
   std::vector<const Buffer *> outputs;
   for (const Buffer &buffer : inputs.buffers)
     if (buffer.tensor().isOutput())
@@ -127,18 +146,17 @@ void Verifier::check(Inputs &inputs, Program &program,
       inputs.given.empty() ? nameOf(inputs.fill) : "the given inputs";
 
   if (pieces.empty()) {
-    if (!inputs.whole)
-      inputs.whole = expect(allOf(*outputs.front()));
     program.run(inputs.buffers);
-    for (size_t i = 0; i < outputs.size(); ++i)
-      compare(*outputs[i], allOf(*outputs[i]), inputs.whole->at(i), kind);
+    for (size_t i = 0; i < inputs.whole->size(); ++i)
+      compare(*outputs[i], allOf(outputs[i]->tensor()), inputs.whole->at(i),
+              kind);
     return;
   }
 
   std::vector<ExpectedOutputs> expected;
   WorkgroupSample sample(pieces.front().workgroups.size());
   for (const OutputPiece &piece : pieces) {
-    expected.push_back(expect(piece));
+    expected.push_back(expect(inputs, piece));
     for (size_t i = 0; i < sample.size(); ++i)
       sample[i].insert(piece.workgroups[i].begin(), piece.workgroups[i].end());
   }
@@ -158,16 +176,27 @@ std::string Verifier::verify(const Device &device, Program &program,
       elements > kMaxReferenceElements)
     pieces = kernel.samplePieces(point);
 
-  check(integers, program, pieces, runAll);
-  check(random, program, pieces, runAll);
+  std::vector<Inputs *> sets = {&integers, &random};
   for (Inputs &inputs : wide)
-    check(inputs, program, pieces, runAll);
+    sets.push_back(&inputs);
+  std::string caveat;
+  if (pieces.empty()) {
+    expectWhole(sets);
+    if (random.whole->empty()) {
+      check(random, program, pieces, runAll);
+      return "";
+    }
+    caveat = random.whole->caveat;
+  }
+  for (Inputs *inputs : sets)
+    check(*inputs, program, pieces, runAll);
 
   int64_t checked = 0;
   for (const OutputPiece &piece : pieces)
     checked += product(piece.extent);
   if (pieces.empty() || checked == elements)
-    return device.info.id.name + ", in full";
+    return cat(device.info.id.name, ", in full", caveat.empty() ? "" : ", ",
+               caveat);
   return cat(device.info.id.name, ", on ", pieces.size(),
              " sampled workgroup tiles (", checked, " of ", elements,
              " elements)");

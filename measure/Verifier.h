@@ -13,9 +13,13 @@ public:
   Verifier(const Kernel &kernel, uint64_t seed);
 
   /// Runs the program on each set of inputs; see `Buffer::Fill`. Returns where
-  /// and how fully it checked; throws `CandidateError` on a wrong result.
+  /// and how fully it checked; throws `CandidateError` on a wrong result. A
+  /// kernel without a reference runs once, and the answer is empty.
   std::string verify(const Device &device, Program &program,
                      const Point &point);
+
+  /// The seconds that a user's reference has for all sets of inputs together.
+  void setTimeout(double seconds) { timeout = seconds; }
 
   /// Makes every later check run the whole problem, so that all of the output
   /// is there to read.
@@ -44,6 +48,9 @@ private:
 
   Inputs makeInputs(Buffer::Fill fill, int64_t draw = 0) const;
   static void resetOutputs(Inputs &inputs);
+  ExpectedOutputs expect(const Inputs &inputs, const OutputPiece &piece,
+                         double seconds = INFINITY) const;
+  void expectWhole(const std::vector<Inputs *> &sets);
   void check(Inputs &inputs, Program &program,
              const std::vector<OutputPiece> &pieces, bool runAll);
 
@@ -53,6 +60,7 @@ private:
   std::vector<Inputs> wide;
   Buffers timed;
   bool whole = false;
+  double timeout = INFINITY;
 };
 
 } // namespace xetune

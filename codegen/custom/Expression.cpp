@@ -121,4 +121,18 @@ std::string Template::fill(const Point &point) const {
   return text + tail;
 }
 
+bool Template::mentions(const std::string &name) const {
+  return std::ranges::any_of(placeholders, [&](const Placeholder &each) {
+    return each.expression.mentions(name);
+  });
+}
+
+std::string Template::marking(const std::string &name,
+                              const std::string &mark) const {
+  std::string text;
+  for (const Placeholder &each : placeholders)
+    text += each.before + (each.expression.mentions(name) ? mark : "1");
+  return text + tail;
+}
+
 } // namespace xetune

@@ -43,6 +43,9 @@ public:
   /// Errors, here and in `fill`, are `InputError`s that name the file's line.
   Template(std::string_view text, const std::string &file, const Scope &scope);
   std::string fill(const Point &point) const;
+  bool mentions(const std::string &name) const;
+  /// With `mark` for each placeholder that mentions `name`, and 1 for the rest.
+  std::string marking(const std::string &name, const std::string &mark) const;
 
 private:
   struct Placeholder {

@@ -1,13 +1,17 @@
 #pragma once
 
-#include "codegen/compiler/Cache.h"
+#include "space/Problem.h"
 
 namespace xetune {
 
-/// A custom problem's `hash`, from the contents of the files that it names.
-inline std::string sourceHash(const Strings &contents) {
-  constexpr size_t kDigits = 16;
-  return hashOf(contents).substr(0, kDigits);
-}
+/// Whether a key of a custom problem is the path of a .npy file.
+bool isTensorFile(const std::string &key);
+
+/// A custom problem's `hash`, of its texts and its .npy files. Throws an
+/// `InputError` with the key of a file that cannot be read.
+std::string sourceHash(const Problem &problem);
+
+/// Throws `InputError` unless the path is a regular file of at most that size.
+std::string readUserFile(const std::string &path, uintmax_t mostBytes);
 
 } // namespace xetune

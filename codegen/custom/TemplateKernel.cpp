@@ -2,6 +2,7 @@
 
 #include "codegen/SizeExpression.h"
 #include "codegen/custom/Schedule.h"
+#include "codegen/custom/Screen.h"
 #include "space/Error.h"
 #include "space/ListedValues.h"
 #include "space/Rules.h"
@@ -153,7 +154,7 @@ void TemplateKernel::findFirstInstance(const std::vector<Point> &allowed) {
     if (!index)
       break;
     const Point &point = allowed[*index];
-    Instance found = read(point);
+    Instance found = read(point, spec.hasReference());
     if (found.isRead()) {
       first = point;
       signature = found.signature;
@@ -224,6 +225,39 @@ Extent TemplateKernel::overRanges(const std::string &text,
       problem);
 }
 
+void TemplateKernel::checkServesRange(const std::string &name) const {
+  auto mention = [](const std::vector<Expression> &all,
+                    const std::string &word) {
+    return std::ranges::any_of(
+        all, [&](const Expression &each) { return each.mentions(word); });
+  };
+  blamingKey("file", [&] { checkIndependentOf(name, text, spec.file); });
+  if (!spec.scheduleText.empty() &&
+      (schedule.mentions(name) || text.mentions(name)))
+    throw InputError(whyNotOnRange("a schedule and its payload", name),
+                     "schedule");
+  if (mention(block, name))
+    throw InputError(whyNotOnRange("the block", name), "launch.block");
+  if (mention(constraints, name))
+    throw InputError(cat("a constraint cannot depend on ", name,
+                         ", since a config must suit its whole range"),
+                     "constraints");
+  for (const Scalar &scalar : signature.scalars) {
+    auto given = spec.arguments.find(scalar.name);
+    bool isGiven = given != spec.arguments.end();
+    if (isGiven ? !Expression(given->second, scope).mentions(name)
+                : scalar.name != name)
+      continue;
+    if (!scalar.type.starts_with('i'))
+      throw InputError(whyNotOnRange("the float " + scalar.name, name),
+                       "arguments." + scalar.name);
+    if (isGiven && mention(grid, scalar.name))
+      throw InputError(cat("write the grid in terms of ", name, ", and not of ",
+                           scalar.name),
+                       "launch");
+  }
+}
+
 void TemplateKernel::followRanges() {
   sizedTensors = signature.tensors;
   if (problem.ranges.empty())
@@ -232,20 +266,8 @@ void TemplateKernel::followRanges() {
     throw InputError("a kernel with a range needs its grid as expressions, as "
                      "in launch: {grid: ['ceildiv(M, wg_m)']}",
                      "sizes");
-  for (const auto &[name, range] : problem.ranges) {
-    for (const Expression &constraint : constraints)
-      if (constraint.mentions(name))
-        throw InputError(cat("a constraint cannot depend on ", name,
-                             ", since a config must suit its whole range"),
-                         "constraints");
-    for (const auto &[scalar, text] : spec.arguments)
-      if (Expression(text, {.sizes = spec.sizes}).mentions(name))
-        for (const Expression &size : grid)
-          if (size.mentions(scalar))
-            throw InputError(cat("write the grid in terms of ", name,
-                                 ", and not of ", scalar),
-                             "launch");
-  }
+  for (const auto &[name, range] : problem.ranges)
+    checkServesRange(name);
   for (const Expression &size : grid)
     blamingKey("launch", [&] { return overRanges(size.text(), first); });
   for (Tensor &tensor : sizedTensors) {
@@ -274,15 +296,19 @@ static Dim3 extentsOf(const std::vector<Expression> &sizes,
   return extents;
 }
 
-Instance TemplateKernel::read(const Point &point) const {
+Instance TemplateKernel::read(const Point &point, bool willRun) const {
   const char *stage = kLaunchRule;
   try {
-    InstanceRequest request{.entry = spec.entry,
-                            .grf = point[kGrf],
-                            .values = values,
-                            .shapes = shapes,
-                            .willRun = spec.hasReference(),
-                            .signature = signature};
+    InstanceRequest request{
+        .entry = spec.entry,
+        .grf = point[kGrf],
+        .values = values,
+        .shapes = shapes,
+        .willRun = willRun,
+        .followsHost = std::ranges::none_of(
+            problem.ranges,
+            [&](const auto &range) { return text.mentions(range.first); }),
+        .signature = signature};
     if (!grid.empty())
       request.grid = extentsOf(grid, point);
     if (!block.empty())
@@ -305,7 +331,8 @@ const Instance &TemplateKernel::instance(const Point &point) const {
     return found->second;
   return brokenConstraint(point)
              ? unread
-             : instances.emplace(point, read(point)).first->second;
+             : instances.emplace(point, read(point, spec.hasReference()))
+                   .first->second;
 }
 
 /// Only a legal instance's work is counted. Configs differ in their padding, so

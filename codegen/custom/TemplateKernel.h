@@ -39,6 +39,10 @@ public:
   Estimate estimate(const Point &point,
                     const BinaryInfo *binary) const override;
 
+  /// Throws `InputError` if a value of the launch is not known, or if a file of
+  /// the reference is not the one that the problem's hash was made from.
+  void checkRunnable() const;
+
   KernelSource source(const Point &point) const;
   const Instance &firstInstance() const { return instance(first); }
   /// The config that a reference of that kind names.
@@ -57,6 +61,8 @@ private:
   void addConstraints();
   void addInstanceRules(bool onDemand);
   void findFirstInstance(const std::vector<Point> &allowed);
+  /// Refuses whatever would make one kernel of a range wrong for another size.
+  void checkServesRange(const std::string &name) const;
   /// Lets the tensors' shapes follow the problem's ranges.
   void followRanges();
   /// An expression as one of the ranges alone.
@@ -64,7 +70,7 @@ private:
   void checkArguments() const;
   void checkReference() const;
   const Expression *brokenConstraint(const Point &point) const;
-  Instance read(const Point &point) const;
+  Instance read(const Point &point, bool willRun) const;
   const Instance &instance(const Point &point) const;
 
   /// What each scalar argument may take: a size, or a value of `arguments`.
@@ -79,6 +85,7 @@ private:
   std::vector<Tensor> sizedTensors;
 
   mutable std::recursive_mutex mutex;
+  mutable bool isRunnable = false;
   mutable std::optional<double> operationCount;
   mutable std::optional<LoweredReference> loweredReference;
   mutable InstanceReader reader;

@@ -1,6 +1,7 @@
 // The part of `TemplateKernel` that knows what the kernel should compute.
 #include "codegen/custom/TemplateKernel.h"
 
+#include "codegen/custom/SourceHash.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -10,9 +11,25 @@ namespace xetune {
 void TemplateKernel::checkVerifiable() const {
   if (!spec.hasReference())
     throw InputError(
-        cat("to run ", spec.file,
+        cat("to verify ", spec.file,
             ", the problem needs a 'reference': {function: NAME} or {file: "
             "ref.mlir}; {inputs: {A: a.npy}, output: c.npy}; or {config: {}}"));
+}
+
+void TemplateKernel::checkRunnable() const {
+  std::scoped_lock lock(mutex);
+  if (isRunnable)
+    return;
+  if (!spec.hasReference())
+    if (Instance strict = read(first, /*willRun=*/true); !strict.isRead())
+      throw InputError(strict.broken.front().message);
+  // A stored problem may name any path, so the hash decides what may be read.
+  if ((spec.reference.isFiles() || !spec.reference.inputs.empty()) &&
+      sourceHash(problem) != problem.get<std::string>("hash"))
+    throw InputError(cat("the .npy files of the reference of ", spec.file,
+                         " are not those that the problem was stored with; "
+                         "give its run file"));
+  isRunnable = true;
 }
 
 std::map<std::string, std::string> TemplateKernel::outputFiles() const {
@@ -92,7 +109,7 @@ const LoweredReference &TemplateKernel::referenceFunction() const {
 }
 
 const Arithmetic &TemplateKernel::referenceArithmetic() const {
-  if (spec.reference.isFiles())
+  if (spec.reference.isFiles() || !spec.hasReference())
     return firstInstance().arithmetic;
   return spec.reference.baseline.empty() ? referenceFunction().arithmetic
                                          : instance(baseline()).arithmetic;
@@ -100,7 +117,8 @@ const Arithmetic &TemplateKernel::referenceArithmetic() const {
 
 std::map<std::string, int64_t> TemplateKernel::indexExtents() const {
   std::map<std::string, int64_t> extents;
-  if (spec.reference.baseline.empty() && !spec.reference.isFiles())
+  if (spec.hasReference() && spec.reference.baseline.empty() &&
+      !spec.reference.isFiles())
     extents = referenceFunction().indexExtents;
   for (const auto &[name, extent] : firstInstance().indexExtents)
     extents.try_emplace(name, extent);

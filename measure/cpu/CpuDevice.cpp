@@ -1,5 +1,6 @@
 #include "measure/cpu/CpuDevice.h"
 
+#include "measure/cpu/Confined.h"
 #include "measure/cpu/Jit.h"
 #include "measure/cpu/Normalize.h"
 #include "measure/cpu/Timing.h"
@@ -100,7 +101,9 @@ public:
   CpuDevice() : Device(describeCpu()) {}
   bool runsSamples() const override { return true; }
   std::unique_ptr<Program> load(const Candidate &candidate) override {
-    return std::make_unique<CpuProgram>(candidate);
+    std::unique_ptr<Program> program = std::make_unique<CpuProgram>(candidate);
+    return candidate.source.file.empty() ? std::move(program)
+                                         : confined(std::move(program));
   }
 };
 

@@ -7,6 +7,7 @@
 
 namespace llvm {
 class Module;
+class TargetMachine;
 namespace orc {
 class LLJIT;
 } // namespace orc
@@ -14,7 +15,12 @@ class LLJIT;
 
 namespace xetune {
 
-/// Failures are `CandidateError`s.
+/// Takes a pipeline as `opt` does.
+void runPasses(llvm::Module &module, const char *pipeline,
+               llvm::TargetMachine *machine = nullptr);
+
+/// The code can link to nothing of the host's but arithmetic and copying, and
+/// can hold no machine code of its own. Failures are `CandidateError`s.
 class Jit {
 public:
   /// `edit`, if given, sees the module before it is compiled.

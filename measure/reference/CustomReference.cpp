@@ -3,8 +3,9 @@
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/TemplateKernel.h"
 #include "measure/Npy.h"
+#include "measure/cpu/Confined.h"
 #include "measure/cpu/CpuDevice.h"
-#include "measure/cpu/Jit.h"
+#include "measure/reference/CustomFunction.h"
 #include "measure/reference/CustomTolerance.h"
 #include "measure/reference/Inputs.h"
 #include "space/Error.h"
@@ -50,6 +51,7 @@ static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
 
 static void drawInputs(const InputRequest &request) {
   const auto &kernel = static_cast<const TemplateKernel &>(request.kernel);
+  kernel.checkRunnable();
   std::map<std::string, int64_t> indices = kernel.indexExtents();
   bool isWide = request.fill == Buffer::Fill::Wide;
   for (uint64_t seed = request.seed; Buffer &buffer : request.buffers) {
@@ -70,22 +72,31 @@ static void drawInputs(const InputRequest &request) {
 
 static const RegisterInputs kInputs("custom", drawInputs);
 
-static void runFunction(const TemplateKernel &kernel, Buffers &buffers) {
-  Jit jit(kernel.referenceFunction().bitcode, /*optimize=*/true);
-  std::vector<void *> pointers;
-  for (Buffer &buffer : buffers)
-    pointers.push_back(buffer.mutableBytes().data());
-  jit.find<void(void **)>(kReferenceEntry)(pointers.data());
-  const std::string &own = kernel.spec.reference.file;
-  if (int32_t line = *jit.find<int32_t>(kReferenceFault))
-    throw InputError(cat(own.empty() ? kernel.spec.file : own, ":", line,
-                         ": the reference reaches outside a memref"));
-}
-
-static void runBaseline(const TemplateKernel &kernel, Buffers &buffers) {
-  Candidate baseline = Toolchain(std::nullopt, Cache::fromEnvironment())
-                           .compile(kernel, kernel.baseline());
-  openCpuDevice()->load(baseline)->run(buffers);
+/// Whatever goes wrong in it is the fault of the input, and not of a candidate.
+static void runReference(const TemplateKernel &kernel, Buffers &buffers,
+                         double seconds) {
+  const CustomReference &reference = kernel.spec.reference;
+  const std::string &file =
+      reference.file.empty() ? kernel.spec.file : reference.file;
+  try {
+    if (reference.baseline.empty())
+      return runReferenceFunction(kernel.referenceFunction().bitcode, file,
+                                  buffers, seconds);
+    std::unique_ptr<Device> cpu = openCpuDevice();
+    std::unique_ptr<Program> baseline =
+        cpu->load(Toolchain(std::nullopt, Cache::fromEnvironment())
+                      .compile(kernel, kernel.baseline()));
+    runConfined("it", buffers, seconds, [&] {
+      baseline->run(buffers);
+      return "";
+    });
+  } catch (const CandidateError &error) {
+    throw InputError(cat(
+        "the reference", reference.baseline.empty() ? "" : " config", " of ",
+        file, " fails: ", error.what(),
+        error.status == Status::Timeout ? "; raise --timeout if it is only slow"
+                                        : ""));
+  }
 }
 
 static void readOutputs(const ReferenceRequest &request,
@@ -122,21 +133,21 @@ static Expected expectedOf(const Buffer &buffer, const TemplateKernel &kernel,
 ExpectedOutputs customReference(const ReferenceRequest &request) {
   const auto &kernel = static_cast<const TemplateKernel &>(request.kernel);
   const CustomReference &reference = kernel.spec.reference;
+  if (!kernel.spec.hasReference())
+    return {};
   Buffers buffers;
   for (const Buffer &buffer : request.buffers)
     buffers.push_back(buffer.clone());
-  try {
-    if (reference.isFiles())
-      readOutputs(request, kernel, buffers);
-    else if (!reference.baseline.empty())
-      runBaseline(kernel, buffers);
-    else
-      runFunction(kernel, buffers);
-  } catch (const CandidateError &error) {
-    throw InputError(cat("the reference fails: ", error.what()));
-  }
-
   ExpectedOutputs expected;
+  if (reference.isFiles()) {
+    readOutputs(request, kernel, buffers);
+    expected.caveat = "only against the reference's files, for their one input";
+  } else {
+    runReference(kernel, buffers, request.seconds);
+  }
+  if (!reference.baseline.empty())
+    expected.caveat = "only against the kernel's own baseline config";
+
   for (size_t i = 0; i < buffers.size(); ++i)
     if (buffers[i].tensor().isOutput())
       expected.push_back(expectedOf(buffers[i], kernel, request.fill));

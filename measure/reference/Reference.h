@@ -5,6 +5,7 @@
 #include "space/Kernel.h"
 
 #include <cfloat>
+#include <cmath>
 #include <optional>
 
 namespace xetune {
@@ -41,13 +42,19 @@ struct ReferenceRequest {
   Shape origin, extent;
   /// Which set of inputs they are. Only `Random` may hold the user's own.
   Buffer::Fill fill;
+  /// How long a user's own reference may run.
+  double seconds = INFINITY;
 };
 
-/// One for each output, in the order of the tensors.
+/// One for each output, in the order of the tensors. There is none if nothing
+/// says what the kernel should compute.
 struct ExpectedOutputs : std::vector<Expected> {
   ExpectedOutputs() = default;
   /// Lets a family of one output return just that.
   ExpectedOutputs(Expected only) { push_back(std::move(only)); }
+
+  /// What a verdict must add if these are not the operation's own definition.
+  std::string caveat;
 };
 
 ExpectedOutputs reference(const ReferenceRequest &request);

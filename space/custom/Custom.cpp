@@ -33,11 +33,17 @@ static std::optional<double> toleranceOf(const Problem &problem) {
   return value;
 }
 
+/// A source is written to a folder under its name, and an imported problem may
+/// give any path for that.
+static std::string fileName(const Problem &problem, const std::string &key) {
+  auto path = problem.get<std::string>(key);
+  return path.substr(path.rfind('/') + 1);
+}
+
 CustomSpec::CustomSpec(const Problem &problem)
-    : file(problem.get<std::string>("file")),
-      text(problem.get<std::string>("text")),
+    : file(fileName(problem, "file")), text(problem.get<std::string>("text")),
       entry(problem.get<std::string>("entry")),
-      scheduleFile(problem.get<std::string>("schedule.file")),
+      scheduleFile(fileName(problem, "schedule.file")),
       scheduleText(problem.get<std::string>("schedule.text")),
       knobs(entriesOf<Shape>(problem, "knobs.")),
       sizes(entriesOf<int64_t>(problem, "sizes.")),

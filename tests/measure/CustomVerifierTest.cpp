@@ -195,7 +195,7 @@ TEST(CustomVerification, IndicesCoverTheirTable) {
   std::string text = sourceOf("lookup.mlir");
   EXPECT_THAT(verdict(text, 32), passes());
   EXPECT_THAT(verdict(text, 32, {{"reference.config.grf", int64_t{256}}}),
-              passes());
+              "cpu, in full, only against the kernel's own baseline config");
   EXPECT_THAT(verdict(edited(text, "%row = arith.index_cast %word : i32",
                              "%low = arith.trunci %word : i32 to i8\n"
                              "%row = arith.index_castui %low : i8"),

@@ -76,6 +76,7 @@ public:
       throw InputError("--input and --output need one problem at one size; "
                        "pick it with --problem");
     EvaluatorOptions workers = ownWorkers(plan.seed, options.timeout);
+    workers.needsReference = false;
     workers.bundle = bundlePath.value_or("");
     Evaluator evaluator(chooseDevice(plan.device), workers);
     printDeviceNote(evaluator, plan, *plan.target);
@@ -125,7 +126,7 @@ private:
       note(cat(toString(trial.status), ": ", trial.reason));
     if (options.json) {
       Json line = trial;
-      line["verified"] = passed;
+      line["verified"] = !trial.verification.empty();
       if (bundlePath) {
         line["problem"] = withFixedSizes(kernel.problem);
         line["from"] = unpinned(kernel.problem);
@@ -134,7 +135,10 @@ private:
       return;
     }
     printLines({describe(kernel.problem), "  " + formatConfig(kernel, point)});
-    printLine(passed ? "  verified on " + trial.verification : "  failed");
+    if (passed && trial.verification.empty())
+      printLine("  ran, but is not verified: the problem has no 'reference'");
+    else
+      printLine(passed ? "  verified on " + trial.verification : "  failed");
     const DeviceId &device = trial.series.device;
     if (trial.timeUs)
       printLine(cat("  ", formatTime(trial.timeUs),

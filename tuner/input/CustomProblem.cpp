@@ -9,7 +9,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
 
 #include <filesystem>
@@ -66,29 +65,12 @@ void readCustomKey(const Yaml &entry, Problem &problem) {
   readField(entry, entry.key(), problem);
 }
 
-static std::string contentsOf(const fs::path &path, const Yaml &naming,
-                              uintmax_t limit) {
-  std::error_code error;
-  uintmax_t size = fs::file_size(path, error);
-  if (!error && size > limit)
-    naming.fail(cat(path.string(), " is larger than the limit of ", limit >> 20,
-                    " MiB"));
-  if (!error) {
-    auto buffer = llvm::MemoryBuffer::getFile(path.string());
-    if (buffer)
-      return (*buffer)->getBuffer().str();
-    error = buffer.getError();
-  }
-  naming.fail(cat("cannot read ", path.string(), ": ", error.message()));
-}
-
 void readCustomFiles(const Yaml &spec, Problem &problem) {
   // A path counts from the run file's folder. For a flag, this is empty.
   fs::path folder = fs::path(spec.location()).parent_path();
   if (!problem.keys.contains("file"))
     spec.fail("a custom kernel needs 'file', the path of its MLIR");
 
-  Strings contents;
   for (std::string prefix : {"", "reference.", "schedule."}) {
     std::string fileKey = prefix + "file";
     std::string textKey = prefix + "text";
@@ -97,14 +79,14 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
     Yaml naming = find(spec, fileKey);
     fs::path path = pathFrom(folder, problem.get<std::string>(fileKey));
     if (!problem.keys.contains(textKey))
-      problem.keys[textKey] = contentsOf(path, naming, kMaxSourceBytes);
+      problem.keys[textKey] =
+          naming.blaming([&] { return readUserFile(path, kMaxSourceBytes); });
     auto text = problem.get<std::string>(textKey);
     if (text.empty() || text.find('\0') != text.npos ||
         !llvm::json::isUTF8(text))
       naming.fail(cat(path.string(), " is not MLIR text in UTF-8"));
     // Where the file lies is no part of the key.
     problem.keys[fileKey] = path.filename().string();
-    contents.push_back(text);
   }
   for (const auto &[name, options] :
        knobsOfSchedule(problem.get<std::string>("schedule.text")))
@@ -115,15 +97,18 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
                     "' are not a list of whole numbers; list its values under "
                     "'knobs'"));
   for (auto &[key, value] : problem.keys)
-    if (key.starts_with("reference.output") ||
-        key.starts_with("reference.inputs.")) {
-      fs::path path = pathFrom(folder, std::get<std::string>(value));
-      contents.push_back(
-          hashOf({contentsOf(path, find(spec, key), kMaxTensorBytes)}));
-      value = fs::absolute(path).lexically_normal().string();
-    }
+    if (isTensorFile(key))
+      value = fs::absolute(pathFrom(folder, std::get<std::string>(value)))
+                  .lexically_normal()
+                  .string();
 
-  std::string hash = sourceHash(contents);
+  problem.kernel = "custom";
+  std::string hash;
+  try {
+    hash = sourceHash(problem);
+  } catch (const InputError &error) {
+    find(spec, error.key).fail(error.what());
+  }
   if (auto given = problem.get("hash", hash); given != hash)
     find(spec, "hash")
         .fail(cat("the source or its reference has changed: the hash is ", hash,

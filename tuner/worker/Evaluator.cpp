@@ -20,7 +20,8 @@ Evaluator::Evaluator(DeviceInfo device, const EvaluatorOptions &options)
     : device(std::move(device)), ocloc(Ocloc::find(options.program)),
       timeout(options.timeout), program(options.program),
       bundle(options.bundle), seed(options.seed),
-      checksMachine(options.checksMachine), deviceWorker(program) {
+      checksMachine(options.checksMachine),
+      needsReference(options.needsReference), deviceWorker(program) {
   // Or else a full disk would go unnoticed for as long as the cache answers.
   constexpr size_t kSomeRoom = 64 << 10;
   checkTemporarySpace(kSomeRoom);
@@ -250,7 +251,8 @@ double Evaluator::secondsFor(const Kernel &kernel, size_t runs) const {
 Verified Evaluator::verify(const Kernel &kernel, const Point &point,
                            const TensorFiles &inputs,
                            const TensorFiles &outputs) {
-  kernel.checkVerifiable();
+  if (needsReference)
+    kernel.checkVerifiable();
   std::optional<DeviceLock> lock;
   if (device.hasOwnProcessor())
     lock.emplace(device);

@@ -20,6 +20,8 @@ struct EvaluatorOptions {
   double timeout;
   /// Whether to try a known-good kernel after a failure.
   bool checksMachine = true;
+  /// If not, a kernel without a reference runs, and has no `verification`.
+  bool needsReference = true;
   /// If not empty, the bundle whose code and launches take the compiler's
   /// place.
   std::string bundle;
@@ -101,7 +103,7 @@ private:
   InterruptScope interrupts;
   std::string program, bundle;
   uint64_t seed;
-  bool checksMachine;
+  bool checksMachine, needsReference;
   Worker deviceWorker;
   mutable std::mutex idleMutex;
   /// The last request that a user's command has answered with a kernel.

@@ -183,6 +183,8 @@ Code Server::run(const step::Pack &pack) {
 Verified Server::run(const step::Verify &verify) {
   Program &program = load();
   Verifier &own = verifierOfProblem();
+  // Well before the tuner gives up, which would blame the candidate.
+  own.setTimeout(0.7 * request.seconds);
   for (const auto &[name, path] : verify.inputs)
     readNpy(path, own.supply(name));
   if (!verify.outputs.empty())

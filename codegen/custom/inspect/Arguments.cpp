@@ -62,7 +62,7 @@ Shape ArgumentReader::shapeFor(const std::string &name, MemRefType type,
     shape = given->second;
   else if (type.hasStaticShape())
     shape = type.getShape().vec();
-  else if (passed)
+  else if (passed && request.followsHost)
     shape = shapeOf(passed);
   if (shape && failed(verifyCompatibleShape(*shape, type.getShape())))
     throw InputError(cat("the shape ", join(*shape, "x"), " does not fit ",
@@ -114,7 +114,8 @@ double ArgumentReader::valueFor(const std::string &name,
                                 mlir::Value passed) const {
   if (auto given = request.values.find(name); given != request.values.end())
     return given->second;
-  if (std::optional<double> value = passed ? constantOf(passed) : std::nullopt)
+  if (std::optional<double> value =
+          passed && request.followsHost ? constantOf(passed) : std::nullopt)
     return *value;
   if (request.willRun)
     throw InputError(cat("the scalar ", name,

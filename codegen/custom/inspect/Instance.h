@@ -33,6 +33,9 @@ struct InstanceRequest {
   /// Whether the kernel is to run. If not, its arguments may be left open, and
   /// have any type.
   bool willRun = true;
+  /// Whether the file's host code may say what the launch is. It may not if the
+  /// text depends on a range, since it then speaks for one size.
+  bool followsHost = true;
   /// That of other instances, which this one must have too, if any.
   Signature signature;
 };

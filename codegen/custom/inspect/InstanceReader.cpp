@@ -88,7 +88,7 @@ void InstanceReader::State::readLaunch(const KernelInFile &in,
   std::optional<Dim3> block = request.block;
   if (in.host) {
     grid = grid ? grid : in.host->grid;
-    block = block ? block : in.host->block;
+    block = block || !request.followsHost ? block : in.host->block;
     if (!grid && request.willRun)
       throw InputError("the grid is known only at run time; add 'grid' to "
                        "'launch', as in {grid: [4, 4]}");

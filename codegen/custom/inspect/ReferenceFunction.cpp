@@ -33,7 +33,7 @@ namespace xetune {
 
 constexpr const char *kCaller = "xetune_caller";
 constexpr const char *kToMemrefs =
-    "symbol-privatize{exclude=xetune_caller,xetune_fault},inline,symbol-dce,"
+    "symbol-privatize{exclude=xetune_caller},inline,symbol-dce,"
     "convert-elementwise-to-linalg,"
     "one-shot-bufferize{bufferize-function-boundaries "
     "function-boundary-type-conversion=identity-layout-map "
@@ -41,12 +41,18 @@ constexpr const char *kToMemrefs =
     "convert-bufferization-to-memref";
 constexpr const char *kToLoops =
     "convert-linalg-to-loops,convert-vector-to-scf,lower-affine";
+constexpr const char *kFreeBuffers =
+    "buffer-deallocation-pipeline,convert-bufferization-to-memref";
 /// The C library has no rsqrt, and LLVM's powi needs the compiler's runtime.
 constexpr const char *kToPlainMath =
     "expand-strided-metadata,lower-affine,math-extend-to-supported-types,"
     "math-expand-ops{ops=rsqrt},convert-math-to-funcs,arith-expand";
 constexpr const char *kToLlvm = "convert-scf-to-cf,convert-vector-to-llvm,"
                                 "convert-to-llvm,reconcile-unrealized-casts";
+
+constexpr StringRef kDialects[] = {
+    "affine", "arith",  "bufferization", "cf",     "func", "index", "linalg",
+    "math",   "memref", "scf",           "tensor", "ub",   "vector"};
 
 static func::FuncOp findFunction(ModuleOp module, const std::string &file,
                                  const std::string &name) {
@@ -147,10 +153,8 @@ static std::string callerOf(func::FuncOp function, const std::string &file,
     throw InputError(located(file, function.getLoc(),
                              cat("the reference must have the type ", wanted,
                                  ", as the kernel does")));
-  return cat("memref.global @", kReferenceFault,
-             " : memref<i32> = dense<0>\nfunc.func @", kCaller, "(",
-             join(parameters), ") {\n", before, join(results),
-             onTensors ? " = " : "", "func.call ",
+  return cat("func.func @", kCaller, "(", join(parameters), ") {\n", before,
+             join(results), onTensors ? " = " : "", "func.call ",
              debugString(FlatSymbolRefAttr::get(function.getSymNameAttr())),
              "(", join(operands), ") : ", wanted, "\n", after, "return\n}");
 }
@@ -235,25 +239,33 @@ static void makeRowsInnermost(linalg::GenericOp op) {
   op.setIteratorTypesAttr(builder.getArrayAttr(iterators));
 }
 
-/// An index out of bounds is noted and taken as 0, so that a fault of the
-/// reference is not blamed on the kernel, and harms nothing.
-static void guard(Operation *access, mlir::Value buffer,
-                  MutableOperandRange indices) {
+/// Removes the reference's own deallocations, which may be wrong. Returns
+/// whether it needs any: a buffer that is made once goes when its process ends.
+static bool takeOverBuffers(ModuleOp module) {
+  module.walk([](memref::DeallocOp op) { op.erase(); });
+  bool repeats = false;
+  module.walk([&](memref::AllocOp op) {
+    // Aligning a buffer would pad it, and so hide an access past its end.
+    op.removeAlignmentAttr();
+    repeats |= op->getParentOp() != module.lookupSymbol(kCaller);
+  });
+  return repeats;
+}
+
+/// Checks each index against its own dimension, and keeps the line.
+static void guard(Operation *access, mlir::Value buffer, ValueRange indices) {
   ImplicitLocOpBuilder b(access->getLoc(), access);
   auto at = access->getLoc()->findInstanceOf<FileLineColLoc>();
   for (auto [dim, index] : llvm::enumerate(indices)) {
     mlir::Value outside = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::uge, index.get(),
+        b, arith::CmpIPredicate::uge, index,
         b.createOrFold<memref::DimOp>(buffer, int64_t(dim)));
-    index.set(arith::SelectOp::create(
-        b, outside, arith::ConstantIndexOp::create(b, 0), index.get()));
     OpBuilder::InsertionGuard afterBranch(b);
     b.setInsertionPointToStart(
         scf::IfOp::create(b, outside, false).thenBlock());
-    mlir::Value fault = memref::GetGlobalOp::create(
-        b, MemRefType::get({}, b.getI32Type()), kReferenceFault);
-    memref::StoreOp::create(
-        b, arith::ConstantIntOp::create(b, at ? at.getLine() : 1, 32), fault);
+    func::CallOp::create(
+        b, kReferenceFault, TypeRange(),
+        ValueRange{arith::ConstantIntOp::create(b, at ? at.getLine() : 0, 32)});
   }
 }
 
@@ -266,8 +278,12 @@ static void addEntry(llvm::Module &module, const std::vector<Tensor> &tensors) {
   b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", entry));
   SmallVector<llvm::Value *> arguments;
   for (const auto &[i, tensor] : llvm::enumerate(tensors)) {
-    llvm::Value *data = b.CreateLoad(
+    llvm::LoadInst *data = b.CreateLoad(
         b.getPtrTy(), b.CreateConstGEP1_64(b.getPtrTy(), entry->getArg(0), i));
+    data->setMetadata(llvm::LLVMContext::MD_dereferenceable,
+                      llvm::MDNode::get(module.getContext(),
+                                        llvm::ConstantAsMetadata::get(
+                                            b.getInt64(tensor.bytes()))));
     arguments.append({data, data, b.getInt64(0)});
     for (int64_t extent : tensor.shape)
       arguments.push_back(b.getInt64(extent));
@@ -298,9 +314,7 @@ LoweredReference lowerReference(const std::string &text,
                              "a reference can call only what its file defines, "
                              "and cannot use the GPU"));
   func::FuncOp entry = findFunction(*module, file, function);
-  checkDialects(entry, file,
-                {"affine", "arith", "bufferization", "func", "index", "linalg",
-                 "math", "memref", "scf", "tensor", "vector"});
+  checkDialects(entry, file, kDialects);
   std::string caller = callerOf(entry, file, signature);
 
   FirstError error(context, file);
@@ -313,10 +327,14 @@ LoweredReference lowerReference(const std::string &text,
     check(succeeded(parsePassPipeline(pipeline, passes)) &&
           succeeded(passes.run(*module)));
   };
-  check(succeeded(parseSourceString(caller, module->getBody(),
-                                    {&context, /*verifyAfterParse=*/false})));
+  auto append = [&](const std::string &functions) {
+    check(succeeded(parseSourceString(functions, module->getBody(),
+                                      {&context, /*verifyAfterParse=*/false})));
+  };
+  append(caller);
   decomposeSoftmax(*module);
   run(kToMemrefs);
+  checkDialects(*module, file, kDialects);
   spellOutCopies(*module);
   run("linalg-generalize-named-ops,lower-affine");
   LoweredReference lowered{
@@ -329,14 +347,18 @@ LoweredReference lowerReference(const std::string &text,
     ofCaller.order.push_back(tensor.name);
   lowered.indexExtents =
       indexTensors(module->lookupSymbol(kCaller), ofCaller, lowered.arithmetic);
+  if (takeOverBuffers(*module))
+    run(kFreeBuffers);
+  append(cat("func.func private @", kReferenceFault, "(i32)"));
+  context.loadDialect<scf::SCFDialect>();
   expandFloat8(*module);
   module->walk(expandClamp);
   module->walk(expandClassification);
   module->walk([](Operation *op) {
     if (auto load = dyn_cast<memref::LoadOp>(op))
-      guard(op, load.getMemRef(), load.getIndicesMutable());
+      guard(op, load.getMemRef(), load.getIndices());
     else if (auto store = dyn_cast<memref::StoreOp>(op))
-      guard(op, store.getMemRef(), store.getIndicesMutable());
+      guard(op, store.getMemRef(), store.getIndices());
   });
   run(kToPlainMath);
   // The pass of these patterns refuses the math that the C library lacks.

@@ -7,8 +7,8 @@
 
 namespace xetune {
 
-/// The bitcode defines `void entry(void **tensors)`, and an `int32_t` that is
-/// set to the line of an access out of bounds.
+/// The bitcode defines `void entry(void **tensors)`. It calls `malloc`, `free`,
+/// and `void fault(int32_t line)` for an index out of bounds.
 constexpr const char *kReferenceEntry = "xetune_entry",
                      *kReferenceFault = "xetune_fault";
 

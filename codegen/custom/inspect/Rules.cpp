@@ -238,6 +238,17 @@ static Why replicatedStore(Operation *op, const Inspection &) {
   return std::nullopt;
 }
 
+static Why scalarReduction(Operation *op, const Inspection &) {
+  if (!isa<vector::MultiDimReductionOp, vector::ReductionOp>(op) ||
+      isa<VectorType>(op->getResult(0).getType()))
+    return std::nullopt;
+  SpreadTile tile(op->getOperand(0));
+  if (!tile.isForWorkgroup())
+    return std::nullopt;
+  return cat("MLIR cannot reduce ", tile.describe(),
+             " to a scalar; reduce it to a vector, and finish through SLM");
+}
+
 static Why wholeSubgroups(Operation *op, const Inspection &in) {
   if (op != in.kernel || in.level == KernelLevel::Lane ||
       in.lanes() % kLanes == 0)
@@ -317,6 +328,7 @@ constexpr auto kRules = std::to_array<OperationRule>({
     {"subgroup_count", Rule::Lowering, subgroupCount},
     {"carried_layout", Rule::Lowering, carriedLayouts},
     {"operand_layout", Rule::Lowering, operandLayouts},
+    {"scalar_reduction", Rule::Lowering, scalarReduction},
     {"dpas_operands", Rule::Lowering, dpasOperands},
     {"dpas_shape", Rule::Hardware, dpasShape},
     {"block_shape", Rule::Hardware, blockShape},

@@ -3,6 +3,7 @@
 #include "codegen/compiler/Cache.h"
 #include "codegen/compiler/external/UserProgram.h"
 #include "codegen/compiler/passes/FirstError.h"
+#include "codegen/custom/Screen.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,35 +17,10 @@ using namespace mlir;
 
 namespace xetune {
 
-/// MLIR divides by a layout's entries while it parses, and recurses without
-/// limit. Either would end the process.
-static void screen(StringRef text, const std::string &file) {
-  static const llvm::Regex notPositive(
-      "(sg|inst|lane)_(layout|data) *= *\\[([^]]*[, ])?(0+|-[0-9]+) *[],]");
-  constexpr int kMaxNesting = 200;
-  int nesting = 0;
-  for (int number = 1; !text.empty(); ++number) {
-    StringRef line;
-    std::tie(line, text) = text.split('\n');
-    line = line.split("//").first;
-    if ((line.contains("_layout") || line.contains("_data")) &&
-        notPositive.match(line))
-      throw InputError(
-          cat(file, ":", number, ": a layout's sizes must be positive"));
-    for (char c : line) {
-      nesting +=
-          int(StringRef("([{").contains(c)) - int(StringRef(")]}").contains(c));
-      if (nesting > kMaxNesting)
-        throw InputError(cat(file, ":", number, ": brackets nest more than ",
-                             kMaxNesting, " deep"));
-    }
-  }
-}
-
 OwningOpRef<ModuleOp> parseUserFile(MLIRContext &context,
                                     const std::string &text,
                                     const std::string &file) {
-  screen(text, file);
+  checkParsable(text, file);
   FirstError error(context, file);
   auto module = parseSourceString<ModuleOp>(text, &context, file);
   if (!module)
@@ -156,6 +132,8 @@ UserFile UserFileParser::parse(const std::string &text,
   bool canAsk = compiler.kind == CompilerSpec::MlirOpt;
   if (!schedule.empty() && !canAsk)
     throw InputError("a schedule needs an mlir-opt; give one as the compiler");
+  checkSelfContained(text, file);
+  checkSelfContained(schedule, scheduleFile);
   try {
     if (schedule.empty())
       return {.module = parseUserFile(own, text, file)};
@@ -164,6 +142,8 @@ UserFile UserFileParser::parse(const std::string &text,
       throw;
   }
   UserFile result{.printed = print(text, schedule)};
+  checkSelfContained(result.printed, file + ", as scheduled");
+  checkParsable(result.printed, file + ", as printed");
   FirstError error(foreign, "");
   result.module =
       parseSourceString<ModuleOp>(withNumberedSpaces(result.printed),
