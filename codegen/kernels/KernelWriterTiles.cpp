@@ -57,6 +57,9 @@ Tile KernelWriter::splat(double value, ElementType type, const Shape &shape,
     // MLIR spells these by their bits, which are given here for f32.
     literal = value < 0 ? "0xFF800000" : "0x7F800000";
     name = value < 0 ? "minus_inf" : "inf";
+  } else if (std::isnan(value)) {
+    literal = "0x7FC00000";
+    name = "nan";
   }
   if (!shape.empty())
     literal = cat("dense<", literal, ">");

@@ -20,6 +20,10 @@ static int codeBits(const Matmul &mm) {
   return mm.weights->packing() > 1 ? 5 : 9;
 }
 
+static bool isMxfp4(const Matmul &mm) {
+  return mm.weights && mm.weights->format == Weights::Mxfp4;
+}
+
 static bool isFloat8(const Matmul &mm) {
   return mm.b.type == ElementType::F8E4M3 || mm.b.type == ElementType::F8E5M2;
 }
@@ -56,11 +60,14 @@ private:
   Term termOf(Operand operand, int64_t element) const;
   int64_t codeExponent(int64_t column) const;
   void drawFloat8(Buffer &codes) const;
+  bool isSilent(int64_t k) const;
+  int64_t silentExponent(int64_t column) const;
   void drawScales(Buffer &scales) const;
   void drawInitialC(Buffer &c) const;
 
   const Matmul &mm;
   uint64_t seed;
+  int64_t drawNumber;
   /// One term in `stride` has factors of `longBits` and `shortBits`.
   int64_t stride = 1;
   int longBits, shortBits = 0;
@@ -69,7 +76,8 @@ private:
 } // namespace
 
 WideInputs::WideInputs(const Matmul &matmul, const InputRequest &request)
-    : mm(matmul), seed(request.seed), longBits(precisionOf(mm.dtype)) {
+    : mm(matmul), seed(request.seed), drawNumber(request.draw),
+      longBits(precisionOf(mm.dtype)) {
   auto termBits = int(std::bit_width(uint64_t(mm.k - 1)));
   if (seeksTies(mm, request))
     longBits = std::clamp(precisionOf(mm.out) + 4 - codeBits(mm) - termBits / 2,
@@ -92,10 +100,28 @@ int64_t WideInputs::outerExponent(Operand operand, int64_t outer) const {
 
 /// Scales A up and B down. The terms that share a scale share one.
 int64_t WideInputs::innerExponent(int64_t k) const {
-  int64_t reach = mm.dtype == ElementType::F16 ? 4 : 40;
+  int64_t reach = mm.dtype == ElementType::F16 || isMxfp4(mm) ? 4 : 40;
   if (mm.weights)
     k = mm.weights->groupSize ? k / mm.weights->groupSize : 0;
   return streamOf(Steps, k).between(-reach, reach);
+}
+
+/// In every other set, A is zero throughout some of MXFP4's blocks. Their
+/// scales can then be far larger than those that make the result.
+bool WideInputs::isSilent(int64_t k) const {
+  return isMxfp4(mm) && mm.k > kScaleBlock && drawNumber % 2 == 0 &&
+         k / kScaleBlock % 8 == (1 + drawNumber / 4) % 8;
+}
+
+/// How far above the others those scales lie. A kernel may have one path for
+/// scales within f16's range of each other and one for the rest, so a single
+/// set has columns of both kinds.
+int64_t WideInputs::silentExponent(int64_t column) const {
+  RandomStream random = streamOf(Codes, column);
+  if (column >= 16)
+    return random.between(0, 19);
+  // At 25, the weights lose their last bits in f16, which is the least fault.
+  return drawNumber % 4 == 0 ? 25 : random.between(26, 190);
 }
 
 int WideInputs::bitsOf(Operand operand, int64_t k) const {
@@ -132,6 +158,8 @@ void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
     if (operand == A && mm.m >= 4 &&
         (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
       return double(NAN);
+    if (isSilent(k))
+      return 0.0;
     int64_t most = int64_t{1} << bitsOf(operand, k);
     int64_t inner = operand == A ? innerExponent(k) : -innerExponent(k);
     return std::ldexp(double(random.between(-most, most)),
@@ -165,17 +193,19 @@ void WideInputs::drawScales(Buffer &scales) const {
   scales.generate(seed + C, [&](int64_t i, RandomStream &random) -> double {
     if (mm.n >= 4 && i == mm.n / 2)
       return isByte ? 255 : NAN;
-    int64_t exponent =
-        random.between(0, 1) - innerExponent(i / mm.n % groups * size);
+    int64_t k = i / mm.n % groups * size;
+    int64_t exponent = isSilent(k) ? silentExponent(i % mm.n)
+                                   : random.between(0, 1) - innerExponent(k);
     // A kernel may start its sum from C, which is drawn to suit this.
     if (!isByte || mm.accumulate) {
       exponent += outerExponent(B, i % mm.n) - codeExponent(i % mm.n);
-      return isByte ? double(128 + exponent)
+      return isByte ? std::min(254.0, double(128 + exponent))
                     : std::ldexp(random.oneIn(4) ? -1 : 1, int(exponent));
     }
     RandomStream column = streamOf(B, i % mm.n);
-    return double(exponent + (column.oneIn(2) ? column.between(116, 128)
-                                              : column.between(64, 190)));
+    exponent +=
+        column.oneIn(2) ? column.between(116, 128) : column.between(64, 190);
+    return std::min(254.0, double(exponent));
   });
 }
 

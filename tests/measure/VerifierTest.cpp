@@ -221,6 +221,25 @@ TEST_F(Verification, PassesMxfp4WithPartsWhollyPastTheEndOfK) {
     }
 }
 
+TEST_F(Verification, CatchesMxfp4WeightsFarBelowTheirColumnsLargestScale) {
+  for (const std::string &dtype : {"f16"s, "bf16"s})
+    for (bool transposed : {false, true}) {
+      build(canonical({.kernel = "scaled_matmul",
+                       .keys = {{"m", 16},
+                                {"n", 64},
+                                {"k", 160},
+                                {"dtype", dtype},
+                                {"transpose_b", transposed}}}),
+            {{"k_tile", 64}, {"k_slices", transposed ? 2 : 1}});
+      EXPECT_EQ(verdict(), "cpu, in full") << dtype << " " << transposed;
+      if (dtype != "f16")
+        continue;
+      // The kernel now trusts f16 down to 2^-29 of the largest scale.
+      editXegpu("slt, %least, %c6_i32", "slt, %least, %c1_i32");
+      EXPECT_THAT(verdict(), HasSubstr("inputs of wide range")) << transposed;
+    }
+}
+
 TEST_F(Verification, RestoresAnAccumulatedOutput) {
   build(gemm(32, 64, 64, {{"accumulate", true}}));
   EXPECT_EQ(verdict(), "cpu, in full");

@@ -9,6 +9,8 @@
 #include "codegen/kernels/matmul/WeightDecoder.h"
 #include "space/Error.h"
 
+#include <cmath>
+
 namespace xetune {
 namespace {
 
@@ -37,23 +39,97 @@ public:
       if (p[KSlices] > 1)
         addSlices(sums);
       else
-        storeAll(sums);
+        finish(sums);
     });
   }
 
 private:
   Tiles multiply() {
     prefetchPrologue();
-    if (mm.weights)
-      decoder.emplace(w, mm, *mm.weights, product.group, columns,
-                      Loop{.from = first,
-                           .to = first + tiling.steps * p[KTile],
-                           .step = p[KTile]});
-    Tiles sums = loopOverK(Tiles(rows.size() * columns.size(),
-                                 w.splat(0, ElementType::F32, {p[DpasM]})),
-                           std::bind_front(&LaneProductWriter::step, this));
-    for (size_t i = 0; decoder && i < sums.size(); ++i)
+    Tiles zeros(rows.size() * columns.size(),
+                w.splat(0, ElementType::F32, {p[DpasM]}));
+    if (!mm.weights)
+      return loopOverK(zeros, std::bind_front(&LaneProductWriter::step, this));
+
+    decoder.emplace(w, mm, *mm.weights, product.group, columns,
+                    Loop{.from = first,
+                         .to = first + tiling.steps * p[KTile],
+                         .step = p[KTile]});
+    auto withState = [&](Tiles sums) {
+      sums.insert(sums.end(), decoder->state.begin(), decoder->state.end());
+      return sums;
+    };
+    auto withoutState = [&](Tiles all) {
+      decoder->state.assign(all.begin() + std::ssize(zeros), all.end());
+      all.resize(zeros.size());
+      return all;
+    };
+    Tiles sums = withoutState(
+        loopOverK(withState(zeros), [&](const Index &k, const Tiles &carried) {
+          return withState(step(k, withoutState(carried)));
+        }));
+    for (size_t i = 0; i < sums.size(); ++i)
       sums[i] = decoder->scaledSums(sums[i], i % columns.size());
+    if (isMxfp4())
+      sums[0] =
+          w.select(decoder->lostWeights(), w.splatLike(NAN, sums[0]), sums[0]);
+    return sums;
+  }
+
+  bool isMxfp4() const {
+    return mm.weights && mm.weights->format == Weights::Mxfp4;
+  }
+
+  /// MXFP4's scales may span more than an operand can hold. A lane that meets
+  /// this makes its first sum NaN, which also carries the news from the other
+  /// slices of K. The subgroup then computes its tile again. That is rare, so
+  /// it is a short loop over two fragments at a time.
+  void finish(const Tiles &sums) {
+    if (!isMxfp4())
+      return storeAll(sums);
+    Tile probe =
+        lanes::acrossLanes(w, lanes::kSum, lanes::element(w, sums[0], 0));
+    w.when(w.compare("arith.cmpf ord", probe, probe), [&] { storeAll(sums); });
+
+    int64_t height = std::gcd(p[SgM] / p[DpasM], 2);
+    Position counts = {tiling.roundsM, p[SgM] / p[DpasM] / height,
+                       tiling.roundsN, p[SgN] / kLanes};
+    auto redo = [&](const Index &piece, Tiles nothing) {
+      Position at = delinearize(narrow(piece), counts);
+      Place corner{.row = rows[0] +
+                          widen(at[0] * round[0] + at[1] * (height * p[DpasM])),
+                   .column =
+                       columns[0] + widen(at[2] * round[1] + at[3] * kLanes)};
+      for (const Tile &exact : w.loop(
+               {.name = "k",
+                .from = first,
+                .to = first + tiling.steps * p[KTile] * p[KSlices],
+                .step = mm.dpasK()},
+               Tiles(height, w.splatLike(0, sums[0])),
+               std::bind_front(&LaneProductWriter::exactStep, this, corner))) {
+        store(exact, corner);
+        corner.row = corner.row + p[DpasM];
+      }
+      return nothing;
+    };
+    w.loop({.name = "piece",
+            .to = zeroUnless(w.compare("arith.cmpf uno", probe, probe),
+                             std::ssize(sums) / height)},
+           {}, redo);
+  }
+
+  /// Multiplies by the codes alone, and scales the products in f32.
+  Tiles exactStep(const Place &corner, const Index &k, Tiles sums) {
+    Fragments left =
+        loadFragments(w, a, {.row = corner.row, .column = k},
+                      {.tile = {std::ssize(sums) * p[DpasM], mm.dpasK()},
+                       .message = {p[DpasM], mm.dpasK()},
+                       .fragmentRows = p[DpasM]});
+    auto [operand, scale] = decoder->unscaledOperand(b, k, corner.column);
+    for (size_t i = 0; i < sums.size(); ++i) {
+      Tile part = w.dpas(left[i][0], operand, w.splatLike(0, sums[i]));
+      sums[i] = w.let("acc", w.apply("math.fma", {part, scale, sums[i]}));
+    }
     return sums;
   }
 
@@ -158,8 +234,7 @@ private:
       return totals;
     };
     w.when(slice < 1, [&] {
-      storeAll(
-          w.loop({.name = "slice", .from = 1, .to = p[KSlices]}, sums, add));
+      finish(w.loop({.name = "slice", .from = 1, .to = p[KSlices]}, sums, add));
     });
   }
 

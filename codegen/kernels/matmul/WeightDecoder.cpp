@@ -109,9 +109,32 @@ static Tile unpackFloat8(KernelWriter &w, const Weights &weights,
   return w.cast("vector.bitcast", lanes::vectorOf(w, pairs), F16, {kLanes});
 }
 
-static Tile withExponent(KernelWriter &w, const Tile &biased) {
-  return w.cast("arith.bitcast", withBits(w, "arith.shli", biased, 23), F32,
-                {});
+/// MXFP4's weights are exact in f16 while their block's scale is at most 2 to
+/// the power of this below their column's largest.
+constexpr int64_t kExactScaleRange = 24;
+
+/// The biased exponent of 2^15, which is the factor of the blocks with their
+/// column's largest scale. Factors are f16 for an f16 operand, and else f32.
+static int64_t topExponent(ElementType dtype) {
+  return 15 + (dtype == F16 ? 15 : 127);
+}
+
+static Tile withExponent(KernelWriter &w, const Tile &biased,
+                         ElementType dtype) {
+  Tile bits = withBits(w, "arith.shli", biased, dtype == F16 ? 10 : 23);
+  return dtype == F16 ? w.cast("arith.bitcast",
+                               w.cast("arith.trunci", bits, I16, {}), F16, {})
+                      : w.cast("arith.bitcast", bits, F32, {});
+}
+
+/// An E8M0 byte is the exponent of an f32, but for 0, which is 2^-127, and 255,
+/// which is NaN. Setting the top bit of the mantissa makes both right.
+static Tile valueOfE8M0(KernelWriter &w, const Tile &byte) {
+  Tile below = withBits(w, "arith.addi", byte, -1);
+  Tile bits = withBits(w, "arith.shli", byte, 23);
+  bits = w.select(w.compare("arith.cmpi ult", below, w.splatLike(254, below)),
+                  bits, withBits(w, "arith.ori", bits, 1 << 22));
+  return w.cast("arith.bitcast", bits, F32, {});
 }
 
 WeightDecoder::WeightDecoder(KernelWriter &w, const Matmul &mm,
@@ -123,14 +146,26 @@ WeightDecoder::WeightDecoder(KernelWriter &w, const Matmul &mm,
   scales = matrixOf(w, named(mm.factors(), "scale").stored(), group);
   firstRow = group * scales.shape[0];
   for (const Index &start : starts) {
-    columns.push_back(
-        {.index = w.let("scale_column",
-                        widen(minimum(narrow(start + w.laneId()), mm.n - 1)))});
-    if (weights.format == Weights::Mxfp4)
-      columns.back().exponent = largestExponent(start, steps);
+    columns.push_back(columnFrom(start));
+    if (weights.format != Weights::Mxfp4)
+      continue;
+    Tile largest = columns.back().exponent = largestExponent(start, steps);
+    // A column with a NaN scale is NaN whatever its factors are, so it should
+    // not look as if it had lost weights.
+    columns.back().toFactor = w.apply(
+        "arith.subi",
+        {w.splat(double(topExponent(mm.dtype)), I32),
+         w.select(w.compare("arith.cmpi eq", largest, w.splat(255, I32)),
+                  w.splat(0, I32), largest)});
+    state = {w.splat(double(topExponent(mm.dtype)), I32)};
   }
   if (weights.groupSize == 0)
     loadScales(0);
+}
+
+WeightDecoder::Column WeightDecoder::columnFrom(const Index &start) {
+  return {.index = w.let("scale_column",
+                         widen(minimum(narrow(start + w.laneId()), mm.n - 1)))};
 }
 
 /// An f16 has five bits of exponent to the scale's eight. So the weights are
@@ -161,24 +196,27 @@ Tile WeightDecoder::largestExponent(const Index &column, const Loop &steps) {
                 {w.splat(0, I32)}, step)[0];
 }
 
-void WeightDecoder::loadScales(const Index &row) {
+Tile WeightDecoder::loadScale(const char *name, const Index &row,
+                              const Column &column) {
   // A group past the end of K borrows the last scale; its products are zero.
   Index start =
       firstRow +
       widen(overhangs ? minimum(narrow(row), scales.shape[0] - 1) : row);
-  std::vector<Tensor> tensors = mm.factors();
-  auto load = [&](const char *name, const Column &column) {
-    Tensor tensor = named(tensors, name).stored();
-    return lanes::loadChunk(w, w.address(tensor, start * mm.n), tensor.type,
-                            column.index, 1);
-  };
+  Tensor tensor = named(mm.factors(), name).stored();
+  return lanes::loadChunk(w, w.address(tensor, start * mm.n), tensor.type,
+                          column.index, 1);
+}
+
+void WeightDecoder::loadScales(const Index &row) {
   for (Column &column : columns) {
-    Tile scale = load("scale", column);
+    Tile scale = loadScale("scale", row, column);
     if (weights.format == Weights::Mxfp4) {
-      Tile raised = w.sum(
-          w.cast("arith.extui", scale, I32, {}),
-          w.apply("arith.subi", {w.splat(127 + 15, I32), column.exponent}));
-      column.factor = withExponent(w, withBits(w, "arith.maxsi", raised, 0));
+      // An exponent below 0 gives a factor of any value. The sums are then
+      // thrown away, since `lostWeights` holds.
+      Tile exponent =
+          w.sum(w.cast("arith.extui", scale, I32, {}), column.toFactor);
+      state = {w.let("least", w.apply("arith.minsi", {state[0], exponent}))};
+      column.factor = withExponent(w, exponent, mm.dtype);
       continue;
     }
     column.factor = w.convert(scale, F32);
@@ -187,8 +225,9 @@ void WeightDecoder::loadScales(const Index &row) {
           w.apply("arith.mulf", {column.factor, lanes::scalar(w, 256)});
     if (weights.scalesSums() || !isInteger(weights.type()))
       continue;
-    Tile zero = weights.hasZeros ? w.convert(load("zeros", column), F32)
-                                 : lanes::scalar(w, 0);
+    Tile zero = weights.hasZeros
+                    ? w.convert(loadScale("zeros", row, column), F32)
+                    : lanes::scalar(w, 0);
     for (size_t i : {0, 1})
       column.offsets[i] =
           w.let("offset",
@@ -215,7 +254,7 @@ Tile WeightDecoder::toOperand(const Tiles &words, const Column &column) {
   if (mm.dtype == F16 && weights.scalesSums())
     return halves;
   if (mm.dtype == F16 && isMxfp4)
-    return w.apply("arith.mulf", {halves, w.convert(column.factor, F16)});
+    return w.apply("arith.mulf", {halves, column.factor});
   Tile values = w.convert(halves, F32);
   return lanes::roundQuickly(
       w,
@@ -249,17 +288,35 @@ Tile WeightDecoder::scaledSums(const Tile &sums, size_t column) {
     return weights.scalesSums()
                ? w.apply("arith.mulf", {sums, columns[column].factor})
                : sums;
-  // An E8M0 byte is the exponent of an f32, but for 0, which is 2^-127, and
-  // 255, which is NaN. The top bit of the mantissa mends both.
-  const Tile &exponent = columns[column].exponent;
-  Tile below = withBits(w, "arith.addi", exponent, -1);
-  Tile bits = withBits(w, "arith.shli", exponent, 23);
-  bits = w.select(w.compare("arith.cmpi ult", below, w.splatLike(254, below)),
-                  bits, withBits(w, "arith.ori", bits, 1 << 22));
   // The weights had factors of 2^-14 and 2^15.
   Tile halved = w.apply("arith.mulf", {sums, w.splatLike(0.5, sums)});
   return w.apply("arith.mulf",
-                 {halved, w.cast("arith.bitcast", bits, F32, {})});
+                 {halved, valueOfE8M0(w, columns[column].exponent)});
+}
+
+Condition WeightDecoder::lostWeights() {
+  Tile limit = w.splat(double(topExponent(mm.dtype) - kExactScaleRange), I32);
+  return w.compare("arith.cmpi slt", state[0], limit);
+}
+
+std::pair<Tile, Tile> WeightDecoder::unscaledOperand(Matrix codes,
+                                                     const Index &k,
+                                                     const Index &column) {
+  if (mm.transposeB) {
+    std::ranges::reverse(codes.shape);
+    std::ranges::reverse(codes.strides);
+  }
+  Tile words = w.cast("vector.bitcast",
+                      gatherFragment(w, codes, {.row = k / 2, .column = column},
+                                     mm.dpasK() / 2),
+                      I32, {2});
+  Tile halves =
+      unpackE2M1(w, {lanes::element(w, words, 0), lanes::element(w, words, 1)});
+  Tile values = w.apply("arith.mulf", {halves, w.splatLike(1 << 14, halves)});
+  if (mm.dtype != F16)
+    values = lanes::roundQuickly(w, w.convert(values, F32), mm.dtype);
+  Tile scale = loadScale("scale", narrow(k) / kScaleBlock, columnFrom(column));
+  return {values, valueOfE8M0(w, w.cast("arith.extui", scale, I32, {}))};
 }
 
 } // namespace xetune

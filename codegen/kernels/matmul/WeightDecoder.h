@@ -21,6 +21,17 @@ public:
   /// Applies what is left of a column's scale.
   Tile scaledSums(const Tile &sums, size_t column);
 
+  /// What the main loop must carry from step to step for the decoder. For
+  /// MXFP4, that is the least exponent of a block's factor so far.
+  Tiles state;
+  /// For MXFP4, after the main loop: whether a scale lay so far below its
+  /// column's largest that the lane's sums may be wrong.
+  Condition lostWeights();
+  /// For MXFP4: the operand of B at `k` and `column` without its scale, and
+  /// that scale as an f32. This is exact for every scale, and slow.
+  std::pair<Tile, Tile> unscaledOperand(Matrix codes, const Index &k,
+                                        const Index &column);
+
 private:
   struct Column {
     /// The lane's, kept inside the matrix.
@@ -29,11 +40,14 @@ private:
     /// even or an odd K.
     Tile factor;
     std::array<Tile, 2> offsets;
-    /// Of MXFP4, the largest of the scales' bytes.
-    Tile exponent;
+    /// Of MXFP4, the largest of the scales' bytes, and what turns a byte into
+    /// the exponent of a factor.
+    Tile exponent, toFactor;
   };
 
+  Column columnFrom(const Index &start);
   Tile largestExponent(const Index &column, const Loop &steps);
+  Tile loadScale(const char *name, const Index &row, const Column &column);
   void loadScales(const Index &row);
   Tile toOperand(const Tiles &words, const Column &column);
 
