@@ -41,3 +41,10 @@ xetune_fuzzer(problems Problems.cpp
   SOURCES tuner/input/Problems.cpp tuner/input/ProblemsCsv.cpp db/encoding/Yaml.cpp
           db/encoding/YamlLimits.cpp space/Family.cpp
   LIBRARIES xetune-input)
+set(primitives tuner/models/Primitive.cpp tuner/models/OneDnn.cpp tuner/models/OneDnnProducts.cpp)
+xetune_fuzzer(onednn VerboseLog.cpp
+  SOURCES tuner/models/VerboseLog.cpp tuner/models/GraphAttention.cpp ${primitives}
+  LIBRARIES xetune-models xetune-llvm)
+xetune_fuzzer(benchdnn Benchdnn.cpp
+  SOURCES tuner/models/Benchdnn.cpp tuner/models/BatchFile.cpp ${primitives}
+  LIBRARIES xetune-models xetune-llvm)

@@ -23,6 +23,10 @@ static std::string yamlOfName(const std::string &name) {
   return isPlain && lowercase(name) != "null" ? name : dump(name);
 }
 
+static const char *clockOf(const Extraction::Found &found) {
+  return found.isHostTime ? "host" : "device";
+}
+
 static std::string yamlOf(const Extraction::Found &found) {
   const Problem &problem = found.problem;
   Strings names;
@@ -38,7 +42,8 @@ static std::string yamlOf(const Extraction::Found &found) {
       keys.push_back(cat(key.name, ": ", yamlOf(written.at(key.name))));
   keys.push_back(fmt::format("weight: {}", found.weight));
   if (found.loggedUs)
-    keys.push_back(fmt::format("onednn_us: {:.6g}", *found.loggedUs));
+    keys.push_back(fmt::format("onednn_us: {:.6g}, onednn_clock: {}",
+                               *found.loggedUs, clockOf(found)));
   return cat("{", join(keys), "}");
 }
 
@@ -79,14 +84,16 @@ public:
       printLine("problems:");
     for (const Extraction::Found &found : all.problems())
       if (json)
-        printJson({{"problem", found.problem},
-                   {"weight", found.weight == std::floor(found.weight)
-                                  ? Json(int64_t(found.weight))
-                                  : Json(found.weight)},
-                   {"name", found.names.empty() ? describe(found.problem)
-                                                : found.names.front()},
-                   {"names", found.names},
-                   {"onednn_us", found.loggedUs}});
+        printJson(
+            {{"problem", found.problem},
+             {"weight", found.weight == std::floor(found.weight)
+                            ? Json(int64_t(found.weight))
+                            : Json(found.weight)},
+             {"name", found.names.empty() ? describe(found.problem)
+                                          : found.names.front()},
+             {"names", found.names},
+             {"onednn_us", found.loggedUs},
+             {"onednn_clock", found.loggedUs ? Json(clockOf(found)) : Json()}});
       else
         printLine("  - " + yamlOf(found));
     return Success;

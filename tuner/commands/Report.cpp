@@ -38,6 +38,10 @@ static std::string marked(const ProblemTimes::Time &time) {
   return cat(time.isMeasured ? "" : kEstimated, formatTime(time.us));
 }
 
+static bool hasHostTime(const Job &job) {
+  return job.oneDnnUs && job.isOneDnnHostTime;
+}
+
 static std::vector<Strings> tableOf(std::vector<const Line *> lines) {
   std::ranges::stable_sort(lines, {}, [](const Line *line) {
     return -line->job.weight * line->times.tuned.us;
@@ -76,7 +80,11 @@ static std::vector<Strings> tableOf(std::vector<const Line *> lines) {
     table.push_back(row);
   };
   if (hasLog)
-    table.front().emplace_back("oneDNN");
+    table.front().emplace_back(
+        std::ranges::any_of(
+            lines, [](const Line *line) { return hasHostTime(line->job); })
+            ? "oneDNN (host)"
+            : "oneDNN");
   for (const Line *line : lines)
     add({line->name(), fmt::format("{:.6g}", line->job.weight),
          toString(line->answer.source) + (line->answer.stale ? ", stale" : "")},
@@ -141,6 +149,9 @@ static Json toJson(const Line &line, const Target &target,
           {"default_source", sourceOf(line.times.untuned)},
           {"roofline_us", line.times.rooflineUs},
           {"onednn_us", line.job.oneDnnUs},
+          {"onednn_clock", line.job.oneDnnUs
+                               ? Json(hasHostTime(line.job) ? "host" : "device")
+                               : Json()},
           {"trials", line.times.trials}};
 }
 
@@ -244,8 +255,11 @@ private:
     if (std::ranges::any_of(
             plan.jobs, [](const Job &job) { return job.oneDnnUs.has_value(); }))
       document.back().paragraphs.emplace_back(
-          "oneDNN's times are from its log, on whichever GPU wrote that, and "
-          "include a wait for each call.");
+          "oneDNN's times are from its log, on whichever GPU wrote that.");
+    if (std::ranges::any_of(plan.jobs, hasHostTime))
+      document.back().paragraphs.emplace_back(
+          "The host's clock took them, so each includes a launch and a wait. "
+          "They are no kernel times, and cannot be compared with the others.");
     return document;
   }
 

@@ -184,8 +184,8 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
                     std::optional<Narrower> &runSpace) {
   const Family &family = familyOf(spec);
   const FamilyReader &reader = readerOf(family.name);
-  Strings known = {"kernel",       "name",      "space", "weight",
-                   "size_weights", "onednn_us", kPinKey};
+  Strings known = {"kernel",       "name",      "space",        "weight",
+                   "size_weights", "onednn_us", "onednn_clock", kPinKey};
   for (const Key &key : family.keys)
     known.push_back(key.name);
 
@@ -209,6 +209,10 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
                jobs.size());
     } else if (entry.key() == "onednn_us") {
       job.oneDnnUs = entry.positiveNumber();
+    } else if (entry.key() == "onednn_clock") {
+      if (entry.text() != "host" && entry.text() != "device")
+        entry.fail(unknownName("clock", entry.text(), {"host", "device"}));
+      job.isOneDnnHostTime = entry.text() == "host";
     } else if (entry.key() == "weight") {
       job.weight = entry.positiveNumber();
     } else if (entry.key() != "kernel") {
@@ -260,6 +264,7 @@ std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space) {
     }
     Job &first = distinct[found->second];
     first.weight += job.weight;
+    first.isOneDnnHostTime |= job.oneDnnUs && job.isOneDnnHostTime;
     if (first.oneDnnUs && job.oneDnnUs)
       *first.oneDnnUs +=
           (*job.oneDnnUs - *first.oneDnnUs) * job.weight / first.weight;

@@ -23,6 +23,8 @@ struct Job {
   std::vector<SizeWeight> sizeWeights;
   /// The time of one call in a oneDNN log.
   std::optional<double> oneDnnUs;
+  /// Whether the host's clock took that time, so that it is no kernel's time.
+  bool isOneDnnHostTime = true;
 };
 
 /// An absent limit is no limit.

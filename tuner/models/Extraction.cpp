@@ -22,6 +22,7 @@ void Extraction::add(Found found) {
         {.problem = found.problem, .weight = 0, .loggedUs = found.loggedUs});
   Found &same = all[entry->second];
   same.weight += found.weight;
+  same.isHostTime |= found.isHostTime;
   if (same.loggedUs && found.loggedUs)
     *same.loggedUs +=
         (*found.loggedUs - *same.loggedUs) * found.weight / same.weight;

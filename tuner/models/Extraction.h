@@ -14,6 +14,8 @@ public:
     Strings names;
     /// The time of one call, where the input has one from a GPU.
     std::optional<double> loggedUs;
+    /// Whether the host's clock took that time, around a launch and a wait.
+    bool isHostTime = false;
   };
   struct PassedOver {
     double calls = 0, timeUs = 0;

@@ -1,3 +1,5 @@
+// The problem of each kind of primitive. Those of products are in
+// OneDnnProducts.cpp.
 #include "tuner/models/OneDnn.h"
 
 #include "space/Error.h"
@@ -9,357 +11,244 @@
 using llvm::StringRef;
 
 namespace xetune {
-namespace {
 
-/// Its functions throw `InputError` with the reason why there is no kernel.
-class Translator {
-public:
-  Translator(const Primitive &primitive, Extraction &all)
-      : primitive(primitive), all(all) {}
-  Problem problem();
-
-private:
-  Primitive::Memory tensor(const std::string &name) const {
-    auto found = primitive.tensors.find(name);
-    return found == primitive.tensors.end() ? Primitive::Memory()
-                                            : found->second;
-  }
-  StringRef option(const std::string &name) const {
-    auto found = primitive.options.find(name);
-    return found == primitive.options.end() ? StringRef() : found->second;
-  }
-  /// What an attribute such as "src:0+wei:3:f16:128x1" says of a tensor.
-  std::optional<StringRef> attributeOf(const char *name,
-                                       StringRef tensor) const;
-  Shapes shapes(size_t count, size_t leastRank) const;
-  std::string inputType(const std::string &name) const;
-  /// With one row, a vector along `biasAxis` is all of the output.
-  Strings epilogue(size_t biasAxis, bool hasOneRow) const;
-
-  Problem product(Problem::Keys keys, size_t biasAxis) const;
-  Problem matmul() const;
-  Problem innerProduct() const;
-  Problem convolution() const;
-  Problem attention() const;
-  Problem rows() const;
-  Problem elementwise() const;
-
-  const Primitive &primitive;
-  Extraction &all;
-};
-
-} // namespace
-
-std::optional<StringRef> Translator::attributeOf(const char *name,
-                                                 StringRef tensor) const {
-  for (StringRef part : llvm::split(option(name), '+'))
-    if (part.starts_with(tensor))
-      return part;
-  return std::nullopt;
+/// Refuses every attribute that changes the result, but for those in `handled`.
+static void checkAttributes(const Primitive &primitive,
+                            llvm::ArrayRef<StringRef> handled) {
+  constexpr std::array<StringRef, 4> kHarmless = {
+      "attr-scratchpad", "attr-deterministic", "attr-fpmath", "attr-acc-mode"};
+  for (const auto &[name, value] : primitive.options)
+    if (name.starts_with("attr-") && !value.empty() &&
+        !llvm::is_contained(handled, name) &&
+        (!llvm::is_contained(kHarmless, name) ||
+         (name == "attr-acc-mode" && value == "f16")))
+      throw InputError(cat("no kernel has its ", name));
 }
 
-static int64_t sizeOf(StringRef text) {
-  int64_t size = 0;
-  if (!llvm::to_integer(text, size, 10) || size < 0 || size > kMaxSize)
-    throw InputError("its shape is not a list of known sizes");
-  return size;
+/// The one type of those of the tensors that the primitive has.
+static std::string commonType(const Primitive &primitive,
+                              const Strings &names) {
+  std::string type = primitive.tensor(names.front()).type;
+  for (const std::string &name : names)
+    if (Memory other = primitive.tensor(name);
+        other.exists() && other.type != type)
+      throw InputError(cat("its ", names.front(), " is ", type, " and its ",
+                           name, " is ", other.type));
+  return type;
 }
 
-Shapes Translator::shapes(size_t count, size_t leastRank) const {
-  Shapes each;
-  for (StringRef text : llvm::split(primitive.shape, ':')) {
-    Shape &shape = each.emplace_back();
-    for (StringRef size : llvm::split(text, 'x'))
-      shape.push_back(sizeOf(size));
-    if (shape.size() < leastRank || shape.size() != each.front().size() ||
-        std::ranges::count(shape, 0))
-      throw InputError("its tensors are empty, or of an unusual rank");
-    checkSize({"of it", ElementType::I8, shape});
-  }
-  if (each.size() < count)
-    throw InputError("its shape lacks a tensor");
-  return each;
-}
-
-/// Of a descriptor such as "mb8_ic64oc64_ih56kh3".
-static Config namedSizes(StringRef text) {
-  Config sizes;
-  while (!(text = text.ltrim('_')).empty()) {
-    StringRef name = text.take_while(llvm::isAlpha);
-    StringRef digits = text.substr(name.size()).take_while(llvm::isDigit);
-    sizes[name.str()] = sizeOf(digits);
-    text = text.substr(name.size() + digits.size());
-  }
-  return sizes;
-}
-
-/// A tag lists the dimensions from the outermost. A blocked one has digits.
-static bool isTransposed(StringRef tag, const Shape &shape) {
-  auto last = char('a' + shape.size() - 1);
-  return tag.size() == shape.size() &&
-         tag.find(last) < tag.find(char(last - 1)) && shape.back() > 1 &&
-         shape.end()[-2] > 1;
-}
-
-std::string Translator::inputType(const std::string &name) const {
-  std::string type = tensor(name).type;
-  // This lets oneDNN round f32 inputs.
-  if (StringRef mode = option("attr-fpmath").split(':').first;
-      type == "f32" && (mode == "f16" || mode == "bf16"))
-    return mode.str();
-  return type == "s8" || type == "u8" ? "i8" : type;
-}
-
-Strings Translator::epilogue(size_t biasAxis, bool hasOneRow) const {
-  static const std::map<StringRef, std::string> functions = {
-      {"relu", "relu"},           {"relu:0", "relu"},  {"gelu_erf", "gelu"},
-      {"gelu_tanh", "gelu_tanh"}, {"swish:1", "silu"}, {"sum", "add"}};
-  Strings steps;
-  if (primitive.tensors.contains("bia") && tensor("bia").type != "undef")
-    steps.emplace_back("bias");
-  for (StringRef step : llvm::split(option("attr-post-ops"), '+')) {
-    std::ignore =
-        step.consume_front("eltwise_") || step.consume_front("binary_");
-    auto [name, rest] = step.split(':');
-    StringRef mask = rest.split(':').second.split(':').first;
-    bool isVector =
-        mask == cat(1 << biasAxis) || (mask == "per_oc" && biasAxis == 1);
-    bool isScalar = mask.empty() || mask == "0" || mask == "common";
-    if (functions.contains(step))
-      steps.push_back(functions.at(step));
-    else if (name == "add" && !isScalar)
-      steps.emplace_back(isVector ? "bias" : "add");
-    else if (name == "mul" && !isScalar && (!isVector || hasOneRow))
-      steps.emplace_back("mul");
-    else if (!step.empty())
-      all.remark(cat("a ", primitive.kind, " is taken without its post-op '",
-                     name, "', which no kernel has in that form"));
-  }
-  return steps;
-}
-
-Problem Translator::product(Problem::Keys keys, size_t biasAxis) const {
-  static const std::map<std::string, std::string> formats = {
-      {"u4", "int4"},        {"s4", "int4"},        {"i8", "int8"},
-      {"f8_e4m3", "f8e4m3"}, {"f8_e5m2", "f8e5m2"}, {"f4_e2m1", "mxfp4"}};
-  std::string type = inputType("src");
-  std::string weights = inputType("wei");
-  std::string out = tensor("dst").type == "s32" ? "i32" : tensor("dst").type;
-  bool isScaled = type != weights;
-  if ((type != "f16" && type != "bf16" && (type != "i8" || isScaled)) ||
-      (isScaled && !formats.contains(weights)) ||
-      (out != "f32" && out != "f16" && out != "bf16" && out != "i32"))
-    throw InputError(cat("no kernel multiplies ", tensor("src").type, " by ",
-                         tensor("wei").type, " into ", tensor("dst").type));
-  keys.insert(
-      {{"dtype", type},
-       {"out", out},
-       {"epilogue", epilogue(biasAxis, keys.contains("m") &&
-                                           keys["m"] == Value(int64_t{1}))}});
-  if (!isScaled) {
-    if (!option("attr-scales").empty() || !option("attr-zero-points").empty())
-      all.remark(cat("a ", primitive.kind, " of ", type,
-                     " is taken without its scales and zero points"));
-    return {"matmul", keys};
-  }
-  if (keys.contains("window") || keys["batch"] != Value(int64_t{1}) ||
-      keys["transpose_a"] != Value(false))
-    throw InputError(
-        "only one plain matrix is multiplied by quantized weights");
-  keys.erase("batch");
-  keys.erase("transpose_a");
-  StringRef groups =
-      attributeOf("attr-scales", "wei").value_or("").rsplit(':').second;
-  keys["weights"] = formats.at(weights);
-  keys["group_size"] =
-      groups.contains('x') ? sizeOf(groups.split('x').first) : 0;
-  keys["zero_points"] =
-      attributeOf("attr-zero-points", "wei").has_value() || weights == "u4";
-  return {"scaled_matmul", keys};
-}
-
-Problem Translator::matmul() const {
-  Shapes both = shapes(2, 2);
-  Shape &a = both[0];
-  Shape &b = both[1];
-  size_t rank = a.size();
-  bool transposeA = isTransposed(tensor("src").tag, a);
-  if (a.back() != b[rank - 2])
-    throw InputError("its shapes do not agree on K");
-  // Matrices that share their weights are one taller matrix.
-  int64_t m = a[rank - 2];
-  size_t batched = rank - 2;
-  while (batched > 0 && b[batched - 1] == 1 &&
-         (!transposeA || a[batched - 1] == 1))
-    m *= a[--batched];
-  if (!std::equal(a.begin(), a.begin() + long(batched), b.begin()))
-    throw InputError("it broadcasts one of its matrices across a batch");
-  return product(
-      {{"batch", xetune::product({a.begin(), a.begin() + long(batched)})},
-       {"m", m},
-       {"n", b.back()},
-       {"k", a.back()},
-       {"transpose_a", transposeA},
-       {"transpose_b", isTransposed(tensor("wei").tag, b)}},
-      rank - 1);
-}
-
-Problem Translator::innerProduct() const {
-  Config sizes = namedSizes(primitive.shape);
-  sizes.insert({{"mb", 2}, {"id", 1}, {"ih", 1}});
-  sizes.emplace("iw", sizes["ih"]);
-  Shape inputs = {sizes["ic"], sizes["id"], sizes["ih"], sizes["iw"]};
-  checkSize({"of it", ElementType::I8, inputs});
-  return product({{"batch", 1},
-                  {"m", sizes["mb"]},
-                  {"n", sizes["oc"]},
-                  {"k", xetune::product(inputs)},
-                  {"transpose_a", false},
-                  {"transpose_b", !tensor("wei").tag.starts_with("b")}},
-                 1);
-}
-
-/// benchdnn lets a square image name one side, and works out a missing padding
-/// or output size. oneDNN counts a dilation from 0.
-Problem Translator::convolution() const {
-  Config sizes = namedSizes(primitive.shape);
-  if (sizes["g"] > 1 || sizes.contains("id"))
-    throw InputError("it has groups, or three dimensions");
-  bool isLine = !sizes.contains("ih");
-  if (isLine)
-    sizes.insert({{"ih", 1},
-                  {"kh", 1},
-                  {"sh", sizes.emplace("sw", 1).first->second},
-                  {"dh", sizes["dw"]}});
-  else if (!sizes.contains("iw"))
-    for (std::string letter : {"i", "o", "k", "s", "d", "p"})
-      if (sizes.contains(letter + "h"))
-        sizes.emplace(letter + "w", sizes[letter + "h"]);
-  sizes.insert({{"mb", 2}, {"sh", 1}, {"sw", 1}});
-  for (std::string side : {"h", "w"}) {
-    int64_t stride = std::max<int64_t>(sizes["s" + side], 1);
-    int64_t room =
-        sizes["i" + side] - (sizes["k" + side] - 1) * (sizes["d" + side] + 1);
-    if (sizes.contains("o" + side))
-      sizes.emplace("p" + side,
-                    std::max<int64_t>(
-                        0, ((sizes["o" + side] - 1) * stride + 1 - room) / 2));
-    int64_t places = ceilDiv(room + 2 * sizes["p" + side], stride);
-    if (sizes.emplace("o" + side, places).first->second != places)
-      throw InputError("its padding differs between two opposite edges");
-  }
-  if (sizes["sh"] != sizes["sw"] || sizes["dh"] != sizes["dw"] ||
-      sizes["ph"] != sizes["pw"])
-    throw InputError("its stride, dilation or padding differs between the "
-                     "height and the width");
-  std::string tag = tensor("src").tag;
-  bool channelsFirst =
-      tag == "abcd" || tag == "abc" || tag == "abx" || tag == "nchw";
-  Problem problem = product({{"batch", sizes["mb"]},
-                             {"height", sizes["ih"]},
-                             {"width", sizes["iw"]},
-                             {"channels", sizes["ic"]},
-                             {"filters", sizes["oc"]},
-                             {"window", Shape{sizes["kh"], sizes["kw"]}},
-                             {"stride", sizes["sh"]},
-                             {"dilation", sizes["dh"] + 1},
-                             {"padding", sizes["ph"]},
-                             {"layout", channelsFirst ? "nchw" : "nhwc"}},
-                            1);
-  problem.kernel = "conv2d";
-  return problem;
+static bool hasBufferMask(const Primitive &primitive, const Shape &q,
+                          Strings &remarks) {
+  if (!primitive.tensor("msk").exists())
+    return false;
+  StringRef form = primitive.option("msk");
+  if (form.ends_with("1d") && q[2] > 1)
+    throw InputError("its mask is one row for all queries");
+  if (q[0] * q[1] > 1 && form == "each")
+    throw InputError("its mask differs between sequences or heads");
+  if (q[0] * q[1] > 1 && !form.starts_with("shared"))
+    remarks.emplace_back("with one mask for all sequences and heads, since the "
+                         "log does not give the mask's shape");
+  return true;
 }
 
 /// The shapes are those of Q, of the transpose of K, and of V.
-Problem Translator::attention() const {
-  Shapes each = shapes(3, 4);
+static Problem attentionOf(const Primitive &primitive, Strings &remarks) {
+  Shapes each = primitive.shapes(3, 4);
   const Shape &q = each[0];
   const Shape &v = each[2];
-  if (q.size() != 4 || q[3] != v[3] ||
-      tensor("key").type != tensor("query").type ||
-      tensor("val").type != tensor("query").type)
-    throw InputError("its keys or values are quantized, or differ from its "
-                     "queries in their size");
-  return {"attention",
-          {{"batch", q[0]},
-           {"heads", q[1]},
-           {"kv_heads", v[1]},
-           {"seq", q[2]},
-           {"kv_seq", v[2]},
-           {"head_dim", q[3]},
-           {"dtype", tensor("query").type},
-           {"causal", option("msk").starts_with("causal")},
-           {"mask",
-            primitive.tensors.contains("msk") && tensor("msk").type != "undef"},
-           {"layout", tensor("query").tag == "acbd" ? "bshd" : "bhsd"}}};
+  if (q.size() != 4 || q[0] != v[0] || q[3] != v[3] ||
+      each[1] != Shape{v[0], v[1], v[3], v[2]})
+    throw InputError("its queries, keys and values differ in their batch or "
+                     "in the size of a head");
+  // A kernel's causal mask puts the last query at the last key.
+  StringRef mask = primitive.option("msk");
+  if (mask.starts_with("causal") && !mask.ends_with("bottom_right") &&
+      q[2] != v[2])
+    throw InputError("its causal mask is aligned at the top left, and it has "
+                     "not as many queries as keys");
+
+  auto misplaced = [&](bool tokensFirst) {
+    Shape order = tokensFirst ? Shape{0, 2, 1, 3} : Shape{0, 1, 2, 3};
+    Strings names;
+    for (const char *name : {"dst", "query", "val"})
+      if (!primitive.tensor(name).hasOrder(*name == 'v' ? v : q, order))
+        names.emplace_back(name);
+    if (!primitive.tensor("key").hasOrder(
+            each[1], tokensFirst ? Shape{0, 3, 1, 2} : Shape{0, 1, 3, 2}))
+      names.emplace_back("key");
+    return std::pair(llvm::is_contained(names, "dst"), names);
+  };
+  auto [missesOutput, inputs] = misplaced(false);
+  auto other = misplaced(true);
+  bool tokensFirst = std::pair(other.first, other.second.size()) <
+                     std::pair(missesOutput, inputs.size());
+  if (tokensFirst)
+    std::tie(missesOutput, inputs) = other;
+  if (missesOutput)
+    throw InputError("its dst is neither dense bhsd nor dense bshd");
+  std::string layout = tokensFirst ? "bshd" : "bhsd";
+  if (!inputs.empty())
+    remarks.push_back(cat("without a copy of its ", join(inputs, " and "),
+                          " into the dense ", layout, " layout"));
+
+  Problem::Keys keys = {
+      {"batch", q[0]},
+      {"heads", q[1]},
+      {"kv_heads", v[1]},
+      {"seq", q[2]},
+      {"kv_seq", v[2]},
+      {"head_dim", q[3]},
+      {"dtype", commonType(primitive, {"query", "key", "val", "msk", "dst"})},
+      {"causal", mask.starts_with("causal")},
+      {"mask", hasBufferMask(primitive, q, remarks)},
+      {"layout", layout}};
+  // The releases that print "alg" also print "scl" if there is a scale.
+  if (primitive.options.contains("alg") && !primitive.options.contains("scl"))
+    keys["scale"] = 1.0;
+  else if (primitive.option("scl") != "usual")
+    remarks.emplace_back("with a scale of 1 / sqrt(head_dim), since the log "
+                         "does not give the scale");
+  return {"attention", keys};
 }
 
-Problem Translator::rows() const {
-  Shape shape = shapes(1, 1).front();
-  if (primitive.kind != "softmax")
-    return {option("flags").contains('M') ? "rmsnorm" : "layernorm",
-            {{"shape", shape}, {"dtype", tensor("src").type}}};
-  auto axis = size_t(sizeOf(option("axis")));
-  if (option("alg").contains_insensitive("log") || axis >= shape.size() ||
-      xetune::product({shape.begin() + long(axis) + 1, shape.end()}) != 1)
-    throw InputError("it is a logarithm, or not over the last axis");
-  shape.resize(axis + 1);
-  return {"softmax", {{"shape", shape}, {"dtype", tensor("src").type}}};
+/// The axes of the primitive's source from the outermost in memory, which must
+/// also be the order of its destination.
+static Shape memoryOrder(const Primitive &primitive, const Shape &shape) {
+  Memory source = primitive.tensor("src");
+  std::optional<Shape> order = source.order(shape);
+  if (!order || !primitive.tensor("dst").hasOrder(shape, *order))
+    throw InputError("its src and dst are not dense, or differ in layout");
+  // The axes of one element stay where they are.
+  Shape axes;
+  for (size_t next = 0; int64_t size : shape)
+    axes.push_back(size == 1 ? std::ssize(axes) : (*order)[next++]);
+  return axes;
 }
 
-Problem Translator::elementwise() const {
-  static const std::map<std::string, std::string> ops = {
-      {"eltwise_relu 0", "relu"},
-      {"eltwise_gelu_erf 0", "gelu"},
-      {"eltwise_swish 1", "silu"},
-      {"binary_add 0", "add"},
-      {"binary_mul 0", "mul"}};
-  std::string function =
-      cat(option("alg"), " ", option("alpha").empty() ? "0" : option("alpha"));
-  if (!ops.contains(function) || !option("attr-post-ops").empty())
-    throw InputError(
-        cat("no kernel computes ", option("alg"),
-            option("attr-post-ops").empty() ? "" : " with post-ops"));
-  Shapes each = shapes(primitive.kind == "binary" ? 2 : 1, 1);
+/// The shape as it lies in memory, where `axis` must be the innermost.
+static Shape rowsAlong(const Primitive &primitive, const Shape &shape,
+                       size_t axis) {
+  Shape rows;
+  Shape order = memoryOrder(primitive, shape);
+  auto last = std::ranges::find(order, int64_t(axis));
+  if (last == order.end() ||
+      std::any_of(last + 1, order.end(),
+                  [&](int64_t inner) { return shape[inner] > 1; }))
+    throw InputError("its axis is not the innermost in memory");
+  std::transform(order.begin(), last + 1, std::back_inserter(rows),
+                 [&](int64_t outer) { return shape[outer]; });
+  return rows;
+}
+
+static Problem softmaxOf(const Primitive &primitive, Strings & /*remarks*/) {
+  if (primitive.option("alg").contains_insensitive("log"))
+    throw InputError("it is the logarithm of a softmax");
+  return {"softmax",
+          {{"shape", rowsAlong(primitive, primitive.shapes(1, 1).front(),
+                               parseSize(primitive.option("axis")))},
+           {"dtype", commonType(primitive, {"src", "dst"})}}};
+}
+
+/// The flags are G for given statistics, C for gamma, H for beta, and M for the
+/// root mean square.
+static Problem normalizationOf(const Primitive &primitive, Strings &remarks) {
+  StringRef flags = primitive.option("flags");
+  bool isRms = flags.contains('M');
+  if (flags.contains('G'))
+    throw InputError("it is given its mean and variance");
+  if (isRms && flags.contains('H'))
+    throw InputError("no rmsnorm kernel adds a beta");
+  std::string type = commonType(primitive, {"src", "dst"});
+  remarks.emplace_back("with the default epsilon, since its own is not given");
+  if (!flags.contains('C'))
+    remarks.emplace_back("with a gamma, which has to be all ones");
+  if (!isRms && !flags.contains('H'))
+    remarks.emplace_back("with a beta, which has to be all zeros");
+  if (Memory gamma = primitive.tensor("scale");
+      gamma.exists() && gamma.type != type)
+    remarks.push_back(
+        cat("with a gamma of ", type, " for one of ", gamma.type));
+  if (primitive.direction == "forward_training")
+    remarks.emplace_back("without the statistics that it saves for training");
+  Shape shape = primitive.shapes(1, 1).front();
+  return {isRms ? "rmsnorm" : "layernorm",
+          {{"shape", rowsAlong(primitive, shape, shape.size() - 1)},
+           {"dtype", type}}};
+}
+
+static Problem elementwiseOf(const Primitive &primitive,
+                             Strings & /*remarks*/) {
+  StringRef algorithm = primitive.option("alg");
+  bool isBinary = primitive.kind == "binary";
+  std::string op = isBinary
+                       ? algorithm.rsplit('_').second.str()
+                       : activationOf(algorithm, primitive.option("alpha"));
+  if (isBinary ? op != "add" && op != "mul" : op.empty() || op == "gelu_tanh")
+    throw InputError(cat("no kernel computes ", algorithm,
+                         isBinary ? "" : " with those parameters"));
+  Shapes each = primitive.shapes(isBinary ? 2 : 1, 1);
+  Shape order = memoryOrder(primitive, each.front());
+  if (!primitive.tensor("src1").hasOrder(each.back(), order))
+    throw InputError("its operands differ in layout");
+  Shape shape;
   Shape repeated;
-  for (size_t axis = 0; axis < each[0].size(); ++axis) {
-    if (each.back()[axis] != each[0][axis] && each.back()[axis] != 1)
+  for (int64_t axis : order) {
+    int64_t size = each.front()[axis];
+    if (each.back()[axis] != size && each.back()[axis] != 1)
       throw InputError("it broadcasts its first operand");
-    if (each.back()[axis] != each[0][axis])
-      repeated.push_back(int64_t(axis));
+    if (each.back()[axis] != size)
+      repeated.push_back(std::ssize(shape));
+    shape.push_back(size);
   }
   return {"elementwise",
-          {{"op", ops.at(function)},
-           {"shape", each[0]},
-           {"dtype", tensor("src").type},
+          {{"op", op},
+           {"shape", shape},
+           {"dtype", commonType(primitive, {"src", "src1", "dst"})},
            {"broadcast", repeated}}};
 }
 
-Problem Translator::problem() {
-  static const std::map<std::string, Problem (Translator::*)() const> kinds = {
-      {"matmul", &Translator::matmul},
-      {"inner_product", &Translator::innerProduct},
-      {"convolution", &Translator::convolution},
-      {"sdpa", &Translator::attention},
-      {"softmax", &Translator::rows},
-      {"layer_normalization", &Translator::rows},
-      {"eltwise", &Translator::elementwise},
-      {"binary", &Translator::elementwise}};
-  if (primitive.isBackward || !kinds.contains(primitive.kind))
-    throw InputError(primitive.isBackward ? "it is a backward pass"
-                                          : "no family is of this kind");
-  return canonical((this->*kinds.at(primitive.kind))());
+static Problem problemOf(const Primitive &primitive, Strings &remarks) {
+  struct Kind {
+    Problem (*translate)(const Primitive &, Strings &);
+    std::vector<StringRef> attributes;
+  };
+  static const std::vector<StringRef> ofProducts = {
+      "attr-post-ops", "attr-scales", "attr-zero-points"};
+  static const std::map<std::string, Kind> kinds = {
+      {"matmul", {matmulOf, ofProducts}},
+      {"inner_product", {innerProductOf, ofProducts}},
+      {"convolution", {convolutionOf, ofProducts}},
+      {"sdpa", {attentionOf}},
+      {"softmax", {softmaxOf}},
+      {"layer_normalization", {normalizationOf}},
+      {"eltwise", {elementwiseOf}},
+      {"binary", {elementwiseOf}}};
+  auto kind = kinds.find(primitive.kind);
+  if (kind == kinds.end())
+    throw InputError("no family is of this kind");
+  if (primitive.direction.starts_with("backward"))
+    throw InputError("it is a backward pass");
+  checkAttributes(primitive, kind->second.attributes);
+  return canonical(kind->second.translate(primitive, remarks));
 }
 
 void addPrimitive(const Primitive &primitive, Extraction::Found calls,
                   Extraction &all) try {
-  calls.problem = Translator(primitive, all).problem();
+  Strings remarks;
+  calls.problem = problemOf(primitive, remarks);
   if (calls.names.empty()) {
     std::string name = cat(primitive.kind, "_", primitive.shape);
     std::ranges::replace(name, ':', '_');
     calls.names = {name};
   }
   all.add(calls);
+  if (calls.isHostTime)
+    all.remark(
+        "times with 'onednn_clock: host' include a launch and a wait; only a "
+        "log whose header names oneDNN 3.13 or later has the device's");
+  for (const std::string &remark : remarks)
+    all.remark(cat(primitive.kind, " is taken ", remark));
 } catch (const InputError &error) {
   all.passOver(cat(primitive.kind, ": ", error.what()), calls.weight,
                calls.weight * calls.loggedUs.value_or(0));
