@@ -4,6 +4,7 @@
 #include "db/encoding/Yaml.h"
 #include "space/Error.h"
 #include "space/Text.h"
+#include "tuner/models/ModelFiles.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -58,11 +59,8 @@ const std::vector<BatchFile::Word> &BatchFile::includedBy(const Word &batch) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
     batch.fail(cat(path, " does not exist"));
   std::string bytes = readInputFile(path);
-  StringRef text = bytes;
-  if (text.contains('\0'))
-    batch.fail(cat(path, " is UTF-16 or binary; save it as UTF-8 text"));
-  text.consume_front("\xEF\xBB\xBF");
-  return add(path, text);
+  std::string converted;
+  return add(path, asUtf8(bytes, converted));
 }
 
 void BatchFile::expand(const std::vector<Word> &words, int depth) {

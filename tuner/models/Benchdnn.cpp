@@ -141,9 +141,10 @@ void BenchdnnReader::setOption(StringRef word) {
 static StringRef driverOfFolder(StringRef path) {
   StringRef folder = llvm::sys::path::parent_path(path);
   StringRef name = llvm::sys::path::filename(folder);
-  bool isInInputs = llvm::sys::path::filename(
-                        llvm::sys::path::parent_path(folder)) == "inputs";
-  return isInInputs || name == "deconv" || drivers().contains(name) ? name : "";
+  static const llvm::Regex withoutFamily(
+      "(^|/)(deconv|inputs/(bnorm|brgemm|concat|gnorm|lrn|pool|prelu|reduction|"
+      "reorder|resampling|rnn|shuffle|sum|zeropad))$");
+  return drivers().contains(name) || withoutFamily.match(folder) ? name : "";
 }
 
 /// A convolution's output is seldom larger than its input.
