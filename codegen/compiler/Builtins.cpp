@@ -1,5 +1,7 @@
 #include "codegen/compiler/Builtins.h"
 
+#include "codegen/compiler/SpirvModule.h"
+
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Regex.h"
@@ -93,15 +95,11 @@ std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
   return parseBlockMessage(name, parameters);
 }
 
-std::map<std::string_view, Builtin> builtinsOf(std::string_view spirv) {
-  std::map<std::string_view, Builtin> builtins;
-  // SPIR-V's strings end with a zero byte.
-  for (size_t at = spirv.find("_Z"); at != spirv.npos;
-       at = spirv.find("_Z", at + 1)) {
-    std::string_view symbol = spirv.substr(at, spirv.find('\0', at) - at);
+std::map<std::string, Builtin> builtinsOf(std::string_view spirv) {
+  std::map<std::string, Builtin> builtins;
+  for (const std::string &symbol : SpirvModule(spirv).symbols)
     if (std::optional<Builtin> builtin = parseBuiltin(symbol))
       builtins.emplace(symbol, *builtin);
-  }
   return builtins;
 }
 

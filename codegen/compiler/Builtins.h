@@ -54,6 +54,6 @@ splitMangledName(std::string_view symbol);
 std::optional<Builtin> parseBuiltin(std::string_view mangledName);
 
 /// The built-ins that a SPIR-V module names, by their symbols.
-std::map<std::string_view, Builtin> builtinsOf(std::string_view spirv);
+std::map<std::string, Builtin> builtinsOf(std::string_view spirv);
 
 } // namespace xetune

@@ -1,8 +1,8 @@
 #include "codegen/compiler/Toolchain.h"
 
 #include "codegen/compiler/Builtins.h"
+#include "codegen/compiler/SpirvModule.h"
 #include "codegen/compiler/external/UserProgram.h"
-#include "codegen/compiler/intel/RegisterMode.h"
 #include "space/Error.h"
 #include "space/Rules.h"
 #include "space/Versions.h"

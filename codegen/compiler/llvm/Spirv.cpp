@@ -1,6 +1,7 @@
 #include "codegen/compiler/llvm/Spirv.h"
 
 #include "codegen/compiler/Builtins.h"
+#include "codegen/compiler/SpirvModule.h"
 #include "codegen/compiler/llvm/Fixups.h"
 #include "codegen/compiler/llvm/Place.h"
 #include "codegen/system/ChildProcess.h"
@@ -23,9 +24,6 @@
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Scalar.h"
 
-#include <spirv-tools/libspirv.hpp>
-
-#include <cstring>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -104,18 +102,6 @@ static void checkBuiltins(const Module &module) {
               ", which is not among the Khronos built-ins that xetune knows"));
 }
 
-static void validate(StringRef spirv) {
-  std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
-  std::memcpy(words.data(), spirv.data(), words.size() * sizeof(uint32_t));
-  std::string problem;
-  spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_4);
-  tools.SetMessageConsumer([&](spv_message_level_t, const char *,
-                               const spv_position_t &,
-                               const char *message) { problem += message; });
-  if (!tools.Validate(words))
-    throw CandidateError(Status::CompileError, "invalid SPIR-V: " + problem);
-}
-
 /// Runs in the child, which answers with SPIR-V or with what went wrong.
 [[noreturn]] static void emit(TargetMachine &machine, Module &module,
                               int pipe) {
@@ -172,7 +158,7 @@ LoweredModule lowerToSpirv(Module &module, double timeout) {
 
   StripDebugInfo(module);
   lowered.spirv = emitInChild(*machine, module, timeout);
-  validate(lowered.spirv);
+  validateSpirv(lowered.spirv);
   return lowered;
 }
 

@@ -1,7 +1,7 @@
 #include "tests/runtime/stand-ins/CpuModule.h"
 
+#include "codegen/compiler/SpirvModule.h"
 #include "codegen/compiler/Toolchain.h"
-#include "codegen/compiler/intel/RegisterMode.h"
 #include "codegen/system/Files.h"
 #include "measure/cpu/Workgroup.h"
 #include "space/Explain.h"
