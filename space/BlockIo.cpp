@@ -19,9 +19,10 @@ const char *brokenSurfaceRule(const Surface &surface) {
     return "there must be from 1 to 2^24 rows";
   if (surface.pitch < surface.width || surface.pitch % 16 != 0)
     return "the pitch must be a multiple of 16 bytes, and at least a row";
-  // The extension states no limit, but the message's field has 24 bits.
-  if (surface.pitch > kLimit)
-    return "the pitch must be at most 2^24 bytes";
+  // The extension states no limit, but the message's field has 24 bits, and
+  // oneDNN avoids exactly 2^24 as broken on Xe2 and Xe3.
+  if (surface.pitch >= kLimit)
+    return "the pitch must be below 2^24 bytes";
   return nullptr;
 }
 

@@ -217,6 +217,22 @@ static ProbeWriter dpas(const std::string &type, int64_t perRow,
   return w;
 }
 
+/// All of B is subnormal, as the smallest 8-bit float weights are once they are
+/// decoded. A matrix engine that flushes them gives only zeros.
+static ProbeWriter dpasOfSubnormals() {
+  ProbeWriter w;
+  w.line("%noExponent = arith.constant dense<0x83FF> : vector<16xi16>");
+  std::string bits = w.value(cat("arith.andi ", w.input("B", kLanes, "i16"),
+                                 ", %noExponent : vector<16xi16>"));
+  std::string b = w.value(
+      cat("arith.bitcast ", bits, " : vector<16xi16> to vector<16xf16>"));
+  w.output("products",
+           w.value(cat("xegpu.dpas ", w.input("A", 8, "f16"), ", ", b,
+                       " : vector<8xf16>, vector<16xf16> -> vector<8xf32>")),
+           8, "f32");
+  return w;
+}
+
 static ProbeWriter queries() {
   ProbeWriter w;
   w.grid = {2, 3, 2};
@@ -376,6 +392,9 @@ std::vector<Probe> probesFor(const Architecture &architecture) {
   add("dpas_f16", dpas("f16", 1, "f32"), layouts);
   add("dpas_bf16", dpas("bf16", 1, "f32"), layouts);
   add("dpas_i8", dpas("i8", 2, "i32"), layouts);
+  add("dpas_subnormals", dpasOfSubnormals(),
+      "dpas keeps subnormal f16 inputs, which small 8-bit float weights "
+      "become");
   return probes;
 }
 

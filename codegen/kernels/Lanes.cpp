@@ -36,9 +36,14 @@ Tile roundQuickly(KernelWriter &w, const Tile &values, ElementType type) {
   if (type != ElementType::BF16)
     return w.convert(values, type);
   Tile bits = w.cast("arith.bitcast", values, ElementType::I32, values.shape);
-  Tile halves =
-      w.cast("vector.bitcast", withBits(w, "arith.addi", bits, 0x8000), type,
-             {2 * count(values)});
+  // Half a unit in the last place is added as a float. As an integer, it would
+  // carry out of a NaN's payload.
+  Tile power =
+      w.cast("arith.bitcast", withBits(w, "arith.andi", bits, 0xFF800000),
+             ElementType::F32, values.shape);
+  Tile halves = w.cast("vector.bitcast",
+                       w.apply("math.fma", {power, scalar(w, 0x1p-8), values}),
+                       type, {2 * count(values)});
   std::vector<Tile> upper;
   for (int64_t i = 0; i < count(values); ++i)
     upper.push_back(element(w, halves, 2 * i + 1));

@@ -23,8 +23,7 @@ Index loadIndex(KernelWriter &w, const Tensor &table, const Index &position);
 Tile withBits(KernelWriter &w, std::string_view op, const Tile &value,
               int64_t bits);
 /// Rounds f32 values. A full conversion to bf16 takes ten instructions; this
-/// one takes two, rounds ties away from zero, and keeps only a NaN whose low
-/// half is clear, as it is in those that arithmetic on 16-bit inputs gives.
+/// one takes three, and rounds ties away from zero. Any NaN stays one.
 Tile roundQuickly(KernelWriter &w, const Tile &values, ElementType type);
 
 Tile element(KernelWriter &w, const Tile &vector, int64_t index);

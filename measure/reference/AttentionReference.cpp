@@ -244,8 +244,7 @@ static void drawInputs(const InputRequest &request) {
             return -HUGE_VAL;
           return request.draw % 4 == 3 ? random.nearOne() - 6 : 0;
         });
-  if (attention.pageSize &&
-      (request.draw > 0 || request.fill == Buffer::Fill::SmallIntegers))
+  if (attention.pageSize && !request.isTimed())
     shortenSequences(attention, request);
 }
 

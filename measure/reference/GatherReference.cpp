@@ -3,17 +3,27 @@
 #include "space/Error.h"
 #include "space/Text.h"
 
+#include <random>
+
 namespace xetune {
 
+/// The sets that are timed repeat no row while another is unused. They have the
+/// last row, since the largest offset is the likeliest to be wrong.
 static void drawIndices(const InputRequest &request) {
   drawAnyBits(request, 1);
   Buffer &index = request.buffers[1];
-  int64_t last = request.problem.get<int64_t>("rows") - 1;
-  index.fillBetween(0, last, request.seed + 1);
-  // The largest offset is the likeliest to be wrong.
-  auto furthest = double(last);
-  if (request.fill == Buffer::Fill::Random)
-    index.write(0, {&furthest, 1});
+  auto rows = request.problem.get<int64_t>("rows");
+  if (!request.isTimed())
+    return index.fillBetween(0, rows - 1, request.seed + 1);
+  std::vector<double> chosen(product(index.tensor().shape));
+  int64_t parts = std::min(rows, std::ssize(chosen));
+  RandomStream random(request.seed + 1, 0);
+  for (int64_t i = 0; i < std::ssize(chosen); ++i)
+    chosen[i] = double(random.between(i % parts * rows / parts,
+                                      (i % parts + 1) * rows / parts - 1));
+  chosen[parts - 1] = double(rows - 1);
+  std::ranges::shuffle(chosen, std::mt19937_64(request.seed));
+  index.write(0, chosen);
 }
 
 static const RegisterInputs kInputs("gather", drawIndices);

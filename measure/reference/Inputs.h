@@ -18,6 +18,12 @@ struct InputRequest {
   int64_t draw;
   /// Takes the name of each tensor that is filled from a file of the user's.
   Strings &given;
+
+  /// Whether a kernel may be timed on this set. It must then make the kernel
+  /// read at least `Kernel::bytesRead`.
+  bool isTimed() const {
+    return draw == 0 && fill != Buffer::Fill::SmallIntegers;
+  }
 };
 
 /// Define one at namespace scope, in the file of the family's reference.

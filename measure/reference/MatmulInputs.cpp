@@ -254,19 +254,20 @@ static void drawQuantized(const Matmul &mm, const Weights &weights,
     });
 }
 
-/// The sets that are timed deal the rows at random, as the cost model assumes.
-/// The others leave out half of the groups, and may leave out some last rows.
+/// The sets that are timed deal the rows evenly, so that it is known how many
+/// groups are read. The others deal them at random to about half of the groups,
+/// and may leave out some last rows.
 static void drawOffsets(const Matmul &mm, const InputRequest &request) {
-  bool isTimed =
-      request.draw == 0 && request.fill != Buffer::Fill::SmallIntegers;
   RandomStream random(request.seed, 0);
   Shape open;
   for (int64_t group = 0; group < mm.groups; ++group)
-    if (isTimed || random.oneIn(2) || (open.empty() && group == mm.groups - 1))
+    if (random.oneIn(2) || (open.empty() && group == mm.groups - 1))
       open.push_back(group);
   std::vector<double> offsets(mm.groups + 1);
   for (int64_t row = request.draw % 2 * mm.m / 8; row < mm.m; ++row)
-    ++offsets[1 + open[random.between(0, std::ssize(open) - 1)]];
+    ++offsets[1 + (request.isTimed()
+                       ? row * mm.groups / mm.m
+                       : open[random.between(0, std::ssize(open) - 1)])];
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   request.buffers[mm.factors().size() - 1].write(0, offsets);
 }

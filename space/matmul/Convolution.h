@@ -27,6 +27,8 @@ struct Convolution {
   bool isPointwise() const {
     return product(window) == 1 && stride == 1 && padding == 0;
   }
+  /// The share of X's pixels that lie in some patch.
+  double shareOfPixelsRead() const;
 
   Extents shapeOfX() const { return arranged(height, width, channels); }
   Extents shapeOfY() const { return arranged(outHeight, outWidth, filters); }

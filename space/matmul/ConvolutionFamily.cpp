@@ -23,6 +23,20 @@ Convolution::Convolution(const Problem &problem)
   outWidth = places(width, window.back());
 }
 
+double Convolution::shareOfPixelsRead() const {
+  auto along = [&](int64_t size, int64_t taps, int64_t places) {
+    std::vector<bool> isRead(size);
+    for (int64_t tap = 0; tap < taps; ++tap)
+      for (int64_t place = 0; place < places; ++place)
+        if (int64_t at = place * stride + tap * dilation - padding;
+            at >= 0 && at < size)
+          isRead[at] = true;
+    return double(std::ranges::count(isRead, true)) / double(size);
+  };
+  return along(height, window.front(), outHeight) *
+         along(width, window.back(), outWidth);
+}
+
 static void complete(Problem &problem) {
   constexpr int64_t kMaxTaps = 1024;
   problem.keys.try_emplace("dtype", "f16");

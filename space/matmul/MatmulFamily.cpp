@@ -24,13 +24,19 @@ public:
     return 2.0 * double(outputs) * double(matmul.k);
   }
 
-  /// Nothing is read for a group without rows.
+  /// Nothing is read for a group without rows, and timed rows are dealt evenly.
+  /// A convolution's stride may skip pixels.
   double bytesRead() const override {
     double bytes = Kernel::bytesRead();
-    for (const Tensor &tensor : tensors())
-      if (matmul.groups && tensor.shape.size() == 3)
-        bytes -= double(tensor.bytes()) *
-                 (1 - matmul.activeGroups() / double(matmul.groups));
+    for (const Tensor &tensor : tensors()) {
+      double share = 1;
+      if (matmul.conv && tensor.name == "X")
+        share = matmul.conv->shareOfPixelsRead();
+      else if (matmul.m < matmul.groups && tensor.shape.size() > 1 &&
+               tensor.shape[0] == matmul.groups)
+        share = double(matmul.m) / double(matmul.groups);
+      bytes -= double(tensor.bytes()) * (1 - share);
+    }
     return bytes;
   }
 

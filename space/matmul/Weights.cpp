@@ -37,7 +37,7 @@ ElementType Weights::type() const {
 
 double Weights::decodingInstructions(ElementType dtype) const {
   // Scaling in f32, and rounding the result.
-  double scaling = dtype == ElementType::BF16 ? 3 : 2.5;
+  double scaling = dtype == ElementType::BF16 ? 4 : 2.5;
   if (format == Int4 || format == Int8)
     return (format == Int4 ? 1.5 : 1.75) + scaling;
   if (format == Mxfp4)

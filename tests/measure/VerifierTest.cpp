@@ -176,8 +176,8 @@ TEST_F(Verification, CatchesAMisalignedPitch) {
 
 TEST_F(Verification, CatchesAPitchThatTheMessageCannotHold) {
   build(gemm(32, 64, 40));
-  editLlvm("i32 80, i32 32, i32 80,", "i32 80, i32 32, i32 16777232,");
-  EXPECT_THAT(verdict(), HasSubstr("the pitch must be at most 2^24 bytes"));
+  editLlvm("i32 80, i32 32, i32 80,", "i32 80, i32 32, i32 16777216,");
+  EXPECT_THAT(verdict(), HasSubstr("the pitch must be below 2^24 bytes"));
 }
 
 TEST_F(Verification, CatchesATransformThatOnlyOneArchitectureGetsWrong) {
