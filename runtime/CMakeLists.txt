@@ -8,7 +8,7 @@ target_link_libraries(xetune-gpu PRIVATE ${CMAKE_DL_LIBS})
 file(GLOB sources CONFIGURE_DEPENDS bundle/*.cpp)
 xetune_library(xetune-bundle ${sources})
 target_link_libraries(xetune-bundle
-  PUBLIC xetune-gpu PRIVATE PkgConfig::minizip nlohmann_json::nlohmann_json)
+  PUBLIC xetune-gpu nlohmann_json::nlohmann_json PRIVATE PkgConfig::minizip)
 
 add_library(xetune-runtime SHARED api/CInterface.cpp)
 add_library(Xetune::runtime ALIAS xetune-runtime)

@@ -23,8 +23,9 @@ uint32_t driverBuild(const std::string &version) {
 }
 
 std::optional<std::string> whyUnsupported(const GpuInfo &info) {
-  // The release that brought cl_intel_subgroup_2d_block_io.
-  constexpr uint32_t kOldestBuild = 29735;
+  // Block I/O came in 24.22, but five 8-bit built-ins that xetune calls only in
+  // 24.39.
+  constexpr uint32_t kOldestBuild = 31294;
   // Block I/O came with the GPUs whose narrowest subgroup has 16 lanes.
   if (info.narrowestSubgroup < 16)
     return info.name + " lacks the 2D block I/O and the 16-lane dpas that "
@@ -32,7 +33,7 @@ std::optional<std::string> whyUnsupported(const GpuInfo &info) {
   if (uint32_t build = driverBuild(info.driver);
       build > 0 && build < kOldestBuild)
     return "the driver of " + info.name + " is too old at " + info.driver +
-           "; install Intel's compute runtime 24.22 (build " +
+           "; install Intel's compute runtime 24.39 (build " +
            std::to_string(kOldestBuild) + ") or later";
   if (!info.hasDpas)
     return info.name + " lacks the matrix engines that dpas needs";
@@ -54,12 +55,6 @@ std::vector<Kernel> Gpu::load(const Module &module,
     return build({.spirv = module.spirv, .buildFlags = module.buildFlags},
                  kernels);
   }
-}
-
-const char *Gpu::whyUnusable(const Argument &memory, int64_t) {
-  return memory.value % kAlignment == 0
-             ? nullptr
-             : "does not start at a multiple of 64 bytes";
 }
 
 void Gpu::waitUntil(const std::function<bool()> &isDone) {

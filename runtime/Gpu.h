@@ -22,7 +22,7 @@ struct Error : std::runtime_error {
   enum Kind {
     /// The driver refuses this module or this launch.
     Rejected,
-    /// After these two, the `Gpu` is of no further use.
+    /// After `Lost` or `Timeout`, the `Gpu` is of no further use.
     Lost,
     Timeout,
     Other
@@ -38,7 +38,7 @@ struct GpuInfo {
   std::string name, driver;
   int64_t memoryBytes = 0, maxAllocationBytes = 0, cacheBytes = 0;
 
-  /// The rest is only for these. OpenCL also has other devices.
+  /// OpenCL also has other devices, for which the fields below stay empty.
   bool isIntelGpu = false;
   /// The same under each API. Empty if the driver has none.
   std::string uuid;
@@ -65,17 +65,18 @@ struct Module {
   std::string library;
 };
 
-/// An object of the driver's, which is released with its last copy. It must not
-/// outlive its `Gpu`.
+/// A driver object, which is released with the last copy of its handle. It must
+/// not outlive its `Gpu`.
 using Handle = std::shared_ptr<void>;
 
 struct Kernel {
   Handle module, handle;
+  size_t argumentCount = 0;
   std::optional<int64_t> spillBytes;
 };
 
 struct Argument {
-  /// A number, or what the API calls an allocation.
+  /// A scalar's bits, an address or a `cl_mem`.
   uint64_t value;
   size_t bytes = sizeof(void *);
   /// Under OpenCL, whether it is an address in shared memory, and no `cl_mem`.
@@ -116,20 +117,29 @@ public:
   /// when the one before has ended. It neither waits nor allocates.
   virtual void enqueue(void *queue, const Sequence &sequence) = 0;
   /// Why a kernel cannot use so many bytes of an application's memory, or null.
-  virtual const char *whyUnusable(const Argument &memory, int64_t bytes);
+  /// Drivers take any pointer, and the kernel then loses the device.
+  virtual const char *whyUnusable(const Argument &memory, int64_t bytes) = 0;
   /// Device memory that is aligned for block I/O, and never compressed.
   virtual Handle allocate(size_t bytes) = 0;
   virtual void write(const Handle &memory,
                      std::span<const std::byte> bytes) = 0;
   virtual void read(const Handle &memory, std::span<std::byte> bytes) = 0;
 
-  /// Queues all before it waits, so that the device never idles. Gives each
-  /// one's microseconds by the device's clock, from its first launch's start to
-  /// its last one's end.
+  /// Runs the launches once.
+  virtual void run(const Sequence &sequence) = 0;
+  /// Gives each sequence's microseconds by the device's clock, from its first
+  /// launch's start to its last one's end. The device does not wait for the
+  /// host within one. To make sure of that, they may all be run again.
   virtual std::vector<double>
-  run(const std::vector<const Sequence *> &sequences) = 0;
+  time(const std::vector<const Sequence *> &sequences) = 0;
 
 protected:
+  static constexpr const char
+      *kMisaligned = "does not start at a multiple of 64 bytes",
+      *kTooSmall = "is too small",
+      *kUnreachable = "is not in memory that the GPU can reach; allocate it "
+                      "through the GPU's context";
+
   virtual std::vector<Kernel>
   build(const Module &module, const std::vector<std::string> &kernels) = 0;
   /// Calls `isDone`, which may block for some milliseconds, until it holds.

@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringExtras.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace xetune {
@@ -134,7 +135,7 @@ public:
     translatingErrors([&] {
       std::ranges::for_each(scratch, &Buffer::poison);
       bind(buffers);
-      device.gpu->run({&sequence});
+      device.gpu->run(sequence);
       for (Buffer &buffer : buffers)
         if (buffer.tensor().isOutput()) {
           const runtime::Handle &memory = device.memory.upload(buffer);
@@ -184,32 +185,43 @@ private:
     }
   }
 
-  /// Long enough for an idle GPU's clock to rise.
+  /// Runs long enough for an idle GPU's clock to rise, in batches, so that a
+  /// short kernel keeps the device busy too.
   void warmUp() {
     constexpr double kWarmUpUs = 25'000;
-    constexpr int kMostRuns = 1000;
-    double warmed = 0;
-    for (int i = 0; i < kMostRuns && warmed < kWarmUpUs; ++i)
-      warmed += device.gpu->run({&sequence}).front();
+    size_t runs = 0;
+    for (double warmed = 0; warmed < kWarmUpUs;) {
+      // The runs so far say how many more are needed. The first may be slow.
+      double missing =
+          runs == 0 ? 1 : std::ceil((kWarmUpUs / warmed - 1) * double(runs));
+      std::vector<double> times = timeRounds(
+          {&sequence}, size_t(std::clamp<double>(missing, 1, kMostAtOnce)));
+      double sum = std::accumulate(times.begin(), times.end(), 0.0);
+      if (sum == 0)
+        return; // The check against the peak reports a broken timer.
+      warmed += sum;
+      runs += times.size();
+    }
   }
 
   /// The time of the last sequence of each round.
   std::vector<double>
   timeRounds(const std::vector<const runtime::Sequence *> &round,
              size_t count) {
-    // Each launch in flight holds an event of the driver's.
-    constexpr size_t kMostAtOnce = 256;
     std::vector<double> samples;
     while (samples.size() < count) {
       std::vector<const runtime::Sequence *> queue;
       for (size_t i = 0; i < std::min(kMostAtOnce, count - samples.size()); ++i)
         llvm::append_range(queue, round);
-      std::vector<double> times = device.gpu->run(queue);
+      std::vector<double> times = device.gpu->time(queue);
       for (size_t i = round.size(); i <= times.size(); i += round.size())
         samples.push_back(times[i - 1]);
     }
     return samples;
   }
+
+  /// Each launch in flight holds one of the driver's events.
+  static constexpr size_t kMostAtOnce = 256;
 
   GpuDevice &device;
   KernelSource source;

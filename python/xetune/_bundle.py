@@ -1,9 +1,12 @@
 """Launches the kernels of a bundle."""
 
 import ctypes
+import itertools
 import json
+import operator
 import os
 import tempfile
+import threading
 import weakref
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -12,6 +15,16 @@ from typing import Any
 
 from ._program import InputError, Json, PathLike, flags_of, run, text_of
 from ._runtime import Arguments, Memory, call, library
+
+# Level Zero forbids two threads to use one command list at once, whichever
+# modules they launch from.
+_queue_locks: dict[int, threading.Lock] = {}
+
+
+def _has_layout(given: Sequence[int], needed: Sequence[int]) -> bool:
+    """Whether one shape only merges neighbouring axes of the other."""
+    ours, theirs = ({1, *itertools.accumulate(shape, operator.mul)} for shape in (given, needed))
+    return 0 not in given and max(ours) == max(theirs) and (ours <= theirs or theirs <= ours)
 
 
 class Bundle:
@@ -49,6 +62,11 @@ class Bundle:
             for formula, size in zip(reversed(tensor["shape"]), reversed(shape)):
                 found.setdefault(formula, size)
         names = [size["name"] for size in entry["sizes"]]
+        for key, size in given.items():
+            if key not in names:
+                raise InputError(f"{name} takes the sizes {names}, not {key!r}")
+            if not hasattr(size, "__index__") or not 0 <= size < 2**63:
+                raise InputError(f"{key} = {size!r} is no size")
         if missing := [each for each in names if each not in found]:
             raise InputError(f"no array gives {name} its size {missing[0]!r}; see sizes=")
         return {each: found[each] for each in names}
@@ -139,7 +157,8 @@ class Module:
         """Appends a kernel to a command list or a queue, and does not wait for it.
 
         `tensors` are DLPack arrays that the GPU can reach, the outputs among them.
-        They are not copied, so keep them until the kernel has ended.
+        Each has its tensor's type and shape, though neighbouring axes may be merged
+        or split. They are not copied, so keep them until the kernel has ended.
         """
         described = self._bundle._entry(name)["tensors"]
         names = [tensor["name"] for tensor in described]
@@ -149,16 +168,17 @@ class Module:
         shapes = {each: memory.shape for each, memory in held.items()}
         kernel, values, count = self._kernel(name, self._bundle._sizes(name, shapes, sizes or {}))
         for index, (tensor, memory) in enumerate(zip(described, held.values())):
-            needed = c_size_t()
-            call("TensorBytes", kernel, c_size_t(index), values, count, byref(needed))
-            if memory.bytes != needed.value or not tensor["dtype"].startswith(memory.dtype):
+            shape, rank = (c_int64 * len(tensor["shape"]))(), c_size_t(len(tensor["shape"]))
+            call("TensorShape", kernel, c_size_t(index), values, count, shape, byref(rank))
+            if memory.dtype != tensor["dtype"] or not _has_layout(memory.shape, list(shape)):
                 raise InputError(
-                    f"{tensor['name']} has {memory.bytes} bytes of {memory.dtype}, "
-                    f"and needs {needed.value} of {tensor['dtype']}"
+                    f"{tensor['name']} is {memory.shape} of {memory.dtype}, "
+                    f"but {name} needs {list(shape)} of {tensor['dtype']}"
                 )
         addresses = (c_void_p * len(held))(*(memory.address for memory in held.values()))
         arguments = Arguments(values, count, addresses, len(held))
         if scratch is not None:
             room = Memory("scratch", scratch)
             arguments.scratch, arguments.scratch_bytes = room.address, room.bytes
-        call("Launch", kernel, c_void_p(queue), ctypes.pointer(arguments))
+        with _queue_locks.setdefault(queue, threading.Lock()):
+            call("Launch", kernel, c_void_p(queue), ctypes.pointer(arguments))

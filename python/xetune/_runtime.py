@@ -59,13 +59,25 @@ class _Tensor(ctypes.Structure):
     ]
 
 
+# By DLPack's type codes. A bundle names unsigned integers as it does signed ones,
+# and MXFP4's scales and pairs of codes as bytes.
+_KINDS = {0: "i", 1: "i", 2: "f", 4: "bf"}
+_SMALL_FLOATS = {10: "f8E4M3FN", 12: "f8E5M2", 14: "i8", 17: "i8"}
+
+
 class Memory:
     """A dense array, which stays alive for as long as this does."""
 
     def __init__(self, name: str, array: Any) -> None:
         if not hasattr(array, "__dlpack__"):
             raise InputError(f"{name} is a {type(array).__name__}, not a DLPack array")
-        self._capsule = array.__dlpack__()
+        # PyTorch does not export a tensor that records gradients.
+        if getattr(array, "requires_grad", False):
+            array = array.detach()
+        try:
+            self._capsule = array.__dlpack__()
+        except (BufferError, RuntimeError, TypeError) as error:
+            raise InputError(f"{name} cannot be exported through DLPack: {error}") from None
         unwrap = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
             ("PyCapsule_GetPointer", ctypes.pythonapi)
         )
@@ -73,8 +85,10 @@ class Memory:
         self.shape: list[int] = tensor.shape[: tensor.rank] if tensor.rank else []
         self.address: int = (tensor.data or 0) + tensor.byte_offset
         self.bytes: int = math.prod(self.shape) * tensor.bits * tensor.lanes // 8
-        kinds = {0: "i", 1: "i", 2: "f", 4: "bf"}
-        self.dtype: str = kinds.get(tensor.type_code, "f") + str(tensor.bits)
+        code = tensor.type_code
+        self.dtype: str = _SMALL_FLOATS.get(code, f"DLPack's type {code}")
+        if code in _KINDS:
+            self.dtype = f"{_KINDS[code]}{tensor.bits}"
         for axis, size in enumerate(self.shape if tensor.strides else []):
             if size > 1 and tensor.strides[axis] != math.prod(self.shape[axis + 1 :]):
                 raise InputError(f"{name} is not dense and row-major")

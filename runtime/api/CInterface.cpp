@@ -5,6 +5,7 @@
 #include "runtime/ze/LevelZero.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace xetune::runtime;
 
@@ -36,6 +37,9 @@ static XetuneStatus guarded(const Work &work) {
     return work();
   } catch (const BadBundle &error) {
     return failure(XETUNE_BAD_BUNDLE, error.what());
+  } catch (const std::range_error &error) {
+    return failure(XETUNE_BAD_BUNDLE,
+                   std::string("the bundle is damaged: ") + error.what());
   } catch (const BadMemory &error) {
     return failure(XETUNE_BAD_MEMORY, error.what());
   } catch (const std::out_of_range &error) {
@@ -185,14 +189,32 @@ const char *xetuneKernelTensor(const XetuneKernel *kernel, size_t index) {
   return kernel->entry.tensors[index].name.c_str();
 }
 
+static const Bundle::Tensor &tensorAt(const XetuneKernel *kernel, size_t index,
+                                      const int64_t *sizes, size_t sizeCount) {
+  required(kernel, "kernel")->checkSizes(listOf(sizes, sizeCount, "sizes"));
+  if (index >= kernel->entry.tensors.size())
+    throw std::invalid_argument("the kernel has no such tensor");
+  return kernel->entry.tensors[index];
+}
+
 XetuneStatus xetuneTensorBytes(const XetuneKernel *kernel, size_t index,
                                const int64_t *sizes, size_t sizeCount,
                                size_t *bytes) {
   return guarded([&] {
-    required(kernel, "kernel")->checkSizes(listOf(sizes, sizeCount, "sizes"));
-    if (!xetuneKernelTensor(kernel, index))
-      return failure(XETUNE_INVALID_ARGUMENT, "the kernel has no such tensor");
-    *required(bytes, "bytes") = kernel->entry.tensors[index].bytes(sizes);
+    *required(bytes, "bytes") =
+        bytesAt(tensorAt(kernel, index, sizes, sizeCount).bytes, sizes);
+    return XETUNE_OK;
+  });
+}
+
+XetuneStatus xetuneTensorShape(const XetuneKernel *kernel, size_t index,
+                               const int64_t *sizes, size_t sizeCount,
+                               int64_t *shape, size_t *rank) {
+  return guarded([&] {
+    const Bundle::Tensor &tensor = tensorAt(kernel, index, sizes, sizeCount);
+    size_t room = std::exchange(*required(rank, "rank"), tensor.shape.size());
+    for (size_t i = 0; i < std::min(room, *rank); ++i)
+      required(shape, "shape")[i] = tensor.shape[i](sizes);
     return XETUNE_OK;
   });
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <system_error>
 #include <unzip.h>
@@ -12,8 +13,12 @@ namespace xetune::runtime {
 
 Archive::Archive(std::string name)
     : path(std::move(name)), file(unzOpen64(path.c_str()), unzClose) {
-  if (file)
+  if (std::error_code unknown; file) {
+    // xetune does not compress a bundle, and a ZIP tool shrinks one about
+    // fivefold.
+    allowance = 64 * std::filesystem::file_size(path, unknown) + (1 << 20);
     return;
+  }
   std::ifstream stream(path);
   std::string start(2, ' ');
   if (!stream || stream.read(start.data(), 2).bad())
@@ -40,9 +45,16 @@ bool Archive::goTo(const std::string &name) const {
   for (; hasMore; hasMore = unzGoToNextFile(file.get()) == UNZ_OK) {
     std::array<char, 256> own{};
     unz64_file_pos place{};
-    unzGetCurrentFileInfo64(file.get(), nullptr, own.data(), own.size() - 1,
+    unz_file_info64 info{};
+    unzGetCurrentFileInfo64(file.get(), &info, own.data(), own.size() - 1,
                             nullptr, 0, nullptr, 0);
     unzGetFilePos64(file.get(), &place);
+    if (places.contains(own.data()))
+      throw BadBundle(path + " is damaged: two of its members have one name");
+    if (info.uncompressed_size > allowance)
+      throw BadBundle(path + " is damaged: it unpacks to over 64 times its "
+                             "size");
+    allowance -= info.uncompressed_size;
     last = own.data();
     places[last] = {place.pos_in_zip_directory, place.num_of_file};
     if (last == name)
@@ -51,17 +63,23 @@ bool Archive::goTo(const std::string &name) const {
   return false;
 }
 
-std::string Archive::read(const std::string &name) const {
-  constexpr uint64_t kMostBytes = 1 << 28;
+void Archive::checkDirectory() const {
+  std::scoped_lock lock(mutex);
+  goTo(std::string(1, '\0')); // No member has this name.
+}
+
+std::string Archive::read(const std::string &name, uint64_t mostBytes) const {
   std::scoped_lock lock(mutex);
   if (!goTo(name))
     throw BadBundle(path + " is damaged or not a bundle: it lacks " + name);
   unz_file_info64 info{};
-  std::string contents;
   bool isWhole = unzGetCurrentFileInfo64(file.get(), &info, nullptr, 0, nullptr,
-                                         0, nullptr, 0) == UNZ_OK &&
-                 info.uncompressed_size < kMostBytes &&
-                 unzOpenCurrentFile(file.get()) == UNZ_OK;
+                                         0, nullptr, 0) == UNZ_OK;
+  if (info.uncompressed_size > mostBytes)
+    throw BadBundle(path + " is too large: " + name + " has more than " +
+                    std::to_string(mostBytes >> 20) + " MiB");
+  std::string contents;
+  isWhole = isWhole && unzOpenCurrentFile(file.get()) == UNZ_OK;
   if (isWhole) {
     contents.resize(info.uncompressed_size);
     int count =

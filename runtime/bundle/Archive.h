@@ -21,8 +21,11 @@ class Archive {
 public:
   explicit Archive(std::string path);
 
-  /// Checks the member against its CRC.
-  std::string read(const std::string &name) const;
+  /// Checks the member against its CRC. One of more than `mostBytes` is refused
+  /// before it is read.
+  std::string read(const std::string &name, uint64_t mostBytes = 1 << 28) const;
+  /// Refuses a second member of one name, which other readers would prefer.
+  void checkDirectory() const;
 
   const std::string path;
 
@@ -31,10 +34,13 @@ private:
 
   std::unique_ptr<void, int (*)(void *)> file;
   mutable std::mutex mutex;
-  /// Where the directory has each member that was passed so far, and its
-  /// number. Most callers want the first alone.
+  /// The directory is read only as far as it is needed, since opening a bundle
+  /// needs just its first member. This has the offset and the number of each
+  /// entry so far.
   mutable std::map<std::string, std::pair<uint64_t, uint64_t>> places;
   mutable std::string last;
+  /// How many more bytes the remaining members may unpack to.
+  mutable uint64_t allowance = 0;
 };
 
 /// Names and contents.

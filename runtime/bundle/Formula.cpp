@@ -35,33 +35,40 @@ Formula::Formula(std::string_view text, std::span<const std::string> names) {
               (step.op == Number || step.value < std::ssize(names));
   }
   if (!isValid || depth != 1)
-    throw std::invalid_argument("'" + std::string(text) + "' is no formula");
+    throw std::invalid_argument("'" + std::string(text.substr(0, 80)) +
+                                "' is no formula");
 }
 
-/// As in a custom kernel's expressions. Dividing by 0 gives 0, which no launch
-/// accepts.
+/// As in a custom kernel's expressions.
 int64_t Formula::apply(Op op, int64_t a, int64_t b) {
+  int64_t result = 0;
+  bool fails = false;
   switch (op) {
   case Add:
-    return int64_t(uint64_t(a) + uint64_t(b));
+    fails = __builtin_add_overflow(a, b, &result);
+    break;
   case Subtract:
-    return int64_t(uint64_t(a) - uint64_t(b));
+    fails = __builtin_sub_overflow(a, b, &result);
+    break;
   case Multiply:
-    return int64_t(uint64_t(a) * uint64_t(b));
+    fails = __builtin_mul_overflow(a, b, &result);
+    break;
   case Min:
     return std::min(a, b);
   case Max:
     return std::max(a, b);
   default:
-    break;
+    fails = b == 0 || a == INT64_MIN;
+    if (fails)
+      break;
+    if (op == Remainder)
+      return a % b;
+    bool isNegative = (a < 0) != (b < 0);
+    return a / b + (a % b == 0 ? 0 : int(op == CeilDiv) - int(isNegative));
   }
-  if (b == 0 || a == INT64_MIN)
-    return 0;
-  int64_t rest = a % b;
-  if (op == Remainder)
-    return rest;
-  bool isNegative = (a < 0) != (b < 0);
-  return a / b + (rest == 0 ? 0 : int(op == CeilDiv) - int(isNegative));
+  if (fails)
+    throw std::range_error("a formula overflows or divides by zero");
+  return result;
 }
 
 int64_t Formula::operator()(const int64_t *sizes) const {

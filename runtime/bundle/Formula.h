@@ -15,7 +15,8 @@ public:
   /// `std::invalid_argument`.
   Formula(std::string_view text, std::span<const std::string> names);
 
-  /// `sizes` are in the order of the names.
+  /// `sizes` are in the order of the names. Throws `std::range_error` if it
+  /// overflows or divides by zero.
   int64_t operator()(const int64_t *sizes) const;
 
 private:

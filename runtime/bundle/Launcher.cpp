@@ -21,6 +21,11 @@ Launcher::Launcher(Gpu &gpu, const Bundle &bundle, const Bundle::Entry &entry,
                                           .buildFlags = binary.buildFlags},
                                          names)) {
       const Bundle::Launch &launch = binary.launches[sequence.size()];
+      if (kernel.argumentCount != launch.arguments.size())
+        throw BadBundle(bundle.archive.path + " is damaged: " + launch.kernel +
+                        " takes " + to_string(kernel.argumentCount) +
+                        " arguments, and the manifest lists " +
+                        to_string(launch.arguments.size()));
       sequence.push_back(
           {.kernel = kernel,
            .block = launch.block,
@@ -42,13 +47,13 @@ void Launcher::checkSizes(std::span<const int64_t> sizes) const {
                               to_string(range.high));
 }
 
-/// Of the scratch buffer of this number, in the caller's one.
+/// Where the scratch buffer of this number starts in the caller's allocation.
 static int64_t offsetOf(const Bundle::Binary &binary, size_t number,
                         const int64_t *sizes) {
   uint64_t offset = 0;
   for (size_t i = 0; i < number; ++i)
-    offset +=
-        (binary.scratch[i](sizes) + kAlignment - 1) / kAlignment * kAlignment;
+    offset += (bytesAt(binary.scratch[i], sizes) + kAlignment - 1) /
+              kAlignment * kAlignment;
   return int64_t(offset);
 }
 
@@ -81,7 +86,8 @@ void Launcher::launch(void *queue, std::span<const int64_t> given,
         entry.names[0] + " takes " + to_string(entry.tensors.size()) +
         " tensors, not " + to_string(memory.tensors.size()));
   for (size_t i = 0; const Bundle::Tensor &tensor : entry.tensors)
-    checkMemory(memory, memory.tensors[i++], tensor.name, tensor.bytes(sizes));
+    checkMemory(memory, memory.tensors[i++], tensor.name,
+                bytesAt(tensor.bytes, sizes));
   size_t which = table.choose(sizes);
   const Bundle::Binary &binary = table.binaries[which];
   if (int64_t bytes = offsetOf(binary, binary.scratch.size(), sizes);
@@ -101,12 +107,8 @@ void Launcher::launch(void *queue, std::span<const int64_t> given,
   Sequence &sequence = loaded[which].sequence;
   for (size_t i = 0; const Bundle::Launch &planned : binary.launches) {
     Launch &launch = sequence[i++];
-    for (size_t axis = 0; axis < launch.grid.size(); ++axis) {
-      launch.grid[axis] = planned.grid[axis](sizes);
-      if (launch.grid[axis] < 1 || launch.grid[axis] > UINT32_MAX)
-        throw std::out_of_range("these sizes give " + planned.kernel +
-                                " a grid of " + to_string(launch.grid[axis]));
-    }
+    for (size_t axis = 0; axis < launch.grid.size(); ++axis)
+      launch.grid[axis] = workgroupsAt(planned.grid[axis], sizes);
     for (size_t j = 0; const auto &[kind, number, value] : planned.arguments)
       if (Argument &argument = launch.arguments[j++];
           kind == Bundle::Argument::Scalar)

@@ -14,7 +14,8 @@ struct BadMemory : std::runtime_error {
 };
 
 /// Any number of threads may share one. A size outside its range throws
-/// `std::out_of_range`, and any other bad argument `std::invalid_argument`.
+/// `std::out_of_range`, and any other bad argument `std::invalid_argument`. A
+/// formula that fails at the given sizes throws `std::range_error`.
 class Launcher {
 public:
   /// Keeps references to its arguments.

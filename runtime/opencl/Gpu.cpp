@@ -1,5 +1,6 @@
 #include "runtime/opencl/Device.h"
 
+#include <algorithm>
 #include <bit>
 #include <chrono>
 #include <thread>
@@ -20,8 +21,11 @@ public:
   Handle allocate(size_t bytes) override;
   void write(const Handle &memory, std::span<const std::byte> bytes) override;
   void read(const Handle &memory, std::span<std::byte> bytes) override;
+  void run(const Sequence &sequence) override {
+    await(queueAll(sequence).back());
+  }
   std::vector<double>
-  run(const std::vector<const Sequence *> &sequences) override;
+  time(const std::vector<const Sequence *> &sequences) override;
 
 protected:
   std::vector<Kernel> build(const Module &module,
@@ -48,11 +52,22 @@ private:
   }
   void await(const Handle &event);
   cl_ulong timeOf(const Handle &event, cl_profiling_info point);
+  /// Gives each launch's event.
+  std::vector<Handle> queueAll(const Sequence &sequence);
+  Handle queueDelay(uint64_t steps);
+  const char *whyUnusableAddress(uint64_t address, int64_t bytes);
 
   cl_device_id device;
   Handle ownedContext, ownedQueue;
   cl_context context;
   cl_command_queue queue = nullptr;
+  Kernel delay;
+  Handle delayResult;
+
+  /// For an application's context. The query is null if the driver lacks
+  /// cl_intel_unified_shared_memory.
+  clGetMemAllocInfoINTEL_fn queryAllocation = nullptr;
+  bool reachesSystemMemory = false;
 };
 
 } // namespace
@@ -99,8 +114,22 @@ void OpenClGpu::checkBuilt(cl_int status, const char *call,
 OpenClGpu::OpenClGpu(cl_device_id device, const GpuInfo &info,
                      cl_context adopted)
     : Gpu(info), device(device), context(adopted) {
-  if (adopted)
+  if (adopted) {
+    cl_platform_id platform = nullptr;
+    XETUNE_CALL(clGetDeviceInfo, device, CL_DEVICE_PLATFORM,
+                sizeof(cl_platform_id), static_cast<void *>(&platform),
+                nullptr);
+    queryAllocation = clGetMemAllocInfoINTEL_fn(
+        XETUNE_SYMBOL(clGetExtensionFunctionAddressForPlatform)(
+            platform, "clGetMemAllocInfoINTEL"));
+    cl_device_unified_shared_memory_capabilities_intel access = 0;
+    if (queryAllocation)
+      XETUNE_CALL(clGetDeviceInfo, device,
+                  CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL,
+                  sizeof(access), &access, nullptr);
+    reachesSystemMemory = access & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
     return;
+  }
   ownedContext = XETUNE_CREATE(clCreateContext, clReleaseContext, nullptr, 1,
                                &device, nullptr, nullptr);
   context = cl_context(ownedContext.get());
@@ -169,6 +198,10 @@ std::vector<Kernel> OpenClGpu::build(const Module &module,
         {.module = built,
          .handle = XETUNE_CREATE(clCreateKernel, clReleaseKernel,
                                  cl_program(built.get()), name.c_str())});
+    cl_uint count = 0;
+    XETUNE_CALL(clGetKernelInfo, cl_kernel(loaded.back().handle.get()),
+                CL_KERNEL_NUM_ARGS, sizeof(count), &count, nullptr);
+    loaded.back().argumentCount = count;
     if (!info.isIntelGpu)
       continue;
     cl_ulong spilled = 0;
@@ -248,19 +281,43 @@ void OpenClGpu::enqueue(void *to, const Sequence &sequence) {
   }
 }
 
-/// A driver aligns its own buffers, but may use the host's memory as it is.
+const char *OpenClGpu::whyUnusableAddress(uint64_t address, int64_t bytes) {
+  if (address % kAlignment != 0)
+    return kMisaligned;
+  if (!queryAllocation)
+    return nullptr;
+  auto ask = [&](cl_mem_info_intel query) {
+    uint64_t answer = 0;
+    check(queryAllocation(context, std::bit_cast<void *>(address), query,
+                          sizeof(answer), &answer, nullptr),
+          "clGetMemAllocInfoINTEL");
+    return answer;
+  };
+  uint64_t base = ask(CL_MEM_ALLOC_BASE_PTR_INTEL);
+  if (base == 0)
+    return reachesSystemMemory ? nullptr : kUnreachable;
+  return address + bytes > base + ask(CL_MEM_ALLOC_SIZE_INTEL) ? kTooSmall
+                                                               : nullptr;
+}
+
 const char *OpenClGpu::whyUnusable(const Argument &memory, int64_t bytes) {
   if (memory.isAddress)
-    return Gpu::whyUnusable(memory, bytes);
+    return whyUnusableAddress(memory.value, bytes);
   auto ask = [&](cl_mem_info query) {
     uint64_t answer = 0;
     XETUNE_CALL(clGetMemObjectInfo, std::bit_cast<cl_mem>(memory.value), query,
                 sizeof(answer), &answer, nullptr);
     return answer;
   };
+  if (ask(CL_MEM_CONTEXT) != reinterpret_cast<uint64_t>(context))
+    return "belongs to another context";
   if (ask(CL_MEM_SIZE) < uint64_t(bytes))
-    return "is too small";
-  return Gpu::whyUnusable({.value = ask(CL_MEM_HOST_PTR)}, bytes);
+    return kTooSmall;
+  // A driver aligns its own buffers. But it may use the host's memory as it is,
+  // and Intel's lets a sub-buffer start at any multiple of 4 bytes.
+  return (ask(CL_MEM_HOST_PTR) | ask(CL_MEM_OFFSET)) % kAlignment == 0
+             ? nullptr
+             : kMisaligned;
 }
 
 cl_ulong OpenClGpu::timeOf(const Handle &event, cl_profiling_info point) {
@@ -270,19 +327,76 @@ cl_ulong OpenClGpu::timeOf(const Handle &event, cl_profiling_info point) {
   return nanoseconds;
 }
 
-std::vector<double>
-OpenClGpu::run(const std::vector<const Sequence *> &sequences) {
-  std::vector<std::vector<Handle>> events;
-  for (const Sequence *sequence : sequences) {
-    events.emplace_back();
-    for (const Launch &launch : *sequence) {
-      cl_event done = nullptr;
-      append(queue, launch, &done);
-      events.back().push_back(owned(done));
-    }
+std::vector<Handle> OpenClGpu::queueAll(const Sequence &sequence) {
+  std::vector<Handle> events;
+  for (const Launch &launch : sequence) {
+    cl_event done = nullptr;
+    append(queue, launch, &done);
+    events.push_back(owned(done));
   }
-  if (!events.empty())
-    await(events.back().back());
+  return events;
+}
+
+/// Keeps the queue busy for a time that grows with `steps`, and leaves the
+/// caches as they are.
+Handle OpenClGpu::queueDelay(uint64_t steps) {
+  if (!delay.handle) {
+    const char *source = R"(
+      kernel void delay(global uint *result, uint steps) {
+        uint x = steps;
+        for (uint i = 0; i < steps; ++i)
+          x = x * x + i;
+        *result = x;
+      })";
+    Handle built = XETUNE_CREATE(clCreateProgramWithSource, clReleaseProgram,
+                                 context, 1, &source, nullptr);
+    auto *program = cl_program(built.get());
+    checkBuilt(XETUNE_SYMBOL(clBuildProgram)(program, 1, &device, "", nullptr,
+                                             nullptr),
+               "clBuildProgram", program);
+    delayResult = allocate(sizeof(cl_uint));
+    delay = {.module = built,
+             .handle = XETUNE_CREATE(clCreateKernel, clReleaseKernel, program,
+                                     "delay")};
+  }
+  // No one launch may run for so long that the driver takes it for a hang.
+  constexpr uint64_t kMostAtOnce = 1 << 24;
+  Launch part = {.kernel = delay,
+                 .grid = {1, 1, 1},
+                 .block = {1, 1, 1},
+                 .arguments = {argumentFor(delayResult),
+                               {.value = std::min(steps, kMostAtOnce),
+                                .bytes = sizeof(cl_uint)}}};
+  return queueAll(Sequence((steps - 1) / kMostAtOnce + 1, part)).back();
+}
+
+/// OpenCL submits each launch as it comes, so a GPU could wait for the host
+/// between two short launches of a sequence. A delay therefore goes first. If
+/// it ends before the last launch is queued, all is repeated with a longer one.
+std::vector<double>
+OpenClGpu::time(const std::vector<const Sequence *> &sequences) {
+  // A step takes some nanoseconds.
+  constexpr uint64_t kStepsPerSequence = 1 << 13, kMostSteps = 1U << 31;
+  bool needsDelay =
+      info.isIntelGpu && std::ranges::any_of(sequences, [](const Sequence *s) {
+        return s->size() > 1;
+      });
+  std::vector<std::vector<Handle>> events;
+  for (uint64_t steps = kStepsPerSequence * sequences.size();; steps *= 8) {
+    Handle delayed =
+        needsDelay ? queueDelay(std::min(steps, kMostSteps)) : nullptr;
+    events.clear();
+    for (const Sequence *sequence : sequences)
+      events.push_back(queueAll(*sequence));
+    const Handle &last = events.back().back();
+    await(last);
+    if (!delayed || timeOf(last, CL_PROFILING_COMMAND_QUEUED) <=
+                        timeOf(delayed, CL_PROFILING_COMMAND_END))
+      break;
+    if (steps >= kMostSteps)
+      fail(Error::Other, "the host is too busy to keep ahead of the device, "
+                         "so a time would include the host's");
+  }
   std::vector<double> times;
   for (const std::vector<Handle> &each : events)
     times.push_back(double(timeOf(each.back(), CL_PROFILING_COMMAND_END) -

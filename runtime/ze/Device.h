@@ -17,10 +17,12 @@ struct Device {
   /// A kernel's timestamps wrap around after this many bits.
   uint32_t timestampBits = 0;
   bool takesCompressionHints = false;
+  /// Whether kernels can use any memory of the process, as from malloc.
+  bool reachesSystemMemory = false;
 };
 
 std::unique_ptr<Gpu> open(const Device &device);
-/// Only its name and its PCI id.
+/// Fills in only what launching on an application's device needs.
 Device identify(ze_device_handle_t handle);
 
 /// The failed call's name and its code.

@@ -168,11 +168,16 @@ Device identify(ze_device_handle_t handle) {
   ze_device_properties_t properties{
       .stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .type = ZE_DEVICE_TYPE_GPU};
   XETUNE_CALL(zeDeviceGetProperties, handle, &properties);
+  ze_device_memory_access_properties_t access{
+      .stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
+  XETUNE_CALL(zeDeviceGetMemoryAccessProperties, handle, &access);
   return {.handle = handle,
           .info = {.name = properties.name,
                    .isIntelGpu = properties.type == ZE_DEVICE_TYPE_GPU &&
                                  properties.vendorId == kIntelVendorId,
-                   .pciId = properties.deviceId}};
+                   .pciId = properties.deviceId},
+          .reachesSystemMemory = (access.sharedSystemAllocCapabilities &
+                                  ZE_MEMORY_ACCESS_CAP_FLAG_RW) != 0};
 }
 
 std::vector<FoundGpu> discover() {

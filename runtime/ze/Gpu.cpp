@@ -1,6 +1,8 @@
 #include "runtime/ze/Device.h"
 #include "runtime/ze/LevelZero.h"
 
+#include <bit>
+
 namespace xetune::runtime::ze {
 namespace {
 
@@ -11,7 +13,8 @@ public:
       : Gpu(device.info), device(device), context(adopted) {}
 
   std::string nativeCode(const Kernel &kernel) override;
-  void enqueue(void *queue, const Sequence &sequence) override;
+  void enqueue(void *to, const Sequence &sequence) override;
+  const char *whyUnusable(const Argument &memory, int64_t bytes) override;
   Handle allocate(size_t bytes) override;
   void write(const Handle &memory, std::span<const std::byte> bytes) override {
     copy(memory.get(), bytes.data(), bytes.size());
@@ -19,8 +22,11 @@ public:
   void read(const Handle &memory, std::span<std::byte> bytes) override {
     copy(bytes.data(), memory.get(), bytes.size());
   }
+  void run(const Sequence &sequence) override {
+    submit([&] { enqueue(list, sequence); });
+  }
   std::vector<double>
-  run(const std::vector<const Sequence *> &sequences) override;
+  time(const std::vector<const Sequence *> &sequences) override;
 
 protected:
   std::vector<Kernel> build(const Module &module,
@@ -38,18 +44,18 @@ private:
 
   void check(ze_result_t result, const char *call);
   Handle create(const Module &module);
-  Events makeEvents(size_t count, ze_event_pool_flags_t flags,
-                    ze_event_scope_flags_t scope);
-  void await(ze_event_handle_t event);
+  Events makeTimers(size_t count);
+  void submit(const std::function<void()> &record);
   void copy(void *to, const void *from, size_t bytes);
   void append(ze_command_list_handle_t to, const Launch &launch,
-              ze_event_handle_t done, ze_event_handle_t after);
+              ze_event_handle_t done);
   ze_kernel_timestamp_data_t timestampsOf(ze_event_handle_t event);
 
   Device device;
   ze_context_handle_t context = nullptr;
+  ze_command_queue_handle_t queue = nullptr;
   ze_command_list_handle_t list = nullptr;
-  Handle ownedContext, ownedList;
+  Handle ownedContext, ownedQueue, ownedList;
 };
 
 } // namespace
@@ -77,13 +83,17 @@ ZeGpu::ZeGpu(const Device &device) : Gpu(device.info), device(device) {
   ze_context_desc_t contextDesc{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
   XETUNE_CALL(zeContextCreate, device.driver, &contextDesc, &context);
   ownedContext = own(context, XETUNE_SYMBOL(zeContextDestroy));
-  // A synchronous list would wait for each command, with no deadline.
+  // A synchronous queue would wait for each command, with no deadline.
   ze_command_queue_desc_t queueDesc{.stype =
                                         ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
                                     .ordinal = device.computeGroup,
                                     .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
-  XETUNE_CALL(zeCommandListCreateImmediate, context, device.handle, &queueDesc,
-              &list);
+  XETUNE_CALL(zeCommandQueueCreate, context, device.handle, &queueDesc, &queue);
+  ownedQueue = own(queue, XETUNE_SYMBOL(zeCommandQueueDestroy));
+  ze_command_list_desc_t listDesc{.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+                                  .commandQueueGroupOrdinal =
+                                      device.computeGroup};
+  XETUNE_CALL(zeCommandListCreate, context, device.handle, &listDesc, &list);
   ownedList = own(list, XETUNE_SYMBOL(zeCommandListDestroy));
 }
 
@@ -140,13 +150,48 @@ std::vector<Kernel> ZeGpu::build(const Module &module,
     ze_kernel_properties_t properties{.stype =
                                           ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
     XETUNE_CALL(zeKernelGetProperties, kernel, &properties);
+    loaded.back().argumentCount = properties.numKernelArgs;
     loaded.back().spillBytes = properties.spillMemSize;
   }
   return loaded;
 }
 
-Handle ZeGpu::allocate(size_t bytes) {
+const char *ZeGpu::whyUnusable(const Argument &memory, int64_t bytes) {
+  if (memory.value % kAlignment != 0)
+    return kMisaligned;
+  auto *start = std::bit_cast<const char *>(memory.value);
+  ze_memory_allocation_properties_t properties{
+      .stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+  ze_device_handle_t owner = nullptr;
+  XETUNE_CALL(zeMemGetAllocProperties, context, start, &properties, &owner);
+  if (properties.type == ZE_MEMORY_TYPE_UNKNOWN)
+    return device.reachesSystemMemory ? nullptr : kUnreachable;
+  if (properties.type == ZE_MEMORY_TYPE_DEVICE && owner != device.handle) {
+    ze_bool_t isPeer = false;
+    XETUNE_CALL(zeDeviceCanAccessPeer, device.handle, owner, &isPeer);
+    if (!isPeer)
+      return "is in the memory of another GPU";
+  }
+  // In a reservation of virtual addresses, a tensor may span several mappings.
+  for (const char *at = start;;) {
+    void *base = nullptr;
+    size_t size = 0;
+    if (XETUNE_SYMBOL(zeMemGetAddressRange)(context, at, &base, &size) !=
+        ZE_RESULT_SUCCESS)
+      return at == start ? kUnreachable : kTooSmall;
+    const char *end = static_cast<const char *>(base) + size;
+    if (end - start >= bytes)
+      return nullptr;
+    ze_memory_access_attribute_t access{};
+    if (end <= at ||
+        XETUNE_SYMBOL(zeVirtualMemGetAccessAttribute)(
+            context, base, size, &access, &size) != ZE_RESULT_SUCCESS)
+      return kTooSmall;
+    at = end;
+  }
+}
 
+Handle ZeGpu::allocate(size_t bytes) {
   ze_device_mem_alloc_desc_t desc{.stype =
                                       ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
   ze_memory_compression_hints_ext_desc_t uncompressed{
@@ -168,20 +213,18 @@ Handle ZeGpu::allocate(size_t bytes) {
   });
 }
 
-ZeGpu::Events ZeGpu::makeEvents(size_t count, ze_event_pool_flags_t flags,
-                                ze_event_scope_flags_t scope) {
+/// The events have no scope. On Lunar Lake and Panther Lake, any scope makes
+/// the driver flush the last-level cache before it writes the end timestamp.
+ZeGpu::Events ZeGpu::makeTimers(size_t count) {
   ze_event_pool_desc_t poolDesc{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
-                                .flags =
-                                    flags | ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
+                                .flags = ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP |
+                                         ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
                                 .count = uint32_t(count)};
   ze_event_pool_handle_t pool = nullptr;
   XETUNE_CALL(zeEventPoolCreate, context, &poolDesc, 1, &device.handle, &pool);
   Events events{.pool = own(pool, XETUNE_SYMBOL(zeEventPoolDestroy))};
   for (uint32_t i = 0; i < count; ++i) {
-    ze_event_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
-                         .index = i,
-                         .signal = scope,
-                         .wait = scope};
+    ze_event_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC, .index = i};
     ze_event_handle_t event = nullptr;
     XETUNE_CALL(zeEventCreate, pool, &desc, &event);
     events.owned.push_back(own(event, XETUNE_SYMBOL(zeEventDestroy)));
@@ -189,28 +232,37 @@ ZeGpu::Events ZeGpu::makeEvents(size_t count, ze_event_pool_flags_t flags,
   return events;
 }
 
-void ZeGpu::await(ze_event_handle_t event) {
+/// The device gets all that `record` appends to `list` at once. An immediate
+/// list would submit each command as it comes, and the device would wait for
+/// the host between two short launches.
+void ZeGpu::submit(const std::function<void()> &record) {
   // Long enough for the driver's own check for a hang, which it makes every
   // half second of one wait.
   constexpr uint64_t kSliceNs = 600'000'000;
+  XETUNE_CALL(zeCommandListReset, list);
+  record();
+  XETUNE_CALL(zeCommandListClose, list);
+  XETUNE_CALL(zeCommandQueueExecuteCommandLists, queue, 1, &list, nullptr);
   waitUntil([&] {
-    ze_result_t result = XETUNE_SYMBOL(zeEventHostSynchronize)(event, kSliceNs);
+    ze_result_t result =
+        XETUNE_SYMBOL(zeCommandQueueSynchronize)(queue, kSliceNs);
     if (result != ZE_RESULT_NOT_READY)
-      check(result, "zeEventHostSynchronize");
+      check(result, "zeCommandQueueSynchronize");
     return result == ZE_RESULT_SUCCESS;
   });
+  // The list must not refer to memory, kernels or events that are freed later.
+  XETUNE_CALL(zeCommandListReset, list);
 }
 
 void ZeGpu::copy(void *to, const void *from, size_t bytes) {
-  Events done = makeEvents(1, 0, ZE_EVENT_SCOPE_FLAG_HOST);
-  XETUNE_CALL(zeCommandListAppendMemoryCopy, list, to, from, bytes, done[0], 0,
-              nullptr);
-  await(done[0]);
+  submit([&] {
+    XETUNE_CALL(zeCommandListAppendMemoryCopy, list, to, from, bytes, nullptr,
+                0, nullptr);
+  });
 }
 
-/// The commands of a list may overlap, unless each waits for the one before.
 void ZeGpu::append(ze_command_list_handle_t to, const Launch &launch,
-                   ze_event_handle_t done, ze_event_handle_t after) {
+                   ze_event_handle_t done) {
   auto *kernel = ze_kernel_handle_t(launch.kernel.handle.get());
   for (uint32_t index = 0; const Argument &argument : launch.arguments)
     XETUNE_CALL(zeKernelSetArgumentValue, kernel, index++, argument.bytes,
@@ -219,50 +271,40 @@ void ZeGpu::append(ze_command_list_handle_t to, const Launch &launch,
               launch.block[2]);
   ze_group_count_t grid{uint32_t(launch.grid[0]), uint32_t(launch.grid[1]),
                         uint32_t(launch.grid[2])};
-  XETUNE_CALL(zeCommandListAppendLaunchKernel, to, kernel, &grid, done,
-              after ? 1 : 0, after ? &after : nullptr);
+  XETUNE_CALL(zeCommandListAppendLaunchKernel, to, kernel, &grid, done, 0,
+              nullptr);
 }
 
-void ZeGpu::enqueue(void *queue, const Sequence &sequence) {
-  auto *to = ze_command_list_handle_t(queue);
+/// The commands of a list may overlap, unless a barrier parts them.
+void ZeGpu::enqueue(void *to, const Sequence &sequence) {
+  auto *own = ze_command_list_handle_t(to);
   for (const Launch &launch : sequence) {
     if (&launch != sequence.data())
-      XETUNE_CALL(zeCommandListAppendBarrier, to, nullptr, 0, nullptr);
-    append(to, launch, nullptr, nullptr);
+      XETUNE_CALL(zeCommandListAppendBarrier, own, nullptr, 0, nullptr);
+    append(own, launch, nullptr);
   }
 }
 
-/// By the wall clock, so that the gap between two launches counts.
+/// By the device's wall clock, so that the gap between two launches counts.
 ze_kernel_timestamp_data_t ZeGpu::timestampsOf(ze_event_handle_t event) {
-  await(event);
   ze_kernel_timestamp_result_t result{};
   XETUNE_CALL(zeEventQueryKernelTimestamp, event, &result);
   return result.global;
 }
 
-std::vector<double> ZeGpu::run(const std::vector<const Sequence *> &sequences) {
+std::vector<double>
+ZeGpu::time(const std::vector<const Sequence *> &sequences) {
   size_t count = 0;
   for (const Sequence *sequence : sequences)
     count += sequence->size();
-  if (count == 0)
-    return {};
-  // The host's scope would flush the last-level cache after each launch.
-  Events events = makeEvents(count, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP,
-                             ZE_EVENT_SCOPE_FLAG_DEVICE);
-  size_t queued = 0;
-  try {
-    for (const Sequence *sequence : sequences)
+  Events events = makeTimers(count);
+  submit([&] {
+    for (size_t i = 0; const Sequence *sequence : sequences)
       for (const Launch &launch : *sequence) {
-        append(list, launch, events[queued],
-               queued > 0 ? events[queued - 1] : nullptr);
-        ++queued;
+        append(list, launch, events[i++]);
+        XETUNE_CALL(zeCommandListAppendBarrier, list, nullptr, 0, nullptr);
       }
-  } catch (const Error &error) {
-    // The events must outlive the launches that signal them.
-    if (queued > 0 && error.kind != Error::Lost)
-      await(events[queued - 1]);
-    throw;
-  }
+  });
 
   uint64_t mask = device.timestampBits < 64
                       ? (uint64_t{1} << device.timestampBits) - 1

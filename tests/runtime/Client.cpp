@@ -21,9 +21,7 @@ protected:
     uint32_t one = 1;
     ZE(zeDeviceGet)(nullptr, &one, &device);
     ZE(zeContextCreate)(nullptr, nullptr, &context);
-    ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-                                 .ordinal = 1};
-    ZE(zeCommandListCreateImmediate)(context, device, &desc, &list);
+    list = newList();
     for (void *&tensor : tensors)
       tensor = allocate();
     ASSERT_EQ(xetuneBundleOpen("all.xtb", &bundle), XETUNE_OK);
@@ -35,7 +33,16 @@ protected:
   void TearDown() override {
     xetuneUnload(module);
     xetuneBundleClose(bundle);
-    ZE(zeCommandListDestroy)(list);
+    for (ze_command_list_handle_t each : lists)
+      ZE(zeCommandListDestroy)(each);
+  }
+
+  ze_command_list_handle_t newList() {
+    ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                 .ordinal = 1};
+    ZE(zeCommandListCreateImmediate)(context, device, &desc,
+                                     &lists.emplace_back());
+    return lists.back();
   }
 
   void *allocate() {
@@ -44,18 +51,20 @@ protected:
     return memory;
   }
 
-  XetuneStatus launch(int64_t rows, std::array<void *, 2> pair) {
+  XetuneStatus launch(int64_t rows, std::array<void *, 2> pair,
+                      ze_command_list_handle_t own = nullptr) {
     XetuneArguments arguments{.sizes = &rows,
                               .sizeCount = 1,
                               .tensors = pair.data(),
                               .tensorCount = 2};
-    return xetuneLaunch(relu, list, &arguments);
+    return xetuneLaunch(relu, own ? own : list, &arguments);
   }
 
   void *loader = dlopen("libze_loader.so.1", RTLD_NOW);
   ze_device_handle_t device = nullptr;
   ze_context_handle_t context = nullptr;
   ze_command_list_handle_t list = nullptr;
+  std::vector<ze_command_list_handle_t> lists;
   std::array<void *, 2> tensors{};
   XetuneBundle *bundle = nullptr;
   XetuneModule *module = nullptr;
@@ -81,7 +90,22 @@ TEST_F(Runtime, FindsAProblemHoweverItsDefaultsAreSpelled) {
   EXPECT_EQ(statusOf(R"({"kernel":"matmul","m":7,"n":48,"k":512,"out":"f16"})"),
             XETUNE_NOT_FOUND);
   EXPECT_EQ(statusOf("[1"), XETUNE_INVALID_ARGUMENT);
+  std::string deep = R"({"kernel":)" + std::string(200'000, '[') +
+                     std::string(200'000, ']') + "}";
+  EXPECT_EQ(statusOf(deep.c_str()), XETUNE_INVALID_ARGUMENT);
   EXPECT_EQ(xetuneKernelByName(module, "lineal", &found), XETUNE_NOT_FOUND);
+}
+
+TEST_F(Runtime, GivesATensorsShape) {
+  int64_t rows = 5;
+  std::array<int64_t, 3> shape{};
+  size_t rank = 1;
+  ASSERT_EQ(xetuneTensorShape(relu, 1, &rows, 1, shape.data(), &rank),
+            XETUNE_OK);
+  EXPECT_THAT(shape, testing::ElementsAre(5, 0, 0));
+  ASSERT_EQ(rank, 2);
+  xetuneTensorShape(relu, 1, &rows, 1, shape.data(), &rank);
+  EXPECT_THAT(shape, testing::ElementsAre(5, 64, 0));
 }
 
 TEST_F(Runtime, RefusesWhatWouldGiveAWrongResult) {
@@ -123,9 +147,9 @@ TEST_F(Runtime, KeepsEachThreadsArgumentsApart) {
   }
   std::vector<std::jthread> threads;
   for (int64_t i = 0; i < kThreads; ++i)
-    threads.emplace_back([&, i] {
+    threads.emplace_back([&, i, queue = newList()] {
       for (int64_t rows = 2; rows <= 20 + i; ++rows)
-        EXPECT_EQ(launch(rows, own[i]), XETUNE_OK);
+        EXPECT_EQ(launch(rows, own[i], queue), XETUNE_OK);
     });
   threads.clear();
   for (int64_t i = 0; i < kThreads; ++i) {

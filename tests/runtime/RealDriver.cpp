@@ -4,7 +4,7 @@
 #include "codegen/custom/Probes.h"
 #include "measure/Device.h"
 #include "measure/gpu/GpuTarget.h"
-#include "space/Explain.h"
+#include "tests/Support.h"
 #include "tuner/loop/SelfTest.h"
 
 #include <gmock/gmock.h>
@@ -64,14 +64,14 @@ TEST_F(RealDriver, BuildsAndLaunchesEveryProbe) {
     EXPECT_TRUE(launch(probe.problem)) << probe.name;
 }
 
-TEST_F(RealDriver, TakesAColdTiming) {
-  Problem problem = selfTestProblem("softmax", false);
+TEST_F(RealDriver, TakesAColdTimingOfTwoLaunches) {
+  auto kernel = bindKernel(gemm(16, 32, 256), target);
+  Candidate split = Toolchain(std::nullopt, Cache::fromEnvironment())
+                        .compile(*kernel, completed(*kernel, {{"split_k", 2}}));
   Buffers buffers;
-  for (const Tensor &tensor : bindKernel(problem, target)->tensors())
+  for (const Tensor &tensor : kernel->tensors())
     buffers.emplace_back(tensor);
-  EXPECT_EQ(
-      device->load(compile(problem))->time(buffers, CacheMode::Cold, 3).size(),
-      3);
+  EXPECT_EQ(device->load(split)->time(buffers, CacheMode::Cold, 3).size(), 3);
 }
 
 TEST_F(RealDriver, TheRegisterModeNeedsNoFlag) {

@@ -1,5 +1,7 @@
+import concurrent.futures
 import ctypes
 import os
+import re
 import signal
 import unittest
 
@@ -61,34 +63,72 @@ class Torch(unittest.TestCase):
 
 
 class LevelZero(unittest.TestCase):
-    def test_a_launch_on_the_callers_memory(self):
-        ze, pointer = ctypes.CDLL("libze_loader.so.1"), ctypes.byref
-        device, context, queue = (ctypes.c_void_p() for _ in range(3))
-        ze.zeDeviceGet(None, pointer(ctypes.c_uint32(1)), pointer(device))
-        ze.zeContextCreate(None, None, pointer(context))
+    @classmethod
+    def setUpClass(cls):
+        cls.ze, pointer = ctypes.CDLL("libze_loader.so.1"), ctypes.byref
+        cls.device, cls.context, queue = (ctypes.c_void_p() for _ in range(3))
+        cls.ze.zeDeviceGet(None, pointer(ctypes.c_uint32(1)), pointer(cls.device))
+        cls.ze.zeContextCreate(None, None, pointer(cls.context))
         on_first_compute_engine = (ctypes.c_uint32 * 10)(0, 0, 0, 0, 1)
-        ze.zeCommandListCreateImmediate(context, device, on_first_compute_engine, pointer(queue))
-
-        def allocate(rows):
-            memory, size = ctypes.POINTER(ctypes.c_float)(), ctypes.c_size_t
-            ze.zeMemAllocDevice(context, None, size(rows * 256), size(64), device, pointer(memory))
-            return numpy.ctypeslib.as_array(memory, (rows, 64))
-
+        cls.ze.zeCommandListCreateImmediate(cls.context, cls.device, on_first_compute_engine, pointer(queue))
+        cls.queue = queue.value
         relu = {"name": "relu", "kernel": "elementwise", "op": "relu", "shape": ["1..40", 64], "dtype": "f32"}
-        xetune.bundle(relu, "relu.xtb", target="b580", kernels=1)
-        module = xetune.Bundle("relu.xtb").load("ze", context.value, device.value)
-        x, y = allocate(7), allocate(7)
+        linear = {"name": "linear", **GEMM, "k": 64, "transpose_b": True}
+        int4 = {"name": "int4", **GEMM, "kernel": "scaled_matmul", "k": 128, "weights": "int4", "group_size": 128}
+        paged = {"name": "paged", "kernel": "attention", "heads": 2, "seq": 1, "kv_seq": 32, "head_dim": 64, "page_size": 16}
+        xetune.bundle([relu, linear, int4, paged], "all.xtb", target="b580", kernels=1)
+        cls.bundle = xetune.Bundle("all.xtb")
+        cls.module = cls.bundle.load("ze", cls.context.value, cls.device.value)
+
+    def allocate(self, shape, dtype="float32"):
+        memory, size = ctypes.POINTER(ctypes.c_uint8)(), ctypes.c_size_t
+        count = int(numpy.prod(shape)) * numpy.dtype(dtype).itemsize
+        self.ze.zeMemAllocDevice(self.context, None, size(count), size(64), self.device, ctypes.byref(memory))
+        return numpy.ctypeslib.as_array(memory, (count,)).view(dtype).reshape(shape)
+
+    def test_a_launch_on_the_callers_memory(self):
+        x, y = self.allocate((7, 64)), self.allocate((7, 64))
         x[:] = numpy.arange(-200, 248).reshape(7, 64)
-        module.launch("relu", queue.value, {"X": torch.from_numpy(x), "Y": y})
-        
+        self.module.launch("relu", self.queue, {"X": torch.nn.Parameter(torch.from_numpy(x)), "Y": y.reshape(1, 7, 64)})
         self.assertTrue((y == x.clip(0)).all())
-        for tensors, message in [
-            ({"X": x, "Y": y[:3]}, "needs"),
-            ({"X": x.T, "Y": y}, "row-major"),
-            ({"X": allocate(41), "Y": allocate(41)}, "outside the range"),
+        heap = torch.zeros(7, 64)
+        for tensors, sizes, message in [
+            ({"X": x, "Y": y[:3]}, {}, r"Y is \[3, 64\] of f32, but relu needs \[7, 64\]"),
+            ({"X": x, "Y": y.view("int32")}, {}, "of i32, but .* of f32"),
+            ({"X": x.T, "Y": y}, {}, "row-major"),
+            ({"X": self.allocate((41, 64)), "Y": self.allocate((41, 64))}, {}, "outside the range"),
+            ({"X": heap, "Y": y}, {}, "X is not in memory that the GPU can reach"),
+            ({"X": x, "Y": y}, {"rows": 7}, "not 'rows'"),
+            ({"X": x, "Y": y}, {"shape0": 2**64 + 7}, "is no size"),
         ]:
-            with self.assertRaisesRegex(xetune.InputError, message):
-                module.launch("relu", queue.value, tensors)
+            with self.subTest(message), self.assertRaisesRegex(xetune.InputError, message):
+                self.module.launch("relu", self.queue, tensors, sizes=sizes)
+
+    def test_the_same_bytes_in_another_layout_are_refused(self):
+        for name, tensor, needed, given in [
+            ("linear", "B", [32, 64], [64, 32]),
+            ("int4", "B", [16, 32], [128, 4]),  # AWQ packs along N.
+            ("paged", "K", [2, 2, 16, 64], [2, 16, 2, 64]),
+        ]:
+            types = {"f16": "float16", "f32": "float32", "i32": "int32"}
+            tensors = {
+                each["name"]: self.allocate([*map(int, each["shape"])], types[each["dtype"]])
+                for each in self.bundle._entries[name]["tensors"]
+            }
+            tensors[tensor] = tensors[tensor].reshape(given)
+            message = re.escape(f"{tensor} is {given}") + ".* needs " + re.escape(str(needed))
+            with self.subTest(name), self.assertRaisesRegex(xetune.InputError, message):
+                self.module.launch(name, self.queue, tensors)
+
+    def test_threads_take_turns_on_a_command_list(self):
+        def work(module, x, y):
+            for rows in range(1, 41):
+                module.launch("relu", self.queue, {"X": x[:rows], "Y": y[:rows]})
+
+        modules = [self.module, self.bundle.load("ze", self.context.value, self.device.value)]
+        arrays = [[self.allocate((40, 64)) for _ in modules] for _ in "XY"]
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            list(pool.map(work, modules, *arrays))  # The stand-in fails if two meet.
 
 
 unittest.main()

@@ -15,6 +15,8 @@
 //   STAND_IN_HOLD      a file; launches on the stack that it names wait
 //   STAND_IN_GONE      a file; launches on the stack that it names fail
 //   STAND_IN_BROKEN_TIMER   every launch seems to take no time
+//   STAND_IN_GAP_MS    under OpenCL, how long the host takes to queue a launch
+//                      of a cold timing
 //
 // These are for Level Zero alone:
 //
@@ -36,8 +38,8 @@ namespace stand_in {
 constexpr char kName[] = "Stand-in";
 constexpr uint32_t kVendorId = 0x8086, kCores = 20, kEnginesPerCore = 8,
                    kIpVersion = 20 << 22 | 1 << 14, kSpillBytes = 192;
-/// xetune's own kernel that empties the cache.
-constexpr std::string_view kFlushKernel = "flush";
+/// xetune's own kernels that empty the cache, and that hold up a queue.
+constexpr std::string_view kFlushKernel = "flush", kDelayKernel = "delay";
 
 inline std::string setting(const char *variable, const char *absent = "") {
   const char *value = std::getenv(variable);
@@ -76,7 +78,7 @@ inline bool startLaunch(std::string_view kernel, uint32_t stack, size_t lanes) {
     uint32_t named = 0;
     return std::ifstream(setting(variable)) >> named && named == stack;
   };
-  if (kernel != kFlushKernel)
+  if (kernel != kFlushKernel && kernel != kDelayKernel)
     std::ofstream(setting("STAND_IN_LAUNCHES"), std::ios::app)
         << stack << " " << getpid() << " " << lanes << "\n";
   while (fileNamesStack("STAND_IN_HOLD"))

@@ -5,6 +5,7 @@
 //   STAND_IN_MICROSECONDS  how long each launch seems to take
 //   STAND_IN_CORRUPT   a part of a built-in's name; a module that calls such a
 //                      one leaves a wrong bit in its last argument
+#include "codegen/compiler/SpirvModule.h"
 #include "space/Error.h"
 #include "tests/runtime/stand-ins/CpuModule.h"
 #include "tests/runtime/stand-ins/Faults.h"
@@ -12,6 +13,7 @@
 
 #include <level_zero/ze_api.h>
 
+#include <atomic>
 #include <cstring>
 #include <numeric>
 #include <set>
@@ -26,6 +28,15 @@ struct _ze_device_handle_t {
 
 struct _ze_command_list_handle_t {
   uint32_t stack;
+  bool isImmediate;
+  /// Level Zero forbids two threads to use a list at once.
+  std::atomic<bool> isInUse;
+  /// The build flags of each launch since the last reset.
+  std::vector<std::string> flags;
+};
+
+struct _ze_command_queue_handle_t {
+  ze_command_list_handle_t running = nullptr;
 };
 
 struct _ze_module_handle_t {
@@ -41,13 +52,15 @@ struct _ze_kernel_handle_t {
 
 struct _ze_event_handle_t {
   ze_kernel_timestamp_data_t times;
-  /// Those of the launch that signals it, if one does.
-  std::optional<std::string> flags;
+  ze_event_scope_flags_t scope;
 };
 
 constexpr ze_result_t kOk = ZE_RESULT_SUCCESS;
 // A B580's timer.
 constexpr uint64_t kTicksPerSecond = 19'200'000, kTimestampBits = 32;
+/// What the host's gap before a launch on an immediate list adds to a time, and
+/// so does the cache flush of an event that has a scope.
+constexpr uint64_t kOverheadTicks = 192;
 constexpr uint64_t kMemoryBytes = uint64_t{12} << 30;
 
 static Fate fate = Fate::Runs;
@@ -170,6 +183,12 @@ ze_result_t zeDeviceGetCacheProperties(ze_device_handle_t, uint32_t *count,
                 count, caches);
 }
 
+ze_result_t
+zeDeviceGetMemoryAccessProperties(ze_device_handle_t,
+                                  ze_device_memory_access_properties_t *) {
+  return kOk;
+}
+
 ze_result_t zeContextCreate(ze_driver_handle_t, const ze_context_desc_t *,
                             ze_context_handle_t *context) {
   *context = ze_context_handle_t(&ticks);
@@ -178,13 +197,52 @@ ze_result_t zeContextCreate(ze_driver_handle_t, const ze_context_desc_t *,
 
 ze_result_t zeContextDestroy(ze_context_handle_t) { return kOk; }
 
+static ze_result_t createList(ze_device_handle_t device, uint32_t group,
+                              bool isImmediate,
+                              ze_command_list_handle_t *list) {
+  if (!device->stack || group != 1)
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  *list = new _ze_command_list_handle_t{*device->stack, isImmediate};
+  return kOk;
+}
+
 ze_result_t zeCommandListCreateImmediate(ze_context_handle_t,
                                          ze_device_handle_t device,
                                          const ze_command_queue_desc_t *desc,
                                          ze_command_list_handle_t *list) {
-  if (!device->stack || desc->ordinal != 1)
-    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-  *list = new _ze_command_list_handle_t{*device->stack};
+  return createList(device, desc->ordinal, true, list);
+}
+
+/// Its commands take effect as they are appended, too.
+ze_result_t zeCommandListCreate(ze_context_handle_t, ze_device_handle_t device,
+                                const ze_command_list_desc_t *desc,
+                                ze_command_list_handle_t *list) {
+  return createList(device, desc->commandQueueGroupOrdinal, false, list);
+}
+
+ze_result_t zeCommandListClose(ze_command_list_handle_t) { return kOk; }
+
+ze_result_t zeCommandListReset(ze_command_list_handle_t list) {
+  list->flags.clear();
+  return kOk;
+}
+
+ze_result_t zeCommandQueueCreate(ze_context_handle_t, ze_device_handle_t,
+                                 const ze_command_queue_desc_t *,
+                                 ze_command_queue_handle_t *queue) {
+  *queue = new _ze_command_queue_handle_t;
+  return kOk;
+}
+
+ze_result_t zeCommandQueueDestroy(ze_command_queue_handle_t queue) {
+  return destroy(queue);
+}
+
+ze_result_t zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t queue,
+                                              uint32_t,
+                                              ze_command_list_handle_t *lists,
+                                              ze_fence_handle_t) {
+  queue->running = lists[0];
   return kOk;
 }
 
@@ -236,8 +294,11 @@ ze_result_t zeKernelDestroy(ze_kernel_handle_t kernel) {
   return destroy(kernel);
 }
 
-ze_result_t zeKernelGetProperties(ze_kernel_handle_t,
+ze_result_t zeKernelGetProperties(ze_kernel_handle_t kernel,
                                   ze_kernel_properties_t *properties) {
+  properties->numKernelArgs = xetune::SpirvModule(kernel->module->spirv)
+                                  .kernels[kernel->launch.kernel]
+                                  .parameters.size();
   properties->spillMemSize = kSpillBytes;
   return kOk;
 }
@@ -274,6 +335,36 @@ ze_result_t zeMemFree(ze_context_handle_t, void *memory) {
   return kOk;
 }
 
+ze_result_t zeMemGetAddressRange(ze_context_handle_t, const void *address,
+                                 void **base, size_t *size) {
+  for (const auto &[start, region] : allocations)
+    if (uint64_t(address) - start < uint64_t(region.bytes)) {
+      *base = region.data;
+      *size = region.bytes;
+      return kOk;
+    }
+  return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
+ze_result_t zeMemGetAllocProperties(ze_context_handle_t context,
+                                    const void *address,
+                                    ze_memory_allocation_properties_t *found,
+                                    ze_device_handle_t *) {
+  void *base = nullptr;
+  size_t size = 0;
+  found->type = zeMemGetAddressRange(context, address, &base, &size) == kOk
+                    ? ZE_MEMORY_TYPE_SHARED
+                    : ZE_MEMORY_TYPE_UNKNOWN;
+  return kOk;
+}
+
+ze_result_t zeVirtualMemGetAccessAttribute(ze_context_handle_t, const void *,
+                                           size_t,
+                                           ze_memory_access_attribute_t *,
+                                           size_t *) {
+  return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
 /// The timer wraps around during the first launch that the pool serves.
 ze_result_t zeEventPoolCreate(ze_context_handle_t, const ze_event_pool_desc_t *,
                               uint32_t, ze_device_handle_t *,
@@ -285,9 +376,9 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t, const ze_event_pool_desc_t *,
 
 ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t) { return kOk; }
 
-ze_result_t zeEventCreate(ze_event_pool_handle_t, const ze_event_desc_t *,
+ze_result_t zeEventCreate(ze_event_pool_handle_t, const ze_event_desc_t *desc,
                           ze_event_handle_t *event) {
-  *event = new _ze_event_handle_t{};
+  *event = new _ze_event_handle_t{.scope = desc->signal};
   return kOk;
 }
 
@@ -330,18 +421,22 @@ ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t list,
     lanes *= launch.grid[axis] * launch.block[axis];
   if (fate == Fate::Lost || !startLaunch(launch.kernel, list->stack, lanes))
     return ZE_RESULT_ERROR_DEVICE_LOST;
+  if (list->isInUse.exchange(true))
+    return ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE;
   if (launch.kernel != kFlushKernel &&
       repeats.emplace(kernel, kernel->arguments).second)
     execute(*kernel);
+  list->flags.push_back(kernel->module->flags);
+  list->isInUse = false;
   if (!done)
     return kOk;
-  done->flags = kernel->module->flags;
   if (static std::set<std::string> timed;
       launch.kernel != kFlushKernel &&
       timed.insert(kernel->module->spirv).second)
     delay("STAND_IN_TIME_MS");
+  ticks += list->isImmediate ? kOverheadTicks : 0;
   done->times.kernelStart = ticks;
-
+  ticks += done->scope ? kOverheadTicks : 0;
   if (!hasBrokenTimer())
     ticks += (std::stoull(setting("STAND_IN_MICROSECONDS", "2500")) +
               std::hash<std::string>()(kernel->module->spirv) %
@@ -357,10 +452,11 @@ ze_result_t zeCommandListAppendBarrier(ze_command_list_handle_t,
   return fate == Fate::Lost ? ZE_RESULT_ERROR_DEVICE_LOST : kOk;
 }
 
-ze_result_t zeEventHostSynchronize(ze_event_handle_t event,
-                                   uint64_t nanoseconds) {
-  if (fate == Fate::Runs && event->flags)
-    fate = fateOf(*event->flags);
+ze_result_t zeCommandQueueSynchronize(ze_command_queue_handle_t queue,
+                                      uint64_t nanoseconds) {
+  for (const std::string &flags : queue->running->flags)
+    if (fate == Fate::Runs)
+      fate = fateOf(flags);
   if (fate != Fate::Hung)
     return fate == Fate::Lost ? ZE_RESULT_ERROR_DEVICE_LOST : kOk;
   usleep(nanoseconds / 1000);

@@ -107,8 +107,15 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
     return CL_OUT_OF_RESOURCES;
   if (fate == Fate::Runs)
     fate = fateOf(lastFlags);
-  return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global,
-                                      local, count, after, event);
+  cl_int status = REAL(clEnqueueNDRangeKernel)(
+      queue, kernel, rank, offset, global, local, count, after, event);
+  // Like Intel's GPU driver, it submits each launch at once.
+  clFlush(queue);
+  static bool hasFlushed = false;
+  hasFlushed |= name.data() == kFlushKernel;
+  if (hasFlushed && name.data() != kDelayKernel)
+    delay("STAND_IN_GAP_MS");
+  return status;
 }
 
 cl_program clCreateProgramWithIL(cl_context context, const void *il,

@@ -1,5 +1,7 @@
 /* Launches the kernels of a bundle on an application's own Level Zero command
- * list or OpenCL queue. Any number of threads may share each object. */
+ * list or OpenCL queue. Any number of threads may share a bundle, a module or a
+ * kernel. Level Zero lets only one thread at a time use a command list, so give
+ * each thread its own, or hold a lock around every call that takes it. */
 #ifndef XETUNE_C_RUNTIME_H
 #define XETUNE_C_RUNTIME_H
 
@@ -19,7 +21,7 @@ typedef enum XetuneStatus {
   XETUNE_WRONG_GPU = 3,
   XETUNE_NOT_FOUND = 4,
   XETUNE_OUT_OF_RANGE = 5,
-  /* A buffer is misaligned or too small. */
+  /* A buffer is misaligned, too small, or out of the GPU's reach. */
   XETUNE_BAD_MEMORY = 6,
   XETUNE_DRIVER_ERROR = 7
 } XetuneStatus;
@@ -71,6 +73,11 @@ const char *xetuneKernelTensor(const XetuneKernel *kernel, size_t index);
 XetuneStatus xetuneTensorBytes(const XetuneKernel *kernel, size_t index,
                                const int64_t *sizes, size_t sizeCount,
                                size_t *bytes);
+/* Tensors are dense and row-major. `*rank` says how many extents `shape` has
+ * room for, and gets the tensor's rank. */
+XetuneStatus xetuneTensorShape(const XetuneKernel *kernel, size_t index,
+                               const int64_t *sizes, size_t sizeCount,
+                               int64_t *shape, size_t *rank);
 /* It may be 0, and a smaller size may need more. */
 XetuneStatus xetuneScratchBytes(const XetuneKernel *kernel,
                                 const int64_t *sizes, size_t sizeCount,
@@ -79,7 +86,8 @@ XetuneStatus xetuneScratchBytes(const XetuneKernel *kernel,
 typedef struct XetuneArguments {
   const int64_t *sizes;
   size_t sizeCount;
-  /* Addresses that are multiples of 64, or for xetuneLaunchBuffers, cl_mem. */
+  /* Addresses in memory that the GPU can reach, or for xetuneLaunchBuffers,
+   * cl_mem. Each starts at a multiple of 64 bytes. */
   void *const *tensors;
   size_t tensorCount;
   /* Two launches that may overlap need scratch of their own. */
