@@ -32,21 +32,27 @@ Tile withBits(KernelWriter &w, std::string_view op, const Tile &value,
                  {value, w.splatLike(double(bits << unused >> unused), value)});
 }
 
-Tile roundQuickly(KernelWriter &w, const Tile &values, ElementType type) {
+Tile roundQuickly(KernelWriter &w, const Tile &values, ElementType type,
+                  int64_t keptNans) {
   if (type != ElementType::BF16)
     return w.convert(values, type);
   Tile bits = w.cast("arith.bitcast", values, ElementType::I32, values.shape);
-  // Half a unit in the last place is added as a float. As an integer, it would
-  // carry out of a NaN's payload.
-  Tile power =
-      w.cast("arith.bitcast", withBits(w, "arith.andi", bits, 0xFF800000),
-             ElementType::F32, values.shape);
-  Tile halves = w.cast("vector.bitcast",
-                       w.apply("math.fma", {power, scalar(w, 0x1p-8), values}),
-                       type, {2 * count(values)});
+  // Half a unit in the last place is added. As an integer it takes one
+  // instruction, but may carry out of a NaN's payload. As a float it takes two.
+  auto raised = [&](bool keepsNan) {
+    if (!keepsNan)
+      return withBits(w, "arith.addi", bits, 0x8000);
+    Tile power =
+        w.cast("arith.bitcast", withBits(w, "arith.andi", bits, 0xFF800000),
+               ElementType::F32, values.shape);
+    return w.apply("math.fma", {power, scalar(w, 0x1p-8), values});
+  };
   std::vector<Tile> upper;
   for (int64_t i = 0; i < count(values); ++i)
-    upper.push_back(element(w, halves, 2 * i + 1));
+    upper.push_back(element(w,
+                            w.cast("vector.bitcast", raised(i < keptNans), type,
+                                   {2 * count(values)}),
+                            2 * i + 1));
   return vectorOf(w, upper);
 }
 

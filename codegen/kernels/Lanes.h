@@ -23,8 +23,11 @@ Index loadIndex(KernelWriter &w, const Tensor &table, const Index &position);
 Tile withBits(KernelWriter &w, std::string_view op, const Tile &value,
               int64_t bits);
 /// Rounds f32 values. A full conversion to bf16 takes ten instructions; this
-/// one takes three, and rounds ties away from zero. Any NaN stays one.
-Tile roundQuickly(KernelWriter &w, const Tile &values, ElementType type);
+/// one takes three, and rounds ties away from zero. Any NaN stays one. A caller
+/// that needs this of only the first `keptNans` values saves an instruction for
+/// each of the others.
+Tile roundQuickly(KernelWriter &w, const Tile &values, ElementType type,
+                  int64_t keptNans = INT64_MAX);
 
 Tile element(KernelWriter &w, const Tile &vector, int64_t index);
 Tile slice(KernelWriter &w, const Tile &vector, int64_t first, int64_t size);

@@ -37,12 +37,15 @@ ElementType Weights::type() const {
 
 double Weights::decodingInstructions(ElementType dtype) const {
   // Scaling in f32, and rounding the result.
-  double scaling = dtype == ElementType::BF16 ? 4 : 2.5;
+  double scaling = dtype == ElementType::BF16 ? 3 : 2.5;
   if (format == Int4 || format == Int8)
     return (format == Int4 ? 1.5 : 1.75) + scaling;
   if (format == Mxfp4)
     return dtype == ElementType::F16 ? 4 : 3 + scaling;
   double unpacking = format == F8E4M3 ? 3.5 : 1.75;
+  // Keeping a NaN through the rounding to bf16 takes one more.
+  if (dtype == ElementType::BF16 && (format == F8E5M2 || !scalesSums()))
+    ++scaling;
   return dtype == ElementType::F16 && scalesSums() ? unpacking
                                                    : unpacking + 2 + scaling;
 }

@@ -254,7 +254,9 @@ Fragments AttentionWriter::carefulWeights(const Index &key) {
         w.let("sum", w.apply("math.fma", {running.sum, decay, weight}));
     for (Tile &output : running.output)
       output = w.apply("arith.mulf", {output, decay});
-    weights.push_back({lanes::roundQuickly(w, weight, attention.dtype)});
+    // A NaN reaches the output through the sum.
+    weights.push_back(
+        {lanes::roundQuickly(w, weight, attention.dtype, /*keptNans=*/0)});
   }
   return weights;
 }
@@ -304,8 +306,9 @@ Index AttentionWriter::mainLoop(const Index &from) {
     Tiles sums;
     for (Tiles &ofEight : weights) {
       sums.push_back(lanes::combine(w, lanes::kSum, ofEight));
-      for (Tile &weight : ofEight)
-        weight = lanes::roundQuickly(w, weight, attention.dtype);
+      for (Tile &weight : ofEight) // The sum has any NaN.
+        weight =
+            lanes::roundQuickly(w, weight, attention.dtype, /*keptNans=*/0);
     }
     Tile largest = lanes::acrossLanes(w, lanes::kMax,
                                       lanes::withinLane(w, lanes::kMax, sums));

@@ -246,7 +246,10 @@ Tile WeightDecoder::toOperand(const Tiles &words, const Column &column) {
                       ? w.sum(values[i], lanes::scalar(w, -biasOf(weights, i)))
                       : w.apply("math.fma", {values[i], column.factor,
                                              column.offsets[i % 2]});
-    return lanes::roundQuickly(w, lanes::vectorOf(w, values), mm.dtype);
+    // Only a scale or an offset can make a NaN, and then makes one of the first
+    // two weights. That is enough to make the column's sums NaN.
+    return lanes::roundQuickly(w, lanes::vectorOf(w, values), mm.dtype,
+                               /*keptNans=*/weights.scalesSums() ? 0 : 2);
   }
   bool isMxfp4 = weights.format == Weights::Mxfp4;
   Tile halves =
@@ -256,11 +259,15 @@ Tile WeightDecoder::toOperand(const Tiles &words, const Column &column) {
   if (mm.dtype == F16 && isMxfp4)
     return w.apply("arith.mulf", {halves, column.factor});
   Tile values = w.convert(halves, F32);
+  // Unscaled E4M3 has any NaN in its first weight, and MXFP4 has none.
+  int64_t nans = isMxfp4 ? 0 : kLanes;
+  if (weights.format == Weights::F8E4M3 && weights.scalesSums())
+    nans = 1;
   return lanes::roundQuickly(
       w,
       weights.scalesSums() ? values
                            : w.apply("arith.mulf", {values, column.factor}),
-      mm.dtype);
+      mm.dtype, /*keptNans=*/nans);
 }
 
 Tiles WeightDecoder::decode(const Tiles &codes, const Index &k, int64_t done) {
