@@ -13,28 +13,15 @@
 using namespace mlir;
 
 namespace xetune {
+
+#define GEN_PASS_DEF_APPLYPASS
+#include "xetune/Passes.h.inc"
+
 namespace {
 
-class ApplyPass : public PassWrapper<ApplyPass, OperationPass<ModuleOp>> {
+class ApplyPass : public impl::ApplyPassBase<ApplyPass> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ApplyPass)
-
-  explicit ApplyPass(const ApplyOptions &options) {
-    databases = options.databases;
-    target = options.target;
-    device = options.device;
-    cache = options.cache;
-    strict = options.strict;
-    compiler = options.compiler;
-    dynamic = options.dynamic;
-  }
-  /// MLIR copies the options' values itself.
-  ApplyPass(const ApplyPass &other) : PassWrapper(other) {}
-
-  StringRef getArgument() const override { return "xetune-apply"; }
-  StringRef getDescription() const override {
-    return "Attach the best known XeGPU config to each op that has a kernel";
-  }
+  using Base::Base;
 
 protected:
   void runOnOperation() override;
@@ -44,25 +31,6 @@ private:
                   const Query &query);
   void apply(const Match &match, const Kernel &kernel, const Strings &absent,
              function_ref<const Answer &()> lookUp);
-
-  ListOption<std::string> databases{
-      *this, "db", llvm::cl::desc("Databases, the preferred one first")};
-  Option<std::string> target{
-      *this, "target",
-      llvm::cl::desc("The GPU to compile for, or a target file")};
-  Option<std::string> device{*this, "device",
-                             llvm::cl::desc("Whose times count: gpu or cpu")};
-  Option<std::string> cache{
-      *this, "cache", llvm::cl::desc("Which times to prefer: cold or warm")};
-  Option<std::string> compiler{
-      *this, "compiler",
-      llvm::cl::desc("The name of the compiler whose results count")};
-  Option<std::string> dynamic{
-      *this, "dynamic",
-      llvm::cl::desc(
-          "The range of each ?; by default, the one that was tuned")};
-  Option<bool> strict{*this, "strict",
-                      llvm::cl::desc("Fail on a problem that was not tuned")};
 };
 
 } // namespace
@@ -150,7 +118,9 @@ void ApplyPass::runOnOperation() {
     Target gpu =
         loadTarget(target).with(compilerNamed(parseCompiler(compiler).name));
     Query query{queriedDevice(device), parseCacheMode(cache)};
-    Lookup lookup({databases.begin(), databases.end()});
+    Lookup lookup(databases.empty()
+                      ? Strings{"xetune.db"}
+                      : Strings(databases.begin(), databases.end()));
     // A model repeats its layers, and a miss takes milliseconds.
     std::map<Problem, Answer> answers;
     for (Match &match : matchKernels(getOperation())) {
@@ -170,10 +140,6 @@ void ApplyPass::runOnOperation() {
       });
     }
   });
-}
-
-std::unique_ptr<Pass> createApplyPass(const ApplyOptions &options) {
-  return std::make_unique<ApplyPass>(options);
 }
 
 } // namespace xetune

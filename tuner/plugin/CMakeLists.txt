@@ -1,5 +1,14 @@
+set(declarations ${PROJECT_BINARY_DIR}/generated/xetune/Passes.h.inc)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated/xetune)
+add_custom_command(OUTPUT ${declarations}
+  COMMAND mlir-tblgen -gen-pass-decls "-I$<JOIN:${MLIR_INCLUDE_DIRS},;-I>"
+          ${CMAKE_CURRENT_SOURCE_DIR}/Passes.td -o ${declarations}
+  DEPENDS Passes.td COMMAND_EXPAND_LISTS VERBATIM)
+install(FILES ${declarations} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/xetune)
+
 # Shared rather than a module, so that a compiler can also link it.
-add_library(XetunePlugin SHARED Apply.cpp Choice.cpp Launcher.cpp Lower.cpp Plugin.cpp)
+add_library(XetunePlugin SHARED Apply.cpp Choice.cpp Launcher.cpp Lower.cpp Plugin.cpp
+  ${declarations})
 add_library(Xetune::passes ALIAS XetunePlugin)
 xetune_configure(XetunePlugin)
 set_target_properties(XetunePlugin PROPERTIES PREFIX "" EXPORT_NAME passes)

@@ -21,34 +21,17 @@
 using namespace mlir;
 
 namespace xetune {
+
+#define GEN_PASS_DEF_LOWERPASS
+#include "xetune/Passes.h.inc"
+
 namespace {
 
 using Replacements = SmallVector<std::pair<mlir::Value, mlir::Value>>;
 
-class LowerPass : public PassWrapper<LowerPass, OperationPass<ModuleOp>> {
+class LowerPass : public impl::LowerPassBase<LowerPass> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerPass)
-
-  explicit LowerPass(const LowerOptions &options) {
-    target = options.target;
-    copy = options.copy;
-    compiler = options.compiler;
-    strict = options.strict;
-  }
-  /// MLIR copies the options' values itself.
-  LowerPass(const LowerPass &other) : PassWrapper(other) {}
-
-  StringRef getArgument() const override { return "xetune-lower"; }
-  StringRef getDescription() const override {
-    return "Turn the ops that have a xetune.config into GPU launches";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<arith::ArithDialect, bufferization::BufferizationDialect,
-                cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
-                LLVM::LLVMDialect, linalg::LinalgDialect, memref::MemRefDialect,
-                tensor::TensorDialect, xevm::XeVMDialect>();
-  }
+  using Base::Base;
 
 protected:
   void runOnOperation() override;
@@ -56,23 +39,6 @@ protected:
 private:
   void lower();
   void reportHostOps();
-
-  Option<std::string> target{*this, "target",
-                             llvm::cl::desc("The GPU, for ops that name none")};
-  Option<bool> copy{*this, "copy",
-                    llvm::cl::desc("Copy operands to device memory and back")};
-  Option<std::string> compiler{
-      *this, "compiler",
-      llvm::cl::desc("builtin, the path of an mlir-opt, or inline YAML")};
-  Option<bool> strict{*this, "strict",
-                      llvm::cl::desc("Fail on an op that is left on the host")};
-  Option<bool> jit{*this, "jit",
-                   llvm::cl::desc("Mark the SPIR-V as code that the driver "
-                                  "compiles, for runtimes after MLIR 22")};
-  Option<double> timeout{
-      *this, "timeout",
-      llvm::cl::desc("Seconds to wait for each kernel's SPIR-V"),
-      llvm::cl::init(kCompileTimeout)};
 };
 
 } // namespace
@@ -353,10 +319,6 @@ void LowerPass::lower() {
   replaced.insert_range(conversions);
   eraseWithProducers(replaced);
   reportHostOps();
-}
-
-std::unique_ptr<Pass> createLowerPass(const LowerOptions &options) {
-  return std::make_unique<LowerPass>(options);
 }
 
 } // namespace xetune

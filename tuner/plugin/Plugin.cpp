@@ -1,13 +1,7 @@
 #include "space/Versions.h"
 #include "xetune/Passes.h"
 
-#include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
-
-void xetune::registerPasses() {
-  mlir::registerPass([] { return createApplyPass(); });
-  mlir::registerPass([] { return createLowerPass(); });
-}
 
 extern "C" LLVM_ATTRIBUTE_WEAK mlir::PassPluginLibraryInfo
 mlirGetPassPluginInfo() {

@@ -13,7 +13,7 @@ int main(int, char **argv) {
   auto module = mlir::parseSourceFile<mlir::ModuleOp>(argv[1], &context);
   mlir::PassManager passes(&context);
   passes.addPass(xetune::createApplyPass());
-  passes.addPass(xetune::createLowerPass());
+  passes.addPass(xetune::createLowerPass({.jit = true}));
   if (!module || failed(passes.run(*module)))
     return 1;
   module->print(llvm::outs());
