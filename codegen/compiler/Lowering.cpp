@@ -66,20 +66,20 @@ static void cleanUp(OpPassManager &pm) {
 // Together, these stages are upstream's gpu-lower-to-xevm-pipeline for device
 // code, with our passes added.
 static void addPreparation(OpPassManager &pm) {
-  pm.addPass(createFoldIntoDescriptorsPass());
-  pm.addPass(createDeclareSharedMemoryPass());
+  pm.addPass(createPass(foldIntoDescriptors));
+  pm.addPass(createPass(declareSharedMemory));
   pm.addPass(createLowerAffinePass());
-  pm.addPass(createResolveViewsPass());
-  pm.addPass(createCompleteLayoutsPass());
+  pm.addPass(createPass(resolveViews));
+  pm.addPass(createPass(completeAllLayouts));
 }
 
 static void addBlocking(OpPassManager &pm) {
   pm.addPass(xegpu::createXeGPUWgToSgDistribute());
   pm.addPass(createCSEPass());
   pm.addPass(xegpu::createXeGPUBlocking());
-  pm.addPass(createForwardSlicesPass());
-  pm.addPass(createSplitBlockLoadsPass());
-  pm.addPass(createUpliftWhilePass());
+  pm.addPass(createPass(forwardSlices));
+  pm.addPass(createPass(splitBlockLoads));
+  pm.addPass(createPass(upliftWhile));
   cleanUp(pm);
   pm.addPass(xegpu::createXeGPUPropagateLayout({.layoutKind = "lane"}));
 }
@@ -93,40 +93,40 @@ static void addTransposes(OpPassManager &pm) {
 
 static void addDistribution(OpPassManager &pm) {
   pm.addPass(xegpu::createXeGPUSubgroupDistribute());
-  pm.addPass(createCheckDistributedPass());
+  pm.addPass(createPass(checkDistributed));
 }
 
 static void addMessages(OpPassManager &pm) {
-  pm.addPass(createSinkElementwisePass());
-  pm.addPass(createMergeBlockLoadsPass());
-  pm.addPass(createPairPrefetchesPass());
-  pm.addPass(createGatherIllegalBlocksPass());
-  pm.addPass(createAvoidPartialTransformsPass());
+  pm.addPass(createPass(sinkElementwise));
+  pm.addPass(createPass(mergeBlockLoads));
+  pm.addPass(createPass(pairPrefetches));
+  pm.addPass(createPass(gatherIllegalBlocks));
+  pm.addPass(createPass(avoidPartialTransforms));
 }
 
 /// What is left for an upstream pipeline to get wrong.
 static void addHandOver(OpPassManager &pm) {
   addMessages(pm);
-  pm.addPass(createExpandReductionsPass());
-  pm.addPass(createCallIntegerDpasPass());
+  pm.addPass(createPass(expandReductions));
+  pm.addPass(createPass(callIntegerDpas));
   cleanUp(pm);
 }
 
 static void addLaneLowering(OpPassManager &pm) {
   addMessages(pm);
-  pm.addPass(createSplitMatrixAccessPass());
-  pm.addPass(createPlainAccessPass());
-  pm.addPass(createExpandReductionsPass());
+  pm.addPass(createPass(splitMatrixAccess));
+  pm.addPass(createPass(plainAccess));
+  pm.addPass(createPass(expandReductions));
   cleanUp(pm);
   pm.addPass(createLoopInvariantCodeMotionPass());
   pm.addPass(xegpu::createXeGPUVectorLinearize());
-  pm.addPass(createWidenBfloatPass());
-  pm.addPass(createExpandMathPass());
+  pm.addPass(createPass(widenBfloat));
+  pm.addPass(createPass(expandMath));
 
   pm.addPass(createConvertXeGPUToXeVMPass());
   cleanUp(pm);
-  pm.addPass(createPointerArgumentsPass());
-  pm.addPass(createPlaceSharedMemoryPass());
+  pm.addPass(createPass(pointerArguments));
+  pm.addPass(createPass(placeSharedMemory));
   pm.addPass(createConvertGpuOpsToLLVMSPVOps({.use64bitIndex = true}));
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createConvertVectorToLLVMPass());

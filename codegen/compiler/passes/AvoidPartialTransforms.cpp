@@ -8,7 +8,8 @@
 // any chip. The fault is described in
 // https://github.com/intel/intel-xpu-backend-for-triton/pull/7965
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "space/Layout.h"
 
@@ -42,15 +43,10 @@ static void readPlainly(xegpu::LoadNdOp load) {
   load.getResult().replaceAllUsesExcept(first, first);
 }
 
-static LogicalResult avoidPartialTransforms(gpu::GPUModuleOp module) {
+LogicalResult avoidPartialTransforms(gpu::GPUModuleOp module) {
   if (module->removeDiscardableAttr(kBoundsByWordAttribute))
     module.walk(readPlainly);
   return success();
-}
-
-std::unique_ptr<Pass> createAvoidPartialTransformsPass() {
-  return std::make_unique<FunctionPass<avoidPartialTransforms>>(
-      "xetune-avoid-partial-transforms");
 }
 
 } // namespace xetune

@@ -3,7 +3,8 @@
 // For another compiler, this pass calls the right function from lane level.
 //
 // Upstream: `MMAToOCLPattern` in XeVMToLLVM.cpp.
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 #include "space/Text.h"
 
 using namespace mlir;
@@ -39,18 +40,13 @@ static void callBuiltin(xegpu::DpasOp dpas, gpu::GPUModuleOp module) {
   dpas.erase();
 }
 
-static LogicalResult callIntegerDpas(gpu::GPUModuleOp module) {
+LogicalResult callIntegerDpas(gpu::GPUModuleOp module) {
   module.walk([&](xegpu::DpasOp dpas) {
     if (dpas.getLhsType().getElementType().isSignlessInteger(8) &&
         dpas.getAcc())
       callBuiltin(dpas, module);
   });
   return success();
-}
-
-std::unique_ptr<Pass> createCallIntegerDpasPass() {
-  return std::make_unique<FunctionPass<callIntegerDpas>>(
-      "xetune-call-integer-dpas");
 }
 
 } // namespace xetune

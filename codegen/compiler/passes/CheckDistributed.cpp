@@ -4,13 +4,14 @@
 // Upstream: `XeGPUSubgroupDistributePass::runOnOperation` in
 // XeGPUSubgroupDistribute.cpp, which was replaced in
 // https://github.com/llvm/llvm-project/pull/198027
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;
 
 namespace xetune {
 
-static LogicalResult checkDistributed(gpu::GPUModuleOp module) {
+LogicalResult checkDistributed(gpu::GPUModuleOp module) {
   WalkResult result = module.walk([](gpu::WarpExecuteOnLane0Op region) {
     // Distribution works from the end, so the last operation is what stopped
     // it.
@@ -19,11 +20,6 @@ static LogicalResult checkDistributed(gpu::GPUModuleOp module) {
     return WalkResult::interrupt();
   });
   return failure(result.wasInterrupted());
-}
-
-std::unique_ptr<Pass> createCheckDistributedPass() {
-  return std::make_unique<FunctionPass<checkDistributed>>(
-      "xetune-check-distributed");
 }
 
 } // namespace xetune

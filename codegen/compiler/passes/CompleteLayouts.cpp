@@ -4,8 +4,9 @@
 //
 // Upstream: `buildLowerToXeVMPassPipeline` in GPUToXeVMPipeline.cpp propagates
 // no layout before `XeGPUWgToSgDistribute`. MLIR 23 does.
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
+#include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;
 using xegpu::DistributeLayoutAttr;
@@ -199,14 +200,10 @@ void completeLayouts(Operation *kernel) {
   kernel->walk([&](Operation *op) { completion.write(op); });
 }
 
-static LogicalResult completeAll(gpu::GPUModuleOp module) {
+LogicalResult completeAllLayouts(gpu::GPUModuleOp module) {
   for (auto kernel : module.getOps<gpu::GPUFuncOp>())
     completeLayouts(kernel);
   return success();
-}
-
-std::unique_ptr<Pass> createCompleteLayoutsPass() {
-  return std::make_unique<FunctionPass<completeAll>>("xetune-complete-layouts");
 }
 
 } // namespace xetune

@@ -6,8 +6,9 @@
 // Upstream: allocas are mended by
 // https://github.com/llvm/llvm-project/pull/183417
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
+#include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;
 
@@ -30,7 +31,7 @@ static LogicalResult declare(Value buffer, gpu::GPUFuncOp kernel,
   return success();
 }
 
-static LogicalResult declareSharedMemory(gpu::GPUModuleOp module) {
+LogicalResult declareSharedMemory(gpu::GPUModuleOp module) {
   SymbolTable symbols(module);
   for (auto kernel : llvm::to_vector(module.getOps<gpu::GPUFuncOp>())) {
     SmallVector<Value> buffers(kernel.getWorkgroupAttributions());
@@ -56,11 +57,6 @@ static LogicalResult declareSharedMemory(gpu::GPUModuleOp module) {
     }
   }
   return success();
-}
-
-std::unique_ptr<Pass> createDeclareSharedMemoryPass() {
-  return std::make_unique<FunctionPass<declareSharedMemory>>(
-      "xetune-declare-shared-memory");
 }
 
 } // namespace xetune

@@ -5,8 +5,9 @@
 // Upstream: `buildLowerToXeVMPassPipeline` in GPUToXeVMPipeline.cpp expands
 // neither erf nor bf16. The maximum is
 // https://github.com/llvm/llvm-project/issues/225665
+#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Float8.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Passes.h"
 #include "codegen/kernels/Erf.h"
 
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -65,7 +66,7 @@ static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-static LogicalResult expandMath(gpu::GPUModuleOp module) {
+LogicalResult expandMath(gpu::GPUModuleOp module) {
   expandFloat8(module);
   if (failed(retypeFloat8(module)))
     return failure();
@@ -79,10 +80,6 @@ static LogicalResult expandMath(gpu::GPUModuleOp module) {
       .add(expandExtreme<arith::MaximumFOp, arith::CmpFPredicate::UGT>)
       .add(expandExtreme<arith::MinimumFOp, arith::CmpFPredicate::ULT>);
   return applyPatternsGreedily(module, std::move(patterns));
-}
-
-std::unique_ptr<Pass> createExpandMathPass() {
-  return std::make_unique<FunctionPass<expandMath>>("xetune-expand-math");
 }
 
 } // namespace xetune

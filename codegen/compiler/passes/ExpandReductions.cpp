@@ -6,7 +6,8 @@
 // has no pattern for the first, and `buildLowerToXeVMPassPipeline` in
 // GPUToXeVMPipeline.cpp no pass for the second. The NaN is
 // https://github.com/llvm/llvm-project/issues/225665
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 #include "space/Layout.h"
 
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
@@ -18,7 +19,7 @@ using namespace mlir;
 
 namespace xetune {
 
-static LogicalResult expandReductions(gpu::GPUModuleOp module) {
+LogicalResult expandReductions(gpu::GPUModuleOp module) {
   SmallVector<Operation *> reductions;
   module.walk([&](Operation *op) {
     if (isa<gpu::SubgroupReduceOp, vector::MultiDimReductionOp,
@@ -42,11 +43,6 @@ static LogicalResult expandReductions(gpu::GPUModuleOp module) {
       patterns, vector::VectorMultiReductionLowering::InnerReduction);
   vector::populateBreakDownVectorReductionPatterns(patterns, UINT_MAX);
   return applyPatternsGreedily(module, std::move(patterns));
-}
-
-std::unique_ptr<Pass> createExpandReductionsPass() {
-  return std::make_unique<FunctionPass<expandReductions>>(
-      "xetune-expand-reductions");
 }
 
 } // namespace xetune

@@ -7,7 +7,8 @@
 // XeGPUSubgroupDistribute.cpp, which was replaced in
 // https://github.com/llvm/llvm-project/pull/198027
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -65,16 +66,11 @@ static void fold(xegpu::LoadNdOp load) {
   }
 }
 
-static LogicalResult foldIntoDescriptors(gpu::GPUModuleOp module) {
+LogicalResult foldIntoDescriptors(gpu::GPUModuleOp module) {
   SmallVector<xegpu::LoadNdOp> loads;
   module.walk([&](xegpu::LoadNdOp load) { loads.push_back(load); });
   llvm::for_each(loads, fold);
   return success();
-}
-
-std::unique_ptr<Pass> createFoldIntoDescriptorsPass() {
-  return std::make_unique<FunctionPass<foldIntoDescriptors>>(
-      "xetune-fold-into-descriptors");
 }
 
 } // namespace xetune

@@ -5,7 +5,8 @@
 //
 // Upstream: `XeGPUBlockingPass::runOnOperation` in XeGPUBlocking.cpp leaves the
 // chains.
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Iterators.h"
@@ -55,7 +56,7 @@ static void forward(vector::ExtractStridedSliceOp slice) {
   slice.setOffsetsAttr(Builder(slice).getI64ArrayAttr(offsets));
 }
 
-static LogicalResult forwardSlices(gpu::GPUModuleOp module) {
+LogicalResult forwardSlices(gpu::GPUModuleOp module) {
   module.walk(forward);
   module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (isa<vector::InsertStridedSliceOp, vector::ExtractStridedSliceOp>(op) &&
@@ -63,10 +64,6 @@ static LogicalResult forwardSlices(gpu::GPUModuleOp module) {
       op->erase();
   });
   return success();
-}
-
-std::unique_ptr<Pass> createForwardSlicesPass() {
-  return std::make_unique<FunctionPass<forwardSlices>>("xetune-forward-slices");
 }
 
 } // namespace xetune

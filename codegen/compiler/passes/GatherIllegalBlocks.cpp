@@ -5,7 +5,8 @@
 //
 // Upstream: `LoadStorePrefetchNdToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "space/Layout.h"
 
@@ -138,7 +139,7 @@ static SmallVector<Value> tensorsBehind(Value address) {
   });
 }
 
-static LogicalResult gatherIllegalBlocks(gpu::GPUModuleOp module) {
+LogicalResult gatherIllegalBlocks(gpu::GPUModuleOp module) {
   DenseSet<Value> written;
   module.walk([&](Operation *op) {
     if (isa<xegpu::StoreNdOp, xegpu::StoreScatterOp, memref::StoreOp,
@@ -166,11 +167,6 @@ static LogicalResult gatherIllegalBlocks(gpu::GPUModuleOp module) {
       prefetch.erase();
   });
   return success();
-}
-
-std::unique_ptr<Pass> createGatherIllegalBlocksPass() {
-  return std::make_unique<FunctionPass<gatherIllegalBlocks>>(
-      "xetune-gather-illegal-blocks");
 }
 
 } // namespace xetune

@@ -7,7 +7,8 @@
 // and `array_length` is set since
 // https://github.com/llvm/llvm-project/pull/194062
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 #include "space/Layout.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -110,7 +111,7 @@ static LogicalResult merge(const Message &message) {
   return success();
 }
 
-static LogicalResult mergeBlockLoads(gpu::GPUModuleOp module) {
+LogicalResult mergeBlockLoads(gpu::GPUModuleOp module) {
   llvm::MapVector<int64_t, Message> messages;
   int64_t nextUnmarked = -1;
   module.walk([&](xegpu::LoadNdOp load) {
@@ -130,11 +131,6 @@ static LogicalResult mergeBlockLoads(gpu::GPUModuleOp module) {
     if (failed(merge(message)))
       return failure();
   return success();
-}
-
-std::unique_ptr<Pass> createMergeBlockLoadsPass() {
-  return std::make_unique<FunctionPass<mergeBlockLoads>>(
-      "xetune-merge-block-loads");
 }
 
 } // namespace xetune

@@ -4,14 +4,15 @@
 //
 // Upstream: mended by https://github.com/llvm/llvm-project/pull/194062
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 #include "space/BlockIo.h"
 
 using namespace mlir;
 
 namespace xetune {
 
-static LogicalResult pairPrefetches(gpu::GPUModuleOp module) {
+LogicalResult pairPrefetches(gpu::GPUModuleOp module) {
   module.walk([](xegpu::PrefetchNdOp prefetch) {
     std::optional<Descriptor> matrix = Descriptor::of(prefetch.getTensorDesc());
     if (!matrix)
@@ -27,11 +28,6 @@ static LogicalResult pairPrefetches(gpu::GPUModuleOp module) {
                        message->width, message->count));
   });
   return success();
-}
-
-std::unique_ptr<Pass> createPairPrefetchesPass() {
-  return std::make_unique<FunctionPass<pairPrefetches>>(
-      "xetune-pair-prefetches");
 }
 
 } // namespace xetune

@@ -1,50 +1,31 @@
-// Our passes on a gpu.module, in the order in which they run. Each file names
-// the gap in MLIR 22 that it works round, and its test in
+// Our passes on a gpu.module; Lowering.cpp has their order. Each file names the
+// gap in MLIR 22 that it works round, and its test in
 // tests/codegen/compiler/upstream fails when upstream closes that gap.
 #pragma once
 
-#include <memory>
+#include "mlir/Pass/Pass.h"
 
-namespace mlir {
-class Pass;
-} // namespace mlir
+namespace mlir::gpu {
+class GPUModuleOp;
+} // namespace mlir::gpu
 
 namespace xetune {
 
 /// Marks a gpu.module whose target has `Architecture::checksBoundsByWord`.
 constexpr const char *kBoundsByWordAttribute = "xetune.bounds_by_word";
 
-// Before everything.
-std::unique_ptr<mlir::Pass> createFoldIntoDescriptorsPass();
-std::unique_ptr<mlir::Pass> createDeclareSharedMemoryPass();
-std::unique_ptr<mlir::Pass> createResolveViewsPass();
-std::unique_ptr<mlir::Pass> createCompleteLayoutsPass();
+using PassFunction = mlir::LogicalResult(mlir::gpu::GPUModuleOp);
 
-// After blocking.
-std::unique_ptr<mlir::Pass> createForwardSlicesPass();
-std::unique_ptr<mlir::Pass> createSplitBlockLoadsPass();
-std::unique_ptr<mlir::Pass> createUpliftWhilePass();
+PassFunction avoidPartialTransforms, callIntegerDpas, checkDistributed,
+    completeAllLayouts, declareSharedMemory, expandMath, expandReductions,
+    foldIntoDescriptors, forwardSlices, gatherIllegalBlocks, mergeBlockLoads,
+    pairPrefetches, placeSharedMemory, plainAccess, pointerArguments,
+    resolveViews, sinkElementwise, splitBlockLoads, splitMatrixAccess,
+    upliftWhile, widenBfloat;
 
-// After lane distribution.
-std::unique_ptr<mlir::Pass> createCheckDistributedPass();
-std::unique_ptr<mlir::Pass> createSinkElementwisePass();
-std::unique_ptr<mlir::Pass> createMergeBlockLoadsPass();
-std::unique_ptr<mlir::Pass> createPairPrefetchesPass();
-std::unique_ptr<mlir::Pass> createGatherIllegalBlocksPass();
-std::unique_ptr<mlir::Pass> createAvoidPartialTransformsPass();
-std::unique_ptr<mlir::Pass> createSplitMatrixAccessPass();
-std::unique_ptr<mlir::Pass> createPlainAccessPass();
-std::unique_ptr<mlir::Pass> createExpandReductionsPass();
+std::unique_ptr<mlir::Pass> createPass(PassFunction *function);
 
-// Only before another compiler takes over.
-std::unique_ptr<mlir::Pass> createCallIntegerDpasPass();
-
-// After linearization.
-std::unique_ptr<mlir::Pass> createWidenBfloatPass();
-std::unique_ptr<mlir::Pass> createExpandMathPass();
-
-// After conversion to XeVM.
-std::unique_ptr<mlir::Pass> createPointerArgumentsPass();
-std::unique_ptr<mlir::Pass> createPlaceSharedMemoryPass();
+/// Lets mlir-opt run each of them alone.
+void registerOwnPasses();
 
 } // namespace xetune

@@ -5,8 +5,9 @@
 //
 // Upstream: `LoadStoreMatrixToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
+#include "codegen/compiler/passes/Passes.h"
 #include "space/BlockIo.h"
 
 using namespace mlir;
@@ -62,7 +63,7 @@ static void addressArray(gpu::GPUFuncOp kernel, int64_t size) {
   });
 }
 
-static LogicalResult placeSharedMemory(gpu::GPUModuleOp module) {
+LogicalResult placeSharedMemory(gpu::GPUModuleOp module) {
   for (auto kernel : module.getOps<gpu::GPUFuncOp>()) {
     FailureOr<int64_t> size = assignOffsets(kernel);
     if (failed(size))
@@ -72,11 +73,6 @@ static LogicalResult placeSharedMemory(gpu::GPUModuleOp module) {
   }
   module.walk([](memref::GlobalOp global) { global.erase(); });
   return success();
-}
-
-std::unique_ptr<Pass> createPlaceSharedMemoryPass() {
-  return std::make_unique<FunctionPass<placeSharedMemory>>(
-      "xetune-place-shared-memory");
 }
 
 } // namespace xetune

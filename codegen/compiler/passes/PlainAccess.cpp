@@ -3,9 +3,10 @@
 // rightly, but through the memref descriptors that PointerArguments and
 // PlaceSharedMemory take away. It can go when those two do.
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/MemrefView.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -63,7 +64,7 @@ static LogicalResult rewrite(Operation *access, TypedValue<MemRefType> buffer,
   return success();
 }
 
-static LogicalResult plainAccess(gpu::GPUModuleOp module) {
+LogicalResult plainAccess(gpu::GPUModuleOp module) {
   WalkResult result = module.walk([](Operation *op) -> WalkResult {
     auto buffer = [&](unsigned operand) {
       return cast<TypedValue<MemRefType>>(op->getOperand(operand));
@@ -80,10 +81,6 @@ static LogicalResult plainAccess(gpu::GPUModuleOp module) {
         .Default(success());
   });
   return failure(result.wasInterrupted());
-}
-
-std::unique_ptr<Pass> createPlainAccessPass() {
-  return std::make_unique<FunctionPass<plainAccess>>("xetune-plain-access");
 }
 
 } // namespace xetune

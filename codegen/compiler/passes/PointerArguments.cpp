@@ -5,7 +5,8 @@
 // Upstream: `GPUToLLVMSPVConversionPass` lacks the option, as noted in
 // https://github.com/llvm/llvm-project/pull/101664
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;
 
@@ -28,7 +29,7 @@ static LogicalResult passAsPointer(BlockArgument tensor) {
   return success();
 }
 
-static LogicalResult pointerArguments(gpu::GPUModuleOp module) {
+LogicalResult pointerArguments(gpu::GPUModuleOp module) {
   for (auto kernel : module.getOps<gpu::GPUFuncOp>()) {
     for (BlockArgument argument : kernel.getArguments())
       if (isa<MemRefType>(argument.getType()) &&
@@ -38,11 +39,6 @@ static LogicalResult pointerArguments(gpu::GPUModuleOp module) {
         module.getContext(), kernel.getBody().getArgumentTypes(), {}));
   }
   return success();
-}
-
-std::unique_ptr<Pass> createPointerArgumentsPass() {
-  return std::make_unique<FunctionPass<pointerArguments>>(
-      "xetune-pointer-arguments");
 }
 
 } // namespace xetune

@@ -4,9 +4,10 @@
 //
 // Upstream: the memref conversion in `ConvertXeGPUToXeVMPass::runOnOperation`,
 // in XeGPUToXeVM.cpp.
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/MemrefView.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -55,7 +56,7 @@ static void resolve(OpOperand &use) {
   }
 }
 
-static LogicalResult resolveViews(gpu::GPUModuleOp module) {
+LogicalResult resolveViews(gpu::GPUModuleOp module) {
   SmallVector<OpOperand *> uses;
   module.walk([&](Operation *op) {
     for (OpOperand &use : op->getOpOperands())
@@ -73,10 +74,6 @@ static LogicalResult resolveViews(gpu::GPUModuleOp module) {
     if (isOpTriviallyDead(op))
       op->erase();
   return success();
-}
-
-std::unique_ptr<Pass> createResolveViewsPass() {
-  return std::make_unique<FunctionPass<resolveViews>>("xetune-resolve-views");
 }
 
 } // namespace xetune

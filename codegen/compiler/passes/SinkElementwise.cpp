@@ -5,7 +5,8 @@
 //
 // Upstream: `XeGPUBlockingPass::runOnOperation` in XeGPUBlocking.cpp unrolls
 // one operation at a time.
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;
 
@@ -22,7 +23,7 @@ static void sinkToFirstUser(Operation *op) {
     op->moveBefore(first);
 }
 
-static LogicalResult sinkElementwise(gpu::GPUModuleOp module) {
+LogicalResult sinkElementwise(gpu::GPUModuleOp module) {
   SmallVector<Operation *> movable;
   module.walk([&](Operation *op) {
     if ((OpTrait::hasElementwiseMappableTraits(op) ||
@@ -32,11 +33,6 @@ static LogicalResult sinkElementwise(gpu::GPUModuleOp module) {
   });
   llvm::for_each(llvm::reverse(movable), sinkToFirstUser);
   return success();
-}
-
-std::unique_ptr<Pass> createSinkElementwisePass() {
-  return std::make_unique<FunctionPass<sinkElementwise>>(
-      "xetune-sink-elementwise");
 }
 
 } // namespace xetune

@@ -7,7 +7,8 @@
 // XeGPUSubgroupDistribute.cpp. Such loads become arrays of blocks since
 // https://github.com/llvm/llvm-project/pull/194062
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -48,17 +49,12 @@ static void split(xegpu::LoadNdOp load, int64_t message) {
   load.erase();
 }
 
-static LogicalResult splitBlockLoads(gpu::GPUModuleOp module) {
+LogicalResult splitBlockLoads(gpu::GPUModuleOp module) {
   SmallVector<xegpu::LoadNdOp> loads;
   module.walk([&](xegpu::LoadNdOp load) { loads.push_back(load); });
   for (auto [message, load] : llvm::enumerate(loads))
     split(load, int64_t(message));
   return success();
-}
-
-std::unique_ptr<Pass> createSplitBlockLoadsPass() {
-  return std::make_unique<FunctionPass<splitBlockLoads>>(
-      "xetune-split-block-loads");
 }
 
 } // namespace xetune

@@ -4,7 +4,8 @@
 //
 // Upstream: `LoadStoreMatrixToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -75,15 +76,10 @@ static void splitStore(xegpu::StoreMatrixOp store) {
   store.erase();
 }
 
-static LogicalResult splitMatrixAccess(gpu::GPUModuleOp module) {
+LogicalResult splitMatrixAccess(gpu::GPUModuleOp module) {
   module.walk(splitLoad);
   module.walk(splitStore);
   return success();
-}
-
-std::unique_ptr<Pass> createSplitMatrixAccessPass() {
-  return std::make_unique<FunctionPass<splitMatrixAccess>>(
-      "xetune-split-matrix-access");
 }
 
 } // namespace xetune

@@ -3,7 +3,8 @@
 //
 // Upstream: `XeGPUSubgroupDistributePass::runOnOperation` in
 // XeGPUSubgroupDistribute.cpp has no pattern for it.
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
@@ -12,7 +13,7 @@ using namespace mlir;
 
 namespace xetune {
 
-static LogicalResult upliftWhile(gpu::GPUModuleOp module) {
+LogicalResult upliftWhile(gpu::GPUModuleOp module) {
   IRRewriter rewriter(module.getContext());
   module.walk([&](scf::WhileOp loop) {
     rewriter.setInsertionPoint(loop);
@@ -20,10 +21,6 @@ static LogicalResult upliftWhile(gpu::GPUModuleOp module) {
     (void)scf::upliftWhileToForLoop(rewriter, loop);
   });
   return success();
-}
-
-std::unique_ptr<Pass> createUpliftWhilePass() {
-  return std::make_unique<FunctionPass<upliftWhile>>("xetune-uplift-while");
 }
 
 } // namespace xetune

@@ -3,7 +3,8 @@
 //
 // Upstream: the XeVM target enables the SPIR-V extension for it since
 // https://github.com/llvm/llvm-project/pull/195727
-#include "codegen/compiler/passes/FunctionPass.h"
+#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;
 
@@ -28,7 +29,7 @@ static bool needsWidening(Operation *op) {
   return op->hasTrait<OpTrait::Elementwise>() || isa<gpu::ShuffleOp>(op);
 }
 
-static LogicalResult widenBfloat(gpu::GPUModuleOp module) {
+LogicalResult widenBfloat(gpu::GPUModuleOp module) {
   module.walk([](Operation *op) {
     if (!needsWidening(op))
       return;
@@ -49,10 +50,6 @@ static LogicalResult widenBfloat(gpu::GPUModuleOp module) {
     }
   });
   return success();
-}
-
-std::unique_ptr<Pass> createWidenBfloatPass() {
-  return std::make_unique<FunctionPass<widenBfloat>>("xetune-widen-bfloat");
 }
 
 } // namespace xetune

@@ -1,7 +1,6 @@
 #include "codegen/compiler/llvm/Fixups.h"
 #include "codegen/compiler/passes/Passes.h"
 
-#include "mlir/Pass/Pass.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -10,30 +9,7 @@
 using namespace xetune;
 
 extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "XetuneWorkarounds", "", [] {
-            for (auto create : {createForwardSlicesPass,
-                                createSplitBlockLoadsPass,
-                                createCheckDistributedPass,
-                                createSinkElementwisePass,
-                                createMergeBlockLoadsPass,
-                                createPairPrefetchesPass,
-                                createGatherIllegalBlocksPass,
-                                createExpandMathPass,
-                                createPointerArgumentsPass,
-                                createDeclareSharedMemoryPass,
-                                createUpliftWhilePass,
-                                createSplitMatrixAccessPass,
-                                createPlainAccessPass,
-                                createWidenBfloatPass,
-                                createExpandReductionsPass,
-                                createPlaceSharedMemoryPass,
-                                createAvoidPartialTransformsPass,
-                                createFoldIntoDescriptorsPass,
-                                createResolveViewsPass,
-                                createCompleteLayoutsPass,
-                                createCallIntegerDpasPass})
-              mlir::registerPass(create);
-          }};
+  return {MLIR_PLUGIN_API_VERSION, "XetuneWorkarounds", "", registerOwnPasses};
 }
 
 namespace {

@@ -1,0 +1,67 @@
+#include "codegen/compiler/passes/Passes.h"
+
+#include "codegen/compiler/passes/Dialects.h"
+
+using namespace mlir;
+
+namespace xetune {
+namespace {
+
+const std::map<PassFunction *, StringRef> kNames = {
+    {avoidPartialTransforms, "xetune-avoid-partial-transforms"},
+    {callIntegerDpas, "xetune-call-integer-dpas"},
+    {checkDistributed, "xetune-check-distributed"},
+    {completeAllLayouts, "xetune-complete-layouts"},
+    {declareSharedMemory, "xetune-declare-shared-memory"},
+    {expandMath, "xetune-expand-math"},
+    {expandReductions, "xetune-expand-reductions"},
+    {foldIntoDescriptors, "xetune-fold-into-descriptors"},
+    {forwardSlices, "xetune-forward-slices"},
+    {gatherIllegalBlocks, "xetune-gather-illegal-blocks"},
+    {mergeBlockLoads, "xetune-merge-block-loads"},
+    {pairPrefetches, "xetune-pair-prefetches"},
+    {placeSharedMemory, "xetune-place-shared-memory"},
+    {plainAccess, "xetune-plain-access"},
+    {pointerArguments, "xetune-pointer-arguments"},
+    {resolveViews, "xetune-resolve-views"},
+    {sinkElementwise, "xetune-sink-elementwise"},
+    {splitBlockLoads, "xetune-split-block-loads"},
+    {splitMatrixAccess, "xetune-split-matrix-access"},
+    {upliftWhile, "xetune-uplift-while"},
+    {widenBfloat, "xetune-widen-bfloat"}};
+
+class OwnPass : public PassWrapper<OwnPass, OperationPass<gpu::GPUModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(OwnPass)
+
+  explicit OwnPass(PassFunction *function) : function(function) {}
+
+  StringRef getArgument() const override { return kNames.at(function); }
+  StringRef getName() const override { return getArgument(); }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect, LLVM::LLVMDialect,
+                    memref::MemRefDialect, vector::VectorDialect>();
+  }
+
+  void runOnOperation() override {
+    if (failed(function(getOperation())))
+      signalPassFailure();
+  }
+
+private:
+  PassFunction *function;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createPass(PassFunction *function) {
+  return std::make_unique<OwnPass>(function);
+}
+
+void registerOwnPasses() {
+  for (PassFunction *function : llvm::make_first_range(kNames))
+    registerPass([function] { return createPass(function); });
+}
+
+} // namespace xetune
