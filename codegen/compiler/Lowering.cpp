@@ -8,7 +8,6 @@
 #include "space/Error.h"
 #include "space/Layout.h"
 
-#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -321,14 +320,6 @@ std::string Lowering::toLanes(const KernelSource &source,
   std::string text;
   llvm::raw_string_ostream(text) << *file << "\n";
   return text;
-}
-
-std::string unescaped(std::string_view literal) {
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  FirstError hidden(context, "");
-  auto text = dyn_cast_if_present<StringAttr>(
-      parseAttribute(cat("\"", literal, "\""), &context));
-  return text ? text.str() : "";
 }
 
 } // namespace xetune

@@ -30,7 +30,4 @@ private:
   double timeout;
 };
 
-/// The bytes of an MLIR string literal, which is given without its quotes.
-std::string unescaped(std::string_view literal);
-
 } // namespace xetune
