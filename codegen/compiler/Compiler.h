@@ -27,6 +27,9 @@ public:
   virtual std::string writeInput(const Kernel &kernel, const Point &point,
                                  const std::string &folder) = 0;
 
+  /// What the compiler calls its version, if it can be asked.
+  virtual std::string version() { return ""; }
+
   /// Throws unless the compiler works at all, as far as that can be told
   /// without a candidate.
   virtual void check(const Target &) {}
@@ -59,10 +62,27 @@ private:
   std::optional<Lowering> lowering;
 };
 
-// These keep references to their arguments.
-std::unique_ptr<Compiler> makeMlirOptCompiler(const CompilerSpec &spec,
-                                              BuiltInCompiler &builtIn);
-std::unique_ptr<Compiler> makeCommandCompiler(const CompilerSpec &spec,
-                                              BuiltInCompiler &builtIn);
+/// A kind of program that a user may give as the compiler.
+struct CompilerKind {
+  /// The key of `compiler` that gives the program, and its name by default.
+  std::string key, name;
+  CompilerCapabilities can;
+  bool takesPipeline = false, runsBesideRunFile = false;
+  /// The compiler keeps references to the arguments.
+  std::unique_ptr<Compiler> (*make)(const CompilerSpec &, BuiltInCompiler &);
+};
+
+CompilerKind mlirOptKind(), commandKind();
+
+/// A bare path is a program of the first kind.
+inline std::vector<CompilerKind> compilerKinds() {
+  return {mlirOptKind(), commandKind()};
+}
+
+template <typename Made>
+std::unique_ptr<Compiler> makeCompiler(const CompilerSpec &spec,
+                                       BuiltInCompiler &builtIn) {
+  return std::make_unique<Made>(spec, builtIn);
+}
 
 } // namespace xetune

@@ -7,6 +7,8 @@
 #include "space/Rules.h"
 #include "space/Versions.h"
 
+#include "llvm/Support/FileSystem.h"
+
 #include <cstring>
 
 namespace xetune {
@@ -49,25 +51,38 @@ static void checkArchitecture(const Candidate &candidate) {
 }
 
 Compiler &Toolchain::compilerFor(const CompilerSpec &spec) {
-  if (spec.isBuiltIn())
+  if (spec.kind == kBuiltInCompiler)
     return builtIn;
-  if (spec.kind == CompilerSpec::NameOnly)
-    throw InputError(cat("the compiler '", spec.name, "' is only a name"));
-  external =
-      (spec.kind == CompilerSpec::MlirOpt ? makeMlirOptCompiler
-                                          : makeCommandCompiler)(spec, builtIn);
-  return *external;
+  for (const CompilerKind &kind : compilerKinds())
+    if (kind.key == spec.kind)
+      return *(external = kind.make(spec, builtIn));
+  throw InputError(cat("the compiler '", spec.name,
+                       "' is only a name, and no program of that name was "
+                       "found; give its path, as in --compiler '{mlir_opt: "
+                       "PATH, name: ",
+                       spec.name, "}'"));
 }
 
 void prepareCompiler(Target &target) {
-  identify(target.compiler);
+  CompilerSpec &spec = target.compiler;
+  Toolchain uncached(std::nullopt, Cache("", 0));
+  Compiler &compiler = uncached.compilerFor(spec);
+  if (spec.command.empty())
+    return;
+  if (!llvm::sys::fs::can_execute(spec.command.front()))
+    throw InputError(cat("the compiler ", spec.command.front(),
+                         " does not exist, or is not executable"));
+  if (spec.version.empty()) {
+    spec.version = compiler.version();
+    // All builds of LLVM's main branch report one version for months.
+    if (spec.version.empty() || spec.version.ends_with("git"))
+      spec.version += cat(spec.version.empty() ? "" : "+", fingerprintOf(spec));
+  }
   try {
-    Toolchain(std::nullopt, Cache("", 0))
-        .compilerFor(target.compiler)
-        .check(target);
+    compiler.check(target);
   } catch (const std::runtime_error &error) {
     throw MachineError(
-        cat(target.compiler.command.front(),
+        cat(spec.command.front(),
             " cannot compile even an empty kernel: ", error.what()));
   }
 }

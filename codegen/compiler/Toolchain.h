@@ -39,7 +39,7 @@ private:
   std::unique_ptr<Compiler> external;
 };
 
-/// Makes the target's compiler ready for a run; see `identify`. Throws
+/// Fills in the version of the target's compiler, and tries it. Throws
 /// `InputError` or `MachineError` if it is missing or broken.
 void prepareCompiler(Target &target);
 

@@ -144,9 +144,8 @@ void TemplateKernel::findFirstInstance(const std::vector<Point> &allowed) {
   std::optional<Violation> failure;
   // After the first few, it tries configs from all over the lists.
   constexpr size_t kInOrder = 8;
-  size_t mostTries = target.compiler.kind == CompilerSpec::MlirOpt
-                         ? kMostForeignAtOnce
-                         : kMostReadAtOnce;
+  size_t mostTries =
+      target.compiler.can.readsFiles ? kMostForeignAtOnce : kMostReadAtOnce;
   Shuffle shuffle(allowed.size(), 0);
   for (size_t tries = 0; tries < mostTries; ++tries) {
     std::optional<uint64_t> index =

@@ -159,7 +159,7 @@ static std::unique_ptr<Kernel> bind(const Problem &problem,
       return reader(problem, target);
   } catch (const InputError &) {
     // It may take the compiler itself to read the source.
-    if (target.compiler.kind != CompilerSpec::NameOnly)
+    if (!target.compiler.isOnlyName())
       throw;
   }
   return std::make_unique<CustomKernel>(problem, target);

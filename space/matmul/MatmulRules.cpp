@@ -289,10 +289,7 @@ std::vector<Rule> matmulRules(const Matmul &matmul, const Target &target) {
   std::vector<Rule> rules;
   rules.reserve(40);
   addDpasRules(rules, matmul);
-  // What upstream cannot lower, MLIR 22 distributes for any mlir-opt.
-  if (target.compiler.isBuiltIn() ||
-      (target.compiler.kind == CompilerSpec::MlirOpt &&
-       !matmul.suitsUpstream()))
+  if (!target.compiler.can.distributes(matmul.suitsUpstream()))
     rules.push_back(oneRowRule());
   if (matmul.weights)
     rules.push_back(packedDepthRule(matmul));

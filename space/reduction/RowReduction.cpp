@@ -77,8 +77,8 @@ public:
   /// some numbers of subgroups.
   bool isLaneLevel(const Point &p) const override {
     int64_t across = RowTiling(rows, p).across;
-    return target.compiler.kind != CompilerSpec::MlirOpt ||
-           p[Inst1] != kLanes || !isPowerOfTwo(across);
+    return !target.compiler.can.takesWorkgroupLevel || p[Inst1] != kLanes ||
+           !isPowerOfTwo(across);
   }
 
   std::string summary(const Point &p) const override {

@@ -239,11 +239,10 @@ static void addBlockRules(Rules &rules, const TiledOp &op,
                         bits == 32 ? ", and a row has 16 elements of this size"
                                    : ""));
       });
-  // An mlir-opt distributes only a kernel whose subgroups share one matrix.
+  // Upstream distributes only a kernel whose subgroups share one matrix.
   bool isOneMatrix =
       k.rank == 2 && !messages.periods[0] && !messages.periods[1];
-  if (compiler.isBuiltIn() ||
-      (compiler.kind == CompilerSpec::MlirOpt && !isOneMatrix))
+  if (!compiler.can.distributes(isOneMatrix))
     add("block-one-row", Rule::Lowering, knobSet(rows),
         [=](const Point &p, std::string *why) {
           return require(

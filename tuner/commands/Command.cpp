@@ -56,7 +56,7 @@ Run RunOptions::load() const {
   if (run.compiler)
     run.compiler->timeout = timeout;
   // Such kernels are read when they are bound to the run's own compiler.
-  SourcesUnchecked unchecked(run.compiler && !run.compiler->isBuiltIn());
+  SourcesUnchecked unchecked(run.compiler && run.compiler->can.judgesKernels);
   if (problem)
     run.jobs = parseProblems(*problem);
   if (target)

@@ -32,11 +32,9 @@ static std::vector<Trial> failuresOf(Database &database, const Series &series) {
 
 /// As the value of `--compiler`.
 static std::string flagFor(const CompilerSpec &spec) {
-  if (spec.isBuiltIn())
+  if (spec.command.empty())
     return spec.name;
-  Json flag = {{spec.kind == CompilerSpec::MlirOpt ? "mlir_opt" : "command",
-                spec.command},
-               {"name", spec.name}};
+  Json flag = {{spec.kind, spec.command}, {"name", spec.name}};
   if (!spec.pipeline.empty())
     flag["pipeline"] = spec.pipeline;
   return dump(flag);
@@ -118,9 +116,8 @@ private:
     const CompilerSpec &compiler = target.compiler;
     writeScript(
         folder / "run.sh",
-        shellQuote(compiler.kind == CompilerSpec::Command
-                       ? compiler.folder
-                       : fs::current_path().string()),
+        shellQuote(compiler.folder.empty() ? fs::current_path().string()
+                                           : compiler.folder),
         shellWords({fs::read_symlink("/proc/self/exe"), "run", "--problem",
                     dump(series.problem), "--config", describe(trial.config),
                     "--target", options.target.value_or(series.target),

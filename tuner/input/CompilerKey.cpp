@@ -1,5 +1,6 @@
 #include "tuner/input/CompilerKey.h"
 
+#include "codegen/compiler/Compiler.h"
 #include "codegen/system/Files.h"
 #include "space/Problem.h"
 #include "space/Text.h"
@@ -25,14 +26,16 @@ static std::string findProgram(const std::string &word,
   return fs::absolute(path).lexically_normal().string();
 }
 
-static CompilerSpec external(CompilerSpec::Kind kind, Strings command,
+static CompilerSpec external(const CompilerKind &kind, Strings command,
                              const fs::path &folder) {
   command.front() = findProgram(command.front(), folder);
   std::random_device random;
-  return {.kind = kind,
-          .name = kind == CompilerSpec::MlirOpt ? "mlir-opt" : "command",
+  fs::path own = fs::absolute(folder / ".").lexically_normal();
+  return {.kind = kind.key,
+          .name = kind.name,
+          .can = kind.can,
           .command = std::move(command),
-          .folder = fs::absolute(folder / ".").lexically_normal().string(),
+          .folder = kind.runsBesideRunFile ? own.string() : "",
           .runId = cat(random(), "-", random())};
 }
 
@@ -46,7 +49,7 @@ static CompilerSpec fromWord(const std::string &word, const fs::path &folder) {
       llvm::sys::fs::can_execute(pathFrom(folder, word)) ||
       (StringRef(word).contains("-opt") && llvm::sys::findProgramByName(word));
   return isProgram && word != kBuiltInCompiler
-             ? external(CompilerSpec::MlirOpt, {word}, folder)
+             ? external(compilerKinds().front(), {word}, folder)
              : compilerNamed(word);
 }
 
@@ -70,32 +73,38 @@ CompilerSpec readCompiler(const Yaml &value, const fs::path &folder) {
   if (!value.isMap())
     return value.blaming([&] { return fromWord(value.text(), folder); });
 
-  static const Strings keys = {"mlir_opt", "command", "pipeline", "name",
-                               "version"};
+  std::vector<CompilerKind> kinds = compilerKinds();
+  Strings programKeys;
+  for (const CompilerKind &kind : kinds)
+    programKeys.push_back(kind.key);
+  Strings keys = programKeys;
+  keys.insert(keys.end(), {"pipeline", "name", "version"});
   std::map<std::string, Yaml> given;
   for (const Yaml &entry : value.entries()) {
     if (!std::ranges::count(keys, entry.key()))
       entry.fail(unknownName("compiler key", entry.key(), keys));
     given.emplace(entry.key(), entry);
   }
-  bool isMlirOpt = given.contains("mlir_opt");
   if (given.size() == 1 && given.contains("name"))
     return compilerNamed(given.at("name").text());
-  if (isMlirOpt == given.contains("command"))
-    value.fail("a compiler needs either 'mlir_opt' or 'command'");
-  const Yaml &program = given.at(isMlirOpt ? "mlir_opt" : "command");
+  std::erase_if(kinds,
+                [&](const auto &kind) { return !given.contains(kind.key); });
+  if (kinds.size() != 1)
+    value.fail(
+        cat("a compiler needs either '", join(programKeys, "' or '"), "'"));
+  const CompilerKind &kind = kinds.front();
+  const Yaml &program = given.at(kind.key);
   Strings command;
   for (const Yaml &word : program.items())
     command.push_back(word.text());
   if (command.empty() || command.front().empty())
     program.fail(cat("'", program.key(), "' needs a program"));
 
-  CompilerSpec spec =
-      external(isMlirOpt ? CompilerSpec::MlirOpt : CompilerSpec::Command,
-               command, folder);
+  CompilerSpec spec = external(kind, command, folder);
   if (auto pipeline = given.find("pipeline"); pipeline != given.end()) {
-    if (!isMlirOpt)
-      pipeline->second.fail("'pipeline' goes with 'mlir_opt'");
+    if (!kind.takesPipeline)
+      pipeline->second.fail(
+          cat("'pipeline' does not go with '", kind.key, "'"));
     spec.pipeline = pipelineOf(pipeline->second);
   }
   if (auto version = given.find("version"); version != given.end())

@@ -150,10 +150,10 @@ Run loadRunFile(const std::string &path,
   if (!source)
     file.fail("a run file needs 'problems', a list such as "
               "[{kernel: matmul, m: 512, n: 512, k: 512}]");
-  if (compiler && !(compiler->kind == CompilerSpec::NameOnly && run.compiler &&
+  if (compiler && !(compiler->isOnlyName() && run.compiler &&
                     run.compiler->name == compiler->name))
     run.compiler = compiler;
-  SourcesUnchecked unchecked(run.compiler && !run.compiler->isBuiltIn());
+  SourcesUnchecked unchecked(run.compiler && run.compiler->can.judgesKernels);
   run.jobs = readJobs(source->listOf(std::move(problems)), space);
   return run;
 }

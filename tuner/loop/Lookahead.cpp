@@ -39,7 +39,7 @@ void Lookahead::compile(const Point &proposed,
                         const std::vector<Point> &likely) {
   begun.insert(proposed);
   // Another compiler's work is not cached.
-  if (!kernel.target.compiler.isBuiltIn() ||
+  if (!kernel.target.compiler.can.isReproducible ||
       !context.evaluator.device.allowsWorkBeside())
     return;
   std::erase_if(running, [](const std::future<void> &each) {

@@ -44,7 +44,7 @@ std::vector<Job> jobsOf(const std::vector<Job> &jobs, const Shard &shard) {
 /// Leaves the budget out, so that a shard can be resumed with a larger one.
 static std::string identityOf(const Run &run) {
   Strings parts = {run.target ? run.target->name : "", toString(run.cache)};
-  if (run.compiler && !run.compiler->isBuiltIn())
+  if (run.compiler && run.compiler->name != kBuiltInCompiler)
     parts.push_back(run.compiler->name);
   for (const Job &job : run.jobs)
     parts.push_back(dump(Json::array({job.problem, job.space})));

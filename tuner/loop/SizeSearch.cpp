@@ -78,7 +78,7 @@ void SizeSearch::loadStored() {
                                       trial.recorded < context.retryBefore);
     // Another compiler may have changed without a new version.
     if (retried || !isCurrent(*point, trial) ||
-        !context.target.compiler.isBuiltIn())
+        !context.target.compiler.can.isReproducible)
       outdated.push_back({.entry = std::move(entry), .mayRenew = !retried});
     else
       add(std::move(entry));

@@ -29,7 +29,7 @@ Evaluator::Evaluator(DeviceInfo device, const EvaluatorOptions &options)
 
 Tools Evaluator::tools(const CompilerSpec &compiler) const {
   Tools all = builtInTools();
-  if (!compiler.isBuiltIn())
+  if (!compiler.version.empty())
     all["compiler"] = compiler.version;
   if (!compiler.pipeline.empty())
     all["pipeline"] = compiler.pipeline;
@@ -149,8 +149,7 @@ void Evaluator::checkCommand(Worker &worker,
 Json Evaluator::ask(Worker &worker, const Request &request) const {
   constexpr int kFailures = 2, kKills = 3;
   bool onDevice = usesDevice(request);
-  bool asksCommand =
-      !onDevice && request.target.compiler.kind == CompilerSpec::Command;
+  bool asksCommand = !onDevice && request.target.compiler.can.writesKernels;
   for (int failures = 0, kills = 0;;) {
     try {
       Json result = worker.ask(request);
@@ -202,7 +201,7 @@ Step::Result Evaluator::askDevice(const Kernel &kernel, const Point &point,
 
 Compiled Evaluator::compile(const Kernel &kernel, const Point &point) {
   Compiled compiled = emit(kernel, point, "", "");
-  if (loadsNativeCode() && kernel.target.compiler.isBuiltIn())
+  if (loadsNativeCode() && kernel.target.compiler.can.isReproducible)
     unlessItFails([&] { askCompiler(kernel, point, step::Prepare()); });
   return compiled;
 }

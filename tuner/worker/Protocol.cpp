@@ -32,9 +32,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, name, chip, registerModes,
                                    maxWorkgroupLanes, slmKb, blockRows,
                                    blockRowBytes, scatteredBytes,
                                    checksBoundsByWord)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerCapabilities, takesWorkgroupLevel,
+                                   writesKernels, judgesKernels, readsFiles,
+                                   passesShapes, isReproducible)
 // Without `timeout`, since the tuner holds a worker's deadline.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerSpec, kind, name, command, folder,
-                                   pipeline, version, runId)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerSpec, kind, name, can, command,
+                                   folder, pipeline, version, runId)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     Target, name, description, oclocDevice, architecture, pciIds, xeCores,
     clockMhz, dpasOpsPerClock, memoryGbPerS, memoryGb, l2Mb, dpasEfficiency,

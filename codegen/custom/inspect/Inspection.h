@@ -47,8 +47,8 @@ struct Inspection {
   }
 };
 
-/// The first place at which each rule is broken. Another compiler than the
-/// built-in one is its own judge of layouts.
+/// The first place at which each rule is broken. A compiler that
+/// `judgesKernels` is held only to the sizes of the workgroup and its SLM.
 std::vector<Violation> checkRules(const Inspection &inspection,
                                   const CompilerSpec &compiler);
 

@@ -114,7 +114,7 @@ void InstanceReader::State::inspect(const KernelInFile &in, int64_t grf,
   instance.broken = checkRules(inspection, target.compiler);
   if (!instance.broken.empty())
     return;
-  if (!target.compiler.isBuiltIn() && !hasSoundLayouts(inspection))
+  if (target.compiler.can.judgesKernels && !hasSoundLayouts(inspection))
     forgetLayouts(in.kernel);
   countWork(inspection, instance);
 }
@@ -130,8 +130,8 @@ Instance InstanceReader::read(const InstanceRequest &request) {
     KernelInFile in{.file = file,
                     .kernel = kernel,
                     .host = HostLaunch::of(kernel),
-                    .fixesShapes = compiler.kind != CompilerSpec::MlirOpt};
-    if (compiler.isBuiltIn())
+                    .fixesShapes = !compiler.can.passesShapes};
+    if (!compiler.can.judgesKernels)
       checkDialects(kernel, file,
                     {"affine", "arith", "gpu", "index", "math", "memref", "scf",
                      "ub", "vector", "xegpu"});

@@ -362,7 +362,7 @@ std::vector<Violation> checkRules(const Inspection &inspection,
                                   const CompilerSpec &compiler) {
   std::vector<Violation> broken;
   for (const OperationRule &rule : kRules) {
-    if (!rule.isForAnyCompiler && !compiler.isBuiltIn())
+    if (!rule.isForAnyCompiler && compiler.can.judgesKernels)
       continue;
     inspection.kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
       Why why = rule.check(op, inspection);

@@ -129,7 +129,7 @@ static std::string withNumberedSpaces(std::string text) {
 
 UserFile UserFileParser::parse(const std::string &text,
                                const std::string &schedule) {
-  bool canAsk = compiler.kind == CompilerSpec::MlirOpt;
+  bool canAsk = compiler.can.readsFiles;
   if (!schedule.empty() && !canAsk)
     throw InputError("a schedule needs an mlir-opt; give one as the compiler");
   checkSelfContained(text, file);

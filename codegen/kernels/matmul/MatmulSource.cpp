@@ -103,8 +103,7 @@ static KernelWriter::Level levelFor(const Matmul &mm, const Point &p,
                                     const Target &target) {
   if (isLaneLevel(mm, p))
     return KernelWriter::Level::Lane;
-  if (target.compiler.kind == CompilerSpec::MlirOpt &&
-      suitsUpstream(mm, p, target))
+  if (target.compiler.can.takesWorkgroupLevel && suitsUpstream(mm, p, target))
     return KernelWriter::Level::Workgroup;
   MatmulLayouts layouts(mm, p);
   Shape a = {int64_t{p[SgLayoutM]} * p[SgM], p[KTile]};
