@@ -2,9 +2,9 @@
 // a new problem, which is a revision of the same kernel.
 #pragma once
 
-#include "space/Problem.h"
+#include "space/Kernel.h"
 
-#include <optional>
+#include <memory>
 
 namespace xetune {
 
@@ -31,23 +31,11 @@ Problem withoutSources(const Problem &problem);
 Problem withSourcePaths(Problem problem,
                         const std::vector<std::optional<std::string>> &paths);
 
-/// While one exists, this thread binds kernels without parsing their source, so
-/// that it can load a run file that names a broken one, or one that only
-/// another compiler can read.
-class SourcesUnchecked {
-public:
-  explicit SourcesUnchecked(bool applies = true) : applies(applies) {
-    depth += applies;
-  }
-  ~SourcesUnchecked() { depth -= applies; }
-  SourcesUnchecked(const SourcesUnchecked &) = delete;
-  SourcesUnchecked &operator=(const SourcesUnchecked &) = delete;
+/// Whether loading a problem also parses its kernel. A run file may name a
+/// broken one, or one that only another compiler can read.
+enum class Sources { Checked, Unchecked };
 
-  static bool active() { return depth > 0; }
-
-private:
-  bool applies;
-  static inline thread_local int depth = 0;
-};
+/// A kernel for its knobs alone, of which no source is parsed.
+std::unique_ptr<Kernel> bindUnread(const Problem &problem);
 
 } // namespace xetune

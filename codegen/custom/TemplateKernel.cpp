@@ -421,11 +421,12 @@ KernelSource TemplateKernel::source(const Point &point) const {
           .level = found.level};
 }
 
-static const RegisterCustomReader
-    kReader([](const Problem &problem,
-               const Target &target) -> std::unique_ptr<Kernel> {
-      return std::make_unique<TemplateKernel>(problem, target);
-    });
+void enableCustomKernels() {
+  setCustomReader([](const Problem &problem,
+                     const Target &target) -> std::unique_ptr<Kernel> {
+    return std::make_unique<TemplateKernel>(problem, target);
+  });
+}
 
 KernelSource customSource(const Kernel &kernel, const Point &point) {
   return static_cast<const TemplateKernel &>(kernel).source(point);

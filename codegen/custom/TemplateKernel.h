@@ -23,6 +23,9 @@ auto blamingKey(const std::string &key, const Work &work) {
   }
 }
 
+/// From now on, `bindKernel` gives a `TemplateKernel` for a custom problem.
+void enableCustomKernels();
+
 class TemplateKernel : public CustomKernel {
 public:
   /// Throws `InputError` if no config gives a kernel that can be read. Its key

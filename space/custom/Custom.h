@@ -76,7 +76,7 @@ public:
   Estimate estimate(const Point &, const BinaryInfo *) const override {
     needsSource();
   }
-  /// Which workgroup writes what is the user's secret, so all must run.
+  /// It is not known which workgroup writes what, so all must run.
   std::vector<OutputPiece> samplePieces(const Point &) const override {
     return {};
   }
@@ -87,10 +87,8 @@ private:
   [[noreturn]] void needsSource() const;
 };
 
-/// A program that has MLIR defines one at namespace scope. `bindKernel` then
-/// gives custom kernels that read their source.
-struct RegisterCustomReader {
-  explicit RegisterCustomReader(decltype(Family::bind) bind) noexcept;
-};
+/// Reading a source takes MLIR, which this folder does not have; see
+/// `enableCustomKernels`.
+void setCustomReader(decltype(Family::bind) bind);
 
 } // namespace xetune

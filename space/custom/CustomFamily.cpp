@@ -1,6 +1,5 @@
 #include "space/Error.h"
 #include "space/ListedValues.h"
-#include "space/Sources.h"
 #include "space/Text.h"
 #include "space/custom/Custom.h"
 
@@ -147,15 +146,12 @@ static void complete(Problem &problem) {
 
 static decltype(Family::bind) reader = nullptr;
 
-RegisterCustomReader::RegisterCustomReader(
-    decltype(Family::bind) bind) noexcept {
-  reader = bind;
-}
+void setCustomReader(decltype(Family::bind) bind) { reader = bind; }
 
 static std::unique_ptr<Kernel> bind(const Problem &problem,
                                     const Target &target) {
   try {
-    if (reader && !SourcesUnchecked::active())
+    if (reader)
       return reader(problem, target);
   } catch (const InputError &) {
     // It may take the compiler itself to read the source.

@@ -1,5 +1,7 @@
 #include "space/Sources.h"
 
+#include "space/custom/Custom.h"
+
 namespace xetune {
 
 /// What comes before the keys `file` and `text` of each source file.
@@ -38,6 +40,13 @@ Problem withoutSources(const Problem &problem) {
   if (auto hash = problem.keys.find("hash"); hash != problem.keys.end())
     published.keys.insert(*hash);
   return published;
+}
+
+std::unique_ptr<Kernel> bindUnread(const Problem &problem) {
+  const Target &any = builtInTargets().front();
+  if (prefixesOf(problem).empty())
+    return bindKernel(problem, any);
+  return std::make_unique<CustomKernel>(problem, any);
 }
 
 Problem withSourcePaths(Problem problem,

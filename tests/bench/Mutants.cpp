@@ -7,6 +7,7 @@
 // none of the verifier's inputs, references or tolerances: it and the original
 // run on data drawn here, and any difference counts.
 #include "codegen/compiler/Toolchain.h"
+#include "codegen/custom/TemplateKernel.h"
 #include "measure/Verifier.h"
 #include "space/Error.h"
 #include "space/Family.h"
@@ -258,6 +259,7 @@ int main(int argc, char **argv) {
   // A process that has started threads cannot fork.
   tbb::global_control serial(tbb::global_control::max_allowed_parallelism, 1);
   Benchmark benchmark(argc > 2 ? std::stoull(argv[2]) : 0);
+  enableCustomKernels();
   for (const Job &job : loadRunFile(argv[1]).jobs)
     benchmark.addJob(job);
   for (const Family &family : allFamilies())

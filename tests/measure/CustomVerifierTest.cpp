@@ -1,5 +1,6 @@
 // Right and wrong versions of small custom kernels, on the cpu device.
 #include "codegen/compiler/Toolchain.h"
+#include "codegen/custom/TemplateKernel.h"
 #include "measure/Verifier.h"
 #include "space/Error.h"
 #include "space/Text.h"
@@ -32,6 +33,7 @@ static std::string edited(const std::string &text, const std::string &pattern,
 
 static std::unique_ptr<Kernel> custom(const std::string &text,
                                       int64_t workgroups, Keys keys = {}) {
+  enableCustomKernels();
   keys.insert({{"file", "k.mlir"s},
                {"hash", "0"s},
                {"text", text},

@@ -1,7 +1,6 @@
 #include "tuner/commands/Command.h"
 
 #include "codegen/compiler/Toolchain.h"
-#include "space/Sources.h"
 #include "tuner/worker/Evaluator.h"
 
 #include <tbb/info.h>
@@ -46,19 +45,17 @@ std::optional<CompilerSpec> RunOptions::givenCompiler() const {
   return spec;
 }
 
-Run RunOptions::load() const {
+Run RunOptions::load(Sources sources) const {
   if (file.empty() == !problem)
     throw InputError("give either a run file or --problem "
                      "'{kernel: matmul, m: 512, n: 512, k: 512}'");
   Run run{.compiler = givenCompiler()};
   if (!problem)
-    run = loadRunFile(file, run.compiler);
+    run = loadRunFile(file, run.compiler, sources);
   if (run.compiler)
     run.compiler->timeout = timeout;
-  // Such kernels are read when they are bound to the run's own compiler.
-  SourcesUnchecked unchecked(run.compiler && run.compiler->can.judgesKernels);
   if (problem)
-    run.jobs = parseProblems(*problem);
+    run.jobs = parseProblems(*problem, sourcesFor(run, sources));
   if (target)
     run.target = resolveTarget(*target);
   if (device)

@@ -37,7 +37,7 @@ Action defineCommand(CLI::App &app) {
 struct RunOptions {
   void define(CLI::App &app);
   /// The run file or `--problem`, with the flags on top.
-  Run load() const;
+  Run load(Sources sources = Sources::Checked) const;
   /// `--compiler`, with `--timeout` as its deadline.
   std::optional<CompilerSpec> givenCompiler() const;
   /// `--db` as often as it was given, else the run's database.

@@ -90,9 +90,8 @@ public:
       throw InputError(
           cat(output, " is the database itself; give -o another file"));
     Selection selection{.device = device};
-    SourcesUnchecked unchecked;
     if (problem)
-      for (const Job &job : parseProblems(*problem))
+      for (const Job &job : parseProblems(*problem, Sources::Unchecked))
         selection.problems.insert(job.problem);
     if (target)
       selection.target = targetName(*target);

@@ -21,15 +21,10 @@ static Run loadWithoutProblems(const RunOptions &options) {
 }
 
 /// A kernel that no longer parses is a verdict, and not bad input.
-static Run loadUnchecked(const RunOptions &options) {
-  SourcesUnchecked unchecked;
-  return options.load();
-}
-
 HistoryScope::HistoryScope(const RunOptions &options)
     : run(options.file.empty() && !options.problem
               ? loadWithoutProblems(options)
-              : loadUnchecked(options)) {
+              : options.load(Sources::Unchecked)) {
   if (options.db.size() > 1)
     throw InputError("a history is in one database; give --db once, after "
                      "'xetune db merge' if need be");

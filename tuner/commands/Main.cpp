@@ -1,3 +1,4 @@
+#include "codegen/custom/TemplateKernel.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -110,6 +111,7 @@ static int report(const std::exception &error, int exitCode) {
 }
 
 static int runProgram(int argc, char **argv) {
+  enableCustomKernels();
   try {
     if (argc == 2 && std::string_view(argv[1]) == "worker") {
       serve();

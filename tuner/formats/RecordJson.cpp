@@ -131,8 +131,7 @@ const CheckedProblem &RecordParser::check(Json problem) {
 
   CheckedProblem result{.problem = canonical(written)};
   // The record may be of a compiler whose syntax MLIR 22 cannot read.
-  SourcesUnchecked unchecked;
-  auto kernel = bindKernel(result.problem, builtInTargets().front());
+  auto kernel = bindUnread(result.problem);
   for (const Knob &knob : kernel->knobs)
     result.knobs.push_back(knob.name);
   if (checked.size() == kMaxChecked)

@@ -97,8 +97,8 @@ static CurrentKernel readAgain(const Problem &problem, const Origins &origins) {
   for (const FoundFile *origin : origins)
     paths.push_back(origin ? std::optional(origin->path) : std::nullopt);
   try {
-    SourcesUnchecked unchecked;
-    return {.problem = parseProblems(dump(withSourcePaths(problem, paths)))
+    return {.problem = parseProblems(dump(withSourcePaths(problem, paths)),
+                                     Sources::Unchecked)
                            .front()
                            .problem};
   } catch (const InputError &error) {

@@ -117,10 +117,12 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
   problem.keys["hash"] = hash;
 }
 
-Problem checkedCustom(const Yaml &spec, const Problem &problem) {
+Problem checkedCustom(const Yaml &spec, const Problem &problem,
+                      Sources sources) {
   try {
     Problem result = canonical(problem);
-    bindKernel(result, builtInTargets().front());
+    if (sources == Sources::Checked)
+      bindKernel(result, builtInTargets().front());
     return result;
   } catch (const InputError &error) {
     // Such a message starts with a line of the kernel's own.

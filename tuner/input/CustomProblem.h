@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/encoding/Yaml.h"
+#include "space/Sources.h"
 
 namespace xetune {
 
@@ -12,6 +13,7 @@ void readCustomKey(const Yaml &entry, Problem &problem);
 void readCustomFiles(const Yaml &spec, Problem &problem);
 
 /// The canonical problem, once its source has been read without fault.
-Problem checkedCustom(const Yaml &spec, const Problem &problem);
+Problem checkedCustom(const Yaml &spec, const Problem &problem,
+                      Sources sources);
 
 } // namespace xetune

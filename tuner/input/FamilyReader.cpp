@@ -5,7 +5,7 @@
 
 namespace xetune {
 
-static Problem checkKeys(const Yaml &spec, const Problem &problem) {
+static Problem checkKeys(const Yaml &spec, const Problem &problem, Sources) {
   return spec.blaming([&] { return canonical(problem); });
 }
 

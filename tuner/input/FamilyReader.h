@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/encoding/Yaml.h"
+#include "space/Sources.h"
 
 namespace xetune {
 
@@ -11,7 +12,7 @@ struct FamilyReader {
   /// Reads the files that the free keys name, if any.
   void (*readFiles)(const Yaml &spec, Problem &problem) = nullptr;
   /// The canonical problem. A fault is given its line in `spec`.
-  Problem (*check)(const Yaml &spec, const Problem &problem);
+  Problem (*check)(const Yaml &spec, const Problem &problem, Sources sources);
 };
 
 const FamilyReader &readerOf(const std::string &family);

@@ -22,7 +22,7 @@ public:
   void apply(Job &job) {
     if (knobs.empty())
       return;
-    auto kernel = bindKernel(job.problem, builtInTargets().front());
+    auto kernel = bindUnread(job.problem);
     for (const Yaml &knob : knobs) {
       if (!std::ranges::count(kernel->knobs, knob.key(), &Knob::name))
         continue;
@@ -40,10 +40,8 @@ public:
   void checkAllTaken(const Job &example) const {
     for (const Yaml &knob : knobs)
       if (!taken.contains(knob.key()))
-        knob.blaming([&] {
-          return bindKernel(example.problem, builtInTargets().front())
-              ->knobIndex(knob.key());
-        });
+        knob.blaming(
+            [&] { return bindUnread(example.problem)->knobIndex(knob.key()); });
   }
 
 private:
@@ -181,7 +179,7 @@ static std::vector<SizeWeight> readSizeWeights(const Yaml &weights,
 }
 
 static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
-                    std::optional<Narrower> &runSpace) {
+                    std::optional<Narrower> &runSpace, Sources sources) {
   const Family &family = familyOf(spec);
   const FamilyReader &reader = readerOf(family.name);
   Strings known = {"kernel",       "name",      "space", "weight",
@@ -227,7 +225,7 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
     reader.readFiles(spec, common);
   for (Problem &problem : problems) {
     problem.keys.insert(common.keys.begin(), common.keys.end());
-    job.problem = reader.check(spec, problem);
+    job.problem = reader.check(spec, problem, sources);
     if (sizeWeights)
       job.sizeWeights = readSizeWeights(*sizeWeights, job.problem);
     // The problems of one entry differ only in sizes, so they share their
@@ -240,11 +238,12 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
   }
 }
 
-std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space) {
+std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space,
+                          Sources sources) {
   std::vector<Job> all;
   std::optional<Narrower> runSpace(space);
   for (const Yaml &spec : list.items())
-    addJobs(all, spec, runSpace);
+    addJobs(all, spec, runSpace, sources);
   if (all.empty())
     list.fail("the list of problems is empty");
   if (runSpace)

@@ -9,7 +9,8 @@
 namespace xetune {
 
 /// A problem that is named twice is tuned once, with both its weights.
-std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space);
+std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space,
+                          Sources sources = Sources::Checked);
 
 Strings readStrings(const Yaml &list);
 Shape readNumbers(const Yaml &list);

@@ -3,7 +3,6 @@
 #include "codegen/system/Files.h"
 #include "db/encoding/Json.h"
 #include "measure/Device.h"
-#include "space/Sources.h"
 #include "space/Text.h"
 #include "tuner/input/Problems.h"
 #include "tuner/input/ProblemsCsv.h"
@@ -123,8 +122,13 @@ static void readSetting(Run &run, const Yaml &entry,
   });
 }
 
+Sources sourcesFor(const Run &run, Sources wanted) {
+  return run.compiler && run.compiler->can.judgesKernels ? Sources::Unchecked
+                                                         : wanted;
+}
+
 Run loadRunFile(const std::string &path,
-                const std::optional<CompilerSpec> &compiler) {
+                const std::optional<CompilerSpec> &compiler, Sources sources) {
   if (lowercase(path).ends_with(".csv"))
     throw InputError(cat(path, " is a table; name it in a run file, as in "
                                "'problems_csv: shapes.csv'"));
@@ -153,13 +157,13 @@ Run loadRunFile(const std::string &path,
   if (compiler && !(compiler->isOnlyName() && run.compiler &&
                     run.compiler->name == compiler->name))
     run.compiler = compiler;
-  SourcesUnchecked unchecked(run.compiler && run.compiler->can.judgesKernels);
-  run.jobs = readJobs(source->listOf(std::move(problems)), space);
+  run.jobs = readJobs(source->listOf(std::move(problems)), space,
+                      sourcesFor(run, sources));
   return run;
 }
 
-std::vector<Job> parseProblems(const std::string &text) {
-  return readJobs(Yaml::loadText(text, "--problem"), std::nullopt);
+std::vector<Job> parseProblems(const std::string &text, Sources sources) {
+  return readJobs(Yaml::loadText(text, "--problem"), std::nullopt, sources);
 }
 
 void narrowJobs(std::vector<Job> &jobs, const std::string &text) {

@@ -4,6 +4,7 @@
 #include "db/encoding/TargetFile.h"
 #include "space/DeviceId.h"
 #include "space/RangeModel.h"
+#include "space/Sources.h"
 #include "tuner/input/CompilerKey.h"
 
 namespace xetune {
@@ -51,10 +52,15 @@ struct Run {
 
 /// `compiler` takes the place of the file's own, unless it only names that one.
 Run loadRunFile(const std::string &path,
-                const std::optional<CompilerSpec> &compiler = {});
+                const std::optional<CompilerSpec> &compiler = {},
+                Sources sources = Sources::Checked);
+
+/// A compiler that judges kernels itself reads them when they are bound to it.
+Sources sourcesFor(const Run &run, Sources wanted);
 
 /// The value of `--problem`: one problem, or a list of them.
-std::vector<Job> parseProblems(const std::string &text);
+std::vector<Job> parseProblems(const std::string &text,
+                               Sources sources = Sources::Checked);
 /// Applies the value of `--space` on top of each job's narrowing.
 void narrowJobs(std::vector<Job> &jobs, const std::string &text);
 Config parseConfig(const std::string &text);
