@@ -3,6 +3,7 @@
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/external/UserProgram.h"
 #include "codegen/compiler/intel/RegisterMode.h"
+#include "codegen/kernels/Generate.h"
 #include "space/Error.h"
 #include "space/Rules.h"
 #include "space/Versions.h"
@@ -97,6 +98,14 @@ Candidate Toolchain::compile(const Kernel &kernel, const Point &point,
 Candidate Toolchain::compile(KernelSource source, const Target &target) {
   return finish(builtIn.compile(std::move(source), target.architecture),
                 target);
+}
+
+bool Toolchain::isRewritten(const Kernel &kernel, const Point &point,
+                            const Candidate &candidate) try {
+  return kernel.target.compiler.can.writesKernels &&
+         compile(generate(kernel, point), kernel.target).hash != candidate.hash;
+} catch (const CandidateError &) {
+  return true;
 }
 
 Candidate Toolchain::finish(Compilation compiled, const Target &target) {

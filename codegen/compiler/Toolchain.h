@@ -25,6 +25,11 @@ public:
   /// With the built-in compiler.
   Candidate compile(KernelSource source, const Target &target);
 
+  /// Whether the compiler has answered with code or launches of its own, in
+  /// place of those of the kernel that it was given.
+  bool isRewritten(const Kernel &kernel, const Point &point,
+                   const Candidate &candidate);
+
   /// Valid until the next call of a method.
   Compiler &compilerFor(const CompilerSpec &spec);
 

@@ -208,7 +208,8 @@ Compiled Evaluator::compile(const Kernel &kernel, const Point &point) {
 
 Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
                          const std::string &format, const std::string &path) {
-  return askCompiler(kernel, point, step::Compile{format, path});
+  return askCompiler(kernel, point,
+                     step::Compile{format, path, device.estimates()});
 }
 
 Code Evaluator::pack(const Kernel &kernel, const Point &point) {
@@ -360,6 +361,12 @@ std::optional<Trial> Evaluator::renew(const Kernel &kernel, const Point &point,
 }
 
 void noteCompiled(Trial &trial, const Compiled &compiled) {
+  if (compiled.isRewritten)
+    throw InputError(
+        cat("the compiler '", trial.series.compiler,
+            "' has answered with a kernel of its own, and the cost "
+            "model knows only the one that it was given; tune on a "
+            "GPU, or give --device cpu"));
   trial.binaryHash = compiled.hash;
   trial.binary = compiled.binary;
 }

@@ -46,7 +46,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version, server)
 
 namespace step {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, format, path)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, format, path, isForEstimate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pack, asLoaded)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verify, inputs, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Time, cache, count)
@@ -56,7 +56,7 @@ static void from_json(const Json &, Prepare &) {}
 } // namespace step
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, kind, message, status)
-XETUNE_DEFINE_JSON(Compiled, hash, binary, launches)
+XETUNE_DEFINE_JSON(Compiled, hash, binary, launches, isRewritten)
 XETUNE_DEFINE_JSON(Verified, how, spillBytes)
 XETUNE_DEFINE_JSON(Request, step, problem, target, config, bundle, ocloc,
                    device, unit, driver, oclocIsDrivers, seed, seconds)

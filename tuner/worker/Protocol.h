@@ -15,6 +15,8 @@ struct Compiled {
   std::optional<BinaryInfo> binary;
   /// See `launchesToJson`.
   Json launches;
+  /// Whether it is another kernel than the one that the cost model describes.
+  bool isRewritten = false;
 };
 
 struct Verified {
@@ -30,6 +32,8 @@ namespace step {
 /// Unless `format` is empty, it also writes that form of the code to `path`.
 struct Compile {
   std::string format, path;
+  /// Asks for `Compiled::isRewritten`, which may cost a second compile.
+  bool isForEstimate = false;
   using Result = Compiled;
 };
 

@@ -144,7 +144,7 @@ Verifier &Server::verifierOfProblem() {
 }
 
 Compiled Server::run(const step::Compile &compile) {
-  const auto &[format, path] = compile;
+  const auto &[format, path, isForEstimate] = compile;
   Candidate compiled = candidate(format == "llvm");
   if (format == "xegpu" && compiled.source.xegpu.empty())
     throw InputError("the compiler gives SPIR-V, and no XeGPU");
@@ -161,6 +161,9 @@ Compiled Server::run(const step::Compile &compile) {
                                                   kNoTimeout));
   Compiled result{.hash = compiled.hash,
                   .launches = launchesToJson(*kernel, compiled.source)};
+  result.isRewritten = isForEstimate && !bundle &&
+                       toolchain->isRewritten(
+                           *kernel, kernel->toPoint(request.config), compiled);
   if (compiled.binary && !bundle)
     result.binary = compiled.binary->info;
   return result;
