@@ -3,9 +3,13 @@
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/SpirvModule.h"
 #include "codegen/compiler/external/UserProgram.h"
+#include "codegen/compiler/intel/RegisterMode.h"
+#include "codegen/kernels/Generate.h"
 #include "space/Error.h"
 #include "space/Rules.h"
 #include "space/Versions.h"
+
+#include "llvm/Support/FileSystem.h"
 
 #include <cstring>
 
@@ -49,25 +53,38 @@ static void checkArchitecture(const Candidate &candidate) {
 }
 
 Compiler &Toolchain::compilerFor(const CompilerSpec &spec) {
-  if (spec.isBuiltIn())
+  if (spec.kind == kBuiltInCompiler)
     return builtIn;
-  if (spec.kind == CompilerSpec::NameOnly)
-    throw InputError(cat("the compiler '", spec.name, "' is only a name"));
-  external =
-      (spec.kind == CompilerSpec::MlirOpt ? makeMlirOptCompiler
-                                          : makeCommandCompiler)(spec, builtIn);
-  return *external;
+  for (const CompilerKind &kind : compilerKinds())
+    if (kind.key == spec.kind)
+      return *(external = kind.make(spec, builtIn));
+  throw InputError(cat("the compiler '", spec.name,
+                       "' is only a name, and no program of that name was "
+                       "found; give its path, as in --compiler '{mlir_opt: "
+                       "PATH, name: ",
+                       spec.name, "}'"));
 }
 
 void prepareCompiler(Target &target) {
-  identify(target.compiler);
+  CompilerSpec &spec = target.compiler;
+  Toolchain uncached(std::nullopt, Cache("", 0));
+  Compiler &compiler = uncached.compilerFor(spec);
+  if (spec.command.empty())
+    return;
+  if (!llvm::sys::fs::can_execute(spec.command.front()))
+    throw InputError(cat("the compiler ", spec.command.front(),
+                         " does not exist, or is not executable"));
+  if (spec.version.empty()) {
+    spec.version = compiler.version();
+    // All builds of LLVM's main branch report one version for months.
+    if (spec.version.empty() || spec.version.ends_with("git"))
+      spec.version += cat(spec.version.empty() ? "" : "+", fingerprintOf(spec));
+  }
   try {
-    Toolchain(std::nullopt, Cache("", 0))
-        .compilerFor(target.compiler)
-        .check(target);
+    compiler.check(target);
   } catch (const std::runtime_error &error) {
     throw MachineError(
-        cat(target.compiler.command.front(),
+        cat(spec.command.front(),
             " cannot compile even an empty kernel: ", error.what()));
   }
 }
@@ -82,6 +99,14 @@ Candidate Toolchain::compile(const Kernel &kernel, const Point &point,
 Candidate Toolchain::compile(KernelSource source, const Target &target) {
   return finish(builtIn.compile(std::move(source), target.architecture),
                 target);
+}
+
+bool Toolchain::isRewritten(const Kernel &kernel, const Point &point,
+                            const Candidate &candidate) try {
+  return kernel.target.compiler.can.writesKernels &&
+         compile(generate(kernel, point), kernel.target).hash != candidate.hash;
+} catch (const CandidateError &) {
+  return true;
 }
 
 Candidate Toolchain::finish(Compilation compiled, const Target &target) {

@@ -25,6 +25,11 @@ public:
   /// With the built-in compiler.
   Candidate compile(KernelSource source, const Target &target);
 
+  /// Whether the compiler has answered with code or launches of its own, in
+  /// place of those of the kernel that it was given.
+  bool isRewritten(const Kernel &kernel, const Point &point,
+                   const Candidate &candidate);
+
   /// Valid until the next call of a method.
   Compiler &compilerFor(const CompilerSpec &spec);
 
@@ -39,7 +44,7 @@ private:
   std::unique_ptr<Compiler> external;
 };
 
-/// Makes the target's compiler ready for a run; see `identify`. Throws
+/// Fills in the version of the target's compiler, and tries it. Throws
 /// `InputError` or `MachineError` if it is missing or broken.
 void prepareCompiler(Target &target);
 

@@ -1,9 +1,9 @@
 #include "codegen/custom/Schedule.h"
 
+#include "codegen/Tokens.h"
 #include "space/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Regex.h"
 
 using llvm::StringRef;
 
@@ -24,28 +24,26 @@ struct OpenKnob {
 // Only the user's compiler can parse the script, and the knobs are needed
 // without it.
 static std::vector<OpenKnob> openKnobs(StringRef text) {
-  static const llvm::Regex pattern(
-      "transform\\.tune\\.knob<\"([^\"]*)\">[[:space:]]*options[[:space:]]*=[[:"
-      "space:]]*(\\[([^]]*)\\])?");
+  Tokens tokens(text);
   std::vector<OpenKnob> knobs;
-  llvm::SmallVector<StringRef> parts;
-  for (StringRef rest = text; pattern.match(rest, &parts);
-       rest = text.substr(parts[0].end() - text.begin())) {
-    StringRef before = text.take_front(parts[0].begin() - text.begin());
-    if (before.substr(before.rfind('\n') + 1).contains("//"))
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (!tokens.areAt(i, {"transform.tune.knob", "<"}) ||
+        !tokens.areAt(i + 3, {">", "options", "="}))
       continue;
-    OpenKnob knob{.name = parts[1].str(),
-                  .position = before.size() +
-                              parts[0].find("options", parts[0].find("\">"))};
-    for (StringRef option : llvm::split(parts[3], ',')) {
-      auto [number, type] = option.split(':');
-      if (!llvm::to_integer(number.trim(), knob.options.emplace_back(), 10)) {
+    OpenKnob &knob = knobs.emplace_back();
+    knob.name = tokens[i + 2].value();
+    knob.position = tokens[i + 4].text.begin() - text.begin();
+    for (i += 6; tokens[i] == "[" || tokens[i] == ","; i += 2) {
+      if (!llvm::to_integer(tokens[i + 1].text, knob.options.emplace_back(),
+                            10)) {
         knob.options.clear();
         break;
       }
-      knob.type = type.empty() ? "" : cat(" : ", type.trim());
+      if (tokens[i + 2] == ":") {
+        knob.type = cat(" : ", tokens[i + 3].text);
+        i += 2;
+      }
     }
-    knobs.push_back(knob);
   }
   return knobs;
 }

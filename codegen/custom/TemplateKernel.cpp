@@ -144,9 +144,8 @@ void TemplateKernel::findFirstInstance(const std::vector<Point> &allowed) {
   std::optional<Violation> failure;
   // After the first few, it tries configs from all over the lists.
   constexpr size_t kInOrder = 8;
-  size_t mostTries = target.compiler.kind == CompilerSpec::MlirOpt
-                         ? kMostForeignAtOnce
-                         : kMostReadAtOnce;
+  size_t mostTries =
+      target.compiler.can.readsFiles ? kMostForeignAtOnce : kMostReadAtOnce;
   Shuffle shuffle(allowed.size(), 0);
   for (size_t tries = 0; tries < mostTries; ++tries) {
     std::optional<uint64_t> index =
@@ -422,11 +421,12 @@ KernelSource TemplateKernel::source(const Point &point) const {
           .level = found.level};
 }
 
-static const RegisterCustomReader
-    kReader([](const Problem &problem,
-               const Target &target) -> std::unique_ptr<Kernel> {
-      return std::make_unique<TemplateKernel>(problem, target);
-    });
+void enableCustomKernels() {
+  setCustomReader([](const Problem &problem,
+                     const Target &target) -> std::unique_ptr<Kernel> {
+    return std::make_unique<TemplateKernel>(problem, target);
+  });
+}
 
 KernelSource customSource(const Kernel &kernel, const Point &point) {
   return static_cast<const TemplateKernel &>(kernel).source(point);

@@ -32,9 +32,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, name, chip, registerModes,
                                    maxWorkgroupLanes, slmKb, blockRows,
                                    blockRowBytes, scatteredBytes,
                                    checksBoundsByWord)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerCapabilities, takesWorkgroupLevel,
+                                   writesKernels, judgesKernels, readsFiles,
+                                   passesShapes, isReproducible)
 // Without `timeout`, since the tuner holds a worker's deadline.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerSpec, kind, name, command, folder,
-                                   pipeline, version, runId)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerSpec, kind, name, can, command,
+                                   folder, pipeline, version, runId)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     Target, name, description, oclocDevice, architecture, pciIds, xeCores,
     clockMhz, dpasOpsPerClock, memoryGbPerS, memoryGb, l2Mb, dpasEfficiency,
@@ -43,7 +46,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version, server)
 
 namespace step {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, format, path)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, format, path, isForEstimate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pack, asLoaded)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verify, inputs, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Time, cache, count)
@@ -53,7 +56,7 @@ static void from_json(const Json &, Prepare &) {}
 } // namespace step
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, kind, message, status)
-XETUNE_DEFINE_JSON(Compiled, hash, binary, launches)
+XETUNE_DEFINE_JSON(Compiled, hash, binary, launches, isRewritten)
 XETUNE_DEFINE_JSON(Verified, how, spillBytes)
 XETUNE_DEFINE_JSON(Request, step, problem, target, config, bundle, ocloc,
                    device, unit, driver, oclocIsDrivers, seed, seconds)
