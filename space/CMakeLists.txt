@@ -1,12 +1,14 @@
+xetune_executable(target-table ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cpp)
+target_link_libraries(target-table PRIVATE yaml-cpp)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated/space)
 set(tables "")
 foreach(name Architectures Targets)
   string(TOLOWER ${name} folder)
   file(GLOB inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/${folder}/*.yaml)
   set(table ${PROJECT_BINARY_DIR}/generated/space/${name}.inc)
   add_custom_command(OUTPUT ${table}
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${table} "-DINPUTS=${inputs}"
-            -P ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
-    DEPENDS ${inputs} ${PROJECT_SOURCE_DIR}/cmake/TargetTable.cmake
+    COMMAND target-table ${table} ${inputs}
+    DEPENDS target-table ${inputs}
     VERBATIM)
   list(APPEND tables ${table})
 endforeach()
@@ -15,8 +17,9 @@ endforeach()
 # chooses among configs does not, so that trials outlive a change to it.
 file(GLOB_RECURSE lowering CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h *.cpp *.h)
-list(FILTER lowering EXCLUDE REGEX
-  "/space/([a-z]+/[A-Za-z]+(Knobs|Rules|Work)|CostModel|Explain|RangeModel|Ranking|Space|SpaceBuilder)\\.cpp$")
+file(GLOB choosing CONFIGURE_DEPENDS */*Knobs.cpp */*Rules.cpp */*Work.cpp
+  CostModel.cpp Explain.cpp RangeModel.cpp Ranking.cpp Space.cpp SpaceBuilder.cpp)
+list(REMOVE_ITEM lowering ${choosing})
 file(GLOB_RECURSE verifier CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/measure/*.cpp ${PROJECT_SOURCE_DIR}/measure/*.h)
 set(versions ${PROJECT_BINARY_DIR}/generated/space/Versions.inc)
@@ -27,15 +30,6 @@ add_custom_command(OUTPUT ${versions}
           -P ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
   DEPENDS ${lowering} ${verifier} ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
   VERBATIM)
-
-file(GLOB families CONFIGURE_DEPENDS */*Family.cpp)
-set(rows "")
-foreach(path IN LISTS families)
-  string(REGEX MATCH "([A-Z])([A-Za-z]*)Family.cpp$" name ${path})
-  string(TOLOWER ${CMAKE_MATCH_1} initial)
-  string(APPEND rows "XETUNE_FAMILY(${initial}${CMAKE_MATCH_2})\n")
-endforeach()
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/space/Families.inc CONTENT "${rows}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-space ${sources} ${tables} ${versions})

@@ -1,7 +1,6 @@
 #include "space/Family.h"
 
 #include "space/Error.h"
-#include "space/Families.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
 
@@ -22,14 +21,6 @@ static const Item &findByName(const std::vector<Item> &items,
   for (const Item &item : items)
     names.push_back(item.name);
   throw InputError(unknownName(what, name, names), blamedKey);
-}
-
-const std::vector<Family> &allFamilies() {
-  static const std::vector<Family> families = {
-#define XETUNE_FAMILY(name) name##Family(),
-#include "space/Families.inc"
-  };
-  return families;
 }
 
 const Family &findFamily(const std::string &name) {

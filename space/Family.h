@@ -77,6 +77,11 @@ struct Family {
   const Key &key(const std::string &keyName) const;
 };
 
+/// For `Family::drawShapes`.
+inline int64_t oneOf(const Shape &values, std::mt19937_64 &random) {
+  return values[random() % values.size()];
+}
+
 const std::vector<Family> &allFamilies();
 
 const Family &findFamily(const std::string &name);

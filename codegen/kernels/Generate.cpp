@@ -1,21 +1,29 @@
 #include "codegen/kernels/Generate.h"
 
-#include "space/Families.h"
 #include "space/Ranges.h"
 
 namespace xetune {
 
-#define XETUNE_FAMILY(name)                                                    \
-  KernelSource name##Source(const Kernel &kernel, const Point &point);
-#include "space/Families.inc"
-#undef XETUNE_FAMILY
+KernelSource attentionSource(const Kernel &, const Point &);
+KernelSource customSource(const Kernel &, const Point &);
+KernelSource layernormSource(const Kernel &, const Point &);
+KernelSource matmulSource(const Kernel &, const Point &);
+KernelSource rmsnormSource(const Kernel &, const Point &);
+KernelSource softmaxSource(const Kernel &, const Point &);
+KernelSource tiledSource(const Kernel &, const Point &);
 
 KernelSource generate(const Kernel &kernel, const Point &point) {
-  static const std::map<std::string, decltype(&generate)> generators = {
-#define XETUNE_FAMILY(id) {id##Family().name, id##Source},
-#include "space/Families.inc"
+  static const std::map<std::string, decltype(&generate)> writers = {
+      {"attention", attentionSource},   {"concat", tiledSource},
+      {"conv2d", matmulSource},         {"custom", customSource},
+      {"elementwise", tiledSource},     {"gather", tiledSource},
+      {"grouped_matmul", matmulSource}, {"layernorm", layernormSource},
+      {"matmul", matmulSource},         {"pack", tiledSource},
+      {"rmsnorm", rmsnormSource},       {"rope", tiledSource},
+      {"scaled_matmul", matmulSource},  {"softmax", softmaxSource},
+      {"unpack", tiledSource},
   };
-  KernelSource source = generators.at(kernel.problem.kernel)(kernel, point);
+  KernelSource source = writers.at(kernel.problem.kernel)(kernel, point);
   for (const std::vector<Tensor> &tensors : {kernel.tensors(), source.scratch})
     for (const Tensor &tensor : tensors)
       source.hasLargeTensor |= tensor.byteCount().most > int64_t{UINT32_MAX};

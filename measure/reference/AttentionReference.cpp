@@ -228,7 +228,7 @@ static void shortenSequences(const Attention &attention,
               nans);
 }
 
-static void drawInputs(const InputRequest &request) {
+void drawAttentionInputs(const InputRequest &request) {
   Attention attention(request.problem);
   bool isWide = request.fill == Buffer::Fill::Wide;
   if (attention.pageSize)
@@ -247,8 +247,6 @@ static void drawInputs(const InputRequest &request) {
   if (attention.pageSize && !request.isTimed())
     shortenSequences(attention, request);
 }
-
-static const RegisterInputs kInputs("attention", drawInputs);
 
 ExpectedOutputs attentionReference(const ReferenceRequest &request) {
   Attention attention(request.problem);

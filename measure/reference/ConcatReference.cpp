@@ -3,9 +3,9 @@
 
 namespace xetune {
 
-static const RegisterInputs kInputs("concat", [](const InputRequest &request) {
+void drawConcatInputs(const InputRequest &request) {
   drawAnyBits(request, request.buffers.size() - 1);
-});
+}
 
 ExpectedOutputs concatReference(const ReferenceRequest &request) {
   auto axis = request.problem.get<int64_t>("axis");

@@ -108,6 +108,4 @@ ExpectedOutputs convolutionReference(const ReferenceRequest &request) {
   return expected;
 }
 
-static const RegisterInputs kInputs("conv2d", drawMatmulInputs);
-
 } // namespace xetune

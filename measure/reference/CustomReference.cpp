@@ -49,7 +49,7 @@ static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
   });
 }
 
-static void drawInputs(const InputRequest &request) {
+void drawCustomInputs(const InputRequest &request) {
   const auto &kernel = static_cast<const TemplateKernel &>(request.kernel);
   kernel.checkRunnable();
   std::map<std::string, int64_t> indices = kernel.indexExtents();
@@ -69,8 +69,6 @@ static void drawInputs(const InputRequest &request) {
   }
   request.given = readInputs(kernel.spec.reference, request.buffers);
 }
-
-static const RegisterInputs kInputs("custom", drawInputs);
 
 /// Whatever goes wrong in it is the fault of the input, and not of a candidate.
 static void runReference(const TemplateKernel &kernel, Buffers &buffers,

@@ -4,7 +4,7 @@
 
 namespace xetune {
 
-static void addSpecialValues(const InputRequest &request) {
+void drawElementwiseInputs(const InputRequest &request) {
   if (request.fill != Buffer::Fill::Wide)
     return;
   for (size_t i = 0; i + 1 < request.buffers.size(); ++i) {
@@ -15,8 +15,6 @@ static void addSpecialValues(const InputRequest &request) {
         });
   }
 }
-
-static const RegisterInputs kInputs("elementwise", addSpecialValues);
 
 ExpectedOutputs elementwiseReference(const ReferenceRequest &request) {
   // The GPU may flush a subnormal f32.

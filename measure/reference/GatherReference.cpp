@@ -9,7 +9,7 @@ namespace xetune {
 
 /// The sets that are timed repeat no row while another is unused. They have the
 /// last row, since the largest offset is the likeliest to be wrong.
-static void drawIndices(const InputRequest &request) {
+void drawGatherInputs(const InputRequest &request) {
   drawAnyBits(request, 1);
   Buffer &index = request.buffers[1];
   auto rows = request.problem.get<int64_t>("rows");
@@ -25,8 +25,6 @@ static void drawIndices(const InputRequest &request) {
   std::ranges::shuffle(chosen, std::mt19937_64(request.seed));
   index.write(0, chosen);
 }
-
-static const RegisterInputs kInputs("gather", drawIndices);
 
 ExpectedOutputs gatherReference(const ReferenceRequest &request) {
   auto rows = request.problem.get<int64_t>("rows");

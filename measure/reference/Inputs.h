@@ -26,17 +26,15 @@ struct InputRequest {
   }
 };
 
-/// Define one at namespace scope, in the file of the family's reference.
-struct RegisterInputs {
-  RegisterInputs(const std::string &family,
-                 void (*shape)(const InputRequest &));
-};
-
 /// For a family that only moves its first `count` inputs' elements: the wide
 /// set holds any pattern of bits.
-void drawAnyBits(const InputRequest &request, size_t count);
+inline void drawAnyBits(const InputRequest &request, size_t count) {
+  if (request.fill == Buffer::Fill::Wide)
+    for (size_t i = 0; i < count; ++i)
+      request.buffers[i].fillBits(request.seed + i);
+}
 
-/// Does nothing for a family that registered nothing.
+/// Calls the family's own function, if it has one.
 void shapeInputs(const InputRequest &request);
 
 } // namespace xetune

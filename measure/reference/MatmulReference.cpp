@@ -188,16 +188,4 @@ ExpectedOutputs matmulReference(const ReferenceRequest &request) {
   return expected;
 }
 
-ExpectedOutputs scaledMatmulReference(const ReferenceRequest &request) {
-  return matmulReference(request);
-}
-
-ExpectedOutputs groupedMatmulReference(const ReferenceRequest &request) {
-  return matmulReference(request);
-}
-
-static const RegisterInputs kGroupedInputs("grouped_matmul", drawMatmulInputs);
-static const RegisterInputs kInputs("matmul", drawMatmulInputs);
-static const RegisterInputs kScaledInputs("scaled_matmul", drawMatmulInputs);
-
 } // namespace xetune

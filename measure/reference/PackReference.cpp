@@ -20,14 +20,11 @@ static std::vector<double> tileValues(const Problem &problem) {
   return {sizes.begin(), sizes.end()};
 }
 
-static void drawInputs(const InputRequest &request) {
+void drawPackInputs(const InputRequest &request) {
   drawAnyBits(request, 1);
   if (request.problem.get<bool>("dynamic_tiles"))
     request.buffers[1].write(0, tileValues(request.problem));
 }
-
-static const RegisterInputs kPack("pack", drawInputs);
-static const RegisterInputs kUnpack("unpack", drawInputs);
 
 Tiles::Tiles(const ReferenceRequest &request)
     : shape(request.problem.get<Shape>("shape")),

@@ -1,20 +1,69 @@
 #include "measure/reference/Reference.h"
 
-#include "space/Families.h"
+#include "measure/reference/Inputs.h"
 
 namespace xetune {
 
-#define XETUNE_FAMILY(name)                                                    \
-  ExpectedOutputs name##Reference(const ReferenceRequest &request);
-#include "space/Families.inc"
-#undef XETUNE_FAMILY
+ExpectedOutputs attentionReference(const ReferenceRequest &);
+ExpectedOutputs concatReference(const ReferenceRequest &);
+ExpectedOutputs convolutionReference(const ReferenceRequest &);
+ExpectedOutputs customReference(const ReferenceRequest &);
+ExpectedOutputs elementwiseReference(const ReferenceRequest &);
+ExpectedOutputs gatherReference(const ReferenceRequest &);
+ExpectedOutputs layernormReference(const ReferenceRequest &);
+ExpectedOutputs matmulReference(const ReferenceRequest &);
+ExpectedOutputs packReference(const ReferenceRequest &);
+ExpectedOutputs rmsnormReference(const ReferenceRequest &);
+ExpectedOutputs ropeReference(const ReferenceRequest &);
+ExpectedOutputs softmaxReference(const ReferenceRequest &);
+ExpectedOutputs unpackReference(const ReferenceRequest &);
+
+void drawAttentionInputs(const InputRequest &);
+void drawConcatInputs(const InputRequest &);
+void drawCustomInputs(const InputRequest &);
+void drawElementwiseInputs(const InputRequest &);
+void drawGatherInputs(const InputRequest &);
+void drawMatmulInputs(const InputRequest &);
+void drawPackInputs(const InputRequest &);
+void drawRopeInputs(const InputRequest &);
+void drawRowInputs(const InputRequest &);
+
+namespace {
+struct Verification {
+  decltype(&reference) expect;
+  /// Null if the usual inputs serve.
+  decltype(&shapeInputs) draw = nullptr;
+};
+} // namespace
+
+static const Verification &verificationOf(const Problem &problem) {
+  static const std::map<std::string, Verification> all = {
+      {"attention", {attentionReference, drawAttentionInputs}},
+      {"concat", {concatReference, drawConcatInputs}},
+      {"conv2d", {convolutionReference, drawMatmulInputs}},
+      {"custom", {customReference, drawCustomInputs}},
+      {"elementwise", {elementwiseReference, drawElementwiseInputs}},
+      {"gather", {gatherReference, drawGatherInputs}},
+      {"grouped_matmul", {matmulReference, drawMatmulInputs}},
+      {"layernorm", {layernormReference, drawRowInputs}},
+      {"matmul", {matmulReference, drawMatmulInputs}},
+      {"pack", {packReference, drawPackInputs}},
+      {"rmsnorm", {rmsnormReference, drawRowInputs}},
+      {"rope", {ropeReference, drawRopeInputs}},
+      {"scaled_matmul", {matmulReference, drawMatmulInputs}},
+      {"softmax", {softmaxReference, drawRowInputs}},
+      {"unpack", {unpackReference, drawPackInputs}},
+  };
+  return all.at(problem.kernel);
+}
 
 ExpectedOutputs reference(const ReferenceRequest &request) {
-  static const std::map<std::string, decltype(&reference)> references = {
-#define XETUNE_FAMILY(id) {id##Family().name, id##Reference},
-#include "space/Families.inc"
-  };
-  return references.at(request.problem.kernel)(request);
+  return verificationOf(request.problem).expect(request);
+}
+
+void shapeInputs(const InputRequest &request) {
+  if (auto draw = verificationOf(request.problem).draw)
+    draw(request);
 }
 
 } // namespace xetune

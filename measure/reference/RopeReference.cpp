@@ -7,7 +7,7 @@ namespace xetune {
 
 /// Sines and cosines are never large. In every other draw they have two bits,
 /// so that many results lie midway between two values of a 16-bit type.
-static void drawTables(const InputRequest &request) {
+void drawRopeInputs(const InputRequest &request) {
   if (request.fill == Buffer::Fill::Wide)
     for (size_t i : {1, 2})
       request.buffers[i].generate(
@@ -17,8 +17,6 @@ static void drawTables(const InputRequest &request) {
                    4;
           });
 }
-
-static const RegisterInputs kInputs("rope", drawTables);
 
 ExpectedOutputs ropeReference(const ReferenceRequest &request) {
   const Buffer &x = request.buffers[0];

@@ -181,7 +181,7 @@ static void drawWideRows(const InputRequest &request, Buffer &x,
   });
 }
 
-static void drawRows(const InputRequest &request) {
+void drawRowInputs(const InputRequest &request) {
   // Whole numbers near 240, which every type holds. Their exponentials
   // overflow, so a kernel passes only if it subtracts the maximum.
   if (request.fill == Buffer::Fill::SmallIntegers)
@@ -192,9 +192,5 @@ static void drawRows(const InputRequest &request) {
   if (request.problem.get<bool>("residual"))
     drawWideRows(request, request.buffers[2], request.seed + 1);
 }
-
-static const RegisterInputs kSoftmaxInputs("softmax", drawRows);
-static const RegisterInputs kRmsnormInputs("rmsnorm", drawRows);
-static const RegisterInputs kLayernormInputs("layernorm", drawRows);
 
 } // namespace xetune

@@ -132,22 +132,19 @@ static std::unique_ptr<Kernel> bind(const Problem &problem,
 static void drawShapes(Problem &problem, std::mt19937_64 &random) {
   if (random() % 2)
     problem.keys["head_dim"] = int64_t{64} << random() % 2;
-  auto oneOf = [&](const Shape &values) {
-    return values[random() % values.size()];
-  };
-  int64_t shared = oneOf({1, 1, 2, 3});
+  int64_t shared = oneOf({1, 1, 2, 3}, random);
   problem.keys["kv_heads"] = shared;
-  problem.keys["heads"] = shared * oneOf({1, 1, 2, 4, 9});
+  problem.keys["heads"] = shared * oneOf({1, 1, 2, 4, 9}, random);
   int64_t seq = random() % 3 == 0 ? 1 : problem.get<int64_t>("seq");
   problem.keys["seq"] = seq;
   problem.keys["kv_seq"] =
-      std::max<int64_t>(1, seq + oneOf({0, 0, 0, -7, 1, 40, 131, 600}));
-  problem.keys["window"] = oneOf({0, 0, 0, 0, 1, 5, 48, 150});
-  problem.keys["page_size"] = oneOf({0, 0, 0, 0, 16, 48, 64});
+      std::max<int64_t>(1, seq + oneOf({0, 0, 0, -7, 1, 40, 131, 600}, random));
+  problem.keys["window"] = oneOf({0, 0, 0, 0, 1, 5, 48, 150}, random);
+  problem.keys["page_size"] = oneOf({0, 0, 0, 0, 16, 48, 64}, random);
   if (random() % 4 == 0)
-    problem.keys["scale"] = 0.03 * double(oneOf({1, 5}));
+    problem.keys["scale"] = 0.03 * double(oneOf({1, 5}, random));
   if (random() % 4 == 0)
-    problem.keys["softcap"] = double(oneOf({2, 50}));
+    problem.keys["softcap"] = double(oneOf({2, 50}, random));
 }
 
 Family attentionFamily() {

@@ -69,16 +69,13 @@ static void complete(Problem &problem) {
 }
 
 static void drawShapes(Problem &problem, std::mt19937_64 &random) {
-  auto oneOf = [&](const Shape &values) {
-    return values[random() % values.size()];
-  };
-  problem.keys["height"] = oneOf({1, 3, 7, 8, 14});
-  problem.keys["width"] = oneOf({1, 5, 8, 14, 16, 32, 35, 66});
-  problem.keys["channels"] = oneOf({1, 3, 16, 24, 32, 32, 64, 96});
-  problem.keys["filters"] = oneOf({1, 10, 32, 48, 64, 136});
-  int64_t side = oneOf({1, 1, 2, 3, 3, 5});
-  problem.keys["window"] = Shape{side, oneOf({side, side, 1, 4})};
-  problem.keys["padding"] = oneOf({0, 0, 1, 3});
+  problem.keys["height"] = oneOf({1, 3, 7, 8, 14}, random);
+  problem.keys["width"] = oneOf({1, 5, 8, 14, 16, 32, 35, 66}, random);
+  problem.keys["channels"] = oneOf({1, 3, 16, 24, 32, 32, 64, 96}, random);
+  problem.keys["filters"] = oneOf({1, 10, 32, 48, 64, 136}, random);
+  int64_t side = oneOf({1, 1, 2, 3, 3, 5}, random);
+  problem.keys["window"] = Shape{side, oneOf({side, side, 1, 4}, random)};
+  problem.keys["padding"] = oneOf({0, 0, 1, 3}, random);
 }
 
 Family convolutionFamily() {

@@ -1,7 +1,6 @@
 // A matmul in which each group of A's rows has a B of its own, as the experts
 // of a mixture have. Where the groups start is known only at run time.
 #include "space/Error.h"
-#include "space/Families.h"
 #include "space/Text.h"
 #include "space/matmul/MatmulFamily.h"
 

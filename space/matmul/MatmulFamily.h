@@ -8,6 +8,9 @@ namespace xetune {
 std::unique_ptr<Kernel> bindMatmul(const Problem &problem,
                                    const Target &target);
 
+/// A grouped matmul has its keys too.
+Family scaledMatmulFamily();
+
 /// Refuses a problem of any of the forms whose tensors are too large.
 void checkTensors(const Problem &problem);
 

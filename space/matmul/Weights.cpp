@@ -71,10 +71,9 @@ void completeWeights(Problem &problem) {
 }
 
 void drawWeights(Problem &problem, std::mt19937_64 &random) {
-  constexpr std::array<int64_t, 6> kSizes = {0, 0, 16, 32, 48, 128};
   auto name = problem.get<std::string>("weights");
   if (name.starts_with("int") || name.starts_with("f8"))
-    problem.keys["group_size"] = kSizes[random() % kSizes.size()];
+    problem.keys["group_size"] = oneOf({0, 0, 16, 32, 48, 128}, random);
   if (!name.starts_with("int"))
     problem.keys.erase("zero_points");
 }

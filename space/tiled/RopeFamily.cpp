@@ -41,15 +41,12 @@ static void checkRotaryDim(Problem &problem) {
 }
 
 static void drawShapes(Problem &problem, std::mt19937_64 &random) {
-  auto oneOf = [&](const Shape &values) {
-    return values[random() % values.size()];
-  };
-  int64_t size = oneOf({2, 7, 12, 64, 80, 96, 128});
+  int64_t size = oneOf({2, 7, 12, 64, 80, 96, 128}, random);
   problem.keys["head_dim"] = size;
   problem.keys["rotary_dim"] =
-      2 * std::max<int64_t>(1, size / oneOf({2, 2, 4, 8}));
-  problem.keys["tokens"] = oneOf({1, 3, 16, 37});
-  problem.keys["heads"] = oneOf({1, 2, 5, 8});
+      2 * std::max<int64_t>(1, size / oneOf({2, 2, 4, 8}, random));
+  problem.keys["tokens"] = oneOf({1, 3, 16, 37}, random);
+  problem.keys["heads"] = oneOf({1, 2, 5, 8}, random);
 }
 
 Family ropeFamily() {

@@ -101,7 +101,7 @@ Shape edgeCaseShape(size_t rank, std::mt19937_64 &random) {
   while (shape.size() < rank) {
     const Shape &inner = random() % 2 ? aligned : odd;
     const Shape &sizes = shape.size() + 2 < rank ? leading : inner;
-    shape.push_back(sizes[random() % sizes.size()]);
+    shape.push_back(oneOf(sizes, random));
   }
   if (rank == 1 && random() % 2)
     shape[0] *= 41;

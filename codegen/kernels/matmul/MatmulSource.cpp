@@ -148,16 +148,4 @@ KernelSource matmulSource(const Kernel &kernel, const Point &p) {
   return source;
 }
 
-KernelSource scaledMatmulSource(const Kernel &kernel, const Point &p) {
-  return matmulSource(kernel, p);
-}
-
-KernelSource groupedMatmulSource(const Kernel &kernel, const Point &p) {
-  return matmulSource(kernel, p);
-}
-
-KernelSource convolutionSource(const Kernel &kernel, const Point &p) {
-  return matmulSource(kernel, p);
-}
-
 } // namespace xetune

@@ -4,7 +4,7 @@
 
 namespace xetune {
 
-static KernelSource tiledSource(const Kernel &bound, const Point &point) {
+KernelSource tiledSource(const Kernel &bound, const Point &point) {
   const auto &kernel = dynamic_cast<const TiledKernel &>(bound);
   Tiling tiling(kernel.op, point);
   // MLIR sees at most two dimensions, and so cannot check the whole tile.
@@ -28,30 +28,6 @@ static KernelSource tiledSource(const Kernel &bound, const Point &point) {
     (blocks ? writeBlocks : writeScattered)(t, place);
   });
   return KernelWriter::finish({&w}, kernel.target, tiling.grf);
-}
-
-KernelSource elementwiseSource(const Kernel &kernel, const Point &point) {
-  return tiledSource(kernel, point);
-}
-
-KernelSource gatherSource(const Kernel &kernel, const Point &point) {
-  return tiledSource(kernel, point);
-}
-
-KernelSource concatSource(const Kernel &kernel, const Point &point) {
-  return tiledSource(kernel, point);
-}
-
-KernelSource packSource(const Kernel &kernel, const Point &point) {
-  return tiledSource(kernel, point);
-}
-
-KernelSource unpackSource(const Kernel &kernel, const Point &point) {
-  return tiledSource(kernel, point);
-}
-
-KernelSource ropeSource(const Kernel &kernel, const Point &point) {
-  return tiledSource(kernel, point);
 }
 
 } // namespace xetune

@@ -1,7 +1,7 @@
-#include "space/tiled/PackKeys.h"
-
+// Pack and unpack, which have the same keys and opposite maps.
 #include "space/Error.h"
 #include "space/Text.h"
+#include "space/tiled/TiledOp.h"
 
 #include <algorithm>
 
@@ -13,7 +13,8 @@ static Shape identityOrder(size_t rank) {
   return order;
 }
 
-TiledOp describePacking(const Problem &problem, Direction direction) {
+template <bool Packs>
+static TiledOp describePacking(const Problem &problem) {
   auto plain = problem.get<Shape>("shape");
   bool dynamic = problem.get<bool>("dynamic_tiles");
   Packing packing{problem.get<Shape>("inner_dims_pos"),
@@ -26,11 +27,10 @@ TiledOp describePacking(const Problem &problem, Direction direction) {
 
   ElementType type = typeOf(problem);
   std::vector<Size> packed = packing.packedSizes(plain);
-  TiledOp op = direction == Direction::Pack
-                   ? TiledOp({"Y", type, packed},
-                             {{"X", type, plain, packing.packedToPlain()}})
-                   : TiledOp({"Y", type, plain},
-                             {{"X", type, packed, packing.plainToPacked()}});
+  TiledOp op = Packs ? TiledOp({"Y", type, packed},
+                               {{"X", type, plain, packing.packedToPlain()}})
+                     : TiledOp({"Y", type, plain},
+                               {{"X", type, packed, packing.plainToPacked()}});
   if (dynamic)
     op.table = {"tiles", ElementType::I32, {std::ssize(packing.tiles)}};
   return op;
@@ -49,7 +49,7 @@ static Shape normalAxes(Problem &problem, const std::string &key, size_t rank) {
   return axes;
 }
 
-void checkPacking(Problem &problem) {
+static void checkPacking(Problem &problem) {
   size_t rank = problem.get<Shape>("shape").size();
   size_t tiles = problem.get<Shape>("inner_tiles").size();
   if (size_t dims = normalAxes(problem, "inner_dims_pos", rank).size();
@@ -72,24 +72,9 @@ void checkPacking(Problem &problem) {
                      "outer_dims_perm");
 }
 
-Problem::Keys largePacking() {
-  return {{"shape", Shape{8192, 4096}},
-          {"inner_dims_pos", Shape{0, 1}},
-          {"inner_tiles", Shape{32, 32}}};
-}
-
-std::vector<Key> packingKeys() {
-  return {{.name = "shape", .kind = Key::SizeList, .required = true},
-          {.name = "inner_dims_pos", .kind = Key::AxisList, .required = true},
-          {.name = "inner_tiles", .kind = Key::SizeList, .required = true},
-          {"outer_dims_perm", Key::AxisList, Shape{}},
-          copiedTypeKey(),
-          {"dynamic_tiles", Key::Flag, false}};
-}
-
 /// Half of the problems tile the last two dimensions in a way that suits block
 /// messages, as matmul operands are packed.
-void drawPacking(Problem &problem, std::mt19937_64 &random) {
+static void drawPacking(Problem &problem, std::mt19937_64 &random) {
   static const Shape odd = {1, 2, 3, 4, 5, 8, 12, 16, 32};
   size_t rank = 1 + random() % 4;
   auto shuffled = [&] {
@@ -102,7 +87,7 @@ void drawPacking(Problem &problem, std::mt19937_64 &random) {
   dims.resize(1 + random() % std::min<size_t>(rank, 3));
   Shape tiles;
   while (tiles.size() < dims.size())
-    tiles.push_back(odd[random() % odd.size()]);
+    tiles.push_back(oneOf(odd, random));
   if (rank > 1 && random() % 2) {
     dims = {int64_t(rank) - 2, int64_t(rank) - 1};
     tiles = {int64_t(8 * (1 + random() % 4)), int64_t{32} << random() % 2};
@@ -114,5 +99,24 @@ void drawPacking(Problem &problem, std::mt19937_64 &random) {
   if (random() % 2)
     problem.keys["outer_dims_perm"] = shuffled();
 }
+
+template <bool Packs>
+static Family packingFamily(const char *name) {
+  return tiledFamily<describePacking<Packs>, checkPacking>(
+      name,
+      {{.name = "shape", .kind = Key::SizeList, .required = true},
+       {.name = "inner_dims_pos", .kind = Key::AxisList, .required = true},
+       {.name = "inner_tiles", .kind = Key::SizeList, .required = true},
+       {"outer_dims_perm", Key::AxisList, Shape{}},
+       copiedTypeKey(),
+       {"dynamic_tiles", Key::Flag, false}},
+      {{"shape", Shape{8192, 4096}},
+       {"inner_dims_pos", Shape{0, 1}},
+       {"inner_tiles", Shape{32, 32}}},
+      drawPacking);
+}
+
+Family packFamily() { return packingFamily<true>("pack"); }
+Family unpackFamily() { return packingFamily<false>("unpack"); }
 
 } // namespace xetune
