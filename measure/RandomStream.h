@@ -5,25 +5,6 @@
 
 namespace xetune {
 
-/// The bits of a floating-point type's significand, the implicit one included.
-constexpr int precisionOf(ElementType type) {
-  using enum ElementType;
-  if (type == F8E4M3 || type == F8E5M2)
-    return type == F8E4M3 ? 4 : 3;
-  if (type == F32)
-    return 24;
-  return type == F16 ? 11 : 8;
-}
-
-/// The exponent of the type's least normal number. Its greatest is 1 less that,
-/// or more.
-constexpr int leastExponentOf(ElementType type) {
-  using enum ElementType;
-  if (type == F8E4M3)
-    return -6;
-  return type == F16 || type == F8E5M2 ? -14 : -126;
-}
-
 /// SplitMix64. Each element, row or column has a stream of its own, so that any
 /// number of threads give the same data.
 class RandomStream {

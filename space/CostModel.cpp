@@ -135,7 +135,8 @@ Estimate estimateLaunch(Work work, const Target &gpu,
     addWaves(total, 1, rest, work, gpu, spills);
 
   double bytesPerUs = gpu.memoryGbPerS * 1e3 * gpu.memoryEfficiency;
-  // Those in flight take one latency, and their turn on the bus.
+  // Each batch of bytes in flight costs one memory latency, beside the bus's
+  // time.
   double inFlight = bytesInFlight(
       work, std::min(work.workgroups, gpu.xeCores * resident), gpu);
   total.memoryUs = (work.memoryReadBytes + work.memoryWriteBytes) / bytesPerUs +

@@ -24,6 +24,10 @@ struct BinaryInfo {
   bool operator==(const BinaryInfo &) const = default;
 };
 
+/// The registers that any kernel needs for addresses, counters and message
+/// headers.
+constexpr double kOverheadRegisters = 16;
+
 /// One launch: `workgroups` that each run `steps` turns of a loop.
 struct Work {
   double workgroups = 1, subgroups = 1, steps = 1;

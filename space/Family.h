@@ -59,12 +59,12 @@ struct Family {
   void (*complete)(Problem &);
   std::unique_ptr<Kernel> (*bind)(const Problem &, const Target &);
 
-  /// Draws what a small, awkward problem needs beyond random sizes and names,
-  /// for the sweep. Null for a family that has none.
+  /// Draws the keys that the sweep cannot draw by their kind alone, such as
+  /// shapes. Null for a family that has none.
   void (*drawShapes)(Problem &, std::mt19937_64 &) = nullptr;
 
-  /// A problem that fills a GPU, for the self-test. Those that memory bounds
-  /// move 128 MiB or more. Empty for a family that has no kernel of its own.
+  /// A problem that fills a GPU, for the self-test. One that is bound by memory
+  /// moves 128 MiB or more. Empty for a family that has no kernel of its own.
   Problem::Keys selfTestKeys;
   /// A small problem whose default config is known to work. It tells a broken
   /// machine from a broken candidate, and one family's is enough.

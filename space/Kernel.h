@@ -95,14 +95,14 @@ public:
   /// Whether the kernel is written for one lane, with no layout attributes. Its
   /// `layouts` then only describe how it divides its work.
   virtual bool isLaneLevel(const Point &) const { return false; }
-  /// The few knobs that tell most, for a table.
+  /// The main tile sizes, as a short text for a table.
   virtual std::string summary(const Point &) const = 0;
   /// False if only its stored results are known, and not its cost.
   virtual bool canEstimate() const { return true; }
   /// Throws `InputError` if nothing says what the kernel should compute.
   virtual void checkVerifiable() const {}
-  /// The parts of its launch that nothing gives. Its code does not depend on
-  /// them.
+  /// The launch values that the problem leaves out, and that were assumed. The
+  /// code does not depend on them.
   virtual Strings assumedValues() const { return {}; }
   /// `binary` refines the estimate once the candidate is compiled.
   virtual Estimate estimate(const Point &,
@@ -115,7 +115,7 @@ public:
   /// too large to run in full. Its outputs must then have one shape.
   virtual std::vector<OutputPiece> samplePieces(const Point &) const = 0;
 
-  /// See `Rule::isOnDemand`. Its estimates are as slow as those rules.
+  /// See `Rule::isOnDemand`. Such a kernel's estimates are slow too.
   bool hasRulesOnDemand() const;
   size_t knobIndex(const std::string &name) const;
   /// Knobs that `config` leaves out are `kUnset`.

@@ -54,6 +54,22 @@ inline auto constant(int32_t value) {
   return [value](const Point &) { return value; };
 }
 
+/// The longest side of a matmul's or an attention's tile.
+constexpr int32_t kMaxTileSide = 4096;
+
+/// A knob for one side of a tile.
+inline Knob tileKnob(const char *name, int group, KnobSet needs,
+                     decltype(Knob::values) values,
+                     decltype(Knob::neutral) neutral = {}) {
+  return {name,
+          1,
+          kMaxTileSide,
+          group,
+          needs,
+          std::move(values),
+          std::move(neutral)};
+}
+
 /// The knob that picks the register mode.
 inline Knob registerModeKnob(const Architecture &architecture, int group,
                              KnobSet needs, decltype(Knob::values) values) {

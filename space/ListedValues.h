@@ -7,7 +7,7 @@
 
 namespace xetune {
 
-/// Of the knobs' values.
+/// The most combinations of the knobs' values.
 constexpr int64_t kMaxCombinations = 1'000'000;
 
 /// Of the configs that meet the constraints, the most that are all read.

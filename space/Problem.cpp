@@ -54,7 +54,7 @@ std::string describe(const Problem &problem) {
         if (name.starts_with(key.name + "."))
           parts.push_back(
               cat(name.substr(key.name.size() + 1), "=", describe(key, size)));
-    // The free keys that a problem cannot do without are those that name it.
+    // Of the free keys, only the required ones are part of the label.
     auto found = keys.find(key.name);
     if (found == keys.end() || (key.kind == Key::Free && !key.required))
       continue;

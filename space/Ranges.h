@@ -5,7 +5,7 @@
 
 namespace xetune {
 
-/// A block message reaches no more rows.
+/// A range ends here at most, since a block message addresses no more rows.
 constexpr int64_t kMaxRangeEnd = int64_t{1} << 24;
 /// The key under which a problem is pinned, as in `at: {m: 100}`.
 constexpr const char *kPinKey = "at";
@@ -14,7 +14,7 @@ constexpr const char *kPinKey = "at";
 /// `InputError`, blaming `key`, if it has but is no range.
 std::optional<std::pair<int64_t, int64_t>> parseRange(std::string_view text,
                                                       const std::string &key);
-/// The same, but one size is a range too.
+/// Like `parseRange`, but it takes a single size as a range of one.
 std::pair<int64_t, int64_t> parseSizeOrRange(const std::string &text,
                                              const std::string &key);
 std::string toString(const Range &range);
@@ -22,7 +22,7 @@ std::string toString(const Range &range);
 /// Moves the ranges and the pin out of the keys. A list of sizes with a range
 /// in it is written as `Strings`.
 Problem readRanges(Problem written);
-/// The reverse.
+/// Undoes `readRanges`.
 Problem::Keys writtenKeys(const Problem &problem);
 
 /// By name, the size that each range has in the problem at hand.
@@ -35,7 +35,8 @@ Range dispatchRange(const Problem &problem);
 
 /// A range that `sizes` leaves out is pinned at its geometric middle.
 Problem pinned(Problem problem, const Config &sizes);
-/// At this value of the `dispatchSize`. Fixed sizes stay as they are.
+/// Pins the problem at this value of its `dispatchSize`. Fixed sizes stay as
+/// they are.
 Problem pinnedAt(const Problem &problem, int64_t size);
 Problem unpinned(Problem problem);
 /// The canonical problem whose sizes are fixed at those of this one.
@@ -47,7 +48,7 @@ std::optional<Problem> pinnedLike(const Problem &range, const Problem &fixed);
 const DispatchEntry &entryFor(const DispatchTable &table, int64_t size);
 /// One config for all of a problem's sizes.
 DispatchTable tableOf(const Problem &problem, Config config);
-/// Each once, in the order in which they first serve.
+/// The table's distinct configs, in the order of their first entries.
 std::vector<Config> configsOf(const DispatchTable &table);
 
 } // namespace xetune

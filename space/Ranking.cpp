@@ -35,7 +35,7 @@ static void forEachVariant(const Found &found, const Space::Group &group,
   }
 }
 
-/// Takes each group's best choice in turn, until all have had it.
+/// Coordinate descent: improves one group at a time, until none improves.
 static void descend(Found &found, const CostFunction &cost) {
   const auto &groups = found.block->groups;
   for (size_t i = 0, settled = 0; settled < groups.size(); ++i, ++settled)

@@ -12,6 +12,14 @@ Rule multipleRule(std::string name, const char *partName, int part,
           }};
 }
 
+Rule unitRule(std::string name, const char *unitName, int64_t unit,
+              const char *knobName, int knob) {
+  return {std::move(name), Rule::Lowering, knobSet(knob),
+          [=](const Point &p, std::string *why) {
+            return divides(unitName, unit, knobName, p[knob], why);
+          }};
+}
+
 Rule registerModeRule(const Architecture &architecture, int grf) {
   return {"register-mode", Rule::Hardware, knobSet(grf),
           [&modes = architecture.registerModes, grf](const Point &p,

@@ -23,6 +23,10 @@ inline bool divides(const char *partName, int64_t part, const char *wholeName,
 Rule multipleRule(std::string name, const char *partName, int part,
                   const char *wholeName, int whole);
 
+/// The knob at `knob` must be a whole number of `unit`.
+Rule unitRule(std::string name, const char *unitName, int64_t unit,
+              const char *knobName, int knob);
+
 /// The knob at `grf` names one of the register modes. The rule keeps a
 /// reference to `architecture`.
 Rule registerModeRule(const Architecture &architecture, int grf);

@@ -62,7 +62,7 @@ void Space::forEach(const std::function<bool(const Point &)> &visit) const {
   }
 }
 
-/// One for each changed knob, and a little more the further it moves. It stops
+/// Counts 1 for each changed knob, plus a little for how far it moves. It stops
 /// counting at `enough`.
 static float distance(const int32_t *values, size_t first, size_t count,
                       const Point &point, KnobSet keep, float enough) {

@@ -102,8 +102,8 @@ Builder::Builder(const Kernel &kernel, const SpaceRequest &request, Reach reach)
   }
 }
 
-/// No offered workgroup tile may be a multiple of an odd inner tile that the
-/// user has named, but that tile itself is.
+/// If the user names an unusual inner tile, it may divide none of the offered
+/// workgroup tiles. So it is also offered as a workgroup tile.
 void Builder::offerEnclosingTiles() {
   for (size_t outer = 0; outer < kernel.knobs.size(); ++outer) {
     const std::string &name = kernel.knobs[outer].name;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <iterator>
 #include <set>
 #include <sstream>
 
@@ -14,6 +15,17 @@ namespace xetune {
 
 int64_t Architecture::maxSubgroups(int64_t grf) const {
   return std::min(threadsPerCore(grf), maxWorkgroupLanes / kLanes);
+}
+
+const MatrixInstruction &
+Architecture::matrixInstruction(ElementType type) const {
+  auto found =
+      std::ranges::find(matrixInstructions, type, &MatrixInstruction::type);
+  if (found == matrixInstructions.end())
+    throw InputError(
+        cat("the target has no matrix instruction for ", toString(type)),
+        "dtype");
+  return *found;
 }
 
 bool Architecture::has(const BlockMessage &message) const {
@@ -56,13 +68,29 @@ static bool flag(const TargetFields &fields, const std::string &key) {
   return text == "true";
 }
 
-static std::vector<int32_t> parseRegisterModes(std::string text,
+static std::vector<std::string> itemsOf(std::string list) {
+  std::ranges::replace(list, ',', ' ');
+  std::istringstream stream(list);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+/// Intel's built-ins have one shape for each type, with 32 bytes of depth.
+static MatrixInstruction parseMatrixInstruction(const std::string &text) {
+  ElementType type = parseElementType(text.substr(text.rfind('x') + 1));
+  MatrixInstruction dpas{8, kLanes, 32 / byteSize(type), type};
+  std::string known = cat(dpas.rows, "x", dpas.columns, "x", dpas.depth, "x");
+  if (!text.starts_with(known))
+    throw InputError(cat("no built-in calls the matrix instruction ", text,
+                         "; that of its type is ", known, toString(type)),
+                     "matrix_instructions");
+  return dpas;
+}
+
+static std::vector<int32_t> parseRegisterModes(const std::string &text,
                                                int64_t registersPerEngine) {
   const std::string key = "register_modes";
-  std::ranges::replace(text, ',', ' ');
   std::set<int32_t> modes;
-  std::istringstream stream(text);
-  for (std::string mode; stream >> mode;)
+  for (const std::string &mode : itemsOf(text))
     modes.insert(int32_t(wholeNumber(key, mode, kFewestRegisters)));
   if (modes.empty() || *modes.rbegin() > registersPerEngine)
     throw InputError(cat("'", key,
@@ -182,6 +210,8 @@ Target makeTarget(TargetFields fields) {
     architecture.*member = wholeNumber(key, fields.at(key), least);
   architecture.registerModes = parseRegisterModes(
       fields.at("register_modes"), architecture.registersPerEngine);
+  for (const std::string &item : itemsOf(fields.at("matrix_instructions")))
+    architecture.matrixInstructions.push_back(parseMatrixInstruction(item));
   for (const auto &[key, member] : numbers)
     target.*member = positiveNumber(key, fields.at(key));
   return target;

@@ -3,6 +3,7 @@
 
 #include "space/BlockIo.h"
 #include "space/CompilerSpec.h"
+#include "space/ElementType.h"
 
 #include <map>
 #include <vector>
@@ -14,6 +15,15 @@ constexpr int64_t kRegisterBytes = 64;
 /// No target has a register mode below this.
 constexpr int64_t kFewestRegisters = 32;
 
+/// A dpas, which multiplies up to `rows` x `depth` elements of `type` by
+/// `depth` x `columns`.
+struct MatrixInstruction {
+  int64_t rows, columns, depth;
+  ElementType type;
+
+  bool operator==(const MatrixInstruction &) const = default;
+};
+
 /// The limits that decide which configs are legal.
 struct Architecture {
   /// Targets that share it are siblings.
@@ -22,6 +32,7 @@ struct Architecture {
   std::string chip;
   /// The numbers of registers that a thread may have, in ascending order.
   std::vector<int32_t> registerModes;
+  std::vector<MatrixInstruction> matrixInstructions;
   int64_t enginesPerCore, registersPerEngine, maxWorkgroupLanes, slmKb;
   /// The largest block message, and the largest scattered one.
   int64_t blockRows, blockRowBytes, scatteredBytes;
@@ -33,6 +44,9 @@ struct Architecture {
   int32_t mostRegisters() const { return registerModes.back(); }
   /// Of a thread in the largest mode.
   int64_t registerFileBytes() const { return mostRegisters() * kRegisterBytes; }
+
+  /// Throws `InputError` if there is none for the type.
+  const MatrixInstruction &matrixInstruction(ElementType type) const;
 
   int64_t threadsPerCore(int64_t grf) const {
     return enginesPerCore * (registersPerEngine / grf);

@@ -4,6 +4,7 @@ chip: pvc
 die: pvc
 ip_version: 12
 register_modes: [128, 256]
+matrix_instructions: [8x16x16xf16, 8x16x16xbf16, 8x16x32xi8]
 engines_per_core: 8
 registers_per_engine: 1024
 max_workgroup_lanes: 1024

@@ -27,7 +27,7 @@ struct Head {
 
 } // namespace
 
-/// Of a token's first element, in a tensor of any of the layouts.
+/// The offset of a token's first element, in a tensor of any of the layouts.
 static int64_t offsetOf(const Attention &attention, const Buffer &buffer,
                         int64_t outer, int64_t head, int64_t token) {
   const Shape &shape = buffer.tensor().shape;
@@ -213,7 +213,8 @@ static void drawPages(const Attention &attention, const InputRequest &request) {
   request.buffers.end()[-2].fillBetween(attention.kvSeq, attention.kvSeq, 0);
 }
 
-/// In the sets that are not timed they have any number, and NaN after those.
+/// In the sets that are not timed, each sequence has a random number of keys,
+/// and NaN after them.
 static void shortenSequences(const Attention &attention,
                              const InputRequest &request) {
   request.buffers.end()[-2].fillBetween(0, attention.kvSeq, request.seed);

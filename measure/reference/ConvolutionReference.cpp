@@ -17,7 +17,7 @@ struct Axes {
         y(sizes[channelsLast ? 1 : 2]), x(sizes[channelsLast ? 2 : 3]),
         plane(sizes[channelsLast ? 3 : 1]) {}
 
-  /// Taking the fields as extents.
+  /// An element's offset, if the fields are the tensor's extents.
   int64_t offsetOf(int64_t n, int64_t row, int64_t column, int64_t c) const {
     return channelsLast ? ((n * y + row) * x + column) * plane + c
                         : ((n * plane + c) * y + row) * x + column;

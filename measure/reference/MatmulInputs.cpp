@@ -88,8 +88,9 @@ WideInputs::WideInputs(const Matmul &matmul, const InputRequest &request)
     shortBits = std::clamp(spare, 0, longBits);
 }
 
-/// Of a row of A or a column of B. Most results come out near 1, where the
-/// activations bend; where the types allow it, some are far beyond f16's range.
+/// The exponent that a row of A or a column of B shares. Most results come out
+/// near 1, where the activations bend; where the types allow it, some are far
+/// beyond f16's range.
 int64_t WideInputs::outerExponent(Operand operand, int64_t outer) const {
   RandomStream random = streamOf(operand, outer);
   bool far = mm.dtype != ElementType::F16 && mm.out != ElementType::F16 &&

@@ -8,7 +8,7 @@ namespace xetune {
 
 using enum AttentionTiling::Knob;
 
-/// The second head's or sequence's base may be the misaligned one.
+/// Checks the second head or sequence, since the first is always aligned.
 static const char *brokenRuleOf(int64_t matrices, int64_t heads, int64_t rows,
                                 int64_t width, bool tokensFirst) {
   int64_t pitch = tokensFirst ? heads * width : width;
@@ -30,7 +30,7 @@ Attention::Attention(const Problem &problem)
       hasMask(problem.get<bool>("mask")),
       tokensFirst(problem.get<std::string>("layout") == "bshd"),
       scale(problem.get("scale", 1 / std::sqrt(double(headDim)))),
-      softcap(problem.get<double>("softcap")), depth(roundUp(headDim, kLanes)) {
+      softcap(problem.get<double>("softcap")) {
   if (auto window = problem.get<int64_t>("window"))
     before = after = window - 1;
   if (problem.get<bool>("causal"))
@@ -47,6 +47,8 @@ Attention::Attention(const Problem &problem)
 }
 
 Attention::Attention(const Kernel &kernel) : Attention(kernel.problem) {
+  dpas = kernel.target.architecture.matrixInstruction(dtype);
+  depth = roundUp(headDim, dpas.depth);
   while (blockRows > kernel.target.architecture.blockRows)
     blockRows /= 2;
 }
@@ -98,14 +100,14 @@ Tensor Attention::partials(int64_t splits) const {
 AttentionTiling::AttentionTiling(const Attention &attention, const Point &p)
     : subgroups(ceilDiv(p[Wg0], p[Sg0])),
       tiles(ceilDiv(attention.rows().value, p[Wg0])),
-      loadQ{kQueriesPerDpas, kLanes} {
+      loadQ{attention.dpas.rows, attention.dpas.depth} {
   if (!attention.brokenRule)
     loadQ = {std::gcd(p[Sg0], attention.blockRows),
              std::gcd(attention.depth, 32)};
 }
 
 AttentionPrefetch::AttentionPrefetch(const Attention &attention, const Point &p)
-    : shape{attention.pageSize ? kLanes : p[KTile],
+    : shape{attention.pageSize ? attention.keysPerDpas() : p[KTile],
             roundUp(attention.depth, 32)} {
   // The largest message that leaves one for each subgroup.
   int64_t subgroups = AttentionTiling(attention, p).subgroups;
@@ -122,10 +124,11 @@ std::map<std::string, Layout> attentionLayouts(const Attention &attention,
   Shape queries = {p[Sg0], attention.depth};
   // Every subgroup reads all of K and V.
   Shape keys = {p[KTile], attention.depth};
-  return {{"Q", {grid, queries, tiling.loadQ}},
-          {"K", {grid, keys, {kLanes, kLanes}}},
-          {"V", {grid, keys, {p[LoadVK], p[LoadVN]}}},
-          {"O", {grid, queries, {kQueriesPerDpas, kLanes}}}};
+  return {
+      {"Q", {grid, queries, tiling.loadQ}},
+      {"K", {grid, keys, {attention.keysPerDpas(), attention.dpas.depth}}},
+      {"V", {grid, keys, {p[LoadVK], p[LoadVN]}}},
+      {"O", {grid, queries, {attention.dpas.rows, attention.dpas.columns}}}};
 }
 
 int64_t liveBytes(const Attention &attention, const Point &p) {

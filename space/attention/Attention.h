@@ -11,7 +11,7 @@ namespace xetune {
 /// `after` allow. docs/attention.md has the other keys.
 struct Attention {
   explicit Attention(const Problem &problem);
-  /// Also takes the limits of the kernel's target.
+  /// Also takes `dpas`, `depth` and `blockRows` from the kernel's target.
   explicit Attention(const Kernel &kernel);
 
   /// `batch`, `seq` and `kv_seq`, which may be ranges.
@@ -22,8 +22,11 @@ struct Attention {
   std::optional<int64_t> before, after;
   bool hasMask, tokensFirst;
   double scale, softcap;
-  /// `headDim` in whole dpas operands.
-  int64_t depth;
+  /// One dpas scores `rows` queries against `columns` keys. As many keys make
+  /// the `depth` of one that adds their values.
+  MatrixInstruction dpas = {};
+  /// `headDim`, rounded up to whole dpas operands.
+  int64_t depth = 0;
   /// Why block I/O cannot reach the tensors, or null.
   const char *brokenRule = nullptr;
   /// The most rows that one message loads or prefetches.
@@ -31,6 +34,7 @@ struct Attention {
 
   /// With one query, the heads that share a key head are the rows of one tile.
   bool isDecode() const { return queries.is(1); }
+  int64_t keysPerDpas() const { return dpas.columns; }
   int64_t group() const { return heads / kvHeads; }
   /// The rows of each matrix of queries, and how many a sequence has of those.
   Extent rows() const { return isDecode() ? group() : queries; }
@@ -44,9 +48,6 @@ struct Attention {
   /// then 16 columns that start with its maximum and its sum.
   Tensor partials(int64_t splits) const;
 };
-
-/// The queries in one dpas.
-constexpr int64_t kQueriesPerDpas = 8;
 
 /// A config. Axis 0 runs along the queries.
 struct AttentionTiling {

@@ -12,6 +12,8 @@ using enum AttentionTiling::Knob;
 
 /// Eight rows of a longer head's output fill the largest register file.
 constexpr int64_t kMaxHeadDim = 256;
+/// A page is a multiple of this many keys, so that no dpas spans two.
+constexpr int64_t kPageUnit = 16;
 
 class AttentionKernel : public Kernel {
 public:
@@ -103,8 +105,8 @@ static void complete(Problem &problem) {
     throw InputError(cat("'kv_heads' must divide 'heads', and ", shared,
                          " does not divide ", heads),
                      "kv_heads");
-  if (problem.get<int64_t>("page_size") % kLanes != 0)
-    throw InputError(cat("'page_size' must be a multiple of ", kLanes,
+  if (problem.get<int64_t>("page_size") % kPageUnit != 0)
+    throw InputError(cat("'page_size' must be a multiple of ", kPageUnit,
                          ", the keys of one dpas, or 0 for no pages"),
                      "page_size");
   if (problem.get("scale", 1.0) == 0)

@@ -63,18 +63,8 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
     return
         [values = std::move(values)](const Point &, Reach) { return values; };
   };
-  return {{.name = "sg_0",
-           .min = 1,
-           .max = 4096,
-           .group = 0,
-           .needs = 0,
-           .values = subgroupRows},
-          {.name = "wg_0",
-           .min = 1,
-           .max = 4096,
-           .group = 0,
-           .needs = knobSet(Sg0),
-           .values = workgroupRows},
+  return {tileKnob("sg_0", 0, 0, subgroupRows),
+          tileKnob("wg_0", 0, knobSet(Sg0), workgroupRows),
           {.name = "k_tile",
            .min = 1,
            .max = 512,
@@ -94,32 +84,14 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
                              return registerModes(
                                  architecture, liveBytes(attention, p), reach);
                            }),
-          {.name = "load_v_k",
-           .min = 1,
-           .max = 4096,
-           .group = 2,
-           .needs = 0,
-           .values = always({32, 16})},
-          {.name = "load_v_n",
-           .min = 1,
-           .max = 4096,
-           .group = 2,
-           .needs = 0,
-           .values = always({32, 16})},
+          tileKnob("load_v_k", 2, 0, always({32, 16})),
+          tileKnob("load_v_n", 2, 0, always({32, 16})),
           {.name = "prefetch_nb",
            .min = 0,
            .max = 16,
            .group = 3,
            .needs = 0,
            .values = always({1, 2, 0})}};
-}
-
-static Rule dpasRule(const char *name, int knob, const char *side,
-                     int64_t size) {
-  return {"dpas-tile", Rule::Lowering, knobSet(knob),
-          [=](const Point &p, std::string *why) {
-            return divides(side, size, name, p[knob], why);
-          }};
 }
 
 std::vector<Rule> attentionRules(const Attention &attention,
@@ -131,8 +103,10 @@ std::vector<Rule> attentionRules(const Attention &attention,
                    attention.brokenRule);
   };
   return {
-      dpasRule("sg_0", Sg0, "the dpas height", kQueriesPerDpas),
-      dpasRule("k_tile", KTile, "the dpas width", kLanes),
+      unitRule("dpas-tile", "the dpas height", attention.dpas.rows, "sg_0",
+               Sg0),
+      unitRule("dpas-tile", "the dpas width", attention.keysPerDpas(), "k_tile",
+               KTile),
       multipleRule("subgroup-tile", "sg_0", Sg0, "wg_0", Wg0),
       {"split-decode", Rule::Limit, knobSet(SplitKv),
        [&](const Point &p, std::string *why) {
@@ -142,8 +116,9 @@ std::vector<Rule> attentionRules(const Attention &attention,
        }},
       {"load-page", Rule::Lowering, knobSet(LoadVK),
        [&](const Point &p, std::string *why) {
-         return require(!attention.pageSize || p[LoadVK] <= kLanes, why,
-                        "load_v_k = ", p[LoadVK],
+         return require(!attention.pageSize ||
+                            p[LoadVK] <= attention.keysPerDpas(),
+                        why, "load_v_k = ", p[LoadVK],
                         ", but only 16 keys are sure to lie in one page");
        }},
       registerModeRule(architecture, Grf),
@@ -171,8 +146,8 @@ std::vector<Rule> attentionRules(const Attention &attention,
                         describeBlockLimits(architecture));
        }},
       {"load-surface", Rule::Hardware, knobSet(LoadVK, LoadVN),
-       [=](const Point &p, std::string *why) {
-         return needsBlockIo(p[LoadVK] > kLanes || p[LoadVN] > kLanes,
+       [needsBlockIo, dpas = attention.dpas](const Point &p, std::string *why) {
+         return needsBlockIo(p[LoadVK] > dpas.depth || p[LoadVN] > dpas.columns,
                              "V is loaded in more than 16 by 16 elements", why);
        }},
       {"prefetch-surface", Rule::Hardware, knobSet(PrefetchNb),

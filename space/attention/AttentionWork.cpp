@@ -8,8 +8,6 @@ namespace xetune {
 
 using enum AttentionTiling::Knob;
 
-/// Addresses, counters and message headers.
-constexpr double kOverheadRegisters = 16;
 /// Counters, the test of the weights, and the descriptors of prefetches.
 constexpr double kLoopInstructions = 38;
 
@@ -58,14 +56,15 @@ static double passedKeys(const Attention &attention, const Point &p) {
 /// maximum across lanes, and correct the output for it.
 static void addEdges(Work &work, const Attention &attention, const Point &p) {
   double keys = passedKeys(attention, p);
+  int64_t step = attention.keysPerDpas();
   double rest =
       attention.after || attention.before
           ? (p[KTile] + p[Sg0]) / 2.0
-          : double(roundUp(int64_t(keys) - kLanes + p[KTile], kLanes) %
-                   p[KTile]);
-  double edges = std::clamp(1 + rest / kLanes, 1.0, std::ceil(keys / kLanes));
+          : double(roundUp(int64_t(keys) - step + p[KTile], step) % p[KTile]);
+  double edges =
+      std::clamp(1 + rest / double(step), 1.0, std::ceil(keys / double(step)));
   auto fragments = double(attention.depth) / kLanes;
-  work.steps = std::max(keys, edges * kLanes) / p[KTile];
+  work.steps = std::max(keys, edges * double(step)) / p[KTile];
   work.finalArithmetic += edges * p[Sg0] * (14 + fragments);
 }
 
@@ -107,29 +106,31 @@ static Work merging(const Attention &attention, const Point &p,
 Estimate estimateAttention(const Attention &attention, const Target &gpu,
                            const Point &p, const BinaryInfo *binary) {
   AttentionTiling tiling(attention, p);
+  const MatrixInstruction &dpas = attention.dpas;
   double keys = p[KTile];
   auto depth = double(attention.depth);
   double outputBytes = double(attention.batch * attention.heads) *
                        double(attention.seq * attention.headDim) * 2;
   double queries = p[Sg0] * depth;
-  Work work{.workgroups =
-                double(attention.batch * attention.matrices() * tiling.tiles) *
-                p[SplitKv],
-            .subgroups = double(tiling.subgroups),
-            .grf = p[Grf],
-            .liveRegisters = double(liveBytes(attention, p)) / kRegisterBytes +
-                             kOverheadRegisters,
-            .dpas = 2 * queries * keys / (kQueriesPerDpas * kLanes * kLanes),
-            .arithmetic = kLoopInstructions +
-                          p[Sg0] * softmaxInstructions(attention, keys) +
-                          extraSlots(attention, p),
-            .l2Bytes = 2 * keys * depth * 2,
-            .streams = {{1, double(p[PrefetchNb])}},
-            .finalMessages = 2 * queries / (kQueriesPerDpas * kLanes),
-            .finalArithmetic = 20.0 * p[Sg0] + 3 * queries / kLanes,
-            .memoryReadBytes =
-                outputBytes + cacheTraffic(attention, gpu, p, tiling),
-            .memoryWriteBytes = outputBytes};
+  Work work{
+      .workgroups =
+          double(attention.batch * attention.matrices() * tiling.tiles) *
+          p[SplitKv],
+      .subgroups = double(tiling.subgroups),
+      .grf = p[Grf],
+      .liveRegisters =
+          double(liveBytes(attention, p)) / kRegisterBytes + kOverheadRegisters,
+      .dpas =
+          2 * queries * keys / double(dpas.rows * dpas.columns * dpas.depth),
+      .arithmetic = kLoopInstructions +
+                    p[Sg0] * softmaxInstructions(attention, keys) +
+                    extraSlots(attention, p),
+      .l2Bytes = 2 * keys * depth * 2,
+      .streams = {{1, double(p[PrefetchNb])}},
+      .finalMessages = 2 * queries / double(dpas.rows * dpas.columns),
+      .finalArithmetic = 20.0 * p[Sg0] + 3 * queries / kLanes,
+      .memoryReadBytes = outputBytes + cacheTraffic(attention, gpu, p, tiling),
+      .memoryWriteBytes = outputBytes};
   BinaryInfo refined;
   if (binary) {
     refined = *binary;
@@ -138,14 +139,14 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
     binary = &refined;
   }
   addEdges(work, attention, p);
-  addLoad(work, attention, keys * depth, {kLanes, kLanes});
+  addLoad(work, attention, keys * depth, {dpas.columns, dpas.depth});
   addLoad(work, attention, keys * depth, {p[LoadVK], p[LoadVN]});
   addLoad(work, attention, queries, tiling.loadQ);
   if (attention.hasMask)
-    addLoad(work, attention, p[Sg0] * keys, {kQueriesPerDpas, kLanes});
+    addLoad(work, attention, p[Sg0] * keys, {dpas.rows, dpas.columns});
   if (attention.pageSize) {
-    work.messages += keys / kLanes;
-    work.arithmetic += 16 * keys / kLanes;
+    work.messages += keys / double(dpas.columns);
+    work.arithmetic += 16 * keys / double(dpas.columns);
   }
   if (p[PrefetchNb] > 0) {
     AttentionPrefetch plan(attention, p);

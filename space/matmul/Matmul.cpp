@@ -9,7 +9,7 @@
 
 namespace xetune {
 
-/// Judges the second matrix of a batch, whose base may be the misaligned one.
+/// Checks the second matrix of a batch, since the first is always aligned.
 static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
                               ElementType type) {
   int64_t pitch = columns * byteSize(type);
@@ -18,9 +18,9 @@ static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
       {.base = base, .width = pitch, .height = rows, .pitch = pitch});
 }
 
-/// `operand` has the path that it takes if block I/O can reach it.
-static MatmulOperand judged(MatmulOperand operand, int64_t matrices,
-                            int64_t outer, int64_t k) {
+/// Falls back to a gather if block I/O cannot reach the operand.
+static MatmulOperand withPath(MatmulOperand operand, int64_t matrices,
+                              int64_t outer, int64_t k) {
   int64_t depth = ceilDiv(k, operand.packing);
   operand.brokenRule = operand.kIsContiguous
                            ? brokenRule(matrices, outer, depth, operand.type)
@@ -39,8 +39,8 @@ static void takeConvolution(Matmul &mm, const Convolution &conv) {
   mm.n = conv.channelsLast ? conv.filters : conv.outHeight * conv.outWidth;
   mm.a.name = conv.channelsLast ? "X" : "W";
   mm.b.name = conv.channelsLast ? "W" : "X";
-  mm.a = judged(mm.a, 1, mm.rows.awkward(), mm.k);
-  mm.b = judged(mm.b, mm.matrices.awkward(), mm.n, mm.k);
+  mm.a = withPath(mm.a, 1, mm.rows.awkward(), mm.k);
+  mm.b = withPath(mm.b, mm.matrices.awkward(), mm.n, mm.k);
   mm.blockOutput =
       conv.channelsLast
           ? !brokenRule(2, conv.outWidth, mm.n, mm.out)
@@ -57,18 +57,26 @@ static void takeConvolution(Matmul &mm, const Convolution &conv) {
   patches.path = hasBlocks ? MatmulOperand::Block : MatmulOperand::Gather;
 }
 
+/// A canonical problem leaves `weights` out if they are its family's default.
+static bool hasQuantizedWeights(const Problem &problem) {
+  const std::vector<Key> &keys = findFamily(problem.kernel).keys;
+  auto key = std::ranges::find(keys, "weights", &Key::name);
+  return key != keys.end() &&
+         (problem.keys.contains("weights") || key->implied != Value("dense"));
+}
+
 Matmul::Matmul(const Problem &problem)
     : rows(problem.extent("m")), matrices(problem.extent("batch")),
       n(problem.get<int64_t>("n")), k(problem.get<int64_t>("k")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
       out(parseElementType(problem.get(
-          "out", problem.kernel == "conv2d" ? toString(dtype) : "f32"))),
+          "out", problem.keys.contains("window") ? toString(dtype) : "f32"))),
       transposeA(problem.get<bool>("transpose_a")),
       transposeB(problem.get<bool>("transpose_b")),
       accumulate(problem.get<bool>("accumulate")),
       epilogue(epilogueOf(problem)), groups(problem.get<int64_t>("groups")) {
   using enum MatmulOperand::Path;
-  if (problem.kernel == "scaled_matmul" || problem.keys.contains("weights"))
+  if (hasQuantizedWeights(problem))
     weights.emplace(problem);
   // A lane needs two neighbouring K of an 8-bit A, and a transposing message
   // gives it one.
@@ -82,15 +90,19 @@ Matmul::Matmul(const Problem &problem)
        .path = transposeB ? Transposed : Block,
        .type = weights ? weights->type() : dtype,
        .packing = weights ? weights->packing() : 1};
-  if (problem.kernel == "conv2d") {
+  if (problem.keys.contains("window")) {
     takeConvolution(*this, conv.emplace(problem));
   } else {
-    a = judged(a, matrices.awkward(), rows.awkward(), k);
-    b = judged(b, groups ? groups : matrices.awkward(), n, k);
+    a = withPath(a, matrices.awkward(), rows.awkward(), k);
+    b = withPath(b, groups ? groups : matrices.awkward(), n, k);
     blockOutput = !brokenRule(matrices.awkward(), rows.awkward(), n, out);
   }
   m = rows.value;
   batch = matrices.value;
+}
+
+Matmul::Matmul(const Kernel &kernel) : Matmul(kernel.problem) {
+  dpas = kernel.target.architecture.matrixInstruction(dtype);
 }
 
 double Matmul::activeGroups() const {
@@ -191,9 +203,9 @@ MatmulLayouts::MatmulLayouts(const Matmul &matmul, const Point &p) {
   };
   loadA = layout({p[SgM], p[KTile]}, {p[LoadAM], p[LoadAK]});
   loadB = layout({p[KTile], p[SgN]}, {p[LoadBK], p[LoadBN]});
-  dpasA = layout({p[SgM], p[KTile]}, {p[DpasM], matmul.dpasK()});
-  dpasB = layout({p[KTile], p[SgN]}, {matmul.dpasK(), kLanes});
-  c = layout({p[SgM], p[SgN]}, {p[DpasM], kLanes});
+  dpasA = layout({p[SgM], p[KTile]}, {p[DpasM], matmul.dpas.depth});
+  dpasB = layout({p[KTile], p[SgN]}, {matmul.dpas.depth, matmul.dpas.columns});
+  c = layout({p[SgM], p[SgN]}, {p[DpasM], matmul.dpas.columns});
   // A gather has no message for a load tile to shape.
   if (matmul.a.path == MatmulOperand::Gather)
     loadA = dpasA;

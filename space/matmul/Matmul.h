@@ -38,6 +38,9 @@ struct MatmulOperand {
 /// Scaled and grouped matmuls, and convolutions, are forms of it.
 struct Matmul {
   explicit Matmul(const Problem &problem);
+  /// Also sets `dpas` from the kernel's target. Knobs, rules and layouts need
+  /// it.
+  explicit Matmul(const Kernel &kernel);
 
   /// `m` and `batch`, which may be ranges.
   Extent rows, matrices;
@@ -52,6 +55,7 @@ struct Matmul {
   MatmulOperand a, b;
   /// Whether C, and so D, can be reached by block I/O.
   bool blockOutput;
+  MatrixInstruction dpas = {};
 
   bool isBatched() const { return !matrices.is(1); }
   ElementType accumulator() const {
@@ -62,8 +66,6 @@ struct Matmul {
     return isInteger(out) ? ElementType::I32 : ElementType::F32;
   }
   int64_t bits() const { return 8 * byteSize(dtype); }
-  /// The depth of one dpas.
-  int64_t dpasK() const { return 32 / byteSize(dtype); }
   bool isPlain() const { return !weights && !groups && !conv; }
   /// Whether the lane-level writer can read A.
   bool suitsLanes() const { return !transposeA && !isInteger(dtype); }
@@ -75,16 +77,16 @@ struct Matmul {
   }
   /// The groups that have rows, if rows are dealt to groups at random. Else 1.
   double activeGroups() const;
-  /// The most rows that a tile is likely to find.
+  /// The most rows that a group is likely to have, or else all rows.
   int64_t likelyRows() const;
-  /// Along M. A group's last tile is its own, so each group adds one.
+  /// The tiles along M. No tile spans two groups, so each group adds one.
   Extent tilesOfRows(int64_t height) const {
     return ceilDiv(rows, height) + std::max<int64_t>(groups - 1, 0);
   }
   /// The tensors that the product itself reads: A and B, or X and W, and then
   /// those of scale, zeros and offsets that the problem has.
   std::vector<Tensor> factors() const;
-  /// Those that the epilogue reads, and then the output.
+  /// The tensors that the epilogue reads, and then the output.
   std::vector<Tensor> results() const;
   std::vector<Tensor> tensors() const;
   /// The partial sums of split-K. Their rows are padded for block I/O.
@@ -126,23 +128,33 @@ inline bool isLaneLevel(const Matmul &matmul, const Point &p) {
 struct OperandKnobs {
   MatmulKnob wg, sg, sgLayout, loadOuter, loadK;
   MatmulKnob distance, prefetchOuter, prefetchK;
+  struct {
+    const char *wg, *sg, *sgLayout, *loadOuter, *loadK;
+    const char *distance, *prefetchOuter, *prefetchK;
+  } names;
 };
-constexpr OperandKnobs kKnobsOfA = {.wg = WgM,
-                                    .sg = SgM,
-                                    .sgLayout = SgLayoutM,
-                                    .loadOuter = LoadAM,
-                                    .loadK = LoadAK,
-                                    .distance = PrefetchANb,
-                                    .prefetchOuter = PrefetchAM,
-                                    .prefetchK = PrefetchAK};
-constexpr OperandKnobs kKnobsOfB = {.wg = WgN,
-                                    .sg = SgN,
-                                    .sgLayout = SgLayoutN,
-                                    .loadOuter = LoadBN,
-                                    .loadK = LoadBK,
-                                    .distance = PrefetchBNb,
-                                    .prefetchOuter = PrefetchBN,
-                                    .prefetchK = PrefetchBK};
+constexpr OperandKnobs kKnobsOfA = {
+    .wg = WgM,
+    .sg = SgM,
+    .sgLayout = SgLayoutM,
+    .loadOuter = LoadAM,
+    .loadK = LoadAK,
+    .distance = PrefetchANb,
+    .prefetchOuter = PrefetchAM,
+    .prefetchK = PrefetchAK,
+    .names = {"wg_m", "sg_m", "sg_layout_m", "load_a_m", "load_a_k",
+              "prefetch_a_nb", "prefetch_a_m", "prefetch_a_k"}};
+constexpr OperandKnobs kKnobsOfB = {
+    .wg = WgN,
+    .sg = SgN,
+    .sgLayout = SgLayoutN,
+    .loadOuter = LoadBN,
+    .loadK = LoadBK,
+    .distance = PrefetchBNb,
+    .prefetchOuter = PrefetchBN,
+    .prefetchK = PrefetchBK,
+    .names = {"wg_n", "sg_n", "sg_layout_n", "load_b_n", "load_b_k",
+              "prefetch_b_nb", "prefetch_b_n", "prefetch_b_k"}};
 
 /// The workgroup tile of split-K's second launch, which adds the partial sums.
 constexpr int64_t kReduceRows = 8, kReduceColumns = 64;
@@ -151,7 +163,7 @@ constexpr int64_t kReduceRows = 8, kReduceColumns = 64;
 struct MatmulTiling {
   MatmulTiling(const Matmul &matmul, const Point &p);
 
-  /// Those of one slice of K, and of the whole workgroup.
+  /// The subgroups of one slice of K, and of the whole workgroup.
   int64_t sliceSubgroups, subgroups;
   /// The subgroup tiles that each subgroup is dealt, along M and N.
   int64_t roundsM, roundsN;

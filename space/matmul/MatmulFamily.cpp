@@ -11,7 +11,7 @@ namespace {
 class MatmulKernel : public Kernel {
 public:
   MatmulKernel(const Problem &problem, const Target &gpu)
-      : Kernel(problem, gpu), matmul(problem) {
+      : Kernel(problem, gpu), matmul(*this) {
     knobs = matmulKnobs(matmul, target);
     rules = matmulRules(matmul, target);
   }
@@ -114,7 +114,7 @@ private:
     return piece;
   }
 
-  /// With every workgroup that has those rows under some offsets.
+  /// Lists every workgroup that can have those rows, whatever the offsets are.
   OutputPiece groupedPiece(const Point &p, int64_t tileM, int64_t tileN) const {
     MatmulTiling tiling(matmul, p);
     OutputPiece box = piece(p, 0, tileM, tileN);

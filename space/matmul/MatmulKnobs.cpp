@@ -13,7 +13,6 @@ enum KnobGroup { Tiles, Registers, LoadA, LoadB, PrefetchA, PrefetchB, Walk };
 /// A gather takes a message for each element of a lane, and as much code.
 constexpr int64_t kUsualGatheredElements = 1024;
 constexpr int32_t kUsualWorkgroupTile = 512;
-constexpr int32_t kMaxTile = 4096;
 
 } // namespace
 
@@ -36,7 +35,7 @@ static bool isOversized(const Matmul &mm, const Target &gpu, int64_t rows,
 }
 
 static KnobValues dpasRows(const Matmul &mm, Reach reach) {
-  KnobValues rows = {8};
+  KnobValues rows = {int32_t(mm.dpas.rows)};
   int64_t m = mm.likelyRows();
   // One row is not offered, since no release of MLIR can compile it.
   for (int32_t fewer : {4, 2})
@@ -49,7 +48,7 @@ static KnobValues dpasRows(const Matmul &mm, Reach reach) {
 static KnobValues subgroupRows(const Matmul &mm, const Target &gpu,
                                const Point &p, Reach reach) {
   KnobValues sizes = {8, 16, 24, 32, 48, 64, 128};
-  if (p[DpasM] < 8) {
+  if (p[DpasM] < mm.dpas.rows) {
     sizes = {p[DpasM], 2 * p[DpasM], 3 * p[DpasM], 4 * p[DpasM]};
     if (reach == Reach::Wide)
       sizes.insert(sizes.end(), {32, 64});
@@ -75,7 +74,7 @@ static int32_t evenLayout(const Point &p, const OperandKnobs &knobs) {
   return std::max(1, p[knobs.wg] / p[knobs.sg]);
 }
 
-/// The even split, and two rounds where the doubled tile is still sensible.
+/// One subgroup for each tile, and half as many if each has room for two tiles.
 static KnobValues subgroupCounts(int32_t even, bool roomForTwo, Reach reach) {
   if (even % 2 == 0 && (roomForTwo || reach == Reach::Wide))
     return {even, even / 2};
@@ -93,8 +92,8 @@ static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
   });
 }
 
-/// The parts into which K can be cut, beyond `parts`. That pays only while the
-/// output alone leaves threads idle.
+/// The factors by which to split K further, given that it is in `parts`
+/// already. A split pays only while the output alone leaves threads idle.
 static KnobValues splits(const Matmul &mm, const Target &gpu, const Point &p,
                          int64_t parts) {
   constexpr int64_t kFewestSteps = 8;
@@ -148,74 +147,40 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
                 .group = Tiles,
                 .needs = 0,
                 .values = [&](auto &, Reach r) { return dpasRows(mm, r); },
-                .neutral = constant(8)};
-  all[SgM] = {
-      .name = "sg_m",
-      .min = 1,
-      .max = kMaxTile,
-      .group = Tiles,
-      .needs = knobSet(DpasM),
-      .values = [&](auto &p, Reach r) { return subgroupRows(mm, gpu, p, r); }};
-  all[SgN] = {.name = "sg_n",
-              .min = 1,
-              .max = kMaxTile,
-              .group = Tiles,
-              .needs = knobSet(SgM),
-              .values = [&](auto &p, Reach r) {
-                return without(
-                    upToCovering({16, 32, 48, 64, 128}, mm.n, r), r,
-                    [&](int32_t n) { return isOversized(mm, gpu, p[SgM], n); });
-              }};
-  all[WgM] = {.name = "wg_m",
-              .min = 1,
-              .max = kMaxTile,
-              .group = Tiles,
-              .needs = knobSet(SgM),
-              .values = [&](auto &p, Reach r) {
-                return workgroupTiles(p[SgM], mm.likelyRows(), r);
-              }};
-  all[WgN] = {.name = "wg_n",
-              .min = 1,
-              .max = kMaxTile,
-              .group = Tiles,
-              .needs = knobSet(SgN),
-              .values = [&](auto &p, Reach r) {
-                return workgroupTiles(p[SgN], mm.n, r);
-              }};
-  all[SgLayoutM] = {
-      .name = "sg_layout_m",
-      .min = 1,
-      .max = kMaxTile,
-      .group = Tiles,
-      .needs = knobSet(SgM, SgN, WgM),
-      .values =
-          [&](auto &p, Reach r) {
-            return subgroupCounts(
-                evenLayout(p, kKnobsOfA),
-                !isOversized(mm, gpu, int64_t{2} * p[SgM], p[SgN]), r);
-          },
-      .neutral = [](auto &p) { return evenLayout(p, kKnobsOfA); }};
-  all[SgLayoutN] = {
-      .name = "sg_layout_n",
-      .min = 1,
-      .max = kMaxTile,
-      .group = Tiles,
-      .needs = knobSet(SgM, SgN, WgM, WgN, SgLayoutM),
-      .values =
-          [&](auto &p, Reach r) {
-            return subgroupCounts(evenLayout(p, kKnobsOfB),
-                                  !isOversized(mm, gpu, p[WgM] / p[SgLayoutM],
-                                               int64_t{2} * p[SgN]),
-                                  r);
-          },
-      .neutral = [](auto &p) { return evenLayout(p, kKnobsOfB); }};
+                .neutral = constant(int32_t(mm.dpas.rows))};
+  all[SgM] = tileKnob("sg_m", Tiles, knobSet(DpasM), [&](auto &p, Reach r) {
+    return subgroupRows(mm, gpu, p, r);
+  });
+  all[SgN] = tileKnob("sg_n", Tiles, knobSet(SgM), [&](auto &p, Reach r) {
+    return without(upToCovering({16, 32, 48, 64, 128}, mm.n, r), r,
+                   [&](int32_t n) { return isOversized(mm, gpu, p[SgM], n); });
+  });
+  all[WgM] = tileKnob("wg_m", Tiles, knobSet(SgM), [&](auto &p, Reach r) {
+    return workgroupTiles(p[SgM], mm.likelyRows(), r);
+  });
+  all[WgN] = tileKnob("wg_n", Tiles, knobSet(SgN), [&](auto &p, Reach r) {
+    return workgroupTiles(p[SgN], mm.n, r);
+  });
+  all[SgLayoutM] = tileKnob(
+      "sg_layout_m", Tiles, knobSet(SgM, SgN, WgM),
+      [&](auto &p, Reach r) {
+        return subgroupCounts(
+            evenLayout(p, kKnobsOfA),
+            !isOversized(mm, gpu, int64_t{2} * p[SgM], p[SgN]), r);
+      },
+      [](auto &p) { return evenLayout(p, kKnobsOfA); });
+  all[SgLayoutN] = tileKnob(
+      "sg_layout_n", Tiles, knobSet(SgM, SgN, WgM, WgN, SgLayoutM),
+      [&](auto &p, Reach r) {
+        return subgroupCounts(
+            evenLayout(p, kKnobsOfB),
+            !isOversized(mm, gpu, p[WgM] / p[SgLayoutM], int64_t{2} * p[SgN]),
+            r);
+      },
+      [](auto &p) { return evenLayout(p, kKnobsOfB); });
   KnobSet shares = knobSet(WgM, WgN, SgLayoutM, SgLayoutN);
-  all[KTile] = {.name = "k_tile",
-                .min = 1,
-                .max = kMaxTile,
-                .group = Tiles,
-                .needs = shares,
-                .values = [&](auto &p, Reach r) { return kTiles(mm, p, r); }};
+  all[KTile] = tileKnob("k_tile", Tiles, shares,
+                        [&](auto &p, Reach r) { return kTiles(mm, p, r); });
   all[SplitK] = {
       .name = "split_k",
       .min = 1,
@@ -245,46 +210,26 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
 }
 
 static void addLoadKnobs(std::vector<Knob> &all, const Matmul &mm) {
-  auto depth = int32_t(mm.dpasK());
-  all[LoadAM] = {
-      .name = "load_a_m",
-      .min = 1,
-      .max = kMaxTile,
-      .group = LoadA,
-      .needs = knobSet(DpasM),
-      .values = [&](auto &p, Reach) { return loadSizes(mm.a, p[DpasM], 32); }};
-  all[LoadAK] = {.name = "load_a_k",
-                 .min = 1,
-                 .max = kMaxTile,
-                 .group = LoadA,
-                 .needs = 0,
-                 .values = [&, depth](auto &, Reach) {
-                   return loadSizes(mm.a, depth, 2 * depth);
-                 }};
-  all[LoadBN] = {.name = "load_b_n",
-                 .min = 1,
-                 .max = kMaxTile,
-                 .group = LoadB,
-                 .needs = 0,
-                 .values = [&](auto &, Reach) {
-                   return loadSizes(mm.b, kLanes, 2 * mm.b.narrowest());
-                 }};
-  all[LoadBK] = {.name = "load_b_k",
-                 .min = 1,
-                 .max = kMaxTile,
-                 .group = LoadB,
-                 .needs = 0,
-                 .values = [&](auto &, Reach) {
-                   return loadSizes(mm.b, mm.b.leastDepth(), 32 * mm.b.packing);
-                 }};
+  auto depth = int32_t(mm.dpas.depth);
+  all[LoadAM] =
+      tileKnob("load_a_m", LoadA, knobSet(DpasM),
+               [&](auto &p, Reach) { return loadSizes(mm.a, p[DpasM], 32); });
+  all[LoadAK] = tileKnob("load_a_k", LoadA, 0, [&, depth](auto &, Reach) {
+    return loadSizes(mm.a, depth, 2 * depth);
+  });
+  all[LoadBN] = tileKnob("load_b_n", LoadB, 0, [&](auto &, Reach) {
+    return loadSizes(mm.b, int32_t(mm.dpas.columns), 2 * mm.b.narrowest());
+  });
+  all[LoadBK] = tileKnob("load_b_k", LoadB, 0, [&](auto &, Reach) {
+    return loadSizes(mm.b, mm.b.leastDepth(), 32 * mm.b.packing);
+  });
 }
 
 static void addPrefetchKnobs(std::vector<Knob> &all,
                              const MatmulOperand &operand,
-                             const OperandKnobs &knobs, int group,
-                             const std::array<const char *, 3> &names) {
+                             const OperandKnobs &knobs, int group) {
   all[knobs.distance] = {
-      .name = names[0],
+      .name = knobs.names.distance,
       .min = 0,
       .max = 16,
       .group = group,
@@ -295,15 +240,17 @@ static void addPrefetchKnobs(std::vector<Knob> &all,
     return Knob{
         .name = name,
         .min = 0,
-        .max = kMaxTile,
+        .max = kMaxTileSide,
         .group = group,
         .needs = knobSet(distance, extent),
         .values = [&operand, isWidth, distance, extent](auto &p, Reach r) {
           return prefetchSizes(operand, isWidth, p[distance], p[extent], r);
         }};
   };
-  all[knobs.prefetchOuter] = side(names[1], !operand.kIsContiguous, knobs.wg);
-  all[knobs.prefetchK] = side(names[2], operand.kIsContiguous, KTile);
+  all[knobs.prefetchOuter] =
+      side(knobs.names.prefetchOuter, !operand.kIsContiguous, knobs.wg);
+  all[knobs.prefetchK] =
+      side(knobs.names.prefetchK, operand.kIsContiguous, KTile);
 }
 
 static void addWalkKnobs(std::vector<Knob> &all, const Matmul &mm) {
@@ -338,10 +285,8 @@ std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target) {
   std::vector<Knob> all(WgSwizzle + 1);
   addTileKnobs(all, matmul, target);
   addLoadKnobs(all, matmul);
-  addPrefetchKnobs(all, matmul.a, kKnobsOfA, PrefetchA,
-                   {"prefetch_a_nb", "prefetch_a_m", "prefetch_a_k"});
-  addPrefetchKnobs(all, matmul.b, kKnobsOfB, PrefetchB,
-                   {"prefetch_b_nb", "prefetch_b_n", "prefetch_b_k"});
+  addPrefetchKnobs(all, matmul.a, kKnobsOfA, PrefetchA);
+  addPrefetchKnobs(all, matmul.b, kKnobsOfB, PrefetchB);
   addWalkKnobs(all, matmul);
   return all;
 }

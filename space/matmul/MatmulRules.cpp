@@ -15,20 +15,6 @@ int64_t liveBytes(const Matmul &mm, const Point &p) {
          bytesOfB;
 }
 
-namespace {
-/// The names of an operand's knobs, for messages.
-struct Names {
-  const char *wg, *sg, *sgLayout, *loadOuter, *loadK;
-  const char *distance, *prefetchOuter, *prefetchK;
-};
-constexpr Names kNamesOfA = {"wg_m",         "sg_m",        "sg_layout_m",
-                             "load_a_m",     "load_a_k",    "prefetch_a_nb",
-                             "prefetch_a_m", "prefetch_a_k"};
-constexpr Names kNamesOfB = {"wg_n",         "sg_n",        "sg_layout_n",
-                             "load_b_n",     "load_b_k",    "prefetch_b_nb",
-                             "prefetch_b_n", "prefetch_b_k"};
-} // namespace
-
 /// A prefetch tile may also reach past the workgroup's, by whole tiles.
 static bool covers(const char *tileName, int64_t tile, const char *extentName,
                    int64_t extent, std::string *why) {
@@ -36,45 +22,34 @@ static bool covers(const char *tileName, int64_t tile, const char *extentName,
          divides(tileName, tile, extentName, extent, why);
 }
 
-static void addTileRules(std::vector<Rule> &rules, const OperandKnobs &k,
-                         const Names &names) {
-  rules.push_back({"subgroup-tile", Rule::Lowering, knobSet(k.wg, k.sg),
-                   [&](const Point &p, std::string *why) {
-                     return divides(names.sg, p[k.sg], names.wg, p[k.wg], why);
-                   }});
+static void addTileRules(std::vector<Rule> &rules, const OperandKnobs &k) {
+  rules.push_back(
+      multipleRule("subgroup-tile", k.names.sg, k.sg, k.names.wg, k.wg));
   rules.push_back(
       {"subgroup-layout", Rule::Lowering, knobSet(k.wg, k.sg, k.sgLayout),
        [&](const Point &p, std::string *why) {
          int32_t tiles = p[k.wg] / p[k.sg];
          return p[k.wg] % p[k.sg] != 0 ||
                 require(tiles % p[k.sgLayout] == 0, why, "the ", tiles,
-                        " subgroup tiles in ", names.wg, " = ", p[k.wg],
-                        " cannot be dealt evenly to ", names.sgLayout, " = ",
+                        " subgroup tiles in ", k.names.wg, " = ", p[k.wg],
+                        " cannot be dealt evenly to ", k.names.sgLayout, " = ",
                         p[k.sgLayout], " subgroups");
        }});
 }
 
 static void addDpasRules(std::vector<Rule> &rules, const Matmul &mm) {
   rules.push_back({"dpas-rows", Rule::Hardware, knobSet(DpasM),
-                   [](const Point &p, std::string *why) {
-                     return require(isPowerOfTwo(p[DpasM]) && p[DpasM] <= 8,
+                   [&](const Point &p, std::string *why) {
+                     return require(isPowerOfTwo(p[DpasM]) &&
+                                        p[DpasM] <= mm.dpas.rows,
                                     why, "dpas_m = ", p[DpasM],
                                     ", but a dpas has 1, 2, 4 or 8 rows");
                    }});
-  rules.push_back({"dpas-tile", Rule::Lowering, knobSet(DpasM, SgM),
-                   [](const Point &p, std::string *why) {
-                     return divides("dpas_m", p[DpasM], "sg_m", p[SgM], why);
-                   }});
-  rules.push_back({"dpas-tile", Rule::Lowering, knobSet(SgN),
-                   [](const Point &p, std::string *why) {
-                     return divides("the dpas width", kLanes, "sg_n", p[SgN],
-                                    why);
-                   }});
-  rules.push_back({"dpas-tile", Rule::Lowering, knobSet(KTile),
-                   [&](const Point &p, std::string *why) {
-                     return divides("the dpas depth", mm.dpasK(), "k_tile",
-                                    p[KTile], why);
-                   }});
+  rules.push_back(multipleRule("dpas-tile", "dpas_m", DpasM, "sg_m", SgM));
+  rules.push_back(
+      unitRule("dpas-tile", "the dpas width", mm.dpas.columns, "sg_n", SgN));
+  rules.push_back(
+      unitRule("dpas-tile", "the dpas depth", mm.dpas.depth, "k_tile", KTile));
 }
 
 static Rule oneRowRule() {
@@ -181,37 +156,27 @@ static bool isLoadable(const Architecture &architecture,
 
 static void addLoadRules(std::vector<Rule> &rules, const Matmul &mm,
                          const Architecture &architecture,
-                         const MatmulOperand &operand, const OperandKnobs &k,
-                         const Names &names) {
+                         const MatmulOperand &operand, const OperandKnobs &k) {
   if (operand.path == MatmulOperand::Gather)
     return;
-  rules.push_back({"load-tile", Rule::Lowering, knobSet(k.sg, k.loadOuter),
-                   [&](const Point &p, std::string *why) {
-                     return divides(names.loadOuter, p[k.loadOuter], names.sg,
-                                    p[k.sg], why);
-                   }});
-  rules.push_back({"load-tile", Rule::Lowering, knobSet(KTile, k.loadK),
-                   [&](const Point &p, std::string *why) {
-                     return divides(names.loadK, p[k.loadK], "k_tile", p[KTile],
-                                    why);
-                   }});
-  rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(k.loadK),
-                   [&](const Point &p, std::string *why) {
-                     return divides(
-                         operand.packing > 1 || operand.bits() < mm.bits()
-                             ? "the least depth"
-                             : "the dpas depth",
-                         operand.leastDepth(), names.loadK, p[k.loadK], why);
-                   }});
+  rules.push_back(multipleRule("load-tile", k.names.loadOuter, k.loadOuter,
+                               k.names.sg, k.sg));
+  rules.push_back(
+      multipleRule("load-tile", k.names.loadK, k.loadK, "k_tile", KTile));
+  rules.push_back(unitRule("load-feeds-dpas",
+                           operand.leastDepth() > mm.dpas.depth
+                               ? "the least depth"
+                               : "the dpas depth",
+                           operand.leastDepth(), k.names.loadK, k.loadK));
   rules.push_back(
       {"load-shape", Rule::Hardware, knobSet(k.loadOuter, k.loadK),
        [&](const Point &p, std::string *why) {
          bool turned = operand.path == MatmulOperand::Transposed;
          return isLoadable(architecture, operand, p[k.loadOuter], p[k.loadK]) ||
                 (why && require(false, why, "no ", turned ? "transposing " : "",
-                                "block message loads ", names.loadOuter, " = ",
-                                p[k.loadOuter], " by ", names.loadK, " = ",
-                                p[k.loadK], " elements of ",
+                                "block message loads ", k.names.loadOuter,
+                                " = ", p[k.loadOuter], " by ", k.names.loadK,
+                                " = ", p[k.loadK], " elements of ",
                                 operand.bits() / operand.packing, " bits; ",
                                 turned ? "a message has 16 rows of 32 bytes"
                                        : describeBlockLimits(architecture)));
@@ -225,27 +190,24 @@ static void addFeedRules(std::vector<Rule> &rules, const Matmul &mm) {
     rules.push_back({"load-feeds-dpas", Rule::Lowering,
                      knobSet(DpasM, KSlices, LoadAM, LoadAK),
                      [&](const Point &p, std::string *why) {
-                       return (!isLaneLevel(mm, p) && p[LoadAK] == mm.dpasK() &&
-                               p[LoadAM] > 1) ||
+                       return (!isLaneLevel(mm, p) &&
+                               p[LoadAK] == mm.dpas.depth && p[LoadAM] > 1) ||
                               divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM],
                                       why);
                      }});
   if (mm.b.path != MatmulOperand::Gather)
-    rules.push_back({"load-feeds-dpas", Rule::Lowering, knobSet(LoadBN),
-                     [](const Point &p, std::string *why) {
-                       return divides("the dpas width", kLanes, "load_b_n",
-                                      p[LoadBN], why);
-                     }});
+    rules.push_back(unitRule("load-feeds-dpas", "the dpas width",
+                             mm.dpas.columns, "load_b_n", LoadBN));
 }
 
 static void addPrefetchRules(std::vector<Rule> &rules,
                              const Architecture &architecture,
                              const MatmulOperand &operand,
-                             const OperandKnobs &k, const Names &names) {
+                             const OperandKnobs &k) {
   rules.push_back({"prefetch-surface", Rule::Hardware, knobSet(k.distance),
                    [&](const Point &p, std::string *why) {
                      return p[k.distance] == 0 || !operand.brokenRule ||
-                            require(false, why, names.distance, " = ",
+                            require(false, why, k.names.distance, " = ",
                                     p[k.distance],
                                     ", but block I/O cannot reach ",
                                     operand.name, ": ", operand.brokenRule);
@@ -254,13 +216,13 @@ static void addPrefetchRules(std::vector<Rule> &rules,
                    knobSet(k.wg, k.distance, k.prefetchOuter),
                    [&](const Point &p, std::string *why) {
                      return p[k.distance] == 0 ||
-                            covers(names.prefetchOuter, p[k.prefetchOuter],
-                                   names.wg, p[k.wg], why);
+                            covers(k.names.prefetchOuter, p[k.prefetchOuter],
+                                   k.names.wg, p[k.wg], why);
                    }});
   rules.push_back(
       {"prefetch-tile", Rule::Lowering, knobSet(KTile, k.distance, k.prefetchK),
        [&](const Point &p, std::string *why) {
-         return p[k.distance] == 0 || covers(names.prefetchK, p[k.prefetchK],
+         return p[k.distance] == 0 || covers(k.names.prefetchK, p[k.prefetchK],
                                              "k_tile", p[KTile], why);
        }});
   rules.push_back(
@@ -277,8 +239,8 @@ static void addPrefetchRules(std::vector<Rule> &rules,
                                     width)) ||
                 (why &&
                  require(false, why, "no block message prefetches ",
-                         names.prefetchOuter, " = ", p[k.prefetchOuter], " by ",
-                         names.prefetchK, " = ", p[k.prefetchK],
+                         k.names.prefetchOuter, " = ", p[k.prefetchOuter],
+                         " by ", k.names.prefetchK, " = ", p[k.prefetchK],
                          " elements of ", operand.bits() / operand.packing,
                          " bits; ", describeBlockLimits(architecture)));
        }});
@@ -299,14 +261,14 @@ std::vector<Rule> matmulRules(const Matmul &matmul, const Target &target) {
   if (matmul.conv && matmul.conv->channelsLast)
     addPixelRules(rules, matmul, *matmul.conv);
   addSplitRules(rules, matmul, architecture);
-  addTileRules(rules, kKnobsOfA, kNamesOfA);
-  addTileRules(rules, kKnobsOfB, kNamesOfB);
+  addTileRules(rules, kKnobsOfA);
+  addTileRules(rules, kKnobsOfB);
   addResourceRules(rules, matmul, architecture);
   addFeedRules(rules, matmul);
-  addLoadRules(rules, matmul, architecture, matmul.a, kKnobsOfA, kNamesOfA);
-  addLoadRules(rules, matmul, architecture, matmul.b, kKnobsOfB, kNamesOfB);
-  addPrefetchRules(rules, architecture, matmul.a, kKnobsOfA, kNamesOfA);
-  addPrefetchRules(rules, architecture, matmul.b, kKnobsOfB, kNamesOfB);
+  addLoadRules(rules, matmul, architecture, matmul.a, kKnobsOfA);
+  addLoadRules(rules, matmul, architecture, matmul.b, kKnobsOfB);
+  addPrefetchRules(rules, architecture, matmul.a, kKnobsOfA);
+  addPrefetchRules(rules, architecture, matmul.b, kKnobsOfB);
   return rules;
 }
 

@@ -6,9 +6,6 @@
 
 namespace xetune {
 
-/// Addresses, counters and message headers.
-constexpr double kOverheadRegisters = 16;
-
 static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
                        const MatmulOperand &operand, const OperandKnobs &k,
                        const Point &p) {
@@ -158,7 +155,8 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
             .grf = p[Grf],
             .liveRegisters =
                 double(liveBytes(mm, p)) / kRegisterBytes + kOverheadRegisters,
-            .dpas = outputs * p[KTile] / double(p[DpasM] * kLanes * mm.dpasK()),
+            .dpas = outputs * p[KTile] /
+                    double(p[DpasM] * mm.dpas.columns * mm.dpas.depth),
             .dpasRows = double(p[DpasM]),
             .arithmetic = 4,
             .memoryReadBytes = operandTraffic(mm, gpu, p, tiling)};

@@ -63,9 +63,9 @@ void completeWeights(Problem &problem) {
                      "group_size");
   if (weights.format == Weights::Mxfp4 || size >= problem.get<int64_t>("k"))
     problem.keys.erase("group_size");
-  else if (size % kLanes != 0)
+  else if (size % kGroupUnit != 0)
     throw InputError(
-        cat("'group_size' must be a multiple of ", kLanes,
+        cat("'group_size' must be a multiple of ", kGroupUnit,
             ", the depth of one dpas, or 0 for one scale for each column"),
         "group_size");
 }

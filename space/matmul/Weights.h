@@ -8,6 +8,9 @@ namespace xetune {
 /// The values of an MXFP4 B along K that share a scale.
 constexpr int64_t kScaleBlock = 32;
 
+/// A group of weights is a multiple of this, so that no dpas spans two.
+constexpr int64_t kGroupUnit = 16;
+
 /// A weight is (its code - its zero) * its scale.
 struct Weights {
   enum Format : uint8_t { Mxfp4, Int4, Int8, F8E4M3, F8E5M2 };
@@ -19,7 +22,7 @@ struct Weights {
   int64_t groupSize;
   bool hasZeros;
 
-  /// Of the tensor, and how many values one of its elements holds in memory.
+  /// The type of B's elements, and how many weights each holds in memory.
   ElementType type() const;
   int32_t packing() const { return format == Int4 ? 8 : packingOf(type()); }
   int64_t groupsIn(int64_t k) const {
@@ -35,7 +38,7 @@ struct Weights {
 std::vector<Key> weightKeys();
 /// Checks those keys, and gives them their one spelling.
 void completeWeights(Problem &problem);
-/// For the sweep.
+/// Draws random values of those keys, for the sweep.
 void drawWeights(Problem &problem, std::mt19937_64 &random);
 
 } // namespace xetune

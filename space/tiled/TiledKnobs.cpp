@@ -57,7 +57,7 @@ private:
 
 } // namespace
 
-/// From the largest down.
+/// The divisors up to `most`, in descending order.
 static KnobValues divisors(int64_t number, int64_t most = kMaxTile) {
   KnobValues all;
   for (int64_t low = 1; low * low <= number; ++low)
@@ -74,7 +74,7 @@ static void addOnce(KnobValues &values, int64_t value) {
     values.push_back(int32_t(value));
 }
 
-/// The product of `count` knobs, capped where no caller tells a difference.
+/// The product of `count` knobs, capped so that it cannot overflow.
 static int64_t volume(const Point &p, int first, int count) {
   int64_t all = 1;
   for (int i = 0; i < count; ++i)
@@ -247,7 +247,8 @@ KnobValues KnobDomains::registers(const Point &p, Reach reach) const {
   int64_t bytes = heldBytes(p);
   if (reach == Reach::Wide)
     return registerModes(architecture, bytes);
-  // The smallest that they at most half fill; and the next, if a quarter.
+  // Offers the smallest mode that the inputs fill at most by half. If they fill
+  // more than a quarter of it, the next larger mode is offered too.
   KnobValues modes;
   for (int32_t grf : architecture.registerModes)
     if (2 * bytes <= grf * kRegisterBytes ||

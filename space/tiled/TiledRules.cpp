@@ -104,7 +104,8 @@ static void addResourceRules(Rules &rules, const TiledOp &op,
                         int64_t(kMaxMessages),
                         "; use smaller subgroup tiles or larger instructions");
        }});
-  // Intel's compiler takes minutes over more, and sooner over long formulas.
+  // Intel's compiler takes minutes for a larger tile, and a long formula halves
+  // the limit.
   int64_t most = op.body >= Body::Gelu ? 1 << 13 : 1 << 14;
   rules.push_back({"tile-limit", Rule::Limit, k.all(k.sg(0)),
                    [=](const Point &p, std::string *why) {

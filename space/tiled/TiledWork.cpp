@@ -8,8 +8,6 @@
 namespace xetune {
 
 constexpr double kLineBytes = 64;
-/// Addresses, counters and message headers.
-constexpr double kOverheadRegisters = 16;
 
 /// The bytes of the cache lines that a tile touches in an operand.
 static double touchedBytes(const Part &part, const Operand &operand,

@@ -108,7 +108,7 @@ std::string TiledKernel::summary(const Point &p) const {
 }
 
 /// The first, middle and last tile, and the last along each dimension.
-static std::set<Shape> telling(const Shape &counts) {
+static std::set<Shape> sampledTiles(const Shape &counts) {
   Shape middle = counts;
   Shape last = counts;
   std::set<Shape> tiles = {Shape(counts.size())};
@@ -127,7 +127,7 @@ std::vector<OutputPiece> TiledKernel::samplePieces(const Point &p) const {
   std::vector<OutputPiece> pieces;
   for (size_t i = 0; i < op.parts.size(); ++i) {
     const PartGrid &grid = tiling.grids[i];
-    for (const Shape &tile : telling(grid.counts)) {
+    for (const Shape &tile : sampledTiles(grid.counts)) {
       OutputPiece &piece = pieces.emplace_back();
       int64_t number = 0;
       for (size_t dim = 0; dim < tile.size(); ++dim) {

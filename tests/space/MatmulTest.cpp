@@ -86,7 +86,7 @@ TEST(Matmul, OnlyTheOperandThatNeedsItIsGathered) {
 
 TEST(Matmul, PrefetchesCoverTheWholeTile) {
   auto kernel = onTarget(gemm(1024, 1024, 1024));
-  Matmul matmul(kernel->problem);
+  Matmul matmul(*kernel);
   for (int64_t rows : {2, 8, 32})
     for (int64_t wg : {32, 96, 256}) {
       Point p = completed(*kernel, classicTiles({{"wg_m", wg},

@@ -27,10 +27,12 @@ struct nlohmann::adl_serializer<std::variant<Steps...>> {
 
 namespace xetune {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MatrixInstruction, rows, columns, depth,
+                                   type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, name, chip, registerModes,
-                                   enginesPerCore, registersPerEngine,
-                                   maxWorkgroupLanes, slmKb, blockRows,
-                                   blockRowBytes, scatteredBytes,
+                                   matrixInstructions, enginesPerCore,
+                                   registersPerEngine, maxWorkgroupLanes, slmKb,
+                                   blockRows, blockRowBytes, scatteredBytes,
                                    checksBoundsByWord)
 // Without `timeout`, since the tuner holds a worker's deadline.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerSpec, kind, name, command, folder,

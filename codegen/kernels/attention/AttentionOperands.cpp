@@ -21,9 +21,10 @@ AttentionOperands::AttentionOperands(KernelWriter &w,
             top + w.subgroupOffsets({p[Wg0], attention.depth},
                                     attentionLayouts(attention, p).at("O"))[0]);
   if (attention.pageSize)
-    length = w.let(
-        "length",
-        minimum(lanes::loadIndex(w, named("seq_lens"), sequence), length));
+    length =
+        w.let("length",
+              minimum(lanes::loadIndex(w, named(tensors, "seq_lens"), sequence),
+                      length));
   findKeys(p);
 }
 
@@ -39,7 +40,7 @@ void AttentionOperands::findKeys(const Point &p) {
   int64_t spread = attention.isDecode() ? 0 : p[Sg0] - 1;
   end = endOfAll = length;
   if (attention.before) {
-    first = keyAt(-*attention.before) / kLanes * kLanes;
+    first = keyAt(-*attention.before) / keysPerDpas * keysPerDpas;
     firstOfAll = w.let("first_of_all", keyAt(spread - *attention.before));
   }
   if (attention.after) {
@@ -47,18 +48,15 @@ void AttentionOperands::findKeys(const Point &p) {
     endOfAll = keyAt(*attention.after + 1);
   }
   if (p[SplitKv] > 1) {
-    int64_t unit = kLanes * p[SplitKv];
-    Index share = w.let("share", (end - first + (unit - 1)) / unit * kLanes);
+    int64_t unit = keysPerDpas * p[SplitKv];
+    Index share =
+        w.let("share", (end - first + (unit - 1)) / unit * keysPerDpas);
     first = first + split * share;
     end = endOfAll = minimum(end, first + share);
   }
   first = w.let("first", first);
   end = w.let("end", end);
   endOfAll = w.let("end_of_all", endOfAll);
-}
-
-const Tensor &AttentionOperands::named(const std::string &name) const {
-  return *std::ranges::find(tensors, name, &Tensor::name);
 }
 
 Matrix AttentionOperands::headOf(const Tensor &tensor, const Index &outer,
@@ -78,12 +76,12 @@ Matrix AttentionOperands::headOf(const Tensor &tensor, const Index &outer,
 
 Matrix AttentionOperands::queriesOf(const std::string &name) const {
   if (!attention.isDecode())
-    return headOf(named(name), sequence, matrix);
+    return headOf(named(tensors, name), sequence, matrix);
   int64_t width = attention.headDim;
   return {.name = name,
-          .address =
-              w.address(named(name), (sequence * attention.kvHeads + matrix) *
-                                         (attention.group() * width)),
+          .address = w.address(named(tensors, name),
+                               (sequence * attention.kvHeads + matrix) *
+                                   (attention.group() * width)),
           .type = attention.dtype,
           .shape = {attention.group(), width},
           .strides = {width, 1}};
@@ -95,21 +93,22 @@ AttentionOperands::Keys AttentionOperands::keysOf(const std::string &name,
   Index head =
       attention.isDecode() ? matrix : widen(narrow(matrix) / attention.group());
   if (!attention.pageSize)
-    return {.matrix = headOf(named(name), sequence, head), .row = key};
-  const Tensor &table = named("block_table");
+    return {.matrix = headOf(named(tensors, name), sequence, head), .row = key};
+  const Tensor &table = named(tensors, "block_table");
   Index number = widen(narrow(key) / attention.pageSize);
   Index start = number * attention.pageSize;
   Index page = lanes::loadIndex(
       w, table, sequence * w.sizeOf(table.allExtents()[1]) + number);
-  Keys keys{.matrix = headOf(named(name), page, head), .row = key - start};
+  Keys keys{.matrix = headOf(named(tensors, name), page, head),
+            .row = key - start};
   if (exactly)
     keys.matrix.shape[0] = minimum(length - start, attention.pageSize);
   return keys;
 }
 
 Tile AttentionOperands::maskAt(int64_t query, const Index &key) const {
-  Matrix mask = matrixOf(w, named("mask"));
-  Shape shape = {kQueriesPerDpas};
+  Matrix mask = matrixOf(w, named(tensors, "mask"));
+  Shape shape = {dpas.rows};
   return w.convert(
       attention.isDecode()
           ? loadRepeatedRow(w, mask, key, shape, {})
@@ -126,7 +125,7 @@ Condition AttentionOperands::sees(int64_t query, const Index &key) const {
       lanes::toI32(w, key - (row + length - w.sizeOf(attention.queries)));
   ahead = w.select(exists, ahead, w.splatLike(INT32_MAX, ahead));
   auto compare = [&](const char *comparison, int64_t bound) {
-    Shape bounds(kQueriesPerDpas);
+    Shape bounds(dpas.rows);
     std::iota(bounds.begin(), bounds.end(), query + bound);
     return w.compare(comparison, ahead, lanes::integers(w, bounds));
   };

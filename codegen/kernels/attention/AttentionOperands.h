@@ -11,14 +11,15 @@ public:
   AttentionOperands(KernelWriter &w, const Attention &attention,
                     const Point &p);
 
-  /// Of Q or O.
+  /// The subgroup's matrix of Q or O.
   Matrix queriesOf(const std::string &name) const;
   struct Keys {
     Matrix matrix;
     Index row;
   };
-  /// Of K or V, from `key` on, which is below `length`. In a paged cache the
-  /// matrix ends with the page, or with `exactly`, at the sequence's last key.
+  /// The rows of K or V from `key` on, which is below `length`. In a paged
+  /// cache the matrix ends with the page, or with `exactly`, at the sequence's
+  /// last key.
   Keys keysOf(const std::string &name, const Index &key,
               bool exactly = false) const;
   /// What is added to the scores of eight queries and 16 keys, in f32.
@@ -28,6 +29,8 @@ public:
 
   KernelWriter &w;
   const Attention &attention;
+  const MatrixInstruction &dpas = attention.dpas;
+  const int64_t keysPerDpas = attention.keysPerDpas();
   /// `matrix` is a head, or for a decode a key head.
   Index sequence, matrix, split;
   /// The subgroup's first query, and the number of keys in its sequence.
@@ -36,7 +39,6 @@ public:
   Index first, end, firstOfAll, endOfAll;
 
 private:
-  const Tensor &named(const std::string &name) const;
   Matrix headOf(const Tensor &tensor, const Index &outer,
                 const Index &head) const;
   void findKeys(const Point &p);

@@ -19,8 +19,8 @@ namespace xetune {
 using enum AttentionTiling::Knob;
 using Tiles = KernelWriter::Tiles;
 
-/// What turns a difference of scores into an exponent of 2. A plain score is
-/// not scaled before.
+/// The factor that turns a difference of scores into an exponent of 2. Without
+/// a mask or a cap, it includes the problem's scale.
 static double exponentFactor(const Attention &attention) {
   bool isPlain = !attention.hasMask && attention.softcap == 0;
   return std::numbers::log2e * (isPlain ? attention.scale : 1);
@@ -51,8 +51,9 @@ public:
   void write();
 
 private:
-  Tile eight(double value) {
-    return w.splat(value, ElementType::F32, {kQueriesPerDpas});
+  /// The same value for each query of one dpas.
+  Tile perQuery(double value) {
+    return w.splat(value, ElementType::F32, {dpas.rows});
   }
   Tiles pack(const Index &key) const;
   Index unpack(const Tiles &all);
@@ -67,10 +68,12 @@ private:
   Index mainLoop(const Index &from);
 
   void store(const Index &left);
-  void mendInfinities();
+  void recomputeIfNotFinite();
 
   const Point &p;
   Matrix q;
+  /// The shape of K or V as the second operand of a dpas.
+  const Shape operand = {dpas.depth, dpas.columns};
   double factor;
   std::vector<SoftmaxState> state;
 };
@@ -86,7 +89,7 @@ Tiles AttentionWriter::pack(const Index &key) const {
   return all;
 }
 
-/// Returns the key.
+/// Restores the state from what a loop carries, and returns the current key.
 Index AttentionWriter::unpack(const Tiles &all) {
   auto next = all.begin() + 1;
 
@@ -100,10 +103,10 @@ Index AttentionWriter::unpack(const Tiles &all) {
 }
 
 void AttentionWriter::reset(int64_t columns) {
-  state.assign(p[Sg0] / kQueriesPerDpas,
-               {.max = eight(lanes::kMax.neutral),
-                .sum = eight(0),
-                .output = Tiles(columns / kLanes, eight(0))});
+  state.assign(p[Sg0] / dpas.rows,
+               {.max = perQuery(lanes::kMax.neutral),
+                .sum = perQuery(0),
+                .output = Tiles(columns / kLanes, perQuery(0))});
 }
 
 void AttentionWriter::prefetch(const Index &key) {
@@ -123,24 +126,24 @@ void AttentionWriter::prefetch(const Index &key) {
 Tiles AttentionWriter::multiply(Tiles sums, const std::vector<Keys> &parts) {
   Shape message = AttentionTiling(attention, p).loadQ;
   Fragments queries;
-  for (int64_t left = 0; left < attention.depth; left += kLanes) {
+  for (int64_t left = 0; left < attention.depth; left += dpas.depth) {
     if (left % message[1] == 0)
       queries = loadFragments(w, q, {.row = row, .column = left},
                               {.tile = {p[Sg0], message[1]},
                                .message = message,
-                               .fragmentRows = kQueriesPerDpas});
+                               .fragmentRows = dpas.rows});
     Tiles transposed;
     for (const auto &[from, top] : parts)
       transposed.push_back(loadFragments(w, from, {.row = left, .column = top},
-                                         {.tile = {kLanes, kLanes},
-                                          .message = {kLanes, kLanes},
-                                          .fragmentRows = kLanes,
+                                         {.tile = operand,
+                                          .message = operand,
+                                          .fragmentRows = dpas.depth,
                                           .packed = true,
                                           .transposed = true})[0][0]);
     for (size_t j = 0; j < transposed.size(); ++j)
       for (size_t i = 0; i < queries.size(); ++i) {
         Tile &sum = sums[i * parts.size() + j];
-        sum = w.let("scores", w.dpas(queries[i][left % message[1] / kLanes],
+        sum = w.let("scores", w.dpas(queries[i][left % message[1] / dpas.depth],
                                      transposed[j], sum));
       }
   }
@@ -154,10 +157,10 @@ Tile AttentionWriter::toScores(Tile products, int64_t query, const Index &key) {
   if (cap > 0)
     products =
         w.apply("math.fma", {logistic(w, products, 2 * attention.scale / cap),
-                             eight(2 * cap), eight(-cap)});
+                             perQuery(2 * cap), perQuery(-cap)});
   if (!attention.hasMask)
     return products;
-  return w.apply("math.fma", {products, eight(cap > 0 ? 1 : attention.scale),
+  return w.apply("math.fma", {products, perQuery(cap > 0 ? 1 : attention.scale),
                               maskAt(query, key)});
 }
 
@@ -173,9 +176,9 @@ void AttentionWriter::recompute(const Index &left) {
     unpack(carried);
     auto [from, top] = keysOf("V", key, true);
     Tile values = loadFragments(w, from, {.row = top, .column = left},
-                                {.tile = {kLanes, kLanes},
-                                 .message = {kLanes, kLanes},
-                                 .fragmentRows = kLanes,
+                                {.tile = operand,
+                                 .message = operand,
+                                 .fragmentRows = dpas.depth,
                                  .packed = true})[0][0];
     Tile bits = w.cast("arith.bitcast", values, ElementType::I16, values.shape);
     bits = w.select(isSpecial(w.convert(values, ElementType::F32)),
@@ -197,21 +200,21 @@ void AttentionWriter::recompute(const Index &left) {
     for (int64_t i = 0; SoftmaxState &running : state)
       running.output[0] =
           w.sum(running.output[0],
-                w.select(sees(i++ * kQueriesPerDpas, key), value, eight(0)));
+                w.select(sees(i++ * dpas.rows, key), value, perQuery(0)));
     return pack(0);
   };
   reset(kLanes);
   Tiles finite =
-      w.loop({.name = "key", .from = first, .to = end, .step = kLanes}, pack(0),
-             addFinite);
+      w.loop({.name = "key", .from = first, .to = end, .step = keysPerDpas},
+             pack(0), addFinite);
   unpack(w.loop({.name = "key", .from = first, .to = end}, finite, addSpecial));
 }
 
 void AttentionWriter::addValues(const Fragments &weights, const Index &key,
                                 bool isCareful) {
-  Shape message = {isCareful ? kLanes : p[LoadVK], p[LoadVN]};
+  Shape message = {isCareful ? keysPerDpas : p[LoadVK], p[LoadVN]};
   std::vector<Keys> parts;
-  for (int64_t done = 0; done < std::ssize(weights.front()) * kLanes;
+  for (int64_t done = 0; done < std::ssize(weights.front()) * keysPerDpas;
        done += message[0])
     parts.push_back(keysOf("V", key + done, isCareful));
   for (int64_t left = 0; left < attention.depth; left += message[1])
@@ -220,7 +223,7 @@ void AttentionWriter::addValues(const Fragments &weights, const Index &key,
            loadFragments(w, from, {.row = top, .column = left},
                          {.tile = message,
                           .message = message,
-                          .fragmentRows = kLanes,
+                          .fragmentRows = dpas.depth,
                           .packed = true})) {
         for (size_t j = left / kLanes; const Tile &fragment : values) {
           for (size_t i = 0; i < state.size(); ++i)
@@ -232,16 +235,17 @@ void AttentionWriter::addValues(const Fragments &weights, const Index &key,
       }
 }
 
-/// Of 16 keys. It brings the maximum and the sum up to date.
+/// The softmax weights of one dpas's keys. It updates the maximum and the sum.
 Fragments AttentionWriter::carefulWeights(const Index &key) {
-  Tiles products = multiply(Tiles(state.size(), eight(0)), {keysOf("K", key)});
+  Tiles products =
+      multiply(Tiles(state.size(), perQuery(0)), {keysOf("K", key)});
   Fragments weights;
   for (SoftmaxState &running : state) {
-    int64_t query = std::ssize(weights) * kQueriesPerDpas;
+    int64_t query = std::ssize(weights) * dpas.rows;
     Condition visible = w.let("visible", sees(query, key + w.laneId()));
     Tile score =
         w.select(visible, toScores(products[weights.size()], query, key),
-                 eight(-HUGE_VAL));
+                 perQuery(-HUGE_VAL));
     Tile max = w.let(
         "max", lanes::combine(
                    w, lanes::kMax,
@@ -261,29 +265,31 @@ Fragments AttentionWriter::carefulWeights(const Index &key) {
   return weights;
 }
 
-/// Under the maximum so far. For plain scores, one instruction scales and
-/// shifts. It is off by no more than the maximum's own rounding, and if that
-/// makes a weight overflow, a careful step follows.
+/// The weights of a whole step, relative to the maximum so far. For plain
+/// scores, one instruction scales and shifts. It is off by no more than the
+/// maximum's own rounding, and if that makes a weight overflow, a careful step
+/// follows.
 Fragments AttentionWriter::quickWeights(const Index &key) {
   bool isPlain = !attention.hasMask && attention.softcap == 0;
   std::vector<Keys> parts;
-  for (int64_t done = 0; done < p[KTile]; done += kLanes)
+  for (int64_t done = 0; done < p[KTile]; done += keysPerDpas)
     parts.push_back(keysOf("K", key + done));
   Tiles products =
-      multiply(Tiles(state.size() * parts.size(), eight(0)), parts);
+      multiply(Tiles(state.size() * parts.size(), perQuery(0)), parts);
   Fragments weights(state.size());
   for (size_t at = 0; at < products.size(); ++at) {
     auto [i, j] = std::div(int64_t(at), std::ssize(parts));
     const Tile &max = state[i].max;
     Tile weight =
         isPlain
-            ? w.apply("math.exp2",
-                      {w.apply("math.fma",
-                               {products[at], eight(factor),
-                                w.apply("arith.mulf", {max, eight(-factor)})})})
+            ? w.apply(
+                  "math.exp2",
+                  {w.apply("math.fma",
+                           {products[at], perQuery(factor),
+                            w.apply("arith.mulf", {max, perQuery(-factor)})})})
             : lanes::shiftedExp2(
                   w,
-                  toScores(products[at], i * kQueriesPerDpas, key + j * kLanes),
+                  toScores(products[at], i * dpas.rows, key + j * keysPerDpas),
                   max, factor);
     weights[i].push_back(w.let("weight", weight));
   }
@@ -292,7 +298,7 @@ Fragments AttentionWriter::quickWeights(const Index &key) {
 
 /// Returns the first key that it has not taken.
 Index AttentionWriter::mainLoop(const Index &from) {
-  // Well inside the range of f16.
+  // A weight up to this is well inside the range of f16.
   constexpr double kLargestWeight = 1 << 14;
   auto test = [&](const Tiles &carried) {
     Index key = lanes::toIndex(carried[0]);
@@ -304,9 +310,9 @@ Index AttentionWriter::mainLoop(const Index &from) {
       prefetch(key + int64_t{p[PrefetchNb]} * p[KTile]);
     Fragments weights = quickWeights(key);
     Tiles sums;
-    for (Tiles &ofEight : weights) {
-      sums.push_back(lanes::combine(w, lanes::kSum, ofEight));
-      for (Tile &weight : ofEight) // The sum has any NaN.
+    for (Tiles &ofQueries : weights) {
+      sums.push_back(lanes::combine(w, lanes::kSum, ofQueries));
+      for (Tile &weight : ofQueries) // The sum has any NaN.
         weight =
             lanes::roundQuickly(w, weight, attention.dtype, /*keptNans=*/0);
     }
@@ -355,13 +361,13 @@ void AttentionWriter::store(const Index &left) {
     if (p[SplitKv] > 1)
       storeTile(w, to, {.row = top, .column = attention.depth},
                 w.select(w.laneId() < 1, running.max, sum));
-    top = top + kQueriesPerDpas;
+    top = top + dpas.rows;
   }
 }
 
 /// A hidden key has weight 0, but 0 times a NaN or an infinity of V is NaN.
-/// That has then reached every query, and so the first one tells.
-void AttentionWriter::mendInfinities() {
+/// Such a value spoils the output of every query, so only the first is tested.
+void AttentionWriter::recomputeIfNotFinite() {
   Tiles probes;
   for (const Tile &output : state.front().output)
     probes.push_back(w.apply(
@@ -395,12 +401,12 @@ void AttentionWriter::write() {
       [&](const Tiles &carried) {
         Index key = unpack(carried);
         addValues(carefulWeights(key), key, true);
-        return pack(mainLoop(key + kLanes));
+        return pack(mainLoop(key + keysPerDpas));
       }));
 
   store(0);
   if (attention.before || attention.after)
-    mendInfinities();
+    recomputeIfNotFinite();
 }
 
 /// The second launch of a split decode, with a lane for each column of a head.

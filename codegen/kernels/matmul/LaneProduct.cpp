@@ -27,7 +27,7 @@ public:
       for (int64_t row = 0; row < p[SgM]; row += p[DpasM])
         rows.push_back(top + (i * round[0] + row));
     for (int64_t j = 0; j < tiling.roundsN; ++j)
-      for (int64_t column = 0; column < p[SgN]; column += kLanes)
+      for (int64_t column = 0; column < p[SgN]; column += mm.dpas.columns)
         columns.push_back(left + (j * round[1] + column));
     if (mm.conv)
       patches.emplace(w, mm.factors().front(), *mm.conv, product.batch);
@@ -93,18 +93,18 @@ private:
 
     int64_t height = std::gcd(p[SgM] / p[DpasM], 2);
     Position counts = {tiling.roundsM, p[SgM] / p[DpasM] / height,
-                       tiling.roundsN, p[SgN] / kLanes};
+                       tiling.roundsN, p[SgN] / mm.dpas.columns};
     auto redo = [&](const Index &piece, Tiles nothing) {
       Position at = delinearize(narrow(piece), counts);
       Place corner{.row = rows[0] +
                           widen(at[0] * round[0] + at[1] * (height * p[DpasM])),
-                   .column =
-                       columns[0] + widen(at[2] * round[1] + at[3] * kLanes)};
+                   .column = columns[0] +
+                             widen(at[2] * round[1] + at[3] * mm.dpas.columns)};
       for (const Tile &exact : w.loop(
                {.name = "k",
                 .from = first,
                 .to = first + tiling.steps * p[KTile] * p[KSlices],
-                .step = mm.dpasK()},
+                .step = mm.dpas.depth},
                Tiles(height, w.splatLike(0, sums[0])),
                std::bind_front(&LaneProductWriter::exactStep, this, corner))) {
         store(exact, corner);
@@ -122,8 +122,8 @@ private:
   Tiles exactStep(const Place &corner, const Index &k, Tiles sums) {
     Fragments left =
         loadFragments(w, a, {.row = corner.row, .column = k},
-                      {.tile = {std::ssize(sums) * p[DpasM], mm.dpasK()},
-                       .message = {p[DpasM], mm.dpasK()},
+                      {.tile = {std::ssize(sums) * p[DpasM], mm.dpas.depth},
+                       .message = {p[DpasM], mm.dpas.depth},
                        .fragmentRows = p[DpasM]});
     auto [operand, scale] = decoder->unscaledOperand(b, k, corner.column);
     for (size_t i = 0; i < sums.size(); ++i) {
@@ -140,7 +140,7 @@ private:
     const Shape &message = layouts.loadA.instData;
     for (int64_t done = 0; done < p[KTile]; done += message[1]) {
       Fragments right;
-      for (int64_t deeper = 0; deeper < message[1]; deeper += kLanes)
+      for (int64_t deeper = 0; deeper < message[1]; deeper += mm.dpas.depth)
         right.push_back(operandsOfB(k, done + deeper));
       for (size_t top = 0; top < rows.size(); top += message[0] / p[DpasM]) {
         Fragments left = loadA({.row = rows[top], .column = k + done});
@@ -171,8 +171,8 @@ private:
     Tiles operands;
     if (patches && mm.b.isImplicit) {
       for (const Index &column : columns)
-        operands.push_back(
-            patches->gatherColumns({.row = k + done, .column = column}));
+        operands.push_back(patches->gatherColumns(
+            {.row = k + done, .column = column}, mm.dpas.depth));
       return operands;
     }
     int64_t inMessage = done % layouts.loadB.instData[0];
@@ -187,7 +187,7 @@ private:
     Shape message = layouts.loadB.instData;
     message[0] /= mm.b.packing;
     loadedOfB = Fragments(message[0] / mm.b.narrowest());
-    for (size_t j = 0; j < columns.size(); j += message[1] / kLanes) {
+    for (size_t j = 0; j < columns.size(); j += message[1] / mm.dpas.columns) {
       Fragments part = loadFragments(w, b, {.row = row, .column = columns[j]},
                                      {.tile = message,
                                       .message = message,
@@ -261,8 +261,9 @@ void writeLaneProduct(KernelWriter &w, const Matmul &mm, const Point &p) {
              layout.instData[dim] % least[dim] == 0;
     });
   };
-  if (!mm.suitsLanes() || !holdsWhole(layouts.loadA, {p[DpasM], kLanes}) ||
-      !holdsWhole(layouts.loadB, {mm.b.leastDepth(), kLanes}))
+  if (!mm.suitsLanes() ||
+      !holdsWhole(layouts.loadA, {p[DpasM], mm.dpas.depth}) ||
+      !holdsWhole(layouts.loadB, {mm.b.leastDepth(), mm.dpas.columns}))
     throw CandidateError(Status::CompileError,
                          "the tiles do not divide into instructions");
   checkNotReplicated({p[WgM], p[WgN]}, layouts.c);

@@ -31,7 +31,7 @@ protected:
   Shape round;
   Product product;
   Place origin;
-  /// As they lie in memory.
+  /// The operands as they lie in memory, transposed or not.
   Matrix a, b;
   /// The subgroup's slice of its workgroup's K, and where that starts.
   Index slice, first;

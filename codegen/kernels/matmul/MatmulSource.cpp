@@ -116,7 +116,7 @@ static KernelWriter::Level levelFor(const Matmul &mm, const Point &p,
 }
 
 KernelSource matmulSource(const Kernel &kernel, const Point &p) {
-  Matmul mm(kernel.problem);
+  Matmul mm(kernel);
   MatmulTiling tiling(mm, p);
   // MLIR sees one round at a time, and so cannot check the whole tile.
   if (auto reason =

@@ -80,10 +80,10 @@ Tile Patches::gatherRows(const Place &at, int64_t rows) const {
   return lanes::vectorOf(w, values);
 }
 
-Tile Patches::gatherColumns(const Place &at) const {
+Tile Patches::gatherColumns(const Place &at, int64_t depth) const {
   std::vector<Tile> values;
-  values.reserve(kLanes);
-  for (int64_t row = 0; row < kLanes; ++row)
+  values.reserve(depth);
+  for (int64_t row = 0; row < depth; ++row)
     values.push_back(gather(find(at.column + w.laneId(), at.row + row)));
   return lanes::vectorOf(w, values);
 }

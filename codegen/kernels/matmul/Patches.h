@@ -19,7 +19,7 @@ public:
   Tile gatherRows(const Place &at, int64_t rows) const;
 
   /// With the channels first, a patch is a column. Gives a dpas operand.
-  Tile gatherColumns(const Place &at) const;
+  Tile gatherColumns(const Place &at, int64_t depth) const;
 
 private:
   /// Where a patch has its `k`-th element. These are i32, and below 0 in the

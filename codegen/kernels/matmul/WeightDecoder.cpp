@@ -28,8 +28,9 @@ static Tile merged(KernelWriter &w, int64_t mask, const Tile &masked,
                                withBits(w, "arith.andi", rest, ~mask)});
 }
 
-/// An integer code becomes the top bits of an f32's mantissa, and so this much
-/// more than its value. Both nibbles of a byte then take the same shift.
+/// An integer code is decoded by putting it into the mantissa of an f32, which
+/// then exceeds the code's value by this bias. The two nibbles of a byte have
+/// different biases, so that they can share one shift.
 static double biasOf(const Weights &weights, size_t position) {
   if (weights.format == Weights::Int8)
     return 256 + 128;
@@ -73,7 +74,8 @@ static Tile unpackE2M1(KernelWriter &w, const Tiles &words) {
           0x8E00));
     }
   }
-  return w.cast("arith.bitcast", lanes::vectorOf(w, halves), F16, {kLanes});
+  return w.cast("arith.bitcast", lanes::vectorOf(w, halves), F16,
+                {std::ssize(halves)});
 }
 
 /// An E5M2 is the top byte of an f16. An E4M3 with its exponent moved down is
@@ -106,7 +108,8 @@ static Tile unpackFloat8(KernelWriter &w, const Weights &weights,
     pairs[0] = w.select(w.compare("arith.cmpi eq", any, w.splatLike(0, any)),
                         pairs[0], w.splat(0x7E00, I32));
   }
-  return w.cast("vector.bitcast", lanes::vectorOf(w, pairs), F16, {kLanes});
+  return w.cast("vector.bitcast", lanes::vectorOf(w, pairs), F16,
+                {2 * std::ssize(pairs)});
 }
 
 /// MXFP4's weights are exact in f16 while their block's scale is at most 2 to
@@ -283,7 +286,7 @@ Tiles WeightDecoder::decode(const Tiles &codes, const Index &k, int64_t done) {
                    ? codes[j]
                    : w.cast("vector.bitcast", codes[j], I32, {kWords});
     Tiles words;
-    for (int64_t depth = done; depth < done + kLanes; depth += perWord)
+    for (int64_t depth = done; depth < done + mm.dpas.depth; depth += perWord)
       words.push_back(lanes::element(w, all, depth / perWord % kWords));
     operands.push_back(w.let("B_operand", toOperand(words, columns[j])));
   }
@@ -315,7 +318,7 @@ std::pair<Tile, Tile> WeightDecoder::unscaledOperand(Matrix codes,
   }
   Tile words = w.cast("vector.bitcast",
                       gatherFragment(w, codes, {.row = k / 2, .column = column},
-                                     mm.dpasK() / 2),
+                                     mm.dpas.depth / 2),
                       I32, {2});
   Tile halves =
       unpackE2M1(w, {lanes::element(w, words, 0), lanes::element(w, words, 1)});

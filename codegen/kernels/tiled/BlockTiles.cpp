@@ -28,7 +28,7 @@ static Corner cornerIn(TileWriter &t, const Part &part, const Operand &operand,
   const Tensor &tensor = operand.tensor;
   Plane plane = planeOf(t.op, part, operand);
   Position at = t.positionIn(operand, position);
-  // As indices, from which the lowering can tell how the address is aligned.
+  // The sizes are indices, from which the lowering can tell the alignment.
   Extents shape = tensor.allExtents();
   Index start = 0;
   for (size_t dim = 0; dim + 1 < at.size(); ++dim)

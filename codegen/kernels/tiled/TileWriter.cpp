@@ -176,7 +176,7 @@ Tile TileWriter::rotate(const std::vector<Tile> &inputs, const Position &at) {
                   turned, inputs[0]);
 }
 
-/// In 32 bits, and rounded once.
+/// Computes in 32 bits, and rounds the result once.
 Tile TileWriter::compute(std::vector<Tile> inputs, const Position &at) {
   if (op.body == Body::Copy)
     return inputs.front();

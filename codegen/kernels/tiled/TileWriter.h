@@ -31,7 +31,7 @@ public:
 
   /// Moves a workgroup's origin to that of this subgroup's tile.
   Position subgroupOrigin(const Position &origin);
-  /// In 32 bits, unless a tensor is too large for them.
+  /// Narrows an index to 32 bits, unless a tensor is too large for that.
   Index coordinate(const Index &index) const;
 
   Index valueOf(const Size &size);
