@@ -63,18 +63,17 @@ void completeWeights(Problem &problem) {
                      "group_size");
   if (weights.format == Weights::Mxfp4 || size >= problem.get<int64_t>("k"))
     problem.keys.erase("group_size");
-  else if (size % kLanes != 0)
+  else if (size % kGroupUnit != 0)
     throw InputError(
-        cat("'group_size' must be a multiple of ", kLanes,
+        cat("'group_size' must be a multiple of ", kGroupUnit,
             ", the depth of one dpas, or 0 for one scale for each column"),
         "group_size");
 }
 
 void drawWeights(Problem &problem, std::mt19937_64 &random) {
-  constexpr std::array<int64_t, 6> kSizes = {0, 0, 16, 32, 48, 128};
   auto name = problem.get<std::string>("weights");
   if (name.starts_with("int") || name.starts_with("f8"))
-    problem.keys["group_size"] = kSizes[random() % kSizes.size()];
+    problem.keys["group_size"] = oneOf({0, 0, 16, 32, 48, 128}, random);
   if (!name.starts_with("int"))
     problem.keys.erase("zero_points");
 }

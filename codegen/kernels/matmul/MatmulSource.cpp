@@ -115,7 +115,7 @@ static KernelWriter::Level levelFor(const Matmul &mm, const Point &p,
 }
 
 KernelSource matmulSource(const Kernel &kernel, const Point &p) {
-  Matmul mm(kernel.problem);
+  Matmul mm(kernel);
   MatmulTiling tiling(mm, p);
   // MLIR sees one round at a time, and so cannot check the whole tile.
   if (auto reason =
@@ -145,18 +145,6 @@ KernelSource matmulSource(const Kernel &kernel, const Point &p) {
   }
   source.needsOwnPasses = !suitsUpstream(mm, p, kernel.target);
   return source;
-}
-
-KernelSource scaledMatmulSource(const Kernel &kernel, const Point &p) {
-  return matmulSource(kernel, p);
-}
-
-KernelSource groupedMatmulSource(const Kernel &kernel, const Point &p) {
-  return matmulSource(kernel, p);
-}
-
-KernelSource convolutionSource(const Kernel &kernel, const Point &p) {
-  return matmulSource(kernel, p);
 }
 
 } // namespace xetune
