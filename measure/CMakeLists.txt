@@ -6,10 +6,15 @@ file(GLOB emulator CONFIGURE_DEPENDS emulator/*.cpp)
 xetune_library(xetune-emulator ${emulator})
 target_link_libraries(xetune-emulator PUBLIC xetune-space xetune-llvm PRIVATE TBB::tbb)
 
+file(GLOB sim CONFIGURE_DEPENDS sim/*.cpp)
+list(FILTER sim EXCLUDE REGEX "/SimDevice.cpp$")
+xetune_library(xetune-sim ${sim})
+target_link_libraries(xetune-sim PUBLIC xetune-emulator PRIVATE yaml-cpp)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/measure/(Statistics|emulator/.*).cpp$")
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/Statistics.cpp ${emulator} ${sim})
 xetune_library(xetune-measure ${sources})
 target_link_libraries(xetune-measure
-  PUBLIC xetune-codegen xetune-emulator xetune-gpu xetune-statistics
+  PUBLIC xetune-codegen xetune-sim xetune-gpu xetune-statistics
   PRIVATE TBB::tbb Eigen3::Eigen benchmark::benchmark PkgConfig::seccomp)
 xetune_precompile(xetune-measure ${XETUNE_COMMON_HEADERS})

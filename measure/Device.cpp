@@ -4,6 +4,7 @@
 #include "measure/gpu/GpuDevice.h"
 #include "measure/gpu/GpuTarget.h"
 #include "measure/model/ModelDevice.h"
+#include "measure/sim/SimDevice.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -22,6 +23,7 @@ struct BuiltInDevice {
 constexpr BuiltInDevice kBuiltInDevices[] = {
     {describeCpu, openCpuDevice},
     {describeModel, openModelDevice},
+    {describeSim, openSimDevice},
 };
 
 } // namespace

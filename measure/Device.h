@@ -3,6 +3,7 @@
 
 #include "codegen/Candidate.h"
 #include "measure/Buffer.h"
+#include "measure/Counts.h"
 #include "runtime/Gpu.h"
 #include "space/DeviceId.h"
 #include "space/Error.h"
@@ -26,6 +27,10 @@ struct DeviceInfo {
   std::string description;
   /// Whether it needs the compiler's LLVM IR.
   bool runsBitcode = false;
+  /// Whether it runs the machine code of ocloc, where there is any.
+  bool needsOcloc = false;
+  /// Whether its programs can `count`.
+  bool counts = false;
   /// Whether our own code stands in for Intel's block I/O and dpas built-ins.
   bool emulated = false;
   int64_t memoryBytes = 0, maxBufferBytes = 0;
@@ -77,6 +82,9 @@ public:
   /// Warms up, then times `count` runs, in microseconds.
   virtual std::vector<double> time(Buffers &buffers, CacheMode cache,
                                    size_t count) = 0;
+
+  /// Runs the whole grid, and says what its threads did.
+  virtual std::optional<Counts> count(Buffers &) { return std::nullopt; }
 
   /// The spill size that the driver reports, if it does.
   virtual std::optional<int64_t> spillBytes() const { return std::nullopt; }

@@ -50,6 +50,7 @@ for feature, present in [
     ("mlir23", os.access(mlir23, os.X_OK)),
     ("ocloc", '"ocloc"' in devices),
     ("opencl", '"opencl:' in devices),
+    ("openvino", os.path.isdir(os.path.join(data, "xetune", "openvino"))),
     ("driver", os.path.isdir(os.path.join(data, "xetune", "driver"))),
 ]:
     if present:

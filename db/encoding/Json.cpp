@@ -156,7 +156,9 @@ void from_json(const Json &in, DeviceId &device) {
   // Unless a line says that its device is the target GPU, it is not taken to
   // be.
   std::string kind =
-      name == "cpu" || name == "model" ? name : toString(DeviceId::Other);
+      name == "cpu" || name == "model"
+          ? name
+          : toString(name == "sim" ? DeviceId::Model : DeviceId::Other);
   device = {parseDeviceKind(in.value("device_kind", kind)), name,
             in.value("device_id", "")};
 }

@@ -1,4 +1,5 @@
 #include "measure/cpu/CpuDevice.h"
+#include "measure/Binding.h"
 
 #include "measure/cpu/Confined.h"
 #include "measure/cpu/Jit.h"
@@ -61,29 +62,12 @@ private:
     return makeResumable(*module.getFunction(name));
   }
 
-  void bind(LoadedLaunch &step, Buffers &buffers) {
-    step.regions.clear();
-    step.arguments.clear();
-    for (const std::string &name : step.launch.arguments) {
-      uint64_t &argument = step.arguments.emplace_back();
-      if (const Scalar *scalar = source.findScalar(name))
-        argument = bitsOf(*scalar);
-      for (Buffers *list : {&buffers, &scratch})
-        for (Buffer &buffer : *list)
-          if (const Tensor &tensor = buffer.tensor(); tensor.name == name) {
-            step.regions.push_back({.data = buffer.mutableBytes().data(),
-                                    .bytes = tensor.bytes(),
-                                    .writable = tensor.isOutput(),
-                                    .name = name});
-            argument = reinterpret_cast<uint64_t>(step.regions.back().data);
-          }
-    }
-  }
-
   void launchAll(Buffers &buffers, const WorkgroupSample *sample = nullptr,
                  bool findsRaces = false) {
     for (size_t i = 0; i < steps.size(); ++i) {
-      bind(steps[i], buffers);
+      Binding bound = bindArguments(source, steps[i].launch, buffers, scratch);
+      steps[i].regions = std::move(bound.regions);
+      steps[i].arguments = std::move(bound.arguments);
       steps[i].findsRaces = findsRaces;
       runWorkgroups(steps[i], sample ? &(*sample)[i] : nullptr);
     }

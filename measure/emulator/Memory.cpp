@@ -46,9 +46,7 @@ void WorkgroupMemory::passAtomic(Actor actor, const std::byte *at,
 bool WorkgroupMemory::findRegion(uint64_t address, int64_t bytes,
                                  bool mayWrite) {
   auto covers = [&](const Region &candidate) {
-    auto offset = int64_t(address - addressOf(candidate.data));
-    return offset >= 0 && offset <= candidate.bytes - bytes &&
-           (!mayWrite || candidate.writable);
+    return candidate.covers(address, bytes, mayWrite);
   };
   if (region && covers(*region))
     return true;
@@ -57,7 +55,7 @@ bool WorkgroupMemory::findRegion(uint64_t address, int64_t bytes,
   return region;
 }
 
-std::byte *WorkgroupMemory::locate(MemorySpace space, uint64_t address,
+std::byte *WorkgroupMemory::search(MemorySpace space, uint64_t address,
                                    int64_t bytes, uint64_t alignment,
                                    bool mayWrite) {
   if (space == MemorySpace::Global && !findRegion(address, bytes, mayWrite))
@@ -69,7 +67,7 @@ std::byte *WorkgroupMemory::locate(MemorySpace space, uint64_t address,
   if ((address & (alignment - 1)) != 0)
     throw Undefined("an access is misaligned");
   return space == MemorySpace::Global
-             ? region->data + (address - addressOf(region->data))
+             ? region->at(address)
              : reinterpret_cast<std::byte *>(shared.data()) + address;
 }
 
@@ -107,26 +105,6 @@ void WorkgroupMemory::record(MemorySpace space, AccessKind kind, Actor actor,
       race->workgroup ? "" : ", with no barrier between"));
 }
 
-void WorkgroupMemory::admit(const BlockMessage &message,
-                            const BlockArguments &at) {
-  if (const char *rule = brokenSurfaceRule({.base = at.base,
-                                            .width = at.width,
-                                            .height = at.height,
-                                            .pitch = at.pitch}))
-    throw Undefined(cat("block I/O with width ", at.width, ", height ",
-                        at.height, " and pitch ", at.pitch, ", but ", rule));
-  if (!launch.architecture.suitsHeight(message, at.height))
-    throw Undefined(cat("a transforming load of a matrix of ", at.height,
-                        " rows, which end inside a 32-bit word"));
-  if (at.x * message.bits % 32 != 0)
-    throw Undefined(
-        cat("a block starts at column ", at.x, ", inside a 32-bit word"));
-  if (!findRegion(at.base, int64_t{at.pitch} * (at.height - 1) + at.width,
-                  message.op == BlockOp::Write))
-    throw Undefined(
-        "a block message's matrix reaches outside the tensors it may touch");
-}
-
 namespace {
 /// The part of a block that lies in its matrix. `left` is where the whole block
 /// starts in a row.
@@ -146,6 +124,39 @@ static Clipped clip(const BlockMessage &message, const BlockArguments &at,
           std::min<int64_t>(at.y + message.height, at.height)};
 }
 
+void WorkgroupMemory::admit(const BlockMessage &message,
+                            const BlockArguments &at) {
+  Surface surface{at.base, at.width, at.height, at.pitch};
+  if (launch.isHandWritten && message.op == BlockOp::Prefetch)
+    return;
+  if (launch.isHandWritten) {
+    surface.width = 64;
+    surface.pitch += surface.pitch < 64 ? 64 : 0;
+  }
+  if (const char *rule = brokenSurfaceRule(surface))
+    throw Undefined(cat("block I/O with width ", at.width, ", height ",
+                        at.height, " and pitch ", at.pitch, ", but ", rule));
+  if (!launch.architecture.suitsHeight(message, at.height))
+    throw Undefined(cat("a transforming load of a matrix of ", at.height,
+                        " rows, which end inside a 32-bit word"));
+  if (at.x * message.bits % 32 != 0)
+    throw Undefined(
+        cat("a block starts at column ", at.x, ", inside a 32-bit word"));
+  int64_t begin = 0, end = int64_t{at.pitch} * (at.height - 1) + at.width;
+  if (launch.isHandWritten) {
+    BlockMessage all = message;
+    all.width *= message.count;
+    Clipped part = clip(all, at, 0);
+    if (part.bytes <= 0 || part.bottom <= part.top)
+      return;
+    begin = part.top * at.pitch + part.begin;
+    end = (part.bottom - 1) * at.pitch + part.begin + part.bytes;
+  }
+  if (!findRegion(at.base + begin, end - begin, message.op == BlockOp::Write))
+    throw Undefined(
+        "a block message's matrix reaches outside the tensors it may touch");
+}
+
 const std::byte *WorkgroupMemory::viewBlock(const BlockMessage &message,
                                             const BlockArguments &at,
                                             int64_t index) const {
@@ -153,18 +164,16 @@ const std::byte *WorkgroupMemory::viewBlock(const BlockMessage &message,
   if (part.bytes * 8 != message.width * message.bits ||
       part.bottom - part.top != message.height || (history && region->writable))
     return nullptr;
-  return region->data + (at.base - addressOf(region->data)) +
-         part.top * at.pitch + part.left;
+  return region->at(at.base + part.top * at.pitch + part.left);
 }
 
 void WorkgroupMemory::moveBlock(const BlockMessage &message,
                                 const BlockArguments &at, int64_t index,
                                 Actor actor, std::byte *rows, int64_t stride) {
   Clipped part = clip(message, at, index);
-  std::byte *base = region->data + (at.base - addressOf(region->data));
   for (int64_t y = part.top; y < part.bottom && part.bytes > 0; ++y) {
     std::byte *row = rows + (y - at.y) * stride + part.begin - part.left;
-    std::byte *memory = base + y * at.pitch + part.begin;
+    std::byte *memory = region->at(at.base + y * at.pitch + part.begin);
     if (message.op == BlockOp::Write) {
       note(MemorySpace::Global, AccessKind::Store, actor, memory, part.bytes,
            row);

@@ -29,6 +29,14 @@ struct Region {
   int64_t bytes;
   bool writable;
   std::string name = "a buffer";
+
+  bool covers(uint64_t address, int64_t count, bool mayWrite) const {
+    auto offset = int64_t(address - reinterpret_cast<uint64_t>(data));
+    return offset >= 0 && offset <= bytes - count && (!mayWrite || writable);
+  }
+  std::byte *at(uint64_t address) const {
+    return data + (address - reinterpret_cast<uint64_t>(data));
+  }
 };
 
 /// What the workgroups of a launch share.
@@ -39,6 +47,11 @@ struct LaunchMemory {
   int64_t subgroups, sharedBytes;
   /// Null in a run that is timed, which does not look for races.
   LaunchHistory *history;
+  /// The extension for block I/O asks more of a matrix than the hardware does.
+  /// Machine code that was written by hand, as oneDNN's is, has matrices that
+  /// are narrower than 64 bytes, wider than their pitch, or larger than their
+  /// tensor.
+  bool isHandWritten = false;
 };
 
 /// A matrix in memory, and a place in it. `width` and `pitch` are in bytes.
@@ -59,7 +72,12 @@ public:
 
   /// Where on the host an access goes. `alignment` is a power of two.
   std::byte *locate(MemorySpace space, uint64_t address, int64_t bytes,
-                    uint64_t alignment, bool mayWrite);
+                    uint64_t alignment, bool mayWrite) {
+    if (space == MemorySpace::Global && (address & (alignment - 1)) == 0 &&
+        region && region->covers(address, bytes, mayWrite))
+      return region->at(address);
+    return search(space, address, bytes, alignment, mayWrite);
+  }
   /// Checks the access that was located last for races. `stored` is the value
   /// of a store.
   void note(MemorySpace space, AccessKind kind, Actor actor,
@@ -83,6 +101,8 @@ public:
                  int64_t index, Actor actor, std::byte *rows, int64_t stride);
 
 private:
+  std::byte *search(MemorySpace space, uint64_t address, int64_t bytes,
+                    uint64_t alignment, bool mayWrite);
   bool findRegion(uint64_t address, int64_t bytes, bool mayWrite);
   void record(MemorySpace space, AccessKind kind, Actor actor,
               const std::byte *at, int64_t bytes, const std::byte *stored);

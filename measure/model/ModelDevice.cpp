@@ -2,6 +2,8 @@
 
 #include "measure/cpu/CpuDevice.h"
 #include "measure/gpu/GpuDevice.h"
+#include "measure/sim/Module.h"
+#include "measure/sim/SimDevice.h"
 
 namespace xetune {
 namespace {
@@ -12,8 +14,19 @@ public:
 
   void setTimeout(double seconds) override { timeout = seconds; }
 
-  /// Any device can verify, so a kernel without LLVM IR goes to a driver's.
+  /// The machine code is what ships, so that is verified where it can be. Any
+  /// device will do, so a kernel without LLVM IR either goes to a driver's.
   std::unique_ptr<Program> load(const Candidate &candidate) override {
+    try {
+      return candidate.binary ? loadOn(*simulator, candidate)
+                              : loadWithoutSim(candidate);
+    } catch (const sim::Refusal &) {
+      return loadWithoutSim(candidate);
+    }
+  }
+
+private:
+  std::unique_ptr<Program> loadWithoutSim(const Candidate &candidate) {
     try {
       return loadOn(*cpu, candidate);
     } catch (const NoBitcode &) {
@@ -27,7 +40,6 @@ public:
     }
   }
 
-private:
   std::unique_ptr<Program> loadOn(Device &device,
                                   const Candidate &candidate) const {
     device.setTimeout(timeout);
@@ -36,7 +48,8 @@ private:
     return program;
   }
 
-  std::unique_ptr<Device> cpu = openCpuDevice(), fallback;
+  std::unique_ptr<Device> simulator = openSimDevice(), cpu = openCpuDevice(),
+                          fallback;
   double timeout = 0;
 };
 
@@ -44,7 +57,7 @@ private:
 
 DeviceInfo describeModel() {
   DeviceInfo info = describeBuiltIn(modelDevice(), "estimates for any target");
-  info.runsBitcode = true;
+  info.runsBitcode = info.needsOcloc = true;
   return info;
 }
 

@@ -1,7 +1,9 @@
 // How many wrong kernels the verifier catches.
 //
-//   build/bin/bench-mutants tests/bench/mutants.yaml [SEED]
+//   build/bin/bench-mutants tests/bench/mutants.yaml [SEED [sim]]
 //
+// A mutant is a fault in the LLVM IR, on cpu; or with `sim`, one flipped bit of
+// the machine code.
 // The run file gives the custom kernels; the other families' are drawn as
 // `xetune sweep` draws them. Whether a mutant changes a result is decided with
 // none of the verifier's inputs, references or tolerances: it and the original
@@ -28,6 +30,8 @@ using namespace xetune;
 namespace {
 
 constexpr size_t kKernelsPerFamily = 8, kMutantsPerKind = 6;
+
+bool onSim = false;
 
 enum Outcome { Caught, Survived, Unchanged, Faulted };
 using Tally = std::array<int, 4>;
@@ -118,6 +122,7 @@ public:
   Subject(const SweepCase &drawn, Candidate compiled, std::mt19937_64 &random)
       : original(std::move(compiled)), point(drawn.point),
         verifier(*drawn.kernel, random()) {
+    std::unique_ptr<Device> device = openDevice(onSim ? "sim" : "cpu");
     auto program = device->load(original);
     verifier.verify(*device, *program, point);
     std::vector kinds = {Data::Normal, Data::Large, Data::AnyExponent};
@@ -152,7 +157,8 @@ public:
 private:
   Outcome outcomeOf(const Mutant &mutant) {
     Candidate candidate = original;
-    candidate.lowered.bitcode = mutant.bitcode;
+    (onSim ? candidate.binary->zebin : candidate.lowered.bitcode) = mutant.code;
+    std::unique_ptr<Device> device = openDevice(onSim ? "sim" : "cpu");
     Outcome onError = Faulted;
     try {
       auto program = device->load(candidate);
@@ -169,10 +175,11 @@ private:
       return Survived;
     } catch (const CandidateError &) {
       return onError;
+    } catch (const MachineError &) { // It is no instruction.
+      return Faulted;
     }
   }
 
-  std::unique_ptr<Device> device = openDevice("cpu");
   Point point;
   Verifier verifier;
   std::vector<OracleRun> oracle;
@@ -193,7 +200,7 @@ public:
   void addFamily(const std::string &name) {
     constexpr size_t kMostBytes = 40'000;
     constexpr double kMostOperations = 1e7;
-    for (size_t count = 0; count < kKernelsPerFamily;) {
+    for (size_t count = 0; count < (onSim ? 3 : kKernelsPerFamily);) {
       SweepCase drawn = legalCase(name, random());
       if (drawn.kernel->operations() > kMostOperations)
         continue;
@@ -227,12 +234,15 @@ private:
     std::set<std::string> tried;
     for (size_t i = 0; i < kMutationNames.size() * kMutantsPerKind; ++i) {
       size_t kind = i / kMutantsPerKind;
-      auto mutant = mutate(candidate.lowered.bitcode, Mutation(kind), random);
+      auto mutant =
+          onSim ? flipBit(candidate.binary->zebin, random)
+                : mutate(candidate.lowered.bitcode, Mutation(kind), random);
       if (!mutant || !tried.insert(mutant->description).second)
         continue;
       Outcome outcome = subject.judge(*mutant);
       for (Tally *tally :
-           {&all, &byFamily[problem.kernel], &byKind[kMutationNames[kind]]})
+           {&all, &byFamily[problem.kernel],
+            &byKind[onSim ? "flipped bit" : kMutationNames[kind]]})
         ++(*tally)[outcome];
       if (outcome == Survived)
         std::printf("survived: %s\n  %s\n%s\n", describe(problem).c_str(),
@@ -243,7 +253,8 @@ private:
   }
 
   std::mt19937_64 random;
-  Toolchain compiler{std::nullopt, Cache::fromEnvironment()};
+  Toolchain compiler{onSim ? Ocloc::find() : std::nullopt,
+                     Cache::fromEnvironment()};
   std::map<std::string, Tally> byFamily, byKind;
   Tally all{};
 };
@@ -252,11 +263,12 @@ private:
 
 int main(int argc, char **argv) {
   if (argc < 2) {
-    std::fprintf(stderr, "usage: bench-mutants RUN.yaml [SEED]\n");
+    std::fprintf(stderr, "usage: bench-mutants RUN.yaml [SEED [sim]]\n");
     return 2;
   }
   // A process that has started threads cannot fork.
   tbb::global_control serial(tbb::global_control::max_allowed_parallelism, 1);
+  onSim = argc > 3;
   Benchmark benchmark(argc > 2 ? std::stoull(argv[2]) : 0);
   for (const Job &job : loadRunFile(argv[1]).jobs)
     benchmark.addJob(job);

@@ -7,6 +7,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Object/ObjectFile.h"
 
 using namespace llvm;
 
@@ -191,9 +192,23 @@ std::optional<Mutant> mutate(const std::string &bitcode, Mutation kind,
   Mutant mutant;
   raw_string_ostream(mutant.description) << *inst;
   mutant.description += ": " + edit(random);
-  raw_string_ostream out(mutant.bitcode);
+  raw_string_ostream out(mutant.code);
   WriteBitcodeToFile(*module, out);
   return mutant;
+}
+
+std::optional<Mutant> flipBit(std::string zebin, std::mt19937_64 &random) {
+  auto elf = llvm::cantFail(llvm::object::ObjectFile::createELFObjectFile(
+      llvm::MemoryBufferRef(zebin, "zebin")));
+  std::vector<llvm::StringRef> kernels;
+  for (llvm::object::SectionRef section : elf->sections())
+    if (section.isText()) // Zeros pad a kernel.
+      kernels.push_back(llvm::cantFail(section.getContents()).rtrim('\0'));
+  llvm::StringRef code = kernels[random() % kernels.size()];
+  size_t bit = random() % (code.size() * 8);
+  zebin[code.data() - zebin.data() + bit / 8] ^= char(1 << bit % 8);
+  return Mutant{zebin, "bit " + std::to_string(bit % 8) + " of byte " +
+                           std::to_string(bit / 8)};
 }
 
 bool hasFloatArithmetic(const std::string &bitcode) {

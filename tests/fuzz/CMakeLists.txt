@@ -48,3 +48,8 @@ xetune_fuzzer(onednn VerboseLog.cpp
 xetune_fuzzer(benchdnn Benchdnn.cpp
   SOURCES tuner/models/Benchdnn.cpp tuner/models/BatchFile.cpp ${primitives}
   LIBRARIES xetune-models xetune-llvm)
+xetune_fuzzer(sim Sim.cpp
+  SOURCES measure/sim/Parser.cpp measure/sim/MessageParser.cpp measure/sim/Module.cpp
+          measure/sim/Thread.cpp measure/sim/Arithmetic.cpp measure/sim/Lanes.cpp
+          measure/sim/Messages.cpp measure/sim/Matrices.cpp measure/emulator/Memory.cpp
+  LIBRARIES xetune-sim yaml-cpp)

@@ -65,6 +65,8 @@ static void expectEverywhere(const std::string &body,
                              const std::function<double(int)> &want,
                              Dim3 block = {64, 1, 1}) {
   for (const DeviceInfo &device : listDevices()) {
+    if (device.needsOcloc && !Ocloc::find())
+      continue;
     std::vector<double> got = run(body, device.selector, block);
     for (int i = 0; i < kCount; ++i)
       ASSERT_THAT(got[i],

@@ -254,7 +254,7 @@ TEST_F(Verification, SamplesTheCornersOfALargeProblem) {
 }
 
 TEST_F(Verification, OneModuleGivesOneResultOnBothDevices) {
-  if (listDevices().size() < 2)
+  if (listDevices().size() == builtInDevices().size())
     GTEST_SKIP() << "no OpenCL driver; scripts/test installs one if micromamba "
                     "is present";
   build(gemm(40, 72, 104, {{"transpose_b", true}}), {{"prefetch_a_nb", 1}});

@@ -102,7 +102,7 @@ public:
     for (const std::string &each : options.databases(plan))
       if (std::unique_ptr<Database> database = Database::openToRead(each))
         databases.push_back(std::move(database));
-    Evaluator evaluator(chooseDevice("cpu"),
+    Evaluator evaluator(chooseDevice("model"),
                         ownWorkers(plan.seed, options.timeout));
     std::set<std::string> built;
     for (size_t i = 0; i < std::max<size_t>(targets.size(), 1); ++i) {

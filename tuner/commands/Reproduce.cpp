@@ -1,4 +1,5 @@
 // Writes failed trials as folders that can go into a bug report.
+#include "codegen/compiler/Launches.h"
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/system/Files.h"
 #include "space/Family.h"
@@ -46,6 +47,28 @@ static void writeScript(const fs::path &path, const std::string &folder,
                         const std::string &command) {
   writeFile(path, cat("#!/bin/sh\ncd ", folder, " || exit\n", command, "\n"));
   fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+}
+
+/// What Intel's compiler was given, what it made of that, and how to ask again.
+static void writeMachineCode(const Kernel &kernel, const Point &point,
+                             const fs::path &folder) {
+  constexpr double kTimeout = 600;
+  Toolchain toolchain(Ocloc::find(), Cache::fromEnvironment());
+  if (!toolchain.ocloc)
+    return;
+  Candidate candidate = toolchain.compile(kernel, point, /*withBitcode=*/false);
+  const std::string &zebin = candidate.binary->zebin;
+  writeFile(folder / "kernel.spv", candidate.lowered.spirv);
+  writeFile(folder / "kernel.bin", zebin);
+  writeFile(folder / "kernel.asm",
+            toolchain.ocloc->disassemble(zebin, kTimeout));
+  writeFile(folder / "launches.json",
+            dump(launchesToJson(kernel, candidate.source)) + "\n");
+  writeScript(
+      folder / "ocloc.sh", R"sh("$(dirname "$0")")sh",
+      shellWords({toolchain.ocloc->path, "compile", "-spirv_input", "-file",
+                  "kernel.spv", "-device", kernel.target.oclocDevice,
+                  "-options", candidate.source.buildFlags()}));
 }
 
 namespace {
@@ -129,10 +152,14 @@ private:
     try {
       Toolchain toolchain(std::nullopt, Cache::fromEnvironment());
       auto kernel = bindKernel(canonical(series.problem), target);
-      std::string command = toolchain.compilerFor(compiler).writeInput(
-          *kernel, kernel->withNeutrals(kernel->toPoint(trial.config)), folder);
+      Point point = kernel->withNeutrals(kernel->toPoint(trial.config));
+      std::string command =
+          toolchain.compilerFor(compiler).writeInput(*kernel, point, folder);
       if (!command.empty())
         writeScript(folder / "compile.sh", R"sh("$(dirname "$0")")sh", command);
+      if (trial.status == Status::WrongResult &&
+          series.device.speaksForTarget())
+        writeMachineCode(*kernel, point, folder);
     } catch (const InputError &error) {
       note(cat(folder.string(), " has no IR: ", error.what()));
     } catch (const CandidateError &error) {

@@ -91,7 +91,7 @@ public:
           throw InputError(unknownName("output", name, names));
       Trial trial =
           evaluator.evaluate(kernel, point, plan.cache, samples, in, out);
-      report(kernel, point, trial);
+      report(kernel, point, trial, evaluator);
       return trial.status == Status::Ok ? Success : NegativeAnswer;
     };
     if (!bundle)
@@ -119,14 +119,16 @@ public:
   }
 
 private:
-  void report(const Kernel &kernel, const Point &point,
-              const Trial &trial) const {
+  void report(const Kernel &kernel, const Point &point, const Trial &trial,
+              Evaluator &evaluator) const {
     bool passed = trial.status == Status::Ok;
     if (!passed)
       note(cat(toString(trial.status), ": ", trial.reason));
     if (options.json) {
       Json line = trial;
       line["verified"] = !trial.verification.empty();
+      if (passed && evaluator.device.counts)
+        line["counts"] = evaluator.count(kernel, point);
       if (bundlePath) {
         line["problem"] = withFixedSizes(kernel.problem);
         line["from"] = unpinned(kernel.problem);

@@ -153,7 +153,7 @@ static Series seriesOf(const Json &in, const Problem &problem) {
                 .compiler = in.value("compiler", kBuiltInCompiler)};
   const DeviceId &device = series.device;
   if ((device.name == "cpu") != (device.kind == DeviceId::Cpu) ||
-      (device.name == "model") != (device.kind == DeviceId::Model))
+      (device.name == "model" || device.name == "sim") != device.isEstimate())
     throw InputError(cat("device '", device.name, "' cannot have device_kind '",
                          toString(device.kind), "'; correct one of them"));
   if (std::string source = in.value("source", device.source());
@@ -303,7 +303,7 @@ Record RecordParser::parse(Json in) {
   checkTypes(in);
   // Any other device's name is free text.
   if (std::string device = lowercase(in.value("device", ""));
-      device == "cpu" || device == "model")
+      device == "cpu" || device == "model" || device == "sim")
     in["device"] = device;
 
   std::string kind = recordKind(in);

@@ -59,6 +59,7 @@ static bool usesDevice(const Request &request) {
   if (const auto *pack = std::get_if<step::Pack>(&request.step))
     return pack->asLoaded;
   return std::holds_alternative<step::Verify>(request.step) ||
+         std::holds_alternative<step::Count>(request.step) ||
          std::holds_alternative<step::Time>(request.step);
 }
 
@@ -76,7 +77,7 @@ Request Evaluator::requestFor(const Kernel &kernel, const Point &point,
                   .seconds = seconds};
   // A driver's device finds its machine code in the cache, and never runs
   // ocloc.
-  if (!usesDevice(request))
+  if (!usesDevice(request) || device.needsOcloc)
     request.ocloc = ocloc;
   if (loadsNativeCode()) {
     request.driver =
@@ -257,6 +258,10 @@ Verified Evaluator::verify(const Kernel &kernel, const Point &point,
   if (device.hasOwnProcessor())
     lock.emplace(device);
   return askDevice(kernel, point, step::Verify{inputs, outputs}, 2);
+}
+
+Json Evaluator::count(const Kernel &kernel, const Point &point) {
+  return askDevice(kernel, point, step::Count(), 1);
 }
 
 /// A time well past the GPU's peak means that the timer or the flush is broken.

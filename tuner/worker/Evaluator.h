@@ -58,6 +58,8 @@ public:
   // One thread at a time may use the device.
   /// The code that `verify` and `time` run.
   Code codeOf(const Kernel &kernel, const Point &point);
+  /// See `DeviceInfo::counts`.
+  Json count(const Kernel &kernel, const Point &point);
   Verified verify(const Kernel &kernel, const Point &point,
                   const TensorFiles &inputs = {},
                   const TensorFiles &outputs = {});

@@ -50,6 +50,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Time, cache, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, runs, compiler)
 static void to_json(Json &, const Prepare &) {}
 static void from_json(const Json &, Prepare &) {}
+static void to_json(Json &, const Count &) {}
+static void from_json(const Json &, Count &) {}
 } // namespace step
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, kind, message, status)

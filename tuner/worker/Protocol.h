@@ -49,6 +49,11 @@ struct Verify {
   using Result = Verified;
 };
 
+/// What the threads of the whole grid do, on the random inputs.
+struct Count {
+  using Result = Json;
+};
+
 struct Time {
   CacheMode cache = CacheMode::Cold;
   size_t count = 0;
@@ -67,7 +72,7 @@ struct Check {
 
 struct Request {
   std::variant<step::Compile, step::Prepare, step::Pack, step::Verify,
-               step::Time, step::Check>
+               step::Count, step::Time, step::Check>
       step;
   Problem problem;
   Target target;

@@ -4,6 +4,7 @@
 #include "codegen/system/Files.h"
 #include "measure/Npy.h"
 #include "measure/Verifier.h"
+#include "measure/cpu/CpuDevice.h"
 #include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/worker/Bundled.h"
@@ -40,6 +41,7 @@ private:
   Json run(const step::Prepare &);
   Code run(const step::Pack &pack);
   Verified run(const step::Verify &verify);
+  Json run(const step::Count &);
   std::vector<double> run(const step::Time &time);
   Json run(const step::Check &check);
 
@@ -49,13 +51,15 @@ private:
   Device &open();
   Program &load();
   Verifier &verifierOfProblem();
+  std::unique_ptr<Program> loadOnCpu();
+  std::string verifyOn(const Device &judge, Program &program);
 
   Request request;
   std::optional<BundleFile> bundle;
   Cache cache = Cache::fromEnvironment();
   std::optional<Toolchain> toolchain;
   std::unique_ptr<Kernel> kernel;
-  std::unique_ptr<Device> device;
+  std::unique_ptr<Device> device, cpu = openCpuDevice();
   /// Holds the inputs and the reference of the current problem.
   std::optional<Verifier> verifier;
   /// The last few, by hash, since finalists are timed in turn.
@@ -180,6 +184,35 @@ Code Server::run(const step::Pack &pack) {
                                 : packed.binary.value_or(IntelBinary()).zebin);
 }
 
+/// Null for a bundle's kernel, and for one whose LLVM IR cpu cannot run.
+std::unique_ptr<Program> Server::loadOnCpu() try {
+  return bundle ? nullptr : cpu->load(candidate(/*withBitcode=*/true));
+} catch (const NoBitcode &) {
+  return nullptr;
+} catch (const CandidateError &) {
+  return nullptr;
+}
+
+/// A kernel that is wrong as machine code gets a second opinion, which tells
+/// whose fault that is.
+std::string Server::verifyOn(const Device &judge, Program &program) {
+  Point point = kernel->toPoint(request.config);
+  try {
+    return verifier->verify(judge, program, point);
+  } catch (const CandidateError &error) {
+    std::unique_ptr<Program> onCpu =
+        judge.info.needsOcloc ? loadOnCpu() : nullptr;
+    if (!onCpu)
+      throw;
+    verifier->verify(*cpu, *onCpu, point);
+    throw CandidateError(
+        error.status,
+        cat(error.what(),
+            "; it passes on cpu, so the fault lies after LLVM IR, "
+            "in the SPIR-V back end or in Intel's compiler"));
+  }
+}
+
 Verified Server::run(const step::Verify &verify) {
   Program &program = load();
   Verifier &own = verifierOfProblem();
@@ -189,13 +222,30 @@ Verified Server::run(const step::Verify &verify) {
     readNpy(path, own.supply(name));
   if (!verify.outputs.empty())
     own.runWhole();
-  std::string how = own.verify(program.delegate ? *program.delegate : *device,
-                               program, kernel->toPoint(request.config));
+  const Device &judge = program.delegate ? *program.delegate : *device;
+  std::string how = verifyOn(judge, program);
   for (const Buffer &buffer : own.buffers())
     if (auto file = verify.outputs.find(buffer.tensor().name);
         file != verify.outputs.end())
       writeNpy(file->second, buffer);
+  // A GPU cannot see a race, and machine code has no lanes that could race, so
+  // a user's kernel also runs once on cpu.
+  if (!judge.info.runsBitcode && !bundle && !candidate().source.file.empty()) {
+    if (std::unique_ptr<Program> onCpu = loadOnCpu())
+      onCpu->run(own.buffers());
+    else if (judge.info.hasDriver() && !how.empty())
+      how += ", but not for races";
+  }
   return {.how = how, .spillBytes = program.spillBytes()};
+}
+
+Json Server::run(const step::Count &) {
+  Program &program = load();
+  Counts counts = program.count(verifierOfProblem().buffers()).value();
+  return {{"instructions", counts.instructions},
+          {"dpas", counts.dpas},
+          {"load_bytes", counts.loadBytes},
+          {"store_bytes", counts.storeBytes}};
 }
 
 std::vector<double> Server::run(const step::Time &time) {

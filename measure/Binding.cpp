@@ -1,0 +1,27 @@
+#include "measure/Binding.h"
+
+#include "measure/Device.h"
+
+namespace xetune {
+
+Binding bindArguments(const KernelSource &source, const Launch &launch,
+                      Buffers &buffers, Buffers &scratch) {
+  Binding bound;
+  for (const std::string &name : launch.arguments) {
+    uint64_t &argument = bound.arguments.emplace_back();
+    if (const Scalar *scalar = source.findScalar(name))
+      argument = bitsOf(*scalar);
+    for (Buffers *list : {&buffers, &scratch})
+      for (Buffer &buffer : *list)
+        if (const Tensor &tensor = buffer.tensor(); tensor.name == name) {
+          bound.regions.push_back({.data = buffer.mutableBytes().data(),
+                                   .bytes = tensor.bytes(),
+                                   .writable = tensor.isOutput(),
+                                   .name = name});
+          argument = reinterpret_cast<uint64_t>(bound.regions.back().data);
+        }
+  }
+  return bound;
+}
+
+} // namespace xetune

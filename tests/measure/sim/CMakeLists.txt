@@ -1,0 +1,8 @@
+add_library(SimLayer MODULE Layer.cpp)
+set_target_properties(SimLayer PROPERTIES PREFIX "")
+xetune_configure(SimLayer)
+target_link_options(SimLayer PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+target_link_libraries(SimLayer PRIVATE xetune-sim xetune-codegen)
+xetune_unit_tests(sim xetune-sim)
+xetune_lit_tests(sim-commands)
+xetune_benchmark(sim-kernels SimKernels.cpp xetune-sim xetune-codegen OpenCL::OpenCL)

@@ -1,0 +1,20 @@
+problems:
+  - {kernel: matmul, m: 100, n: 136, k: 200, epilogue: [bias, gelu]}
+  - {kernel: matmul, m: 1, n: 128, k: 512, dtype: bf16, out: bf16, transpose_b: true}
+  - {kernel: matmul, m: 64, n: 64, k: 128, dtype: i8}
+  - {kernel: scaled_matmul, m: 32, n: 128, k: 256, dtype: bf16}
+  - {kernel: scaled_matmul, m: 32, n: 128, k: 256, weights: int4, group_size: 128, zero_points: true}
+  - {kernel: scaled_matmul, m: 32, n: 128, k: 256, weights: f8e4m3, transpose_b: true}
+  - {kernel: grouped_matmul, groups: 3, m: 40, n: 64, k: 64, dtype: bf16, out: bf16, transpose_b: true}
+  - {kernel: conv2d, batch: 1, dtype: f16, height: 9, width: 9, channels: 32, filters: 32, window: [3, 3], padding: 1}
+  - {kernel: attention, heads: 2, seq: 70, head_dim: 64, dtype: f16, causal: true}
+  - {kernel: attention, batch: 2, heads: 4, kv_heads: 2, seq: 1, kv_seq: 200, head_dim: 64, dtype: bf16, page_size: 64, layout: bshd}
+  - {kernel: pack, shape: [70, 100], inner_dims_pos: [0, 1], inner_tiles: [32, 32], dtype: f16}
+  - {kernel: unpack, shape: [70, 100], inner_dims_pos: [0, 1], inner_tiles: [32, 32], dtype: f16, dynamic_tiles: true}
+  - {kernel: softmax, shape: [8, 1001], dtype: f32}
+  - {kernel: layernorm, shape: [8, 768], dtype: f16}
+  - {kernel: rmsnorm, shape: [5, 4096], dtype: bf16, residual: true}
+  - {kernel: rope, tokens: 7, heads: 4, head_dim: 128, dtype: bf16}
+  - {kernel: gather, rows: 300, cols: 36, count: 50, dtype: f32}
+  - {kernel: concat, inputs: [[3, 27, 128], [3, 1, 128]], axis: 1, dtype: f16}
+  - {kernel: elementwise, op: silu, shape: [40, 144], dtype: bf16}
