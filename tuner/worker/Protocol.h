@@ -53,6 +53,11 @@ struct Verify {
   using Result = Verified;
 };
 
+/// What the threads of the whole grid do, on the random inputs.
+struct Count {
+  using Result = Json;
+};
+
 struct Time {
   CacheMode cache = CacheMode::Cold;
   size_t count = 0;
@@ -71,7 +76,7 @@ struct Check {
 
 struct Request {
   std::variant<step::Compile, step::Prepare, step::Pack, step::Verify,
-               step::Time, step::Check>
+               step::Count, step::Time, step::Check>
       step;
   Problem problem;
   Target target;
