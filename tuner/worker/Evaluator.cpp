@@ -285,14 +285,16 @@ static void checkAgainstPeak(const Kernel &kernel, const Point &point,
 }
 
 std::vector<double> Evaluator::time(const Kernel &kernel, const Point &point,
-                                    CacheMode cache, size_t count) {
+                                    CacheMode cache, size_t count,
+                                    bool hasUsersInputs) {
   std::unique_lock noCompiles(quiet, std::defer_lock);
   if (!device.hasOwnProcessor())
     noCompiles.lock();
   DeviceLock lock(device);
   std::vector<double> samples =
       askDevice(kernel, point, step::Time{cache, count}, count + 1);
-  if (device.idFor(kernel.target).isTarget())
+  // A user's own offsets, lengths or indices may leave a kernel less to do.
+  if (device.idFor(kernel.target).isTarget() && !hasUsersInputs)
     checkAgainstPeak(kernel, point, cache, median(samples));
   return samples;
 }
@@ -340,11 +342,12 @@ Trial Evaluator::evaluate(const Kernel &kernel, const Point &point,
     }
     if (samples == 0)
       return;
-    trial.samplesUs = time(kernel, point, cache, samples.value_or(1));
+    trial.samplesUs =
+        time(kernel, point, cache, samples.value_or(1), !inputs.empty());
     auto more =
         size_t(std::min(kMostSamples - 1, kSamplingUs / trial.samplesUs[0]));
     if (!samples && more > 0)
-      std::ranges::copy(time(kernel, point, cache, more),
+      std::ranges::copy(time(kernel, point, cache, more, !inputs.empty()),
                         std::back_inserter(trial.samplesUs));
     trial.timeUs = median(trial.samplesUs);
   });

@@ -65,7 +65,8 @@ public:
                   const TensorFiles &outputs = {});
   /// Not for a device that estimates, whose time is `Kernel::estimate`.
   std::vector<double> time(const Kernel &kernel, const Point &point,
-                           CacheMode cache, size_t count);
+                           CacheMode cache, size_t count,
+                           bool hasUsersInputs = false);
 
   /// A trial that has its key and its tools, and no result yet.
   Trial startTrial(const Kernel &kernel, const Point &point,
