@@ -1,16 +1,14 @@
 #include "measure/Binding.h"
 
-#include "measure/Device.h"
-
 namespace xetune {
 
-Binding bindArguments(const KernelSource &source, const Launch &launch,
+Binding bindArguments(const Signature &signature, const Launch &launch,
                       Buffers &buffers, Buffers &scratch) {
   Binding bound;
   for (const std::string &name : launch.arguments) {
     uint64_t &argument = bound.arguments.emplace_back();
-    if (const Scalar *scalar = source.findScalar(name))
-      argument = bitsOf(*scalar);
+    if (const Scalar *scalar = signature.findScalar(name))
+      argument = scalar->bits();
     for (Buffers *list : {&buffers, &scratch})
       for (Buffer &buffer : *list)
         if (const Tensor &tensor = buffer.tensor(); tensor.name == name) {

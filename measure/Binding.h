@@ -1,7 +1,6 @@
 // Gives a launch its arguments, for the devices that run kernels on the host.
 #pragma once
 
-#include "codegen/Candidate.h"
 #include "measure/Buffer.h"
 #include "measure/emulator/Memory.h"
 
@@ -13,7 +12,7 @@ struct Binding {
   std::vector<uint64_t> arguments;
 };
 
-Binding bindArguments(const KernelSource &source, const Launch &launch,
+Binding bindArguments(const Signature &signature, const Launch &launch,
                       Buffers &buffers, Buffers &scratch);
 
 } // namespace xetune

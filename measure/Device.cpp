@@ -9,7 +9,6 @@
 #include "space/Text.h"
 
 #include <algorithm>
-#include <cstring>
 #include <unistd.h>
 
 namespace xetune {
@@ -46,12 +45,6 @@ DeviceId DeviceInfo::idFor(const Target &target) const {
   if (id.isTarget() && !describesGpu(target, details))
     result.kind = DeviceId::Other;
   return result;
-}
-
-uint64_t bitsOf(const Scalar &scalar) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, scalar.bytes.data(), scalar.bytes.size());
-  return bits;
 }
 
 const Strings &deviceApis() {

@@ -107,9 +107,6 @@ public:
   virtual std::unique_ptr<Program> load(const Candidate &candidate) = 0;
 };
 
-/// The scalar's bytes, as the low ones of a number.
-uint64_t bitsOf(const Scalar &scalar);
-
 /// The APIs through which drivers are reached, as `--device` calls them.
 const Strings &deviceApis();
 

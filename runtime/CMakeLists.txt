@@ -3,7 +3,7 @@ xetune_library(xetune-gpu ${sources})
 # Only the APIs' headers are needed to build. Their libraries are loaded on use.
 target_include_directories(xetune-gpu SYSTEM PRIVATE
   ${LevelZero_INCLUDE_DIR} ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(xetune-gpu PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(xetune-gpu PUBLIC xetune-space PRIVATE ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS bundle/*.cpp)
 xetune_library(xetune-bundle ${sources})

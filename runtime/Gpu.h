@@ -1,5 +1,5 @@
 // Finds devices, loads binaries on them and launches those, through whichever
-// API a driver offers. This folder uses no other.
+// API a driver offers.
 #pragma once
 
 #include <array>
@@ -85,7 +85,8 @@ struct Argument {
 
 Argument argumentFor(const Handle &memory);
 
-struct Launch {
+/// A launch, as the driver takes it.
+struct Command {
   Kernel kernel;
   /// In workgroups, and in lanes.
   std::array<int64_t, 3> grid, block;
@@ -93,7 +94,7 @@ struct Launch {
 };
 
 /// Launches that are timed as one.
-using Sequence = std::vector<Launch>;
+using Sequence = std::vector<Command>;
 
 /// One in-order queue on one device. Every call returns when its work is done,
 /// or throws an `Error`. One that adopts an application's context has no queue,

@@ -2,7 +2,7 @@
 // from that, which range of the operand a tile of the output reaches.
 #pragma once
 
-#include "space/Math.h"
+#include "space/Extent.h"
 
 #include <optional>
 #include <string>
@@ -18,8 +18,8 @@ struct Size {
   std::optional<int64_t> argument = std::nullopt;
   /// If not 0, it is instead how many of that argument cover this extent.
   int64_t covers = 0;
-  /// Or else it may follow from the problem's ranges; see `Extent`.
-  std::string expression;
+  /// Or else it may follow from the problem's ranges.
+  std::optional<Extent> ranged = std::nullopt;
 };
 
 /// Each step turns a position into another.

@@ -16,7 +16,7 @@ BuiltInCompiler::getOrLower(const char *step, const KernelSource &source,
                  source.file,
                  source.module,
                  cat(int(architecture.checksBoundsByWord))};
-  for (const Launch &launch : source.launches) {
+  for (const Launch &launch : source.signature.launches) {
     key.push_back(launch.kernel);
     for (const auto &[position, extents] : launch.memrefs)
       for (const Extent &extent : extents)
@@ -31,18 +31,18 @@ BuiltInCompiler::getOrLower(const char *step, const KernelSource &source,
 
 /// A user's kernel may ask a memref for a size that follows from a range.
 static void passRunTimeSizes(KernelSource &source) {
-  for (Launch &launch : source.launches)
+  for (Launch &launch : source.signature.launches)
     for (const auto &[position, extents] : launch.memrefs)
       for (size_t dim = 0; dim < extents.size(); ++dim)
         if (!extents[dim].isFixed()) {
           std::string name = sizeArgument(launch.arguments[position], dim);
           launch.arguments.push_back(name);
-          source.scalars.push_back(Scalar::of(name, extents[dim]));
+          source.signature.scalars.push_back(Scalar::of(name, extents[dim]));
         }
 }
 
-Compilation BuiltInCompiler::compile(KernelSource source,
-                                     const Architecture &architecture) {
+Candidate BuiltInCompiler::compile(KernelSource source,
+                                   const Architecture &architecture) {
   if (!source.file.empty())
     passRunTimeSizes(source);
   Strings modules =
@@ -50,12 +50,11 @@ Compilation BuiltInCompiler::compile(KernelSource source,
         LoweredModule lowered = passes.lower(source, architecture);
         return Strings{lowered.bitcode, lowered.spirv};
       });
-  return {.source = std::move(source),
-          .lowered = {.bitcode = modules[0], .spirv = modules[1]}};
+  return {source, {.bitcode = modules[0], .spirv = modules[1]}};
 }
 
-Compilation BuiltInCompiler::compile(const Kernel &kernel, const Point &point,
-                                     bool) {
+Candidate BuiltInCompiler::compile(const Kernel &kernel, const Point &point,
+                                   bool) {
   return compile(generate(kernel, point), kernel.target.architecture);
 }
 

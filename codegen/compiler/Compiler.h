@@ -8,19 +8,13 @@
 
 namespace xetune {
 
-struct Compilation {
-  /// Its launches have the arguments that the SPIR-V takes.
-  KernelSource source;
-  LoweredModule lowered;
-};
-
 class Compiler {
 public:
   virtual ~Compiler() = default;
 
   /// Throws `CandidateError`. Bitcode may cost a second run of the compiler.
-  virtual Compilation compile(const Kernel &kernel, const Point &point,
-                              bool withBitcode) = 0;
+  virtual Candidate compile(const Kernel &kernel, const Point &point,
+                            bool withBitcode) = 0;
 
   /// Writes what the compiler is given for a config into `folder`. Returns the
   /// shell command that compiles it there, if the compiler is a program.
@@ -41,11 +35,11 @@ public:
   BuiltInCompiler(Cache &cache, double timeout)
       : cache(cache), timeout(timeout) {}
 
-  Compilation compile(const Kernel &kernel, const Point &point, bool) override;
+  Candidate compile(const Kernel &kernel, const Point &point, bool) override;
   std::string writeInput(const Kernel &kernel, const Point &point,
                          const std::string &folder) override;
 
-  Compilation compile(KernelSource source, const Architecture &architecture);
+  Candidate compile(KernelSource source, const Architecture &architecture);
   /// See `Lowering::toLanes`.
   std::string toLanes(const KernelSource &source,
                       const Architecture &architecture);

@@ -3,14 +3,16 @@
 #include "codegen/SizeExpression.h"
 #include "space/Error.h"
 #include "space/Family.h"
+#include "space/Text.h"
 
+#include <bit>
 #include <nlohmann/json.hpp>
 
 using Json = nlohmann::json;
 
 namespace xetune {
 
-Json launchesToJson(const Kernel &kernel, const KernelSource &source) {
+Json launchesToJson(const Signature &signature, const std::string &buildFlags) {
   std::map<std::string, Json> arguments;
   auto add = [&](const Tensor &tensor, const char *role) {
     arguments[tensor.name] = {{"name", tensor.name},
@@ -21,27 +23,28 @@ Json launchesToJson(const Kernel &kernel, const KernelSource &source) {
     for (const Extent &extent : tensor.extents)
       arguments[tensor.name]["shape_expressions"].push_back(extent.text());
   };
-  for (const Tensor &tensor : kernel.tensors())
+  for (const Tensor &tensor : signature.tensors)
     add(tensor.stored(), tensor.isOutput() ? "output" : "input");
-  for (const Tensor &tensor : source.scratch)
+  for (const Tensor &tensor : signature.scratch)
     add(tensor, "scratch");
-  for (const Scalar &scalar : source.scalars) {
+  for (const Scalar &scalar : signature.scalars) {
     arguments[scalar.name] = {
         {"name", scalar.name},    {"dtype", scalar.type},
-        {"shape", Json::array()}, {"bytes", scalar.bytes.size()},
+        {"shape", Json::array()}, {"bytes", scalar.bytes},
         {"role", "scalar"},       {"value", std::stod(scalar.literal)}};
-    if (!scalar.expression.empty())
-      arguments[scalar.name]["expression"] = scalar.expression;
+    if (!scalar.value.isFixed())
+      arguments[scalar.name]["expression"] = scalar.value.text();
   }
 
   Json launches;
-  for (const Launch &launch : source.launches) {
+  for (const Launch &launch : signature.launches) {
     Json line = {{"name", launch.kernel},
-                 {"grid", launch.grid},
+                 {"grid", launch.workgroups()},
                  {"block", launch.block},
-                 {"build_flags", source.buildFlags()}};
-    if (!launch.gridExpressions.empty())
-      line["grid_expressions"] = launch.gridExpressions;
+                 {"build_flags", buildFlags}};
+    if (!std::ranges::all_of(launch.grid, &Extent::isFixed))
+      for (const Extent &extent : launch.grid)
+        line["grid_expressions"].push_back(extent.text());
     for (const std::string &name : launch.arguments)
       line["arguments"].push_back(arguments.at(name));
     launches.push_back(line);
@@ -77,35 +80,26 @@ static Scalar scalarOf(const Json &argument, const Problem &problem) {
     return Scalar::of(argument.at("name"),
                       extentOf(argument.at("expression"), problem),
                       argument.at("dtype") == "i32" ? "i32" : "i64");
-  Scalar scalar{.name = argument.at("name"),
-                .type = argument.at("dtype"),
-                .literal = argument.at("value").dump()};
-  auto store = [&](auto value) {
-    scalar.bytes.assign(reinterpret_cast<const char *>(&value), sizeof(value));
-  };
   const Json &value = argument.at("value");
-  if (scalar.type == "f32")
-    store(value.get<float>());
-  else if (scalar.type == "i32")
-    store(value.get<int32_t>());
-  else if (scalar.type == "i64" || scalar.type == "index")
-    store(value.get<int64_t>());
-  else
-    throw InputError(
-        unknownName("scalar type", scalar.type, {"f32", "i32", "i64"}));
-  return scalar;
+  std::string type = argument.at("dtype");
+  if (type == "f32")
+    return {argument.at("name"), type, value.dump(), sizeof(float),
+            std::bit_cast<uint32_t>(value.get<float>())};
+  if (type != "i32" && type != "i64" && type != "index")
+    throw InputError(unknownName("scalar type", type, {"f32", "i32", "i64"}));
+  return Scalar::of(argument.at("name"), value.get<int64_t>(), type);
 }
 
 /// Returns the argument's name.
 static std::string declare(const Json &argument, const Problem &problem,
-                           KernelSource &source) {
+                           Signature &signature) {
   if (argument.is_string())
     return argument;
   std::string name = argument.at("name");
   auto isNamed = [&](const auto &other) { return other.name == name; };
   if (argument.value("role", "") == "scalar") {
-    std::erase_if(source.scalars, isNamed);
-    source.scalars.push_back(scalarOf(argument, problem));
+    std::erase_if(signature.scalars, isNamed);
+    signature.scalars.push_back(scalarOf(argument, problem));
   } else if (argument.value("role", "") == "scratch") {
     Tensor scratch = Tensor::of(
         name, parseElementType(argument.at("dtype").get<std::string>()),
@@ -113,37 +107,35 @@ static std::string declare(const Json &argument, const Problem &problem,
     if (scratch.shape.empty() || std::ranges::min(scratch.shape) < 1)
       throw InputError(cat("the shape of ", name, " must be positive"));
     checkSize(scratch);
-    std::erase_if(source.scratch, isNamed);
-    source.scratch.push_back(scratch);
+    std::erase_if(signature.scratch, isNamed);
+    signature.scratch.push_back(scratch);
   }
   return name;
 }
 
-void launchesFromJson(const Json &launches, const Kernel &kernel,
-                      KernelSource &source) {
-  source.launches.clear();
+void launchesFromJson(const Json &launches, const Problem &problem,
+                      Signature &signature) {
+  signature.launches.clear();
   for (const Json &given : launches.get<Json::array_t>()) {
     Launch launch{.kernel = given.at("name"),
-                  .grid = extentsOf(given, "grid"),
                   .block = extentsOf(given, "block")};
-    Extents grid = sizesOf(given, "grid", kernel.problem);
-    grid.resize(launch.grid.size());
-    launch.setGrid({grid[0], grid[1], grid[2]});
+    Extents grid = sizesOf(given, "grid", problem);
+    grid.resize(extentsOf(given, "grid").size());
+    std::ranges::copy(grid, launch.grid.begin());
     for (const Json &argument : given.at("arguments")) {
-      std::string name = declare(argument, kernel.problem, source);
+      std::string name = declare(argument, problem, signature);
       Strings known;
-      for (const auto &tensors : {kernel.tensors(), source.scratch})
-        for (const Tensor &tensor : tensors)
-          if (known.emplace_back(tensor.name) == name)
-            launch.memrefs[launch.arguments.size()] =
-                tensor.stored().allExtents();
-      if (!std::ranges::count(known, name) && !source.findScalar(name))
+      for (const Tensor &tensor : signature.buffers())
+        if (known.emplace_back(tensor.name) == name)
+          launch.memrefs[launch.arguments.size()] =
+              tensor.stored().allExtents();
+      if (!std::ranges::count(known, name) && !signature.findScalar(name))
         throw InputError(unknownName("argument", name, known));
       launch.arguments.push_back(name);
     }
-    source.launches.push_back(launch);
+    signature.launches.push_back(launch);
   }
-  if (source.launches.empty())
+  if (signature.launches.empty())
     throw InputError("'launches' is empty");
 }
 

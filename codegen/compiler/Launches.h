@@ -2,19 +2,19 @@
 // given and returns.
 #pragma once
 
-#include "codegen/Candidate.h"
-#include "space/Kernel.h"
+#include "space/Problem.h"
 
 #include <nlohmann/json_fwd.hpp>
 
 namespace xetune {
 
-nlohmann::json launchesToJson(const Kernel &kernel, const KernelSource &source);
+nlohmann::json launchesToJson(const Signature &signature,
+                              const std::string &buildFlags);
 
 /// Fills in the launches, with their scratch buffers and scalars. An argument
-/// may be given by its name alone if it is a tensor of the kernel, or among
-/// those that `source` has. Throws `InputError` or the library's exception.
-void launchesFromJson(const nlohmann::json &launches, const Kernel &kernel,
-                      KernelSource &source);
+/// that `signature` has may be given by its name alone. Throws `InputError` or
+/// the library's exception.
+void launchesFromJson(const nlohmann::json &launches, const Problem &problem,
+                      Signature &signature);
 
 } // namespace xetune

@@ -205,7 +205,8 @@ static void prune(ModuleOp file, const KernelSource &source) {
   if (source.module.empty())
     return;
   for (auto kernel : llvm::to_vector(kernelsOf(file).getOps<gpu::GPUFuncOp>()))
-    if (kernel.isKernel() && kernel.getName() != source.launches.front().kernel)
+    if (kernel.isKernel() &&
+        kernel.getName() != source.signature.launches.front().kernel)
       kernel.erase();
 }
 
@@ -275,7 +276,7 @@ OwningOpRef<ModuleOp> Lowering::State::run(const KernelSource &source,
   gpu::GPUModuleOp module = kernelsOf(*parsed);
   context.loadDialect<arith::ArithDialect, memref::MemRefDialect,
                       xevm::XeVMDialect>();
-  for (const Launch &launch : source.launches)
+  for (const Launch &launch : source.signature.launches)
     if (auto kernel = module.lookupSymbol<gpu::GPUFuncOp>(launch.kernel))
       fixShapes(kernel, launch);
   if (!module.getTargetsAttr())

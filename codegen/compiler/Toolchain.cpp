@@ -15,19 +15,21 @@
 
 namespace xetune {
 
-static std::string hashOf(const Candidate &candidate) {
-  const KernelSource &source = candidate.source;
-  Strings parts = {candidate.lowered.spirv, source.buildFlags()};
-  for (const Launch &launch : source.launches)
-    parts.push_back(cat(join(launch.grid), "/", join(launch.block)));
-  for (const Launch &launch : source.launches) {
+static std::string hashOf(const Executable &executable) {
+  const Signature &signature = executable.signature;
+  Strings parts = {executable.spirv, executable.buildFlags};
+  for (const Launch &launch : signature.launches)
+    parts.push_back(cat(join(launch.workgroups()), "/", join(launch.block)));
+  for (const Launch &launch : signature.launches) {
     parts.push_back(launch.kernel);
-    for (const std::string &name : launch.arguments) {
-      const Scalar *scalar = source.findScalar(name);
-      parts.push_back(scalar ? scalar->bytes : name);
-    }
+    for (const std::string &name : launch.arguments)
+      if (const Scalar *scalar = signature.findScalar(name))
+        parts.emplace_back(reinterpret_cast<const char *>(&scalar->value.value),
+                           scalar->bytes);
+      else
+        parts.push_back(name);
   }
-  for (const Tensor &tensor : source.scratch)
+  for (const Tensor &tensor : signature.scratch)
     parts.push_back(cat(tensor.bytes()));
   return hashOf(parts);
 }
@@ -35,15 +37,15 @@ static std::string hashOf(const Candidate &candidate) {
 /// The last gate: what the lowered kernel asks of the GPU.
 static void checkArchitecture(const Candidate &candidate) {
   const Architecture &architecture = candidate.architecture;
-  int64_t grf = candidate.source.grf;
-  for (const Launch &launch : candidate.source.launches) {
+  int64_t grf = candidate.grf;
+  for (const Launch &launch : candidate.signature.launches) {
     int64_t lanes = launch.block[0] * launch.block[1] * launch.block[2];
     if (lanes > architecture.maxSubgroups(grf) * kLanes)
       throw CandidateError(Status::CompileError,
                            cat("the GPU cannot launch a workgroup of ", lanes,
                                " lanes with ", grf, " registers"));
   }
-  for (const auto &[symbol, builtin] : builtinsOf(candidate.lowered.spirv))
+  for (const auto &[symbol, builtin] : builtinsOf(candidate.spirv))
     if (const auto *message = std::get_if<BlockMessage>(&builtin);
         message && !architecture.has(*message))
       throw CandidateError(Status::CompileError,
@@ -109,31 +111,27 @@ bool Toolchain::isRewritten(const Kernel &kernel, const Point &point,
   return true;
 }
 
-Candidate Toolchain::finish(Compilation compiled, const Target &target) {
+Candidate Toolchain::finish(Candidate candidate, const Target &target) {
   const Architecture &architecture = target.architecture;
-  Candidate candidate{.source = std::move(compiled.source),
-                      .architecture = architecture,
-                      .lowered = std::move(compiled.lowered)};
+  candidate.architecture = architecture;
   const std::string &version = builtInTools().at("lowering");
-  candidate.lowered.spirv = withThreadsPerEngine(
-      candidate.lowered.spirv,
-      architecture.registersPerEngine / candidate.source.grf);
+  candidate.spirv = withThreadsPerEngine(
+      candidate.spirv, architecture.registersPerEngine / candidate.grf);
   checkArchitecture(candidate);
   candidate.hash = hashOf(candidate);
   if (!ocloc)
     return candidate;
 
-  const std::string &spirv = candidate.lowered.spirv;
-  std::string flags = candidate.source.buildFlags();
+  const std::string &spirv = candidate.spirv;
+  const std::string &flags = candidate.buildFlags;
   Strings built = cache.getOrMake(
       {version, ocloc->version, target.oclocDevice, flags, spirv}, [&] {
         auto [zebin, info] =
             ocloc->compile(spirv, target.oclocDevice, flags, timeout);
         return Strings{zebin, {reinterpret_cast<char *>(&info), sizeof(info)}};
       });
-  BinaryInfo info;
-  std::memcpy(&info, built[1].data(), sizeof(info));
-  candidate.binary = {built[0], info};
+  candidate.native = built[0];
+  std::memcpy(&candidate.binary.emplace(), built[1].data(), sizeof(BinaryInfo));
   return candidate;
 }
 

@@ -37,7 +37,7 @@ public:
   const double timeout;
 
 private:
-  Candidate finish(Compilation compiled, const Target &target);
+  Candidate finish(Candidate candidate, const Target &target);
 
   Cache cache;
   BuiltInCompiler builtIn;

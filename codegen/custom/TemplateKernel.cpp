@@ -197,8 +197,9 @@ void TemplateKernel::addInstanceRules(bool onDemand) {
 
 void TemplateKernel::checkArguments() const {
   Strings scalars;
-  for (const Scalar &scalar : signature.scalars)
-    scalars.push_back(scalar.name);
+  for (const std::string &name : signature.order)
+    if (signature.findScalar(name))
+      scalars.push_back(name);
   for (const auto &[name, value] : spec.arguments)
     if (!std::ranges::count(scalars, name))
       throw InputError(scalars.empty()
@@ -377,44 +378,36 @@ KernelSource TemplateKernel::source(const Point &point) const {
   if (!found.isRead())
     throw CandidateError(Status::CompileError,
                          violations(point).front().message);
-  Launch launch = found.launch;
-  Strings scalars;
-  for (const Scalar &scalar : signature.scalars)
-    if (std::ranges::any_of(grid, [&](const Expression &size) {
-          return size.mentions(scalar.name);
-        }))
-      scalars.push_back(scalar.name);
-  if (!scalars.empty()) {
-    for (const Expression &size : grid)
-      launch.gridExpressions.push_back(size.specialized(point, scalars));
-    launch.gridExpressions.resize(launch.grid.size(), "1");
-  }
-  std::vector<Scalar> given = found.scalars;
-  if (!problem.ranges.empty()) {
-    std::array<Extent, 3> extents;
+  Signature own = found.signature;
+  Launch &launch = own.launches.front();
+  if (problem.ranges.empty()) {
+    // `compile --json` shows how the grid follows from the scalars. Nothing
+    // evaluates that, so each axis is one name, whatever its operators.
+    Strings scalars;
+    for (const Scalar &scalar : own.scalars)
+      if (std::ranges::any_of(grid, [&](const Expression &size) {
+            return size.mentions(scalar.name);
+          }))
+        scalars.push_back(scalar.name);
+    for (size_t axis = 0; axis < grid.size() && !scalars.empty(); ++axis)
+      launch.grid[axis] = {launch.grid[axis].value, launch.grid[axis].value,
+                           grid[axis].specialized(point, scalars)};
+  } else {
     for (size_t axis = 0; axis < grid.size(); ++axis)
-      extents[axis] = overRanges(grid[axis].text(), point);
-    launch.setGrid(extents);
+      launch.grid[axis] = overRanges(grid[axis].text(), point);
     for (auto &[position, shape] : launch.memrefs)
-      shape = std::ranges::find(sizedTensors, launch.arguments[position],
-                                &Tensor::name)
-                  ->allExtents();
-    for (Scalar &scalar : given) {
+      shape = named(sizedTensors, launch.arguments[position]).allExtents();
+    for (Scalar &scalar : own.scalars) {
       auto text = spec.arguments.find(scalar.name);
+      bool isGiven = text != spec.arguments.end();
       if (scalar.type.starts_with('i') &&
-          (text != spec.arguments.end() ||
-           problem.ranges.contains(scalar.name)))
-        scalar.expression =
-            overRanges(text == spec.arguments.end() ? scalar.name
-                                                    : text->second,
-                       point)
-                .expression;
+          (isGiven || problem.ranges.contains(scalar.name)))
+        scalar.value = overRanges(isGiven ? text->second : scalar.name, point);
     }
   }
   return {.xegpu = spec.scheduleText.empty() ? text.fill(point)
                                              : found.scheduledText,
-          .launches = {launch},
-          .scalars = given,
+          .signature = own,
           .grf = point[kGrf],
           .file = spec.file,
           .module = found.module,

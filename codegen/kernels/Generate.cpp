@@ -24,12 +24,11 @@ KernelSource generate(const Kernel &kernel, const Point &point) {
       {"unpack", tiledSource},
   };
   KernelSource source = writers.at(kernel.problem.kernel)(kernel, point);
-  for (const std::vector<Tensor> &tensors : {kernel.tensors(), source.scratch})
-    for (const Tensor &tensor : tensors)
-      source.hasLargeTensor |= tensor.byteCount().most > int64_t{UINT32_MAX};
+  source.signature.tensors = kernel.tensors();
   for (const auto &[name, size] : runTimeSizes(kernel.problem))
-    if (!source.findScalar(name))
-      source.scalars.push_back(Scalar::of(name, {size, size, name}));
+    if (!source.signature.findScalar(name))
+      source.signature.scalars.push_back(
+          Scalar::of(name, {size, kernel.problem.ranges.at(name).high, name}));
   return source;
 }
 

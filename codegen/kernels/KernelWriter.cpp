@@ -2,7 +2,6 @@
 // has its operations on tiles.
 #include "codegen/kernels/KernelWriter.h"
 
-#include "codegen/SizeExpression.h"
 #include "space/Error.h"
 
 namespace xetune {
@@ -18,10 +17,9 @@ KernelWriter::KernelWriter(std::string name, std::vector<Tensor> tensors,
                            const std::array<Extent, 3> &grid, int64_t subgroups,
                            Level level)
     : level(level), launch{.kernel = std::move(name),
-
+                           .grid = grid,
                            .block = {subgroups * kLanes, 1, 1}},
-      arguments(std::move(tensors)), grid(grid) {
-  launch.setGrid(grid);
+      arguments(std::move(tensors)) {
   for (Tensor &tensor : arguments) {
     tensor = tensor.stored();
     launch.memrefs[launch.arguments.size()] = tensor.allExtents();
@@ -117,25 +115,23 @@ Tile KernelWriter::let(std::string_view name, const Tile &tile) {
 }
 
 Index KernelWriter::sizeOf(const Extent &extent) {
-  if (extent.isFixed())
-    return extent.value;
-  return foldExpression<Index>(
-      extent.expression,
-      [&](const std::string &name) {
-        sizes.insert(name);
-        return widen(Index::named("%" + name, "i32"));
-      },
-      [](int64_t constant) { return Index(constant); },
-      // These are all that the arithmetic of `Extent` writes.
-      [](const std::string &op, const Index &a, const Index &b) {
-        if (op == "ceildiv")
-          return (a + b - 1) / b;
-        return op == "+" ? a + b : a * b;
-      });
+  auto leaf = [&](const Extent &each) {
+    if (each.isFixed())
+      return Index(each.value);
+    sizes.insert(each.name());
+    return widen(Index::named("%" + each.name(), "i32"));
+  };
+  return extent.fold(leaf, [&](Extent::Op op, const Index &a, const Index &b) {
+    if (op == Extent::CeilDiv)
+      return (a + b - 1) / b;
+    if (op != Extent::Add && op != Extent::Multiply)
+      throw std::logic_error("a kernel cannot compute " + extent.text());
+    return op == Extent::Add ? a + b : a * b;
+  });
 }
 
 Index KernelWriter::workgroupId(int axis) {
-  if (grid[axis].is(1))
+  if (launch.grid[axis].is(1))
     return 0;
   std::string letter(1, "xyz"[axis]);
   return Index::named(compute("gpu.block_id " + letter, "wg_id_" + letter));
@@ -345,7 +341,8 @@ KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
   std::set<std::string> aliases;
   std::string functions;
   for (const KernelWriter *kernel : kernels) {
-    Strings &arguments = source.launches.emplace_back(kernel->launch).arguments;
+    Strings &arguments =
+        source.signature.launches.emplace_back(kernel->launch).arguments;
     arguments.insert(arguments.end(), kernel->sizes.begin(),
                      kernel->sizes.end());
     aliases.insert(kernel->aliases.begin(), kernel->aliases.end());

@@ -148,7 +148,6 @@ private:
 
   Launch launch;
   std::vector<Tensor> arguments;
-  std::array<Extent, 3> grid;
   std::set<std::string> sizes, aliases;
   /// Values are numbered in these, and get their names in `function`.
   std::string constants, body;

@@ -22,22 +22,21 @@ public:
   /// Lane code only moves values between built-ins, so optimizing it would cost
   /// more time than it saves.
   explicit CpuProgram(const Candidate &candidate)
-      : source(candidate.source), architecture(candidate.architecture),
-        jit(candidate.lowered.bitcode, /*optimize=*/false,
-            [&](llvm::Module &module) {
-              normalize(module, candidate.source.launches);
-              for (const Launch &launch : candidate.source.launches)
-                steps.push_back({.launch = launch,
-                                 .architecture = &architecture,
-                                 .kernel = resumable(module, launch.kernel)});
-            }) {
+      : signature(candidate.signature), architecture(candidate.architecture),
+        jit(candidate.bitcode, /*optimize=*/false, [&](llvm::Module &module) {
+          normalize(module, candidate.signature.launches);
+          for (const Launch &launch : candidate.signature.launches)
+            steps.push_back({.launch = launch,
+                             .architecture = &architecture,
+                             .kernel = resumable(module, launch.kernel)});
+        }) {
     for (LoadedLaunch &step : steps) {
       if (std::string why;
           !fitsSlm(architecture, step.kernel.sharedBytes, &why))
         throw CandidateError(Status::CompileError, why);
       step.code = jit.find<ResumableKernel>(step.launch.kernel);
     }
-    for (const Tensor &tensor : candidate.source.scratch)
+    for (const Tensor &tensor : candidate.signature.scratch)
       scratch.emplace_back(tensor);
   }
 
@@ -65,7 +64,8 @@ private:
   void launchAll(Buffers &buffers, const WorkgroupSample *sample = nullptr,
                  bool findsRaces = false) {
     for (size_t i = 0; i < steps.size(); ++i) {
-      Binding bound = bindArguments(source, steps[i].launch, buffers, scratch);
+      Binding bound =
+          bindArguments(signature, steps[i].launch, buffers, scratch);
       steps[i].regions = std::move(bound.regions);
       steps[i].arguments = std::move(bound.arguments);
       steps[i].findsRaces = findsRaces;
@@ -73,7 +73,7 @@ private:
     }
   }
 
-  KernelSource source;
+  Signature signature;
   Architecture architecture;
   std::vector<LoadedLaunch> steps;
   Jit jit;
@@ -86,8 +86,8 @@ public:
   bool runsSamples() const override { return true; }
   std::unique_ptr<Program> load(const Candidate &candidate) override {
     std::unique_ptr<Program> program = std::make_unique<CpuProgram>(candidate);
-    return candidate.source.file.empty() ? std::move(program)
-                                         : confined(std::move(program));
+    return !candidate.isCustom ? std::move(program)
+                               : confined(std::move(program));
   }
 };
 

@@ -30,7 +30,7 @@ SubgroupRunner::SubgroupRunner(const LoadedLaunch &loaded,
           {"staged", ElementType::I8, {2 * stagingBytes(loaded.kernel)}}),
       staged(stagingBuffer.mutableBytes().data()) {
   staged += -reinterpret_cast<uint64_t>(staged) % stagingBytes(loaded.kernel);
-  std::ranges::copy(loaded.launch.grid, grid);
+  std::ranges::copy(loaded.launch.workgroups(), grid);
   std::ranges::copy(loaded.launch.block, block);
 }
 

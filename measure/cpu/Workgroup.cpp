@@ -45,7 +45,7 @@ void runWorkgroups(const LoadedLaunch &loaded, const std::set<Dim3> *sample) {
   LaunchHistory history(loaded.kernel.readsAtomics);
   LaunchMemory launch{.architecture = *loaded.architecture,
                       .regions = loaded.regions,
-                      .grid = loaded.launch.grid,
+                      .grid = loaded.launch.workgroups(),
                       .subgroups =
                           ceilDiv(block[0] * block[1] * block[2], kLanes),
                       .sharedBytes = loaded.kernel.sharedBytes,

@@ -36,11 +36,11 @@ Candidate flushKernel(int64_t cacheBytes, const Architecture &architecture) {
               .access = Access::ReadWrite};
   return Toolchain(std::nullopt, Cache::fromEnvironment())
       .compile({.xegpu = cat("!junk = memref<", junk.shape[0], "xi32>", kBody),
-                .launches = {{.kernel = "flush",
-                              .grid = {workgroups, 1, 1},
-                              .block = {lanes, 1, 1},
-                              .arguments = {junk.name}}},
-                .scratch = {junk},
+                .signature = {.scratch = {junk},
+                              .launches = {{.kernel = "flush",
+                                            .grid = {workgroups, 1, 1},
+                                            .block = {lanes, 1, 1},
+                                            .arguments = {junk.name}}}},
                 .grf = grf},
                {.architecture = architecture});
 }

@@ -2,6 +2,7 @@
 
 #include "measure/gpu/Emulation.h"
 #include "measure/gpu/Flush.h"
+#include "runtime/Loaded.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -9,7 +10,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace xetune {
 namespace {
@@ -51,8 +51,7 @@ public:
 
   void setTimeout(double seconds) override { gpu->timeout = seconds; }
   std::unique_ptr<Program> load(const Candidate &candidate) override;
-  /// The launches, without their arguments.
-  runtime::Sequence build(const Candidate &candidate);
+  runtime::Module moduleOf(const Candidate &candidate) const;
   const runtime::Sequence &flush(const Architecture &architecture);
 
   const std::unique_ptr<runtime::Gpu> gpu;
@@ -61,7 +60,7 @@ public:
 private:
   bool inlineBuiltins;
   runtime::Handle junk;
-  runtime::Sequence flushing;
+  std::optional<runtime::Loaded> flushing;
 };
 
 } // namespace
@@ -86,37 +85,28 @@ static auto translatingErrors(const Work &work) {
   }
 }
 
-runtime::Sequence GpuDevice::build(const Candidate &candidate) {
-  runtime::Module module{.spirv = candidate.lowered.spirv};
+runtime::Module GpuDevice::moduleOf(const Candidate &candidate) const {
+  runtime::Module module{.spirv = candidate.spirv};
   if (candidate.loadsBinary && !info.emulated)
-    module.native = candidate.binary.value().zebin;
+    module.native = candidate.native;
   if (info.emulated)
     module.library = emulatedBuiltins(module.spirv, inlineBuiltins);
   else
-    module.buildFlags = candidate.source.buildFlags();
-  const std::vector<Launch> &launches = candidate.source.launches;
-  Strings names;
-  for (const Launch &launch : launches)
-    names.push_back(launch.kernel);
-  runtime::Sequence sequence;
-  for (auto [kernel, launch] : llvm::zip(gpu->load(module, names), launches))
-    sequence.push_back(
-        {.kernel = kernel, .grid = launch.grid, .block = launch.block});
-  return sequence;
+    module.buildFlags = candidate.buildFlags;
+  return module;
 }
 
 const runtime::Sequence &GpuDevice::flush(const Architecture &architecture) {
-  if (!flushing.empty())
-    return flushing;
+  if (flushing)
+    return flushing->sequence();
   Candidate kernel = flushKernel(gpu->info.cacheBytes, architecture);
   // A cache could hold far more than its size of data that compresses.
-  Buffer random(kernel.source.scratch.front());
+  Buffer random(kernel.signature.scratch.front());
   random.fill(Buffer::Fill::Wide, 0);
   junk = gpu->allocate(random.bytes().size());
   gpu->write(junk, random.bytes());
-  flushing = build(kernel);
-  flushing.front().arguments = {runtime::argumentFor(junk)};
-  return flushing;
+  return flushing.emplace(*gpu, kernel.signature, moduleOf(kernel))
+      .bind({}, [&](size_t) { return runtime::argumentFor(junk); });
 }
 
 namespace {
@@ -124,10 +114,9 @@ namespace {
 class GpuProgram : public Program {
 public:
   GpuProgram(GpuDevice &device, const Candidate &candidate)
-      : device(device), source(candidate.source),
-        architecture(candidate.architecture),
-        sequence(device.build(candidate)) {
-    for (const Tensor &tensor : source.scratch)
+      : device(device), architecture(candidate.architecture),
+        loaded(*device.gpu, candidate.signature, device.moduleOf(candidate)) {
+    for (const Tensor &tensor : candidate.signature.scratch)
       scratch.emplace_back(tensor);
   }
 
@@ -158,7 +147,7 @@ public:
 
   std::optional<int64_t> spillBytes() const override {
     std::optional<int64_t> most;
-    for (const runtime::Launch &launch : sequence)
+    for (const runtime::Command &launch : sequence)
       most = std::max(most, launch.kernel.spillBytes);
     return most;
   }
@@ -169,20 +158,12 @@ public:
   }
 
 private:
+  /// The buffers are in the order of the signature's tensors.
   void bind(const Buffers &buffers) {
-    std::map<std::string, runtime::Argument> values;
-    for (const Buffers *list : {&buffers, &std::as_const(scratch)})
-      for (const Buffer &buffer : *list)
-        values[buffer.tensor().name] =
-            runtime::argumentFor(device.memory.upload(buffer));
-    for (const Scalar &scalar : source.scalars)
-      values[scalar.name] = {.value = bitsOf(scalar),
-                             .bytes = scalar.bytes.size()};
-    for (auto [launch, described] : llvm::zip(sequence, source.launches)) {
-      launch.arguments.clear();
-      for (const std::string &name : described.arguments)
-        launch.arguments.push_back(values.at(name));
-    }
+    loaded.bind({}, [&](size_t i) {
+      return runtime::argumentFor(device.memory.upload(
+          i < buffers.size() ? buffers[i] : scratch[i - buffers.size()]));
+    });
   }
 
   /// Runs long enough for an idle GPU's clock to rise, in batches, so that a
@@ -224,9 +205,9 @@ private:
   static constexpr size_t kMostAtOnce = 256;
 
   GpuDevice &device;
-  KernelSource source;
   Architecture architecture;
-  runtime::Sequence sequence;
+  runtime::Loaded loaded;
+  const runtime::Sequence &sequence = loaded.sequence();
   Buffers scratch;
 };
 

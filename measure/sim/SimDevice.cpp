@@ -12,10 +12,10 @@ namespace {
 class SimProgram : public Program {
 public:
   SimProgram(const Candidate &candidate, const std::string &assembly)
-      : source(candidate.source), architecture(candidate.architecture),
-        module(candidate.binary->zebin, assembly) {
+      : signature(candidate.signature), architecture(candidate.architecture),
+        module(candidate.native, assembly) {
     module.checkInstructions();
-    for (const Tensor &tensor : source.scratch)
+    for (const Tensor &tensor : signature.scratch)
       scratch.emplace_back(tensor);
   }
 
@@ -35,11 +35,11 @@ private:
   Counts launchAll(Buffers &buffers, const WorkgroupSample *sample) {
     std::ranges::for_each(scratch, &Buffer::poison);
     Counts counts;
-    for (size_t i = 0; i < source.launches.size(); ++i) {
-      const Launch &launch = source.launches[i];
-      Binding bound = bindArguments(source, launch, buffers, scratch);
+    for (size_t i = 0; i < signature.launches.size(); ++i) {
+      const Launch &launch = signature.launches[i];
+      Binding bound = bindArguments(signature, launch, buffers, scratch);
       sim::Dispatch dispatch{.kernel = launch.kernel,
-                             .grid = launch.grid,
+                             .grid = launch.workgroups(),
                              .block = launch.block,
                              .regions = std::move(bound.regions),
                              .sample = sample ? &(*sample)[i] : nullptr};
@@ -50,7 +50,7 @@ private:
     return counts;
   }
 
-  KernelSource source;
+  Signature signature;
   Architecture architecture;
   sim::Module module;
   Buffers scratch;
@@ -68,11 +68,11 @@ public:
     if (!ocloc)
       sim::refuse("anything without a recent ocloc, which scripts/setup "
                   "installs");
-    if (!candidate.binary || candidate.binary->zebin.empty())
+    if (candidate.native.empty())
       sim::refuse("a kernel that has no machine code; try --device cpu");
     // The tuner holds the deadline.
     return std::make_unique<SimProgram>(
-        candidate, ocloc->disassemble(candidate.binary->zebin, INFINITY));
+        candidate, ocloc->disassemble(candidate.native, INFINITY));
   }
 
 private:

@@ -3,6 +3,7 @@
 #include "runtime/bundle/Launcher.h"
 #include "runtime/opencl/OpenCl.h"
 #include "runtime/ze/LevelZero.h"
+#include "space/Error.h"
 
 #include <algorithm>
 #include <utility>
@@ -37,7 +38,7 @@ static XetuneStatus guarded(const Work &work) {
     return work();
   } catch (const BadBundle &error) {
     return failure(XETUNE_BAD_BUNDLE, error.what());
-  } catch (const std::range_error &error) {
+  } catch (const xetune::InputError &error) {
     return failure(XETUNE_BAD_BUNDLE,
                    std::string("the bundle is damaged: ") + error.what());
   } catch (const BadMemory &error) {
@@ -175,12 +176,11 @@ const char *xetuneKernelSize(const XetuneKernel *kernel, size_t index,
                              int64_t *from, int64_t *to) {
   if (!kernel || index >= kernel->entry.sizes.size())
     return nullptr;
-  const Bundle::Size &size = kernel->entry.sizes[index];
   if (from)
-    *from = size.low;
+    *from = kernel->entry.ranges[index].low;
   if (to)
-    *to = size.high;
-  return size.name.c_str();
+    *to = kernel->entry.ranges[index].high;
+  return kernel->entry.sizes[index].c_str();
 }
 
 const char *xetuneKernelTensor(const XetuneKernel *kernel, size_t index) {
@@ -189,20 +189,24 @@ const char *xetuneKernelTensor(const XetuneKernel *kernel, size_t index) {
   return kernel->entry.tensors[index].name.c_str();
 }
 
-static const Bundle::Tensor &tensorAt(const XetuneKernel *kernel, size_t index,
-                                      const int64_t *sizes, size_t sizeCount) {
-  required(kernel, "kernel")->checkSizes(listOf(sizes, sizeCount, "sizes"));
-  if (index >= kernel->entry.tensors.size())
+static xetune::GivenSizes sizesOf(const XetuneKernel *kernel,
+                                  const int64_t *sizes, size_t count) {
+  return required(kernel, "kernel")->checked(listOf(sizes, count, "sizes"));
+}
+
+static size_t tensorIndex(const XetuneKernel *kernel, size_t index) {
+  if (!xetuneKernelTensor(kernel, index))
     throw std::invalid_argument("the kernel has no such tensor");
-  return kernel->entry.tensors[index];
+  return index;
 }
 
 XetuneStatus xetuneTensorBytes(const XetuneKernel *kernel, size_t index,
                                const int64_t *sizes, size_t sizeCount,
                                size_t *bytes) {
   return guarded([&] {
+    xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
     *required(bytes, "bytes") =
-        bytesAt(tensorAt(kernel, index, sizes, sizeCount).bytes, sizes);
+        kernel->tensorBytes(tensorIndex(kernel, index), given);
     return XETUNE_OK;
   });
 }
@@ -211,10 +215,12 @@ XetuneStatus xetuneTensorShape(const XetuneKernel *kernel, size_t index,
                                const int64_t *sizes, size_t sizeCount,
                                int64_t *shape, size_t *rank) {
   return guarded([&] {
-    const Bundle::Tensor &tensor = tensorAt(kernel, index, sizes, sizeCount);
-    size_t room = std::exchange(*required(rank, "rank"), tensor.shape.size());
+    xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
+    xetune::Extents extents =
+        kernel->entry.tensors[tensorIndex(kernel, index)].allExtents();
+    size_t room = std::exchange(*required(rank, "rank"), extents.size());
     for (size_t i = 0; i < std::min(room, *rank); ++i)
-      required(shape, "shape")[i] = tensor.shape[i](sizes);
+      required(shape, "shape")[i] = extents[i].at(given);
     return XETUNE_OK;
   });
 }
@@ -223,9 +229,8 @@ XetuneStatus xetuneScratchBytes(const XetuneKernel *kernel,
                                 const int64_t *sizes, size_t sizeCount,
                                 size_t *bytes) {
   return guarded([&] {
-    *required(bytes, "bytes") =
-        required(kernel, "kernel")
-            ->scratchBytes(listOf(sizes, sizeCount, "sizes"));
+    xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
+    *required(bytes, "bytes") = kernel->scratchBytes(given);
     return XETUNE_OK;
   });
 }
@@ -238,7 +243,7 @@ static XetuneStatus launch(const XetuneKernel *kernel, void *queue,
     required(kernel, "kernel")
         ->launch(
             required(queue, "queue"),
-            listOf(given.sizes, given.sizeCount, "sizes"),
+            sizesOf(kernel, given.sizes, given.sizeCount),
             {.tensors = listOf(given.tensors, given.tensorCount, "tensors"),
              .scratch = given.scratch,
              .scratchBytes = given.scratchBytes,

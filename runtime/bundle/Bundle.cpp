@@ -5,12 +5,21 @@
 namespace xetune::runtime {
 
 Bundle::Bundle(const std::string &path) : archive(path) {
-  constexpr uint64_t kMostBytes = 16 << 20;
+  constexpr uint64_t kLargest = 16 << 20;
   try {
-    Manifest::operator=(Manifest(archive.read(kManifest, kMostBytes)));
+    Manifest::operator=(Manifest(archive.read(kManifest, kLargest)));
   } catch (const std::invalid_argument &error) {
     throw BadBundle(path + " " + error.what());
   }
+}
+
+Executable Bundle::executable(const Entry &entry, const Binary &binary) const {
+  Executable whole = binary.executable;
+  whole.signature.tensors = entry.tensors;
+  whole.spirv = archive.read(binary.spirv);
+  if (!binary.native.empty())
+    whole.native = archive.read(binary.native);
+  return whole;
 }
 
 void Bundle::check() const {

@@ -15,6 +15,9 @@ public:
 
   const Archive archive;
 
+  /// With its code and its tensors.
+  Executable executable(const Entry &entry, const Binary &binary) const;
+
   /// Reads every member, and so finds any damage.
   void check() const;
 };

@@ -1,66 +1,64 @@
 #include "runtime/bundle/Launcher.h"
 
+#include "space/Text.h"
+
 namespace xetune::runtime {
 
-using std::to_string;
+static Extents byteCountsOf(const std::vector<Tensor> &tensors) {
+  Extents counts;
+  for (const Tensor &tensor : tensors)
+    counts.push_back(tensor.byteCount());
+  return counts;
+}
+
+static int64_t bytesAt(const Extent &bytes, const GivenSizes &sizes) {
+  return within(bytes.at(sizes), 1, kMostBytes, "a count of bytes");
+}
+
+Launcher::Binary::Binary(Gpu &gpu, const Executable &executable, bool isNative)
+    : loaded(gpu, executable.signature,
+             {.spirv = executable.spirv,
+              .native = isNative ? std::string_view(executable.native) : "",
+              .buildFlags = executable.buildFlags}),
+      scratchBytes(byteCountsOf(executable.signature.scratch)) {}
+
+int64_t Launcher::Binary::offsetOf(size_t number,
+                                   const GivenSizes &sizes) const {
+  int64_t offset = 0;
+  for (size_t i = 0; i < number; ++i)
+    offset += roundUp(bytesAt(scratchBytes[i], sizes), kAlignment);
+  return offset;
+}
 
 Launcher::Launcher(Gpu &gpu, const Bundle &bundle, const Bundle::Entry &entry,
                    Bundle::Fit fit)
-    : entry(entry), gpu(gpu), table(entry.tables[fit.target]) {
-  for (const Bundle::Binary &binary : table.binaries) {
-    std::vector<std::string> names;
-    for (const Bundle::Launch &launch : binary.launches)
-      names.push_back(launch.kernel);
-    std::string spirv = bundle.archive.read(binary.spirv);
-    std::string native = fit.isNative && !binary.native.empty()
-                             ? bundle.archive.read(binary.native)
-                             : "";
-    Sequence &sequence = loaded.emplace_back().sequence;
-    for (const Kernel &kernel : gpu.load({.spirv = spirv,
-                                          .native = native,
-                                          .buildFlags = binary.buildFlags},
-                                         names)) {
-      const Bundle::Launch &launch = binary.launches[sequence.size()];
-      if (kernel.argumentCount != launch.arguments.size())
-        throw BadBundle(bundle.archive.path + " is damaged: " + launch.kernel +
-                        " takes " + to_string(kernel.argumentCount) +
-                        " arguments, and the manifest lists " +
-                        to_string(launch.arguments.size()));
-      sequence.push_back(
-          {.kernel = kernel,
-           .block = launch.block,
-           .arguments = std::vector<Argument>(launch.arguments.size())});
-    }
-  }
+    : entry(entry), gpu(gpu), table(entry.tables[fit.target]),
+      bytes(byteCountsOf(entry.tensors)) {
+  for (const Bundle::Binary &binary : table.binaries)
+    binaries.emplace_back(gpu, bundle.executable(entry, binary), fit.isNative);
 }
 
-void Launcher::checkSizes(std::span<const int64_t> sizes) const {
+GivenSizes Launcher::checked(std::span<const int64_t> sizes) const {
   if (sizes.size() != entry.sizes.size())
-    throw std::invalid_argument(entry.names[0] + " takes " +
-                                to_string(entry.sizes.size()) + " sizes, not " +
-                                to_string(sizes.size()));
-  for (size_t i = 0; const Bundle::Size &range : entry.sizes)
-    if (int64_t size = sizes[i++]; size < range.low || size > range.high)
-      throw std::out_of_range(range.name + " = " + to_string(size) +
-                              " is outside the range of " + entry.names[0] +
-                              ", " + to_string(range.low) + ".." +
-                              to_string(range.high));
+    throw std::invalid_argument(cat(entry.names[0], " takes ",
+                                    entry.sizes.size(), " sizes, not ",
+                                    sizes.size()));
+  for (size_t i = 0; i < sizes.size(); ++i)
+    if (const Bundle::Range &range = entry.ranges[i];
+        sizes[i] < range.low || sizes[i] > range.high)
+      throw std::out_of_range(cat(entry.sizes[i], " = ", sizes[i],
+                                  " is outside the range of ", entry.names[0],
+                                  ", ", range.low, "..", range.high));
+  return {.names = entry.sizes, .values = sizes.data()};
 }
 
-/// Where the scratch buffer of this number starts in the caller's allocation.
-static int64_t offsetOf(const Bundle::Binary &binary, size_t number,
-                        const int64_t *sizes) {
-  uint64_t offset = 0;
-  for (size_t i = 0; i < number; ++i)
-    offset += (bytesAt(binary.scratch[i], sizes) + kAlignment - 1) /
-              kAlignment * kAlignment;
-  return int64_t(offset);
+int64_t Launcher::tensorBytes(size_t index, const GivenSizes &sizes) const {
+  return bytesAt(bytes[index], sizes);
 }
 
-int64_t Launcher::scratchBytes(std::span<const int64_t> sizes) const {
-  checkSizes(sizes);
-  const Bundle::Binary &binary = table.binaries[table.choose(sizes.data())];
-  return offsetOf(binary, binary.scratch.size(), sizes.data());
+int64_t Launcher::scratchBytes(const GivenSizes &sizes) const {
+  const Binary &binary = binaries[table.choose(sizes.values)];
+  return binary.offsetOf(binary.scratchBytes.size(), sizes);
 }
 
 static Argument argumentFor(const Launcher::Memory &memory, void *buffer,
@@ -70,56 +68,39 @@ static Argument argumentFor(const Launcher::Memory &memory, void *buffer,
 }
 
 void Launcher::checkMemory(const Memory &memory, void *buffer,
-                           const std::string &name, int64_t bytes) const {
+                           std::string_view name, int64_t needed) const {
   if (!buffer)
-    throw std::invalid_argument(name + " is NULL");
-  if (const char *why = gpu.whyUnusable(argumentFor(memory, buffer), bytes))
-    throw BadMemory(name + " " + why);
+    throw std::invalid_argument(cat(name, " is NULL"));
+  if (const char *why = gpu.whyUnusable(argumentFor(memory, buffer), needed))
+    throw BadMemory(cat(name, " ", why));
 }
 
-void Launcher::launch(void *queue, std::span<const int64_t> given,
+void Launcher::launch(void *queue, const GivenSizes &sizes,
                       const Memory &memory) const {
-  checkSizes(given);
-  const int64_t *sizes = given.data();
-  if (memory.tensors.size() != entry.tensors.size())
-    throw std::invalid_argument(
-        entry.names[0] + " takes " + to_string(entry.tensors.size()) +
-        " tensors, not " + to_string(memory.tensors.size()));
-  for (size_t i = 0; const Bundle::Tensor &tensor : entry.tensors)
-    checkMemory(memory, memory.tensors[i++], tensor.name,
-                bytesAt(tensor.bytes, sizes));
-  size_t which = table.choose(sizes);
-  const Bundle::Binary &binary = table.binaries[which];
-  if (int64_t bytes = offsetOf(binary, binary.scratch.size(), sizes);
-      bytes > 0) {
-    static const std::string name = "scratch";
-    if (memory.scratchBytes < size_t(bytes))
-      throw BadMemory("this launch needs " + to_string(bytes) +
-                      " bytes of scratch, not " +
-                      to_string(memory.scratchBytes));
-    if (binary.scratch.size() > 1 && !memory.areAddresses)
+  size_t count = entry.tensors.size();
+  if (memory.tensors.size() != count)
+    throw std::invalid_argument(cat(entry.names[0], " takes ", count,
+                                    " tensors, not ", memory.tensors.size()));
+  for (size_t i = 0; i < count; ++i)
+    checkMemory(memory, memory.tensors[i], entry.tensors[i].name,
+                tensorBytes(i, sizes));
+  Binary &binary = binaries[table.choose(sizes.values)];
+  if (int64_t needed = binary.offsetOf(binary.scratchBytes.size(), sizes)) {
+    if (memory.scratchBytes < size_t(needed))
+      throw BadMemory(cat("this launch needs ", needed,
+                          " bytes of scratch, not ", memory.scratchBytes));
+    if (binary.scratchBytes.size() > 1 && !memory.areAddresses)
       throw BadMemory(
           "this kernel divides its scratch, and so needs addresses");
-    checkMemory(memory, memory.scratch, name, bytes);
+    checkMemory(memory, memory.scratch, "scratch", needed);
   }
 
-  std::scoped_lock lock(loaded[which].mutex);
-  Sequence &sequence = loaded[which].sequence;
-  for (size_t i = 0; const Bundle::Launch &planned : binary.launches) {
-    Launch &launch = sequence[i++];
-    for (size_t axis = 0; axis < launch.grid.size(); ++axis)
-      launch.grid[axis] = workgroupsAt(planned.grid[axis], sizes);
-    for (size_t j = 0; const auto &[kind, number, value] : planned.arguments)
-      if (Argument &argument = launch.arguments[j++];
-          kind == Bundle::Argument::Scalar)
-        argument = {.value = uint64_t(value(sizes)), .bytes = number};
-      else if (kind == Bundle::Argument::Tensor)
-        argument = argumentFor(memory, memory.tensors[number]);
-      else
-        argument = argumentFor(memory, memory.scratch,
-                               offsetOf(binary, number, sizes));
-  }
-  gpu.enqueue(queue, sequence);
+  std::scoped_lock lock(binary.mutex);
+  gpu.enqueue(queue, binary.loaded.bind(sizes, [&](size_t i) {
+    return i < count ? argumentFor(memory, memory.tensors[i])
+                     : argumentFor(memory, memory.scratch,
+                                   binary.offsetOf(i - count, sizes));
+  }));
 }
 
 } // namespace xetune::runtime

@@ -1,7 +1,7 @@
 // One problem of a bundle, loaded on a GPU.
 #pragma once
 
-#include "runtime/Gpu.h"
+#include "runtime/Loaded.h"
 #include "runtime/bundle/Bundle.h"
 
 #include <deque>
@@ -15,7 +15,7 @@ struct BadMemory : std::runtime_error {
 
 /// Any number of threads may share one. A size outside its range throws
 /// `std::out_of_range`, and any other bad argument `std::invalid_argument`. A
-/// formula that fails at the given sizes throws `std::range_error`.
+/// formula that fails at the given sizes throws `InputError`.
 class Launcher {
 public:
   /// Keeps references to its arguments.
@@ -24,8 +24,10 @@ public:
 
   const Bundle::Entry &entry;
 
-  void checkSizes(std::span<const int64_t> sizes) const;
-  int64_t scratchBytes(std::span<const int64_t> sizes) const;
+  /// Returns them with their names, once they are within their ranges.
+  GivenSizes checked(std::span<const int64_t> sizes) const;
+  int64_t tensorBytes(size_t index, const GivenSizes &sizes) const;
+  int64_t scratchBytes(const GivenSizes &sizes) const;
 
   struct Memory {
     std::span<void *const> tensors;
@@ -34,23 +36,29 @@ public:
     /// See `Argument::isAddress`.
     bool areAddresses;
   };
-  void launch(void *queue, std::span<const int64_t> sizes,
-              const Memory &memory) const;
+  void launch(void *queue, const GivenSizes &sizes, const Memory &memory) const;
 
 private:
-  /// A kernel object holds its arguments from when they are set until the
-  /// launch is in the queue.
-  struct Loaded {
+  struct Binary {
+    Binary(Gpu &gpu, const Executable &executable, bool isNative);
+    /// Where the scratch buffer of this number starts in the caller's one.
+    int64_t offsetOf(size_t number, const GivenSizes &sizes) const;
+
+    Loaded loaded;
+    Extents scratchBytes;
+    /// A kernel object holds its arguments from when they are set until the
+    /// launch is in the queue.
     std::mutex mutex;
-    Sequence sequence;
   };
 
-  void checkMemory(const Memory &memory, void *buffer, const std::string &name,
-                   int64_t bytes) const;
+  void checkMemory(const Memory &memory, void *buffer, std::string_view name,
+                   int64_t needed) const;
 
   Gpu &gpu;
   const Bundle::Table &table;
-  mutable std::deque<Loaded> loaded;
+  /// Of each tensor.
+  Extents bytes;
+  mutable std::deque<Binary> binaries;
 };
 
 } // namespace xetune::runtime

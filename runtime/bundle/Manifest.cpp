@@ -1,6 +1,8 @@
 #include "runtime/bundle/Manifest.h"
 
-#include <algorithm>
+#include "runtime/Loaded.h"
+#include "space/Text.h"
+
 #include <bit>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -8,8 +10,6 @@
 namespace xetune::runtime {
 
 using Json = nlohmann::json;
-using Names = std::vector<std::string>;
-using std::to_string;
 
 static void require(bool holds, const char *otherwise) {
   if (!holds)
@@ -26,6 +26,7 @@ Json parseWithinLimits(std::string_view text) {
     if (isQuoted && letter == '\\')
       ++i;
     isQuoted ^= letter == '"';
+    values += isQuoted && letter == ' '; // Each word of a formula counts.
     if (isQuoted)
       continue;
     bool opens = letter == '[' || letter == '{';
@@ -39,27 +40,11 @@ Json parseWithinLimits(std::string_view text) {
   return parsed;
 }
 
-static int64_t within(int64_t value, int64_t low, int64_t high,
-                      const char *what) {
-  if (value < low || value > high)
-    throw std::range_error(what + (" is " + to_string(value)) + ", not from " +
-                           to_string(low) + " to " + to_string(high));
-  return value;
-}
-
-int64_t bytesAt(const Formula &bytes, const int64_t *sizes) {
-  return within(bytes(sizes), 1, int64_t{1} << 48, "a count of bytes");
-}
-
-int64_t workgroupsAt(const Formula &count, const int64_t *sizes) {
-  return within(count(sizes), 1, UINT32_MAX, "a grid");
-}
-
 /// The library would turn any number, and `true`, into an integer.
 static int64_t numberOf(const Json &in, int64_t low, int64_t high,
                         const char *what) {
   if (!in.is_number_integer())
-    throw std::invalid_argument(what + std::string(" is no whole number"));
+    throw std::invalid_argument(cat(what, " is no whole number"));
   return within(in, low, high, what);
 }
 
@@ -68,9 +53,8 @@ static const Json &listOf(const Json &in, const char *key, int64_t least = 1,
                           int64_t most = 1 << 16) {
   const Json &list = in.at(key);
   if (!list.is_array() || std::ssize(list) < least || std::ssize(list) > most)
-    throw std::invalid_argument("'" + std::string(key) + "' is no list of " +
-                                to_string(least) + " to " + to_string(most) +
-                                " items");
+    throw std::invalid_argument(
+        cat("'", key, "' is no list of ", least, " to ", most, " items"));
   return list;
 }
 
@@ -79,110 +63,156 @@ static std::string newName(const Json &in, std::set<std::string> &taken) {
   return in;
 }
 
-static Formula formulaOf(const Json &text, const Names &sizes) {
-  return {text.get_ref<const std::string &>(), sizes};
+/// The `value` of each of `sizes` is the bottom of its range, so this checks
+/// the formula at both ends.
+static Extent formulaOf(const Json &text, const Extents &sizes, int64_t low,
+                        int64_t high, const char *what) {
+  Extent extent =
+      Extent::fromPostfix(text.get_ref<const std::string &>(), sizes);
+  within(extent.value, low, high, what);
+  within(extent.most, low, high, what);
+  return extent;
 }
 
-/// A tensor's position, or a list that starts with another kind.
-static Manifest::Argument readArgument(const Json &in, const Names &sizes,
-                                       int64_t tensors, int64_t scratch) {
-  using enum Manifest::Argument::Kind;
+static Tensor readTensor(const Json &in, const Extents &sizes,
+                         std::set<std::string> &taken) {
+  constexpr size_t kLongestName = 128;
+  Extents shape;
+  for (const Json &extent : listOf(in, "shape", 0, 32))
+    shape.push_back(formulaOf(extent, sizes, 1, kMostBytes, "an extent"));
+  Tensor tensor =
+      Tensor::of(newName(in.at("name"), taken),
+                 parseElementType(in.at("dtype").get<std::string>()), shape,
+                 in.at("role") == "output" ? Access::Write : Access::Read);
+  require(tensor.name.size() <= kLongestName &&
+              (tensor.isOutput() || in.at("role") == "input"),
+          "a tensor has too long a name, or an unknown role");
+  Extent stated =
+      formulaOf(in.at("bytes"), sizes, 1, kMostBytes, "a count of bytes");
+  Extent bytes = tensor.byteCount();
+  require(stated.value == bytes.value && stated.most == bytes.most,
+          "a tensor's bytes do not fit its shape");
+  return tensor;
+}
+
+Json tensorsToManifest(const std::vector<Tensor> &tensors) {
+  Json all = Json::array();
+  for (const Tensor &tensor : tensors) {
+    Json shape = Json::array();
+    for (const Extent &extent : tensor.stored().allExtents())
+      shape.push_back(extent.postfix());
+    all.push_back({{"name", tensor.name},
+                   {"dtype", toString(tensor.type)},
+                   {"role", tensor.isOutput() ? "output" : "input"},
+                   {"shape", shape},
+                   {"bytes", tensor.byteCount().postfix()}});
+  }
+  return all;
+}
+
+/// An argument is a tensor's position, or a list that starts with another kind.
+/// This returns its name, and adds a scalar to the signature.
+static std::string readArgument(const Json &in, const Extents &sizes,
+                                const std::vector<Tensor> &tensors,
+                                Signature &signature) {
+  auto nameAt = [](const std::vector<Tensor> &all, const Json &index) {
+    return all[numberOf(index, 0, std::ssize(all) - 1, "a buffer's index")]
+        .name;
+  };
   if (!in.is_array())
-    return {Tensor, size_t(numberOf(in, 0, tensors - 1, "a tensor's index"))};
+    return nameAt(tensors, in);
   if (in.at(0) == "scratch")
-    return {Scratch,
-            size_t(numberOf(in.at(1), 0, scratch - 1, "a scratch index"))};
+    return nameAt(signature.scratch, in.at(1));
   auto bytes = size_t(numberOf(in.at(1), 1, 8, "a scalar's width"));
   require(in.at(0) == "scalar" && std::has_single_bit(bytes),
           "an argument is of no known kind");
-  return {Scalar, bytes, formulaOf(in.at(2), sizes)};
+  signature.scalars.push_back(
+      {.name = cat("scalar ", signature.scalars.size()),
+       .bytes = bytes,
+       .value = formulaOf(in.at(2), sizes, INT64_MIN, INT64_MAX, "a scalar")});
+  return signature.scalars.back().name;
 }
 
-static Manifest::Binary readBinary(const Json &in, const Names &sizes,
-                                   int64_t tensors) {
+static Executable readLaunches(const Json &in, const Extents &sizes,
+                               const std::vector<Tensor> &tensors) {
   constexpr int64_t kMostLanes = 4096;
-  Manifest::Binary binary{
-      .spirv = in.at("spirv"),
-      .native = in.value("native", ""),
-      .buildFlags = in.at("build_flags"),
-      .registers = numberOf(in.at("registers"), 1, 1024, "'registers'")};
+  Executable out{.grf = numberOf(in.at("registers"), 1, 1024, "'registers'"),
+                 .buildFlags = in.at("build_flags")};
   // Other flags could make the driver's compiler read and write files.
-  std::string mode =
-      "-cl-intel-" + to_string(binary.registers) + "-GRF-per-thread";
-  require(binary.buildFlags == mode ||
-              binary.buildFlags ==
-                  mode + " -cl-intel-greater-than-4GB-buffer-required",
+  require(out.buildFlags == buildFlagsFor(out.grf, false) ||
+              out.buildFlags == buildFlagsFor(out.grf, true),
           "a binary has build flags that xetune does not write");
+  Signature &signature = out.signature;
   for (const Json &bytes : listOf(in, "scratch", 0, 64))
-    binary.scratch.push_back(formulaOf(bytes, sizes));
-  for (const Json &each : listOf(in, "launches", 1, 1024)) {
-    Manifest::Launch &launch =
-        binary.launches.emplace_back(Manifest::Launch{each.at("name")});
+    signature.scratch.push_back(
+        Tensor::of(cat("scratch ", signature.scratch.size()), ElementType::U8,
+                   {formulaOf(bytes, sizes, 1, kMostBytes, "a count of bytes")},
+                   Access::Write));
+  for (const Json &each : listOf(in, "launches", 1, 64)) {
+    Launch &launch = signature.launches.emplace_back(Launch{each.at("name")});
     for (size_t axis = 0; axis < launch.grid.size(); ++axis) {
-      launch.grid[axis] = formulaOf(listOf(each, "grid", 3, 3)[axis], sizes);
+      launch.grid[axis] = formulaOf(listOf(each, "grid", 3, 3)[axis], sizes, 1,
+                                    UINT32_MAX, "a grid");
       launch.block[axis] =
           numberOf(listOf(each, "block", 3, 3)[axis], 1, kMostLanes, "a block");
     }
     within(launch.block[0] * launch.block[1] * launch.block[2], 1, kMostLanes,
            "a workgroup's number of lanes");
-    for (const Json &argument : listOf(each, "arguments"))
+    for (const Json &argument : listOf(each, "arguments", 1, 1024))
       launch.arguments.push_back(
-          readArgument(argument, sizes, tensors, std::ssize(binary.scratch)));
+          readArgument(argument, sizes, tensors, signature));
   }
-  return binary;
+  return out;
 }
 
-static void checkAt(const Manifest::Binary &binary, const int64_t *sizes) {
-  for (const Formula &bytes : binary.scratch)
-    bytesAt(bytes, sizes);
-  for (const Manifest::Launch &launch : binary.launches) {
-    for (const Formula &count : launch.grid)
-      workgroupsAt(count, sizes);
-    for (const Manifest::Argument &argument : launch.arguments)
-      argument.value(sizes);
+Json launchesToManifest(const Executable &executable, bool hasRanges) {
+  const Signature &signature = executable.signature;
+  std::map<std::string, Json> arguments;
+  for (size_t i = 0; const Tensor &tensor : signature.tensors)
+    arguments[tensor.name] = i++;
+  Json scratch = Json::array();
+  for (const Tensor &tensor : signature.scratch) {
+    arguments[tensor.name] = {"scratch", scratch.size()};
+    scratch.push_back(tensor.byteCount().postfix());
   }
+  for (const Scalar &scalar : signature.scalars)
+    arguments[scalar.name] = {"scalar", scalar.bytes, scalar.value.postfix()};
+  Json launches;
+  for (const Launch &launch : signature.launches) {
+    Json own = {{"name", launch.kernel}, {"block", launch.block}};
+    // With fixed sizes, a user's grid may still be in terms of its scalars.
+    for (const Extent &count : launch.grid)
+      own["grid"].push_back(hasRanges ? count.postfix() : cat(count.value));
+    for (const std::string &name : launch.arguments)
+      own["arguments"].push_back(arguments.at(name));
+    launches.push_back(own);
+  }
+  return {{"build_flags", executable.buildFlags},
+          {"registers", executable.grf},
+          {"scratch", scratch},
+          {"launches", launches}};
 }
 
-static void checkAt(const Manifest::Tensor &tensor, const int64_t *sizes) {
-  int64_t rest = bytesAt(tensor.bytes, sizes);
-  for (const Formula &extent : tensor.shape) {
-    int64_t size = within(extent(sizes), 1, rest, "a tensor's extent");
-    require(rest % size == 0, "a tensor's bytes do not fit its shape");
-    rest /= size;
-  }
-  within(rest, 1, 4, "the width of an element");
-}
-
-/// The least and the largest value of each size.
-using Ends = std::array<std::vector<int64_t>, 2>;
-
-static Manifest::Table readTable(const Json &in, const Names &sizes,
-                                 int64_t tensors, const Ends &ends) {
+static Manifest::Table readTable(const Json &in, const Extents &sizes,
+                                 const std::vector<Tensor> &tensors) {
   Manifest::Table table;
   for (const Json &binary : listOf(in, "binaries"))
-    table.binaries.push_back(readBinary(binary, sizes, tensors));
+    table.binaries.push_back(
+        {.executable = readLaunches(binary, sizes, tensors),
+         .spirv = binary.at("spirv"),
+         .native = binary.value("native", "")});
   // A problem of fixed sizes has one interval, which ends at 0.
-  int64_t from = sizes.empty() ? 0 : ends[0][0];
-  int64_t last = sizes.empty() ? 0 : ends[1][0];
-  std::map<size_t, std::array<int64_t, 2>> served;
+  int64_t from = sizes.empty() ? 0 : sizes[0].value;
+  int64_t last = sizes.empty() ? 0 : sizes[0].most;
   for (const Json &interval : listOf(in, "dispatch")) {
     require(from <= last, "a table goes past the end of its range");
     int64_t to = numberOf(interval.at(0), from, last, "an interval's end");
-    size_t binary = numberOf(interval.at(1), 0, std::ssize(table.binaries) - 1,
-                             "an interval's binary");
-    table.intervals.emplace_back(to, binary);
-    served.try_emplace(binary, std::array{from, to}).first->second[1] = to;
+    table.intervals.emplace_back(to, numberOf(interval.at(1), 0,
+                                              std::ssize(table.binaries) - 1,
+                                              "an interval's binary"));
     from = to + 1;
   }
   require(from > last, "a table does not cover its range");
-  require(served.size() == table.binaries.size(), "a binary serves no size");
-  for (size_t end : {0, 1})
-    for (std::vector<int64_t> at = ends[end];
-         const auto &[binary, own] : served) {
-      if (!at.empty())
-        at[0] = own[end];
-      checkAt(table.binaries[binary], at.data());
-    }
   return table;
 }
 
@@ -197,40 +227,25 @@ static Manifest::Entry readEntry(const Json &in,
   for (const Json &name : listOf(in, "names"))
     entry.names.push_back(newName(name, problemNames));
 
-  Names sizes;
-  Ends ends;
-  std::set<std::string> taken;
-  for (const Json &size : listOf(in, "sizes", 0, 64)) {
+  Extents sizes;
+  for (std::set<std::string> taken;
+       const Json &size : listOf(in, "sizes", 0, 64)) {
     constexpr int64_t kLargest = 1 << 24;
-    ends[0].push_back(numberOf(size.at("from"), 1, kLargest, "'from'"));
-    ends[1].push_back(
-        numberOf(size.at("to"), ends[0].back(), kLargest, "'to'"));
-    entry.sizes.push_back(
-        {.name = sizes.emplace_back(newName(size.at("name"), taken)),
-         .place = size.at("place"),
-         .low = ends[0].back(),
-         .high = ends[1].back()});
+    int64_t low = numberOf(size.at("from"), 1, kLargest, "'from'");
+    int64_t high = numberOf(size.at("to"), low, kLargest, "'to'");
+    entry.sizes.push_back(newName(size.at("name"), taken));
+    entry.ranges.push_back({size.at("place"), low, high});
+    sizes.emplace_back(low, high, entry.sizes.back());
     require(
-        problem.at(Json::json_pointer(entry.sizes.back().place)).is_string(),
+        problem.at(Json::json_pointer(entry.ranges.back().place)).is_string(),
         "a size is no range of its problem");
   }
-
-  taken.clear();
-  for (const Json &each : listOf(in, "tensors")) {
-    Manifest::Tensor &tensor = entry.tensors.emplace_back(
-        Manifest::Tensor{.name = newName(each.at("name"), taken),
-                         .bytes = formulaOf(each.at("bytes"), sizes)});
-    for (const Json &extent : listOf(each, "shape", 0, 64))
-      tensor.shape.push_back(formulaOf(extent, sizes));
-    require(each.at("dtype").is_string() &&
-                (each.at("role") == "input" || each.at("role") == "output"),
-            "a tensor lacks its type or its role");
-    for (const std::vector<int64_t> &at : ends)
-      checkAt(tensor, at.data());
-  }
+  for (std::set<std::string> taken;
+       const Json &tensor : listOf(in, "tensors", 1, 1024))
+    entry.tensors.push_back(readTensor(tensor, sizes, taken));
   for (const Manifest::Target &target : targets)
-    entry.tables.push_back(readTable(in.at("targets").at(target.name), sizes,
-                                     std::ssize(entry.tensors), ends));
+    entry.tables.push_back(
+        readTable(in.at("targets").at(target.name), sizes, entry.tensors));
   return entry;
 }
 
@@ -258,11 +273,11 @@ Manifest::Manifest(std::string_view text) {
       return;
     }
   } catch (const std::exception &error) {
-    throw std::invalid_argument("has a damaged manifest: " +
-                                std::string(error.what()));
+    throw std::invalid_argument(cat("has a damaged manifest: ", error.what()));
   }
-  throw std::invalid_argument("has format " + to_string(format) +
-                              ", from a newer xetune; this one reads up to " +
+  throw std::invalid_argument(
+      cat("has format ", format, ", from a newer xetune; this one reads up to ",
+          kBundleFormat, ", so upgrade it")); this one reads up to " +
                               to_string(kBundleFormat) + ", so upgrade it");
 }
 
@@ -289,7 +304,7 @@ static bool serves(const Manifest::Entry &entry, const Json &asked,
   Json wanted = own;
   own.update(Json::parse(entry.problem));
   wanted.update(asked);
-  for (const Manifest::Size &size : entry.sizes) {
+  for (const Manifest::Range &size : entry.ranges) {
     Json::json_pointer place(size.place);
     if (wanted.contains(place) && wanted[place].is_number_integer() &&
         (anySizes || (size.low <= wanted[place] && wanted[place] <= size.high)))

@@ -1,9 +1,8 @@
 // What a bundle's manifest says. docs/bundles.md describes the file.
 #pragma once
 
-#include "runtime/bundle/Formula.h"
+#include "space/Signature.h"
 
-#include <array>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <stdexcept>
@@ -26,38 +25,16 @@ struct Manifest {
     /// architecture, which take its SPIR-V.
     std::vector<uint32_t> pciIds, siblingIds;
   };
-  struct Size {
-    std::string name;
+  struct Range {
     /// A JSON pointer into the problem.
     std::string place;
     int64_t low, high;
   };
-  struct Tensor {
-    std::string name;
-    std::vector<Formula> shape;
-    Formula bytes;
-  };
-  struct Argument {
-    enum Kind { Tensor, Scratch, Scalar };
-    Kind kind;
-    /// Which tensor or scratch buffer it is, or the bytes of a scalar.
-    size_t number;
-    Formula value;
-  };
-  struct Launch {
-    std::string kernel;
-    std::array<Formula, 3> grid;
-    std::array<int64_t, 3> block;
-    std::vector<Argument> arguments;
-  };
   struct Binary {
+    /// It lacks its code and its tensors; see `Bundle::executable`.
+    Executable executable;
     /// Members of the archive. There may be no native code.
     std::string spirv, native;
-    std::string buildFlags;
-    int64_t registers;
-    /// The bytes of each buffer.
-    std::vector<Formula> scratch;
-    std::vector<Launch> launches;
   };
   /// A problem's binaries for one target.
   struct Table {
@@ -72,8 +49,9 @@ struct Manifest {
     std::vector<std::string> names;
     /// As JSON: the problem, and what the keys that it may leave out mean.
     std::string problem, defaults;
-    /// The table dispatches on the first.
-    std::vector<Size> sizes;
+    /// The sizes that a launch takes. The table dispatches on the first.
+    std::vector<std::string> sizes;
+    std::vector<Range> ranges;
     std::vector<Tensor> tensors;
     /// In the order of the targets.
     std::vector<Table> tables;
@@ -95,10 +73,13 @@ struct Manifest {
                              bool anySizes = false) const;
 };
 
-// These evaluate a formula, and throw `std::range_error` if no buffer or grid
-// can have that size.
-int64_t bytesAt(const Formula &bytes, const int64_t *sizes);
-int64_t workgroupsAt(const Formula &count, const int64_t *sizes);
+// These write what `Manifest` reads. Neither depends on the size at which a
+// range is pinned.
+nlohmann::json tensorsToManifest(const std::vector<Tensor> &tensors);
+nlohmann::json launchesToManifest(const Executable &executable, bool hasRanges);
+
+/// No buffer is larger.
+constexpr int64_t kMostBytes = int64_t{1} << 48;
 
 /// Throws `std::invalid_argument` for text that is no JSON, or that has so many
 /// values or levels that it could exhaust the memory or the stack.

@@ -46,7 +46,7 @@ private:
   }
   Handle program(const Module &module);
   Handle link(const Module &module);
-  void append(cl_command_queue to, const Launch &launch, cl_event *done);
+  void append(cl_command_queue to, const Command &launch, cl_event *done);
   Handle owned(cl_event event) {
     return own(event, XETUNE_SYMBOL(clReleaseEvent));
   }
@@ -251,7 +251,7 @@ void OpenClGpu::read(const Handle &memory, std::span<std::byte> bytes) {
   await(owned(done));
 }
 
-void OpenClGpu::append(cl_command_queue to, const Launch &launch,
+void OpenClGpu::append(cl_command_queue to, const Command &launch,
                        cl_event *done) {
   auto *kernel = cl_kernel(launch.kernel.handle.get());
   for (cl_uint index = 0; const Argument &argument : launch.arguments)
@@ -273,7 +273,7 @@ void OpenClGpu::append(cl_command_queue to, const Launch &launch,
 
 /// An application's queue may be out of order.
 void OpenClGpu::enqueue(void *to, const Sequence &sequence) {
-  for (const Launch &launch : sequence) {
+  for (const Command &launch : sequence) {
     if (&launch != sequence.data())
       XETUNE_CALL(clEnqueueBarrierWithWaitList, cl_command_queue(to), 0,
                   nullptr, nullptr);
@@ -329,7 +329,7 @@ cl_ulong OpenClGpu::timeOf(const Handle &event, cl_profiling_info point) {
 
 std::vector<Handle> OpenClGpu::queueAll(const Sequence &sequence) {
   std::vector<Handle> events;
-  for (const Launch &launch : sequence) {
+  for (const Command &launch : sequence) {
     cl_event done = nullptr;
     append(queue, launch, &done);
     events.push_back(owned(done));
@@ -361,12 +361,12 @@ Handle OpenClGpu::queueDelay(uint64_t steps) {
   }
   // No one launch may run for so long that the driver takes it for a hang.
   constexpr uint64_t kMostAtOnce = 1 << 24;
-  Launch part = {.kernel = delay,
-                 .grid = {1, 1, 1},
-                 .block = {1, 1, 1},
-                 .arguments = {argumentFor(delayResult),
-                               {.value = std::min(steps, kMostAtOnce),
-                                .bytes = sizeof(cl_uint)}}};
+  Command part = {.kernel = delay,
+                  .grid = {1, 1, 1},
+                  .block = {1, 1, 1},
+                  .arguments = {argumentFor(delayResult),
+                                {.value = std::min(steps, kMostAtOnce),
+                                 .bytes = sizeof(cl_uint)}}};
   return queueAll(Sequence((steps - 1) / kMostAtOnce + 1, part)).back();
 }
 

@@ -47,7 +47,7 @@ private:
   Events makeTimers(size_t count);
   void submit(const std::function<void()> &record);
   void copy(void *to, const void *from, size_t bytes);
-  void append(ze_command_list_handle_t to, const Launch &launch,
+  void append(ze_command_list_handle_t to, const Command &launch,
               ze_event_handle_t done);
   ze_kernel_timestamp_data_t timestampsOf(ze_event_handle_t event);
 
@@ -261,7 +261,7 @@ void ZeGpu::copy(void *to, const void *from, size_t bytes) {
   });
 }
 
-void ZeGpu::append(ze_command_list_handle_t to, const Launch &launch,
+void ZeGpu::append(ze_command_list_handle_t to, const Command &launch,
                    ze_event_handle_t done) {
   auto *kernel = ze_kernel_handle_t(launch.kernel.handle.get());
   for (uint32_t index = 0; const Argument &argument : launch.arguments)
@@ -278,7 +278,7 @@ void ZeGpu::append(ze_command_list_handle_t to, const Launch &launch,
 /// The commands of a list may overlap, unless a barrier parts them.
 void ZeGpu::enqueue(void *to, const Sequence &sequence) {
   auto *own = ze_command_list_handle_t(to);
-  for (const Launch &launch : sequence) {
+  for (const Command &launch : sequence) {
     if (&launch != sequence.data())
       XETUNE_CALL(zeCommandListAppendBarrier, own, nullptr, 0, nullptr);
     append(own, launch, nullptr);
@@ -300,7 +300,7 @@ ZeGpu::time(const std::vector<const Sequence *> &sequences) {
   Events events = makeTimers(count);
   submit([&] {
     for (size_t i = 0; const Sequence *sequence : sequences)
-      for (const Launch &launch : *sequence) {
+      for (const Command &launch : *sequence) {
         append(list, launch, events[i++]);
         XETUNE_CALL(zeCommandListAppendBarrier, list, nullptr, 0, nullptr);
       }

@@ -38,12 +38,13 @@ Attention::Attention(const Problem &problem)
   if (isDecode())
     after.reset();
   int64_t width = headDim * byteSize(dtype);
-  brokenRule = brokenRuleOf(sequences.awkward(), matrices(), rows().awkward(),
-                            width, tokensFirst && !isDecode());
+  brokenRule =
+      brokenRuleOf(sequences.worstCase(), matrices(), rows().worstCase(), width,
+                   tokensFirst && !isDecode());
   if (!brokenRule)
-    brokenRule =
-        brokenRuleOf(pageSize ? 2 : sequences.awkward(), kvHeads,
-                     pageSize ? pageSize : keys.awkward(), width, tokensFirst);
+    brokenRule = brokenRuleOf(pageSize ? 2 : sequences.worstCase(), kvHeads,
+                              pageSize ? pageSize : keys.worstCase(), width,
+                              tokensFirst);
 }
 
 Attention::Attention(const Kernel &kernel) : Attention(kernel.problem) {

@@ -162,7 +162,7 @@ static std::unique_ptr<Kernel> bind(const Problem &problem,
 }
 
 static void refuseToDraw(Problem &, std::mt19937_64 &) {
-  throw InputError("a custom kernel has no random problems; list awkward "
+  throw InputError("a custom kernel has no random problems; list ragged "
                    "'sizes' in its run file, and tune with --strategy random");
 }
 

@@ -39,12 +39,12 @@ static void takeConvolution(Matmul &mm, const Convolution &conv) {
   mm.n = conv.channelsLast ? conv.filters : conv.outHeight * conv.outWidth;
   mm.a.name = conv.channelsLast ? "X" : "W";
   mm.b.name = conv.channelsLast ? "W" : "X";
-  mm.a = withPath(mm.a, 1, mm.rows.awkward(), mm.k);
-  mm.b = withPath(mm.b, mm.matrices.awkward(), mm.n, mm.k);
+  mm.a = withPath(mm.a, 1, mm.rows.worstCase(), mm.k);
+  mm.b = withPath(mm.b, mm.matrices.worstCase(), mm.n, mm.k);
   mm.blockOutput =
       conv.channelsLast
           ? !brokenRule(2, conv.outWidth, mm.n, mm.out)
-          : !brokenRule(mm.matrices.awkward(), conv.filters, mm.n, mm.out);
+          : !brokenRule(mm.matrices.worstCase(), conv.filters, mm.n, mm.out);
   if (!conv.channelsLast && conv.isPointwise())
     return;
   MatmulOperand &patches = conv.channelsLast ? mm.a : mm.b;
@@ -93,9 +93,9 @@ Matmul::Matmul(const Problem &problem)
   if (problem.keys.contains("window")) {
     takeConvolution(*this, conv.emplace(problem));
   } else {
-    a = withPath(a, matrices.awkward(), rows.awkward(), k);
-    b = withPath(b, groups ? groups : matrices.awkward(), n, k);
-    blockOutput = !brokenRule(matrices.awkward(), rows.awkward(), n, out);
+    a = withPath(a, matrices.worstCase(), rows.worstCase(), k);
+    b = withPath(b, groups ? groups : matrices.worstCase(), n, k);
+    blockOutput = !brokenRule(matrices.worstCase(), rows.worstCase(), n, out);
   }
   m = rows.value;
   batch = matrices.value;

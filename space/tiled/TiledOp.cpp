@@ -27,7 +27,9 @@ Operand::Operand(const std::string &name, ElementType type, const Shape &shape,
 Operand::Operand(Tensor described, IndexMap map)
     : tensor(std::move(described)), map(std::move(map)) {
   for (const Extent &extent : tensor.allExtents())
-    sizes.push_back({.value = extent.value, .expression = extent.expression});
+    sizes.push_back(
+        {.value = extent.value,
+         .ranged = extent.isFixed() ? std::nullopt : std::optional(extent)});
 }
 
 bool Operand::isRepeatedAlongRows() const {

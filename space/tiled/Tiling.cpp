@@ -57,11 +57,11 @@ static double distinctBytes(const Part &part, const Operand &input) {
       std::min(product(input.tensor.shape), product(part.box.extent)));
 }
 
-/// The messages that suit it suit every size of its ranges.
-static Problem atAwkwardSizes(Problem problem) {
+/// The messages that suit the result suit every size of the problem's ranges.
+static Problem atWorstCaseSizes(Problem problem) {
   Config sizes;
   for (auto &[name, range] : problem.ranges) {
-    sizes[name] = Extent(range.high, range.high, name).awkward();
+    sizes[name] = Extent(range.high, range.high, name).worstCase();
     range.low = range.high = sizes[name];
   }
   return pinned(problem, sizes);
@@ -70,7 +70,7 @@ static Problem atAwkwardSizes(Problem problem) {
 TiledKernel::TiledKernel(TiledOp (*describe)(const Problem &),
                          const Problem &problem, const Target &target)
     : Kernel(problem, target), op(describe(problem)),
-      messages(describe(atAwkwardSizes(problem)), this->target.architecture),
+      messages(describe(atWorstCaseSizes(problem)), this->target.architecture),
       leastRead(op.table ? double(op.table->bytes()) : 0) {
   knobs = tiledKnobs(op, messages);
   rules = tiledRules(op, messages, target.compiler);

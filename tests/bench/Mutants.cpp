@@ -127,7 +127,7 @@ public:
     auto program = device->load(original);
     verifier.verify(*device, *program, point);
     std::vector kinds = {Data::Normal, Data::Large, Data::AnyExponent};
-    if (!hasFloatArithmetic(original.lowered.bitcode))
+    if (!hasFloatArithmetic(original.bitcode))
       kinds.push_back(Data::AnyBits);
     for (Data data : kinds) {
       OracleRun &run = oracle.emplace_back(OracleRun{.data = data});
@@ -158,7 +158,7 @@ public:
 private:
   Outcome outcomeOf(const Mutant &mutant) {
     Candidate candidate = original;
-    (onSim ? candidate.binary->zebin : candidate.lowered.bitcode) = mutant.code;
+    (onSim ? candidate.native : candidate.bitcode) = mutant.code;
     std::unique_ptr<Device> device = openDevice(onSim ? "sim" : "cpu");
     Outcome onError = Faulted;
     try {
@@ -206,7 +206,7 @@ public:
       if (drawn.kernel->operations() > kMostOperations)
         continue;
       Candidate candidate = compiler.compile(*drawn.kernel, drawn.point);
-      if (candidate.lowered.bitcode.size() > kMostBytes)
+      if (candidate.bitcode.size() > kMostBytes)
         continue;
       add(drawn, candidate);
       ++count;
@@ -235,9 +235,8 @@ private:
     std::set<std::string> tried;
     for (size_t i = 0; i < kMutationNames.size() * kMutantsPerKind; ++i) {
       size_t kind = i / kMutantsPerKind;
-      auto mutant =
-          onSim ? flipBit(candidate.binary->zebin, random)
-                : mutate(candidate.lowered.bitcode, Mutation(kind), random);
+      auto mutant = onSim ? flipBit(candidate.native, random)
+                          : mutate(candidate.bitcode, Mutation(kind), random);
       if (!mutant || !tried.insert(mutant->description).second)
         continue;
       Outcome outcome = subject.judge(*mutant);

@@ -81,7 +81,7 @@ int main(int argc, char **argv) try {
     if (!compiler.ocloc)
       continue;
     auto compiled = [&](const Point &point) {
-      BinaryInfo binary = compiler.compile(*kernel, point).binary->info;
+      BinaryInfo binary = compiler.compile(*kernel, point).binary.value();
       return kernel->estimate(point, &binary).timeUs;
     };
     after.push_back(compiled(answer.point) / compiled(fallback));

@@ -22,7 +22,7 @@ static std::optional<BinaryInfo> machineCode(const Kernel &kernel,
     throw InputError("this needs a recent ocloc");
   if (configsForEach == 0)
     return std::nullopt;
-  return toolchain.compile(kernel, point).binary->info;
+  return toolchain.compile(kernel, point).binary.value();
 }
 
 static double bestAlone(const Kernel &kernel) {

@@ -38,8 +38,8 @@ xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/compiler/intel/Assembly.cpp 
   codegen/compiler/SpirvModule.cpp LIBRARIES xetune-space xetune-llvm SPIRV-Tools-static)
 xetune_fuzzer(spirv Spirv.cpp SOURCES codegen/compiler/SpirvModule.cpp
   LIBRARIES xetune-space SPIRV-Tools-static)
-xetune_fuzzer(manifest Manifest.cpp SOURCES runtime/bundle/Manifest.cpp runtime/bundle/Formula.cpp
-  LIBRARIES xetune-space nlohmann_json::nlohmann_json)
+xetune_fuzzer(manifest Manifest.cpp SOURCES runtime/bundle/Manifest.cpp space/Extent.cpp
+  LIBRARIES xetune-gpu nlohmann_json::nlohmann_json)
 xetune_fuzzer(npy Npy.cpp SOURCES measure/Npy.cpp LIBRARIES xetune-measure)
 xetune_fuzzer(problems Problems.cpp
   SOURCES tuner/input/Problems.cpp tuner/input/ProblemsCsv.cpp db/encoding/Yaml.cpp

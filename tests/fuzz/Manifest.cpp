@@ -1,26 +1,26 @@
 #include "runtime/bundle/Manifest.h"
 #include "tests/fuzz/Fuzz.h"
 
-using namespace xetune::runtime;
+#include <nlohmann/json.hpp>
+
+using namespace xetune;
+using runtime::Manifest;
 
 /// Evaluates and indexes all that a launch does.
-static void launchAt(const Manifest::Entry &entry, const int64_t *sizes) {
-  for (const Manifest::Tensor &tensor : entry.tensors)
-    bytesAt(tensor.bytes, sizes);
+static void launchAt(const Manifest::Entry &entry, const GivenSizes &sizes) {
   for (const Manifest::Table &table : entry.tables) {
-    const Manifest::Binary &binary = table.binaries.at(table.choose(sizes));
-    for (const Manifest::Launch &launch : binary.launches) {
-      for (const Formula &count : launch.grid)
-        workgroupsAt(count, sizes);
-      for (const auto &[kind, number, value] : launch.arguments)
-        if (kind == Manifest::Argument::Scalar)
-          value(sizes);
-        else
-          bytesAt(kind == Manifest::Argument::Tensor
-                      ? entry.tensors.at(number).bytes
-                      : binary.scratch.at(number),
-                  sizes);
-    }
+    Executable whole = table.binaries.at(table.choose(sizes.values)).executable;
+    whole.signature.tensors = entry.tensors;
+    for (const Tensor &tensor : whole.signature.buffers())
+      if (tensor.byteCount().at(sizes) < 1)
+        std::abort();
+    for (const Launch &launch : whole.signature.launches)
+      for (const Extent &count : launch.grid)
+        if (count.at(sizes) < 1)
+          std::abort();
+    for (const Scalar &scalar : whole.signature.scalars)
+      scalar.value.at(sizes);
+    runtime::launchesToManifest(whole, true); // It looks each argument up.
   }
 }
 
@@ -32,13 +32,18 @@ static void parse(const std::string &input) {
   } catch (const std::invalid_argument &) {
     return;
   }
-  for (const Manifest::Entry &entry : manifest.entries) {
-    manifest.find(entry.problem).value();
-    for (auto end : {&Manifest::Size::low, &Manifest::Size::high}) {
-      std::vector<int64_t> sizes;
-      for (const Manifest::Size &size : entry.sizes)
-        sizes.push_back(size.*end);
-      launchAt(entry, sizes.data());
+  try {
+    for (const Manifest::Entry &entry : manifest.entries) {
+      if (!manifest.find(entry.problem))
+        std::abort();
+      for (auto end : {&Manifest::Range::low, &Manifest::Range::high}) {
+        std::vector<int64_t> sizes;
+        for (const Manifest::Range &range : entry.ranges)
+          sizes.push_back(range.*end);
+        launchAt(entry, {.names = entry.sizes, .values = sizes.data()});
+      }
     }
+  } catch (const InputError &) {
+    std::abort();
   }
 }

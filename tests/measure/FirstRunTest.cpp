@@ -1,6 +1,7 @@
 // What would go wrong on a GPU, though the cpu device is content with it.
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/Probes.h"
+#include "codegen/kernels/Generate.h"
 #include "codegen/kernels/Lanes.h"
 #include "measure/Verifier.h"
 #include "tests/Support.h"
@@ -168,9 +169,9 @@ TEST(FirstRun, AProbeFailsWhereDpasFlushesSubnormals) {
   EXPECT_NO_THROW(verify());
 
   // Only the sign of each weight is left.
-  std::string &text = candidate.source.xegpu;
-  text.replace(text.find("0x83FF"), 6, "0x8000");
-  candidate = toolchain.compile(candidate.source, target);
+  KernelSource source = generate(*kernel, point);
+  source.xegpu.replace(source.xegpu.find("0x83FF"), 6, "0x8000");
+  candidate = toolchain.compile(source, target);
   EXPECT_THROW(verify(), CandidateError);
 }
 

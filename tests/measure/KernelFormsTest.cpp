@@ -22,7 +22,8 @@ static std::vector<double> run(const std::string &body,
   std::string constants;
   for (int value : {0, 1, 2, 3, 4, 8, 16, 63, 64})
     constants += cat("%c", value, " = arith.constant ", value, " : index\n");
-  KernelSource source{.xegpu = cat(R"(
+  KernelSource source{
+      .xegpu = cat(R"(
 !T = memref<128xf32>
 !S = memref<64xf32, 3>
 gpu.module @m {
@@ -33,26 +34,29 @@ gpu.module @m {
     %width = arith.constant 16 : i32
     %on = arith.constant true
 )",
-                                   constants, R"(
+                   constants, R"(
     %t = affine.apply affine_map<(s, l) -> (s * 16 + l)>(%sg, %lane)
     %i = affine.apply affine_map<(w, t) -> (w * 64 + t)>(%wg, %t)
     %x = memref.load %X[%i] : !T
 )",
-                                   body, R"(
+                   body, R"(
     memref.store %y, %Y[%i] : !T
     gpu.return
   }
 })"),
-                      .launches = {{.kernel = "f",
-                                    .grid = {2, 1, 1},
-                                    .block = block,
-                                    .arguments = {"X", "Y"}}},
-                      .grf = 256};
+      .signature =
+          {.tensors = {{"X", ElementType::F32, {kCount}},
+                       {"Y", ElementType::F32, {kCount}, Access::Write}},
+           .launches = {{.kernel = "f",
+                         .grid = {2, 1, 1},
+                         .block = block,
+                         .arguments = {"X", "Y"}}}},
+      .grf = 256};
   Candidate candidate = Toolchain(Ocloc::find(), Cache::fromEnvironment())
                             .compile(source, findTarget("b580"));
   Buffers buffers;
-  buffers.emplace_back(Tensor{"X", ElementType::F32, {kCount}});
-  buffers.emplace_back(Tensor{"Y", ElementType::F32, {kCount}, Access::Write});
+  for (const Tensor &tensor : source.signature.tensors)
+    buffers.emplace_back(tensor);
   std::vector<double> values(kCount);
   std::iota(values.begin(), values.end(), 0);
   buffers[0].write(0, values);

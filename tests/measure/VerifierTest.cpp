@@ -50,22 +50,23 @@ protected:
   }
 
   void editXegpu(const std::string &from, const std::string &to) {
-    candidate.source.xegpu = replaced(candidate.source.xegpu, from, to);
-    candidate = compiler.compile(candidate.source, kernel->target);
+    KernelSource source = generate(*kernel, point);
+    source.xegpu = replaced(candidate.xegpu, from, to);
+    candidate = compiler.compile(source, kernel->target);
   }
 
   void editLlvm(const std::string &from, const std::string &to,
                 bool isPattern = false,
                 std::regex_constants::match_flag_type flags = {}) {
-    std::string text = llvmAssembly(candidate.lowered);
+    std::string text = llvmAssembly(candidate.bitcode);
     text = isPattern ? std::regex_replace(text, std::regex(from), to, flags)
                      : replaced(text, from, to);
     llvm::LLVMContext context;
     llvm::SMDiagnostic error;
     auto module = llvm::parseAssemblyString(text, error, context);
     ASSERT_TRUE(module) << error.getMessage().str();
-    candidate.lowered.bitcode.clear();
-    llvm::raw_string_ostream out(candidate.lowered.bitcode);
+    candidate.bitcode.clear();
+    llvm::raw_string_ostream out(candidate.bitcode);
     llvm::WriteBitcodeToFile(*module, out);
   }
 
@@ -162,7 +163,7 @@ TEST_F(Verification, CatchesAnUnwrittenTileAfterARightRun) {
   for (const std::string &dtype : {"f16"s, "i8"s}) {
     build(gemm(32, 64, 64, {{"dtype", dtype}}));
     ASSERT_EQ(verdict(), "cpu, in full");
-    --candidate.source.launches[0].grid[0];
+    --candidate.signature.launches[0].grid[0].value;
     EXPECT_THAT(verdict(),
                 AllOf(HasSubstr("512 of 2048"), HasSubstr("never written")));
   }

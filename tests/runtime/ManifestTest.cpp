@@ -61,9 +61,10 @@ TEST_F(DamagedBundle, IsRefusedWithItsCause) {
            {problem + "/sizes/0/from", "41", "'to' is 40"},
            {problem + "/sizes/0/place", R"("/shape/1")", "no range"},
            {problem + "/tensors/0/bytes", R"("-128")", "bytes is -128"},
-           {problem + "/tensors/0/bytes", R"("shape0 2 *")", "extent is 64"},
+           {problem + "/tensors/0/bytes", R"("shape0 2 *")",
+            "do not fit its shape"},
            {problem + "/tensors/0/bytes", R"("shape0 4611686018427387904 *")",
-            "bytes is 4611686018427387904"},
+            "overflows"},
            {table + "/dispatch", "[[8, 0], [39, 1]]", "does not cover"},
            {table + "/dispatch", "[[8, 0], [8, 1], [40, 1]]", "end is 8"},
            {table + "/dispatch", "[[8, 0], [40, -1]]", "binary is -1"},
@@ -79,10 +80,24 @@ TEST_F(DamagedBundle, IsRefusedWithItsCause) {
            {launch + "/grid/0", R"("shape0 2 ^")", "is no formula"},
            {launch + "/grid/0", R"("9223372036854775807 shape0 +")",
             "overflows"},
-           {launch + "/arguments/0", "2", "a tensor's index is 2"},
+           {problem + "/tensors/0/dtype", R"("f64")", "unknown type"},
+           {launch + "/arguments/0", "2", "a buffer's index is 2"},
            {launch + "/arguments/2/1", "3", "no known kind"},
            {launch + "/arguments/2/0", R"("other")", "no known kind"}})
     EXPECT_THAT(verdictWith(place, value), HasSubstr(cause)) << place;
+}
+
+TEST_F(DamagedBundle, UneditedIsWrittenAsItWasRead) {
+  Bundle bundle(XETUNE_RELEASED_BUNDLE);
+  const Bundle::Entry &entry = bundle.entries[0];
+  Json written = manifest["problems"][0]["targets"]["b580"]["binaries"][0];
+  written.erase("spirv");
+  written.erase("native");
+  EXPECT_EQ(launchesToManifest(
+                bundle.executable(entry, entry.tables[0].binaries[0]), true),
+            written);
+  EXPECT_EQ(tensorsToManifest(entry.tensors),
+            manifest["problems"][0]["tensors"]);
 }
 
 TEST_F(DamagedBundle, MayNotHaveTwoIntervalsAndNoSizes) {

@@ -76,12 +76,12 @@ TEST_F(RealDriver, TakesAColdTimingOfTwoLaunches) {
 
 TEST_F(RealDriver, TheRegisterModeNeedsNoFlag) {
   Candidate large = compile(selfTestProblem("matmul", true));
-  ASSERT_EQ(large.source.grf, 256);
-  Strings name = {large.source.launches[0].kernel};
+  ASSERT_EQ(large.grf, 256);
+  Strings name = {large.signature.launches[0].kernel};
   auto gpu = open();
-  EXPECT_EQ(gpu->load({.spirv = large.lowered.spirv}, name)[0].spillBytes, 0);
+  EXPECT_EQ(gpu->load({.spirv = large.spirv}, name)[0].spillBytes, 0);
 
-  std::string &spirv = large.lowered.spirv;
+  std::string &spirv = large.spirv;
   std::string mark = "num-thread-per-eu ";
   spirv[spirv.find(mark) + mark.size()] = '8';
   EXPECT_GT(gpu->load({.spirv = spirv}, name)[0].spillBytes, 0);
@@ -92,17 +92,17 @@ TEST_F(RealDriver, LoadsWhatOclocBuilt) {
   if (!candidate.binary)
     GTEST_SKIP() << "there is no ocloc; see scripts/setup";
   auto gpu = open();
-  EXPECT_EQ(gpu->load({.native = candidate.binary->zebin},
-                      {candidate.source.launches[0].kernel})[0]
+  EXPECT_EQ(gpu->load({.native = candidate.native},
+                      {candidate.signature.launches[0].kernel})[0]
                 .spillBytes,
-            candidate.binary->info.spillBytes);
+            candidate.binary->spillBytes);
 }
 
 TEST_F(RealDriver, RejectsWhatIsWrong) {
   auto rejected = Throws<runtime::Error>(
       Field(&runtime::Error::kind, runtime::Error::Rejected));
   auto gpu = open();
-  std::string spirv = compile(knownGoodProblem()).lowered.spirv;
+  std::string spirv = compile(knownGoodProblem()).spirv;
   EXPECT_THAT([&] { gpu->load({.spirv = spirv}, {"absent"}); }, rejected);
   EXPECT_THAT([&] { gpu->load({.native = spirv.substr(64)}, {}); }, rejected);
 }

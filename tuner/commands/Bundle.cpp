@@ -54,7 +54,7 @@ static std::optional<Trial> trialWithCode(Database &database,
     // A later release may lay the tensors out in another way.
     Json interface = Json::parse(newest->code->interface, nullptr, false);
     if (interface.contains("tensors") &&
-        interface["tensors"] == tensorsToManifest(kernel))
+        interface["tensors"] == runtime::tensorsToManifest(kernel.tensors()))
       return newest;
   }
   return std::nullopt;
@@ -115,7 +115,7 @@ public:
       for (const Job &job : plan.jobs) {
         auto kernel = bindKernel(unpinned(job.problem), target);
         writer.addProblem(kernel->problem, job.names,
-                          tensorsToManifest(*kernel));
+                          runtime::tensorsToManifest(kernel->tensors()));
         Answer answer = lookup.find(*kernel);
         if (strict && !isTuned(answer)) {
           note(cat("error: ", describe(kernel->problem), " is not tuned for ",

@@ -55,18 +55,19 @@ static void writeMachineCode(const Kernel &kernel, const Point &point,
   if (!toolchain.ocloc)
     return;
   Candidate candidate = toolchain.compile(kernel, point, /*withBitcode=*/false);
-  const std::string &zebin = candidate.binary->zebin;
-  writeFile(folder / "kernel.spv", candidate.lowered.spirv);
+  const std::string &zebin = candidate.native;
+  writeFile(folder / "kernel.spv", candidate.spirv);
   writeFile(folder / "kernel.bin", zebin);
   writeFile(folder / "kernel.asm",
             toolchain.ocloc->disassemble(zebin, kTimeout));
   writeFile(folder / "launches.json",
-            dump(launchesToJson(kernel, candidate.source)) + "\n");
+            dump(launchesToJson(candidate.signature, candidate.buildFlags)) +
+                "\n");
   writeScript(
       folder / "ocloc.sh", R"sh("$(dirname "$0")")sh",
       shellWords({toolchain.ocloc->path, "compile", "-spirv_input", "-file",
                   "kernel.spv", "-device", kernel.target.oclocDevice,
-                  "-options", candidate.source.buildFlags()}));
+                  "-options", candidate.buildFlags}));
 }
 
 namespace {

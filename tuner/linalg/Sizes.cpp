@@ -123,7 +123,7 @@ using Sizes = std::map<std::string, mlir::Value>;
 static void deduceFromCount(ImplicitLocOpBuilder &b, const Tensor &tensor,
                             mlir::Value value, Sizes &sizes) {
   auto isUnknown = [&](const Extent &extent) {
-    return !extent.isFixed() && !sizes.contains(extent.expression);
+    return !extent.isFixed() && !sizes.contains(extent.name());
   };
   if (llvm::count_if(tensor.extents, isUnknown) != 1)
     return;
@@ -135,8 +135,8 @@ static void deduceFromCount(ImplicitLocOpBuilder &b, const Tensor &tensor,
       count = b.createOrFold<arith::DivUIOp>(
           count, extent.isFixed()
                      ? arith::ConstantIndexOp::create(b, extent.value)
-                     : sizes.at(extent.expression));
-  sizes[llvm::find_if(tensor.extents, isUnknown)->expression] = count;
+                     : sizes.at(extent.name()));
+  sizes[llvm::find_if(tensor.extents, isUnknown)->name()] = count;
 }
 
 Sizes runTimeSizesOf(ImplicitLocOpBuilder &b, const Match &match,
@@ -149,8 +149,8 @@ Sizes runTimeSizesOf(ImplicitLocOpBuilder &b, const Match &match,
     mlir::Value value = match.tensors.at(tensor.name);
     if (dimsOf(value).size() == tensor.extents.size())
       for (auto [dim, extent] : llvm::enumerate(tensor.extents))
-        if (!extent.isFixed() && !sizes.contains(extent.expression))
-          sizes[extent.expression] = dimOf(b, value, int64_t(dim));
+        if (!extent.isFixed() && !sizes.contains(extent.name()))
+          sizes[extent.name()] = dimOf(b, value, int64_t(dim));
   }
   return sizes;
 }

@@ -12,7 +12,7 @@ struct SweepCase {
   Point point;
 };
 
-/// A legal config of an awkward problem on some target: mostly from the usual
+/// A legal config of a ragged problem on some target: mostly from the usual
 /// space, and sometimes a step outside it.
 SweepCase legalCase(const std::string &family, uint64_t seed,
                     const std::vector<Target> &targets = builtInTargets());

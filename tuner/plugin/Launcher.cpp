@@ -1,6 +1,5 @@
 #include "tuner/plugin/Launcher.h"
 
-#include "codegen/SizeExpression.h"
 #include "space/Ranges.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -29,16 +28,14 @@ static gpu::BinaryOp binaryFor(Operation *op, const CompiledWinner &compiled,
       xevm::XeVMTargetAttr::get(b.getContext(), 2, "spirv64-unknown-unknown",
                                 compiled.kernel->target.architecture.chip);
   DictionaryAttr properties = b.getDictionaryAttr(
-      {b.getNamedAttr("build_flags",
-                      b.getStringAttr(candidate.source.buildFlags())),
+      {b.getNamedAttr("build_flags", b.getStringAttr(candidate.buildFlags)),
        b.getNamedAttr("code_format", b.getStringAttr("spirv")),
        // Upstream wants an optimization level of code that is yet to be
        // compiled.
        b.getNamedAttr("O", b.getI32IntegerAttr(2)),
        b.getNamedAttr("binary_hash", b.getStringAttr(candidate.hash))});
   Attribute object = gpu::ObjectAttr::get(
-      chip, compiled.format, b.getStringAttr(candidate.lowered.spirv),
-      properties);
+      chip, compiled.format, b.getStringAttr(candidate.spirv), properties);
   return gpu::BinaryOp::create(b, op->getLoc(), name, nullptr,
                                b.getArrayAttr(object));
 }
@@ -109,20 +106,21 @@ private:
     return LLVM::ConstantOp::create(b, b.getIntegerType(bits), value);
   }
 
-  /// The expressions are those of xetune's own kernels.
-  mlir::Value evaluate(const std::string &expression) {
-    return foldExpression<mlir::Value>(
-        expression, [&](const std::string &name) { return sizes.at(name); },
-        [&](int64_t constant) { return number(constant); },
-        [&](const std::string &op, mlir::Value x,
-            mlir::Value y) -> mlir::Value {
-          if (op == "*")
+  /// xetune's own kernels need only these operators.
+  mlir::Value evaluate(const Extent &extent) {
+    auto leaf = [&](const Extent &each) {
+      return each.isFixed() ? number(each.value) : sizes.at(each.name());
+    };
+    return extent.fold(
+        leaf, [&](Extent::Op op, mlir::Value x, mlir::Value y) -> mlir::Value {
+          if (op == Extent::Multiply)
             return LLVM::MulOp::create(b, x, y);
           mlir::Value sum = LLVM::AddOp::create(b, x, y);
-          if (op == "+")
+          if (op == Extent::Add)
             return sum;
-          if (op != "ceildiv")
-            throw InputError(cat("a launch cannot compute '", expression, "'"));
+          if (op != Extent::CeilDiv)
+            throw InputError(
+                cat("a launch cannot compute '", extent.text(), "'"));
           return LLVM::UDivOp::create(b, LLVM::SubOp::create(b, sum, number(1)),
                                       y);
         });
@@ -131,14 +129,13 @@ private:
   mlir::Value allocate(const Tensor &tensor, bool isShared) {
     return callRuntime(
         b, module, "mgpuMemAlloc",
-        {evaluate(tensor.byteCount().text()), stream, number(isShared, 8)},
-        true);
+        {evaluate(tensor.byteCount()), stream, number(isShared, 8)}, true);
   }
 
   /// The host copies, since MLIR's SYCL runtime has no `mgpuMemcpy`.
   void copy(const Tensor &tensor, const Values &from, const Values &to) {
     LLVM::MemcpyOp::create(b, to.at(tensor.name), from.at(tensor.name),
-                           evaluate(tensor.byteCount().text()),
+                           evaluate(tensor.byteCount()),
                            /*isVolatile=*/false);
   }
 
@@ -148,26 +145,22 @@ private:
   }
 
   void launch(const Candidate &candidate) {
-    const KernelSource &source = candidate.source;
-    for (const Tensor &tensor : source.scratch)
+    const Signature &signature = candidate.signature;
+    for (const Tensor &tensor : signature.scratch)
       values[tensor.name] = allocate(tensor, /*isShared=*/false);
-    // The kernels' only scalars are sizes, and the parts of memref descriptors.
-    for (const Scalar &scalar : source.scalars) {
-      mlir::Value wide = evaluate(
-          scalar.expression.empty() ? scalar.literal : scalar.expression);
+    for (const Scalar &scalar : signature.scalars) {
+      mlir::Value wide = evaluate(scalar.value);
       values[scalar.name] =
-          scalar.bytes.size() == sizeof(int64_t)
+          scalar.bytes == sizeof(int64_t)
               ? wide
-              : LLVM::TruncOp::create(
-                    b, b.getIntegerType(8 * scalar.bytes.size()), wide);
+              : LLVM::TruncOp::create(b, b.getIntegerType(8 * scalar.bytes),
+                                      wide);
     }
     gpu::BinaryOp binary = binaryFor(function, compiled, candidate);
-    for (const Launch &each : source.launches) {
+    for (const Launch &each : signature.launches) {
       SmallVector<mlir::Value> grid, block, arguments;
       for (size_t axis = 0; axis < each.grid.size(); ++axis) {
-        grid.push_back(each.gridExpressions.empty()
-                           ? number(each.grid[axis])
-                           : evaluate(each.gridExpressions[axis]));
+        grid.push_back(evaluate(each.grid[axis]));
         block.push_back(number(each.block[axis]));
       }
       for (const std::string &name : each.arguments)
@@ -182,7 +175,7 @@ private:
       // The stream of MLIR's SYCL runtime is a queue that keeps no order.
       callRuntime(b, module, "mgpuStreamSynchronize", stream);
     }
-    release(source.scratch);
+    release(signature.scratch);
   }
 
   /// The caller has checked that the size is within the table.

@@ -1,70 +1,15 @@
 #include "tuner/worker/Bundled.h"
 
-#include "codegen/SizeExpression.h"
 #include "codegen/compiler/Cache.h"
-#include "measure/Device.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
 #include "space/Sources.h"
 
 namespace xetune {
 
-static std::string formulaOf(const Extent &extent) {
-  return extent.isFixed() ? extent.text()
-                          : join(toPostfix(extent.expression), " ");
-}
-
-Json tensorsToManifest(const Kernel &kernel) {
-  Json all = Json::array();
-  for (const Tensor &tensor : kernel.tensors()) {
-    Strings shape;
-    for (const Extent &extent : tensor.stored().allExtents())
-      shape.push_back(formulaOf(extent));
-    all.push_back({{"name", tensor.name},
-                   {"dtype", toString(tensor.type)},
-                   {"role", tensor.isOutput() ? "output" : "input"},
-                   {"shape", shape},
-                   {"bytes", formulaOf(tensor.byteCount())}});
-  }
-  return all;
-}
-
-Json launchesToManifest(const Kernel &kernel, const KernelSource &source) {
-  std::map<std::string, Json> arguments;
-  for (size_t i = 0; const Tensor &tensor : kernel.tensors())
-    arguments[tensor.name] = i++;
-  Json scratch = Json::array();
-  for (const Tensor &tensor : source.scratch) {
-    arguments[tensor.name] = {"scratch", scratch.size()};
-    scratch.push_back(formulaOf(tensor.byteCount()));
-  }
-  for (const Scalar &scalar : source.scalars) {
-    auto bits = int64_t(bitsOf(scalar));
-    arguments[scalar.name] = {"scalar", scalar.bytes.size(),
-                              formulaOf({bits, bits, scalar.expression})};
-  }
-  Json launches;
-  for (const Launch &launch : source.launches) {
-    Json own = {{"name", launch.kernel}, {"block", launch.block}};
-    // With fixed sizes, a user's grid may still be in terms of its scalars.
-    bool isFixed =
-        launch.gridExpressions.empty() || kernel.problem.ranges.empty();
-    for (size_t axis = 0; int64_t size : launch.grid)
-      own["grid"].push_back(formulaOf(
-          {size, size, isFixed ? "" : launch.gridExpressions[axis++]}));
-    for (const std::string &name : launch.arguments)
-      own["arguments"].push_back(arguments.at(name));
-    launches.push_back(own);
-  }
-  return {{"build_flags", source.buildFlags()},
-          {"registers", source.grf},
-          {"scratch", scratch},
-          {"launches", launches}};
-}
-
 BundleFile::BundleFile(const std::string &path) try {
   bundle.emplace(path).check();
-  origins = Json::parse(bundle->archive.read(runtime::kOrigins));
+  origins = runtime::parseWithinLimits(bundle->archive.read(runtime::kOrigins));
   for (size_t i = 0; i < bundle->entries.size(); ++i) {
     auto problem = withoutSources(origins.at(i).at("problem").get<Problem>());
     problems.push_back(problem.keys.contains("hash") ? problem
@@ -72,6 +17,8 @@ BundleFile::BundleFile(const std::string &path) try {
   }
 } catch (const runtime::BadBundle &error) {
   throw InputError(error.what());
+} catch (const std::invalid_argument &error) {
+  throw InputError(cat(path, " is damaged: ", error.what()));
 } catch (const Json::exception &error) {
   throw InputError(cat(path, " is damaged: ", error.what()));
 }
@@ -112,8 +59,8 @@ const Json &BundleFile::originOf(const Problem &problem,
 static Shape sizesOf(const runtime::Bundle::Entry &entry,
                      const Problem &problem) {
   Shape sizes;
-  for (const runtime::Bundle::Size &size : entry.sizes)
-    sizes.push_back(runTimeSizes(problem).at(size.name));
+  for (const std::string &name : entry.sizes)
+    sizes.push_back(runTimeSizes(problem).at(name));
   return sizes;
 }
 
@@ -138,45 +85,37 @@ std::string BundleFile::compilerOf(const Problem &problem,
   return originOf(problem, target).at("compiler");
 }
 
+/// Makes these sizes the problem at hand.
+static void pin(Signature &signature, const GivenSizes &sizes) {
+  for (std::vector<Tensor> *buffers : {&signature.tensors, &signature.scratch})
+    for (Tensor &tensor : *buffers)
+      for (size_t axis = 0; Extent &extent : tensor.extents)
+        tensor.shape[axis++] = extent.value = extent.at(sizes);
+  for (Scalar &scalar : signature.scalars)
+    scalar.value.value = scalar.value.at(sizes);
+  for (Launch &launch : signature.launches)
+    for (Extent &count : launch.grid)
+      count.value = count.at(sizes);
+}
+
 Candidate BundleFile::candidateFor(const Kernel &kernel) const {
   size_t index = indexOf(kernel.problem);
   const runtime::Bundle::Entry &entry = bundle->entries.at(index);
   const runtime::Bundle::Table &table =
       tableOf(*bundle, index, kernel.target.name);
   Shape given = sizesOf(entry, kernel.problem);
-  const int64_t *sizes = given.data();
-  const runtime::Bundle::Binary &binary = table.binaries[table.choose(sizes)];
-  Candidate candidate{.source = {.grf = binary.registers},
-                      .architecture = kernel.target.architecture,
-                      .lowered = {.spirv = bundle->archive.read(binary.spirv)}};
-  KernelSource &source = candidate.source;
-  source.hasLargeTensor = source.buildFlags() != binary.buildFlags;
-  if (!binary.native.empty())
-    candidate.binary = {.zebin = bundle->archive.read(binary.native)};
-  // In floats, so that what is never written reads as NaN.
-  for (const runtime::Formula &bytes : binary.scratch)
-    source.scratch.push_back({.name = cat("scratch.", source.scratch.size()),
-                              .type = ElementType::F32,
-                              .shape = {ceilDiv(bytes(sizes), 4)},
-                              .access = Access::Write});
-  for (const runtime::Bundle::Launch &planned : binary.launches) {
-    Launch &launch = source.launches.emplace_back(
-        Launch{.kernel = planned.kernel, .block = planned.block});
-    for (size_t axis = 0; axis < launch.grid.size(); ++axis)
-      launch.grid[axis] = planned.grid[axis](sizes);
-    for (const auto &[kind, number, value] : planned.arguments) {
-      using Argument = runtime::Bundle::Argument;
-      if (kind == Argument::Scalar)
-        source.scalars.push_back(
-            Scalar::of(cat("scalar.", source.scalars.size()), value(sizes),
-                       cat("i", 8 * number)));
-      launch.arguments.push_back(
-          kind == Argument::Scalar   ? source.scalars.back().name
-          : kind == Argument::Tensor ? entry.tensors[number].name
-                                     : source.scratch[number].name);
-    }
-  }
-  candidate.hash = hashOf({candidate.lowered.spirv, join(given)});
+  Candidate candidate(
+      bundle->executable(entry, table.binaries[table.choose(given.data())]));
+  pin(candidate.signature, {.names = entry.sizes, .values = given.data()});
+  auto isSame = [](const Tensor &a, const Tensor &b) {
+    return a.name == b.name && a.bytes() == b.bytes();
+  };
+  if (!std::ranges::equal(candidate.signature.tensors, kernel.tensors(),
+                          isSame))
+    throw InputError(cat(bundle->archive.path, " has other tensors for ",
+                         describe(kernel.problem), " than this xetune"));
+  candidate.architecture = kernel.target.architecture;
+  candidate.hash = hashOf({candidate.spirv, join(given)});
   return candidate;
 }
 

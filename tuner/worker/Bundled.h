@@ -1,4 +1,4 @@
-// Kernels on their way into a bundle, and out of one.
+// A bundle's kernels, for `run --bundle`.
 #pragma once
 
 #include "codegen/Candidate.h"
@@ -7,11 +7,6 @@
 #include "space/Kernel.h"
 
 namespace xetune {
-
-/// The manifest's keys for a kernel's tensors, and for a binary's launches.
-/// Neither depends on the size at which a range is pinned.
-Json tensorsToManifest(const Kernel &kernel);
-Json launchesToManifest(const Kernel &kernel, const KernelSource &source);
 
 /// Throws `InputError` where the runtime throws `BadBundle`.
 class BundleFile {

@@ -10,7 +10,6 @@
 #include "tuner/worker/Bundled.h"
 #include "tuner/worker/Protocol.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -86,15 +85,16 @@ Candidate Server::candidate(bool withBitcode) {
   if (!withBitcode)
     return bundled;
   // A bundle holds no LLVM IR.
-  LoweredModule today = toolchain->compile(*kernel, point).lowered;
-  if (today.spirv != bundled.lowered.spirv)
+  Candidate today = toolchain->compile(*kernel, point);
+  if (today.spirv != bundled.spirv)
     throw InputError(
         cat("the cpu device compiles the recorded config again, and its "
             "SPIR-V is not that of ",
             request.bundle,
             "; use the xetune and the compiler that made the bundle, "
             "or --device opencl"));
-  bundled.lowered = std::move(today);
+  bundled.bitcode = std::move(today.bitcode);
+  bundled.isCustom = today.isCustom;
   return bundled;
 }
 
@@ -112,13 +112,13 @@ Device &Server::open() {
 
 std::string Server::driversBuild(const Candidate &candidate) {
   return cache
-      .getOrMake({"native", request.driver, candidate.lowered.spirv,
-                  candidate.source.buildFlags()},
-                 [&]() -> Strings {
-                   if (candidate.binary && request.oclocIsDrivers)
-                     return {candidate.binary->zebin};
-                   return {open().load(candidate)->nativeCode()};
-                 })
+      .getOrMake(
+          {"native", request.driver, candidate.spirv, candidate.buildFlags},
+          [&]() -> Strings {
+            if (candidate.binary && request.oclocIsDrivers)
+              return {candidate.native};
+            return {open().load(candidate)->nativeCode()};
+          })
       .front();
 }
 
@@ -127,18 +127,16 @@ Program &Server::load() {
   for (auto &[hash, program] : programs)
     if (hash == loaded.hash)
       return *program;
-  std::vector<Tensor> tensors = kernel->tensors();
-  llvm::append_range(tensors, loaded.source.scratch);
-  checkFits(tensors, device->info);
+  checkFits(loaded.signature.buffers(), device->info);
 
   constexpr size_t kKept = 12;
   if (programs.size() == kKept)
     programs.pop_front();
   if (!request.driver.empty())
-    loaded.binary = {driversBuild(loaded)};
+    loaded.native = driversBuild(loaded);
   loaded.loadsBinary =
       !request.driver.empty() ||
-      (bundle && loaded.binary &&
+      (bundle &&
        std::ranges::count(request.target.pciIds, device->info.details.pciId));
   return *programs.emplace_back(loaded.hash, device->load(loaded)).second;
 }
@@ -150,26 +148,25 @@ Verifier &Server::verifierOfProblem() {
 Compiled Server::run(const step::Compile &compile) {
   const auto &[format, path, isForEstimate] = compile;
   Candidate compiled = candidate(format == "llvm");
-  if (format == "xegpu" && compiled.source.xegpu.empty())
+  if (format == "xegpu" && compiled.xegpu.empty())
     throw InputError("the compiler gives SPIR-V, and no XeGPU");
   if (format == "xegpu")
-    writeFile(path, compiled.source.xegpu);
+    writeFile(path, compiled.xegpu);
   else if (format == "llvm")
-    writeFile(path, llvmAssembly(compiled.lowered));
+    writeFile(path, llvmAssembly(compiled.bitcode));
   else if (format == "spirv")
-    writeFile(path, compiled.lowered.spirv);
+    writeFile(path, compiled.spirv);
   else if (format == "zebin")
-    writeFile(path, compiled.binary.value().zebin);
+    writeFile(path, compiled.native);
   else if (format == "asm")
-    writeFile(path, toolchain->ocloc->disassemble(compiled.binary.value().zebin,
-                                                  kNoTimeout));
+    writeFile(path, toolchain->ocloc->disassemble(compiled.native, kNoTimeout));
   Compiled result{.hash = compiled.hash,
-                  .launches = launchesToJson(*kernel, compiled.source)};
+                  .launches =
+                      launchesToJson(compiled.signature, compiled.buildFlags),
+                  .binary = compiled.binary};
   result.isRewritten = isForEstimate && !bundle &&
                        toolchain->isRewritten(
                            *kernel, kernel->toPoint(request.config), compiled);
-  if (compiled.binary && !bundle)
-    result.binary = compiled.binary->info;
   return result;
 }
 
@@ -180,11 +177,11 @@ Json Server::run(const step::Prepare &) {
 
 Code Server::run(const step::Pack &pack) {
   Candidate packed = candidate();
-  Json interface = launchesToManifest(*kernel, packed.source);
-  interface["tensors"] = tensorsToManifest(*kernel);
-  return makeCode(dump(interface), packed.lowered.spirv,
-                  pack.asLoaded ? load().nativeCode()
-                                : packed.binary.value_or(IntelBinary()).zebin);
+  Json interface =
+      runtime::launchesToManifest(packed, !kernel->problem.ranges.empty());
+  interface["tensors"] = runtime::tensorsToManifest(packed.signature.tensors);
+  return makeCode(dump(interface), packed.spirv,
+                  pack.asLoaded ? load().nativeCode() : packed.native);
 }
 
 /// Null for a bundle's kernel, and for one whose LLVM IR cpu cannot run.
@@ -233,7 +230,7 @@ Verified Server::run(const step::Verify &verify) {
       writeNpy(file->second, buffer);
   // A GPU cannot see a race, and machine code has no lanes that could race, so
   // a user's kernel also runs once on cpu.
-  if (!judge.info.runsBitcode && !bundle && !candidate().source.file.empty()) {
+  if (!judge.info.runsBitcode && !bundle && candidate().isCustom) {
     if (std::unique_ptr<Program> onCpu = loadOnCpu())
       onCpu->run(own.buffers());
     else if (judge.info.hasDriver() && !how.empty())

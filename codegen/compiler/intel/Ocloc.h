@@ -7,6 +7,11 @@
 
 namespace xetune {
 
+struct IntelBinary {
+  std::string zebin;
+  BinaryInfo info;
+};
+
 class ResidentOcloc;
 
 struct Ocloc {

@@ -162,10 +162,9 @@ LoweredModule lowerToSpirv(Module &module, double timeout) {
   return lowered;
 }
 
-std::string llvmAssembly(const LoweredModule &lowered) {
+std::string llvmAssembly(const std::string &bitcode) {
   LLVMContext context;
-  auto module =
-      parseBitcodeFile(MemoryBufferRef(lowered.bitcode, "kernels"), context);
+  auto module = parseBitcodeFile(MemoryBufferRef(bitcode, "kernels"), context);
   if (!module)
     throw InputError("the compiler gives no bitcode that LLVM 22 can read: " +
                      toString(module.takeError()));

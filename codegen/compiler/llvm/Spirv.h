@@ -14,6 +14,6 @@ namespace xetune {
 LoweredModule lowerToSpirv(llvm::Module &module, double timeout);
 
 /// The module as LLVM assembly.
-std::string llvmAssembly(const LoweredModule &lowered);
+std::string llvmAssembly(const std::string &bitcode);
 
 } // namespace xetune

@@ -149,8 +149,8 @@ static Scalar scalarOf(const std::string &name, Type type, double value) {
   if (!fits)
     throw InputError(cat("the scalar ", name, " is ", std::to_string(value),
                          ", which ", scalar.type, " cannot hold"));
-  scalar.bytes.assign(reinterpret_cast<const char *>(bits.getRawData()),
-                      ceilDiv(bits.getBitWidth(), 8));
+  scalar.bytes = ceilDiv(bits.getBitWidth(), 8);
+  scalar.value = int64_t(bits.getZExtValue());
   return scalar;
 }
 
@@ -252,6 +252,7 @@ void readSignature(const KernelInFile &in, const InstanceRequest &request,
   if (isScheduled && !in.host)
     throw InputError(in.file + ": the schedule leaves no gpu.launch_func");
   Signature &signature = instance.signature;
+  Launch &launch = signature.launches.emplace_back();
   ArgumentReader reader(in, request, instance.assumed);
   auto type = cast<FunctionType>(
       cast<TypeAttr>(attributeOf(in.kernel, "function_type")).getValue());
@@ -266,13 +267,12 @@ void readSignature(const KernelInFile &in, const InstanceRequest &request,
       name = cat("arg.", i);
     if (std::optional<Shape> shape =
             reader.add(name, argument, passed, signature))
-      instance.launch.memrefs[i] = Extents(shape->begin(), shape->end());
+      launch.memrefs[i] = Extents(shape->begin(), shape->end());
   }
   if (signature.tensors.empty())
     throw InputError(located(in.file, in.kernel->getLoc(),
                              "the kernel needs an argument for its output"));
-  instance.launch.arguments = signature.order;
-  instance.scalars = signature.scalars;
+  launch.arguments = signature.order;
   noteAccesses(in.kernel, instance);
 }
 
@@ -292,7 +292,7 @@ void adoptHostSignature(const KernelInFile &in, const InstanceRequest &request,
               "leaves ",
               op.getName().getStringRef())));
 
-  Signature host;
+  Signature host{.launches = instance.signature.launches};
   ArgumentReader reader(in, request, instance.assumed);
   for (BlockArgument argument : function->getRegion(0).getArguments())
     reader.add(nameOrPosition(argument, request.text), argument, nullptr, host);
@@ -308,6 +308,9 @@ void adoptHostSignature(const KernelInFile &in, const InstanceRequest &request,
                         : used.access;
     }
   }
+  for (const Scalar &used : instance.signature.scalars)
+    if (!host.findScalar(used.name))
+      host.scalars.push_back(used);
   instance.signature = host;
   instance.hostFunction = symbolOf(function);
 }

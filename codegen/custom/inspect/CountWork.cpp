@@ -93,7 +93,7 @@ static double liveRegisters(const Inspection &in) {
 
 void countWork(const Inspection &in, Instance &instance) {
   Work &work = instance.work;
-  const Dim3 &grid = in.launch.grid;
+  Dim3 grid = in.launch.workgroups();
   work.workgroups = double(grid[0] * grid[1] * grid[2]);
   work.subgroups = double(ceilDiv(in.lanes(), kLanes));
   work.grf = in.grf;

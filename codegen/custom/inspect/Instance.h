@@ -41,12 +41,10 @@ struct InstanceRequest {
 };
 
 struct Instance {
-  /// Empty if the instance cannot be read; `broken` then says why.
+  /// It has one launch, or none if the instance cannot be read; `broken` then
+  /// says why.
   Signature signature;
   std::vector<Violation> broken;
-  Launch launch;
-  /// Those of the launch, which for a schedule are not all in the signature.
-  std::vector<Scalar> scalars;
   /// See `Kernel::assumedValues`.
   Strings assumed;
   std::string module;

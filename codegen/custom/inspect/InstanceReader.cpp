@@ -82,7 +82,7 @@ std::string InstanceReader::plainFunctions(const std::string &text) {
 void InstanceReader::State::readLaunch(const KernelInFile &in,
                                        const InstanceRequest &request,
                                        Instance &instance) const {
-  Launch &launch = instance.launch;
+  Launch &launch = instance.signature.launches.front();
   launch.kernel = symbolOf(in.kernel);
   std::optional<Dim3> grid = request.grid;
   std::optional<Dim3> block = request.block;
@@ -95,7 +95,8 @@ void InstanceReader::State::readLaunch(const KernelInFile &in,
     if (!grid)
       instance.assumed.emplace_back("the grid");
   }
-  launch.grid = grid.value_or(Dim3{1, 1, 1});
+  if (grid)
+    std::ranges::copy(*grid, launch.grid.begin());
   launch.block = blockOf(in.kernel, block);
 }
 
@@ -109,7 +110,7 @@ void InstanceReader::State::inspect(const KernelInFile &in, int64_t grf,
                         .architecture = target.architecture,
                         .kernel = in.kernel,
                         .level = instance.level,
-                        .launch = instance.launch,
+                        .launch = instance.signature.launches.front(),
                         .grf = grf};
   instance.broken = checkRules(inspection, target.compiler);
   if (!instance.broken.empty())

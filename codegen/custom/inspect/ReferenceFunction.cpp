@@ -109,8 +109,7 @@ static std::string callerOf(func::FuncOp function, const std::string &file,
   for (const auto &[i, name] : llvm::enumerate(signature.order)) {
     auto tensor = std::ranges::find(tensors, name, &Tensor::name);
     if (tensor == tensors.end()) {
-      const Scalar &scalar =
-          *std::ranges::find(signature.scalars, name, &Scalar::name);
+      const Scalar &scalar = *signature.findScalar(name);
       before += cat("%s", i, " = arith.constant ", scalar.literal, " : ",
                     scalar.type, "\n");
       operands.push_back(cat("%s", i));

@@ -474,7 +474,7 @@ KernelSource attentionSource(const Kernel &kernel, const Point &p) {
   KernelWriter merge = writeMerge(attention, p[SplitKv]);
   KernelSource source =
       KernelWriter::finish({&w, &merge}, kernel.target, p[Grf]);
-  source.scratch = {arguments.back()};
+  source.signature.scratch = {arguments.back()};
   return source;
 }
 

@@ -141,7 +141,7 @@ KernelSource matmulSource(const Kernel &kernel, const Point &p) {
     KernelWriter reduction = writeReduction(mm, p[SplitK]);
     source =
         KernelWriter::finish({&product, &reduction}, kernel.target, p[Grf]);
-    source.scratch = {arguments.back()};
+    source.signature.scratch = {arguments.back()};
   }
   source.needsOwnPasses = !suitsUpstream(mm, p, kernel.target);
   return source;

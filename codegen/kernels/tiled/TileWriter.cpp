@@ -38,7 +38,7 @@ Index TileWriter::tableAt(const Index &position) {
 
 Index TileWriter::valueOf(const Size &size) {
   if (!size.argument)
-    return coordinate(w.sizeOf({size.value, size.value, size.expression}));
+    return coordinate(w.sizeOf(size.ranged.value_or(size.value)));
   Index given = tableAt(*size.argument);
   return size.covers ? (given + (size.covers - 1)) / given : given;
 }
@@ -103,8 +103,7 @@ TilePlace TileWriter::placeOf(const Part &part, const PartGrid &grid,
     place.origin[dim] =
         w.let(cat("wg_offset", dim), place.origin[dim] * tiling.wg[dim]) +
         grid.origin[dim];
-    if (const Size &size = op.output.sizes[dim];
-        size.argument || !size.expression.empty())
+    if (const Size &size = op.output.sizes[dim]; size.argument || size.ranged)
       place.ends[dim] = valueOf(size);
     else if ((part.box.end(dim) - grid.origin[dim]) % tiling.wg[dim] != 0)
       place.ends[dim] = part.box.end(dim);

@@ -143,13 +143,12 @@ TEST(Ocloc, AnUndefinedSymbolIsAFailure) {
   auto kernel = onTarget(gemm(64, 64, 64, {{"dtype", std::string("i8")}}));
   Candidate candidate =
       Toolchain(ocloc, Cache("", 0)).compile(*kernel, defaultConfig(*kernel));
-  std::string spirv = candidate.lowered.spirv;
+  std::string spirv = candidate.spirv;
   for (size_t at = 0; (at = spirv.find("i8_i8")) != std::string::npos;)
     spirv.replace(at, 5, "s8_s8");
   EXPECT_THAT(
       [&] {
-        ocloc->compile(spirv, "bmg-g21", candidate.source.buildFlags(),
-                       kCompileTimeout);
+        ocloc->compile(spirv, "bmg-g21", candidate.buildFlags, kCompileTimeout);
       },
       ThrowsMessage<CandidateError>(HasSubstr("s8_s8")));
 }

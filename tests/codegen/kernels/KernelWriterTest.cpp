@@ -111,8 +111,10 @@ TEST(Blocks, AMatrixMayHaveARunTimeHeight) {
   matrix.shape[0] = w.let("rows", w.workgroupId(0) + 1);
   storeTile(w, matrix, {}, w.splat(1, y.type, {8}));
   EXPECT_THAT(textOf(w), HasSubstr("shape: [%rows, 32], strides: [32, 1]"));
-  EXPECT_THAT(llvmAssembly(Lowering(60).lower({.xegpu = textOf(w)},
-                                              findTarget("b580").architecture)),
+  EXPECT_THAT(llvmAssembly(Lowering(60)
+                               .lower({.xegpu = textOf(w)},
+                                      findTarget("b580").architecture)
+                               .bitcode),
               ContainsRegex("call .*block_write.*, i32 128, i32 %[0-9]+, "));
 }
 

@@ -64,8 +64,8 @@ static std::string bitcodeFor(const std::string &spirv) {
     Candidate candidate =
         Toolchain(std::nullopt, Cache("", 0))
             .compile(*known, explain(*known, {{"grf", grf}}).point);
-    if (candidate.lowered.spirv == spirv)
-      return candidate.lowered.bitcode;
+    if (candidate.spirv == spirv)
+      return candidate.bitcode;
   }
   throw std::logic_error(
       "the stand-in needs XETUNE_CACHE_DIR to hold this module");

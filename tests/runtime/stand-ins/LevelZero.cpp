@@ -418,7 +418,7 @@ ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t list,
   launch.grid = {grid->groupCountX, grid->groupCountY, grid->groupCountZ};
   size_t lanes = 1;
   for (size_t axis = 0; axis < launch.grid.size(); ++axis)
-    lanes *= launch.grid[axis] * launch.block[axis];
+    lanes *= launch.grid[axis].value * launch.block[axis];
   if (fate == Fate::Lost || !startLaunch(launch.kernel, list->stack, lanes))
     return ZE_RESULT_ERROR_DEVICE_LOST;
   if (list->isInUse.exchange(true))

@@ -56,8 +56,7 @@ static Candidate compile(const Module &module, const Problem &problem,
   auto kernel = bindKernel(problem, findTarget(module.target));
   Candidate candidate =
       compiler.compile(*kernel, kernel->toPoint(module.config));
-  tensors = kernel->tensors();
-  std::ranges::copy(candidate.source.scratch, std::back_inserter(tensors));
+  tensors = candidate.signature.buffers();
   return candidate;
 }
 
@@ -83,7 +82,7 @@ static std::vector<Module> compileKnownKernels() {
 static void run(const Function &function, Dim3 grid, Dim3 block,
                 std::span<void *const> arguments) {
   const Module &module = *function.module;
-  const Strings &names = std::ranges::find(module.candidate.source.launches,
+  const Strings &names = std::ranges::find(module.candidate.signature.launches,
                                            function.name, &Launch::kernel)
                              ->arguments;
   require(arguments.size() == names.size(),
@@ -98,14 +97,14 @@ static void run(const Function &function, Dim3 grid, Dim3 block,
   std::vector<Tensor> tensors;
   Candidate candidate = compile(module, pinned(module.problem, sizes), tensors);
   // The device loads all of a module's kernels, so the others get no work.
-  for (Launch &other : candidate.source.launches)
+  for (Launch &other : candidate.signature.launches)
     other.grid = {0, 1, 1};
-  Launch &launch = *std::ranges::find(candidate.source.launches, function.name,
-                                      &Launch::kernel);
-  launch.grid = grid;
+  Launch &launch = *std::ranges::find(candidate.signature.launches,
+                                      function.name, &Launch::kernel);
+  std::ranges::copy(grid, launch.grid.begin());
   launch.block = block;
 
-  candidate.source.scratch.clear();
+  candidate.signature.scratch.clear();
 
   Buffers buffers;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -135,7 +134,7 @@ const void *mgpuModuleLoad(const char *data, size_t size) {
   static const std::vector<Module> known = compileKnownKernels();
   auto found = std::ranges::find(
       known, std::string_view(data, size),
-      [](const Module &each) { return each.candidate.lowered.spirv; });
+      [](const Module &each) { return each.candidate.spirv; });
   require(found != known.end(),
           "the binary is not the SPIR-V of a known kernel");
   return &*found;
