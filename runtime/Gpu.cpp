@@ -32,9 +32,9 @@ std::optional<std::string> whyUnsupported(const GpuInfo &info) {
                        "XeGPU needs; those came with the Max series and Xe2";
   if (uint32_t build = driverBuild(info.driver);
       build > 0 && build < kOldestBuild)
-    return "the driver of " + info.name + " is too old at " + info.driver +
-           "; install Intel's compute runtime 24.39 (build " +
-           std::to_string(kOldestBuild) + ") or later";
+    return cat("the driver of ", info.name, " is too old at ", info.driver,
+               "; install Intel's compute runtime 24.39 (build ", kOldestBuild,
+               ") or later");
   if (!info.hasDpas)
     return info.name + " lacks the matrix engines that dpas needs";
   return std::nullopt;
@@ -48,7 +48,7 @@ std::vector<Kernel> Gpu::load(const Module &module,
                               const std::vector<std::string> &kernels) {
   try {
     return build(module, kernels);
-  } catch (const Error &) {
+  } catch (const std::runtime_error &) {
     // Native code suits one release of one die, and not every driver.
     if (module.native.empty() || module.spirv.empty() || isBroken)
       throw;
@@ -68,16 +68,17 @@ void Gpu::waitUntil(const std::function<bool()> &isDone) {
                        std::chrono::duration<double>(now - before).count());
     before = now;
     if (waited > timeout)
-      fail(Error::Timeout, "the device did not finish in " +
-                               std::to_string(int64_t(waited)) + " s");
+      fail(Status::Timeout,
+           cat("the device did not finish in ", int64_t(waited), " s"));
   }
 }
 
-void Gpu::fail(Error::Kind kind, const std::string &message) {
-  if (kind == Error::Lost || kind == Error::Timeout)
+void Gpu::fail(Status status, const std::string &message) {
+  if (status != Status::CompileError)
     isBroken = true;
-  throw Error(kind, kind == Error::Lost ? "the device was lost: " + message
-                                        : message);
+  throw CandidateError(status, status == Status::Crash
+                                   ? "the device was lost: " + message
+                                   : message);
 }
 
 } // namespace xetune::runtime

@@ -2,6 +2,10 @@
 // API a driver offers.
 #pragma once
 
+#include "space/BlockIo.h"
+#include "space/Error.h"
+#include "space/Text.h"
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -9,28 +13,10 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace xetune::runtime {
-
-/// Block I/O needs this of every address.
-constexpr uint64_t kAlignment = 64;
-
-struct Error : std::runtime_error {
-  enum Kind {
-    /// The driver refuses this module or this launch.
-    Rejected,
-    /// After `Lost` or `Timeout`, the `Gpu` is of no further use.
-    Lost,
-    Timeout,
-    Other
-  };
-  Error(Kind kind, const std::string &message)
-      : runtime_error(message), kind(kind) {}
-  Kind kind;
-};
 
 /// What the driver says of a device, or of one stack of a card that has
 /// several.
@@ -96,9 +82,13 @@ struct Command {
 /// Launches that are timed as one.
 using Sequence = std::vector<Command>;
 
-/// One in-order queue on one device. Every call returns when its work is done,
-/// or throws an `Error`. One that adopts an application's context has no queue,
-/// and only loads and enqueues.
+/// One in-order queue on one device. Every call returns when its work is done.
+/// One that adopts an application's context has no queue, and only loads and
+/// enqueues.
+///
+/// A module or a launch that the driver refuses, a lost device and a hang throw
+/// `CandidateError`, and all else `MachineError`. After a loss or a hang, the
+/// `Gpu` is of no further use.
 class Gpu {
 public:
   explicit Gpu(GpuInfo info) : info(std::move(info)) {}
@@ -145,7 +135,7 @@ protected:
   build(const Module &module, const std::vector<std::string> &kernels) = 0;
   /// Calls `isDone`, which may block for some milliseconds, until it holds.
   void waitUntil(const std::function<bool()> &isDone);
-  [[noreturn]] void fail(Error::Kind kind, const std::string &message);
+  [[noreturn]] void fail(Status status, const std::string &message);
 
   /// A lost or hung device may never let go of an object, so after either it is
   /// left to the end of the process.

@@ -16,8 +16,7 @@ inline bool loadLibrary(const char *name) {
 inline void *findSymbol(const char *name) {
   void *symbol = dlsym(RTLD_DEFAULT, name);
   if (!symbol)
-    throw Error(Error::Other,
-                std::string("the API's library is too old to have ") + name);
+    throw MachineError(cat("the API's library is too old to have ", name));
   return symbol;
 }
 

@@ -1,8 +1,5 @@
 #include "runtime/Loaded.h"
 
-#include "space/Error.h"
-#include "space/Text.h"
-
 namespace xetune::runtime {
 
 int64_t within(int64_t value, int64_t low, int64_t high, const char *what) {

@@ -65,26 +65,6 @@ private:
 
 } // namespace
 
-/// The tuner restarts its worker after a crash or a timeout, and finds out
-/// whether the candidate or the machine was at fault.
-template <typename Work>
-static auto translatingErrors(const Work &work) {
-  try {
-    return work();
-  } catch (const runtime::Error &error) {
-    switch (error.kind) {
-    case runtime::Error::Rejected:
-      throw CandidateError(Status::CompileError, error.what());
-    case runtime::Error::Lost:
-      throw CandidateError(Status::Crash, error.what());
-    case runtime::Error::Timeout:
-      throw CandidateError(Status::Timeout, error.what());
-    default:
-      throw MachineError(error.what());
-    }
-  }
-}
-
 runtime::Module GpuDevice::moduleOf(const Candidate &candidate) const {
   runtime::Module module{.spirv = candidate.spirv};
   if (candidate.loadsBinary && !info.emulated)
@@ -121,28 +101,24 @@ public:
   }
 
   void run(Buffers &buffers, const WorkgroupSample *) override {
-    translatingErrors([&] {
-      std::ranges::for_each(scratch, &Buffer::poison);
-      bind(buffers);
-      device.gpu->run(sequence);
-      for (Buffer &buffer : buffers)
-        if (buffer.tensor().isOutput()) {
-          const runtime::Handle &memory = device.memory.upload(buffer);
-          device.gpu->read(memory, buffer.mutableBytes());
-        }
-    });
+    std::ranges::for_each(scratch, &Buffer::poison);
+    bind(buffers);
+    device.gpu->run(sequence);
+    for (Buffer &buffer : buffers)
+      if (buffer.tensor().isOutput()) {
+        const runtime::Handle &memory = device.memory.upload(buffer);
+        device.gpu->read(memory, buffer.mutableBytes());
+      }
   }
 
   std::vector<double> time(Buffers &buffers, CacheMode cache,
                            size_t count) override {
-    return translatingErrors([&] {
-      bind(buffers);
-      std::vector<const runtime::Sequence *> round = {&sequence};
-      if (cache == CacheMode::Cold)
-        round.insert(round.begin(), &device.flush(architecture));
-      warmUp();
-      return timeRounds(round, count);
-    });
+    bind(buffers);
+    std::vector<const runtime::Sequence *> round = {&sequence};
+    if (cache == CacheMode::Cold)
+      round.insert(round.begin(), &device.flush(architecture));
+    warmUp();
+    return timeRounds(round, count);
   }
 
   std::optional<int64_t> spillBytes() const override {
@@ -153,8 +129,7 @@ public:
   }
 
   std::string nativeCode() const override {
-    return translatingErrors(
-        [&] { return device.gpu->nativeCode(sequence.front().kernel); });
+    return device.gpu->nativeCode(sequence.front().kernel);
   }
 
 private:
@@ -219,8 +194,7 @@ struct ListedGpu {
 } // namespace
 
 std::unique_ptr<Program> GpuDevice::load(const Candidate &candidate) {
-  return translatingErrors(
-      [&] { return std::make_unique<GpuProgram>(*this, candidate); });
+  return std::make_unique<GpuProgram>(*this, candidate);
 }
 
 static DeviceInfo describe(const runtime::Api &api,
@@ -258,14 +232,12 @@ static std::vector<ListedGpu> listOf(const runtime::Api &api) {
   return all;
 }
 
-std::vector<DeviceInfo> listGpuDevices() try {
+std::vector<DeviceInfo> listGpuDevices() {
   std::vector<DeviceInfo> all;
   for (const runtime::Api &api : runtime::apis())
     for (const ListedGpu &listed : listOf(api))
       all.push_back(listed.info);
   return all;
-} catch (const runtime::Error &error) {
-  throw MachineError(error.what());
 }
 
 std::unique_ptr<Device> openGpuDevice(const std::string &selector,
@@ -276,8 +248,8 @@ std::unique_ptr<Device> openGpuDevice(const std::string &selector,
         if (listed.info.selector == selector)
           return std::make_unique<GpuDevice>(listed.info, listed.open(),
                                              inlineBuiltins);
-  throw MachineError(cat("device ", selector, " is gone"));
-} catch (const runtime::Error &error) {
+  throw MachineError("it is gone");
+} catch (const std::runtime_error &error) {
   throw MachineError(cat("cannot open ", selector, ": ", error.what()));
 }
 

@@ -3,7 +3,6 @@
 #include "runtime/bundle/Launcher.h"
 #include "runtime/opencl/OpenCl.h"
 #include "runtime/ze/LevelZero.h"
-#include "space/Error.h"
 
 #include <algorithm>
 #include <utility>
@@ -36,11 +35,8 @@ template <typename Work>
 static XetuneStatus guarded(const Work &work) {
   try {
     return work();
-  } catch (const BadBundle &error) {
-    return failure(XETUNE_BAD_BUNDLE, error.what());
   } catch (const xetune::InputError &error) {
-    return failure(XETUNE_BAD_BUNDLE,
-                   std::string("the bundle is damaged: ") + error.what());
+    return failure(XETUNE_BAD_BUNDLE, error.what());
   } catch (const BadMemory &error) {
     return failure(XETUNE_BAD_MEMORY, error.what());
   } catch (const std::out_of_range &error) {

@@ -22,13 +22,13 @@ Archive::Archive(std::string name)
   std::ifstream stream(path);
   std::string start(2, ' ');
   if (!stream || stream.read(start.data(), 2).bad())
-    throw BadBundle("cannot read " + path + ": " + std::strerror(errno));
+    throw InputError("cannot read " + path + ": " + std::strerror(errno));
   if (stream.gcount() == 0)
-    throw BadBundle(path + " is empty; copy or build the bundle again");
-  throw BadBundle(path + (start == "PK"
-                              ? " is truncated or damaged: its ZIP directory "
-                                "is missing; copy or build it again"
-                              : " is not a bundle, since it is no ZIP file"));
+    throw InputError(path + " is empty; copy or build the bundle again");
+  throw InputError(path + (start == "PK"
+                               ? " is truncated or damaged: its ZIP directory "
+                                 "is missing; copy or build it again"
+                               : " is not a bundle, since it is no ZIP file"));
 }
 
 bool Archive::goTo(const std::string &name) const {
@@ -50,10 +50,10 @@ bool Archive::goTo(const std::string &name) const {
                             nullptr, 0, nullptr, 0);
     unzGetFilePos64(file.get(), &place);
     if (places.contains(own.data()))
-      throw BadBundle(path + " is damaged: two of its members have one name");
+      throw InputError(path + " is damaged: two of its members have one name");
     if (info.uncompressed_size > allowance)
-      throw BadBundle(path + " is damaged: it unpacks to over 64 times its "
-                             "size");
+      throw InputError(path + " is damaged: it unpacks to over 64 times its "
+                              "size");
     allowance -= info.uncompressed_size;
     last = own.data();
     places[last] = {place.pos_in_zip_directory, place.num_of_file};
@@ -71,13 +71,13 @@ void Archive::checkDirectory() const {
 std::string Archive::read(const std::string &name, uint64_t mostBytes) const {
   std::scoped_lock lock(mutex);
   if (!goTo(name))
-    throw BadBundle(path + " is damaged or not a bundle: it lacks " + name);
+    throw InputError(path + " is damaged or not a bundle: it lacks " + name);
   unz_file_info64 info{};
   bool isWhole = unzGetCurrentFileInfo64(file.get(), &info, nullptr, 0, nullptr,
                                          0, nullptr, 0) == UNZ_OK;
   if (info.uncompressed_size > mostBytes)
-    throw BadBundle(path + " is too large: " + name + " has more than " +
-                    std::to_string(mostBytes >> 20) + " MiB");
+    throw InputError(path + " is too large: " + name + " has more than " +
+                     std::to_string(mostBytes >> 20) + " MiB");
   std::string contents;
   isWhole = isWhole && unzOpenCurrentFile(file.get()) == UNZ_OK;
   if (isWhole) {
@@ -88,8 +88,8 @@ std::string Archive::read(const std::string &name, uint64_t mostBytes) const {
               count == std::ssize(contents);
   }
   if (!isWhole)
-    throw BadBundle(path + " is damaged: " + name +
-                    " fails its checksum; copy or build the bundle again");
+    throw InputError(path + " is damaged: " + name +
+                     " fails its checksum; copy or build the bundle again");
   return contents;
 }
 

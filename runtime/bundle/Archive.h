@@ -1,22 +1,19 @@
 // The ZIP file around a bundle.
 #pragma once
 
+#include "space/Error.h"
+
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace xetune::runtime {
 
-/// The file is unreadable, damaged, or of a newer format.
-struct BadBundle : std::runtime_error {
-  using runtime_error::runtime_error;
-};
-
-/// Any number of threads may share one.
+/// Any number of threads may share one. A file that is unreadable or damaged
+/// throws `InputError`.
 class Archive {
 public:
   explicit Archive(std::string path);

@@ -9,7 +9,7 @@ Bundle::Bundle(const std::string &path) : archive(path) {
   try {
     Manifest::operator=(Manifest(archive.read(kManifest, kLargest)));
   } catch (const std::invalid_argument &error) {
-    throw BadBundle(path + " " + error.what());
+    throw InputError(path + " " + error.what());
   }
 }
 

@@ -10,7 +10,7 @@ constexpr const char *kManifest = "manifest.json", *kOrigins = "origins.json";
 
 class Bundle : public Manifest {
 public:
-  /// Reads the manifest alone. Throws `BadBundle`, as do the other functions.
+  /// Reads the manifest alone. Throws `InputError`, as do the other functions.
   explicit Bundle(const std::string &path);
 
   const Archive archive;

@@ -1,7 +1,5 @@
 #include "runtime/bundle/Launcher.h"
 
-#include "space/Text.h"
-
 namespace xetune::runtime {
 
 static Extents byteCountsOf(const std::vector<Tensor> &tensors) {
@@ -26,7 +24,7 @@ int64_t Launcher::Binary::offsetOf(size_t number,
                                    const GivenSizes &sizes) const {
   int64_t offset = 0;
   for (size_t i = 0; i < number; ++i)
-    offset += roundUp(bytesAt(scratchBytes[i], sizes), kAlignment);
+    offset += roundUp(bytesAt(scratchBytes[i], sizes), kTensorAlignment);
   return offset;
 }
 

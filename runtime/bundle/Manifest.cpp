@@ -1,7 +1,6 @@
 #include "runtime/bundle/Manifest.h"
 
 #include "runtime/Loaded.h"
-#include "space/Text.h"
 
 #include <bit>
 #include <nlohmann/json.hpp>

@@ -12,7 +12,7 @@ std::string describe(cl_int status, const char *call) {
 static void check(cl_int status, const char *call) {
   if (status != CL_SUCCESS && status != CL_PLATFORM_NOT_FOUND_KHR &&
       status != CL_DEVICE_NOT_FOUND)
-    throw Error(Error::Other, describe(status, call));
+    throw MachineError(describe(status, call));
 }
 
 /// Empty if the driver does not know the query.

@@ -82,7 +82,7 @@ void OpenClGpu::check(cl_int status, const char *call) {
   // Intel's driver answers so after a hang or a page fault.
   case CL_OUT_OF_RESOURCES:
   case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
-    fail(Error::Lost, describe(status, call));
+    fail(Status::Crash, describe(status, call));
   case CL_INVALID_VALUE:
   case CL_INVALID_BINARY:
   case CL_INVALID_KERNEL_NAME:
@@ -91,9 +91,9 @@ void OpenClGpu::check(cl_int status, const char *call) {
   case CL_INVALID_WORK_GROUP_SIZE:
   case CL_INVALID_PROGRAM_EXECUTABLE:
   case CL_LINK_PROGRAM_FAILURE:
-    fail(Error::Rejected, describe(status, call));
+    fail(Status::CompileError, describe(status, call));
   default:
-    fail(Error::Other, describe(status, call));
+    throw MachineError(describe(status, call));
   }
 }
 
@@ -108,7 +108,7 @@ void OpenClGpu::checkBuilt(cl_int status, const char *call,
   std::vector<char> log(size + 1);
   XETUNE_CALL(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG,
               size, log.data(), nullptr);
-  fail(Error::Rejected, describe(status, call) + ": " + log.data());
+  fail(Status::CompileError, describe(status, call) + ": " + log.data());
 }
 
 OpenClGpu::OpenClGpu(cl_device_id device, const GpuInfo &info,
@@ -282,7 +282,7 @@ void OpenClGpu::enqueue(void *to, const Sequence &sequence) {
 }
 
 const char *OpenClGpu::whyUnusableAddress(uint64_t address, int64_t bytes) {
-  if (address % kAlignment != 0)
+  if (address % kTensorAlignment != 0)
     return kMisaligned;
   if (!queryAllocation)
     return nullptr;
@@ -315,7 +315,7 @@ const char *OpenClGpu::whyUnusable(const Argument &memory, int64_t bytes) {
     return kTooSmall;
   // A driver aligns its own buffers. But it may use the host's memory as it is,
   // and Intel's lets a sub-buffer start at any multiple of 4 bytes.
-  return (ask(CL_MEM_HOST_PTR) | ask(CL_MEM_OFFSET)) % kAlignment == 0
+  return (ask(CL_MEM_HOST_PTR) | ask(CL_MEM_OFFSET)) % kTensorAlignment == 0
              ? nullptr
              : kMisaligned;
 }
@@ -394,7 +394,7 @@ OpenClGpu::time(const std::vector<const Sequence *> &sequences) {
                         timeOf(delayed, CL_PROFILING_COMMAND_END))
       break;
     if (steps >= kMostSteps)
-      fail(Error::Other, "the host is too busy to keep ahead of the device, "
+      throw MachineError("the host is too busy to keep ahead of the device, "
                          "so a time would include the host's");
   }
   std::vector<double> times;

@@ -30,7 +30,7 @@ std::string describe(ze_result_t result, const char *call) {
 
 static void check(ze_result_t result, const char *call) {
   if (result != ZE_RESULT_SUCCESS)
-    throw Error(Error::Other, describe(result, call));
+    throw MachineError(describe(result, call));
 }
 
 /// Asks for the number of items, and then for the items.

@@ -65,7 +65,7 @@ void ZeGpu::check(ze_result_t result, const char *call) {
   case ZE_RESULT_SUCCESS:
     return;
   case ZE_RESULT_ERROR_DEVICE_LOST:
-    fail(Error::Lost, describe(result, call));
+    fail(Status::Crash, describe(result, call));
   case ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED:
   case ZE_RESULT_ERROR_INVALID_NATIVE_BINARY:
   case ZE_RESULT_ERROR_INVALID_KERNEL_NAME:
@@ -73,9 +73,9 @@ void ZeGpu::check(ze_result_t result, const char *call) {
   case ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE:
   case ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION:
   case ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION:
-    fail(Error::Rejected, describe(result, call));
+    fail(Status::CompileError, describe(result, call));
   default:
-    fail(Error::Other, describe(result, call));
+    throw MachineError(describe(result, call));
   }
 }
 
@@ -118,7 +118,7 @@ Handle ZeGpu::create(const Module &module) {
     XETUNE_CALL(zeModuleBuildLogGetString, log, &size, nullptr);
     std::vector<char> text(size + 1);
     XETUNE_CALL(zeModuleBuildLogGetString, log, &size, text.data());
-    fail(Error::Rejected,
+    fail(Status::CompileError,
          describe(result, "zeModuleCreate") + ": " + text.data());
   }
   check(result, "zeModuleCreate");
@@ -157,7 +157,7 @@ std::vector<Kernel> ZeGpu::build(const Module &module,
 }
 
 const char *ZeGpu::whyUnusable(const Argument &memory, int64_t bytes) {
-  if (memory.value % kAlignment != 0)
+  if (memory.value % kTensorAlignment != 0)
     return kMisaligned;
   auto *start = std::bit_cast<const char *>(memory.value);
   ze_memory_allocation_properties_t properties{
@@ -206,7 +206,7 @@ Handle ZeGpu::allocate(size_t bytes) {
   if (int64_t(bytes) > info.maxAllocationBytes)
     desc.pNext = &relaxed;
   void *memory = nullptr;
-  XETUNE_CALL(zeMemAllocDevice, context, &desc, bytes, kAlignment,
+  XETUNE_CALL(zeMemAllocDevice, context, &desc, bytes, kTensorAlignment,
               device.handle, &memory);
   return own(memory, [this, release = XETUNE_SYMBOL(zeMemFree)](void *owned) {
     release(context, owned);

@@ -99,8 +99,8 @@ TEST_F(RealDriver, LoadsWhatOclocBuilt) {
 }
 
 TEST_F(RealDriver, RejectsWhatIsWrong) {
-  auto rejected = Throws<runtime::Error>(
-      Field(&runtime::Error::kind, runtime::Error::Rejected));
+  auto rejected = Throws<CandidateError>(
+      Field(&CandidateError::status, Status::CompileError));
   auto gpu = open();
   std::string spirv = compile(knownGoodProblem()).spirv;
   EXPECT_THAT([&] { gpu->load({.spirv = spirv}, {"absent"}); }, rejected);

@@ -130,7 +130,7 @@ void BundleWriter::write(const std::string &path) const {
   // Stored launches may come from anywhere, so they must pass the reader first.
   try {
     runtime::Bundle(folder / "bundle").check();
-  } catch (const runtime::BadBundle &error) {
+  } catch (const InputError &error) {
     throw InputError(
         cat("the database's code makes no bundle: ", error.what()));
   }

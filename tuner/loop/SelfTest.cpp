@@ -1,5 +1,6 @@
 #include "tuner/loop/SelfTest.h"
 
+#include "space/Traffic.h"
 #include "tuner/loop/Sweep.h"
 
 namespace xetune {
@@ -19,11 +20,8 @@ Problem selfTestProblem(const std::string &family, bool large) {
 }
 
 double peakTimeUs(const Kernel &kernel, const Point &point) {
-  double bytes = 0;
-  for (const Tensor &tensor : kernel.tensors())
-    bytes += double(tensor.bytes());
   return std::max(kernel.arithmeticBoundUs(point),
-                  bytes / (kernel.target.memoryGbPerS * 1e3));
+                  bytesMoved(kernel) / (kernel.target.memoryGbPerS * 1e3));
 }
 
 } // namespace xetune

@@ -15,8 +15,6 @@ BundleFile::BundleFile(const std::string &path) try {
     problems.push_back(problem.keys.contains("hash") ? problem
                                                      : canonical(problem));
   }
-} catch (const runtime::BadBundle &error) {
-  throw InputError(error.what());
 } catch (const std::invalid_argument &error) {
   throw InputError(cat(path, " is damaged: ", error.what()));
 } catch (const Json::exception &error) {

@@ -8,7 +8,6 @@
 
 namespace xetune {
 
-/// Throws `InputError` where the runtime throws `BadBundle`.
 class BundleFile {
 public:
   /// Checks all of it.
