@@ -95,8 +95,9 @@ public:
 
     std::string array = submitJob(
         flags("xetune", cat("--array=1-", shards)),
-        cat("tune ", tuneArguments(), " --shard ${SLURM_ARRAY_TASK_ID}/",
-            shards, " --db ", file("${SLURM_ARRAY_TASK_ID}"), " ", db));
+        cat("tune ", tuneArguments(), " --submitted ", identityOf(plan),
+            " --shard ${SLURM_ARRAY_TASK_ID}/", shards, " --db ",
+            file("${SLURM_ARRAY_TASK_ID}"), " ", db));
     note(cat("job array ", array, " tunes the shards"));
     note("their files are merged by: xetune " + merge);
     // After any end, so that one failed task does not strand the others' work.

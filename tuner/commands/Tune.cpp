@@ -22,12 +22,17 @@ public:
     options.define(app);
     app.add_option("--shard", shardText,
                    "I/N: tune the I-th of N shares, into a file of its own");
+    // `submit` gives its tasks this, which help does not list.
+    app.add_option("--submitted", submitted)->group("");
     app.add_flag("--retry", retry, "Try the stored failures again");
     app.add_flag("--verbose", isVerbose, "Print a line for each trial");
   }
 
   int run() {
     plan = options.load();
+    if (submitted && submitted != identityOf(plan))
+      throw InputError("the run's problems have changed since it was "
+                       "submitted; submit it again");
     std::optional<ShardedRun> sharded;
     if (shardText)
       sharded.emplace(plan, parseShard(*shardText), options.db);
@@ -296,7 +301,7 @@ private:
   }
 
   RunOptions options;
-  std::optional<std::string> shardText;
+  std::optional<std::string> shardText, submitted;
   bool retry = false, isVerbose = false;
   Run plan;
   Target target{};

@@ -14,9 +14,9 @@ namespace xetune {
 constexpr double kUsPerMs = 1000;
 
 /// T4's word for each `Status`, in order.
-static const Strings kInvalidities = {"correct",    "compile", "correctness",
-                                      "runtime",    "timeout", "runtime",
-                                      "constraints"};
+static const Strings kInvalidities = {"correct", "compile", "correctness",
+                                      "runtime", "timeout", "runtime",
+                                      "compile"};
 
 static Json resultOf(const Trial &trial) {
   const char *objective =
@@ -30,9 +30,8 @@ static Json resultOf(const Trial &trial) {
   for (double sample : trial.samplesUs)
     runtimes.push_back(sample / kUsPerMs);
   Json ours = trial;
-  for (const char *key :
-       {"config", "status", "time_us", "samples_us", "recorded"})
-    ours.erase(key);
+  ours.erase("config");
+  ours.erase("recorded");
   bool isCorrect = trial.status == Status::Ok && !trial.verification.empty();
   Json result = {{"timestamp", trial.recorded},
                  {"invalidity", kInvalidities[size_t(trial.status)]},
@@ -165,14 +164,23 @@ static void addTimes(Json &record, const Json &result,
   std::optional<double> scale = microsecondsPer(unit);
   if (!scale)
     throw InputError(unknownName("time unit", unit, {"s", "ms", "us", "ns"}));
+  // Our own figure has the last digit, which milliseconds may round away.
+  Json ours = {std::exchange(record["time_us"], {}),
+               std::exchange(record["samples_us"], {})};
+  auto exact = [&](double value, const Json &own) {
+    value *= *scale;
+    return own.is_number() && std::abs(own.get<double>() / value - 1) < 1e-12
+               ? own.get<double>()
+               : value;
+  };
   if (time) {
     if (!time->at("value").is_number())
       throw InputError("the time of a correct result must be a number");
-    record["time_us"] = time->at("value").get<double>() * *scale;
+    record["time_us"] = exact(time->at("value"), ours[0]);
     record["source"] = estimate ? "estimated" : "measured";
   }
-  for (double runtime : runtimesOf(result))
-    record["samples_us"].push_back(runtime * *scale);
+  for (size_t i = 0; double runtime : runtimesOf(result))
+    record["samples_us"].push_back(exact(runtime, ours[1][i++]));
 }
 
 static Json recordOf(Json &result, const std::string &unit) {
@@ -182,9 +190,15 @@ static Json recordOf(Json &result, const std::string &unit) {
   record["recorded"] = result.value("timestamp", "1970-01-01");
 
   Status status = *statusOf(result);
+  // T4 has one word for several of ours.
+  if (kInvalidities[size_t(parseStatus(record.value("status", "ok")))] ==
+      kInvalidities[size_t(status)])
+    status = parseStatus(record.value("status", "ok"));
   record["status"] = toString(status);
-  if (status != Status::Ok)
+  if (status != Status::Ok) {
+    record.erase("time_us");
     return record;
+  }
   addTimes(record, result, unit);
   if (result["correctness"] == 1)
     record.emplace("verification", "as reported in a T4 file");

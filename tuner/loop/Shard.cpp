@@ -41,8 +41,7 @@ std::vector<Job> jobsOf(const std::vector<Job> &jobs, const Shard &shard) {
   return own;
 }
 
-/// Leaves the budget out, so that a shard can be resumed with a larger one.
-static std::string identityOf(const Run &run) {
+std::string identityOf(const Run &run) {
   Strings parts = {run.target ? run.target->name : "", toString(run.cache)};
   if (run.compiler && run.compiler->name != kBuiltInCompiler)
     parts.push_back(run.compiler->name);
@@ -71,7 +70,10 @@ static std::vector<Record> recordsOf(Database &database,
     if (series.problem != problem && unpinned(series.problem) != problem)
       continue;
     std::ranges::move(database.dispatches(series), std::back_inserter(records));
-    std::ranges::move(database.trials(series), std::back_inserter(records));
+    for (Trial &trial : database.trials(series)) {
+      trial.code = database.codeOf(trial);
+      records.emplace_back(std::move(trial));
+    }
     std::ranges::move(database.comparisons(series),
                       std::back_inserter(records));
   }

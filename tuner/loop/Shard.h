@@ -19,6 +19,10 @@ struct ShardFiles {
 /// The jobs of one problem stay together, since their winners must meet.
 std::vector<Job> jobsOf(const std::vector<Job> &jobs, const Shard &shard);
 
+/// A hash of what a run tunes. It leaves the budget out, so that a shard can be
+/// resumed with a larger one.
+std::string identityOf(const Run &run);
+
 class ShardedRun {
 public:
   /// Narrows `run` to the shard's jobs and file. Of the `databases` given as

@@ -119,6 +119,15 @@ class Submit(Case):
         self.assertIn("no sbatch", elsewhere.stderr())
         self.assertEqual(call("squeue -h"), "")
 
+    def test_a_task_refuses_a_run_file_that_has_changed(self):
+        run_file(8, 1)
+        [ids] = self.xetune("submit run.yaml --shards 1 --hold --json").json()
+        run_file(16, 1)
+        call(f"scontrol release {ids['array_job']},{ids['merge_job']}")
+        wait_for_the_queue()
+        self.assertIn("changed since it was submitted", "".join(lines_of(f"slurm-{ids['array_job']}_1.out")))
+        self.assertEqual(self.trials(), [])
+
     def test_the_manual(self):
         run_doc = ROOT / "tests/support/run-doc"
         variables = os.environ | {"PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}

@@ -315,6 +315,17 @@ TEST(T4, KeepsTrialsAndCallsNoEstimateATime) {
   EXPECT_EQ(results[2]["objectives"][0], "estimated_time");
 }
 
+TEST(T4, KeepsEveryDigitAndEveryStatus) {
+  Records all;
+  for (int i = 1; i < 50; ++i) {
+    Trial &trial = std::get<Trial>(all.emplace_back(passed()));
+    trial.samplesUs = {trial.timeUs.emplace(i / 7.0)};
+  }
+  for (Status status : {Status::Killed, Status::PassedOver})
+    std::get<Trial>(all.emplace_back(failed("why"))).status = status;
+  EXPECT_EQ(read(write("t4", all)), all);
+}
+
 TEST(T4, ReadsAnotherTunersFile) {
   std::string text = R"({"results": [
     {"configuration": {"wg_m": 32}, "times": {"runtimes": [2, 4, 3]},
