@@ -40,6 +40,12 @@ xetune_fuzzer(spirv Spirv.cpp SOURCES codegen/compiler/SpirvModule.cpp
   LIBRARIES xetune-space SPIRV-Tools-static)
 xetune_fuzzer(manifest Manifest.cpp SOURCES runtime/bundle/Manifest.cpp space/Extent.cpp
   LIBRARIES xetune-gpu nlohmann_json::nlohmann_json)
+xetune_fuzzer(model Model.cpp
+  SOURCES tuner/models/Checkpoint.cpp tuner/models/Decoder.cpp tuner/models/DecoderAttention.cpp
+          tuner/models/Encoder.cpp tuner/models/ForwardPass.cpp tuner/models/ModelConfig.cpp
+          tuner/models/ModelFiles.cpp tuner/models/NamePatterns.cpp tuner/models/Quantization.cpp
+          tuner/models/QuantizationMethods.cpp tuner/models/LayerLists.cpp
+  LIBRARIES xetune-models xetune-llvm PkgConfig::pcre2)
 xetune_fuzzer(npy Npy.cpp SOURCES measure/Npy.cpp LIBRARIES xetune-measure)
 xetune_fuzzer(problems Problems.cpp
   SOURCES tuner/input/Problems.cpp tuner/input/ProblemsCsv.cpp db/encoding/Yaml.cpp
