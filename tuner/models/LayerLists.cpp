@@ -88,7 +88,9 @@ LayerTest chosenInBlocks(const Json &own) {
                return list.hasModuleOf(name);
              });
     };
-    return isPackable(layer) && allows(blocks) && allows(inside);
+    bool isListedRouter = layer.role == Router && !inside.plain.empty();
+    return (isPackable(layer) || isListedRouter) && allows(blocks) &&
+           allows(inside);
   };
 }
 

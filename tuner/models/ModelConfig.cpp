@@ -77,6 +77,26 @@ static std::string innerKeyOf(const Json &file) {
   return "";
 }
 
+/// Transformers 5 has moved `partial_rotary_factor` in among the other keys of
+/// RoPE, of which each type of layer may have its own.
+static void readRope(const Json &rope, const std::string &path,
+                     const Strings &harmless, Json &values, Strings &unread) {
+  for (const auto &each : rope.items()) {
+    const std::string &key = each.key();
+    bool isFactor = key == "partial_rotary_factor";
+    // This type rotates whole heads, and some elements by an angle of zero.
+    if (key == "max_position_embeddings" ||
+        (isFactor && valueIn(rope, "rope_type") == "proportional"))
+      continue;
+    if (Json ofOneType; key.ends_with("_attention"))
+      readRope(each.value(), cat(path, ".", key), harmless, ofOneType, unread);
+    else if (isFactor && values.contains(key))
+      values[key] = each.value();
+    else if (!isHarmless(harmless, key, each.value()))
+      unread.push_back(cat(path, ".", key));
+  }
+}
+
 /// Tells `all` each text of the row whose condition holds.
 static void tellOfRow(const Json &row, const Json &values, Extraction &all) {
   for (const std::string kind : {"passed_over", "remarks"})
@@ -128,16 +148,15 @@ ModelConfig::ModelConfig(const Json &file, Extraction &all)
     if (values.contains(each.key()) && values[each.key()].is_null())
       values[each.key()] = each.value();
 
-  // Transformers 5 has moved this factor in among the other keys of RoPE.
+  // Code of a model's own has its own classes, around one of Transformers'.
+  if (!valueIn(file, "auto_map").empty() &&
+      !valueIn(own, "architectures").empty())
+    values["architectures"] = own["architectures"];
+  if (flagIn(own, "tie_word_embeddings"))
+    values["tie_word_embeddings"] = true;
   std::string rope = valueIn(values, "rope_scaling").empty() ? "rope_parameters"
                                                              : "rope_scaling";
-  const Json ropeKeys = valueIn(values, rope);
-  for (const auto &each : ropeKeys.items())
-    if (each.key() == "partial_rotary_factor" && values.contains(each.key()))
-      values[each.key()] = each.value();
-    else if (each.key() != "max_position_embeddings" &&
-             !isHarmless(harmless, each.key(), each.value()))
-      unread.push_back(cat(rope, ".", each.key()));
+  readRope(Json(valueIn(values, rope)), rope, harmless, values, unread);
 
   if (!unread.empty())
     all.remark(cat("the problems take no account of these keys, which "

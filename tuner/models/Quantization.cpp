@@ -43,6 +43,11 @@ static void remarkOnSettings(const MethodInput &input, std::string_view own) {
   if (!unread.empty())
     input.all.remark(cat("the problems take no account of these keys of the ",
                          input.method, " quantization: ", quotedList(unread)));
+  for (const char *key : {"dequantize", "llm_int8_has_fp16_weight"})
+    if (flagIn(input.settings, key))
+      input.all.remark(cat("with '", key,
+                           "', Transformers holds the weights in 16 bits, and "
+                           "the problems have them quantized"));
   for (const char *key : {"kv_cache_scheme", "kv_cache_quant_algo"})
     if (!valueIn(input.settings, key).empty())
       input.all.remark(cat("'", key,

@@ -55,6 +55,10 @@ static Quantization readFp8(const MethodInput &input) {
       floats(groupIn(own, "weight_block_size"), wordIn(own, "fmt", "e4m3"));
   if (format.groupSize == 32 && wordIn(own, "scale_fmt") == "ue8m0")
     throw noKernelTakes("MXFP8");
+  if (input.method == "fp8" && !own.contains("weight_block_size"))
+    input.all.remark(
+        "without 'weight_block_size', the scales are taken to have "
+        "no blocks, as in vLLM; Transformers takes 128 x 128");
   remarkOnActivations(input.all);
   return
       [=, isSkipped = skipList(skipped, input.all), hasList = !skipped.empty(),
@@ -255,6 +259,9 @@ static WeightFormat compressedFormat(const Json &group, Extraction &all) {
 /// order, and patterns in the order of their text.
 static Quantization readCompressedTensors(const MethodInput &input) {
   const Json &groups = valueIn(input.settings, "config_groups");
+  if (!groups.empty() && wordIn(input.settings, "format") == "dense")
+    input.all.remark("the 'format' is dense, so the weights have yet to be "
+                     "quantized as the problems have them");
   std::map<std::string, std::string> targets, ignored;
   for (const std::string &name : keysInOrder(input.text, "config_groups"))
     for (const Json &group = valueIn(groups, name);
@@ -280,10 +287,14 @@ static Quantization readCompressedTensors(const MethodInput &input) {
       return byClass == map.end() ? nullptr : &byClass->second;
     };
     const std::string *group = find(targets);
-    // A router is no `Linear` in Transformers, so no target applies to it.
-    if (!group ||
-        (!layer.isKnownQuantized && (layer.role == Router || find(ignored))))
+    if (!group || (!layer.isKnownQuantized && find(ignored)))
       return {};
+    if (layer.role == Router && !layer.isKnownQuantized) {
+      all.remark("the routers are taken to be dense, as in Transformers, "
+                 "although 'ignore' does not name them; the checkpoint's index "
+                 "would settle it");
+      return {};
+    }
     return compressedFormat(groups.at(*group), all);
   };
 }

@@ -62,8 +62,8 @@ class Folders(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             for name, content in {"config.json": dict(config, quantization_config=quantization), **dict(files)}.items():
                 path = pathlib.Path(folder, name)
-                path.write_bytes(b"" if isinstance(content, int) else content if isinstance(content, bytes) else json.dumps(content).encode())
-                if isinstance(content, int):
+                path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+                if isinstance(content, int):  # It stands for a file of this size.
                     os.truncate(path, content)
             return subprocess.run(["xetune", "extract", folder, "--json", *flags], capture_output=True, text=True)
 
@@ -131,6 +131,8 @@ class Folders(unittest.TestCase):
         self.assertEqual(self.formats(dict(AWQ, modules_to_not_convert=["gate"]), config=MIXTRAL)["experts.gate_proj"], "int4")
         found = self.formats(compressed((["Linear"], ints(4)), ignore=[r"re:.*mlp\.experts.*up_proj"]), config=MIXTRAL)
         self.assertEqual([found["experts.gate_proj"], found["experts.up_proj"]], ["int4", "dense"])
+        found = self.formats(dict(GPTQ, modules_in_block_to_quantize=[["block_sparse_moe.gate"]]), config=MIXTRAL)
+        self.assertEqual([found["router"], found["experts.up_proj"]], ["int4", "dense"])
         for prefix in ("language_model.model", "model.language_model"):
             found = self.formats(compressed((["Linear"], ints(4)), ignore=[name.replace("model", prefix) for name in DOWN]), config=LLAVA)
             self.assertEqual([found["down_proj"], found["up_proj"]], ["dense", "int4"])
@@ -221,6 +223,7 @@ class Folders(unittest.TestCase):
             ("'qk_clip'", dict(qk_clip=8)),
             ("'sliding_window'", dict(sliding_window=64)),
             ("'rope_scaling.partial_rotary_factor'", dict(rope_scaling={"partial_rotary_factor": 0.5})),
+            ("'rope_parameters.full_attention.twist'", dict(rope_parameters={"full_attention": {"twist": 2}})),
             ("'auto_map'", dict(auto_map={"AutoModel": "own.Model"})),
             ("none of Transformers' classes", dict(architectures=["LlamaBidirectionalModel"])),
             ("passed over: the head of 'LlamaForReward'", dict(architectures=["LlamaForReward"])),
@@ -232,6 +235,23 @@ class Folders(unittest.TestCase):
         found, notes = self.read(config=dict(model_type="llava", hidden_size=64, text_config={"vocab_size": 5000}))
         self.assertEqual([found["lm_head"][key] for key in "mnk"], ["1..2048", 5000, 4096])
         self.assertIn("'hidden_size'", notes)
+
+    def test_a_wrapper_with_its_own_code_has_the_inner_models_head(self):
+        config = dict(model_type="own_chat", architectures=["OwnChatModel"], auto_map={"AutoModel": "x"}, llm_config=LLAMA)
+        self.assertIn("lm_head", self.read(config=config)[0])
+
+    def test_a_guess_is_called_one(self):
+        for words, quantization in [
+            ("without 'weight_block_size'", FP8),
+            ("the head is taken to be dense", dict(FP8, ignored_layers=["o_proj"])),
+            ("begin or end with an entry", dict(FP8, ignored_layers=["model.layers.0.self"])),
+            ("with 'dequantize'", dict(FP8, dequantize=True)),
+            ("the routers are taken to be dense", compressed((["Linear"], ints(4)))),
+            ("the 'format' is dense", dict(compressed((["Linear"], ints(4))), format="dense")),
+            ("quantizes its activations", dict(AUTOROUND, act_bits=8)),
+            ("by 'g_idx'", dict(GPTQ, desc_act=True)),
+        ]:
+            self.assertIn(words, self.read(quantization, config=MIXTRAL)[1])
 
     def test_robertas_positions_start_after_its_padding(self):
         self.assertEqual(self.read(config=dict(model_type="roberta", max_position_embeddings=66))[0]["query"]["m"], "1..64")
