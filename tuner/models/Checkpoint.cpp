@@ -45,7 +45,8 @@ bool Checkpoint::readHeader(std::string_view bytes) {
   if (length == 0 || length > bytes.size() - 8)
     throw InputError(
         "it is no safetensors file, or is cut short in its header");
-  if ((headerBytes += length) > kIndexLimits.bytes)
+  headerBytes += length;
+  if (headerBytes > kIndexLimits.bytes)
     throw InputError(cat("the headers are larger than the limit of ",
                          kIndexLimits.bytes >> 20, " MiB"));
   Json header = parseObject(bytes.substr(8, length), kIndexLimits);

@@ -116,7 +116,8 @@ static void listScores(ForwardPass &pass, const Heads &heads,
   bool isCausal = !isBidirectional && config.flag("is_causal", true);
   int64_t window = 0;
   if (kind == "sliding_attention") {
-    if ((window = windowOf(config)) == 0)
+    window = windowOf(config);
+    if (window == 0)
       throw InputError(
           "'layer_types' has a sliding layer, but no window is set");
     // Gemma divides its window between the two sides. Transformers' mask for a

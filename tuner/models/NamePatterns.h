@@ -1,14 +1,14 @@
 // Matches layers' names against the Python regular expressions of a config.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
+#include <unordered_map>
 
 namespace xetune {
 
 /// Throws `InputError` for a pattern that is not valid, and when all matches
-/// together pass a limit of work, which no real config comes near.
+/// together pass a limit of work.
 class NamePatterns {
 public:
   /// As Python's `re.match`.
@@ -31,7 +31,7 @@ private:
   void spend(int64_t steps);
 
   struct Compiled;
-  std::map<std::string, std::shared_ptr<Compiled>> compiled;
+  std::unordered_map<std::string, std::shared_ptr<Compiled>> compiled;
   int64_t spent = 0;
 };
 

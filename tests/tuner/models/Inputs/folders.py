@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import re
 import struct
 import subprocess
 import tempfile
@@ -117,6 +118,19 @@ class Folders(unittest.TestCase):
                 found = self.formats(quantization)
                 self.assertEqual([found[name] for name in ("down_proj", "up_proj", "lm_head")], [down, up, "dense"])
                 self.assertNotIn("down_proj_2", found)
+
+    def test_patterns_match_as_in_python(self):
+        for pattern in [r".*downx*_proj$", r".*downx?_", r".*dx{0}own", r"x|.*down", r"(?i).*DOWN", r".*\.mlp\.\w{4}_proj", r"down"]:
+            found = self.formats(compressed((["Linear"], ints(4)), ignore=["re:" + pattern]))
+            self.assertEqual(found["down_proj"], "dense" if re.match(pattern, DOWN[0]) else "int4", pattern)
+
+    def test_a_large_mixture_may_have_patterns_for_each_layer(self):
+        config = dict(MIXTRAL, num_hidden_layers=60, num_local_experts=256)
+        for quantization in [
+            dict(quant_algo="FP8", ignore=[f"model.layers.{i}.self_attn.{p}*" for i in range(60) for p in "qkv"]),
+            compressed((["Linear"], ints(4)), ignore=[rf"re:.*layers\.{i}\.self_attn.*" for i in range(60)]),
+        ]:
+            self.assertEqual(self.formats(quantization, config=config)["q_proj"], "dense")
 
     def test_layers_that_differ_are_named(self):
         found, notes = self.read(dict(FP8, modules_to_not_convert=[DOWN[1], "lm_head"]))
