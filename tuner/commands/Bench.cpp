@@ -220,9 +220,8 @@ private:
   std::optional<std::string> benchmarkOut;
 };
 
-const RegisterCommand kBench("bench",
-                             "Time the stored winners again, into the history",
-                             defineCommand<BenchCommand>);
-
 } // namespace
+
+Action defineBench(CLI::App &app) { return defineCommand<BenchCommand>(app); }
+
 } // namespace xetune

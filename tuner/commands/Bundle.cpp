@@ -228,10 +228,8 @@ private:
   std::vector<Strings> rows = {{"problem", "target", "source", "kernels"}};
 };
 
-const RegisterCommand
-    kBundle("bundle", "Write the best known kernels to one file, to ship",
-            defineCommand<BundleCommand>);
-
 } // namespace
+
+Action defineBundle(CLI::App &app) { return defineCommand<BundleCommand>(app); }
 
 } // namespace xetune

@@ -1,4 +1,4 @@
-// What the commands share. Each command is one file with a `RegisterCommand`.
+// What the commands share. Each command has a file, and a row in Main.cpp.
 #pragma once
 
 #include "db/encoding/Json.h"
@@ -17,12 +17,17 @@ enum ExitCode { Success, NegativeAnswer, BadInput, MachineFailure };
 /// throw `InputError`, `MachineError` or `CandidateError`.
 using Action = std::function<int()>;
 
-/// Defined at namespace scope, adds a command to the program. A name of two
-/// words, such as "db list", is a subcommand. `define` adds the flags.
-struct RegisterCommand {
-  RegisterCommand(const char *name, const char *description,
-                  Action (*define)(CLI::App &)) noexcept;
-};
+// Each adds its command's flags.
+Action defineBench(CLI::App &), defineBundle(CLI::App &),
+    defineCompile(CLI::App &), defineDashboard(CLI::App &),
+    defineExport(CLI::App &), defineImport(CLI::App &),
+    defineDbList(CLI::App &), defineMerge(CLI::App &),
+    defineDevices(CLI::App &), defineExplain(CLI::App &),
+    defineExtract(CLI::App &), defineLookup(CLI::App &),
+    defineRegress(CLI::App &), defineReplay(CLI::App &),
+    defineReport(CLI::App &), defineReproduce(CLI::App &),
+    defineRun(CLI::App &), defineSpace(CLI::App &), defineSubmit(CLI::App &),
+    defineSweep(CLI::App &), defineTune(CLI::App &);
 
 /// For a type with `void define(CLI::App &)` and `int run()`, whose fields take
 /// the flags' values.

@@ -108,9 +108,10 @@ private:
   std::string format, path;
 };
 
-const RegisterCommand kCompile("compile",
-                               "Compile one config, and write its code",
-                               defineCommand<CompileCommand>);
-
 } // namespace
+
+Action defineCompile(CLI::App &app) {
+  return defineCommand<CompileCommand>(app);
+}
+
 } // namespace xetune

@@ -35,9 +35,10 @@ private:
   bool json = false;
 };
 
-const RegisterCommand kDashboard("dashboard",
-                                 "Write the results as a static site",
-                                 defineCommand<DashboardCommand>);
-
 } // namespace
+
+Action defineDashboard(CLI::App &app) {
+  return defineCommand<DashboardCommand>(app);
+}
+
 } // namespace xetune

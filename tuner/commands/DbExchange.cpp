@@ -240,15 +240,10 @@ private:
   bool requireAll = false, json = false;
 };
 
-const RegisterCommand
-    kExport("db export",
-            "Write records as JSON Lines, CSV, T4 or Lighthouse parameters",
-            defineCommand<ExportCommand>);
-const RegisterCommand
-    kImport("db import", "Add the records of such files, or of `bench --json`",
-            defineCommand<ImportCommand>);
-const RegisterCommand kMerge("db merge", "Add the records of other databases",
-                             defineCommand<MergeCommand>);
-
 } // namespace
+
+Action defineExport(CLI::App &app) { return defineCommand<ExportCommand>(app); }
+Action defineImport(CLI::App &app) { return defineCommand<ImportCommand>(app); }
+Action defineMerge(CLI::App &app) { return defineCommand<MergeCommand>(app); }
+
 } // namespace xetune

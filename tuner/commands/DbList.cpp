@@ -50,8 +50,8 @@ private:
   bool json = false;
 };
 
-const RegisterCommand kDbList("db list", "Show every trial",
-                              defineCommand<DbListCommand>);
-
 } // namespace
+
+Action defineDbList(CLI::App &app) { return defineCommand<DbListCommand>(app); }
+
 } // namespace xetune

@@ -134,8 +134,10 @@ private:
   bool json = false, testing = false;
 };
 
-const RegisterCommand kDevices("devices", "List devices and tool versions",
-                               defineCommand<DevicesCommand>);
-
 } // namespace
+
+Action defineDevices(CLI::App &app) {
+  return defineCommand<DevicesCommand>(app);
+}
+
 } // namespace xetune

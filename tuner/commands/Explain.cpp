@@ -121,9 +121,10 @@ private:
   std::optional<std::string> source;
 };
 
-const RegisterCommand kExplain("explain",
-                               "Say whether a config is legal, and why not",
-                               defineCommand<ExplainCommand>);
-
 } // namespace
+
+Action defineExplain(CLI::App &app) {
+  return defineCommand<ExplainCommand>(app);
+}
+
 } // namespace xetune

@@ -105,9 +105,10 @@ private:
   bool json = false;
 };
 
-const RegisterCommand kExtract("extract",
-                               "Print a run file of a model's problems",
-                               defineCommand<ExtractCommand>);
-
 } // namespace
+
+Action defineExtract(CLI::App &app) {
+  return defineCommand<ExtractCommand>(app);
+}
+
 } // namespace xetune

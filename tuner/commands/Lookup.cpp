@@ -83,8 +83,8 @@ private:
   RunOptions options;
 };
 
-const RegisterCommand kLookup("lookup", "Print the best known config",
-                              defineCommand<LookupCommand>);
-
 } // namespace
+
+Action defineLookup(CLI::App &app) { return defineCommand<LookupCommand>(app); }
+
 } // namespace xetune

@@ -11,22 +11,46 @@
 namespace xetune {
 namespace {
 
-struct Registered {
+struct Command {
+  /// A name of two words, such as "db list", is a subcommand.
+  std::string_view name;
   const char *description;
   Action (*define)(CLI::App &);
 };
 
+constexpr Command kCommands[] = {
+    {"bench", "Time the stored winners again, into the history", defineBench},
+    {"bundle", "Write the best known kernels to one file, to ship",
+     defineBundle},
+    {"compile", "Compile one config, and write its code", defineCompile},
+    {"dashboard", "Write the results as a static site", defineDashboard},
+    {"db export",
+     "Write records as JSON Lines, CSV, T4 or Lighthouse parameters",
+     defineExport},
+    {"db import", "Add the records of such files, or of `bench --json`",
+     defineImport},
+    {"db list", "Show every trial", defineDbList},
+    {"db merge", "Add the records of other databases", defineMerge},
+    {"devices", "List devices and tool versions", defineDevices},
+    {"explain", "Say whether a config is legal, and why not", defineExplain},
+    {"extract", "Print a run file of a model's problems", defineExtract},
+    {"lookup", "Print the best known config", defineLookup},
+    {"regress", "Compare the newest label with the history", defineRegress},
+    {"replay", "Run a strategy on a recorded space", defineReplay},
+    {"report",
+     "Show a model's time by problem: tuned, by default and at the roofline",
+     defineReport},
+    {"reproduce", "Write failed trials as folders for a bug report",
+     defineReproduce},
+    {"run", "Verify and time one config", defineRun},
+    {"space", "List legal configs", defineSpace},
+    {"submit", "Tune a run file as a Slurm job array", defineSubmit},
+    {"sweep", "Check the legality rules on random problems of odd sizes",
+     defineSweep},
+    {"tune", "Search for the best configs, and store every result", defineTune},
+};
+
 } // namespace
-
-static std::map<std::string, Registered> &registry() {
-  static std::map<std::string, Registered> commands;
-  return commands;
-}
-
-RegisterCommand::RegisterCommand(const char *name, const char *description,
-                                 Action (*define)(CLI::App &)) noexcept {
-  registry()[name] = {description, define};
-}
 
 /// Prints what may follow the words on a command line, for the shells' scripts.
 static void complete(const CLI::App *app, const Strings &words) {
@@ -69,14 +93,14 @@ static int parseAndRun(int argc, char **argv) {
 
   Strings names = {"db"};
   std::map<const CLI::App *, Action> actions;
-  for (const auto &[name, command] : registry()) {
+  for (const auto &[name, description, define] : kCommands) {
     CLI::App *own =
         name.starts_with("db ")
-            ? db->add_subcommand(name.substr(3), command.description)
-            : app.add_subcommand(name, command.description);
-    actions[own] = command.define(*own);
+            ? db->add_subcommand(std::string(name.substr(3)), description)
+            : app.add_subcommand(std::string(name), description);
+    actions[own] = define(*own);
     if (own->get_parent() == &app)
-      names.push_back(name);
+      names.emplace_back(name);
   }
   if (argc > 1 && std::string_view(argv[1]) == "complete") {
     complete(&app, {argv + 2, argv + argc});

@@ -244,9 +244,10 @@ private:
   Strings builds;
 };
 
-const RegisterCommand kRegress("regress",
-                               "Compare the newest label with the history",
-                               defineCommand<RegressCommand>);
-
 } // namespace
+
+Action defineRegress(CLI::App &app) {
+  return defineCommand<RegressCommand>(app);
+}
+
 } // namespace xetune

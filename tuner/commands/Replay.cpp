@@ -110,8 +110,8 @@ private:
   bool json = false;
 };
 
-const RegisterCommand kReplay("replay", "Run a strategy on a recorded space",
-                              defineCommand<ReplayCommand>);
-
 } // namespace
+
+Action defineReplay(CLI::App &app) { return defineCommand<ReplayCommand>(app); }
+
 } // namespace xetune

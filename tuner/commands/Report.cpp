@@ -268,10 +268,8 @@ private:
   std::optional<std::string> markdown, folder;
 };
 
-const RegisterCommand kReport(
-    "report",
-    "Show a model's time by problem: tuned, by default and at the roofline",
-    defineCommand<ReportCommand>);
-
 } // namespace
+
+Action defineReport(CLI::App &app) { return defineCommand<ReportCommand>(app); }
+
 } // namespace xetune

@@ -185,9 +185,10 @@ private:
   size_t written = 0;
 };
 
-const RegisterCommand
-    kReproduce("reproduce", "Write failed trials as folders for a bug report",
-               defineCommand<ReproduceCommand>);
-
 } // namespace
+
+Action defineReproduce(CLI::App &app) {
+  return defineCommand<ReproduceCommand>(app);
+}
+
 } // namespace xetune

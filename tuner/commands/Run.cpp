@@ -156,8 +156,8 @@ private:
   std::optional<size_t> samples;
 };
 
-const RegisterCommand kRun("run", "Verify and time one config",
-                           defineCommand<RunCommand>);
-
 } // namespace
+
+Action defineRun(CLI::App &app) { return defineCommand<RunCommand>(app); }
+
 } // namespace xetune

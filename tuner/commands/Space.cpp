@@ -79,8 +79,8 @@ private:
   size_t sample = 0, top = 0;
 };
 
-const RegisterCommand kSpace("space", "List legal configs",
-                             defineCommand<SpaceCommand>);
-
 } // namespace
+
+Action defineSpace(CLI::App &app) { return defineCommand<SpaceCommand>(app); }
+
 } // namespace xetune

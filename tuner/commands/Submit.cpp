@@ -143,8 +143,8 @@ private:
   bool retry = false;
 };
 
-const RegisterCommand kSubmit("submit", "Tune a run file as a Slurm job array",
-                              defineCommand<SubmitCommand>);
-
 } // namespace
+
+Action defineSubmit(CLI::App &app) { return defineCommand<SubmitCommand>(app); }
+
 } // namespace xetune

@@ -105,9 +105,8 @@ private:
   bool unexpected = false;
 };
 
-const RegisterCommand
-    kSweep("sweep", "Check the legality rules on random problems of odd sizes",
-           defineCommand<SweepCommand>);
-
 } // namespace
+
+Action defineSweep(CLI::App &app) { return defineCommand<SweepCommand>(app); }
+
 } // namespace xetune

@@ -315,9 +315,8 @@ private:
   int exitCode = Success;
 };
 
-const RegisterCommand
-    kTune("tune", "Search for the best configs, and store every result",
-          defineCommand<TuneCommand>);
-
 } // namespace
+
+Action defineTune(CLI::App &app) { return defineCommand<TuneCommand>(app); }
+
 } // namespace xetune
