@@ -104,8 +104,13 @@ void checkFits(const std::vector<Tensor> &tensors, const DeviceInfo &device) {
     refuseAbove(total, device.memoryBytes, "the tensors take",
                 device.id.name + " has");
   }
-  refuseAbove(3 * total, hostMemoryBytes(),
-              "verifying on three sets of inputs takes", "this machine has");
+  // The verifier holds three sets, each with a second copy of what a kernel
+  // both reads and writes. The last quarter is for the reference and for the
+  // system.
+  for (const Tensor &tensor : tensors)
+    total += tensor.access == Access::ReadWrite ? tensor.bytes() : 0;
+  refuseAbove(total, hostMemoryBytes() / 4, "the tensors take",
+              "a quarter of this machine's memory, which verifying allows, is");
 }
 
 } // namespace xetune
