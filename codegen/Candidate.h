@@ -45,8 +45,8 @@ struct LoweredModule {
 
 /// An executable, and what is known of it from compiling it.
 struct Candidate : Executable {
-  explicit Candidate(Executable executable = {})
-      : Executable(std::move(executable)) {}
+  Candidate() = default;
+  explicit Candidate(Executable made) : Executable(std::move(made)) {}
   /// The launches of `source` must have the arguments that the SPIR-V takes.
   Candidate(const KernelSource &source, LoweredModule lowered)
       : Executable{.signature = source.signature,
