@@ -20,7 +20,7 @@ public:
 
   const Tensor &tensor() const { return described; }
   std::span<const std::byte> bytes() const;
-  /// Counts as a change; see `stamp`.
+  /// Calling this changes the `stamp`.
   std::span<std::byte> mutableBytes();
   /// Changes with the contents, and is shared by no other buffer, so that a
   /// device knows what it has uploaded.
@@ -33,8 +33,8 @@ public:
   /// Sets every element to a NaN or to a huge value that no kernel computes.
   void poison();
 
-  /// The three sets of inputs that verify a kernel. Bytes of codes take any
-  /// value in each.
+  /// The three sets of inputs that verify a kernel. Packed weights get any
+  /// bits in all three.
   enum class Fill {
     /// Floats of moderate size, and integers from -128 to 127.
     Random,

@@ -26,7 +26,7 @@ struct GpuInfo {
 
   /// OpenCL also has other devices, for which the fields below stay empty.
   bool isIntelGpu = false;
-  /// The same under each API. Empty if the driver has none.
+  /// Both APIs give a GPU the same UUID. It is empty if the driver has none.
   std::string uuid;
   uint32_t pciId = 0;
   /// The die: its architecture, release and revision, as in 20.1.0.
@@ -44,7 +44,7 @@ uint32_t driverBuild(const std::string &version);
 
 struct Module {
   std::string_view spirv;
-  /// Preferred, unless it is empty or the driver refuses it.
+  /// This is loaded in place of the SPIR-V, unless the driver refuses it.
   std::string_view native;
   std::string buildFlags;
   /// OpenCL C to link in, for a device that is no Intel GPU.
@@ -137,8 +137,8 @@ protected:
   void waitUntil(const std::function<bool()> &isDone);
   [[noreturn]] void fail(Status status, const std::string &message);
 
-  /// A lost or hung device may never let go of an object, so after either it is
-  /// left to the end of the process.
+  /// Releasing an object can block on a lost or hung device, so there it is
+  /// left until the process ends.
   template <typename Object, typename Release>
   Handle own(Object *object, Release release) {
     return {object, [this, release](Object *owned) {
@@ -158,11 +158,11 @@ struct FoundGpu {
 
 struct Api {
   std::string name;
-  /// Nothing, if the API's library or a driver for it is not installed.
+  /// Finds no GPU if the API's library or a driver for it is not installed.
   std::vector<FoundGpu> (*discover)();
 };
 
-/// In the order in which they are preferred.
+/// Lists the APIs, with the preferred one first.
 const std::vector<Api> &apis();
 
 } // namespace xetune::runtime

@@ -97,7 +97,7 @@ Probe ProbeWriter::finish(const std::string &name,
       .name = name, .assumption = assumption, .problem = canonical(problem)};
 }
 
-/// Those that the GPU has, and that give each lane a whole number of elements.
+/// Lists the messages that the GPU has, and that give every lane an element.
 static std::vector<BlockMessage> messagesOf(const Architecture &architecture,
                                             BlockOp op, int64_t bits) {
   std::vector<BlockMessage> all;

@@ -9,7 +9,7 @@ namespace xetune {
 
 struct Probe {
   std::string name;
-  /// What does not hold, if the probe fails. Its outputs are named for the
+  /// The assumption that a failure disproves. Its outputs are named for the
   /// message or the built-in that writes them.
   std::string assumption;
   Problem problem;

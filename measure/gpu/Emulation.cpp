@@ -56,8 +56,8 @@ static std::string blockFunction(const BlockMessage &m, std::string_view name) {
              m.width, ";\n      ", move, "\n    }\n}\n");
 }
 
-/// The runtime inlines whatever shuffles, even if it is `noinline`. Unrolled, a
-/// kernel with a hundred dpas then takes minutes to build.
+/// Intel's CPU runtime inlines any function with a shuffle, even a `noinline`
+/// one. If its loop is unrolled, a kernel with 100 dpas takes minutes to build.
 static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
                                 bool unrolled) {
   bool integer = isInteger(mad.type);

@@ -4,8 +4,7 @@
 
 namespace xetune {
 
-/// The store is all but never done. It keeps the compiler from dropping the
-/// load.
+/// The store almost never runs, but keeps the compiler from dropping the load.
 constexpr std::string_view kBody = R"(
 gpu.module @m {
   gpu.func @flush(%junk: !junk) kernel {
@@ -27,7 +26,7 @@ Candidate flushKernel(int64_t cacheBytes, const Architecture &architecture) {
   constexpr int64_t kLeastCache = 32 << 20, kLaneBytes = 16, kSubgroups = 16;
   int64_t grf = architecture.mostRegisters();
   int64_t lanes = std::min(kSubgroups, architecture.maxSubgroups(grf)) * kLanes;
-  // Twice the cache, since replacement is not exactly LRU.
+  // It reads twice the cache's size, since replacement is not exactly LRU.
   int64_t workgroups =
       ceilDiv(2 * std::max(kLeastCache, cacheBytes), lanes * kLaneBytes);
   Tensor junk{.name = "junk",

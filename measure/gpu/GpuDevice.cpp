@@ -80,7 +80,7 @@ const runtime::Sequence &GpuDevice::flush(const Architecture &architecture) {
   if (flushing)
     return flushing->sequence();
   Candidate kernel = flushKernel(gpu->info.cacheBytes, architecture);
-  // A cache could hold far more than its size of data that compresses.
+  // The data is random, since compressed data would not fill the cache.
   Buffer random(kernel.signature.scratch.front());
   random.fill(Buffer::Fill::Wide, 0);
   junk = gpu->allocate(random.bytes().size());

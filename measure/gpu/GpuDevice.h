@@ -8,8 +8,8 @@ namespace xetune {
 
 std::vector<DeviceInfo> listGpuDevices();
 
-/// Where our built-ins stand in for Intel's, inlining them runs faster and
-/// builds far slower.
+/// `inlineBuiltins` is for a device that needs our versions of Intel's
+/// built-ins. Its kernels then run faster, and take far longer to build.
 std::unique_ptr<Device> openGpuDevice(const std::string &selector,
                                       bool inlineBuiltins = false);
 

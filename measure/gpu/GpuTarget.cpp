@@ -38,7 +38,7 @@ TargetFields guessTarget(const runtime::GpuInfo &gpu) {
   fields["pci_ids"] = "0x" + id;
   fields["ocloc_device"] = join(gpu.ipVersion, ".");
   fields["guessed"] = "true";
-  // A driver answers with zero or next to it where it does not know.
+  // A value that the driver does not know comes out as zero.
   for (auto [key, answer] :
        {std::pair("xe_cores", gpu.cores), std::pair("clock_mhz", gpu.clockMhz),
         std::pair("memory_gb", gpu.memoryBytes >> 30),

@@ -40,10 +40,10 @@ private:
   mutable uint64_t allowance = 0;
 };
 
-/// Names and contents.
+/// The name and the contents of each member.
 using Members = std::vector<std::pair<std::string, std::string>>;
 
-/// Without dates or compression, so that the bytes depend on `members` alone.
+/// Writes no dates and does not compress, so equal members give equal bytes.
 /// Throws `std::system_error`.
 void writeArchive(const std::string &path, const Members &members);
 

@@ -15,7 +15,7 @@ public:
 
   const Archive archive;
 
-  /// With its code and its tensors.
+  /// Returns the binary's executable, with its code and its tensors.
   Executable executable(const Entry &entry, const Binary &binary) const;
 
   /// Reads every member, and so finds any damage.

@@ -31,7 +31,7 @@ int64_t Launcher::Binary::offsetOf(size_t number,
 Launcher::Launcher(Gpu &gpu, const Bundle &bundle, const Bundle::Entry &entry,
                    Bundle::Fit fit)
     : entry(entry), gpu(gpu), table(entry.tables[fit.target]),
-      bytes(byteCountsOf(entry.tensors)) {
+      bytesOfTensors(byteCountsOf(entry.tensors)) {
   for (const Bundle::Binary &binary : table.binaries)
     binaries.emplace_back(gpu, bundle.executable(entry, binary), fit.isNative);
 }
@@ -51,7 +51,7 @@ GivenSizes Launcher::checked(std::span<const int64_t> sizes) const {
 }
 
 int64_t Launcher::tensorBytes(size_t index, const GivenSizes &sizes) const {
-  return bytesAt(bytes[index], sizes);
+  return bytesAt(bytesOfTensors[index], sizes);
 }
 
 int64_t Launcher::scratchBytes(const GivenSizes &sizes) const {

@@ -24,7 +24,7 @@ public:
 
   const Bundle::Entry &entry;
 
-  /// Returns them with their names, once they are within their ranges.
+  /// Checks the sizes against their ranges, and gives them their names.
   GivenSizes checked(std::span<const int64_t> sizes) const;
   int64_t tensorBytes(size_t index, const GivenSizes &sizes) const;
   int64_t scratchBytes(const GivenSizes &sizes) const;
@@ -56,8 +56,7 @@ private:
 
   Gpu &gpu;
   const Bundle::Table &table;
-  /// Of each tensor.
-  Extents bytes;
+  Extents bytesOfTensors;
   mutable std::deque<Binary> binaries;
 };
 

@@ -39,7 +39,7 @@ Json parseWithinLimits(std::string_view text) {
   return parsed;
 }
 
-/// The library would turn any number, and `true`, into an integer.
+/// nlohmann's `get` would turn any number, and `true`, into an integer.
 static int64_t numberOf(const Json &in, int64_t low, int64_t high,
                         const char *what) {
   if (!in.is_number_integer())
@@ -47,7 +47,7 @@ static int64_t numberOf(const Json &in, int64_t low, int64_t high,
   return within(in, low, high, what);
 }
 
-/// The library would iterate over any value.
+/// nlohmann's iterators would also walk an object or a single value.
 static const Json &listOf(const Json &in, const char *key, int64_t least = 1,
                           int64_t most = 1 << 16) {
   const Json &list = in.at(key);

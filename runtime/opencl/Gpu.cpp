@@ -79,7 +79,7 @@ void OpenClGpu::check(cl_int status, const char *call) {
   switch (status) {
   case CL_SUCCESS:
     return;
-  // Intel's driver answers so after a hang or a page fault.
+  // Intel's driver returns these after a hang or a page fault.
   case CL_OUT_OF_RESOURCES:
   case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
     fail(Status::Crash, describe(status, call));
@@ -222,7 +222,7 @@ Handle OpenClGpu::allocate(size_t bytes) {
                        bytes, nullptr);
 }
 
-/// No wait of OpenCL's has a deadline, so this polls until one would not block.
+/// OpenCL's waits have no deadline, so this polls the event until it is done.
 void OpenClGpu::await(const Handle &event) {
   auto *awaited = cl_event(event.get());
   XETUNE_CALL(clFlush, queue);
@@ -271,7 +271,7 @@ void OpenClGpu::append(cl_command_queue to, const Command &launch,
               local.data(), 0, nullptr, done);
 }
 
-/// An application's queue may be out of order.
+/// An application's queue may be out of order, so barriers part the launches.
 void OpenClGpu::enqueue(void *to, const Sequence &sequence) {
   for (const Command &launch : sequence) {
     if (&launch != sequence.data())

@@ -139,7 +139,7 @@ static std::optional<Device> examine(ze_driver_handle_t driver,
                .clockMhz = properties.coreClockRate},
       .ticksPerSecond = double(properties.timerResolution),
       .timestampBits = properties.kernelTimestampValidBits};
-  // The product above also counts the cores that are fused off.
+  // Slices times subslices also counts the cores that are fused off.
   if (hasExtension(driver, ZE_EU_COUNT_EXT_NAME) &&
       properties.numEUsPerSubslice > 0) {
     ze_eu_count_ext_t engines{.stype = ZE_STRUCTURE_TYPE_EU_COUNT_EXT};

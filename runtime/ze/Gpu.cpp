@@ -285,7 +285,7 @@ void ZeGpu::enqueue(void *to, const Sequence &sequence) {
   }
 }
 
-/// By the device's wall clock, so that the gap between two launches counts.
+/// Reads the device's wall clock, so that the gap between two launches counts.
 ze_kernel_timestamp_data_t ZeGpu::timestampsOf(ze_event_handle_t event) {
   ze_kernel_timestamp_result_t result{};
   XETUNE_CALL(zeEventQueryKernelTimestamp, event, &result);

@@ -65,8 +65,8 @@ static Strings describeFailure(const Json &line,
 
 std::vector<Json> SelfTest::testDevice(const DeviceInfo &choice,
                                        const Target &target, bool json) const {
-  // A known-good kernel would fail too where an assumption does, and hide
-  // which.
+  // After a failure, an evaluator usually blames the machine if a known-good
+  // kernel fails too. For a probe, that would hide which assumption is false.
   EvaluatorOptions options = ownWorkers(0, RunOptions().timeout);
   Evaluator evaluator(choice, options);
   options.checksMachine = false;
@@ -82,7 +82,7 @@ std::vector<Json> SelfTest::testDevice(const DeviceInfo &choice,
     lines.push_back(line);
     table.push_back(rowOf(name, line));
   };
-  // The CPU would only agree with itself.
+  // The cpu device gives the probes' expected results, so it is not probed.
   if (kernels.empty() && !choice.runsBitcode)
     for (const Probe &probe : probesFor(target.architecture)) {
       note(cat("probing ", probe.name, " on ", choice.selector));
@@ -160,7 +160,7 @@ int SelfTest::run(bool json, Json report) const {
     replaceFile(reportFile, report.dump(1) + "\n");
     note(cat("wrote ", reportFile, "; attach it to a bug report"));
   } catch (const std::runtime_error &error) {
-    // The verdict stands, and has been printed.
+    // The results have been printed, so a lost report is only a remark.
     note(error.what());
   }
   return exitCode;

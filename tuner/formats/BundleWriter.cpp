@@ -13,7 +13,8 @@
 
 namespace xetune {
 
-/// What each key means that may be left out, since the runtime knows no family.
+/// The runtime knows no family, so a bundle lists the defaults of optional
+/// keys.
 static Json defaultsOf(const Problem &problem) {
   Problem defaults{.kernel = problem.kernel};
   for (const Key &key : findFamily(problem.kernel).keys) {

@@ -53,7 +53,7 @@ const Json &BundleFile::originOf(const Problem &problem,
   return origins.at(indexOf(problem)).at("targets").at(target);
 }
 
-/// As the runtime takes them.
+/// The problem's sizes, in the order in which a launch takes them.
 static Shape sizesOf(const runtime::Bundle::Entry &entry,
                      const Problem &problem) {
   Shape sizes;

@@ -10,7 +10,7 @@ namespace xetune {
 
 class BundleFile {
 public:
-  /// Checks all of it.
+  /// Checks the whole file, and throws `InputError` if it is damaged.
   explicit BundleFile(const std::string &path);
 
   const runtime::Bundle &contents() const { return *bundle; }
