@@ -14,6 +14,8 @@ xetune_configure(XetunePlugin)
 set_target_properties(XetunePlugin PROPERTIES PREFIX "" EXPORT_NAME passes)
 target_include_directories(XetunePlugin PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+# TableGen names a parameter that a pass without dialects does not use.
+set_source_files_properties(Apply.cpp PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 target_link_libraries(XetunePlugin
   PRIVATE xetune-linalg xetune-compiler-key xetune-codegen xetune-db xetune-mlir)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
