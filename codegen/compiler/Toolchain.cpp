@@ -3,7 +3,6 @@
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/SpirvModule.h"
 #include "codegen/compiler/external/UserProgram.h"
-#include "codegen/compiler/intel/RegisterMode.h"
 #include "codegen/kernels/Generate.h"
 #include "space/Error.h"
 #include "space/Rules.h"

@@ -276,8 +276,7 @@ Manifest::Manifest(std::string_view text) {
   }
   throw std::invalid_argument(
       cat("has format ", format, ", from a newer xetune; this one reads up to ",
-          kBundleFormat, ", so upgrade it")); this one reads up to " +
-                              to_string(kBundleFormat) + ", so upgrade it");
+          kBundleFormat, ", so upgrade it"));
 }
 
 size_t Manifest::Table::choose(const int64_t *sizes) const {

@@ -1,11 +1,13 @@
-// Takes the place of Level Zero's loader, and executes on `cpu`. It has the
-// settings of Faults.h, and these:
+// Takes the place of Level Zero's loader. It executes machine code on `sim`,
+// and SPIR-V on `cpu`. It has the settings of Faults.h, and these:
 //
 //   STAND_IN_BUILD     the driver's build number
 //   STAND_IN_MICROSECONDS  how long each launch seems to take
 //   STAND_IN_CORRUPT   a part of a built-in's name; a module that calls such a
 //                      one leaves a wrong bit in its last argument
 #include "codegen/compiler/SpirvModule.h"
+#include "codegen/compiler/intel/Ocloc.h"
+#include "measure/sim/Module.h"
 #include "space/Error.h"
 #include "tests/runtime/stand-ins/CpuModule.h"
 #include "tests/runtime/stand-ins/Faults.h"
@@ -14,6 +16,7 @@
 #include <level_zero/ze_api.h>
 
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <set>
@@ -41,7 +44,10 @@ struct _ze_command_queue_handle_t {
 
 struct _ze_module_handle_t {
   std::string spirv, flags;
+  /// Not empty if it was given the code of Intel's compiler.
+  std::string zebin;
   std::optional<CpuModule> loaded;
+  std::optional<xetune::sim::Module> simulated;
 };
 
 struct _ze_kernel_handle_t {
@@ -256,6 +262,7 @@ ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t,
                            ze_module_build_log_handle_t *) {
   std::string code(reinterpret_cast<const char *>(desc->pInputModule),
                    desc->inputSize);
+  std::string zebin = code.starts_with("\177ELF") ? code : "";
   if (desc->format == ZE_MODULE_FORMAT_NATIVE)
     code = spirvInside(code);
   else
@@ -264,7 +271,8 @@ ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t,
   if (code.empty())
     return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
   noteBuild(desc->pBuildFlags);
-  *module = new _ze_module_handle_t{.spirv = code, .flags = desc->pBuildFlags};
+  *module = new _ze_module_handle_t{
+      .spirv = code, .flags = desc->pBuildFlags, .zebin = zebin};
   return kOk;
 }
 
@@ -393,15 +401,38 @@ ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t, void *to,
   return kOk;
 }
 
+/// Machine code runs on the simulator, unless there is no ocloc to decode it.
+static bool simulate(_ze_kernel_handle_t &kernel,
+                     const std::vector<xetune::Region> &regions) {
+  using namespace xetune;
+  _ze_module_handle_t &module = *kernel.module;
+  if (!module.simulated && !module.zebin.empty())
+    if (std::optional<Ocloc> ocloc = Ocloc::find())
+      module.simulated.emplace(module.zebin,
+                               ocloc->disassemble(module.zebin, INFINITY));
+  if (!module.simulated)
+    return false;
+  sim::Dispatch dispatch{.kernel = kernel.launch.kernel,
+                         .grid = kernel.launch.grid,
+                         .block = kernel.launch.block,
+                         .regions = regions};
+  for (uint64_t argument : kernel.arguments)
+    dispatch.arguments.push_back(sim::bytesOf(argument));
+  module.simulated->run(findTarget(kDefaultTarget).architecture, dispatch);
+  return true;
+}
+
 static void execute(_ze_kernel_handle_t &kernel) try {
   std::vector<xetune::Region> regions;
   for (uint64_t argument : kernel.arguments)
     if (auto found = allocations.find(argument); found != allocations.end())
       regions.push_back(found->second);
   _ze_module_handle_t &module = *kernel.module;
-  if (!module.loaded)
-    module.loaded.emplace(module.spirv);
-  module.loaded->run(kernel.launch, kernel.arguments, regions);
+  if (!simulate(kernel, regions)) {
+    if (!module.loaded)
+      module.loaded.emplace(module.spirv);
+    module.loaded->run(kernel.launch, kernel.arguments, regions);
+  }
   if (std::string name = setting("STAND_IN_CORRUPT");
       !name.empty() && module.spirv.find(name) != std::string::npos)
     regions.back().data[3] ^= std::byte{0x40};
