@@ -22,7 +22,7 @@ enum Opcode : uint32_t {
   OpFunctionParameter = 55,
   OpDecorate = 71
 };
-constexpr uint32_t kLinkageAttributes = 41, kUserSemantic = 5635;
+constexpr uint32_t kLinkageAttributes = 41, kUserSemantic = 5635, kImport = 1;
 constexpr std::string_view kMagic = "\x03\x02\x23\x07";
 constexpr size_t kHeaderWords = 5;
 constexpr spv_target_env kEnvironment = SPV_ENV_UNIVERSAL_1_4;
@@ -109,10 +109,12 @@ void Reader::take(const spv_parsed_instruction_t &instruction) {
     kernels[number(1)] = &(module.kernels[text(2)] = {.id = number(1)});
     return;
   case OpDecorate:
-    if (number(1) == kLinkageAttributes)
-      module.symbols.emplace_back(text(2));
-    else if (SpirvModule::Kernel *kernel = kernelOf(number(0)))
+    if (number(1) == kLinkageAttributes) {
+      if (number(3) == kImport)
+        module.symbols.emplace_back(text(2));
+    } else if (SpirvModule::Kernel *kernel = kernelOf(number(0))) {
       kernel->semantics.emplace_back(text(2));
+    }
     return;
   case OpFunction:
     current = kernelOf(instruction.result_id);

@@ -21,7 +21,7 @@ struct SpirvModule {
     std::vector<std::string> semantics;
   };
   std::map<std::string, Kernel> kernels;
-  /// The symbols that have linkage, such as the built-ins that it calls.
+  /// The symbols that it imports, such as the built-ins that it calls.
   std::vector<std::string> symbols;
   /// The offset, in bytes, at which a decoration may be inserted.
   size_t annotations = 0;

@@ -53,6 +53,16 @@ static void checkArchitecture(const Candidate &candidate) {
                                describeBlockLimits(architecture)));
 }
 
+/// An OpenCL driver for CPUs would link any other symbol to the host's own.
+static void checkImports(const std::string &spirv) {
+  for (const std::string &symbol : SpirvModule(spirv).symbols)
+    if (splitMangledName(symbol).first.empty() &&
+        !symbol.starts_with("__spirv_") &&
+        !symbol.starts_with("__builtin_IB_") && !symbol.starts_with("llvm."))
+      throw CandidateError(Status::CompileError, cat("the kernel uses ", symbol,
+                                                     ", which is no built-in"));
+}
+
 Compiler &Toolchain::compilerFor(const CompilerSpec &spec) {
   if (spec.kind == kBuiltInCompiler)
     return builtIn;
@@ -117,6 +127,8 @@ Candidate Toolchain::finish(Candidate candidate, const Target &target) {
   candidate.spirv = withThreadsPerEngine(
       candidate.spirv, architecture.registersPerEngine / candidate.grf);
   checkArchitecture(candidate);
+  if (!candidate.source.file.empty())
+    checkImports(candidate.lowered.spirv);
   candidate.hash = hashOf(candidate);
   if (!ocloc)
     return candidate;
