@@ -103,7 +103,7 @@ static void addMessages(OpPassManager &pm) {
   pm.addPass(createPass(avoidPartialTransforms));
 }
 
-/// What is left for an upstream pipeline to get wrong.
+/// Lowers what an upstream pipeline would get wrong at lane level.
 static void addHandOver(OpPassManager &pm) {
   addMessages(pm);
   pm.addPass(createPass(expandReductions));
@@ -160,8 +160,8 @@ struct Lowering::State {
   PassManager lineTables{&context};
 };
 
-/// Brings every kernel to lane level. Those that are there already step aside,
-/// since upstream would distribute them a second time.
+/// Brings every kernel to lane level. Those that are there already are set
+/// aside, since upstream would distribute them a second time.
 LogicalResult Lowering::State::distribute(gpu::GPUModuleOp module) {
   Block aside;
   for (auto kernel : llvm::to_vector(module.getOps<gpu::GPUFuncOp>())) {

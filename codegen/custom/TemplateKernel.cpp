@@ -110,7 +110,7 @@ void TemplateKernel::defineDomains() {
     knobs[knobIndex(name)].values =
         [own = std::vector<int32_t>(listed.begin(), listed.end())](
             const Point &, Reach) { return own; };
-  // A mode that the user left out of the list is nobody's default.
+  // The default register mode is the largest that the user lists.
   if (auto listed = spec.knobs.find("grf"); listed != spec.knobs.end())
     knobs[kGrf].neutral = [most = int32_t(std::ranges::max(listed->second))](
                               const Point &) { return most; };
@@ -140,7 +140,8 @@ void TemplateKernel::findFirstInstance(const std::vector<Point> &allowed) {
                          whyNotMet(*brokenConstraint(first), first),
                      "constraints");
 
-  // What MLIR says of an instance tells more than a placeholder's fraction.
+  // If no config can be read, an error of MLIR's is reported in preference to
+  // any other.
   std::optional<Violation> failure;
   // After the first few, it tries configs from all over the lists.
   constexpr size_t kInOrder = 8;
@@ -322,8 +323,8 @@ Instance TemplateKernel::read(const Point &point, bool willRun) const {
   }
 }
 
-/// The user's constraints may be all that keeps an instance from nonsense, so
-/// one that breaks them is not read.
+/// A config that breaks the user's constraints is not read, since its text may
+/// make no sense.
 const Instance &TemplateKernel::instance(const Point &point) const {
   static const Instance unread{};
   std::scoped_lock lock(mutex);
@@ -336,7 +337,7 @@ const Instance &TemplateKernel::instance(const Point &point) const {
 }
 
 /// Only a legal instance's work is counted. Configs differ in their padding, so
-/// the one that counts does not depend on the order of the lists.
+/// the one with the lowest values is taken, whatever the order of the lists.
 double TemplateKernel::operations() const {
   std::scoped_lock lock(mutex);
   if (operationCount)
@@ -356,7 +357,8 @@ double TemplateKernel::operations() const {
   return operationCount.emplace(1);
 }
 
-/// Neither another config's count nor the user's says what this one executes.
+/// This uses the config's own count, which may be below the problem's
+/// `operations`.
 double TemplateKernel::arithmeticBoundUs(const Point &point) const {
   const Instance &own = instance(point);
   return own.operations * 1e6 / target.peakOps(own.dpasElementBytes);

@@ -13,7 +13,7 @@
 
 namespace xetune {
 
-/// Puts the error of `work` down to a key of the problem.
+/// Gives an `InputError` of `work` the problem's key that caused it.
 template <typename Work>
 auto blamingKey(const std::string &key, const Work &work) {
   try {
@@ -55,8 +55,8 @@ public:
   const LoweredReference &referenceFunction() const;
   /// That of the reference function or the baseline; for files, the kernel's.
   const Arithmetic &referenceArithmetic() const;
-  /// The inputs that hold indices; see `indexArguments`. A reference function
-  /// has the last word, since the kernel may be wrong.
+  /// The inputs that hold indices; see `indexArguments`. A reference function's
+  /// extents take precedence, since the kernel may be wrong.
   std::map<std::string, int64_t> indexExtents() const;
 
 private:

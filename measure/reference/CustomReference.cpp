@@ -1,4 +1,4 @@
-// What a user's kernel should compute, by the user's own word: a plain MLIR
+// What a user's kernel should compute, as the user states it: a plain MLIR
 // function, a .npy file, or the kernel itself at a baseline config.
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/TemplateKernel.h"
@@ -27,7 +27,7 @@ static Strings readInputs(const CustomReference &reference, Buffers &buffers) {
   return given;
 }
 
-/// Floats range as widely as the reference lets its result be judged.
+/// Draws floats from as wide a range as still lets the result be judged.
 static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
                            uint64_t seed) {
   const Arithmetic &arithmetic = kernel.referenceArithmetic();
@@ -38,8 +38,8 @@ static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
                   !kernel.firstInstance().arithmetic.roundsForDpas;
   if (scalable && arithmetic.error == 0)
     return;
-  // One scale for all keeps the typical error typical. This one is past f16's
-  // range, so it shows a bf16 or an f32 that goes through f16.
+  // All inputs share one scale, which keeps the tolerance meaningful. It is
+  // past f16's range, to catch a bf16 or an f32 that goes through f16.
   constexpr int kPastHalf = 17;
   for (const Tensor &tensor : kernel.tensors())
     scalable &= -leastExponentOf(tensor.type) > kPastHalf &&

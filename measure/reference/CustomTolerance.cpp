@@ -45,7 +45,7 @@ Expected withTolerances(std::vector<double> values, ElementType type,
   const CustomReference &reference = kernel.spec.reference;
   const Arithmetic &arithmetic = kernel.referenceArithmetic();
 
-  // What made a file is unknown, unless the kernel shows it to be a mere copy.
+  // The arithmetic behind a file is unknown, unless the kernel only copies.
   bool isFile = reference.isFiles();
   bool isKnown = !reference.tolerance &&
                  !kernel.firstInstance().arithmetic.roundsForDpas &&

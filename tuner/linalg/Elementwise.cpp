@@ -10,7 +10,8 @@ using namespace mlir;
 
 namespace xetune {
 
-/// A gelu fits, with each scalar operation and each cast as an op of its own.
+/// This is enough for a gelu, even with one op for each scalar operation and
+/// cast.
 constexpr size_t kMostOps = 16;
 
 /// The tensors or memrefs whose elements the op's body reads.

@@ -85,9 +85,9 @@ std::vector<Match> matchKernels(Operation *root) {
       found.try_emplace(op, Match{op, error.what()});
     }
   };
-  // The kernels that stand for the most ops choose first, and an epilogue comes
-  // free with its matmul. A function is read from its last op, before a piece
-  // of it can pass for a whole.
+  // Matchers that absorb the most ops run first, so an epilogue goes with its
+  // matmul. Ops are visited from the last, so that a part of a function is not
+  // matched as a kernel of its own.
   for (auto *matcher : {matchAttention, matchRmsnorm, matchRope})
     for (Operation *op : llvm::reverse(ops))
       attempt(op, matcher);

@@ -11,7 +11,8 @@ using namespace mlir;
 
 namespace xetune {
 
-/// The longest epilogue, with each scalar operation as an op of its own, fits.
+/// This is enough for the longest epilogue, even with one op for each scalar
+/// operation.
 constexpr size_t kMostOps = 48;
 
 /// The fill that clears a memref for `op`, if nothing else uses it in between.
@@ -129,7 +130,8 @@ static bool keepsInputs(const Match &match) {
   for (Operation *op : match.ops) {
     mlir::Value written = cast<linalg::LinalgOp>(op).getDpsInits().front();
     for (const auto &[name, input] : match.tensors) {
-      // The contraction itself promises that its result is apart from these.
+      // A contraction's result may not overlap its inputs, so these need no
+      // check.
       bool promised = written == product && !isEpilogueOperand(name);
       if (name != match.output && !promised && mayOverlap(written, input))
         return false;
@@ -191,7 +193,7 @@ static std::optional<Match> withEpilogue(Match match, const Formula &formula,
 }
 
 /// Absorbs the longest run of consumers that makes an epilogue. A shorter run
-/// need not make one: the first half of a gelu is nothing.
+/// may not be an epilogue, as the first half of a gelu is not.
 static Match withConsumers(Match product, const Claimed &claimed) {
   Match best = product;
   bool onTensors = isa<TensorType>(product.result().getType());

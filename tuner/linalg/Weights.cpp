@@ -41,7 +41,8 @@ static const char *formatOf(mlir::Value codes) {
 static std::optional<Codes> readCodes(Element element) {
   bool isUnsigned = false;
   while (element.holders.empty() || !formatOf(element.holders.back().tensor)) {
-    // A sign that is extended and then read as unsigned is no code of ours.
+    // A sign that is extended and then read as unsigned matches none of our
+    // weight formats.
     if (!element.is<arith::ExtFOp, arith::SIToFPOp, arith::UIToFPOp,
                     arith::ExtSIOp, arith::ExtUIOp>() ||
         (isUnsigned && element.is<arith::ExtSIOp>()))

@@ -209,7 +209,7 @@ static CompiledWinner compile(const Match &match, std::string target,
   return compiled;
 }
 
-/// Answers the questions about the sizes of results that will be gone.
+/// Replaces each tensor.dim of a result that is about to be erased.
 static void resolveSizes(const Match &match) {
   for (Operation *op : match.ops)
     for (Operation *user : llvm::to_vector(op->getUsers()))
@@ -222,8 +222,8 @@ static void resolveSizes(const Match &match) {
       }
 }
 
-/// A kernel's result may be a reshape, through which the next kernel has looked
-/// at a value that will be gone. That kernel takes the result instead.
+/// A matcher looks through reshapes, and may so take as its input a value that
+/// an earlier kernel has absorbed. It gets that kernel's result instead.
 static void readResults(Match &reader, const DenseSet<Operation *> &absorbed) {
   for (mlir::Value &tensor : llvm::make_second_range(reader.tensors))
     while (OpOperand *use = trace::onlyUse(tensor)) {

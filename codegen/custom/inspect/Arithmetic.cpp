@@ -188,10 +188,11 @@ Arithmetic arithmeticOf(Operation *root, int narrowOutputs) {
   });
   result.roundsForDpas &= hasDpas;
 
-  // Each narrow output is rounded once, which is no error.
+  // The one rounding of each narrow output does not count as error.
   llvm::sort(narrow);
   narrow.truncate(std::max(0, int(narrow.size()) - narrowOutputs));
-  // IEEE 754 leaves one sum or product no freedom, and conversions none.
+  // IEEE 754 fixes the result of a single sum or product, and of every
+  // conversion.
   bool isOneOperation =
       rounding.size() == 1 && narrow.empty() && !result.hasReduction &&
       isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(rounding[0]) &&

@@ -158,7 +158,7 @@ static std::string callerOf(func::FuncOp function, const std::string &file,
              "(", join(operands), ") : ", wanted, "\n", after, "return\n}");
 }
 
-/// It has no lowering to loops.
+/// linalg.softmax has no lowering to loops.
 static void decomposeSoftmax(ModuleOp module) {
   module.walk([](linalg::SoftmaxOp op) {
     OpBuilder builder(op);
@@ -360,7 +360,8 @@ LoweredReference lowerReference(const std::string &text,
       guard(op, store.getMemRef(), store.getIndices());
   });
   run(kToPlainMath);
-  // The pass of these patterns refuses the math that the C library lacks.
+  // Upstream's pass for these patterns would refuse any op that the C library
+  // lacks.
   RewritePatternSet libraryCalls(&context);
   populateMathToLibmConversionPatterns(libraryCalls);
   context.loadDialect<LLVM::LLVMDialect, vector::VectorDialect>();
