@@ -152,15 +152,22 @@ void to_json(Json &out, const DeviceId &device) {
 }
 
 void from_json(const Json &in, DeviceId &device) {
+  // xetune's own devices. Any other name is free text.
+  static const std::map<std::string, DeviceId::Kind> builtIn = {
+      {"cpu", DeviceId::Cpu},
+      {"model", DeviceId::Model},
+      {"sim", DeviceId::Model}};
   std::string name = in.at("device");
+  auto own = builtIn.find(lowercase(name));
+  bool isOwn = own != builtIn.end();
   // Unless a line says that its device is the target GPU, it is not taken to
   // be.
-  std::string kind =
-      name == "cpu" || name == "model"
-          ? name
-          : toString(name == "sim" ? DeviceId::Model : DeviceId::Other);
-  device = {parseDeviceKind(in.value("device_kind", kind)), name,
-            in.value("device_id", "")};
+  DeviceId::Kind usual = isOwn ? own->second : DeviceId::Other;
+  device = {parseDeviceKind(in.value("device_kind", toString(usual))),
+            isOwn ? own->first : name, in.value("device_id", "")};
+  if (device.kind != usual && (isOwn || !device.isTarget()))
+    throw InputError(cat("device '", device.name, "' cannot have device_kind '",
+                         toString(device.kind), "'; correct one of them"));
 }
 
 void to_json(Json &out, const Series &series) {

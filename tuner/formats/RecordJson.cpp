@@ -151,10 +151,6 @@ static Series seriesOf(const Json &in, const Problem &problem) {
                 .cache = parseCacheMode(in.value("cache", "cold")),
                 .compiler = in.value("compiler", kBuiltInCompiler)};
   const DeviceId &device = series.device;
-  if ((device.name == "cpu") != (device.kind == DeviceId::Cpu) ||
-      (device.name == "model" || device.name == "sim") != device.isEstimate())
-    throw InputError(cat("device '", device.name, "' cannot have device_kind '",
-                         toString(device.kind), "'; correct one of them"));
   if (std::string source = in.value("source", device.source());
       lowercase(source) != device.source() &&
       lowercase(source) != lowercase(sourceOf(device)))
@@ -300,10 +296,6 @@ Record RecordParser::parse(Json in) {
         in["device"] == defaults.value("device", ""))
       in.emplace(item.key(), item.value());
   checkTypes(in);
-  // Any other device's name is free text.
-  if (std::string device = lowercase(in.value("device", ""));
-      device == "cpu" || device == "model" || device == "sim")
-    in["device"] = device;
 
   std::string kind = recordKind(in);
   if (!std::ranges::count(kKinds, kind))

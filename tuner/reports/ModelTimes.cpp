@@ -50,7 +50,7 @@ static ProblemTimes::Time timeOf(const Kernel &kernel, const Point &point,
   const Trial &nearest = *std::ranges::min_element(trials, {}, distance);
   if (nearest.series.problem == kernel.problem)
     return {.us = *nearest.timeUs,
-            .isMeasured = nearest.series.device.kind != DeviceId::Model};
+            .isMeasured = !nearest.series.device.isEstimate()};
   double estimated = bindKernel(nearest.series.problem, kernel.target)
                          ->estimate(point, nearest.binary)
                          .timeUs;
