@@ -127,8 +127,8 @@ Candidate Toolchain::finish(Candidate candidate, const Target &target) {
   candidate.spirv = withThreadsPerEngine(
       candidate.spirv, architecture.registersPerEngine / candidate.grf);
   checkArchitecture(candidate);
-  if (!candidate.source.file.empty())
-    checkImports(candidate.lowered.spirv);
+  if (candidate.isCustom)
+    checkImports(candidate.spirv);
   candidate.hash = hashOf(candidate);
   if (!ocloc)
     return candidate;

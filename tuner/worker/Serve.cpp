@@ -161,9 +161,9 @@ Compiled Server::run(const step::Compile &compile) {
   else if (format == "asm")
     writeFile(path, toolchain->ocloc->disassemble(compiled.native, kNoTimeout));
   Compiled result{.hash = compiled.hash,
+                  .binary = compiled.binary,
                   .launches =
-                      launchesToJson(compiled.signature, compiled.buildFlags),
-                  .binary = compiled.binary};
+                      launchesToJson(compiled.signature, compiled.buildFlags)};
   result.isRewritten = isForEstimate && !bundle &&
                        toolchain->isRewritten(
                            *kernel, kernel->toPoint(request.config), compiled);
