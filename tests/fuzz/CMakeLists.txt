@@ -33,7 +33,7 @@ xetune_fuzzer(template Template.cpp
   SOURCES codegen/custom/Expression.cpp codegen/custom/ExpressionParser.cpp
           codegen/custom/Schedule.cpp codegen/custom/Screen.cpp codegen/Tokens.cpp
   LIBRARIES xetune-space xetune-llvm)
-xetune_fuzzer(time Time.cpp SOURCES tuner/formats/Timestamp.cpp LIBRARIES date::date)
+xetune_fuzzer(time Time.cpp SOURCES tuner/formats/Timestamp.cpp LIBRARIES xetune-space date::date)
 xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/compiler/intel/Assembly.cpp codegen/compiler/Builtins.cpp
   codegen/compiler/SpirvModule.cpp LIBRARIES xetune-space xetune-llvm SPIRV-Tools-static)
 xetune_fuzzer(spirv Spirv.cpp SOURCES codegen/compiler/SpirvModule.cpp

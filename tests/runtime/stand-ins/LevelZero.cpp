@@ -413,7 +413,7 @@ static bool simulate(_ze_kernel_handle_t &kernel,
   if (!module.simulated)
     return false;
   sim::Dispatch dispatch{.kernel = kernel.launch.kernel,
-                         .grid = kernel.launch.grid,
+                         .grid = kernel.launch.workgroups(),
                          .block = kernel.launch.block,
                          .regions = regions};
   for (uint64_t argument : kernel.arguments)
