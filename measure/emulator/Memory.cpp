@@ -167,9 +167,10 @@ const std::byte *WorkgroupMemory::viewBlock(const BlockMessage &message,
   return region->at(at.base + part.top * at.pitch + part.left);
 }
 
-void WorkgroupMemory::moveBlock(const BlockMessage &message,
-                                const BlockArguments &at, int64_t index,
-                                Actor actor, std::byte *rows, int64_t stride) {
+int64_t WorkgroupMemory::moveBlock(const BlockMessage &message,
+                                   const BlockArguments &at, int64_t index,
+                                   Actor actor, std::byte *rows,
+                                   int64_t stride) {
   Clipped part = clip(message, at, index);
   for (int64_t y = part.top; y < part.bottom && part.bytes > 0; ++y) {
     std::byte *row = rows + (y - at.y) * stride + part.begin - part.left;
@@ -183,6 +184,8 @@ void WorkgroupMemory::moveBlock(const BlockMessage &message,
       std::memcpy(row, memory, part.bytes);
     }
   }
+  return std::max<int64_t>(part.bytes, 0) *
+         std::max<int64_t>(part.bottom - part.top, 0);
 }
 
 } // namespace xetune

@@ -96,9 +96,11 @@ public:
   const std::byte *viewBlock(const BlockMessage &message,
                              const BlockArguments &at, int64_t index) const;
   /// Copies block `index` to or from rows that are `stride` bytes apart. What
-  /// lies outside the matrix is left as it is on both sides.
-  void moveBlock(const BlockMessage &message, const BlockArguments &at,
-                 int64_t index, Actor actor, std::byte *rows, int64_t stride);
+  /// lies outside the matrix is left as it is on both sides. Returns the bytes
+  /// that it has copied.
+  int64_t moveBlock(const BlockMessage &message, const BlockArguments &at,
+                    int64_t index, Actor actor, std::byte *rows,
+                    int64_t stride);
 
 private:
   std::byte *search(MemorySpace space, uint64_t address, int64_t bytes,

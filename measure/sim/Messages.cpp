@@ -311,25 +311,26 @@ static void moveBlocks(Thread &thread, const Instruction &inst) {
       message.transposes ? block.width : llvm::alignTo(block.height, group);
   int64_t blockBytes = llvm::alignTo(rowLength * rows * bytes, kRegisterBytes);
   std::byte *registers = thread.registers(data, blockBytes * block.count);
-  (isStore ? thread.counts.storeBytes : thread.counts.loadBytes) +=
-      block.count * block.height * block.width * bytes;
+  int64_t &moved = isStore ? thread.counts.storeBytes : thread.counts.loadBytes;
   if (!isStore)
     std::memset(registers, 0, blockBytes * block.count);
   for (int64_t i = 0; i < block.count; ++i, registers += blockBytes) {
     if (block.op == BlockOp::Read || isStore) {
-      thread.memory->moveBlock(block, at, i, {thread.number}, registers,
-                               rowLength * bytes);
+      moved += thread.memory->moveBlock(block, at, i, {thread.number},
+                                        registers, rowLength * bytes);
       continue;
     }
     std::array<std::byte, kMostRows * kRegisterBytes> dense;
     int64_t pitch = at.pitch;
     const std::byte *source = thread.memory->viewBlock(block, at, i);
-    if (!source) {
+    if (source) {
+      moved += block.height * block.width * bytes;
+    } else {
       dense = {};
       source = dense.data();
       pitch = kRegisterBytes;
-      thread.memory->moveBlock(block, at, i, {thread.number}, dense.data(),
-                               pitch);
+      moved += thread.memory->moveBlock(block, at, i, {thread.number},
+                                        dense.data(), pitch);
     }
     auto *function = bytes == 8   ? arrange<uint64_t>
                      : bytes == 4 ? arrange<uint32_t>

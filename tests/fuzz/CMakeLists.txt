@@ -61,5 +61,6 @@ xetune_fuzzer(benchdnn Benchdnn.cpp
 xetune_fuzzer(sim Sim.cpp
   SOURCES measure/sim/Parser.cpp measure/sim/MessageParser.cpp measure/sim/Module.cpp
           measure/sim/Thread.cpp measure/sim/Arithmetic.cpp measure/sim/Lanes.cpp
-          measure/sim/Messages.cpp measure/sim/Matrices.cpp measure/emulator/Memory.cpp
+          measure/sim/Messages.cpp measure/sim/Matrices.cpp measure/sim/Compute.cpp
+          measure/sim/OperandParser.cpp measure/emulator/Memory.cpp
   LIBRARIES xetune-sim yaml-cpp)
