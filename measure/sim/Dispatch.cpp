@@ -213,6 +213,10 @@ Counts Module::run(const Architecture &architecture, Dispatch dispatch) {
                          cat("a workgroup of ", threads, " subgroups and ",
                              arguments.sharedBytes,
                              " bytes of SLM does not fit on a core"));
+  // The hardware allocates more SLM than a kernel asks for, and OpenVINO's
+  // attention stores past the end of its last array.
+  if (dispatch.isHandWritten)
+    arguments.sharedBytes = int64_t(llvm::PowerOf2Ceil(arguments.sharedBytes));
   for (auto &[name, bytes] : data)
     dispatch.regions.push_back(
         {bytes.data(), std::ssize(bytes), name.ends_with("global"), name});

@@ -59,6 +59,8 @@ private:
   std::optional<Toolchain> toolchain;
   std::unique_ptr<Kernel> kernel;
   std::unique_ptr<Device> device, cpu = openCpuDevice();
+  /// Of the candidate that was loaded last.
+  bool isCustom = false;
   /// Holds the inputs and the reference of the current problem.
   std::optional<Verifier> verifier;
   /// The last few, by hash, since finalists are timed in turn.
@@ -124,6 +126,7 @@ std::string Server::driversBuild(const Candidate &candidate) {
 
 Program &Server::load() {
   Candidate loaded = candidate(open().info.runsBitcode);
+  isCustom = loaded.isCustom;
   for (auto &[hash, program] : programs)
     if (hash == loaded.hash)
       return *program;
@@ -230,7 +233,7 @@ Verified Server::run(const step::Verify &verify) {
       writeNpy(file->second, buffer);
   // A GPU cannot see a race, and machine code has no lanes that could race, so
   // a user's kernel also runs once on cpu.
-  if (!judge.info.runsBitcode && !bundle && candidate().isCustom) {
+  if (!judge.info.runsBitcode && !bundle && isCustom) {
     if (std::unique_ptr<Program> onCpu = loadOnCpu())
       onCpu->run(own.buffers());
     else if (judge.info.hasDriver() && !how.empty())
