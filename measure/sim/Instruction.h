@@ -112,6 +112,7 @@ struct Message {
   bool isBlock = false, transposes = false, transforms = false;
   /// An element's size in memory, and in a register.
   uint8_t memoryBytes = 4, registerBytes = 4;
+  /// 0 if the offset is the whole address.
   uint8_t addressBytes = 8;
   /// The elements at each address.
   uint8_t count = 1;
@@ -165,6 +166,7 @@ Code parseAssembly(std::string_view assembly);
 
 /// Reads the disassembler's comment on a send, such as "wr:2+0, rd:1;
 /// load.ugm.d32.a64". Returns false for a message that cannot be run.
-bool parseMessage(std::string_view comment, Message &message);
+bool parseMessage(std::string_view comment, uint32_t descriptor,
+                  Message &message);
 
 } // namespace xetune::sim

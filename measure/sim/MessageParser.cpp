@@ -52,9 +52,28 @@ static bool parseOffset(StringRef text, Message &message) {
          !text.consumeInteger(0, message.rowOffset);
 }
 
-bool parseMessage(std::string_view comment, Message &message) {
+/// Xe-HPC spills with an older message, which moves units of 32 bytes. The
+/// comment leaves out its offset; see MessageDecoderHDC.cpp.
+static bool parseSpill(StringRef text, uint32_t descriptor, Message &message) {
+  auto [operation, size] = text.split(" x");
+  message = {.kind = operation == "read" ? Message::Load : Message::Store,
+             .surface = Message::Scratch,
+             .transposes = true,
+             .addressBytes = 0,
+             .offset = int32_t(descriptor & 0xFFF) * 32};
+  unsigned units = 0;
+  if (size.getAsInteger(10, units) || units < 1 || units > 16)
+    return false;
+  message.count = units * 8;
+  return true;
+}
+
+bool parseMessage(std::string_view comment, uint32_t descriptor,
+                  Message &message) {
   auto [lengths, rest] = StringRef(comment).split(';');
   StringRef text = rest.trim().split(';').first;
+  if (text.consume_front("hword scratch block "))
+    return parseSpill(text, descriptor, message);
   if (text.starts_with("fence."))
     return true;
   if (text.starts_with("signal") && text.contains("barrier")) {

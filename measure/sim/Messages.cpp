@@ -136,6 +136,17 @@ static void loadOrStore(Thread &thread, const Instruction &inst,
   const Operand &data = isStore ? inst.sources[1] : inst.result;
   if (data.kind == Operand::Null) // A prefetch, which cannot fault.
     return;
+  if (message.addressBytes == 0) {
+    // Each lane spills its own word of every register.
+    std::byte *words = thread.registers(data, int64_t{message.count} * 4);
+    if (enabled == allLanes(inst.lanes))
+      return move(thread, inst, message.offset, int64_t{message.count} * 4,
+                  words);
+    for (int64_t word = 0; word < message.count; ++word)
+      if (enabled >> word % inst.lanes & 1)
+        move(thread, inst, message.offset + word * 4, 4, words + word * 4);
+    return;
+  }
   if (message.transposes) {
     int64_t bytes = int64_t{message.count} * message.memoryBytes;
     return move(thread, inst, addressesOf(thread, inst)[0], bytes,

@@ -50,7 +50,8 @@ static Op parseMnemonic(StringRef text, Instruction &inst) {
   static const llvm::StringMap<Op> ops = {
       {"nop", Nop}, {"sync.nop", Nop}, {"sync.allrd", Nop}, {"sync.allwr", Nop},
       {"sync.bar", Wait}, {"send.ugm", Send}, {"send.slm", Send},
-      {"send.gtwy", Send}, {"jmpi", Jmpi}, {"goto", Goto}, {"goto.b", Goto},
+      {"send.dc0", Send}, {"send.gtwy", Send},
+      {"jmpi", Jmpi}, {"goto", Goto}, {"goto.b", Goto},
       {"join", Join}, {"if", If}, {"else", Else}, {"endif", Join},
       {"while", While}, {"break", Break}, {"cont", Continue}, {"call", Call},
       {"ret", Return}, {"mov", Mov}, {"movi", Mov}, {"sel", Sel},
@@ -199,12 +200,16 @@ static bool parseLine(StringRef line, const Labels &labels, Instruction &inst) {
     return false;
   if (inst.flag >= kFlags + 16 || !parseOperands(words, mnemonic, labels, inst))
     return false;
-  if (inst.op == Op::Send && options.contains("EOT"))
+  if (inst.op != Op::Send)
+    return true;
+  if (options.contains("EOT")) {
     inst.message.kind = Message::End;
-  else if (inst.op == Op::Send)
-    return parseMessage(comment, inst.message) &&
-           (inst.sources[0].kind != Operand::Indirect || gatherSources(inst));
-  return true;
+    return true;
+  }
+  uint32_t descriptor = 0;
+  return !words.back().getAsInteger(0, descriptor) &&
+         parseMessage(comment, descriptor, inst.message) &&
+         (inst.sources[0].kind != Operand::Indirect || gatherSources(inst));
 }
 
 /// Leaves one space between words, and none after a comma in an operand.
