@@ -126,9 +126,9 @@ static std::string readArgument(const Json &in, const Extents &sizes,
   require(in.at(0) == "scalar" && std::has_single_bit(bytes),
           "an argument is of no known kind");
   signature.scalars.push_back(
-      {.name = cat("scalar ", signature.scalars.size()),
-       .bytes = bytes,
-       .value = formulaOf(in.at(2), sizes, INT64_MIN, INT64_MAX, "a scalar")});
+      Scalar::of(cat("scalar ", signature.scalars.size()),
+                 formulaOf(in.at(2), sizes, INT64_MIN, INT64_MAX, "a scalar"),
+                 cat("i", 8 * bytes)));
   return signature.scalars.back().name;
 }
 

@@ -1,6 +1,7 @@
 // What would go wrong on a GPU, though the cpu device is content with it.
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/Probes.h"
+#include "codegen/custom/TemplateKernel.h"
 #include "codegen/kernels/Generate.h"
 #include "codegen/kernels/Lanes.h"
 #include "measure/Verifier.h"
@@ -154,6 +155,7 @@ TEST(FirstRun, QuickRoundingKeepsEveryNan) {
 }
 
 TEST(FirstRun, AProbeFailsWhereDpasFlushesSubnormals) {
+  enableCustomKernels();
   const Target &target = findTarget("b580");
   std::vector<Probe> probes = probesFor(target.architecture);
   Problem problem =

@@ -2,6 +2,7 @@
 // The driver checks every call and compiles every module, but executes nothing.
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/Probes.h"
+#include "codegen/custom/TemplateKernel.h"
 #include "measure/Device.h"
 #include "measure/gpu/GpuTarget.h"
 #include "tests/Support.h"
@@ -118,6 +119,7 @@ TEST_F(RealDriver, AllocatesPastItsStatedLimit) {
 
 int main(int count, char **arguments) {
   testing::InitGoogleMock(&count, arguments);
+  xetune::enableCustomKernels();
   xetune::api = arguments[1];
   return RUN_ALL_TESTS();
 }

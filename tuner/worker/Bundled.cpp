@@ -90,7 +90,7 @@ static void pin(Signature &signature, const GivenSizes &sizes) {
       for (size_t axis = 0; Extent &extent : tensor.extents)
         tensor.shape[axis++] = extent.value = extent.at(sizes);
   for (Scalar &scalar : signature.scalars)
-    scalar.value.value = scalar.value.at(sizes);
+    scalar = Scalar::of(scalar.name, scalar.value.at(sizes), scalar.type);
   for (Launch &launch : signature.launches)
     for (Extent &count : launch.grid)
       count.value = count.at(sizes);
