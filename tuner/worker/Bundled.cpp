@@ -5,6 +5,8 @@
 #include "space/Ranges.h"
 #include "space/Sources.h"
 
+#include <utility>
+
 namespace xetune {
 
 BundleFile::BundleFile(const std::string &path) try {
@@ -83,17 +85,18 @@ std::string BundleFile::compilerOf(const Problem &problem,
   return originOf(problem, target).at("compiler");
 }
 
-/// Makes these sizes the problem at hand.
+/// Replaces each extent by its value at these sizes.
 static void pin(Signature &signature, const GivenSizes &sizes) {
   for (std::vector<Tensor> *buffers : {&signature.tensors, &signature.scratch})
     for (Tensor &tensor : *buffers)
-      for (size_t axis = 0; Extent &extent : tensor.extents)
-        tensor.shape[axis++] = extent.value = extent.at(sizes);
+      for (size_t axis = 0;
+           const Extent &extent : std::exchange(tensor.extents, {}))
+        tensor.shape[axis++] = extent.at(sizes);
   for (Scalar &scalar : signature.scalars)
     scalar = Scalar::of(scalar.name, scalar.value.at(sizes), scalar.type);
   for (Launch &launch : signature.launches)
     for (Extent &count : launch.grid)
-      count.value = count.at(sizes);
+      count = count.at(sizes);
 }
 
 Candidate BundleFile::candidateFor(const Kernel &kernel) const {
