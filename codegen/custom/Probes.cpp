@@ -86,11 +86,11 @@ Probe ProbeWriter::finish(const std::string &name,
   Problem problem{.kernel = "custom",
                   .keys = {{"file", name + ".mlir"},
                            {"text", text},
-                           {"hash", sourceHash({text})},
                            {"launch.grid", expressions(grid)},
                            {"launch.block", expressions(block)},
                            {"reference.config.grf",
                             int64_t{architecture.mostRegisters()}}}};
+  problem.keys["hash"] = sourceHash(problem);
   if (tolerance)
     problem.keys["reference.tolerance"] = std::to_string(*tolerance);
   return {
