@@ -3,7 +3,8 @@
 #include "space/Error.h"
 #include "space/Text.h"
 
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/ELF.h"
 
 #include <yaml-cpp/yaml.h>
 
@@ -94,25 +95,61 @@ static void patch(Code &code, uint64_t offset, uint64_t value) {
       std::memcpy(source.immediate.data(), &value, sizeof(value));
 }
 
+using Elf = llvm::object::ELF64LEFile;
+using Data = std::map<std::string, std::vector<std::byte>>;
+
+static void relocate(Kernel &kernel, const Elf &elf,
+                     const Elf::Elf_Shdr &section, const Data &data) {
+  // The kinds of relocation, from ZEELF.h.
+  enum { Address = 1, LowHalf, HighHalf, PerThreadOffset };
+  const Elf::Elf_Shdr *symbols = orRefuse(elf.getSection(section.sh_link));
+  StringRef names = orRefuse(elf.getStringTableForSymtab(*symbols));
+  for (const Elf::Elf_Rel &relocation : orRefuse(elf.rels(section))) {
+    uint32_t kind = relocation.getType(/*isMips64EL=*/false);
+    const Elf::Elf_Sym *symbol = orRefuse(elf.getEntry<Elf::Elf_Sym>(
+        *symbols, relocation.getSymbol(/*isMips64EL=*/false)));
+    StringRef name = orRefuse(symbol->getName(names));
+    // This one is the size of the implicit arguments, and there are none.
+    if (name == "__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0")
+      continue;
+    uint64_t value = kernel.payloadBytes - kernel.inlineBytes;
+    if (kind != PerThreadOffset && name != "__INTEL_PER_THREAD_OFF") {
+      const Elf::Elf_Shdr *home = orRefuse(elf.getSection(symbol->st_shndx));
+      auto bytes = data.find(orRefuse(elf.getSectionName(*home)).str());
+      if (bytes == data.end())
+        refuse(cat("a kernel that needs the address of ", name.str()));
+      value = reinterpret_cast<uint64_t>(bytes->second.data()) +
+              uint64_t(symbol->st_value);
+    }
+    patch(kernel.code, relocation.r_offset,
+          kind == HighHalf ? value >> 32 : value);
+  }
+}
+
 Module::Module(std::string_view zebin, std::string_view assembly) try {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
     refuse("on a CPU without AVX2");
-  auto elf = orRefuse(llvm::object::ObjectFile::createELFObjectFile(
-      llvm::MemoryBufferRef(zebin, "zebin")));
-  for (llvm::object::SectionRef section : elf->sections()) {
-    StringRef name = orRefuse(section.getName());
+  // `ObjectFile` would end the process on a damaged binary.
+  Elf elf = orRefuse(Elf::create(zebin));
+  Elf::Elf_Shdr_Range sections = orRefuse(elf.sections());
+  for (const Elf::Elf_Shdr &section : sections) {
+    StringRef name = orRefuse(elf.getSectionName(section));
+    auto contents = [&] {
+      return llvm::toStringRef(orRefuse(elf.getSectionContents(section)));
+    };
     if (name == ".ze_info") {
-      const YAML::Node info = YAML::Load(orRefuse(section.getContents()).str());
+      const YAML::Node info = YAML::Load(contents().str());
       for (const YAML::Node &node : info["kernels"])
         kernels[node["name"].as<std::string>()] = readKernel(node);
     } else if (name.starts_with(".data.") || name.starts_with(".bss.")) {
-      if (section.getSize() > 1 << 28)
+      uint64_t size = section.sh_size;
+      if (size > 1 << 28)
         refuse("a module with more than 256 MB of data");
       // A compiler may widen a load of a table's last elements.
       std::vector<std::byte> &bytes = data[name.str()];
-      bytes.assign(llvm::alignTo(section.getSize() + 1, kRegisterBytes), {});
-      std::ranges::copy(orRefuse(section.getContents()),
-                        reinterpret_cast<char *>(bytes.data()));
+      bytes.assign(llvm::alignTo(size + 1, kRegisterBytes), {});
+      if (name.starts_with(".data."))
+        std::ranges::copy(contents(), reinterpret_cast<char *>(bytes.data()));
     }
   }
   for (auto &[name, kernel] : kernels) {
@@ -120,40 +157,12 @@ Module::Module(std::string_view zebin, std::string_view assembly) try {
         StringRef(assembly).split("// .text." + name + "\n").second;
     kernel.code = parseAssembly(text.split("\n// .text.").first);
   }
-
-  // The kinds of relocation, from ZEELF.h.
-  enum { Address = 1, LowHalf, HighHalf, PerThreadOffset };
-  for (llvm::object::SectionRef section : elf->sections()) {
-    StringRef name = orRefuse(section.getName());
+  for (const Elf::Elf_Shdr &section : sections) {
+    StringRef name = orRefuse(elf.getSectionName(section));
     if (name.starts_with(".rela.text") || name.starts_with(".rel.data"))
       refuse(cat("a binary with a section ", name.str()));
-    auto found = kernels.find(name.split(".rel.text.").second.str());
-    if (found == kernels.end())
-      continue;
-    Kernel &kernel = found->second;
-    for (llvm::object::RelocationRef relocation : section.relocations()) {
-      llvm::object::symbol_iterator symbol = relocation.getSymbol();
-      StringRef symbolName =
-          symbol == elf->symbol_end() ? "" : orRefuse(symbol->getName());
-      // This one is the size of the implicit arguments, and there are none.
-      if (symbolName == "__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0")
-        continue;
-      uint64_t value = kernel.payloadBytes - kernel.inlineBytes;
-      if (relocation.getType() != PerThreadOffset &&
-          symbolName != "__INTEL_PER_THREAD_OFF") {
-        auto home = symbolName.empty() ? elf->section_end()
-                                       : orRefuse(symbol->getSection());
-        auto bytes = home == elf->section_end()
-                         ? data.end()
-                         : data.find(orRefuse(home->getName()).str());
-        if (bytes == data.end())
-          refuse(cat("a kernel that needs the address of ", symbolName.str()));
-        value = reinterpret_cast<uint64_t>(bytes->second.data()) +
-                orRefuse(symbol->getValue());
-      }
-      patch(kernel.code, relocation.getOffset(),
-            relocation.getType() == HighHalf ? value >> 32 : value);
-    }
+    if (name.consume_front(".rel.text.") && kernels.contains(name.str()))
+      relocate(kernels.at(name.str()), elf, section, data);
   }
 } catch (const YAML::Exception &error) {
   refuse(cat("this binary, whose .ze_info is broken: ", error.what()));
