@@ -144,11 +144,17 @@ static Log readLog(StringRef text) {
 /// in its place. Before 3.12, the fused attention kernel printed none.
 static bool isListedAsPrimitives(StringRef partition, const Log &log,
                                  const Engine &engine) {
-  if (!partition.contains(",sdp_primitive"))
+  auto lists = [&](StringRef kind) {
+    return llvm::any_of(engine.primitives.keys(), [&](StringRef text) {
+      return text.split(',').first == kind;
+    });
+  };
+  if (!partition.starts_with("sdp,"))
     return !engine.primitives.empty();
+  if (!partition.contains(",sdp_primitive"))
+    return lists("softmax");
   return (log.version.empty() || log.version >= VersionTuple(3, 12)) &&
-         llvm::any_of(engine.primitives.keys(),
-                      [](StringRef text) { return text.starts_with("sdpa,"); });
+         lists("sdpa");
 }
 
 /// The fields are the kind, the operations, their formats and the tensors.
