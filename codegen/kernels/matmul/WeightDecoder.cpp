@@ -324,7 +324,8 @@ std::pair<Tile, Tile> WeightDecoder::unscaledOperand(Matrix codes,
       unpackE2M1(w, {lanes::element(w, words, 0), lanes::element(w, words, 1)});
   Tile values = w.apply("arith.mulf", {halves, w.splatLike(1 << 14, halves)});
   if (mm.dtype != F16)
-    values = lanes::roundQuickly(w, w.convert(values, F32), mm.dtype);
+    values = lanes::roundQuickly(w, w.convert(values, F32), mm.dtype,
+                                 /*keptNans=*/0);
   Tile scale = loadScale("scale", narrow(k) / kScaleBlock, columnFrom(column));
   return {values, valueOfE8M0(w, w.cast("arith.extui", scale, I32, {}))};
 }
