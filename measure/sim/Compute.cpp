@@ -131,9 +131,10 @@ XETUNE_VECTORIZED static void computeIn(Thread &thread, const Instruction &inst,
     return scatter(thread, inst.result, lanes, enabled, masks.data());
   }
   if (inst.op == Op::Sel || inst.op == Op::Csel) {
-    uint32_t first = inst.op == Op::Csel ? compare(inst, in.c, {})
-                     : inst.condition == Condition::None ? predicate
-                                                         : keepsFirst(inst, in);
+    // A csel with no condition is a workaround, whose sources are all the same.
+    uint32_t first = inst.condition == Condition::None ? predicate
+                     : inst.op == Op::Csel             ? compare(inst, in.c, {})
+                                                       : keepsFirst(inst, in);
     forLanes(lanes,
              [&](int i) { in.a[i] = first >> i & 1 ? in.a[i] : in.b[i]; });
   } else {

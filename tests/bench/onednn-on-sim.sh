@@ -2,12 +2,12 @@
 # Has OpenVINO launch oneDNN's GEMMs and its own attention on the simulator, and
 # compares each result with NumPy's. It needs `scripts/setup --tests`.
 #
-#   tests/bench/onednn-on-sim.sh [b580|max1100|ptl ['KIND SIZE SIZE SIZE'...]]
+#   tests/bench/onednn-on-sim.sh [b580|ptl ['KIND SIZE SIZE SIZE'...]]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 state=${XDG_DATA_HOME:-$HOME/.local/share}/xetune
-declare -A gpus=([b580]=bmg:0xe20b:5x4x8 [max1100]=pvc:0x0bda:4x14x8 [ptl]=ptl:0xb080:2x6x8)
+declare -A gpus=([b580]=bmg:0xe20b:5x4x8 [ptl]=ptl:0xb080:2x6x8)
 export TARGET=${1:-b580} OPENCL_LAYERS=${BUILD:-$PWD/build}/lib/SimLayer.so
 cases=("${@:2}")
 if ((${#cases[@]} == 0)); then
