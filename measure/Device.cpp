@@ -67,6 +67,7 @@ std::vector<DeviceInfo> builtInDevices() {
 std::vector<DeviceInfo> listDevices() {
   std::vector<DeviceInfo> all = builtInDevices();
   std::ranges::move(listGpuDevices(), std::back_inserter(all));
+  std::ranges::stable_partition(all, std::not_fn(&DeviceInfo::estimates));
   return all;
 }
 

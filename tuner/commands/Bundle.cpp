@@ -20,6 +20,7 @@ struct Shipment {
   std::string source;
   /// Of each binary.
   Strings verifications;
+  Tools builtWith;
 };
 
 } // namespace
@@ -61,7 +62,7 @@ static std::optional<Trial> trialWithCode(Database &database,
 }
 
 static Json originOf(const Answer &answer, const Shipment &shipment,
-                     const Target &target, const Tools &builtWith) {
+                     const Target &target) {
   const std::optional<Winner> &trial = answer.trial;
   auto published = [](Tools tools) {
     for (auto &[tool, version] : tools)
@@ -78,7 +79,7 @@ static Json originOf(const Answer &answer, const Shipment &shipment,
           {"verification", shipment.verifications},
           {"stale", answer.stale},
           {"tuned_with", trial ? published(*trial->tools) : Json()},
-          {"built_with", published(builtWith)}};
+          {"built_with", published(shipment.builtWith)}};
 }
 
 namespace {
@@ -157,7 +158,8 @@ private:
   std::optional<Shipment> stored(const Kernel &kernel, const Answer &answer) {
     if (!isTuned(answer))
       return std::nullopt;
-    Shipment shipment{.source = toString(answer.source)};
+    Shipment shipment{.source = toString(answer.source),
+                      .builtWith = *answer.trial->tools};
     for (const Config &config : configsOf(answer.dispatch)) {
       std::optional<Trial> trial;
       for (size_t i = 0; i < databases.size() && !trial; ++i)
@@ -171,18 +173,13 @@ private:
     return shipment;
   }
 
-  /// No time of a device belongs to code that is compiled here.
+  /// Compiles and verifies the answer's kernels here.
   static Shipment compiled(const Kernel &kernel, const Answer &answer,
                            Evaluator &evaluator) {
-    note(cat(describe(kernel.problem),
-             isTuned(answer)
-                 ? ": the code that won is not stored, so it is compiled and "
-                   "verified again; 'xetune tune' stores it"
-                 : cat(" is not tuned for ", kernel.target.name,
-                       "; verifying lookup's answer")));
     Shipment shipment{.source = answer.source == Answer::Measured
                                     ? "rebuilt"
-                                    : toString(answer.source)};
+                                    : toString(answer.source),
+                      .builtWith = evaluator.tools(kernel.target.compiler)};
     auto add = [&](const Kernel &sized, const Point &point) {
       shipment.verifications.push_back(evaluator.verify(sized, point).how);
       shipment.binaries.push_back(
@@ -193,17 +190,40 @@ private:
     return shipment;
   }
 
+  /// Machine code ships only once it has run. A CPU's winner has not run as
+  /// that, and a stale estimate may have passed a weaker verifier.
+  Shipment choose(const Kernel &kernel, const Answer &answer,
+                  Evaluator &evaluator) {
+    std::optional<Shipment> kept = stored(kernel, answer);
+    if (kept) {
+      const DeviceId &device = answer.trial->series.device;
+      if (device.isTarget() || (device.isEstimate() && !answer.stale))
+        return *kept;
+    }
+    note(cat(describe(kernel.problem),
+             kept ? ": verifying its kernels as they compile today"
+             : isTuned(answer)
+                 ? ": the code that won is not stored, so it is compiled and "
+                   "verified again; 'xetune tune' stores it"
+                 : cat(" is not tuned for ", kernel.target.name,
+                       "; verifying lookup's answer")));
+    Shipment made = compiled(kernel, answer, evaluator);
+    auto spirvOf = [](const BundleWriter::Binary &each) {
+      return each.code.spirv;
+    };
+    if (kept &&
+        std::ranges::equal(kept->binaries, made.binaries, {}, spirvOf, spirvOf))
+      made.source = kept->source;
+    return made;
+  }
+
   void add(const Kernel &kernel, const Answer &answer, Evaluator &evaluator) {
     const Target &target = kernel.target;
-    std::optional<Shipment> kept = stored(kernel, answer);
-    Shipment shipment = kept ? *kept : compiled(kernel, answer, evaluator);
+    Shipment shipment = choose(kernel, answer, evaluator);
     for (const BundleWriter::Binary &binary : shipment.binaries)
       lacksNativeCode |= binary.code.native.empty();
     writer.addBinaries(kernel.problem, target, answer.dispatch,
-                       shipment.binaries,
-                       originOf(answer, shipment, target,
-                                kept ? *answer.trial->tools
-                                     : evaluator.tools(target.compiler)));
+                       shipment.binaries, originOf(answer, shipment, target));
     lines.push_back({{"problem", kernel.problem},
                      {"target", target.name},
                      {"compiler", target.compiler.name},

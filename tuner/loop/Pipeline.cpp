@@ -109,7 +109,8 @@ void SizeSearch::evaluateAll(
       measure(slot->point, slot->trial, slot->elsewhere);
       // If the run ends here, this trial is the winner.
       if (leadersMayWin && leads())
-        slot->trial.code = context.evaluator.codeOf(kernel, slot->point);
+        slot->trial.code = context.evaluator.codeOf(kernel, slot->point,
+                                                    slot->trial.binaryHash);
     });
     record(trial);
     bool isBest = leads();

@@ -252,11 +252,8 @@ void SizeSearch::keepCode(Trial trial) {
   if (!point || trial.tools != evaluator.tools(context.target.compiler) ||
       context.database.codeOf(trial))
     return;
-  // A user's compiler may have changed since the trial, under the same version.
-  unlessItFails([&] {
-    if (evaluator.compile(kernel, *point).hash == trial.binaryHash)
-      trial.code = evaluator.codeOf(kernel, *point);
-  });
+  unlessItFails(
+      [&] { trial.code = evaluator.codeOf(kernel, *point, trial.binaryHash); });
   context.database.add(trial);
 }
 

@@ -214,14 +214,14 @@ Compiled Evaluator::emit(const Kernel &kernel, const Point &point,
 }
 
 Code Evaluator::pack(const Kernel &kernel, const Point &point) {
-  Code code = askCompiler(kernel, point, step::Pack());
+  Code code = askCompiler(kernel, point, step::Pack()).value();
   Config least;
   for (const auto &[name, range] : kernel.problem.ranges)
     least[name] = range.low;
   if (least.empty())
     return code;
   auto low = bindKernel(pinned(kernel.problem, least), kernel.target);
-  if (Code other = askCompiler(*low, point, step::Pack());
+  if (Code other = askCompiler(*low, point, step::Pack()).value();
       other.spirv != code.spirv || other.interface != code.interface)
     throw InputError(
         cat(describe(kernel.problem),
@@ -231,10 +231,12 @@ Code Evaluator::pack(const Kernel &kernel, const Point &point) {
   return code;
 }
 
-Code Evaluator::codeOf(const Kernel &kernel, const Point &point) {
-  return device.idFor(kernel.target).isTarget()
-             ? askDevice(kernel, point, step::Pack{.asLoaded = true}, 0)
-             : askCompiler(kernel, point, step::Pack());
+std::optional<Code> Evaluator::codeOf(const Kernel &kernel, const Point &point,
+                                      const std::string &binaryHash) {
+  step::Pack pack{.asLoaded = device.idFor(kernel.target).speaksForTarget(),
+                  .hash = binaryHash};
+  return pack.asLoaded ? askDevice(kernel, point, pack, 0)
+                       : askCompiler(kernel, point, pack);
 }
 
 /// Allows for a slow CPU, so that a large problem is not taken for a hung one.

@@ -56,8 +56,10 @@ public:
   Code pack(const Kernel &kernel, const Point &point);
 
   // One thread at a time may use the device.
-  /// The code that `verify` and `time` run.
-  Code codeOf(const Kernel &kernel, const Point &point);
+  /// The code that `verify` and `time` run, unless the config now compiles to
+  /// another binary, as a user's compiler may make it do.
+  std::optional<Code> codeOf(const Kernel &kernel, const Point &point,
+                             const std::string &binaryHash);
   /// See `DeviceInfo::counts`.
   Json count(const Kernel &kernel, const Point &point);
   Verified verify(const Kernel &kernel, const Point &point,

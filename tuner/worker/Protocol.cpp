@@ -49,7 +49,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ocloc, path, version, server)
 
 namespace step {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, format, path, isForEstimate)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pack, asLoaded)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pack, asLoaded, hash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verify, inputs, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Time, cache, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, runs, compiler)

@@ -43,9 +43,11 @@ struct Prepare {
 };
 
 /// With `asLoaded`, the machine code is that which the device has loaded.
+/// With a `hash`, it gives nothing if the candidate now has another.
 struct Pack {
   bool asLoaded = false;
-  using Result = Code;
+  std::string hash;
+  using Result = std::optional<Code>;
 };
 
 struct Verify {

@@ -38,7 +38,7 @@ public:
 private:
   Compiled run(const step::Compile &compile);
   Json run(const step::Prepare &);
-  Code run(const step::Pack &pack);
+  std::optional<Code> run(const step::Pack &pack);
   Verified run(const step::Verify &verify);
   Json run(const step::Count &);
   std::vector<double> run(const step::Time &time);
@@ -63,8 +63,12 @@ private:
   bool isCustom = false;
   /// Holds the inputs and the reference of the current problem.
   std::optional<Verifier> verifier;
-  /// The last few, by hash, since finalists are timed in turn.
-  std::deque<std::pair<std::string, std::unique_ptr<Program>>> programs;
+  /// The last few, since finalists are timed in turn.
+  struct Loaded {
+    std::string hash, native;
+    std::unique_ptr<Program> program;
+  };
+  std::deque<Loaded> programs;
 };
 
 } // namespace
@@ -127,7 +131,7 @@ std::string Server::driversBuild(const Candidate &candidate) {
 Program &Server::load() {
   Candidate loaded = candidate(open().info.runsBitcode);
   isCustom = loaded.isCustom;
-  for (auto &[hash, program] : programs)
+  for (auto &[hash, native, program] : programs)
     if (hash == loaded.hash)
       return *program;
   checkFits(loaded.signature.buffers(), device->info);
@@ -141,7 +145,8 @@ Program &Server::load() {
       !request.driver.empty() ||
       (bundle &&
        std::ranges::count(request.target.pciIds, device->info.details.pciId));
-  return *programs.emplace_back(loaded.hash, device->load(loaded)).second;
+  programs.push_back({loaded.hash, loaded.native, device->load(loaded)});
+  return *programs.back().program;
 }
 
 Verifier &Server::verifierOfProblem() {
@@ -178,13 +183,21 @@ Json Server::run(const step::Prepare &) {
   return {};
 }
 
-Code Server::run(const step::Pack &pack) {
+std::optional<Code> Server::run(const step::Pack &pack) {
   Candidate packed = candidate();
+  if (!pack.hash.empty() && pack.hash != packed.hash)
+    return std::nullopt;
+  if (pack.asLoaded) {
+    Program &program = load();
+    packed.native =
+        device->info.hasDriver()
+            ? program.nativeCode()
+            : std::ranges::find(programs, packed.hash, &Loaded::hash)->native;
+  }
   Json interface =
       runtime::launchesToManifest(packed, !kernel->problem.ranges.empty());
   interface["tensors"] = runtime::tensorsToManifest(packed.signature.tensors);
-  return makeCode(dump(interface), packed.spirv,
-                  pack.asLoaded ? load().nativeCode() : packed.native);
+  return makeCode(dump(interface), packed.spirv, packed.native);
 }
 
 /// Null for a bundle's kernel, and for one whose LLVM IR cpu cannot run.

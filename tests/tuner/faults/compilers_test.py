@@ -61,14 +61,15 @@ class Compiler(Case):
 
     def test_a_passing_fault_blames_no_candidate(self):
         self.assertEqual(self.evaluated("once", 0), 1)
-        self.assertEqual((len(lines_of("started")), self.statuses()), (2, ["ok"]))
+        # Without a cache, keeping the winner's code takes one more run of the compiler.
+        self.assertEqual((len(lines_of("started")), self.statuses()), (2 + 1, ["ok"]))
 
     def test_being_killed_is_tried_again_on_resume(self):
         for fault in ["killed", "child-killed", "memory", "worker-killed"]:
             self.assertEqual(self.evaluated(fault), 1)
         self.assertEqual(self.evaluated("worker-stopped", flags="--timeout 2"), 1)
         self.assertEqual(self.evaluated("", 0), 1)
-        self.assertEqual(self.statuses(), ["crash"] * 5 + ["ok"])
+        self.assertEqual(self.statuses(), ["killed"] * 5 + ["ok"])
         self.assertEqual(len({str(trial["config"]) for trial in self.trials()}), 1)
 
     def test_being_killed_breaks_no_winner(self):
@@ -119,7 +120,7 @@ class Compiler(Case):
         os.kill(run.pid, signal.SIGCONT)
         Path("released").touch()
         run.finish()
-        self.assertEqual((len(lines_of("started")), self.statuses()), (1, ["ok"]))
+        self.assertEqual((len(lines_of("started")), self.statuses()), (1 + 1, ["ok"]))
 
 
 class BackEnd(Case):
