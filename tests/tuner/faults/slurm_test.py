@@ -121,7 +121,7 @@ class Submit(Case):
 
     def test_a_task_refuses_a_run_file_that_has_changed(self):
         run_file(8, 1)
-        [ids] = self.xetune("submit run.yaml --shards 1 --hold --json").json()
+        [ids] = self.xetune("submit run.yaml --shards 1 --hold -p gpu --json").json()
         run_file(16, 1)
         call(f"scontrol release {ids['array_job']},{ids['merge_job']}")
         wait_for_the_queue()
