@@ -1,6 +1,6 @@
 # The files that include MLIR, which share one precompiled header.
-file(GLOB lowering CONFIGURE_DEPENDS
-  compiler/Lowering.cpp compiler/passes/*.cpp custom/inspect/*.cpp)
+file(GLOB lowering CONFIGURE_DEPENDS compiler/Lowering.cpp compiler/distribution/*.cpp
+  compiler/passes/*.cpp custom/inspect/*.cpp kernels/*.cpp kernels/*/*.cpp)
 add_library(xetune-lowering OBJECT ${lowering})
 xetune_configure(xetune-lowering)
 target_link_libraries(xetune-lowering PRIVATE xetune-mlir)

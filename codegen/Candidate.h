@@ -1,8 +1,8 @@
 // A config on its way from IR to machine code.
 #pragma once
 
-#include "codegen/Level.h"
 #include "space/CostModel.h"
+#include "space/Level.h"
 #include "space/Problem.h"
 #include "space/Text.h"
 
@@ -24,9 +24,6 @@ struct KernelSource {
   /// The gpu.module of the launches, if the text holds anything else.
   std::string module;
   KernelLevel level = KernelLevel::Workgroup;
-  /// Whether upstream's pipeline would refuse or miscompile it. Another
-  /// compiler then gets it as `Lowering::toLanes` leaves it.
-  bool needsOwnPasses = false;
 
   std::string buildFlags() const {
     return buildFlagsFor(
@@ -54,12 +51,14 @@ struct Candidate : Executable {
                    .grf = source.grf,
                    .buildFlags = source.buildFlags()},
         xegpu(source.xegpu), bitcode(std::move(lowered.bitcode)),
-        isCustom(!source.file.empty()) {}
+        isCustom(!source.file.empty()), level(source.level) {}
 
   /// Either may be empty, as for a bundle's kernel.
   std::string xegpu, bitcode;
   /// Whether a user has written it.
   bool isCustom = false;
+  /// At which the compiler was given it.
+  KernelLevel level = KernelLevel::Workgroup;
   /// Whose rules it has passed, and must keep when it runs.
   Architecture architecture;
   /// Absent without ocloc.

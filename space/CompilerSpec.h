@@ -11,8 +11,8 @@ constexpr const char *kBuiltInCompiler = "builtin";
 /// What a compiler takes, and what it can lower. Shared code asks this, and
 /// never which compiler it has. The defaults are the built-in compiler's.
 struct CompilerCapabilities {
-  /// Whether it is given a kernel at workgroup level wherever upstream's
-  /// pipeline can lower that. xetune brings its other kernels to lane level.
+  /// Whether it distributes a kernel at workgroup level itself, wherever it
+  /// can. xetune brings its other kernels to lane level.
   bool takesWorkgroupLevel = false;
   /// Whether it may answer with a kernel other than the one it was given, and
   /// so need not know every problem.
@@ -29,10 +29,6 @@ struct CompilerCapabilities {
   /// on any file.
   bool isReproducible = true;
 
-  /// Whether it distributes a kernel to lanes, in place of MLIR 22.
-  bool distributes(bool suitsUpstream) const {
-    return writesKernels || (takesWorkgroupLevel && suitsUpstream);
-  }
   bool operator==(const CompilerCapabilities &) const = default;
 };
 

@@ -92,9 +92,6 @@ public:
   /// The bytes that any kernel must read: by default, all of every input.
   virtual double bytesRead() const;
   virtual std::map<std::string, Layout> layouts(const Point &) const = 0;
-  /// Whether the kernel is written for one lane, with no layout attributes. Its
-  /// `layouts` then only describe how it divides its work.
-  virtual bool isLaneLevel(const Point &) const { return false; }
   /// The main tile sizes, as a short text for a table.
   virtual std::string summary(const Point &) const = 0;
   /// False if only its stored results are known, and not its cost.

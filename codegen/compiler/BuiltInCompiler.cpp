@@ -58,11 +58,14 @@ Candidate BuiltInCompiler::compile(const Kernel &kernel, const Point &point,
   return compile(generate(kernel, point), kernel.target.architecture);
 }
 
-std::string BuiltInCompiler::toLanes(const KernelSource &source,
-                                     const Architecture &architecture) {
-  return getOrLower("lanes", source, architecture, [&](Lowering &passes) {
-    return Strings{passes.toLanes(source, architecture)};
-  })[0];
+std::string BuiltInCompiler::handOver(const KernelSource &source,
+                                      const Architecture &architecture,
+                                      HandOver form) {
+  return getOrLower(cat("hand over ", int(form)).c_str(), source, architecture,
+                    [&](Lowering &passes) {
+                      return Strings{
+                          passes.handOver(source, architecture, form)};
+                    })[0];
 }
 
 std::string BuiltInCompiler::writeInput(const Kernel &kernel,

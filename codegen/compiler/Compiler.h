@@ -40,9 +40,9 @@ public:
                          const std::string &folder) override;
 
   Candidate compile(KernelSource source, const Architecture &architecture);
-  /// See `Lowering::toLanes`.
-  std::string toLanes(const KernelSource &source,
-                      const Architecture &architecture);
+  /// See `Lowering::handOver`.
+  std::string handOver(const KernelSource &source,
+                       const Architecture &architecture, HandOver form);
 
   Cache &cache;
 

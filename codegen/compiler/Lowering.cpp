@@ -1,5 +1,7 @@
 #include "codegen/compiler/Lowering.h"
 
+#include "codegen/compiler/distribution/DistributeTiles.h"
+#include "codegen/compiler/distribution/HandOver.h"
 #include "codegen/compiler/llvm/Spirv.h"
 #include "codegen/compiler/passes/Descriptor.h"
 #include "codegen/compiler/passes/FirstError.h"
@@ -64,6 +66,13 @@ static void cleanUp(OpPassManager &pm) {
 
 // Together, these stages are upstream's gpu-lower-to-xevm-pipeline for device
 // code, with our passes added.
+static void addOwnDistribution(OpPassManager &pm) {
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createPass(resolveViews));
+  pm.addPass(createPass(distributeTiles));
+  pm.addPass(createCSEPass());
+}
+
 static void addPreparation(OpPassManager &pm) {
   pm.addPass(createPass(foldIntoDescriptors));
   pm.addPass(createPass(declareSharedMemory));
@@ -101,13 +110,14 @@ static void addMessages(OpPassManager &pm) {
   pm.addPass(createPass(pairPrefetches));
   pm.addPass(createPass(gatherIllegalBlocks));
   pm.addPass(createPass(avoidPartialTransforms));
+  pm.addPass(createPass(callDpasByName));
 }
 
 /// Lowers what an upstream pipeline would get wrong at lane level.
 static void addHandOver(OpPassManager &pm) {
   addMessages(pm);
   pm.addPass(createPass(expandReductions));
-  pm.addPass(createPass(callIntegerDpas));
+  pm.addPass(createPass(plainChunks));
   cleanUp(pm);
 }
 
@@ -116,6 +126,7 @@ static void addLaneLowering(OpPassManager &pm) {
   pm.addPass(createPass(splitMatrixAccess));
   pm.addPass(createPass(plainAccess));
   pm.addPass(createPass(expandReductions));
+  pm.addPass(createPass(readHalvesInPlace));
   cleanUp(pm);
   pm.addPass(createLoopInvariantCodeMotionPass());
   pm.addPass(xegpu::createXeGPUVectorLinearize());
@@ -147,13 +158,15 @@ struct Stage : PassManager {
 
 struct Lowering::State {
   LogicalResult distribute(gpu::GPUModuleOp module);
-  /// Parses the source, brings it to lane level and runs `last`. The gpu.module
-  /// is then all that the result holds.
-  OwningOpRef<ModuleOp> run(const KernelSource &source,
-                            const Architecture &architecture, Stage &last);
+  /// The gpu.module is all that the result holds.
+  OwningOpRef<ModuleOp> parse(const KernelSource &source,
+                              const Architecture &architecture);
+  /// Brings the kernels to lane level, and runs `last`.
+  void run(ModuleOp file, const KernelSource &source, Stage &last);
 
   MLIRContext context{kernelDialects(), MLIRContext::Threading::DISABLED};
-  Stage preparation{context, addPreparation}, blocking{context, addBlocking},
+  Stage ownDistribution{context, addOwnDistribution},
+      preparation{context, addPreparation}, blocking{context, addBlocking},
       transposes{context, addTransposes},
       distribution{context, addDistribution},
       laneLowering{context, addLaneLowering}, handOver{context, addHandOver};
@@ -265,9 +278,8 @@ static void check(bool succeeded, const FirstError &error) {
                              : error.message);
 }
 
-OwningOpRef<ModuleOp> Lowering::State::run(const KernelSource &source,
-                                           const Architecture &architecture,
-                                           Stage &last) {
+OwningOpRef<ModuleOp> Lowering::State::parse(const KernelSource &source,
+                                             const Architecture &architecture) {
   FirstError error(context, source.file);
   auto parsed =
       parseSourceString<ModuleOp>(source.xegpu, &context, source.file);
@@ -286,16 +298,24 @@ OwningOpRef<ModuleOp> Lowering::State::run(const KernelSource &source,
     module->setDiscardableAttr(kAnySizesAttribute, UnitAttr::get(&context));
   if (architecture.checksBoundsByWord)
     module->setDiscardableAttr(kBoundsByWordAttribute, UnitAttr::get(&context));
-  check(succeeded(preparation.run(module)) && succeeded(distribute(module)) &&
-            succeeded(last.run(module)),
-        error);
   return parsed;
+}
+
+void Lowering::State::run(ModuleOp file, const KernelSource &source,
+                          Stage &last) {
+  FirstError error(context, source.file);
+  gpu::GPUModuleOp module = kernelsOf(file);
+  check((!needsOwnDistribution(module) ||
+         succeeded(ownDistribution.run(module))) &&
+            succeeded(preparation.run(module)) &&
+            succeeded(distribute(module)) && succeeded(last.run(module)),
+        error);
 }
 
 LoweredModule Lowering::lower(const KernelSource &source,
                               const Architecture &architecture) {
-  OwningOpRef<ModuleOp> file =
-      state->run(source, architecture, state->laneLowering);
+  OwningOpRef<ModuleOp> file = state->parse(source, architecture);
+  state->run(*file, source, state->laneLowering);
   FirstError error(state->context, source.file);
   if (!source.file.empty())
     check(succeeded(state->lineTables.run(*file)), error);
@@ -306,20 +326,27 @@ LoweredModule Lowering::lower(const KernelSource &source,
   return lowerToSpirv(*translated, timeout);
 }
 
-std::string Lowering::toLanes(const KernelSource &source,
-                              const Architecture &architecture) {
-  OwningOpRef<ModuleOp> file =
-      state->run(source, architecture, state->handOver);
-  kernelsOf(*file).removeTargetsAttr();
-  kernelsOf(*file)->removeDiscardableAttr(kAnySizesAttribute);
-  file->walk([](Operation *op) {
+std::string Lowering::handOver(const KernelSource &source,
+                               const Architecture &architecture,
+                               HandOver form) {
+  OwningOpRef<ModuleOp> file = state->parse(source, architecture);
+  gpu::GPUModuleOp module = kernelsOf(*file);
+  if (form == HandOver::Distributed)
+    state->run(*file, source, state->handOver);
+  else if (!hasOnlyLegalBlocks(module, architecture) ||
+           (form == HandOver::WithoutLanes && !dropScatteredLanes(module)))
+    return "";
+  module.removeTargetsAttr();
+  module.walk([&](Operation *op) {
     for (NamedAttribute attribute : llvm::to_vector(op->getDiscardableAttrs()))
-      if (attribute.getName() == kPieceAttribute ||
-          isa<xegpu::DistributeLayoutAttr>(attribute.getValue()))
+      if (attribute.getName().strref().starts_with("xetune.") ||
+          (form == HandOver::Distributed &&
+           isa<xegpu::DistributeLayoutAttr>(attribute.getValue())))
         op->removeDiscardableAttr(attribute.getName());
   });
   std::string text;
-  llvm::raw_string_ostream(text) << *file << "\n";
+  llvm::raw_string_ostream stream(text);
+  file->print(stream, OpPrintingFlags().printGenericOpForm());
   return text;
 }
 

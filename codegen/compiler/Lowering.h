@@ -7,6 +7,15 @@
 
 namespace xetune {
 
+/// How much of a kernel's distribution is done for another compiler.
+enum class HandOver {
+  AsWritten,
+  /// The layouts of scattered accesses stop at the subgroups.
+  WithoutLanes,
+  /// At lane level, in operations that upstream's pipeline lowers rightly.
+  Distributed
+};
+
 /// Keeps an MLIR context and its passes from one candidate to the next.
 class Lowering {
 public:
@@ -20,9 +29,10 @@ public:
   LoweredModule lower(const KernelSource &source,
                       const Architecture &architecture);
 
-  /// Stops at lane level, with XeGPU that upstream's pipeline lowers rightly.
-  std::string toLanes(const KernelSource &source,
-                      const Architecture &architecture);
+  /// One of xetune's kernels in MLIR's generic form, for another compiler. It
+  /// is empty if the kernel has no such form.
+  std::string handOver(const KernelSource &source,
+                       const Architecture &architecture, HandOver form);
 
 private:
   struct State;

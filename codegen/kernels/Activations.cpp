@@ -2,6 +2,9 @@
 
 #include "codegen/kernels/Erf.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
+#include <map>
 #include <numbers>
 
 namespace xetune {
@@ -9,72 +12,63 @@ namespace xetune {
 // Upstream's pipeline lowers arith.maximumf so that it drops NaN, and does not
 // lower math.erf, so both are spelt out.
 
-Tile relu(KernelWriter &w, const Tile &x) {
-  Tile zero = w.splatLike(0, x);
-  if (isInteger(x.type))
-    return w.let("relu", w.apply("arith.maxsi", {x, zero}));
-  return w.let("relu", w.select(w.compare("arith.cmpf ugt", x, zero), x, zero));
+Tile relu(const Tile &x) {
+  if (mlir::getElementTypeOrSelf(x.value).isInteger())
+    return let("relu", larger(x, 0));
+  return let("relu", select(compare(FloatTest::UGT, x, 0), x, 0));
 }
 
-static Tile erf(KernelWriter &w, const Tile &x) {
-  auto times = [&](const Tile &a, const Tile &b) {
-    return w.apply("arith.mulf", {a, b});
-  };
-  auto fma = [&](const Tile &a, const Tile &b, float c) {
-    return w.apply("math.fma", {a, b, w.splatLike(c, x)});
-  };
-  Tile one = w.splatLike(1, x);
-  Tile t = w.apply("arith.divf", {one, fma(w.apply("math.absf", {x}),
-                                           w.splatLike(kErfScale, x), 1)});
-  Tile polynomial = w.splatLike(kErfPolynomial[0], x);
+static Tile erf(const Tile &x) {
+  Tile t = 1 / fma(abs(x), kErfScale, 1);
+  Tile polynomial = kErfPolynomial[0];
   for (size_t i = 1; i < kErfPolynomial.size(); ++i)
     polynomial = fma(polynomial, t, kErfPolynomial[i]);
-  Tile square = times(x, x);
-  Tile gaussian = w.apply(
-      "math.exp2", {times(square, w.splatLike(-std::numbers::log2e, x))});
-  Tile size =
-      w.apply("arith.subf", {one, times(times(polynomial, t), gaussian)});
-  return w.let("erf", w.apply("math.copysign", {size, x}));
+  Tile gaussian = exp2(x * x * -std::numbers::log2e);
+  return let("erf", copysign(1 - polynomial * t * gaussian, x));
 }
 
-Tile gelu(KernelWriter &w, const Tile &x) {
-  Tile scaled =
-      w.apply("arith.mulf", {x, w.splatLike(1 / std::numbers::sqrt2, x)});
-  Tile curve = erf(w, scaled);
-  Tile half = w.apply("arith.mulf", {x, w.splatLike(0.5, x)});
-  return w.let("gelu",
-               w.apply("arith.mulf", {half, w.sum(curve, w.splatLike(1, x))}));
+Tile gelu(const Tile &x) {
+  Tile curve = erf(x * (1 / std::numbers::sqrt2));
+  Tile half = x * 0.5;
+  return let("gelu", half * (curve + 1));
 }
 
-Tile silu(KernelWriter &w, const Tile &x) {
+Tile silu(const Tile &x) {
   // The hardware's exponential has base 2.
-  Tile exp = w.apply(
-      "math.exp2",
-      {w.apply("arith.mulf", {x, w.splatLike(-std::numbers::log2e, x)})});
-  return w.let("silu",
-               w.apply("arith.divf", {x, w.sum(exp, w.splatLike(1, x))}));
+  return let("silu", x / (exp2(x * -std::numbers::log2e) + 1));
 }
 
-Tile logistic(KernelWriter &w, const Tile &x, double factor) {
-  Tile exp =
-      w.apply("math.exp2",
-              {w.apply("arith.mulf",
-                       {x, w.splatLike(-factor * std::numbers::log2e, x)})});
-  return w.apply("arith.divf",
-                 {w.splatLike(1, x), w.sum(exp, w.splatLike(1, x))});
+Tile logistic(const Tile &x, double factor) {
+  return 1 / (exp2(x * (-factor * std::numbers::log2e)) + 1);
 }
 
 /// (1 + tanh(u)) / 2 is the logistic function of 2u.
-Tile geluTanh(KernelWriter &w, const Tile &x) {
-  Tile square = w.apply("arith.mulf", {x, x});
-  Tile cubic = w.apply("math.fma",
-                       {square, w.splatLike(kGeluCubic, x), w.splatLike(1, x)});
-  Tile curve = logistic(w, w.apply("arith.mulf", {x, cubic}), 2 * kGeluSlope);
-  return w.let("gelu", w.apply("arith.mulf", {x, curve}));
+Tile geluTanh(const Tile &x) {
+  return let("gelu",
+             x * logistic(x * fma(x * x, kGeluCubic, 1), 2 * kGeluSlope));
 }
 
-Tile applyEpilogue(KernelWriter &w, const std::vector<Epilogue> &steps,
-                   Tile values, const std::function<Tile(Epilogue)> &load) {
+Tile shiftedExp2(const Tile &x, const Tile &max, double factor) {
+  return exp2((x - max) * factor);
+}
+
+Tile roundQuickly(const Tile &values, ElementType type,
+                  const Condition &keepsNan) {
+  using enum ElementType;
+  if (type != BF16)
+    return convert(values, type);
+  // Half a unit in the last place is added. As an integer it takes one
+  // instruction, but may carry out of a NaN's payload. As a float it takes two.
+  Tile bits = bitcast(values, I32);
+  Tile asFloat = fma(bitcast(bits & 0xFF800000, F32), 0x1p-8, values);
+  Tile asInteger = bits + 0x8000;
+  Tile raised = select(keepsNan, bitcast(asFloat, I32), asInteger);
+  return bitcast(resize(raised >> 16, I16), BF16);
+}
+
+Tile applyEpilogue(const std::vector<Epilogue> &steps, Tile values,
+                   ElementType type,
+                   const std::function<Tile(Epilogue)> &load) {
   static const std::map<Epilogue, decltype(&relu)> activations = {
       {Epilogue::Relu, relu},
       {Epilogue::Gelu, gelu},
@@ -82,12 +76,11 @@ Tile applyEpilogue(KernelWriter &w, const std::vector<Epilogue> &steps,
       {Epilogue::GeluTanh, geluTanh}};
   for (Epilogue step : steps) {
     if (activations.contains(step)) {
-      values = activations.at(step)(w, values);
+      values = activations.at(step)(values);
       continue;
     }
-    Tile other = w.convert(load(step), values.type);
-    values = step == Epilogue::Mul ? w.apply("arith.mulf", {values, other})
-                                   : w.sum(values, other);
+    Tile other = convert(load(step), type);
+    values = step == Epilogue::Mul ? values * other : values + other;
   }
   return values;
 }

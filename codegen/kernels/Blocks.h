@@ -1,5 +1,4 @@
-// 2-D block I/O, at any level. Elements outside a matrix read as zero, and are
-// not stored.
+// 2-D block I/O. Elements outside a matrix read as zero, and are not stored.
 #pragma once
 
 #include "codegen/kernels/KernelWriter.h"
@@ -9,8 +8,9 @@ namespace xetune {
 /// A row-major matrix inside a tensor. It need not suit block I/O: our lowering
 /// picks the message, or a gather.
 struct Matrix {
-  /// The tensor's name, and an i64.
-  std::string name, address;
+  /// The tensor's name.
+  std::string name;
+  mlir::Value address;
   ElementType type;
   /// In elements.
   Position shape, strides;
@@ -27,8 +27,10 @@ struct Place {
   Index row, column;
 };
 
-/// At lane level, `shape` is that of the lane's column of a block of 16
-/// columns.
+/// Gives each lane a column, whose rows are packed into 32-bit words as dpas
+/// wants them of its B.
+NamedLayout packedColumns(NamedLayout layout, ElementType type);
+
 Tile loadTile(KernelWriter &w, const Matrix &from, const Place &at,
               const Shape &shape, const NamedLayout &layout);
 /// The same, from the transpose of the matrix.
@@ -37,39 +39,16 @@ Tile loadTransposed(KernelWriter &w, const Matrix &from, const Place &at,
 /// A tile whose every row is the same part of a matrix of one row.
 Tile loadRepeatedRow(KernelWriter &w, const Matrix &from, const Index &column,
                      const Shape &shape, const NamedLayout &layout);
-/// At lane level, `tile` is the lane's column of a block of 16 columns.
 void storeTile(KernelWriter &w, const Matrix &to, const Place &at,
-               const Tile &tile);
-/// At every level, `shape` is the whole workgroup's.
+               const Tile &tile, const NamedLayout &layout);
+/// The subgroups share this out, also in a kernel at subgroup level.
 void prefetchTile(KernelWriter &w, const Matrix &from, const Place &at,
                   const Shape &shape, const NamedLayout &layout);
 
+/// Lets each message of a load wait until it is needed, even past a store.
+Tile late(const Tile &loaded);
+
 /// Refuses a layout in which two subgroups would store the same element.
 void checkNotReplicated(const Shape &shape, const Layout &layout);
-
-/// At lane level a subgroup's tile is cut into fragments of 16 columns, each
-/// the size of a dpas operand, and a lane holds one column of each. These are
-/// rows of fragments.
-using Fragments = std::vector<std::vector<Tile>>;
-
-struct FragmentLoad {
-  /// The subgroup's tile, and the part of it that one message reads. Where
-  /// block I/O cannot reach the matrix, a message must be one fragment: the
-  /// lowering then transposes or gathers it.
-  Shape tile, message;
-  int64_t fragmentRows;
-  /// Whether rows are interleaved into 32-bit words, as dpas wants its B.
-  bool packed = false;
-  /// Whether the tile, and its place, are those in the matrix's transpose.
-  bool transposed = false;
-};
-
-Fragments loadFragments(KernelWriter &w, const Matrix &from, const Place &at,
-                        const FragmentLoad &how);
-
-/// A lane's column of a block of 16 columns, element by element. Unlike a block
-/// message, it may start at any column.
-Tile gatherFragment(KernelWriter &w, const Matrix &from, const Place &at,
-                    int64_t rows);
 
 } // namespace xetune

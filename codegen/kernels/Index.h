@@ -1,52 +1,66 @@
-// Scalar arithmetic on coordinates, offsets and sizes. These are plain values
-// that fold their constants; `KernelWriter` writes one where it is first used.
+// Arithmetic on coordinates, offsets and sizes, which folds its constants. The
+// kernel writers use it on scalars and tiles, and DistributeTiles on each
+// element of such a tile.
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <string>
-#include <vector>
+#include "space/Math.h"
+
+#include "mlir/IR/Builders.h"
 
 namespace xetune {
 
-/// A node of an expression: an operation of the arith dialect, or, without
-/// operands, the name of a value or the digits of a constant.
-struct IndexExpr {
-  using Ref = std::shared_ptr<const IndexExpr>;
-  std::string text;
-  std::vector<Ref> operands;
-  std::string type;
-};
+using IrBuilder = mlir::ImplicitLocOpBuilder;
+
+/// Empty for a scalar.
+Shape tileShape(mlir::Value value);
+/// A vector, or with no shape a scalar.
+mlir::Type tileType(const Shape &shape, mlir::Type element);
+/// Repeats a scalar, or a tile along the dimensions in which it has no extent.
+mlir::Value broadcastTo(IrBuilder &b, mlir::Value value, const Shape &shape);
+/// Broadcasts the values to one shape.
+void broadcastTogether(IrBuilder &b, llvm::MutableArrayRef<mlir::Value> values);
 
 /// An integer: an optional run-time part plus a constant. The constant stays
 /// apart so that the accesses to one tile, which differ only in it, share the
 /// rest of their address arithmetic.
 ///
 /// The run-time part is an `index`, or an i32 after `narrow`. An operation on
-/// one of each is done in `index`.
+/// one of each is done in `index`. No sum or product may overflow.
 struct Index {
+  static constexpr int64_t kUnbounded = INT32_MAX;
+
   Index(int64_t constant = 0) : constant(constant) {}
-  Index(IndexExpr::Ref variable, int64_t constant)
-      : variable(std::move(variable)), constant(constant) {}
-  /// A value that the kernel already has, such as an argument or a result.
-  static Index named(std::string name, std::string type = "index");
+  Index(IrBuilder &b, mlir::Value variable, int64_t multiple = 1,
+        int64_t most = kUnbounded)
+      : b(&b), variable(variable), multiple(multiple),
+        most(std::min(most, kUnbounded)) {}
 
   bool is(int64_t value) const { return !variable && constant == value; }
-  /// The sum of the two parts, as an "index" or an "i32".
-  IndexExpr::Ref as(const std::string &type) const;
+  bool operator==(const Index &other) const {
+    return variable == other.variable && constant == other.constant;
+  }
+  /// The sum of the two parts, with elements of `type`.
+  mlir::Value as(IrBuilder &builder, mlir::Type type) const;
 
-  IndexExpr::Ref variable;
-  int64_t constant;
+  IrBuilder *b = nullptr;
+  mlir::Value variable;
+  int64_t constant = 0;
+  /// The run-time part is a multiple of the first. Unless the second is
+  /// `kUnbounded`, it lies between 0 and that.
+  int64_t multiple = 0, most = 0;
 };
 
 /// One index for each dimension.
 using Position = std::vector<Index>;
 
-/// An i1, or a vector of them. By default it always holds.
+/// An i1, or a tile of them. By default it always holds.
 struct Condition {
-  static Condition named(std::string name, std::string type = "i1");
-  bool always() const { return !test; }
-  IndexExpr::Ref test;
+  bool always() const { return !test && !never; }
+  mlir::Value value(IrBuilder &builder) const;
+
+  IrBuilder *b = nullptr;
+  mlir::Value test;
+  bool never = false;
 };
 
 /// The GPU has no 64-bit adder, so 32 bits are faster wherever they suffice.
@@ -64,9 +78,10 @@ Index minimum(const Index &a, const Index &b);
 /// `a - b`, or 0 if that is negative.
 Index excess(const Index &a, const Index &b);
 Condition operator<(const Index &a, const Index &b);
+/// `a` with the least constant that leaves `a < b` and `a / b` as they are.
+Index roundedFor(Index a, const Index &b);
 
 Condition operator&(const Condition &a, const Condition &b);
-Condition operator|(const Condition &a, const Condition &b);
 Index zeroUnless(const Condition &condition, const Index &a);
 
 /// The row-major coordinates of `number`, which is below the product of

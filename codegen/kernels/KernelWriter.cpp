@@ -1,357 +1,350 @@
-// The writer's values, scalars, control flow and module. KernelWriterTiles.cpp
-// has its operations on tiles.
 #include "codegen/kernels/KernelWriter.h"
 
+#include "codegen/compiler/distribution/DistributeTiles.h"
+#include "codegen/compiler/passes/KernelLevel.h"
 #include "space/Error.h"
 
-namespace xetune {
+#include "mlir/Dialect/LLVMIR/XeVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 
-static std::string memrefType(const Tensor &tensor) {
-  std::string shape;
-  for (const Extent &extent : tensor.allExtents())
-    shape += extent.isFixed() ? cat(extent.value, "x") : "?x";
-  return cat("memref<", shape, toString(tensor.type), ">");
+using namespace mlir;
+
+namespace xetune {
+namespace {
+
+/// Tells MLIR's printer the names of layouts.
+struct Aliases : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attribute, raw_ostream &os) const override {
+    std::string name = names.lookup(attribute);
+    os << name;
+    return name.empty() ? AliasResult::NoAlias : AliasResult::FinalAlias;
+  }
+
+  DenseMap<Attribute, std::string> names;
+};
+
+/// Loading the dialects takes longer than writing a kernel, so each thread
+/// keeps them.
+struct Context : MLIRContext {
+  Context() : MLIRContext(Threading::DISABLED) {
+    loadDialect<arith::ArithDialect, gpu::GPUDialect, math::MathDialect,
+                memref::MemRefDialect, scf::SCFDialect, vector::VectorDialect,
+                xevm::XeVMDialect>();
+    aliases = &getOrLoadDialect<xegpu::XeGPUDialect>()->addInterface<Aliases>();
+  }
+
+  static Context &get() {
+    static thread_local Context context;
+    return context;
+  }
+
+  Aliases *aliases;
+};
+
+} // namespace
+
+Layout withinSubgroup(Layout layout) {
+  layout.sgLayout = layout.sgData = layout.order = {};
+  return layout;
 }
 
-KernelWriter::KernelWriter(std::string name, std::vector<Tensor> tensors,
-                           const std::array<Extent, 3> &grid, int64_t subgroups,
-                           Level level)
-    : level(level), launch{.kernel = std::move(name),
-                           .grid = grid,
-                           .block = {subgroups * kLanes, 1, 1}},
-      arguments(std::move(tensors)) {
-  for (Tensor &tensor : arguments) {
-    tensor = tensor.stored();
+bool mlirAccepts(const Shape &shape, const Layout &layout) {
+  return layout.sgLayout.empty() || mlirAcceptsSubgroupLevel(shape, layout);
+}
+
+NamedLayout transposed(NamedLayout layout) {
+  layout.name += "_transposed";
+  if (layout.order.empty() && !layout.sgLayout.empty())
+    layout.order = {1, 0};
+  for (Shape *field : {&layout.sgLayout, &layout.sgData, &layout.instData,
+                       &layout.laneLayout, &layout.laneData, &layout.order})
+    std::ranges::reverse(*field);
+  return layout;
+}
+
+KernelWriter::KernelWriter(const Target &target, int64_t grf)
+    : b(UnknownLoc::get(&Context::get()), &Context::get()), source{.grf = grf},
+      file(ModuleOp::create(b.getLoc())) {
+  b.setInsertionPointToEnd(file->getBody());
+  module = gpu::GPUModuleOp::create(
+      b, "kernels",
+      ArrayRef<Attribute>{xevm::XeVMTargetAttr::get(b.getContext(), /*O=*/2,
+                                                    "spirv64-unknown-unknown",
+                                                    target.architecture.chip)});
+}
+
+void KernelWriter::begin(const std::string &name,
+                         const std::vector<Tensor> &tensors,
+                         const std::array<Extent, 3> &grid, int64_t subgroups) {
+  Launch &launch = source.signature.launches.emplace_back(Launch{
+      .kernel = name, .grid = grid, .block = {subgroups * kLanes, 1, 1}});
+  b.setInsertionPointToEnd(module.getBody());
+  kernel = gpu::GPUFuncOp::create(b, name, b.getFunctionType({}, {}));
+  kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
+  kernel->setAttr("intel_reqd_sub_group_size", b.getI32IntegerAttr(kLanes));
+  kernel.setKnownBlockSizeAttr(
+      b.getDenseI32ArrayAttr({int32_t(subgroups * kLanes), 1, 1}));
+  b.setInsertionPointToStart(&kernel.front());
+  b.setInsertionPoint(gpu::ReturnOp::create(b));
+  for (const Tensor &each : tensors) {
+    Tensor tensor = each.stored();
+    Shape shape;
+    for (const Extent &extent : tensor.allExtents())
+      shape.push_back(extent.isFixed() ? extent.value : ShapedType::kDynamic);
+    kernel.front().addArgument(MemRefType::get(shape, typeOf(b, tensor.type)),
+                               NameLoc::get(b.getStringAttr(tensor.name)));
     launch.memrefs[launch.arguments.size()] = tensor.allExtents();
     launch.arguments.push_back(tensor.name);
-    for (const Extent &extent : tensor.extents)
+  }
+  for (const Tensor &tensor : tensors)
+    for (const Extent &extent : tensor.stored().extents)
       sizeOf(extent);
+}
+
+/// A type cannot have the layout of a row that all subgroups share.
+static void completeValidLayouts(gpu::GPUFuncOp kernel) {
+  completeLayouts(kernel);
+  kernel.walk([&](xegpu::CreateNdDescOp op) {
+    if (op.getType().getDimSize(0) == 1)
+      op.getResult().setType(op.getType().dropLayouts());
+  });
+}
+
+KernelSource KernelWriter::finish() {
+  for (auto each : module.getOps<gpu::GPUFuncOp>()) {
+    each.setFunctionType(
+        b.getFunctionType(each.front().getArgumentTypes(), {}));
+    Operation *first = &each.front().front();
+    each.walk([&](arith::ConstantOp constant) {
+      if (constant == first)
+        first = first->getNextNode();
+      else
+        constant->moveBefore(first);
+    });
   }
-}
-
-std::string KernelWriter::freshValue(std::string_view name) {
-  return names.emplace(cat("%", names.size()), name).first->first;
-}
-
-void KernelWriter::suggestName(const std::string &value,
-                               std::string_view name) {
-  if (auto found = names.find(value);
-      found != names.end() && found->second.empty())
-    found->second = name;
-}
-
-void KernelWriter::line(const std::string &operation) {
-  body += cat(std::string(2 + 2 * scopes.size(), ' '), operation, "\n");
-}
-
-std::string KernelWriter::define(const std::string &operation,
-                                 std::string_view name) {
-  std::string value = freshValue(name);
-  line(cat(value, " = ", operation));
-  return value;
-}
-
-std::string KernelWriter::compute(const std::string &operation,
-                                  std::string_view name) {
-  for (const auto &scope : scopes)
-    if (auto found = scope.find(operation); found != scope.end())
-      return found->second;
-  return scopes.back()[operation] = define(operation, name);
-}
-
-std::string KernelWriter::constant(const std::string &literalAndType,
-                                   std::string_view name) {
-  auto [entry, isNew] = scopes.front().try_emplace(literalAndType);
-  if (isNew) {
-    entry->second = freshValue(name);
-    constants +=
-        cat("    ", entry->second, " = arith.constant ", literalAndType, "\n");
+  IRRewriter rewriter(b.getContext());
+  // Each round leaves the operands of what it has erased.
+  for (bool changed = true; changed;) {
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, module, &changed);
   }
-  return entry->second;
-}
+  // MLIR 22's own distribution wants a layout on every value.
+  if (!needsOwnDistribution(module))
+    module.walk(completeValidLayouts);
 
-std::string KernelWriter::valueOf(const IndexExpr &expr) {
-  if (expr.text.starts_with('%'))
-    return expr.text;
-  if (expr.operands.empty())
-    return constant(cat(expr.text, " : ", expr.type),
-                    cat("c", expr.text, expr.type == "i32" ? "_i32" : ""));
-  Strings operands;
-  for (const IndexExpr::Ref &operand : expr.operands)
-    operands.push_back(valueOf(*operand));
-  return compute(cat("arith.", expr.text, " ", join(operands), " : ",
-                     expr.operands.back()->type,
-                     expr.text == "index_cast" ? " to " + expr.type : ""));
-}
-
-std::string KernelWriter::valueOf(const Index &index, const std::string &type) {
-  return valueOf(*index.as(type));
-}
-
-std::string KernelWriter::valueOf(const Condition &condition) {
-  return condition.always() ? constant("true", "true")
-                            : valueOf(*condition.test);
-}
-
-Index KernelWriter::let(std::string_view name, const Index &index) {
-  if (!index.variable)
-    return index;
-  std::string value = valueOf(index, index.variable->type);
-  suggestName(value, name);
-  return Index::named(value, index.variable->type);
-}
-
-Condition KernelWriter::let(std::string_view name, const Condition &condition) {
-  if (condition.always())
-    return condition;
-  std::string value = valueOf(condition);
-  suggestName(value, name);
-  return Condition::named(value, condition.test->type);
-}
-
-Tile KernelWriter::let(std::string_view name, const Tile &tile) {
-  suggestName(tile.name, name);
-  return tile;
+  Context::get().aliases->names = aliases;
+  llvm::raw_string_ostream text(source.xegpu);
+  file->print(text, OpPrintingFlags().printNameLocAsPrefix().assumeVerified());
+  return source;
 }
 
 Index KernelWriter::sizeOf(const Extent &extent) {
+  Launch &launch = source.signature.launches.back();
   auto leaf = [&](const Extent &each) {
     if (each.isFixed())
       return Index(each.value);
-    sizes.insert(each.name());
-    return widen(Index::named("%" + each.name(), "i32"));
+    Strings &names = launch.arguments;
+    auto at = std::lower_bound(names.begin() + std::ssize(launch.memrefs),
+                               names.end(), each.name());
+    auto position = unsigned(at - names.begin());
+    if (at == names.end() || *at != each.name()) {
+      names.insert(at, each.name());
+      kernel.front().insertArgument(position, b.getI32Type(),
+                                    NameLoc::get(b.getStringAttr(each.name())));
+    }
+    return widen(Index(b, kernel.front().getArgument(position)));
   };
-  return extent.fold(leaf, [&](Extent::Op op, const Index &a, const Index &b) {
+  return extent.fold(leaf, [&](Extent::Op op, const Index &x, const Index &y) {
     if (op == Extent::CeilDiv)
-      return (a + b - 1) / b;
+      return (x + y - 1) / y;
     if (op != Extent::Add && op != Extent::Multiply)
       throw std::logic_error("a kernel cannot compute " + extent.text());
-    return op == Extent::Add ? a + b : a * b;
+    return op == Extent::Add ? x + y : x * y;
   });
 }
 
 Index KernelWriter::workgroupId(int axis) {
-  if (launch.grid[axis].is(1))
+  if (source.signature.launches.back().grid[axis].is(1))
     return 0;
-  std::string letter(1, "xyz"[axis]);
-  return Index::named(compute("gpu.block_id " + letter, "wg_id_" + letter));
+  return {b, gpu::BlockIdOp::create(b, gpu::Dimension(axis))};
 }
 
 Index KernelWriter::subgroupId() {
-  return Index::named(compute("gpu.subgroup_id : index", "sg_id"));
-}
-
-Index KernelWriter::laneId() {
-  return Index::named(compute("gpu.lane_id", "lane"));
+  source.level = KernelLevel::Subgroup;
+  return let("sg_id",
+             Index(b, gpu::SubgroupIdOp::create(b, b.getIndexType(), nullptr)));
 }
 
 Position KernelWriter::subgroupOffsets(const Shape &shape,
                                        const Layout &layout) {
-  // MLIR checks this for a tile that it spreads itself.
   if (auto reason = whyNotDistributable(shape, layout))
     throw CandidateError(Status::CompileError, *reason);
+  Index id = subgroupId();
   Shape strides = subgroupStrides(layout);
   Position offsets(shape.size());
   for (size_t dim = 0; dim < shape.size(); ++dim)
     if (layout.sgData[dim] < shape[dim])
-      offsets[dim] = subgroupId() / strides[dim] % layout.sgLayout[dim] *
-                     layout.sgData[dim];
+      offsets[dim] =
+          id / strides[dim] % layout.sgLayout[dim] * layout.sgData[dim];
   return offsets;
 }
 
-std::string KernelWriter::address(const Tensor &tensor, const Index &elements) {
-  Index base = Index::named(
-      compute(cat("memref.extract_aligned_pointer_as_index %", tensor.name,
-                  " : ", memrefType(tensor), " -> index"),
-              tensor.name + "_base"));
-  return compute(cat("arith.index_cast ",
-                     valueOf(base + widen(elements) * byteSize(tensor.type)),
-                     " : index to i64"),
-                 tensor.name + "_ptr");
-}
-
-void KernelWriter::region(const std::string &opening,
-                          const std::function<void()> &writeBody,
-                          const std::string &closing) {
-  line(opening + " {");
-  scopes.emplace_back();
-  writeBody();
-  scopes.pop_back();
-  line("}" + closing);
-}
-
-KernelWriter::Tiles KernelWriter::loop(const Loop &loop, const Tiles &carried,
-                                       const LoopBody &writeBody) {
-  // The counter has 32 bits, as block coordinates do.
-  Strings bounds;
-  for (const Index &bound : {loop.from, loop.to, Index(loop.step)})
-    bounds.push_back(valueOf(bound, "i32"));
-  std::string counter = freshValue(loop.name + "_i32");
-  std::string opening = cat("scf.for ", counter, " = ", bounds[0], " to ",
-                            bounds[1], " step ", bounds[2]);
-  Tiles inside = carried;
-  Tiles results = carried;
-  Strings initializers;
-  Strings types;
-  for (size_t i = 0; i < carried.size(); ++i) {
-    inside[i].name = freshValue();
-    results[i].name = freshValue();
-    initializers.push_back(cat(inside[i].name, " = ", carried[i].name));
-    types.push_back(typeOf(carried[i]));
+Index KernelWriter::coordinates(const Shape &shape, size_t dim) {
+  if (shape[dim] == 1)
+    return 0;
+  Tile counting(b, vector::StepOp::create(
+                       b, VectorType::get(shape[dim], b.getIndexType())));
+  if (dim + 1 < shape.size()) {
+    Shape standing(shape.size(), 1);
+    standing[dim] = shape[dim];
+    counting = reshape(counting, standing);
   }
-  if (!carried.empty())
-    opening = cat(namesOf(results), " = ", opening, " iter_args(",
-                  join(initializers), ") -> (", join(types), ")");
-  auto writeIteration = [&] {
-    Tiles next =
-        writeBody(let(loop.name, widen(Index::named(counter, "i32"))), inside);
-    for (size_t i = 0; i < next.size(); ++i)
-      for (const Tile &tile : {inside[i], results[i]})
-        suggestName(tile.name, names.at(next[i].name));
-    if (!next.empty())
-      line(cat("scf.yield ", namesOf(next), " : ", join(types)));
-  };
-  region(opening + " : i32", writeIteration, resultLayouts(carried));
-  return results;
+  return {b, broadcast(counting, shape).value, 1, shape[dim] - 1};
 }
 
-KernelWriter::Tiles KernelWriter::freshLike(Tiles tiles) {
-  for (Tile &tile : tiles)
-    tile.name = freshValue(
-        names.contains(tile.name) ? std::string(names[tile.name]) : "");
+mlir::Value KernelWriter::address(const Tensor &tensor, const Index &elements) {
+  const Strings &names = source.signature.launches.back().arguments;
+  Index base(b, memref::ExtractAlignedPointerAsIndexOp::create(
+                    b, kernel.front().getArgument(
+                           llvm::find(names, tensor.name) - names.begin())));
+  Index sum = let(tensor.name + "_base", base) +
+              widen(elements) * byteSize(tensor.type);
+  return let(tensor.name + "_ptr",
+             Tile(b, arith::IndexCastOp::create(b, b.getI64Type(),
+                                                sum.as(b, b.getIndexType()))))
+      .value;
+}
+
+static SmallVector<mlir::Value> valuesOf(const Tiles &tiles) {
+  SmallVector<mlir::Value> values;
+  for (const Tile &tile : tiles)
+    values.push_back(tile.value);
+  return values;
+}
+
+Tiles KernelWriter::tilesOf(ValueRange values) {
+  Tiles tiles;
+  for (mlir::Value value : values)
+    tiles.emplace_back(b, value);
   return tiles;
 }
 
-std::string KernelWriter::typesOf(const Tiles &tiles) const {
-  Strings types;
-  for (const Tile &tile : tiles)
-    types.push_back(typeOf(tile));
-  return join(types);
-}
-
-KernelWriter::Tiles
-KernelWriter::repeat(const Tiles &carried,
-                     const std::function<Condition(const Tiles &)> &test,
-                     const std::function<Tiles(const Tiles &)> &writeBody) {
-  Tiles tested = freshLike(carried);
-  Tiles inside = freshLike(carried);
-  Tiles results = freshLike(carried);
-  Strings initializers;
-  Strings parameters;
-  for (size_t i = 0; i < carried.size(); ++i) {
-    initializers.push_back(cat(tested[i].name, " = ", carried[i].name));
-    parameters.push_back(cat(inside[i].name, ": ", typeOf(inside[i])));
-  }
-  std::string types = typesOf(carried);
-  region(cat(namesOf(results), " = scf.while (", join(initializers), ") : (",
-             types, ") -> (", types, ")"),
-         [&] {
-           line(cat("scf.condition(", valueOf(test(tested)), ") ",
-                    namesOf(tested), " : ", types));
-         });
-  region("do", [&] {
-    line(cat("^bb0(", join(parameters), "):"));
-    line(cat("scf.yield ", namesOf(writeBody(inside)), " : ", types));
-  });
+Tiles KernelWriter::fill(mlir::Block *block,
+                         const std::function<Tiles()> &body) {
+  OpBuilder::InsertionGuard guard(b);
+  if (!block->empty())
+    block->back().erase();
+  b.setInsertionPointToEnd(block);
+  Tiles results = body();
+  scf::YieldOp::create(b, valuesOf(results));
   return results;
 }
 
-KernelWriter::Tiles
-KernelWriter::either(const Condition &condition,
-                     const std::function<Tiles()> &writeBody,
-                     const Tiles &otherwise) {
-  Tiles results = freshLike(otherwise);
-  std::string types = typesOf(otherwise);
-  region(cat(namesOf(results), " = scf.if ", valueOf(condition), " -> (", types,
-             ")"),
-         [&] { line(cat("scf.yield ", namesOf(writeBody()), " : ", types)); });
-  region("else",
-         [&] { line(cat("scf.yield ", namesOf(otherwise), " : ", types)); });
-  return results;
+static void nameAfter(ValueRange values, const Tiles &models) {
+  for (auto [value, model] : llvm::zip(values, models))
+    if (auto argument = dyn_cast<BlockArgument>(value);
+        argument && isa<NameLoc>(model.value.getLoc()))
+      argument.setLoc(model.value.getLoc());
+}
+
+Tiles KernelWriter::loop(const Loop &loop, const Tiles &carried,
+                         const LoopBody &body) {
+  if (!loop.from.variable && !loop.to.variable &&
+      loop.from.constant < loop.to.constant &&
+      loop.to.constant <= loop.from.constant + loop.step)
+    return body(loop.from, carried);
+  // The counter has 32 bits, as block coordinates do.
+  auto bounds =
+      valuesOf({toI32(b, loop.from), toI32(b, loop.to), toI32(b, loop.step)});
+  auto op =
+      scf::ForOp::create(b, bounds[0], bounds[1], bounds[2], valuesOf(carried));
+  Tile counter = let(loop.name + "_counter", Tile(b, op.getInductionVar()));
+  Tiles inside = tilesOf(op.getRegionIterArgs());
+  nameAfter(op.getRegionIterArgs(), fill(op.getBody(), [&] {
+              return body(let(loop.name, toIndex(counter)), inside);
+            }));
+  return tilesOf(op.getResults());
+}
+
+Tiles KernelWriter::repeat(const Tiles &carried,
+                           const std::function<Condition(const Tiles &)> &test,
+                           const std::function<Tiles(const Tiles &)> &body) {
+  SmallVector<mlir::Value> first = valuesOf(carried);
+  auto op = scf::WhileOp::create(b, ValueRange(first).getTypes(), first,
+                                 nullptr, nullptr);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToEnd(op.getBeforeBody());
+  scf::ConditionOp::create(b, test(tilesOf(op.getBeforeArguments())).value(b),
+                           op.getBeforeArguments());
+  Tiles next = fill(op.getAfterBody(),
+                    [&] { return body(tilesOf(op.getAfterArguments())); });
+  nameAfter(op.getBeforeArguments(), next);
+  nameAfter(op.getAfterArguments(), next);
+  return tilesOf(op.getResults());
+}
+
+Tiles KernelWriter::either(const Condition &condition,
+                           const std::function<Tiles()> &body,
+                           const Tiles &otherwise) {
+  if (!condition.test)
+    return condition.never ? otherwise : body();
+  SmallVector<mlir::Value> values = valuesOf(otherwise);
+  auto op = scf::IfOp::create(b, ValueRange(values).getTypes(), condition.test,
+                              /*withElseRegion=*/!values.empty());
+  fill(op.thenBlock(), body);
+  if (!values.empty())
+    fill(op.elseBlock(), [&] { return otherwise; });
+  return tilesOf(op.getResults());
 }
 
 void KernelWriter::when(const Condition &condition,
-                        const std::function<void()> &writeBody) {
-  if (condition.always())
-    writeBody();
-  else
-    region("scf.if " + valueOf(condition), writeBody);
+                        const std::function<void()> &body) {
+  either(condition, [&] { return body(), Tiles(); }, {});
 }
 
-std::string KernelWriter::alias(std::string_view name,
-                                std::string_view attribute) {
-  aliases.insert(cat("#", name, " = ", attribute, "\n"));
-  return cat("#", name);
+Tile KernelWriter::relayout(const Tile &tile, const NamedLayout &from,
+                            const NamedLayout &to) {
+  // MLIR 22 refuses a conversion of some sound layouts. DistributeTiles, which
+  // takes such a kernel, needs none.
+  if (from == to || !mlirAccepts(tile.shape(), from))
+    return tile;
+  return {b,
+          xegpu::ConvertLayoutOp::create(b, tile.value.getType(), tile.value,
+                                         attributeOf(from), attributeOf(to))};
 }
 
-std::string KernelWriter::alias(const NamedLayout &layout) {
-  if (level == Level::Workgroup)
-    return alias(layout.name, toString(layout));
-  return alias(layout.name, toString(Layout{.instData = layout.instData}));
+Tile KernelWriter::dpas(const Tile &left, const Tile &right, const Tile &sums,
+                        const DpasLayouts &layouts) {
+  xegpu::LayoutAttr ofLeft = attributeOf(layouts.a);
+  xegpu::LayoutAttr ofRight = attributeOf(layouts.b);
+  return {b, xegpu::DpasOp::create(b, sums.value.getType(), left.value,
+                                   right.value, sums.value, ofLeft, ofRight,
+                                   attributeOf(layouts.c))};
 }
 
-std::string KernelWriter::cacheHints(std::string_view policy) {
-  std::string hint = alias(policy, cat("#xegpu.cache_hint<", policy, ">"));
-  return cat("l1_hint = ", hint, ", l2_hint = ", hint, ", l3_hint = ", hint);
+xegpu::LayoutAttr KernelWriter::attributeOf(const NamedLayout &layout) {
+  auto field = [&](const Shape &values) {
+    return values.empty()
+               ? nullptr
+               : b.getDenseI32ArrayAttr(llvm::to_vector_of<int32_t>(values));
+  };
+  auto attribute = xegpu::LayoutAttr::get(
+      b.getContext(), field(layout.sgLayout), field(layout.sgData),
+      field(layout.instData), field(layout.laneLayout), field(layout.laneData),
+      field(layout.order));
+  aliases.try_emplace(attribute, layout.name);
+  return attribute;
 }
 
-/// As in MLIR's own output, a name that is taken gets a suffix, and the values
-/// without a name are numbered in order.
-std::string KernelWriter::function() const {
-  Strings parameters;
-  std::map<std::string, int> uses;
-  for (const Tensor &tensor : arguments) {
-    parameters.push_back(cat("%", tensor.name, ": ", memrefType(tensor)));
-    ++uses[tensor.name];
-  }
-  for (const std::string &size : sizes) {
-    parameters.push_back(cat("%", size, ": i32"));
-    ++uses[size];
-  }
-  std::string text = cat(
-      "  gpu.func @", launch.kernel, "(", join(parameters),
-      ") kernel attributes {intel_reqd_sub_group_size = ", kLanes,
-      " : i32, known_block_size = array<i32: ", join(launch.block), ">} {\n");
-  std::string numbered = constants + body;
-  std::map<std::string, std::string> spellings;
-  size_t done = 0;
-  for (size_t at = 0; (at = numbered.find('%', at)) != std::string::npos;) {
-    size_t end = numbered.find_first_not_of("0123456789", at + 1);
-    if (auto value = names.find(numbered.substr(at, end - at));
-        value != names.end()) {
-      auto [spelling, isNew] = spellings.insert(*value);
-      if (std::string &name = spelling->second; isNew)
-        if (int earlier = uses[name]++; earlier > 0 || name.empty())
-          name += cat(name.empty() ? "" : "_", earlier);
-      text += cat(numbered.substr(done, at + 1 - done), spelling->second);
-      done = end;
-    }
-    at = end;
-  }
-  return cat(text, numbered.substr(done), "    gpu.return\n  }\n");
-}
-
-KernelSource
-KernelWriter::finish(const std::vector<const KernelWriter *> &kernels,
-                     const Target &target, int64_t grf) {
-  Level level = kernels.front()->level;
-  // Upstream's pipeline for subgroup level does no blocking.
-  KernelSource source{
-      .grf = grf, .level = level, .needsOwnPasses = level != Level::Workgroup};
-  std::set<std::string> aliases;
-  std::string functions;
-  for (const KernelWriter *kernel : kernels) {
-    Strings &arguments =
-        source.signature.launches.emplace_back(kernel->launch).arguments;
-    arguments.insert(arguments.end(), kernel->sizes.begin(),
-                     kernel->sizes.end());
-    aliases.insert(kernel->aliases.begin(), kernel->aliases.end());
-    functions += kernel->function();
-  }
-  source.xegpu =
-      cat(join(aliases, ""), "gpu.module @kernels [#xevm.target<chip = \"",
-          target.architecture.chip, "\">] {\n", functions, "}\n");
-  return source;
+xegpu::CachePolicyAttr KernelWriter::hint(xegpu::CachePolicy policy) {
+  auto attribute = xegpu::CachePolicyAttr::get(b.getContext(), policy);
+  aliases.try_emplace(attribute, xegpu::stringifyCachePolicy(policy).str());
+  return attribute;
 }
 
 } // namespace xetune

@@ -15,7 +15,6 @@ struct XetuneTunings : Tunings {
 
 struct XetuneChoice : Choice {
   std::map<std::string, std::string> layouts;
-  bool laneLevel;
 };
 
 static thread_local std::string lastError;
@@ -86,8 +85,7 @@ XetuneChoice *xetuneFindFor(const XetuneTunings *tunings, const char *problem,
     Choice choice =
         required(tunings, "tunings")
             ->findFor(request, compiler ? compiler : kBuiltInCompiler);
-    return new XetuneChoice{choice, layoutsOf(request, choice.config),
-                            isLaneLevel(request, choice.config)};
+    return new XetuneChoice{choice, layoutsOf(request, choice.config)};
   });
 }
 
@@ -127,6 +125,4 @@ const char *xetuneChoiceLayout(const XetuneChoice *choice, const char *tensor) {
   return found == choice->layouts.end() ? nullptr : found->second.c_str();
 }
 
-bool xetuneChoiceIsLaneLevel(const XetuneChoice *choice) {
-  return choice->laneLevel;
-}
+bool xetuneChoiceIsLaneLevel(const XetuneChoice *) { return false; }

@@ -106,9 +106,6 @@ std::map<std::string, std::string> layoutsOf(const Request &request,
   return texts;
 }
 
-bool isLaneLevel(const Request &request, const Config &config) {
-  std::unique_ptr<Kernel> kernel = kernelOf(request);
-  return kernel->isLaneLevel(legalPoint(*kernel, config));
-}
+bool isLaneLevel(const Request &, const Config &) { return false; }
 
 } // namespace xetune

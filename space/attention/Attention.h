@@ -60,7 +60,8 @@ struct AttentionTiling {
     Grf,
     LoadVK,
     LoadVN,
-    PrefetchNb
+    PrefetchNb,
+    Online
   };
 
   AttentionTiling(const Attention &attention, const Point &p);

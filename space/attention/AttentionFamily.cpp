@@ -45,8 +45,6 @@ public:
     return attentionLayouts(attention, p);
   }
 
-  bool isLaneLevel(const Point &) const override { return true; }
-
   std::string summary(const Point &p) const override {
     return cat("wg ", p[Wg0], ", sg ", p[Sg0], ", k ", p[KTile]);
   }

@@ -63,35 +63,46 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
     return
         [values = std::move(values)](const Point &, Reach) { return values; };
   };
-  return {tileKnob("sg_0", 0, 0, subgroupRows),
-          tileKnob("wg_0", 0, knobSet(Sg0), workgroupRows),
-          {.name = "k_tile",
-           .min = 1,
-           .max = 512,
-           .group = 0,
-           .needs = knobSet(Sg0),
-           .values = keys},
-          {.name = "split_kv",
-           .min = 1,
-           .max = 1024,
-           .group = 0,
-           .needs = knobSet(Sg0, Wg0, KTile),
-           .values = [&](const Point &p,
-                         Reach) { return splits(attention, target, p); },
-           .neutral = constant(1)},
-          registerModeKnob(architecture, 1, knobSet(Sg0, KTile),
-                           [&](const Point &p, Reach reach) {
-                             return registerModes(
-                                 architecture, liveBytes(attention, p), reach);
-                           }),
-          tileKnob("load_v_k", 2, 0, always({32, 16})),
-          tileKnob("load_v_n", 2, 0, always({32, 16})),
-          {.name = "prefetch_nb",
-           .min = 0,
-           .max = 16,
-           .group = 3,
-           .needs = 0,
-           .values = always({1, 2, 0})}};
+  return {
+      tileKnob("sg_0", 0, 0, subgroupRows),
+      tileKnob("wg_0", 0, knobSet(Sg0), workgroupRows),
+      {.name = "k_tile",
+       .min = 1,
+       .max = 512,
+       .group = 0,
+       .needs = knobSet(Sg0),
+       .values = keys},
+      {.name = "split_kv",
+       .min = 1,
+       .max = 1024,
+       .group = 0,
+       .needs = knobSet(Sg0, Wg0, KTile),
+       .values = [&](const Point &p,
+                     Reach) { return splits(attention, target, p); },
+       .neutral = constant(1)},
+      registerModeKnob(architecture, 1, knobSet(Sg0, KTile),
+                       [&](const Point &p, Reach reach) {
+                         return registerModes(architecture,
+                                              liveBytes(attention, p), reach);
+                       }),
+      tileKnob("load_v_k", 2, 0, always({32, 16})),
+      tileKnob("load_v_n", 2, 0, always({32, 16})),
+      {.name = "prefetch_nb",
+       .min = 0,
+       .max = 16,
+       .group = 3,
+       .needs = 0,
+       .values = always({1, 2, 0})},
+      // Only the online softmax gives another compiler a kernel to distribute.
+      {.name = "online",
+       .min = 0,
+       .max = 1,
+       .group = 4,
+       .needs = 0,
+       .values =
+           always(target.compiler.can.takesWorkgroupLevel ? KnobValues{1}
+                                                          : KnobValues{0, 1}),
+       .neutral = constant(0)}};
 }
 
 std::vector<Rule> attentionRules(const Attention &attention,

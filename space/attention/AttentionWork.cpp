@@ -138,6 +138,9 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
                                        double(refined.loop.dpas) / work.dpas);
     binary = &refined;
   }
+  // Each step finds a maximum and a sum across lanes, and corrects the output.
+  if (p[Online])
+    work.arithmetic += p[Sg0] * (22 + depth / kLanes);
   addEdges(work, attention, p);
   addLoad(work, attention, keys * depth, {dpas.columns, dpas.depth});
   addLoad(work, attention, keys * depth, {p[LoadVK], p[LoadVN]});

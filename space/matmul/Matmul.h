@@ -67,14 +67,6 @@ struct Matmul {
   }
   int64_t bits() const { return 8 * byteSize(dtype); }
   bool isPlain() const { return !weights && !groups && !conv; }
-  /// Whether the lane-level writer can read A.
-  bool suitsLanes() const { return !transposeA && !isInteger(dtype); }
-  /// Whether upstream's pipeline can lower the kernel. It uses block I/O where
-  /// that is undefined, and misnames the integer dpas.
-  bool suitsUpstream() const {
-    return !a.brokenRule && !b.brokenRule && blockOutput && !isInteger(dtype) &&
-           isPlain();
-  }
   /// The groups that have rows, if rows are dealt to groups at random. Else 1.
   double activeGroups() const;
   /// The most rows that a group is likely to have, or else all rows.
@@ -119,10 +111,6 @@ enum MatmulKnob {
   Order,
   WgSwizzle,
 };
-
-inline bool isLaneLevel(const Matmul &matmul, const Point &p) {
-  return !matmul.isPlain() || p[KSlices] > 1;
-}
 
 /// The knobs that play the same part for A and for B.
 struct OperandKnobs {

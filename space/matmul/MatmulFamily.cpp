@@ -58,10 +58,6 @@ public:
     return all;
   }
 
-  bool isLaneLevel(const Point &p) const override {
-    return xetune::isLaneLevel(matmul, p);
-  }
-
   std::string summary(const Point &p) const override {
     return cat("wg ", p[WgM], "x", p[WgN], ", sg ", p[SgM], "x", p[SgN], ", k ",
                p[KTile]);

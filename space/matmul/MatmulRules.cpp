@@ -52,16 +52,6 @@ static void addDpasRules(std::vector<Rule> &rules, const Matmul &mm) {
       unitRule("dpas-tile", "the dpas depth", mm.dpas.depth, "k_tile", KTile));
 }
 
-static Rule oneRowRule() {
-  return {"dpas-one-row", Rule::Lowering, knobSet(DpasM),
-          [](const Point &p, std::string *why) {
-            return require(
-                p[DpasM] != 1, why,
-                "dpas_m = 1, but MLIR 22 cannot distribute a tile of "
-                "one row to lanes; use 2");
-          }};
-}
-
 static Rule packedDepthRule(const Matmul &mm) {
   return {"packed-depth", Rule::Lowering, knobSet(KTile),
           [&](const Point &p, std::string *why) {
@@ -84,8 +74,9 @@ static void addSplitRules(std::vector<Rule> &rules, const Matmul &mm,
   rules.push_back({"slice-operand", Rule::Limit, knobSet(KSlices),
                    [&](const Point &p, std::string *why) {
                      return require(
-                         p[KSlices] == 1 || mm.suitsLanes(), why,
-                         "k_slices = ", p[KSlices],
+                         p[KSlices] == 1 ||
+                             (!mm.transposeA && !isInteger(mm.dtype)),
+                         why, "k_slices = ", p[KSlices],
                          ", but A is transposed or of i8; use split_k");
                    }});
   rules.push_back({"slm-size", Rule::Hardware, knobSet(WgM, WgN, KSlices),
@@ -190,7 +181,7 @@ static void addFeedRules(std::vector<Rule> &rules, const Matmul &mm) {
     rules.push_back({"load-feeds-dpas", Rule::Lowering,
                      knobSet(DpasM, KSlices, LoadAM, LoadAK),
                      [&](const Point &p, std::string *why) {
-                       return (!isLaneLevel(mm, p) &&
+                       return (mm.isPlain() && p[KSlices] == 1 &&
                                p[LoadAK] == mm.dpas.depth && p[LoadAM] > 1) ||
                               divides("dpas_m", p[DpasM], "load_a_m", p[LoadAM],
                                       why);
@@ -251,8 +242,6 @@ std::vector<Rule> matmulRules(const Matmul &matmul, const Target &target) {
   std::vector<Rule> rules;
   rules.reserve(40);
   addDpasRules(rules, matmul);
-  if (!target.compiler.can.distributes(matmul.suitsUpstream()))
-    rules.push_back(oneRowRule());
   if (matmul.weights)
     rules.push_back(packedDepthRule(matmul));
   if (matmul.conv && matmul.conv->channelsLast)

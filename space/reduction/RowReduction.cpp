@@ -73,14 +73,6 @@ public:
     return all;
   }
 
-  /// MLIR 23 gives each lane one element of a message, and sums wrongly over
-  /// some numbers of subgroups.
-  bool isLaneLevel(const Point &p) const override {
-    int64_t across = RowTiling(rows, p).across;
-    return !target.compiler.can.takesWorkgroupLevel || p[Inst1] != kLanes ||
-           !isPowerOfTwo(across);
-  }
-
   std::string summary(const Point &p) const override {
     return cat("wg ", p[Wg0], "x", p[Wg1], ", sg ", p[Sg0], "x", p[Sg1],
                ", inst ", p[Inst1]);

@@ -209,8 +209,7 @@ static void addChunkRules(Rules &rules, const TiledOp &op,
 }
 
 static void addBlockRules(Rules &rules, const TiledOp &op,
-                          const Messages &messages, TiledKnobs k,
-                          const CompilerSpec &compiler) {
+                          const Messages &messages, TiledKnobs k) {
   auto add = [&](const char *name, Rule::Basis basis, KnobSet reads,
                  auto holds) {
     rules.push_back({name, basis, reads | knobSet(k.chunk),
@@ -240,17 +239,6 @@ static void addBlockRules(Rules &rules, const TiledOp &op,
                         bits == 32 ? ", and a row has 16 elements of this size"
                                    : ""));
       });
-  // Upstream distributes only a kernel whose subgroups share one matrix.
-  bool isOneMatrix =
-      k.rank == 2 && !messages.periods[0] && !messages.periods[1];
-  if (!compiler.can.distributes(isOneMatrix))
-    add("block-one-row", Rule::Lowering, knobSet(rows),
-        [=](const Point &p, std::string *why) {
-          return require(
-              p[rows] > 1, why, "inst_", k.rank - 2,
-              " = 1, but MLIR 22 cannot distribute a block of one row "
-              "to lanes; use 2, or a chunk above 0");
-        });
   for (int side : {0, 1}) {
     int dim = k.rank - 2 + side;
     if (int64_t period = messages.periods[side])
@@ -264,8 +252,7 @@ static void addBlockRules(Rules &rules, const TiledOp &op,
   }
 }
 
-std::vector<Rule> tiledRules(const TiledOp &op, const Messages &messages,
-                             const CompilerSpec &compiler) {
+std::vector<Rule> tiledRules(const TiledOp &op, const Messages &messages) {
   TiledKnobs k(op);
   Rules rules;
   if (op.axis)
@@ -273,7 +260,7 @@ std::vector<Rule> tiledRules(const TiledOp &op, const Messages &messages,
   addTileRules(rules, k);
   addResourceRules(rules, op, messages.architecture, k);
   addChunkRules(rules, op, messages, k);
-  addBlockRules(rules, op, messages, k, compiler);
+  addBlockRules(rules, op, messages, k);
   return rules;
 }
 

@@ -73,7 +73,7 @@ TiledKernel::TiledKernel(TiledOp (*describe)(const Problem &),
       messages(describe(atWorstCaseSizes(problem)), this->target.architecture),
       leastRead(op.table ? double(op.table->bytes()) : 0) {
   knobs = tiledKnobs(op, messages);
-  rules = tiledRules(op, messages, target.compiler);
+  rules = tiledRules(op, messages);
   for (const Part &part : op.parts)
     for (const Operand &input : part.inputs)
       if (&input == &part.inputs.front() ||

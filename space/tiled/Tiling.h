@@ -68,9 +68,6 @@ public:
   double operations() const override;
   double bytesRead() const override { return leastRead; }
   std::map<std::string, Layout> layouts(const Point &p) const override;
-  bool isLaneLevel(const Point &p) const override {
-    return p[TiledKnobs(op).chunk] != kBlockChunk;
-  }
   std::string summary(const Point &p) const override;
   Estimate estimate(const Point &p, const BinaryInfo *binary) const override;
   std::vector<OutputPiece> samplePieces(const Point &p) const override;
@@ -81,7 +78,6 @@ private:
 
 /// The knobs and the rules keep references to both arguments.
 std::vector<Knob> tiledKnobs(const TiledOp &op, const Messages &messages);
-std::vector<Rule> tiledRules(const TiledOp &op, const Messages &messages,
-                             const CompilerSpec &compiler);
+std::vector<Rule> tiledRules(const TiledOp &op, const Messages &messages);
 
 } // namespace xetune

@@ -22,7 +22,7 @@ static Json explanationJson(const Kernel &kernel,
     return line;
   Estimate estimate = kernel.estimate(explanation.point);
   line["layouts"] = layoutsOf(kernel, explanation.point);
-  line["lane_level"] = kernel.isLaneLevel(explanation.point);
+  line["lane_level"] = false;
   line["estimate_us"] = estimate.timeUs;
   line["bottleneck"] = estimate.bottleneck();
   for (const auto &[part, time] : estimate.parts())

@@ -55,7 +55,7 @@ private:
                    {"compiler", kernel.target.compiler.name},
                    {"config", kernel.toConfig(answer.point)},
                    {"layouts", layoutsOf(kernel, answer.point)},
-                   {"lane_level", kernel.isLaneLevel(answer.point)},
+                   {"lane_level", false},
                    {"source", toString(answer.source)},
                    {"time_us", answer.timeUs},
                    {"device", trial ? Json(trial->series.device.name) : Json()},

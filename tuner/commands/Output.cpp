@@ -86,9 +86,6 @@ void printDispatch(const Kernel &kernel, const DispatchTable &table,
 }
 
 void printLayouts(const Kernel &kernel, const Point &point) {
-  if (kernel.isLaneLevel(point))
-    printLine("  written at lane level, so these layouts describe the kernel "
-              "and were not compiled:");
   for (const auto &[tensor, layout] : kernel.layouts(point))
     printLine(cat("  ", tensor, ": ", toString(layout)));
 }

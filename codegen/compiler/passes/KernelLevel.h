@@ -1,8 +1,8 @@
 // What the lowering and the readers of users' kernels both need to know of IR.
 #pragma once
 
-#include "codegen/Level.h"
 #include "codegen/compiler/passes/Dialects.h"
+#include "space/Level.h"
 
 namespace xetune {
 

@@ -2,6 +2,8 @@
 
 #include "codegen/compiler/passes/Dialects.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 using namespace mlir;
 
 namespace xetune {
@@ -9,10 +11,11 @@ namespace {
 
 const std::map<PassFunction *, StringRef> kNames = {
     {avoidPartialTransforms, "xetune-avoid-partial-transforms"},
-    {callIntegerDpas, "xetune-call-integer-dpas"},
+    {callDpasByName, "xetune-call-dpas-by-name"},
     {checkDistributed, "xetune-check-distributed"},
     {completeAllLayouts, "xetune-complete-layouts"},
     {declareSharedMemory, "xetune-declare-shared-memory"},
+    {distributeTiles, "xetune-distribute-tiles"},
     {expandMath, "xetune-expand-math"},
     {expandReductions, "xetune-expand-reductions"},
     {foldIntoDescriptors, "xetune-fold-into-descriptors"},
@@ -22,7 +25,9 @@ const std::map<PassFunction *, StringRef> kNames = {
     {pairPrefetches, "xetune-pair-prefetches"},
     {placeSharedMemory, "xetune-place-shared-memory"},
     {plainAccess, "xetune-plain-access"},
+    {plainChunks, "xetune-plain-chunks"},
     {pointerArguments, "xetune-pointer-arguments"},
+    {readHalvesInPlace, "xetune-read-halves-in-place"},
     {resolveViews, "xetune-resolve-views"},
     {sinkElementwise, "xetune-sink-elementwise"},
     {splitBlockLoads, "xetune-split-block-loads"},
@@ -40,8 +45,9 @@ public:
   StringRef getName() const override { return getArgument(); }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect, LLVM::LLVMDialect,
-                    memref::MemRefDialect, vector::VectorDialect>();
+    registry
+        .insert<arith::ArithDialect, LLVM::LLVMDialect, memref::MemRefDialect,
+                scf::SCFDialect, vector::VectorDialect>();
   }
 
   void runOnOperation() override {

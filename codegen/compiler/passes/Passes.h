@@ -16,12 +16,13 @@ constexpr const char *kBoundsByWordAttribute = "xetune.bounds_by_word";
 
 using PassFunction = mlir::LogicalResult(mlir::gpu::GPUModuleOp);
 
-PassFunction avoidPartialTransforms, callIntegerDpas, checkDistributed,
-    completeAllLayouts, declareSharedMemory, expandMath, expandReductions,
-    foldIntoDescriptors, forwardSlices, gatherIllegalBlocks, mergeBlockLoads,
-    pairPrefetches, placeSharedMemory, plainAccess, pointerArguments,
-    resolveViews, sinkElementwise, splitBlockLoads, splitMatrixAccess,
-    upliftWhile, widenBfloat;
+PassFunction avoidPartialTransforms, callDpasByName, checkDistributed,
+    completeAllLayouts, declareSharedMemory, distributeTiles, expandMath,
+    expandReductions, foldIntoDescriptors, forwardSlices, gatherIllegalBlocks,
+    mergeBlockLoads, pairPrefetches, placeSharedMemory, plainAccess,
+    plainChunks, pointerArguments, readHalvesInPlace, resolveViews,
+    sinkElementwise, splitBlockLoads, splitMatrixAccess, upliftWhile,
+    widenBfloat;
 
 std::unique_ptr<mlir::Pass> createPass(PassFunction *function);
 

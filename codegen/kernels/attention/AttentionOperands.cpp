@@ -1,30 +1,31 @@
 #include "codegen/kernels/attention/AttentionOperands.h"
 
-#include "codegen/kernels/Lanes.h"
-
 namespace xetune {
 
 using enum AttentionTiling::Knob;
 
 AttentionOperands::AttentionOperands(KernelWriter &w,
                                      const Attention &attention, const Point &p)
-    : w(w), attention(attention), sequence(w.workgroupId(2)),
-      matrix(w.workgroupId(1)), length(w.sizeOf(attention.keys)),
-      tensors(attention.tensors()) {
+    : w(w), attention(attention), isOnline(p[Online]),
+      height(p[isOnline ? Wg0 : Sg0]),
+      subgroups(AttentionTiling(attention, p).subgroups),
+      span(isOnline && !attention.pageSize ? p[KTile] : keysPerDpas),
+      sequence(w.workgroupId(2)), matrix(w.workgroupId(1)),
+      length(w.sizeOf(attention.keys)), tensors(attention.tensors()) {
   Index tiles = w.sizeOf(ceilDiv(attention.rows(), p[Wg0]));
   Position id = delinearize(w.workgroupId(0), {p[SplitKv], tiles});
-  split = w.let("split", id[0]);
+  split = let("split", id[0]);
   // The last queries come first, since under a causal mask they take longest.
-  Index top = w.let("wg_row", (tiles - 1 - id[1]) * p[Wg0]);
-  row =
-      w.let("sg_row",
-            top + w.subgroupOffsets({p[Wg0], attention.depth},
+  row = let("wg_row", (tiles - 1 - id[1]) * p[Wg0]);
+  if (!isOnline)
+    row =
+        let("sg_row",
+            row + w.subgroupOffsets({p[Wg0], attention.depth},
                                     attentionLayouts(attention, p).at("O"))[0]);
   if (attention.pageSize)
-    length =
-        w.let("length",
-              minimum(lanes::loadIndex(w, named(tensors, "seq_lens"), sequence),
-                      length));
+    length = let(
+        "length",
+        minimum(loadIndex(w, named(tensors, "seq_lens"), sequence), length));
   findKeys(p);
 }
 
@@ -37,26 +38,25 @@ void AttentionOperands::findKeys(const Point &p) {
                                      std::max<int64_t>(-places, 0)),
                    length);
   };
-  int64_t spread = attention.isDecode() ? 0 : p[Sg0] - 1;
+  int64_t spread = attention.isDecode() ? 0 : height - 1;
   end = endOfAll = length;
   if (attention.before) {
     first = keyAt(-*attention.before) / keysPerDpas * keysPerDpas;
-    firstOfAll = w.let("first_of_all", keyAt(spread - *attention.before));
+    firstOfAll = let("first_of_all", keyAt(spread - *attention.before));
   }
   if (attention.after) {
     end = keyAt(spread + *attention.after + 1);
     endOfAll = keyAt(*attention.after + 1);
   }
   if (p[SplitKv] > 1) {
-    int64_t unit = keysPerDpas * p[SplitKv];
-    Index share =
-        w.let("share", (end - first + (unit - 1)) / unit * keysPerDpas);
+    int64_t unit = span * p[SplitKv];
+    Index share = let("share", (end - first + (unit - 1)) / unit * span);
     first = first + split * share;
     end = endOfAll = minimum(end, first + share);
   }
-  first = w.let("first", first);
-  end = w.let("end", end);
-  endOfAll = w.let("end_of_all", endOfAll);
+  first = let("first", first);
+  end = let("end", end);
+  endOfAll = let("end_of_all", endOfAll);
 }
 
 Matrix AttentionOperands::headOf(const Tensor &tensor, const Index &outer,
@@ -97,8 +97,8 @@ AttentionOperands::Keys AttentionOperands::keysOf(const std::string &name,
   const Tensor &table = named(tensors, "block_table");
   Index number = widen(narrow(key) / attention.pageSize);
   Index start = number * attention.pageSize;
-  Index page = lanes::loadIndex(
-      w, table, sequence * w.sizeOf(table.allExtents()[1]) + number);
+  Index page =
+      loadIndex(w, table, sequence * w.sizeOf(table.allExtents()[1]) + number);
   Keys keys{.matrix = headOf(named(tensors, name), page, head),
             .row = key - start};
   if (exactly)
@@ -106,32 +106,59 @@ AttentionOperands::Keys AttentionOperands::keysOf(const std::string &name,
   return keys;
 }
 
-Tile AttentionOperands::maskAt(int64_t query, const Index &key) const {
-  Matrix mask = matrixOf(w, named(tensors, "mask"));
-  Shape shape = {dpas.rows};
-  return w.convert(
-      attention.isDecode()
-          ? loadRepeatedRow(w, mask, key, shape, {})
-          : loadTile(w, mask, {.row = row + query, .column = key}, shape, {}),
-      ElementType::F32);
+NamedLayout AttentionOperands::byQuery(std::string name, int64_t columns,
+                                       const Shape &inst) const {
+  return shared(std::move(name),
+                {isOnline ? height / subgroups : height, columns}, inst);
 }
 
-Condition AttentionOperands::sees(int64_t query, const Index &key) const {
-  Condition exists = key < length;
+NamedLayout AttentionOperands::shared(std::string name, const Shape &shape,
+                                      const Shape &inst) const {
+  Layout layout{.sgLayout = {subgroups, 1}, .sgData = shape, .instData = inst};
+  return {isOnline ? layout : withinSubgroup(layout), std::move(name)};
+}
+
+KernelWriter::DpasLayouts AttentionOperands::operandsOf(int64_t depth,
+                                                        int64_t columns) const {
+  return {.a = byQuery("dpas_a", depth, {dpas.rows, dpas.depth}),
+          .b = shared("dpas_b", {depth, columns}, {dpas.depth, dpas.columns}),
+          .c = ofSums(columns)};
+}
+
+Tile AttentionOperands::maskAt(const Index &key, int64_t count) const {
+  Matrix mask = matrixOf(w, named(tensors, "mask"));
+  return convert(attention.isDecode()
+                     ? gatherRow(mask, {.column = key}, count)
+                     : loadTile(w, mask, {.row = row, .column = key},
+                                {height, count}, ofSums(count)),
+                 ElementType::F32);
+}
+
+Tile AttentionOperands::gatherRow(const Matrix &from, const Place &at,
+                                  int64_t count) const {
+  Shape shape = {1, count};
+  return gatherTile(
+      w, from, at,
+      {.shape = shape, .layout = shared("one_row", shape, {1, kLanes})});
+}
+
+Condition AttentionOperands::sees(const Index &key, int64_t count) const {
+  Shape scores = {height, std::max(count, kLanes)};
+  Index keys = count == 1 ? key : key + w.coordinates(scores, 1);
+  Condition exists = keys < length;
   if (!attention.after)
-    return attention.before ? exists & (firstOfAll < key + 1) : exists;
-  // How far the key is ahead of the subgroup's first query.
-  Tile ahead =
-      lanes::toI32(w, key - (row + length - w.sizeOf(attention.queries)));
-  ahead = w.select(exists, ahead, w.splatLike(INT32_MAX, ahead));
-  auto compare = [&](const char *comparison, int64_t bound) {
-    Shape bounds(dpas.rows);
-    std::iota(bounds.begin(), bounds.end(), query + bound);
-    return w.compare(comparison, ahead, lanes::integers(w, bounds));
-  };
-  Condition seen = compare("arith.cmpi sle", *attention.after);
-  return attention.before ? seen & compare("arith.cmpi sge", -*attention.before)
-                          : seen;
+    return attention.before ? exists & (firstOfAll < keys + 1) : exists;
+  // How far a key is ahead of the first query.
+  Tile ahead = select(
+      exists, toI32(w.b, keys - (row + length - w.sizeOf(attention.queries))),
+      INT32_MAX);
+  Index queries = narrow(w.coordinates(scores, 0));
+  Condition seen =
+      compare(IntegerTest::sle, ahead, toI32(w.b, queries + *attention.after));
+  if (!attention.before)
+    return seen;
+  return seen & compare(IntegerTest::sge, ahead,
+                        toI32(w.b, queries - *attention.before));
 }
 
 } // namespace xetune

@@ -1,13 +1,13 @@
-// Fused attention at lane level. Each subgroup owns some queries and loops
-// over the keys with a running maximum and sum, so no score ever reaches
-// memory.
+// Fused attention. Each subgroup owns some queries and loops over the keys with
+// a running maximum and sum, so no score ever reaches memory.
 //
-// The maximum only keeps the weights in range, and seldom grows by much. So the
-// main loop takes it as it is. It ends when a weight gets too large, or keys
-// are hidden, and then a careful step takes 16 keys and brings it up to date.
+// The ordinary online softmax brings the maximum up to date in each step, which
+// is called a careful step here. But the maximum only keeps the weights in
+// range, and seldom grows by much. So the default's main loop takes it as it
+// is. That loop ends when a weight gets too large, or keys are hidden, and a
+// careful step of 16 keys follows. Subgroups then take different branches.
 #include "codegen/kernels/Activations.h"
 #include "codegen/kernels/Generate.h"
-#include "codegen/kernels/Lanes.h"
 #include "codegen/kernels/attention/AttentionOperands.h"
 #include "space/Error.h"
 
@@ -17,30 +17,25 @@
 namespace xetune {
 
 using enum AttentionTiling::Knob;
-using Tiles = KernelWriter::Tiles;
+
+static bool hasPlainScores(const Attention &attention) {
+  return !attention.hasMask && attention.softcap == 0;
+}
 
 /// The factor that turns a difference of scores into an exponent of 2. Without
 /// a mask or a cap, it includes the problem's scale.
 static double exponentFactor(const Attention &attention) {
-  bool isPlain = !attention.hasMask && attention.softcap == 0;
-  return std::numbers::log2e * (isPlain ? attention.scale : 1);
+  return std::numbers::log2e *
+         (hasPlainScores(attention) ? attention.scale : 1);
 }
 
 /// A query that sees no key gives zeros.
-static Tile inverseOf(KernelWriter &w, const Tile &sum) {
-  Tile zero = w.splatLike(0, sum);
-  return w.select(w.compare("arith.cmpf oeq", sum, zero), zero,
-                  w.apply("arith.divf", {w.splatLike(1, sum), sum}));
+static Tile inverseOf(const Tile &sum) {
+  Condition isEmpty = compare(FloatTest::OEQ, sum, 0);
+  return select(isEmpty, 0, 1 / sum);
 }
 
 namespace {
-
-/// What eight queries carry from one step to the next.
-struct SoftmaxState {
-  /// The sum is over this lane's keys alone.
-  Tile max, sum;
-  Tiles output;
-};
 
 class AttentionWriter : AttentionOperands {
 public:
@@ -51,62 +46,77 @@ public:
   void write();
 
 private:
-  /// The same value for each query of one dpas.
-  Tile perQuery(double value) {
-    return w.splat(value, ElementType::F32, {dpas.rows});
+  Tile perQuery(double value, int64_t columns) {
+    return splat(w.b, value, ElementType::F32, {height, columns});
   }
-  Tiles pack(const Index &key) const;
-  Index unpack(const Tiles &all);
+  /// The weights as an operand of dpas. A NaN reaches the output through the
+  /// sum.
+  Tile rounded(const Tile &weights) const {
+    return roundQuickly(weights, attention.dtype, {.never = true});
+  }
+  Tiles pack() const;
+  void unpack(const Tiles &all);
+  Tiles packWith(const Index &key) const;
+  Index unpackKey(const Tiles &all);
   void prefetch(const Index &key);
-  Tiles multiply(Tiles sums, const std::vector<Keys> &parts);
-  Tile toScores(Tile products, int64_t query, const Index &key);
-  void reset(int64_t columns);
+  Tiles multiply(const Index &key, int64_t count);
+  Tile scoreAtOnce(const Index &key, int64_t count);
+  Tile toScores(Tile products, const Index &key);
+  Tile product(const Tile &left, const Tile &right, const Tile &sums);
+  Tile loadValues(const Keys &keys, const Index &left, const Shape &shape,
+                  const Shape &message);
+  void reset(int64_t columns, int64_t width);
   void recompute(const Index &left);
-  void addValues(const Fragments &weights, const Index &key, bool isCareful);
-  Fragments carefulWeights(const Index &key);
-  Fragments quickWeights(const Index &key);
+  void addValues(const Tiles &weights, const Index &key, bool isCareful);
+  Tile carefulWeights(const Index &key, int64_t count);
+  Tiles quickWeights(const Index &key);
   Index mainLoop(const Index &from);
+  void loopWithQuickSteps();
+  void loopOnline();
 
-  void store(const Index &left);
+  void store(Index left);
   void recomputeIfNotFinite();
 
   const Point &p;
   Matrix q;
-  /// The shape of K or V as the second operand of a dpas.
-  const Shape operand = {dpas.depth, dpas.columns};
   double factor;
-  std::vector<SoftmaxState> state;
+  /// What the queries carry from one step to the next. The sum has a column for
+  /// each of 16 keys, and the output a tile for each message of V.
+  Tile max, sum;
+  Tiles output;
 };
 
 } // namespace
 
-Tiles AttentionWriter::pack(const Index &key) const {
-  Tiles all = {w.let("key", lanes::toI32(w, key))};
-  for (const SoftmaxState &running : state) {
-    all.insert(all.end(), {running.max, running.sum});
-    all.insert(all.end(), running.output.begin(), running.output.end());
-  }
+Tiles AttentionWriter::pack() const {
+  Tiles all = {max, sum};
+  llvm::append_range(all, output);
   return all;
 }
 
-/// Restores the state from what a loop carries, and returns the current key.
-Index AttentionWriter::unpack(const Tiles &all) {
-  auto next = all.begin() + 1;
-
-  for (SoftmaxState &running : state) {
-    running.max = *next++;
-    running.sum = *next++;
-    for (Tile &output : running.output)
-      output = *next++;
-  }
-  return lanes::toIndex(all.front());
+/// Restores the state from what a loop carries.
+void AttentionWriter::unpack(const Tiles &all) {
+  max = all[0];
+  sum = all[1];
+  std::copy_n(all.begin() + 2, output.size(), output.begin());
 }
 
-void AttentionWriter::reset(int64_t columns) {
-  state.assign(p[Sg0] / dpas.rows,
-               {.max = perQuery(lanes::kMax.neutral),
-                .sum = perQuery(0),
-                .output = Tiles(columns / kLanes, perQuery(0))});
+/// A loop without a counter carries the current key first.
+Tiles AttentionWriter::packWith(const Index &key) const {
+  Tiles all = pack();
+  all.insert(all.begin(), let("key", toI32(w.b, key)));
+  return all;
+}
+
+Index AttentionWriter::unpackKey(const Tiles &all) {
+  unpack({all.begin() + 1, all.end()});
+  return toIndex(all.front());
+}
+
+void AttentionWriter::reset(int64_t columns, int64_t width) {
+  max = perQuery(kMax.neutral, 1);
+  sum = perQuery(0, isOnline ? 1 : keysPerDpas);
+  output.assign(columns / width, perQuery(0, width));
 }
 
 void AttentionWriter::prefetch(const Index &key) {
@@ -120,178 +130,153 @@ void AttentionWriter::prefetch(const Index &key) {
     }
 }
 
-/// Adds to `sums` the products of each eight queries with each part's 16 keys.
-/// Q is read again at each step. Intel's compiler would move a load from before
-/// the loop into it anyway, to free the registers.
-Tiles AttentionWriter::multiply(Tiles sums, const std::vector<Keys> &parts) {
+/// The products of the queries with each 16 of `count` keys. Q is read again at
+/// each step. Intel's compiler would move a load from before the loop into it
+/// anyway, to free the registers.
+Tiles AttentionWriter::multiply(const Index &key, int64_t count) {
+  std::vector<Keys> parts;
+  for (int64_t done = 0; done < count; done += keysPerDpas)
+    parts.push_back(keysOf("K", key + done));
+  Tiles sums(parts.size(), perQuery(0, keysPerDpas));
   Shape message = AttentionTiling(attention, p).loadQ;
-  Fragments queries;
+  Shape operand = {dpas.depth, dpas.columns};
+  Tile queries;
   for (int64_t left = 0; left < attention.depth; left += dpas.depth) {
     if (left % message[1] == 0)
-      queries = loadFragments(w, q, {.row = row, .column = left},
-                              {.tile = {p[Sg0], message[1]},
-                               .message = message,
-                               .fragmentRows = dpas.rows});
-    Tiles transposed;
-    for (const auto &[from, top] : parts)
-      transposed.push_back(loadFragments(w, from, {.row = left, .column = top},
-                                         {.tile = operand,
-                                          .message = operand,
-                                          .fragmentRows = dpas.depth,
-                                          .packed = true,
-                                          .transposed = true})[0][0]);
-    for (size_t j = 0; j < transposed.size(); ++j)
-      for (size_t i = 0; i < queries.size(); ++i) {
-        Tile &sum = sums[i * parts.size() + j];
-        sum = w.let("scores", w.dpas(queries[i][left % message[1] / dpas.depth],
-                                     transposed[j], sum));
-      }
+      queries =
+          loadTile(w, q, {.row = row, .column = left}, {height, message[1]},
+                   byQuery("load_q", message[1], message));
+    for (auto [part, products] : llvm::zip(parts, sums)) {
+      Tile keys =
+          loadTransposed(w, part.matrix, {.row = left, .column = part.row},
+                         operand, shared("load_k", operand, operand));
+      products = let("scores",
+                     product(sliceOf(queries, 1, left % message[1], dpas.depth),
+                             keys, products));
+    }
   }
   return sums;
 }
 
-/// Caps and masks the products of eight queries and 16 keys.
-Tile AttentionWriter::toScores(Tile products, int64_t query, const Index &key) {
+/// The same as one tile.
+Tile AttentionWriter::scoreAtOnce(const Index &key, int64_t count) {
+  int64_t depth = attention.depth;
+  NamedLayout loaded =
+      byQuery("load_q", depth, AttentionTiling(attention, p).loadQ);
+  KernelWriter::DpasLayouts operands = operandsOf(depth, count);
+  Tile queries =
+      w.relayout(loadTile(w, q, {.row = row}, {height, depth}, loaded), loaded,
+                 operands.a);
+  auto [from, top] = keysOf("K", key);
+  Tile keys =
+      loadTransposed(w, from, {.column = top}, {depth, count}, operands.b);
+  return let("scores", product(queries, keys, perQuery(0, count)));
+}
+
+Tile AttentionWriter::product(const Tile &left, const Tile &right,
+                              const Tile &sums) {
+  return w.dpas(left, right, sums,
+                operandsOf(left.shape()[1], sums.shape()[1]));
+}
+
+/// Caps and masks the products with the keys from `key` on.
+Tile AttentionWriter::toScores(Tile products, const Index &key) {
   double cap = attention.softcap;
   // tanh(x) is 2 logistic(2x) - 1.
   if (cap > 0)
     products =
-        w.apply("math.fma", {logistic(w, products, 2 * attention.scale / cap),
-                             perQuery(2 * cap), perQuery(-cap)});
+        fma(logistic(products, 2 * attention.scale / cap), 2 * cap, -cap);
   if (!attention.hasMask)
     return products;
-  return w.apply("math.fma", {products, perQuery(cap > 0 ? 1 : attention.scale),
-                              maskAt(query, key)});
+  return fma(products, cap > 0 ? 1 : attention.scale,
+             maskAt(key, products.shape()[1]));
+}
+
+Tile AttentionWriter::loadValues(const Keys &keys, const Index &left,
+                                 const Shape &shape, const Shape &message) {
+  return loadTile(
+      w, keys.matrix, {.row = keys.row, .column = left}, shape,
+      packedColumns(shared("load_v", shape, message), attention.dtype));
 }
 
 /// Starts again, for the 16 columns from `left` on, and adds each NaN and
 /// infinity of V only to the queries that see it. No positive weight would
 /// change one.
 void AttentionWriter::recompute(const Index &left) {
-  auto isSpecial = [&](const Tile &x) {
-    return w.compare("arith.cmpf uge", w.apply("math.absf", {x}),
-                     lanes::scalar(w, HUGE_VAL));
+  auto isSpecial = [](const Tile &x) {
+    return compare(FloatTest::UGE, abs(x), HUGE_VAL);
   };
   auto addFinite = [&](const Index &key, const Tiles &carried) {
     unpack(carried);
-    auto [from, top] = keysOf("V", key, true);
-    Tile values = loadFragments(w, from, {.row = top, .column = left},
-                                {.tile = operand,
-                                 .message = operand,
-                                 .fragmentRows = dpas.depth,
-                                 .packed = true})[0][0];
-    Tile bits = w.cast("arith.bitcast", values, ElementType::I16, values.shape);
-    bits = w.select(isSpecial(w.convert(values, ElementType::F32)),
-                    w.splatLike(0, bits), bits);
-    values = w.cast("arith.bitcast", bits, values.type, values.shape);
-    Fragments weights = carefulWeights(key);
-    for (size_t i = 0; i < state.size(); ++i)
-      state[i].output[0] =
-          w.let("acc", w.dpas(weights[i][0], values, state[i].output[0]));
-    return pack(0);
+    Shape operand = {dpas.depth, dpas.columns};
+    Tile values = loadValues(keysOf("V", key, true), left, operand, operand);
+    Condition special = isSpecial(convert(values, ElementType::F32));
+    values = bitcast(select(special, 0, bitcast(values, ElementType::I16)),
+                     attention.dtype);
+    Tile weights = carefulWeights(key, keysPerDpas);
+    output[0] = let("acc", product(weights, values, output[0]));
+    return pack();
   };
   auto addSpecial = [&](const Index &key, const Tiles &carried) {
     unpack(carried);
     auto [from, top] = keysOf("V", key);
-    Tile value =
-        w.convert(gatherFragment(w, from, {.row = top, .column = left}, 1),
-                  ElementType::F32);
-    value = w.select(isSpecial(value), value, lanes::scalar(w, 0));
-    for (int64_t i = 0; SoftmaxState &running : state)
-      running.output[0] =
-          w.sum(running.output[0],
-                w.select(sees(i++ * dpas.rows, key), value, perQuery(0)));
-    return pack(0);
+    Tile value = convert(gatherRow(from, {.row = top, .column = left}),
+                         ElementType::F32);
+    value = select(isSpecial(value), value, 0);
+    output[0] = output[0] + select(sees(key, 1), value, 0);
+    return pack();
   };
-  reset(kLanes);
+  reset(kLanes, kLanes);
   Tiles finite =
       w.loop({.name = "key", .from = first, .to = end, .step = keysPerDpas},
-             pack(0), addFinite);
+             pack(), addFinite);
   unpack(w.loop({.name = "key", .from = first, .to = end}, finite, addSpecial));
 }
 
-void AttentionWriter::addValues(const Fragments &weights, const Index &key,
+void AttentionWriter::addValues(const Tiles &weights, const Index &key,
                                 bool isCareful) {
   Shape message = {isCareful ? keysPerDpas : p[LoadVK], p[LoadVN]};
   std::vector<Keys> parts;
-  for (int64_t done = 0; done < std::ssize(weights.front()) * keysPerDpas;
+  for (int64_t done = 0; done < std::ssize(weights) * keysPerDpas;
        done += message[0])
     parts.push_back(keysOf("V", key + done, isCareful));
-  for (int64_t left = 0; left < attention.depth; left += message[1])
-    for (size_t part = 0; const auto &[from, top] : parts)
-      for (const Tiles &values :
-           loadFragments(w, from, {.row = top, .column = left},
-                         {.tile = message,
-                          .message = message,
-                          .fragmentRows = dpas.depth,
-                          .packed = true})) {
-        for (size_t j = left / kLanes; const Tile &fragment : values) {
-          for (size_t i = 0; i < state.size(); ++i)
-            state[i].output[j] = w.let(
-                "acc", w.dpas(weights[i][part], fragment, state[i].output[j]));
-          ++j;
-        }
-        ++part;
-      }
+  for (int64_t left = 0; Tile &sums : output) {
+    for (size_t next = 0; const Keys &part : parts) {
+      Tile values = loadValues(part, left, message, message);
+      for (int64_t top = 0; top < message[0]; top += keysPerDpas)
+        sums = let("acc", product(weights[next++],
+                                  sliceOf(values, 0, top, keysPerDpas), sums));
+    }
+    left += message[1];
+  }
 }
 
-/// The softmax weights of one dpas's keys. It updates the maximum and the sum.
-Fragments AttentionWriter::carefulWeights(const Index &key) {
-  Tiles products =
-      multiply(Tiles(state.size(), perQuery(0)), {keysOf("K", key)});
-  Fragments weights;
-  for (SoftmaxState &running : state) {
-    int64_t query = std::ssize(weights) * dpas.rows;
-    Condition visible = w.let("visible", sees(query, key + w.laneId()));
-    Tile score =
-        w.select(visible, toScores(products[weights.size()], query, key),
-                 perQuery(-HUGE_VAL));
-    Tile max = w.let(
-        "max", lanes::combine(
-                   w, lanes::kMax,
-                   {running.max, lanes::acrossLanes(w, lanes::kMax, score)}));
-    Tile decay =
-        w.let("decay", lanes::shiftedExp2(w, running.max, max, factor));
-    Tile weight = w.let("weight", lanes::shiftedExp2(w, score, max, factor));
-    running.max = max;
-    running.sum =
-        w.let("sum", w.apply("math.fma", {running.sum, decay, weight}));
-    for (Tile &output : running.output)
-      output = w.apply("arith.mulf", {output, decay});
-    // A NaN reaches the output through the sum.
-    weights.push_back(
-        {lanes::roundQuickly(w, weight, attention.dtype, /*keptNans=*/0)});
-  }
-  return weights;
+/// The softmax weights of `count` keys. It updates the maximum and the sum.
+Tile AttentionWriter::carefulWeights(const Index &key, int64_t count) {
+  Tile products = isOnline ? scoreAtOnce(key, count) : multiply(key, count)[0];
+  Condition visible = let("visible", sees(key, count));
+  Tile score = select(visible, toScores(products, key), -HUGE_VAL);
+  Tile before = std::exchange(max, reduceRows(kMax, score, max));
+  Tile decay = let("decay", shiftedExp2(before, max, factor));
+  Tile weights = let("weights", shiftedExp2(score, max, factor));
+  sum = let("sum",
+            fma(sum, decay, isOnline ? reduceRows(kSum, weights) : weights));
+  for (Tile &sums : output)
+    sums = sums * decay;
+  return rounded(weights);
 }
 
 /// The weights of a whole step, relative to the maximum so far. For plain
 /// scores, one instruction scales and shifts. It is off by no more than the
 /// maximum's own rounding, and if that makes a weight overflow, a careful step
 /// follows.
-Fragments AttentionWriter::quickWeights(const Index &key) {
-  bool isPlain = !attention.hasMask && attention.softcap == 0;
-  std::vector<Keys> parts;
-  for (int64_t done = 0; done < p[KTile]; done += keysPerDpas)
-    parts.push_back(keysOf("K", key + done));
-  Tiles products =
-      multiply(Tiles(state.size() * parts.size(), perQuery(0)), parts);
-  Fragments weights(state.size());
-  for (size_t at = 0; at < products.size(); ++at) {
-    auto [i, j] = std::div(int64_t(at), std::ssize(parts));
-    const Tile &max = state[i].max;
-    Tile weight =
-        isPlain
-            ? w.apply(
-                  "math.exp2",
-                  {w.apply("math.fma",
-                           {products[at], perQuery(factor),
-                            w.apply("arith.mulf", {max, perQuery(-factor)})})})
-            : lanes::shiftedExp2(
-                  w,
-                  toScores(products[at], i * dpas.rows, key + j * keysPerDpas),
-                  max, factor);
-    weights[i].push_back(w.let("weight", weight));
+Tiles AttentionWriter::quickWeights(const Index &key) {
+  Tiles weights = multiply(key, p[KTile]);
+  for (Index at = key; Tile &each : weights) {
+    each = let("weights", hasPlainScores(attention)
+                              ? exp2(fma(each, factor, max * -factor))
+                              : shiftedExp2(toScores(each, at), max, factor));
+    at = at + keysPerDpas;
   }
   return weights;
 }
@@ -301,88 +286,121 @@ Index AttentionWriter::mainLoop(const Index &from) {
   // A weight up to this is well inside the range of f16.
   constexpr double kLargestWeight = 1 << 14;
   auto test = [&](const Tiles &carried) {
-    Index key = lanes::toIndex(carried[0]);
-    return narrow(key) + p[KTile] < narrow(lanes::toIndex(carried.back())) + 1;
+    Index next = narrow(toIndex(carried[0])) + p[KTile];
+    return next < narrow(toIndex(carried.back())) + 1;
   };
   auto step = [&](const Tiles &carried) {
-    Index key = unpack(carried);
+    Index key = unpackKey(carried);
     if (p[PrefetchNb] > 0)
       prefetch(key + int64_t{p[PrefetchNb]} * p[KTile]);
-    Fragments weights = quickWeights(key);
-    Tiles sums;
-    for (Tiles &ofQueries : weights) {
-      sums.push_back(lanes::combine(w, lanes::kSum, ofQueries));
-      for (Tile &weight : ofQueries) // The sum has any NaN.
-        weight =
-            lanes::roundQuickly(w, weight, attention.dtype, /*keptNans=*/0);
-    }
-    Tile largest = lanes::acrossLanes(w, lanes::kMax,
-                                      lanes::withinLane(w, lanes::kMax, sums));
-    Condition fits = w.let("fits", w.compare("arith.cmpf ule", largest,
-                                             lanes::scalar(w, kLargestWeight)));
-    Tiles unchanged = pack(key);
-    unchanged.push_back(lanes::toI32(w, 0));
+    Tiles weights = quickWeights(key);
+    Tile added =
+        std::accumulate(weights.begin() + 1, weights.end(), weights[0]);
+    for (Tile &each : weights)
+      each = rounded(each);
+    Condition fits =
+        let("fits", compare(FloatTest::ULE, reduce(kMax, added, {0, 1}),
+                            kLargestWeight));
+    Tiles unchanged = packWith(key);
+    unchanged.push_back(toI32(w.b, 0));
     return w.either(
         fits,
         [&] {
-          for (size_t i = 0; i < state.size(); ++i)
-            state[i].sum = w.let("sum", w.sum(state[i].sum, sums[i]));
+          sum = let("sum", sum + added);
           addValues(weights, key, false);
-          Tiles next = pack(key + p[KTile]);
+          Tiles next = packWith(key + p[KTile]);
           next.push_back(carried.back());
           return next;
         },
         unchanged);
   };
   // The last value is the end of its keys, and 0 once a weight is too large.
-  Tiles carried = pack(from);
-  carried.push_back(w.let(
-      "limit", lanes::toI32(w, attention.before
-                                   ? zeroUnless(firstOfAll < from + 1, endOfAll)
-                                   : endOfAll)));
-  return unpack(w.repeat(carried, test, step));
+  Tiles carried = packWith(from);
+  carried.push_back(
+      let("limit", toI32(w.b, attention.before
+                                  ? zeroUnless(firstOfAll < from + 1, endOfAll)
+                                  : endOfAll)));
+  return unpackKey(w.repeat(carried, test, step));
 }
 
-void AttentionWriter::store(const Index &left) {
+void AttentionWriter::loopWithQuickSteps() {
+  reset(attention.depth, p[LoadVN]);
+  unpackKey(w.repeat(
+      packWith(first),
+      [&](const Tiles &carried) {
+        Index key = narrow(toIndex(carried[0]));
+        return key < narrow(end);
+      },
+      [&](const Tiles &carried) {
+        Index key = unpackKey(carried);
+        addValues({carefulWeights(key, keysPerDpas)}, key, true);
+        return packWith(mainLoop(key + keysPerDpas));
+      }));
+}
+
+void AttentionWriter::loopOnline() {
+  auto step = [&](const Index &key, const Tiles &carried) {
+    unpack(carried);
+    Tile weights = carefulWeights(key, span);
+    Tile values = loadValues(keysOf("V", key, true), 0, {span, attention.depth},
+                             {p[LoadVK], p[LoadVN]});
+    output[0] = let("acc", product(weights, values, output[0]));
+    return pack();
+  };
+  reset(attention.depth, attention.depth);
+  unpack(w.loop({.name = "key", .from = first, .to = end, .step = p[KTile]},
+                pack(), [&](const Index &key, const Tiles &carried) {
+                  if (p[PrefetchNb] > 0)
+                    prefetch(key + int64_t{p[PrefetchNb]} * p[KTile]);
+                  if (span == p[KTile])
+                    return step(key, carried);
+                  return w.loop({.name = "page_key",
+                                 .from = key,
+                                 .to = minimum(key + p[KTile], end),
+                                 .step = span},
+                                carried, step);
+                }));
+}
+
+void AttentionWriter::store(Index left) {
+  bool isSplit = p[SplitKv] > 1;
   Matrix to =
-      p[SplitKv] == 1
-          ? queriesOf("O")
-          : matrixOf(w, attention.partials(p[SplitKv]),
-                     (sequence * attention.kvHeads + matrix) * p[SplitKv] +
-                         split);
-  for (Index top = row; const SoftmaxState &running : state) {
-    Tile sum = lanes::acrossLanes(w, lanes::kSum, running.sum);
-    for (int64_t j = 0; Tile values : running.output) {
-      if (p[SplitKv] == 1)
-        values = w.convert(w.apply("arith.mulf", {values, inverseOf(w, sum)}),
-                           to.type);
-      storeTile(w, to, {.row = top, .column = left + j++ * kLanes}, values);
-    }
-    if (p[SplitKv] > 1)
-      storeTile(w, to, {.row = top, .column = attention.depth},
-                w.select(w.laneId() < 1, running.max, sum));
-    top = top + dpas.rows;
+      isSplit ? matrixOf(w, attention.partials(p[SplitKv]),
+                         (sequence * attention.kvHeads + matrix) * p[SplitKv] +
+                             split)
+              : queriesOf("O");
+  Tile total = isOnline ? sum : reduceRows(kSum, sum);
+  for (const Tile &sums : output) {
+    storeTile(w, to, {.row = row, .column = left},
+              isSplit ? sums : convert(sums * inverseOf(total), to.type),
+              ofSums(sums.shape()[1]));
+    left = left + sums.shape()[1];
   }
+  if (isSplit)
+    storeTile(w, to, {.row = row, .column = attention.depth},
+              select(w.coordinates({height, kLanes}, 1) < 1, max, total),
+              ofSums(kLanes));
 }
 
 /// A hidden key has weight 0, but 0 times a NaN or an infinity of V is NaN.
-/// Such a value spoils the output of every query, so only the first is tested.
+/// Such a value spoils the output of every query, so a subgroup tests only its
+/// first.
 void AttentionWriter::recomputeIfNotFinite() {
-  Tiles probes;
-  for (const Tile &output : state.front().output)
-    probes.push_back(w.apply(
-        "arith.mulf", {lanes::element(w, output, 0), lanes::scalar(w, 0)}));
-  Tile probe = lanes::acrossLanes(w, lanes::kSum,
-                                  lanes::combine(w, lanes::kSum, probes));
-  w.loop({.name = "left",
-          .to = zeroUnless(w.compare("arith.cmpf uno", probe, probe),
-                           attention.depth),
-          .step = kLanes},
-         {}, [&](const Index &left, Tiles nothing) {
-           recompute(left);
-           store(left);
-           return nothing;
-         });
+  std::optional<Tile> zeros;
+  for (const Tile &sums : output) {
+    Tile part = (isOnline ? sums : sliceOf(sums, 0, 0, 1)) * 0;
+    zeros = zeros ? *zeros + part : part;
+  }
+  Tile probe = reduce(kSum, *zeros, {0, 1});
+  w.loop(
+      {.name = "left",
+       .to = zeroUnless(compare(FloatTest::UNO, probe, probe), attention.depth),
+       .step = kLanes},
+      {}, [&](const Index &left, Tiles nothing) {
+        recompute(left);
+        store(left);
+        return nothing;
+      });
 }
 
 void AttentionWriter::write() {
@@ -392,67 +410,57 @@ void AttentionWriter::write() {
              prefetch(first + ahead * p[KTile]);
          });
 
-  reset(attention.depth);
-  unpack(w.repeat(
-      pack(first),
-      [&](const Tiles &carried) {
-        return narrow(lanes::toIndex(carried[0])) < narrow(end);
-      },
-      [&](const Tiles &carried) {
-        Index key = unpack(carried);
-        addValues(carefulWeights(key), key, true);
-        return pack(mainLoop(key + keysPerDpas));
-      }));
-
+  if (isOnline)
+    loopOnline();
+  else
+    loopWithQuickSteps();
   store(0);
   if (attention.before || attention.after)
     recomputeIfNotFinite();
 }
 
-/// The second launch of a split decode, with a lane for each column of a head.
-static KernelWriter writeMerge(const Attention &attention, int64_t splits) {
+/// The second launch of a split decode, with a workgroup for each head.
+static void writeMerge(KernelWriter &w, const Attention &attention,
+                       int64_t splits) {
   Tensor partials = attention.partials(splits);
   Tensor output = attention.tensors().back();
-  KernelWriter w("attention_merge", {partials, output},
-                 {attention.group(), attention.kvHeads, attention.sequences},
-                 attention.depth / kLanes, KernelWriter::Level::Lane);
+  int64_t subgroups = attention.depth / kLanes;
+  w.begin("attention_merge", {partials, output},
+          {attention.group(), attention.kvHeads, attention.sequences},
+          subgroups);
+  Scattering how{
+      .shape = {attention.depth},
+      .layout = {{.sgLayout = {subgroups}, .sgData = {kLanes}}, "head"}};
   Index matrix = w.workgroupId(2) * attention.kvHeads + w.workgroupId(1);
-  Index column = w.let("column", w.subgroupId() * kLanes + w.laneId());
-  Tile zero = lanes::scalar(w, 0);
+  Index columns = w.coordinates(how.shape, 0);
+  double factor = exponentFactor(attention);
   Tiles totals = w.loop(
       {.name = "split", .to = splits},
-      {lanes::scalar(w, lanes::kMax.neutral), zero, zero},
+      {splat(w.b, kMax.neutral, partials.type), splat(w.b, 0, partials.type),
+       splat(w.b, 0, partials.type, how.shape)},
       [&](const Index &split, const Tiles &carried) {
-        Index row =
-            (matrix * splits + split) * attention.group() + w.workgroupId(0);
-        std::string address = w.address(partials, row * partials.shape.back());
-        Tile pair =
-            lanes::loadChunk(w, address, partials.type, attention.depth, 2);
-        Tile own = lanes::element(w, pair, 0);
-        Tile max =
-            w.let("max", lanes::combine(w, lanes::kMax, {carried[0], own}));
+        Index start =
+            ((matrix * splits + split) * attention.group() + w.workgroupId(0)) *
+            partials.shape.back();
+        Tile own = loadScalar(w, partials, start + attention.depth);
+        Tile max = let("max", larger(carried[0], own));
         auto merged = [&](const Tile &soFar, const Tile &part) {
-          double factor = exponentFactor(attention);
-          return w.apply(
-              "math.fma",
-              {soFar, lanes::shiftedExp2(w, carried[0], max, factor),
-               w.apply("arith.mulf",
-                       {part, lanes::shiftedExp2(w, own, max, factor)})});
+          Tile added = part * shiftedExp2(own, max, factor);
+          return fma(soFar, shiftedExp2(carried[0], max, factor), added);
         };
         return Tiles{
-            max, w.let("sum", merged(carried[1], lanes::element(w, pair, 1))),
-            w.let("acc",
-                  merged(carried[2], lanes::loadChunk(w, address, partials.type,
-                                                      column, 1)))};
+            max,
+            let("sum",
+                merged(carried[1],
+                       loadScalar(w, partials, start + attention.depth + 1))),
+            let("acc",
+                merged(carried[2], gather(w, w.address(partials, start),
+                                          partials.type, columns, how)))};
       });
   Index head = matrix * attention.group() + w.workgroupId(0);
-  lanes::storeChunk(
-      w,
-      w.convert(w.apply("arith.mulf", {totals[2], inverseOf(w, totals[1])}),
-                output.type),
-      w.address(output, head * attention.headDim), column,
-      column < attention.headDim);
-  return w;
+  scatter(w, convert(totals[2] * inverseOf(totals[1]), output.type),
+          w.address(output, head * attention.headDim), columns,
+          columns < attention.headDim, how);
 }
 
 KernelSource attentionSource(const Kernel &kernel, const Point &p) {
@@ -463,17 +471,16 @@ KernelSource attentionSource(const Kernel &kernel, const Point &p) {
   std::vector<Tensor> arguments = attention.tensors();
   if (p[SplitKv] > 1)
     arguments.back() = attention.partials(p[SplitKv]);
-  KernelWriter w("attention", arguments,
-                 {ceilDiv(attention.rows(), p[Wg0]) * p[SplitKv],
-                  attention.matrices(), attention.sequences},
-                 AttentionTiling(attention, p).subgroups,
-                 KernelWriter::Level::Lane);
+  KernelWriter w(kernel.target, p[Grf]);
+  w.begin("attention", arguments,
+          {ceilDiv(attention.rows(), p[Wg0]) * p[SplitKv], attention.matrices(),
+           attention.sequences},
+          AttentionTiling(attention, p).subgroups);
   AttentionWriter(w, attention, p).write();
   if (p[SplitKv] == 1)
-    return KernelWriter::finish({&w}, kernel.target, p[Grf]);
-  KernelWriter merge = writeMerge(attention, p[SplitKv]);
-  KernelSource source =
-      KernelWriter::finish({&w, &merge}, kernel.target, p[Grf]);
+    return w.finish();
+  writeMerge(w, attention, p[SplitKv]);
+  KernelSource source = w.finish();
   source.signature.scratch = {arguments.back()};
   return source;
 }

@@ -1,5 +1,5 @@
 #include "codegen/kernels/matmul/MatmulMainLoop.h"
-#include "codegen/kernels/Lanes.h"
+#include "codegen/kernels/Scattered.h"
 
 #include <algorithm>
 #include <bit>
@@ -13,19 +13,19 @@ static Place workgroupPlace(KernelWriter &w, const Matmul &mm,
   Extent tilesM = mm.tilesOfRows(p[WgM]);
   int64_t swizzle = std::min<int64_t>(p[WgSwizzle], tilesM.most);
   int64_t band = swizzle * tiling.tilesN;
-  Index firstRow = w.let("band_row", id / band * swizzle);
-  Index inBand = w.let("in_band", id % band);
+  Index firstRow = let("band_row", id / band * swizzle);
+  Index inBand = let("in_band", id % band);
   Index rows = swizzle;
   if (tilesM.isFixed() ? tilesM.value % swizzle != 0 : swizzle > 1)
-    rows = w.let("band_rows", minimum(rows, w.sizeOf(tilesM) - firstRow));
+    rows = let("band_rows", minimum(rows, w.sizeOf(tilesM) - firstRow));
   // The GPU has no divider, and one of 64 bits takes a hundred instructions.
   if (!tilesM.isFixed())
-    return {.row = w.let("wg_row",
-                         (firstRow + narrow(inBand) % narrow(rows)) * p[WgM]),
-            .column = w.let("wg_column",
-                            widen(narrow(inBand) / narrow(rows)) * p[WgN])};
-  return {.row = w.let("wg_row", (firstRow + inBand % rows) * p[WgM]),
-          .column = w.let("wg_column", inBand / rows * p[WgN])};
+    return {.row = let("wg_row",
+                       (firstRow + narrow(inBand) % narrow(rows)) * p[WgM]),
+            .column = let("wg_column",
+                          widen(narrow(inBand) / narrow(rows)) * p[WgN])};
+  return {.row = let("wg_row", (firstRow + inBand % rows) * p[WgM]),
+          .column = let("wg_column", inBand / rows * p[WgN])};
 }
 
 MatmulMainLoop::MatmulMainLoop(KernelWriter &w, const Matmul &mm,
@@ -49,10 +49,9 @@ MatmulMainLoop::MatmulMainLoop(KernelWriter &w, const Matmul &mm,
   if (byteSize(b.type) == 1)
     b.type = ElementType::I8;
   if (p[KSlices] > 1)
-    slice =
-        w.let("slice", widen(narrow(w.subgroupId()) / tiling.sliceSubgroups));
-  first = w.let("k_first", (w.workgroupId(1) * p[KSlices] + slice) *
-                               (tiling.steps * p[KTile]));
+    slice = let("slice", widen(narrow(w.subgroupId()) / tiling.sliceSubgroups));
+  first = let("k_first", (w.workgroupId(1) * p[KSlices] + slice) *
+                             (tiling.steps * p[KTile]));
 }
 
 /// The tiles of group g are numbered from offsets[g] / wg_m + g on. That leaves
@@ -62,22 +61,22 @@ void MatmulMainLoop::findGroup() {
   int64_t height = p[WgM];
   Index number = narrow(origin.row / height);
   auto startOf = [&](const Index &group) {
-    return narrow(lanes::loadIndex(w, offsets, group));
+    return narrow(loadIndex(w, offsets, group));
   };
   Index group = 0;
   for (auto step = int64_t(std::bit_floor(uint64_t(mm.groups - 1))); step > 0;
        step /= 2) {
     Index probe = minimum(group + step, mm.groups - 1);
-    group = w.let("group", group + zeroUnless(startOf(probe) / height + probe <
-                                                  number + 1,
-                                              probe - group));
+    group = let("group",
+                group + zeroUnless(startOf(probe) / height + probe < number + 1,
+                                   probe - group));
   }
   Index start = startOf(group);
   product.group = widen(group);
   product.end =
-      w.let("group_end", minimum(widen(startOf(group + 1)), w.sizeOf(mm.rows)));
-  origin.row = w.let("wg_row",
-                     widen(start + (number - start / height - group) * height));
+      let("group_end", minimum(widen(startOf(group + 1)), w.sizeOf(mm.rows)));
+  origin.row =
+      let("wg_row", widen(start + (number - start / height - group) * height));
 }
 
 void MatmulMainLoop::prefetch(const MatmulOperand &operand, const Index &k,
@@ -88,7 +87,7 @@ void MatmulMainLoop::prefetch(const MatmulOperand &operand, const Index &k,
   // A packed B needs this sum for its division, and A then shares it. Otherwise
   // it is cheaper to add the constant last.
   if (mm.b.packing > 1)
-    later = w.let("k_ahead", later);
+    later = let("k_ahead", later);
   Place at{.row = isA ? origin.row : origin.column,
            .column = later / operand.packing};
   if (!operand.kIsContiguous)
@@ -114,22 +113,22 @@ void MatmulMainLoop::prefetchAhead(const Index &k) {
     prefetch(mm.b, k, p[PrefetchBNb]);
 }
 
-std::vector<Tile>
-MatmulMainLoop::loopOverK(const std::vector<Tile> &sums,
-                          const KernelWriter::LoopBody &step) {
+Tiles MatmulMainLoop::loopOverK(const Tiles &sums,
+                                const KernelWriter::LoopBody &step) {
   return w.loop({.name = "k", .to = tiling.steps * p[KTile], .step = p[KTile]},
-                sums, [&](const Index &k, const std::vector<Tile> &carried) {
-                  return step(w.let("k", first + k), carried);
+                sums, [&](const Index &k, const Tiles &carried) {
+                  return step(let("k", first + k), carried);
                 });
 }
 
-void MatmulMainLoop::store(const Tile &sums, const Place &at) {
+void MatmulMainLoop::store(const Tile &sums, const NamedLayout &layout,
+                           const Place &at) {
   if (p[SplitK] == 1)
-    return writeOutput(w, mm, product, sums, at);
+    return writeOutput(w, mm, product, sums, layout, at);
   storeTile(w,
             matrixOf(w, mm.partials(p[SplitK]),
                      product.batch * p[SplitK] + w.workgroupId(1)),
-            at, sums);
+            at, sums, layout);
 }
 
 } // namespace xetune

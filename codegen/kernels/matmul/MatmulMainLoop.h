@@ -13,14 +13,10 @@ protected:
   /// Prefetches for the first steps.
   void prefetchPrologue();
   /// The loop over this workgroup's part of K.
-  std::vector<Tile> loopOverK(const std::vector<Tile> &sums,
-                              const KernelWriter::LoopBody &step);
+  Tiles loopOverK(const Tiles &sums, const KernelWriter::LoopBody &step);
   void prefetchAhead(const Index &k);
   /// Writes the output, or the partial sums if K is split.
-  void store(const Tile &sums, const Place &at);
-
-  Index rowOf(int64_t i) const { return origin.row + i * round[0]; }
-  Index columnOf(int64_t j) const { return origin.column + j * round[1]; }
+  void store(const Tile &sums, const NamedLayout &layout, const Place &at);
 
   KernelWriter &w;
   const Matmul &mm;

@@ -1,22 +1,24 @@
 #include "codegen/kernels/matmul/MatmulOutput.h"
 
 #include "codegen/kernels/Activations.h"
+#include "codegen/kernels/Scattered.h"
 
 namespace xetune {
 
 static Tile loadBias(KernelWriter &w, const Matmul &mm, const Tensor &bias,
-                     const Index &group, const Tile &like, const Place &at) {
+                     const Index &group, const Shape &shape,
+                     const NamedLayout &layout, const Place &at) {
   if (!mm.conv || mm.conv->channelsLast)
     return loadRepeatedRow(w, matrixOf(w, bias, group, 1, mm.n), at.column,
-                           like.shape, like.layout);
+                           shape, layout);
   // The filters run along the rows.
   Matrix repeated = matrixOf(w, bias, 0, mm.m, mm.n);
   repeated.strides = {1, 0};
-  return gatherFragment(w, repeated, at, like.shape[0]);
+  return gatherTile(w, repeated, at, {.shape = shape, .layout = layout});
 }
 
 void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
-                 const Tile &sums, Place at) {
+                 const Tile &sums, const NamedLayout &layout, Place at) {
   std::vector<Tensor> tensors = mm.results();
   Index index = product.batch;
   Index rows = w.sizeOf(mm.rows);
@@ -34,17 +36,18 @@ void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
   };
   w.when(exists, [&] {
     Matrix c = matrix(tensors.back());
-    Tile tile = w.convert(sums, mm.epilogueType());
+    Shape shape = sums.shape();
+    ElementType type = mm.epilogueType();
+    Tile tile = convert(sums, type);
     if (mm.accumulate)
-      tile = w.sum(tile, w.convert(loadTile(w, c, at, tile.shape, tile.layout),
-                                   tile.type));
-    tile = applyEpilogue(w, mm.epilogue, tile, [&](Epilogue step) {
+      tile = tile + convert(late(loadTile(w, c, at, shape, layout)), type);
+    tile = applyEpilogue(mm.epilogue, tile, type, [&](Epilogue step) {
       const Tensor &tensor = named(tensors, operandOf(step));
       return step == Epilogue::Bias
-                 ? loadBias(w, mm, tensor, product.group, tile, at)
-                 : loadTile(w, matrix(tensor), at, tile.shape, tile.layout);
+                 ? loadBias(w, mm, tensor, product.group, shape, layout, at)
+                 : late(loadTile(w, matrix(tensor), at, shape, layout));
     });
-    storeTile(w, c, at, w.convert(tile, mm.out));
+    storeTile(w, c, at, convert(tile, mm.out), layout);
   });
 }
 

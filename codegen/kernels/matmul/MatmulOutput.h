@@ -14,6 +14,6 @@ struct Product {
 };
 
 void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
-                 const Tile &sums, Place at);
+                 const Tile &sums, const NamedLayout &layout, Place at);
 
 } // namespace xetune

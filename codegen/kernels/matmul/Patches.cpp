@@ -1,7 +1,5 @@
 #include "codegen/kernels/matmul/Patches.h"
 
-#include "codegen/kernels/Lanes.h"
-
 namespace xetune {
 
 Patches::Element Patches::find(const Index &pixel, const Index &k) const {
@@ -27,7 +25,7 @@ Patches::Element Patches::find(const Index &pixel, const Index &k) const {
 }
 
 /// The pixels that one tap sees are `stride` apart, and so are a matrix's rows.
-Fragments Patches::loadRows(const Place &at, const FragmentLoad &how) const {
+Tile Patches::loadRows(const Place &at, const NamedLayout &layout) const {
   Element first = find(at.row, at.column);
   int64_t before = ceilDiv(conv.padding, conv.stride);
   Position split =
@@ -43,7 +41,7 @@ Fragments Patches::loadRows(const Place &at, const FragmentLoad &how) const {
       phase;
   Matrix pixels{.name = x.name,
                 .address =
-                    w.address(x, widen(w.let("pixel", start)) * conv.channels),
+                    w.address(x, widen(let("pixel", start)) * conv.channels),
                 .type = x.type,
                 .shape = {conv.width % conv.stride == 0
                               ? conv.width / conv.stride
@@ -53,39 +51,28 @@ Fragments Patches::loadRows(const Place &at, const FragmentLoad &how) const {
                 .strides = {conv.stride * conv.channels, 1}};
   // Past the end of the matrix, all is zero.
   Index row = zeroUnless(exists, split[0] - before - conv.width) + conv.width;
-  return loadFragments(
-      w, pixels, {.row = widen(row), .column = widen(first.channel)}, how);
+  return loadTile(w, pixels,
+                  {.row = widen(row), .column = widen(first.channel)},
+                  layout.instData, layout);
 }
 
-Tile Patches::gather(const Element &element) const {
+Tile Patches::gatherTile(const Place &at, const Scattering &how) const {
+  Index down = narrow(w.coordinates(how.shape, 0));
+  Index column = narrow(at.column) + narrow(w.coordinates(how.shape, 1));
+  // The rows of a tile of A lie in one row of pixels.
+  Element element = conv.channelsLast ? find(at.row, column)
+                                      : find(column, narrow(at.row) + down);
+  if (conv.channelsLast)
+    element.x = element.x + down * conv.stride;
   Condition inside = element.hasRow & (element.x < conv.width);
   Index pixel = element.y * conv.width + element.x;
   int64_t pixels = conv.height * conv.width;
   Index offset = conv.channelsLast ? pixel * conv.channels + element.channel
                                    : element.channel * pixels + pixel;
-  // A masked load would be a branch.
-  Tile value = lanes::loadChunk(
-      w, w.address(x, widen(element.image) * (pixels * conv.channels)), x.type,
-      widen(zeroUnless(inside, offset)), 1);
-  return w.select(inside, value, w.splatLike(0, value));
-}
-
-Tile Patches::gatherRows(const Place &at, int64_t rows) const {
-  Element element = find(at.row, at.column + w.laneId());
-  std::vector<Tile> values;
-  for (int64_t row = 0; row < rows; ++row) {
-    values.push_back(gather(element));
-    element.x = element.x + conv.stride;
-  }
-  return lanes::vectorOf(w, values);
-}
-
-Tile Patches::gatherColumns(const Place &at, int64_t depth) const {
-  std::vector<Tile> values;
-  values.reserve(depth);
-  for (int64_t row = 0; row < depth; ++row)
-    values.push_back(gather(find(at.column + w.laneId(), at.row + row)));
-  return lanes::vectorOf(w, values);
+  Tile tile =
+      gather(w, w.address(x, widen(element.image) * (pixels * conv.channels)),
+             x.type, zeroUnless(inside, offset), how);
+  return select(let("inside", inside), let("X_tile", tile), 0);
 }
 
 } // namespace xetune

@@ -1,7 +1,7 @@
-// Reads fragments of a convolution's matrix of patches out of its images.
+// Reads tiles of a convolution's matrix of patches out of its images.
 #pragma once
 
-#include "codegen/kernels/Blocks.h"
+#include "codegen/kernels/Scattered.h"
 #include "space/matmul/Convolution.h"
 
 namespace xetune {
@@ -12,14 +12,11 @@ public:
   Patches(KernelWriter &w, Tensor x, const Convolution &conv, Index image)
       : w(w), x(std::move(x)), conv(conv), image(std::move(image)) {}
 
-  // With the channels last, a patch is a row.
+  // With the channels last a patch is a row, and else a column.
 
   /// One block message, which lies in one row of pixels and in one tap.
-  Fragments loadRows(const Place &at, const FragmentLoad &how) const;
-  Tile gatherRows(const Place &at, int64_t rows) const;
-
-  /// With the channels first, a patch is a column. Gives a dpas operand.
-  Tile gatherColumns(const Place &at, int64_t depth) const;
+  Tile loadRows(const Place &at, const NamedLayout &layout) const;
+  Tile gatherTile(const Place &at, const Scattering &how) const;
 
 private:
   /// Where a patch has its `k`-th element. These are i32, and below 0 in the
@@ -29,7 +26,6 @@ private:
     Condition hasRow;
   };
   Element find(const Index &pixel, const Index &k) const;
-  Tile gather(const Element &element) const;
 
   KernelWriter &w;
   Tensor x;

@@ -2,197 +2,137 @@
 
 namespace xetune {
 
+using enum ElementType;
 using enum RowKnob::Position;
 
 RowWriter::RowWriter(const Kernel &kernel, const Point &p)
-    : rows(kernel.problem), tiling(rows, p),
-      w(kernel.problem.kernel, rows.tensors(),
-        {ceilDiv(rows.height, p[Wg0]), 1, 1}, tiling.across * tiling.down,
-        kernel.isLaneLevel(p) ? KernelLevel::Lane : KernelLevel::Workgroup),
-      target(kernel.target), p(p) {
-  if (w.level == KernelLevel::Lane) {
-    corner = w.subgroupOffsets({p[Wg0], p[Wg1]}, rowLayout(p));
-    corner = {w.let("sg_row", corner[0]), w.let("sg_column", corner[1])};
-  }
-  for (const Tensor &tensor : rows.tensors())
-    addresses.push_back(w.address(tensor));
-  if (w.level == KernelLevel::Lane)
-    findRows();
-  else
-    whole.emplace(w, rows, p);
+    : rows(kernel.problem), w(kernel.target, p[Grf]), tiling(rows, p),
+      tiles{.shape = {p[Wg0], p[Wg1]},
+            .layout = {rowLayout(p), "rows"},
+            .contiguity = tiling.chunk},
+      byLane{p[Wg0], tiling.across, p[Sg1] / p[Inst1], kLanes, tiling.chunk} {
+  w.begin(kernel.problem.kernel, rows.tensors(),
+          {ceilDiv(rows.height, p[Wg0]), 1, 1}, tiling.across * tiling.down);
+  top = let("wg_row", w.workgroupId(0) * p[Wg0]);
   if (tiling.steps == 1)
     resident = load(0);
 }
 
-void RowWriter::findRows() {
-  Index top = w.workgroupId(0) * p[Wg0] + corner[0];
-  bool overhangs = rows.overhang(p[Wg0]);
-  Index count = w.sizeOf(rows.height);
-  for (int64_t i = 0; i < p[Sg0]; ++i) {
-    Index row = w.let("row", top + i);
-    rowInside.push_back(overhangs ? w.let("row_inside", row < count)
-                                  : Condition());
-    if (overhangs)
-      row = minimum(row, count - 1);
-    starts.push_back(w.let("row_start", row * rows.length));
+Index RowWriter::startsOf(const Shape &shape) {
+  Index row = let("row", top + w.coordinates(shape, 0));
+  if (rows.overhang(shape[0]))
+    row = minimum(row, w.sizeOf(rows.height) - 1);
+  return let("row_start", row * rows.length);
+}
+
+Index RowWriter::columnsOf(const Index &left, const Shape &shape) {
+  return let("column", left + w.coordinates(shape, 1));
+}
+
+Tile RowWriter::read(const std::string &name, const Index &offsets,
+                     const Scattering &how) {
+  Tile loaded = gather(w, w.address(named(rows.tensors(), name)), rows.dtype,
+                       offsets, how);
+  return let(name + "_tile", loaded);
+}
+
+Tile RowWriter::readRows(const std::string &name, const Index &starts,
+                         const Index &left, const Scattering &how) {
+  Index columns = columnsOf(left, how.shape);
+  if (rows.length % how.shape[1] != 0)
+    columns = zeroUnless(columns < rows.length, columns);
+  return read(name, starts + columns, how);
+}
+
+RowTile RowWriter::load(const Index &left) {
+  RowTile tile{.left = left};
+  if (rows.length % tiles.shape[1] != 0)
+    tile.inside = let("inside", columnsOf(left, tiles.shape) < rows.length);
+  Index starts = startsOf(tiles.shape);
+  tile.stored = readRows("X", starts, left, tiles);
+  // The sum is rounded first, so that Y is the norm of S as it is stored.
+  if (rows.hasResidual) {
+    Tile x = convert(tile.stored, F32);
+    tile.stored = convert(x + convert(readRows("R", starts, left, tiles), F32),
+                          rows.dtype);
   }
-}
-
-Tile RowWriter::perLane(double value) {
-  return w.splat(value, ElementType::F32, whole ? whole->shape : Shape{});
-}
-
-Tile RowWriter::withinLane(const lanes::Reduction &how,
-                           const std::vector<Tile> &chunks) {
-  return whole ? chunks.front() : lanes::withinLane(w, how, chunks);
-}
-
-Tile RowWriter::read(size_t argument, const Index &offset, int64_t size) {
-  return widened(argument, lanes::loadChunk(w, addresses[argument], rows.dtype,
-                                            offset, size));
-}
-
-Tile RowWriter::widened(size_t argument, const Tile &chunk) {
-  return w.convert(w.let(rows.tensors()[argument].name + "_chunk", chunk),
-                   ElementType::F32);
-}
-
-/// The sum is rounded first, so that Y is the norm of S as it is stored.
-Tile RowWriter::withResidual(const std::function<Tile(size_t)> &read) {
-  Tile x = read(0);
-  return rows.hasResidual ? w.convert(w.convert(w.sum(x, read(2)), rows.dtype),
-                                      ElementType::F32)
-                          : x;
-}
-
-RowTile RowWriter::load(const Index &column) {
-  if (whole)
-    return {.chunks = {{.column = column, .inside = whole->inside(column)}},
-            .x = {{withResidual([&](size_t argument) {
-              return widened(argument,
-                             whole->load(addresses[argument], column, false));
-            })}}};
-  int64_t width = p[Inst1];
-  // What is left of the row for the last subgroup's last tile. Only the chunks
-  // that reach beyond it need a mask.
-  int64_t unmasked = rows.length - (tiling.steps * p[Wg1] - p[Sg1]);
-  Index first = w.let("column", column + corner[1] + w.laneId() * tiling.chunk);
-  RowTile tile;
-  for (int64_t left = 0; left < p[Sg1]; left += width) {
-    RowTile::Chunk chunk{.column = first + left};
-    if (left + width > unmasked) {
-      chunk.inside = w.let("inside", chunk.column < rows.length);
-      chunk.column = w.let("column", zeroUnless(chunk.inside, chunk.column));
-    }
-    tile.chunks.push_back(chunk);
-  }
-  for (const Index &start : starts) {
-    std::vector<Tile> &row = tile.x.emplace_back();
-    for (const RowTile::Chunk &chunk : tile.chunks)
-      row.push_back(withResidual([&](size_t argument) {
-        return read(argument, start + chunk.column, tiling.chunk);
-      }));
-  }
+  tile.x = convert(tile.stored, F32);
   return tile;
 }
 
-std::vector<Tile> RowWriter::pass(const std::vector<Tile> &carried,
-                                  const PassBody &body) {
+Tiles RowWriter::pass(const Tiles &carried, const PassBody &body) {
   if (resident)
     return body(*resident, carried);
-  return w.loop({.name = "wg_column", .to = rows.length, .step = p[Wg1]},
-                carried,
-                [&](const Index &column, const std::vector<Tile> &inside) {
-                  return body(load(column), inside);
-                });
+  return w.loop(
+      {.name = "wg_column", .to = rows.length, .step = tiles.shape[1]}, carried,
+      [&](const Index &left, const Tiles &inside) {
+        return body(load(left), inside);
+      });
 }
 
-Tile RowWriter::masked(const RowTile::Chunk &chunk, const Tile &value,
-                       double filler) {
-  if (chunk.inside.always())
-    return value;
-  return w.select(chunk.inside, value, w.splatLike(filler, value));
+Tiles RowWriter::totals(const std::vector<Term> &terms) {
+  Tiles all;
+  for (const Term &term : terms)
+    all.push_back(resident ? resident->masked(term.of(*resident))
+                           : perLane(term.how.neutral));
+  if (!resident)
+    all = pass(all, [&](const RowTile &tile, Tiles soFar) {
+      for (auto [term, value] : llvm::zip(terms, soFar))
+        value = withinLanes(term.how, tile.masked(term.of(tile)), value);
+      return soFar;
+    });
+  for (auto [term, value] : llvm::zip(terms, all))
+    value = reduceRows(term.how, value);
+  return all;
 }
 
-RowTotals RowWriter::acrossRow(const lanes::Reduction &how, PerRow values) {
-  for (Tile &value : values)
-    value = w.let(how.name, whole ? whole->reduce(how, value)
-                                  : lanes::acrossLanes(w, how, value));
-  if (tiling.across > 1 && !whole)
-    return acrossSubgroups(how, values);
-  return [values] { return values; };
+Tile RowWriter::perLane(double value) {
+  return splat(w.b, value, F32, {byLane[0], byLane[1], kLanes});
 }
 
-// Each call has a buffer of its own, so that one barrier is enough.
-RowTotals RowWriter::acrossSubgroups(const lanes::Reduction &how,
-                                     const PerRow &values) {
-  std::string type = cat("memref<", p[Wg0] * tiling.across, "xf32, 3>");
-  std::string shared = w.define("memref.alloca() : " + type, "slm");
-  auto slot = [=, this](size_t row, const Index &subgroup) {
-    Index at = (corner[0] + int64_t(row)) * tiling.across + subgroup;
-    return cat(shared, "[", w.valueOf(at), "] : ", type);
-  };
-  Index own = corner[1] / p[Sg1];
-  Index lane = w.laneId();
-  w.when(lane < 1, [&] {
-    for (size_t row = 0; row < values.size(); ++row)
-      w.line(cat("memref.store ", values[row].name, ", ", slot(row, own)));
-  });
-  w.line("gpu.barrier");
-
-  return [=, this] {
-    PerRow totals(height());
-    for (size_t row = 0; row < height(); ++row) {
-      std::vector<Tile> parts;
-      for (int64_t first = 0; first < tiling.across; first += kLanes) {
-        Index other = lane + first;
-        Tile part{.name =
-                      w.define("memref.load " +
-                               slot(row, minimum(other, tiling.across - 1))),
-                  .type = ElementType::F32};
-        parts.push_back(w.select(other < tiling.across, part,
-                                 lanes::scalar(w, how.neutral)));
-      }
-      totals[row] =
-          w.let(cat("row_", how.name),
-                lanes::acrossLanes(w, how, lanes::combine(w, how, parts)));
-    }
-    return totals;
-  };
+Tile RowWriter::withinLanes(const Reduction &how, const Tile &tile,
+                            const Tile &soFar) {
+  return reduce(how, reshape(tile, byLane), {2, 4}, soFar);
 }
 
-Tile RowWriter::firstOfRow(size_t row) {
-  return whole ? widened(0, whole->load(addresses[0], std::nullopt, false))
-               : read(0, starts[row], 1);
+Tile RowWriter::fromLanes(const Tile &values) const {
+  return reshape(
+      broadcast(reshape(values, {byLane[0], byLane[1], 1, kLanes, 1}), byLane),
+      tiles.shape);
 }
 
-Tile RowWriter::loadVector(size_t argument, const RowTile::Chunk &chunk) {
-  if (whole)
-    return widened(argument,
-                   whole->load(addresses[argument], chunk.column, true));
-  return read(argument, chunk.column, tiling.chunk);
+Tile RowWriter::firstOfRows() {
+  Scattering column{.shape = {tiles.shape[0], 1}, .layout = tiles.layout};
+  NamedLayout &layout = column.layout;
+  layout.name = "column";
+  layout.sgData[1] = layout.instData[1] = layout.laneLayout[1] =
+      layout.laneData[1] = 1;
+  return convert(read("X", startsOf(column.shape), column), F32);
 }
 
-Tile RowWriter::loadGamma(const RowTile::Chunk &chunk) {
-  Tile gamma = loadVector(1, chunk);
-  return rows.gammaOffset == 0
-             ? gamma
-             : w.sum(gamma, w.splatLike(rows.gammaOffset, gamma));
+Tile RowWriter::loadVector(const std::string &name, const RowTile &tile) {
+  Scattering row = tiles;
+  row.layout.name = "one_row";
+  row.shape[0] = row.layout.sgData[0] = 1;
+  // The registers are full of X by now.
+  return convert(late(readRows(name, 0, tile.left, row)), F32);
 }
 
-void RowWriter::store(size_t row, const RowTile::Chunk &chunk, const Tile &y,
-                      size_t output) {
-  const std::string &address =
-      addresses[addresses.size() - (rows.hasResidual ? 2 : 1) + output];
-  Tile result = w.convert(y, rows.dtype);
-  if (whole)
-    return whole->store(result, address, chunk.column);
-  lanes::storeChunk(w, result, address, starts[row] + chunk.column,
-                    rowInside[row] & chunk.inside);
+Tile RowWriter::loadGamma(const RowTile &tile) {
+  Tile gamma = loadVector("gamma", tile);
+  return rows.gammaOffset == 0 ? gamma : gamma + rows.gammaOffset;
 }
 
-KernelSource RowWriter::finish() const {
-  return KernelWriter::finish({&w}, target, p[Grf]);
+void RowWriter::store(const std::string &name, const RowTile &tile,
+                      const Tile &values) {
+  Condition mask = tile.inside;
+  if (rows.overhang(tiles.shape[0]))
+    mask = (top + w.coordinates(tiles.shape, 0) < w.sizeOf(rows.height)) & mask;
+  Index offsets = startsOf(tiles.shape) +
+                  zeroUnless(tile.inside, columnsOf(tile.left, tiles.shape));
+  scatter(w, convert(values, rows.dtype),
+          w.address(named(rows.tensors(), name)), offsets, let("mask", mask),
+          tiles);
 }
 
 } // namespace xetune

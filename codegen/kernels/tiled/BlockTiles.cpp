@@ -1,7 +1,6 @@
 // Moves a tile with 2-D block messages, one matrix of it at a time. The
 // hardware pads and clips rows and columns, so only the other dimensions need a
 // test.
-#include "codegen/kernels/Blocks.h"
 #include "codegen/kernels/tiled/TileWriter.h"
 
 namespace xetune {
@@ -14,7 +13,8 @@ struct Corner {
 
 } // namespace
 
-bool blocksSuitWorkgroup(const TiledKernel &kernel, const Tiling &tiling) {
+static bool blocksSuitWorkgroup(const TiledKernel &kernel,
+                                const Tiling &tiling) {
   size_t rows = kernel.op.rank() - 2;
   const Shape &counts = tiling.layout.sgLayout;
   const Shape &periods = kernel.messages.periods;
@@ -52,21 +52,19 @@ static Shape lastTwo(const Shape &shape) {
 }
 
 static void moveMatrix(TileWriter &t, const Part &part, const Position &at,
-                       const Layout &loaded) {
-  Shape shape = {loaded.sgLayout[0] * loaded.sgData[0],
-                 loaded.sgLayout[1] * loaded.sgData[1]};
+                       const Shape &shape, const NamedLayout &loaded) {
   // A store takes smaller blocks than a load.
   NamedLayout stored{loaded, "store"};
   stored.instData = {std::min(loaded.instData[0], kMaxStoredRows),
                      kLanes * blockLaneWidth(t.op.type())};
-  std::vector<Tile> inputs;
+  Tiles inputs;
   for (const Operand &input : part.inputs) {
     Corner from = cornerIn(t, part, input, at);
     inputs.push_back(t.w.relayout(
-        loadTile(t.w, from.matrix, from.at, shape, {loaded, "load"}), stored));
+        loadTile(t.w, from.matrix, from.at, shape, loaded), loaded, stored));
   }
   Corner to = cornerIn(t, part, t.op.output, at);
-  storeTile(t.w, to.matrix, to.at, t.compute(inputs, at));
+  storeTile(t.w, to.matrix, to.at, t.compute(inputs, at), stored);
 }
 
 void writeBlocks(TileWriter &t, const TilePlace &place) {
@@ -75,13 +73,15 @@ void writeBlocks(TileWriter &t, const TilePlace &place) {
                 .sgData = lastTwo(whole.sgData),
                 .instData = lastTwo(whole.instData)};
   Position origin = place.origin;
+  Shape shape = lastTwo(t.tiling.wg);
   if (!blocksSuitWorkgroup(t.kernel, t.tiling)) {
     origin = t.subgroupOrigin(origin);
-    layout.sgLayout = {1, 1};
+    shape = layout.sgData;
+    layout = withinSubgroup(layout);
   }
   size_t rows = t.op.rank() - 2;
   Shape matrix(rows, 1);
-  matrix.insert(matrix.end(), layout.sgData.begin(), layout.sgData.end());
+  matrix.insert(matrix.end(), whole.sgData.end() - 2, whole.sgData.end());
   forEachTile(whole.sgData, matrix, [&](const Shape &offset) {
     Position at = moved(origin, {offset.begin(), offset.end()});
     Condition exists;
@@ -89,8 +89,8 @@ void writeBlocks(TileWriter &t, const TilePlace &place) {
       if (const auto &end = place.ends[dim];
           end && (dim < rows || t.kernel.messages.periods[dim - rows] != 0))
         exists = exists & (at[dim] < *end);
-    t.w.when(t.w.let("inside", exists),
-             [&] { moveMatrix(t, place.part, at, layout); });
+    t.w.when(let("inside", exists),
+             [&] { moveMatrix(t, place.part, at, shape, {layout, "load"}); });
   });
 }
 

@@ -1,19 +1,8 @@
 // Moves a tile with scattered messages, in which each lane has an address and a
 // chunk of its own. This serves any index map and any shape.
-#include "codegen/kernels/Lanes.h"
 #include "codegen/kernels/tiled/TileWriter.h"
 
 namespace xetune {
-namespace {
-
-/// One lane's part in one message.
-struct LaneShare {
-  Position at;
-  Condition mask;
-  std::vector<Tile> inputs;
-};
-
-} // namespace
 
 static Index offsetOf(TileWriter &t, const Operand &operand,
                       const Position &at) {
@@ -36,58 +25,37 @@ static Condition isHeld(TileWriter &t, const Part &part, const Operand &operand,
   return held;
 }
 
-/// A masked load would be a branch, which the next load would wait behind. So a
-/// lane that has nothing to read reads the tensor's start.
-static Tile loadChunk(TileWriter &t, const Part &part, const Operand &input,
-                      const LaneShare &access) {
-  Position at = t.positionIn(input, access.at);
-  Condition held = t.w.let("not_padding", isHeld(t, part, input, at));
-  std::string address = t.w.address(
-      input.tensor, zeroUnless(access.mask & held, offsetOf(t, input, at)));
-  // A copy moves whole words where it can, and never looks at them as numbers.
-  int64_t bytes = t.tiling.chunk * byteSize(t.op.type());
-  Tile value =
-      t.op.body == Body::Copy && bytes % 4 == 0
-          ? lanes::loadChunk(t.w, address, ElementType::I32, 0, bytes / 4)
-          : lanes::loadChunk(t.w, address, t.op.type(), 0,
-                             input.isRepeatedAlongRows() ? 1 : t.tiling.chunk);
-  t.w.let(input.tensor.name + "_chunk", value);
-  if (held.always())
-    return value;
-  return t.w.select(held, value, t.w.splatLike(0, value));
+/// An element that has nothing to read reads the tensor's start.
+static Tile load(TileWriter &t, const Part &part, const Operand &input,
+                 const Position &position, const Condition &mask) {
+  Position at = t.positionIn(input, position);
+  Condition held = let("not_padding", isHeld(t, part, input, at));
+  Scattering how = t.elements;
+  if (!input.isRepeatedAlongRows())
+    how.contiguity = t.tiling.chunk;
+  Tile tile = gather(t.w, t.w.address(input.tensor), t.op.type(),
+                     zeroUnless(mask & held, offsetOf(t, input, at)), how);
+  return select(held, let(input.tensor.name + "_tile", tile), 0);
 }
 
 void writeScattered(TileWriter &t, const TilePlace &place) {
-  const Layout &layout = t.tiling.layout;
-  Index lane = t.coordinate(t.w.laneId());
-  int64_t used = product(layout.laneLayout);
-  Condition active =
-      used < kLanes ? t.w.let("active", lane < used) : Condition();
-  Position own =
-      delinearize(lane, {layout.laneLayout.begin(), layout.laneLayout.end()});
-  own.back() = own.back() * t.tiling.chunk;
-  own = moved(t.subgroupOrigin(place.origin), own);
-
-  // All loads come first, so that they are in flight together.
-  std::vector<LaneShare> accesses;
-  forEachTile(layout.sgData, layout.instData, [&](const Shape &offset) {
-    LaneShare access{.at = moved(own, {offset.begin(), offset.end()}),
-                     .mask = active};
-    for (size_t dim = 0; dim < offset.size(); ++dim)
-      if (const auto &end = place.ends[dim])
-        access.mask = access.mask & (access.at[dim] < *end);
-    access.mask = t.w.let("mask", access.mask);
-    for (const Operand &input : place.part.inputs)
-      access.inputs.push_back(loadChunk(t, place.part, input, access));
-    accesses.push_back(std::move(access));
-  });
-  const Operand &output = t.op.output;
-  for (const LaneShare &access : accesses) {
-    Tile value = t.compute(access.inputs, access.at);
-    std::string address =
-        t.w.address(output.tensor, offsetOf(t, output, access.at));
-    lanes::storeChunk(t.w, value, address, 0, access.mask);
+  Position at;
+  Condition mask;
+  for (size_t dim = 0; dim < t.op.rank(); ++dim) {
+    at.push_back(place.origin[dim] +
+                 t.coordinate(t.w.coordinates(t.tiling.wg, dim)));
+    if (const auto &end = place.ends[dim])
+      mask = mask & (at[dim] < *end);
   }
+  let("mask", mask);
+  Tiles inputs;
+  for (const Operand &input : place.part.inputs)
+    inputs.push_back(load(t, place.part, input, at, mask));
+  Scattering how = t.elements;
+  how.contiguity = t.tiling.chunk;
+  const Operand &output = t.op.output;
+  scatter(t.w, t.compute(inputs, at), t.w.address(output.tensor),
+          offsetOf(t, output, at), mask, how);
 }
 
 } // namespace xetune

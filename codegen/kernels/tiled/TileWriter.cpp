@@ -1,7 +1,6 @@
 #include "codegen/kernels/tiled/TileWriter.h"
 
 #include "codegen/kernels/Activations.h"
-#include "codegen/kernels/Lanes.h"
 
 #include <algorithm>
 
@@ -10,36 +9,34 @@ namespace xetune {
 TileWriter::TileWriter(KernelWriter &w, const TiledKernel &kernel,
                        const Tiling &tiling)
     : w(w), kernel(kernel), op(kernel.op), tiling(tiling),
+      elements{.shape = tiling.wg, .layout = {tiling.layout, "tile"}},
       needs64Bits(std::ranges::any_of(op.tensors(), [](const Tensor &tensor) {
         return productOf(tensor.allExtents()).most > kMaxSize;
       })) {
   if (op.hasRunTimeSizes())
     for (int64_t i = 0; i < op.table->shape[0]; ++i)
-      tableAt(i);
+      sizes.push_back(tableAt(i));
 }
 
 Index TileWriter::coordinate(const Index &index) const {
   return needs64Bits ? widen(index) : narrow(index);
 }
 
-/// A position past the table belongs to a lane that is masked off.
+/// A position past the table belongs to an element that is masked off.
 Index TileWriter::tableAt(const Index &position) {
   const Tensor &table = op.table.value();
-  auto [entry, isNew] = entries.try_emplace(w.address(
-      table,
-      minimum(position, coordinate(w.sizeOf(table.allExtents()[0])) - 1)));
-  if (isNew) {
-    Tile loaded = w.let(table.name + "_entry",
-                        lanes::loadChunk(w, entry->first, table.type, 0, 1));
-    entry->second = coordinate(Index::named(loaded.name, "i32"));
-  }
-  return entry->second;
+  Index at = minimum(position, coordinate(w.sizeOf(table.allExtents()[0])) - 1);
+  if (!at.variable || tileShape(at.variable).empty())
+    return coordinate(loadIndex(w, table, at));
+  return coordinate(
+      toIndex(let(table.name + "_tile",
+                  gather(w, w.address(table), table.type, at, elements))));
 }
 
 Index TileWriter::valueOf(const Size &size) {
   if (!size.argument)
     return coordinate(w.sizeOf(size.ranged.value_or(size.value)));
-  Index given = tableAt(*size.argument);
+  Index given = sizes[*size.argument];
   return size.covers ? (given + (size.covers - 1)) / given : given;
 }
 
@@ -91,7 +88,7 @@ Position TileWriter::subgroupOrigin(const Position &origin) {
       delinearize(coordinate(w.subgroupId()),
                   {layout.sgLayout.begin(), layout.sgLayout.end()});
   for (size_t dim = 0; dim < start.size(); ++dim)
-    start[dim] = w.let(cat("sg_offset", dim), start[dim] * layout.sgData[dim]);
+    start[dim] = let(cat("sg_offset", dim), start[dim] * layout.sgData[dim]);
   return moved(origin, start);
 }
 
@@ -101,7 +98,7 @@ TilePlace TileWriter::placeOf(const Part &part, const PartGrid &grid,
   place.ends.resize(op.rank());
   for (size_t dim = 0; dim < op.rank(); ++dim) {
     place.origin[dim] =
-        w.let(cat("wg_offset", dim), place.origin[dim] * tiling.wg[dim]) +
+        let(cat("wg_offset", dim), place.origin[dim] * tiling.wg[dim]) +
         grid.origin[dim];
     if (const Size &size = op.output.sizes[dim]; size.argument || size.ranged)
       place.ends[dim] = valueOf(size);
@@ -120,11 +117,11 @@ void TileWriter::forOwnTile(
     Index total = 1;
     for (const Size &size : op.output.sizes) {
       int64_t tile = tiling.wg[counts.size()];
-      counts.push_back(w.let("tiles", (valueOf(size) + (tile - 1)) / tile));
+      counts.push_back(let("tiles", (valueOf(size) + (tile - 1)) / tile));
       total = total * counts.back();
     }
     w.loop({.name = "tile", .from = id, .to = total, .step = tiling.workgroups},
-           {}, [&](const Index &number, std::vector<Tile> nothing) {
+           {}, [&](const Index &number, Tiles nothing) {
              writeTile(placeOf(op.parts.front(), tiling.grids.front(),
                                coordinate(number), counts));
              return nothing;
@@ -134,14 +131,14 @@ void TileWriter::forOwnTile(
   if (!op.output.tensor.extents.empty()) {
     Position counts;
     for (const Extent &count : tileCounts(op, tiling))
-      counts.push_back(w.let("tiles", coordinate(w.sizeOf(count))));
+      counts.push_back(let("tiles", coordinate(w.sizeOf(count))));
     return writeTile(placeOf(op.parts.front(), tiling.grids.front(),
                              coordinate(id), counts));
   }
   for (size_t i = 0; i < op.parts.size(); ++i) {
     const PartGrid &grid = tiling.grids[i];
     Index number = coordinate(id) - grid.firstWorkgroup;
-    w.when(op.parts.size() > 1 ? w.let("in_part", number < product(grid.counts))
+    w.when(op.parts.size() > 1 ? let("in_part", number < product(grid.counts))
                                : Condition(),
            [&] {
              writeTile(placeOf(op.parts[i], grid, number,
@@ -150,50 +147,56 @@ void TileWriter::forOwnTile(
   }
 }
 
+/// Swaps the two elements of each pair along the last dimension.
+static Tile swapPairs(const Tile &tile, const Condition &isFirst) {
+  Shape shape = tile.shape();
+  Tile pairs = reshape(tile, {product(shape) / 2, 2});
+  auto both = [&](int64_t which) {
+    return reshape(broadcast(sliceOf(pairs, 1, which, 1), pairs.shape()),
+                   shape);
+  };
+  return select(isFirst, both(1), both(0));
+}
+
 /// The inputs are X, X with its pairs swapped, cos and sin. The first of a pair
 /// subtracts its partner.
-Tile TileWriter::rotate(const std::vector<Tile> &inputs, const Position &at) {
+Tile TileWriter::rotate(const Tiles &inputs, const Position &at) {
   const auto &swap =
       std::get<step::Swap>(op.parts.front().inputs[1].map.front());
-  const Index &first = at[swap.dim];
+  const Index &position = at[swap.dim];
   Tile partners = inputs[1];
-  Tile negated = w.apply("arith.negf", {partners});
-  if (swap.distance >= tiling.chunk) {
-    partners = w.select(first / swap.distance % 2 < 1, negated, partners);
-  } else {
-    std::vector<Tile> each(tiling.chunk);
-    for (int64_t i = 0; i < tiling.chunk; ++i)
-      each[i] = lanes::element(w, i % 2 == 0 ? negated : partners, i ^ 1);
-    partners = lanes::vectorOf(w, each);
+  Condition isFirst = position / swap.distance % 2 < 1;
+  if (swap.distance < tiling.chunk) {
+    isFirst = w.coordinates(tiling.wg, swap.dim) % 2 < 1;
+    partners = swapPairs(partners, isFirst);
   }
-  Tile turned =
-      w.apply("math.fma", {inputs[0], inputs[2],
-                           w.apply("arith.mulf", {partners, inputs[3]})});
-  return w.select(swap.extent < op.output.tensor.shape.back()
-                      ? first < swap.extent
-                      : Condition(),
-                  turned, inputs[0]);
+  Tile turned = fma(inputs[0], inputs[2],
+                    select(isFirst, -partners, partners) * inputs[3]);
+  return select(swap.extent < op.output.tensor.shape.back()
+                    ? position < swap.extent
+                    : Condition(),
+                turned, inputs[0]);
 }
 
 /// Computes in 32 bits, and rounds the result once.
-Tile TileWriter::compute(std::vector<Tile> inputs, const Position &at) {
+Tile TileWriter::compute(Tiles inputs, const Position &at) {
   if (op.body == Body::Copy)
     return inputs.front();
   for (Tile &input : inputs)
-    input = w.convert(input, ElementType::F32);
+    input = convert(input, ElementType::F32);
   if (op.body == Body::Rotate)
-    return w.convert(rotate(inputs, at), op.type());
+    return convert(rotate(inputs, at), op.type());
   static const std::map<Body, decltype(&relu)> activations = {
       {Body::Relu, relu},
       {Body::Gelu, gelu},
       {Body::Silu, silu},
       {Body::SiluMul, silu}};
   if (activations.contains(op.body))
-    inputs[0] = activations.at(op.body)(w, inputs[0]);
+    inputs[0] = activations.at(op.body)(inputs[0]);
   if (inputs.size() > 1)
     inputs[0] =
-        w.apply(op.body == Body::Add ? "arith.addf" : "arith.mulf", inputs);
-  return w.convert(inputs[0], op.type());
+        op.body == Body::Add ? inputs[0] + inputs[1] : inputs[0] * inputs[1];
+  return convert(inputs[0], op.type());
 }
 
 } // namespace xetune

@@ -3,7 +3,7 @@
 // inputs.
 #pragma once
 
-#include "codegen/kernels/KernelWriter.h"
+#include "codegen/kernels/Scattered.h"
 #include "space/tiled/Tiling.h"
 
 namespace xetune {
@@ -24,6 +24,8 @@ public:
   const TiledKernel &kernel;
   const TiledOp &op;
   const Tiling &tiling;
+  /// The workgroup's tile, element by element.
+  const Scattering elements;
 
   /// Calls `writeTile` once for each part, in a branch that the part's
   /// workgroups take.
@@ -39,29 +41,26 @@ public:
   Position positionIn(const Operand &operand, Position position);
 
   /// The output's values at a position, from the inputs'.
-  Tile compute(std::vector<Tile> inputs, const Position &at);
+  Tile compute(Tiles inputs, const Position &at);
 
 private:
-  Tile rotate(const std::vector<Tile> &inputs, const Position &at);
+  Tile rotate(const Tiles &inputs, const Position &at);
   Index tableAt(const Index &position);
   TilePlace placeOf(const Part &part, const PartGrid &grid, const Index &number,
                     const Position &counts);
 
   bool needs64Bits;
-  /// The table's entries that are loaded so far, by their addresses.
-  std::map<std::string, Index> entries;
+  /// The sizes that the table gives at run time.
+  Position sizes;
 };
 
 /// The workgroup tiles along each dimension, of an output that has ranges.
 Extents tileCounts(const TiledOp &op, const Tiling &tiling);
 Position moved(Position position, const Position &by);
 
-/// At workgroup level where `blocksSuitWorkgroup`, else at subgroup level.
+/// At subgroup level, unless a workgroup's tile is one window of a matrix in
+/// every operand.
 void writeBlocks(TileWriter &t, const TilePlace &place);
-/// Whether a workgroup's tile is one window of a matrix in every operand.
-bool blocksSuitWorkgroup(const TiledKernel &kernel, const Tiling &tiling);
-
-/// At lane level, since MLIR 22 distributes no scattered access above 1-D.
 void writeScattered(TileWriter &t, const TilePlace &place);
 
 } // namespace xetune

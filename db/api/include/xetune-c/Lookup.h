@@ -54,8 +54,7 @@ bool xetuneChoiceKnob(const XetuneChoice *choice, const char *name,
 const char *xetuneChoiceKnobName(const XetuneChoice *choice, size_t index);
 /* A tensor's #xegpu.layout<...>, or NULL if there is no such tensor. */
 const char *xetuneChoiceLayout(const XetuneChoice *choice, const char *tensor);
-/* Whether the kernel is written at lane level. Its layouts then describe how it
- * divides its work, but no compiler was given them. */
+/* Always false: every kernel is compiled from its layouts. */
 bool xetuneChoiceIsLaneLevel(const XetuneChoice *choice);
 
 #ifdef __cplusplus

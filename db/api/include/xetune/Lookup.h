@@ -66,8 +66,7 @@ private:
 std::map<std::string, std::string>
 layoutsOf(const Request &request, const std::map<std::string, int64_t> &config);
 
-/// Whether xetune writes this kernel at lane level. Its layouts then describe
-/// how it divides its work, but no compiler was given them.
+/// Always false: every kernel is compiled from its layouts.
 bool isLaneLevel(const Request &request,
                  const std::map<std::string, int64_t> &config);
 

@@ -1,5 +1,5 @@
 // RUN: mlir-opt --load-pass-plugin=%build/lib/XetuneWorkarounds.so %s \
-// RUN:   --pass-pipeline='builtin.module(gpu.module(xetune-call-integer-dpas))' --mlir-print-local-scope | FileCheck %s
+// RUN:   --pass-pipeline='builtin.module(gpu.module(xetune-call-dpas-by-name))' --mlir-print-local-scope | FileCheck %s
 // CHECK: llvm.call spir_funccc @_Z36intel_sub_group_i8_i8_matrix_mad_k32Dv4_sDv8_iDv4_i
 
 gpu.module @m {

@@ -1,0 +1,262 @@
+#include "codegen/kernels/matmul/ProductWriter.h"
+
+#include "codegen/kernels/matmul/MatmulMainLoop.h"
+#include "codegen/kernels/matmul/Patches.h"
+#include "codegen/kernels/matmul/WeightDecoder.h"
+
+namespace xetune {
+namespace {
+
+class ProductWriter : MatmulMainLoop {
+public:
+  ProductWriter(KernelWriter &w, const Matmul &mm, const Point &p);
+
+  void write() {
+    w.when(product.end ? origin.row < *product.end : Condition(), [&] {
+      Tiles sums = multiply();
+      if (p[KSlices] > 1)
+        addSlices(sums);
+      else
+        finish(sums);
+    });
+  }
+
+private:
+  bool isMxfp4() const {
+    return mm.weights && mm.weights->format == Weights::Mxfp4;
+  }
+  bool hasPixelRows() const { return mm.conv && mm.conv->channelsLast; }
+
+  Tiles multiply();
+  Tiles step(const Index &k, Tiles sums);
+  Tile operandA(const Place &at, int64_t depth);
+  Tile operandB(size_t j, const Index &k);
+  void addSlices(const Tiles &sums);
+  void finish(const Tiles &sums);
+  void redoExactly(const Condition &isNeeded);
+  void storeAll(const Tiles &sums);
+
+  /// Each accumulator has this shape, and starts at one of `rows` and one of
+  /// `columns`. There is one for each round of a round-robin layout, since MLIR
+  /// 22 cannot deal one dimension while it replicates K.
+  Shape tile = round;
+  Position rows, columns;
+  NamedLayout loadA{layouts.loadA, "load_a"}, loadB{layouts.loadB, "load_b"};
+  KernelWriter::DpasLayouts dpas{.a = {layouts.dpasA, "dpas_a"},
+                                 .b = {layouts.dpasB, "dpas_b"},
+                                 .c = {layouts.c, "c"}};
+  std::optional<Patches> patches;
+  /// One for each of `columns`.
+  std::vector<WeightDecoder> decoders;
+};
+
+} // namespace
+
+ProductWriter::ProductWriter(KernelWriter &w, const Matmul &mm, const Point &p)
+    : MatmulMainLoop(w, mm, p) {
+  checkNotReplicated({p[WgM], p[WgN]}, layouts.c);
+  Place corner = origin;
+  int64_t height = round[0];
+  // These are at subgroup level, since subgroups have their own slice of K,
+  // their own row of pixels, or their own reason to compute a tile again.
+  if (p[KSlices] > 1 || hasPixelRows() || isMxfp4()) {
+    Position own = w.subgroupOffsets({p[WgM], p[WgN]}, layouts.c);
+    corner = {.row = let("sg_row", origin.row + own[0]),
+              .column = let("sg_column", origin.column + own[1])};
+    height = p[SgM];
+    tile = {hasPixelRows() ? loadA.instData[0] : height, p[SgN]};
+    for (Layout *layout : {&loadA, &loadB, &dpas.a, &dpas.b, &dpas.c})
+      *layout = withinSubgroup(*layout);
+  }
+  for (int64_t i = 0; i < tiling.roundsM; ++i)
+    for (int64_t row = 0; row < height; row += tile[0])
+      rows.push_back(corner.row + (i * round[0] + row));
+  for (int64_t j = 0; j < tiling.roundsN; ++j)
+    columns.push_back(corner.column + j * round[1]);
+  if (mm.conv)
+    patches.emplace(w, mm.factors().front(), *mm.conv, product.batch);
+}
+
+Tiles ProductWriter::multiply() {
+  prefetchPrologue();
+  size_t count = rows.size() * columns.size();
+  if (mm.weights)
+    for (const Index &column : columns)
+      decoders.emplace_back(w, mm, product.group, column, tile[1], loadB,
+                            Loop{.from = first,
+                                 .to = first + tiling.steps * p[KTile],
+                                 .step = p[KTile]});
+  auto withState = [&](Tiles sums) {
+    for (const WeightDecoder &decoder : decoders)
+      llvm::append_range(sums, decoder.state);
+    return sums;
+  };
+  auto withoutState = [&](Tiles all) {
+    for (size_t next = count; WeightDecoder &decoder : decoders)
+      for (Tile &value : decoder.state)
+        value = all[next++];
+    all.resize(count);
+    return all;
+  };
+  Tiles zeros(count, let("zero", splat(w.b, 0, mm.accumulator(), tile)));
+  Tiles sums = withoutState(
+      loopOverK(withState(zeros), [&](const Index &k, const Tiles &carried) {
+        return withState(step(k, withoutState(carried)));
+      }));
+  for (size_t i = 0; mm.weights && i < count; ++i)
+    sums[i] = decoders[i % columns.size()].scaledSums(sums[i]);
+  return sums;
+}
+
+Tiles ProductWriter::step(const Index &k, Tiles sums) {
+  // A plain product has the registers to load all of a step's tiles at once.
+  // The others prefetch first, so that each load can wait until it is needed.
+  bool isPlain = mm.isPlain() && p[KSlices] == 1;
+  if (!isPlain)
+    prefetchAhead(k);
+  int64_t depth = hasPixelRows() || (!isPlain && sums.size() > 1)
+                      ? loadA.instData[1]
+                      : p[KTile];
+  Tiles right;
+  for (int64_t done = 0; done < p[KTile]; done += depth) {
+    Tiles left;
+    for (const Index &row : rows)
+      left.push_back(operandA({.row = row, .column = k + done}, depth));
+    while (right.size() < columns.size())
+      right.push_back(operandB(right.size(), k));
+    if (isPlain)
+      prefetchAhead(k);
+    KernelWriter::DpasLayouts deep = dpas;
+    if (!deep.c.sgData.empty())
+      deep.a.sgData[1] = deep.b.sgData[0] = depth;
+    for (size_t i = 0; i < sums.size(); ++i)
+      sums[i] =
+          let("acc", w.dpas(left[i / columns.size()],
+                            sliceOf(right[i % columns.size()], 0, done, depth),
+                            sums[i], deep));
+  }
+  return sums;
+}
+
+Tile ProductWriter::operandA(const Place &at, int64_t depth) {
+  NamedLayout loaded = loadA;
+  NamedLayout operand = dpas.a;
+  if (!loaded.sgData.empty())
+    loaded.sgData[1] = operand.sgData[1] = depth;
+  Shape shape = {tile[0], depth};
+  Tile left;
+  if (!mm.a.isImplicit)
+    left = (mm.transposeA ? loadTransposed : loadTile)(w, a, at, shape, loaded);
+  else if (mm.a.path == MatmulOperand::Block)
+    left = patches->loadRows(at, loaded);
+  else
+    left = patches->gatherTile(at, {.shape = shape, .layout = loaded});
+  return let("A_operand", w.relayout(left, loaded, operand));
+}
+
+Tile ProductWriter::operandB(size_t j, const Index &k) {
+  Place at{.row = k / mm.b.packing, .column = columns[j]};
+  Shape shape = {p[KTile] / mm.b.packing, tile[1]};
+  auto load = mm.transposeB ? loadTransposed : loadTile;
+  if (mm.weights) {
+    NamedLayout codes = packedColumns(loadB, b.type);
+    codes.instData[0] /= mm.b.packing;
+    if (!codes.sgData.empty())
+      codes.sgData[0] = shape[0];
+    return decoders[j].decode(load(w, b, at, shape, codes), k);
+  }
+  Tile right = mm.b.isImplicit
+                   ? patches->gatherTile(at, {.shape = shape, .layout = loadB})
+                   : load(w, b, at, shape, loadB);
+  return let("B_operand", w.relayout(right, loadB, dpas.b));
+}
+
+/// The other slices leave their sums in SLM, and the first adds them in order.
+void ProductWriter::addSlices(const Tiles &sums) {
+  int64_t size = int64_t{p[WgM]} * p[WgN];
+  mlir::Value shared =
+      sharedBuffer(w, ElementType::F32, size * (p[KSlices] - 1));
+  Scattering how{.shape = tile, .layout = dpas.c};
+  Index own = let("slm_offset", w.subgroupId() % tiling.sliceSubgroups *
+                                        (size / tiling.sliceSubgroups) +
+                                    w.coordinates(tile, 0) * tile[1] +
+                                    w.coordinates(tile, 1));
+  auto offsetsOf = [&](const Index &other, size_t i) {
+    return (other - 1) * size + own + int64_t(i) * xetune::product(tile);
+  };
+  w.when(0 < slice, [&] {
+    for (size_t i = 0; i < sums.size(); ++i)
+      scatter(w, sums[i], shared, offsetsOf(slice, i), {}, how);
+  });
+  mlir::gpu::BarrierOp::create(w.b);
+  auto add = [&](const Index &other, Tiles totals) {
+    for (size_t i = 0; i < totals.size(); ++i)
+      totals[i] = let("acc", totals[i] + gather(w, shared, ElementType::F32,
+                                                offsetsOf(other, i), how));
+    return totals;
+  };
+  w.when(slice < 1, [&] {
+    finish(w.loop({.name = "slice", .from = 1, .to = p[KSlices]}, sums, add));
+  });
+}
+
+/// MXFP4's scales may span more than an operand can hold. The decoder then
+/// makes a first sum NaN, which also carries the news from the other slices of
+/// K.
+void ProductWriter::finish(const Tiles &sums) {
+  if (!isMxfp4())
+    return storeAll(sums);
+  std::optional<Tile> probe;
+  for (size_t j = 0; j < columns.size(); ++j)
+    probe = reduce(kSum, sliceOf(sums[j], 0, 0, 1), {0, 1}, probe);
+  w.when(compare(FloatTest::ORD, *probe, *probe), [&] { storeAll(sums); });
+  redoExactly(compare(FloatTest::UNO, *probe, *probe));
+}
+
+/// Multiplies by the codes alone, and scales the products in f32. That is rare,
+/// so it is a short loop over one or two dpas at a time.
+void ProductWriter::redoExactly(const Condition &isNeeded) {
+  Shape piece = {std::gcd(p[SgM] / p[DpasM], 2) * int64_t{p[DpasM]},
+                 mm.dpas.columns};
+  Shape counts = {tiling.roundsM, p[SgM] / piece[0], tiling.roundsN,
+                  p[SgN] / piece[1]};
+  Tile zero = splat(w.b, 0, ElementType::F32, piece);
+  auto redo = [&](const Index &number, Tiles nothing) {
+    Position at = delinearize(narrow(number), {counts.begin(), counts.end()});
+    Place corner{.row = rows[0] + widen(at[0] * round[0] + at[1] * piece[0]),
+                 .column =
+                     columns[0] + widen(at[2] * round[1] + at[3] * piece[1])};
+    auto exactStep = [&](const Index &k, const Tiles &sums) {
+      Tile left = loadTile(w, a, {.row = corner.row, .column = k},
+                           {piece[0], mm.dpas.depth}, dpas.a);
+      auto [right, scales] = decoders[0].unscaledOperand(b, k, corner.column);
+      return Tiles{
+          let("acc", fma(w.dpas(left, right, zero, dpas), scales, sums[0]))};
+    };
+    store(w.loop({.name = "k",
+                  .from = first,
+                  .to = first + tiling.steps * p[KTile] * p[KSlices],
+                  .step = mm.dpas.depth},
+                 {zero}, exactStep)[0],
+          dpas.c, corner);
+    return nothing;
+  };
+  w.loop({.name = "piece", .to = zeroUnless(isNeeded, xetune::product(counts))},
+         {}, redo);
+}
+
+void ProductWriter::storeAll(const Tiles &sums) {
+  // Each row of pixels is a matrix of its own.
+  int64_t height = hasPixelRows() ? p[DpasM] : tile[0];
+  for (size_t i = 0; i < sums.size(); ++i)
+    for (int64_t row = 0; row < tile[0]; row += height)
+      store(sliceOf(sums[i], 0, row, height), dpas.c,
+            {.row = rows[i / columns.size()] + row,
+             .column = columns[i % columns.size()]});
+}
+
+void writeProduct(KernelWriter &w, const Matmul &mm, const Point &p) {
+  ProductWriter(w, mm, p).write();
+}
+
+} // namespace xetune
