@@ -3,7 +3,6 @@
 
 #include "codegen/Candidate.h"
 #include "measure/Buffer.h"
-#include "measure/Counts.h"
 #include "runtime/Gpu.h"
 #include "space/DeviceId.h"
 #include "space/Error.h"
@@ -60,7 +59,8 @@ struct DeviceInfo {
 struct NoBitcode : InputError {
   explicit NoBitcode(const std::string &why)
       : InputError("the cpu device cannot run this compiler's kernels, since " +
-                   why + "; verify them with --device opencl") {}
+                   why + "; verify them with --device opencl or --device sim") {
+  }
 };
 
 /// For each launch, the workgroups to run.

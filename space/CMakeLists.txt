@@ -18,7 +18,7 @@ endforeach()
 file(GLOB_RECURSE lowering CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h *.cpp *.h)
 file(GLOB choosing CONFIGURE_DEPENDS */*Knobs.cpp */*Rules.cpp */*Work.cpp
-  CostModel.cpp Explain.cpp RangeModel.cpp Ranking.cpp Space.cpp SpaceBuilder.cpp)
+  CostModel.cpp Counted.cpp Explain.cpp RangeModel.cpp Ranking.cpp Space.cpp SpaceBuilder.cpp)
 list(REMOVE_ITEM lowering ${choosing})
 file(GLOB_RECURSE verifier CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/measure/*.cpp ${PROJECT_SOURCE_DIR}/measure/*.h)

@@ -1,5 +1,6 @@
 #include "space/Kernel.h"
 
+#include "space/Counted.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -21,6 +22,13 @@ double Kernel::bytesRead() const {
   for (const Tensor &tensor : tensors())
     bytes += tensor.access == Access::Write ? 0 : double(tensor.bytes());
   return bytes;
+}
+
+Estimate Kernel::estimate(const Point &point,
+                          const std::optional<BinaryInfo> &binary) const {
+  if (binary && binary->isRewritten && !binary->counts.empty())
+    return estimateCounted(*binary, target);
+  return estimate(point, binary ? &*binary : nullptr);
 }
 
 bool Kernel::hasRulesOnDemand() const {

@@ -107,10 +107,9 @@ public:
   /// `binary` refines the estimate once the candidate is compiled.
   virtual Estimate estimate(const Point &,
                             const BinaryInfo *binary = nullptr) const = 0;
+  /// The same, but a binary that `isRewritten` is priced by its counts alone.
   Estimate estimate(const Point &point,
-                    const std::optional<BinaryInfo> &binary) const {
-    return estimate(point, binary ? &*binary : nullptr);
-  }
+                    const std::optional<BinaryInfo> &binary) const;
   /// The corners, edges and middle of the output, to verify a problem that is
   /// too large to run in full. Its outputs must then have one shape.
   virtual std::vector<OutputPiece> samplePieces(const Point &) const = 0;

@@ -4,26 +4,40 @@
 
 namespace xetune {
 
-/// How much longer a loop may get, for each dpas, without counting as worse.
-constexpr double kLoopGrowth = 1.1;
+/// How much longer the code may get, without counting as worse.
+constexpr double kGrowth = 1.1;
 
 /// A spill, or a private array, which lives in the same slow memory.
 static double scratchBytes(const BinaryInfo &binary) {
   return double(binary.spillBytes + binary.privateBytes);
 }
 
-static bool isLonger(const LoopMix &loop, const LoopMix &than, double factor) {
-  auto length = [](const LoopMix &mix) {
-    return double(mix.other()) / double(std::max<int64_t>(mix.dpas, 1));
-  };
-  // Code that is unrolled in full has no loop to compare with.
-  return than != LoopMix() && length(loop) > length(than) * factor;
+/// The instructions beside the dpas. They are taken for each dpas where there
+/// is one, since two binaries may be counted on other workgroups.
+static double lengthOf(const Counts &counts, bool perDpas) {
+  return (double(counts.instructions) - double(counts.dpas)) /
+         (perDpas ? double(counts.dpas) : 1);
+}
+
+static double lengthOf(const LoopMix &loop) {
+  return double(loop.other()) / double(std::max<int64_t>(loop.dpas, 1));
+}
+
+static bool isLonger(const BinaryInfo &binary, const BinaryInfo &than,
+                     double factor) {
+  if (!binary.counts.empty() && !than.counts.empty()) {
+    Counts own = binary.total(), other = than.total();
+    bool perDpas = own.dpas > 0 && other.dpas > 0;
+    return lengthOf(own, perDpas) > lengthOf(other, perDpas) * factor;
+  }
+  return binary.loop && than.loop && than.loop != LoopMix() &&
+         lengthOf(*binary.loop) > lengthOf(*than.loop) * factor;
 }
 
 bool isWorseCode(const BinaryInfo &binary, const BinaryInfo &than,
                  double minChange) {
   return scratchBytes(binary) > scratchBytes(than) * (1 + minChange) ||
-         isLonger(binary.loop, than.loop, kLoopGrowth);
+         isLonger(binary, than, kGrowth);
 }
 
 std::optional<WorseCode> findWorseCode(const Track &track, size_t from,
@@ -36,7 +50,8 @@ std::optional<WorseCode> findWorseCode(const Track &track, size_t from,
     if (!binary)
       continue;
     if (!best || (scratchBytes(*binary) <= scratchBytes(*best) &&
-                  !isLonger(binary->loop, best->loop, 1)))
+                  !isLonger(*binary, *best, 1) &&
+                  (!binary->counts.empty() || best->counts.empty())))
       best = &*binary;
     if (!isWorseCode(*binary, *best, minChange)) {
       lastGood = i;

@@ -1,12 +1,13 @@
-// Finds machine code that got worse. An estimate hides a spill or a longer loop
-// while another resource is the bottleneck, and the real GPU may not.
+// Finds machine code that got worse. An estimate hides a spill or more
+// instructions while another resource is the bottleneck, and the real GPU may
+// not.
 #pragma once
 
 #include "db/history/Tracks.h"
 
 namespace xetune {
 
-/// Whether it spills more, or has a longer loop.
+/// Whether it spills more, or runs more instructions.
 bool isWorseCode(const BinaryInfo &binary, const BinaryInfo &than,
                  double minChange);
 

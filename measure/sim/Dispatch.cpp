@@ -9,6 +9,9 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <numbers>
+#include <numeric>
+
 namespace xetune::sim {
 namespace {
 
@@ -22,9 +25,12 @@ struct Arguments {
 class Core {
 public:
   Core(const Kernel &kernel, const Dispatch &dispatch,
-       const Arguments &arguments, const LaunchMemory &launch);
+       const Arguments &arguments, const LaunchMemory &launch, Survey *survey);
   void run(const Dim3 &workgroup);
   Counts counts() const;
+
+  /// Those of the workgroups so far.
+  int64_t instructions = 0;
 
 private:
   void start(Thread &thread, const Dim3 &workgroup);
@@ -35,6 +41,7 @@ private:
   const Dispatch &dispatch;
   WorkgroupMemory memory;
   Barriers barriers;
+  int64_t workgroups = 0;
   std::vector<Thread> threads;
   /// For each thread, what it finds in r1.
   std::vector<std::array<std::byte, kRegisterBytes>> inlined;
@@ -92,7 +99,8 @@ static void fill(std::vector<std::byte> &payload, const PayloadField &field,
 }
 
 Core::Core(const Kernel &kernel, const Dispatch &dispatch,
-           const Arguments &arguments, const LaunchMemory &launch)
+           const Arguments &arguments, const LaunchMemory &launch,
+           Survey *survey)
     : kernel(kernel), dispatch(dispatch), memory(launch),
       threads(launch.subgroups), inlined(launch.subgroups) {
   for (uint32_t number = 0; number < threads.size(); ++number) {
@@ -100,6 +108,7 @@ Core::Core(const Kernel &kernel, const Dispatch &dispatch,
     thread.number = number;
     thread.memory = &memory;
     thread.barriers = &barriers;
+    thread.survey = survey;
     for (size_t slot = 0; slot < thread.scratch.size(); ++slot)
       thread.scratch[slot].resize(kernel.scratchBytes[slot]);
     // Every thread has the hardware's id 0, and so a buffer of its own.
@@ -149,7 +158,16 @@ std::string Core::placeOf(const Thread &thread) const {
 Thread::Stop Core::resume(Thread &thread, const Dim3 &workgroup) try {
   // A thread may spin until another has had its turn.
   constexpr int64_t kTurn = 1 << 20;
-  return thread.run(kernel.code, kTurn);
+  // About a second's worth. A kernel may never end, or not on zeros.
+  constexpr int64_t kMostToCount = 1 << 25;
+  if (thread.survey && instructions > kMostToCount)
+    throw CandidateError(Status::PassedOver,
+                         cat("not estimated: a workgroup runs more than ",
+                             kMostToCount, " instructions"));
+  int64_t before = thread.counts.instructions;
+  Thread::Stop stop = thread.run(kernel.code, kTurn);
+  instructions += thread.counts.instructions - before;
+  return stop;
 } catch (const Undefined &error) {
   failUndefined(placeOf(thread) + ": ", workgroup, thread.number, error.what());
 } catch (const Unsupported &) {
@@ -159,6 +177,7 @@ Thread::Stop Core::resume(Thread &thread, const Dim3 &workgroup) try {
 void Core::run(const Dim3 &workgroup) {
   memory.start(workgroup);
   barriers = {};
+  ++workgroups;
   std::vector<Thread *> running;
   for (Thread &thread : threads) {
     start(thread, workgroup);
@@ -179,13 +198,41 @@ void Core::run(const Dim3 &workgroup) {
 }
 
 Counts Core::counts() const {
-  Counts sum;
+  Counts sum{.workgroups = workgroups,
+             .subgroups = workgroups * std::ssize(threads)};
   for (const Thread &thread : threads)
     sum += thread.counts;
   return sum;
 }
 
+/// Steps of the golden ratio spread any number of samples over the grid, and
+/// keep no rhythm with its rows.
+static Counts runSome(Core &core, const Dim3 &grid, Survey &survey) {
+  constexpr int64_t kMostWorkgroups = 16, kEnoughInstructions = 1 << 19;
+  int64_t all = grid[0] * grid[1] * grid[2];
+  auto step = int64_t(double(all) / std::numbers::phi);
+  while (std::gcd(step, all) != 1)
+    ++step;
+  for (int64_t i = 1; i <= std::min(all, kMostWorkgroups) &&
+                      core.instructions < kEnoughInstructions;
+       ++i) {
+    survey.startWorkgroup();
+    core.run(workgroupAt(i * step % all, grid));
+  }
+  return survey.extrapolate(core.counts(), all);
+}
+
 Counts Module::run(const Architecture &architecture, Dispatch dispatch) {
+  return execute(architecture, std::move(dispatch), nullptr);
+}
+
+Counts Module::survey(const Architecture &architecture, Dispatch dispatch,
+                      Survey &survey) {
+  return execute(architecture, std::move(dispatch), &survey);
+}
+
+Counts Module::execute(const Architecture &architecture, Dispatch dispatch,
+                       Survey *survey) {
   auto found = kernels.find(dispatch.kernel);
   if (found == kernels.end())
     throw CandidateError(Status::CompileError,
@@ -231,11 +278,16 @@ Counts Module::run(const Architecture &architecture, Dispatch dispatch) {
                       .grid = dispatch.grid,
                       .subgroups = threads,
                       .sharedBytes = arguments.sharedBytes,
-                      .history = &history,
+                      .history = survey ? nullptr : &history,
                       .isHandWritten = dispatch.isHandWritten};
+  if (survey) {
+    Core core(kernel, dispatch, arguments, launch, survey);
+    return runSome(core, dispatch.grid, *survey);
+  }
   std::deque<Core> cores;
   runGrid(launch, dispatch.sample, 1, [&] {
-    return [core = &cores.emplace_back(kernel, dispatch, arguments, launch)](
+    return [core = &cores.emplace_back(kernel, dispatch, arguments, launch,
+                                       nullptr)](
                const Dim3 &workgroup, int64_t) { core->run(workgroup); };
   });
   Counts counts;

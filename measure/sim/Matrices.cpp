@@ -49,6 +49,14 @@ void multiplyMatrices(Thread &thread, const Instruction &inst) {
       (shape.a != shape.b && !(shape.a.isInteger() && shape.b.isInteger())))
     throw Unsupported();
 
+  ++thread.counts.dpas;
+  thread.counts.dpasRows += shape.rows;
+  if (thread.survey) {
+    std::memset(rowsOf(inst.result), 0,
+                shape.rows * kLanes * (isNarrow(inst.result) ? 2 : 4));
+    return;
+  }
+
   std::array<std::byte, 8 * kRegisterBytes> wide;
   const std::byte *accumulator = wide.data();
   if (given.kind == Operand::Null || isNarrow(given))
@@ -72,7 +80,6 @@ void multiplyMatrices(Thread &thread, const Instruction &inst) {
     std::memcpy(sums.data(), &wide[row * kRegisterBytes], kRegisterBytes);
     store(thread, narrowRow(inst.result, row), kLanes, allLanes(kLanes), sums);
   }
-  ++thread.counts.dpas;
 }
 
 } // namespace xetune::sim

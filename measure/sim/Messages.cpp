@@ -31,6 +31,7 @@ static Place locate(Thread &thread, const Instruction &inst, uint64_t address,
     // The first slot of scratch has the surface state that r0 names, which is
     // 0.
     const Operand &state = inst.sources[2];
+    thread.isSpilling = message.surface == Message::Scratch;
     bool isSecond = state.kind == Operand::Register &&
                     thread.get<uint32_t>(state.offset) >> 6 != 0;
     if (std::byte *data = inside(message.surface == Message::Payload
@@ -42,8 +43,10 @@ static Place locate(Thread &thread, const Instruction &inst, uint64_t address,
   }
   if (std::byte *data = inside(
           thread.privateMemory,
-          address - reinterpret_cast<uint64_t>(thread.privateMemory.data())))
+          address - reinterpret_cast<uint64_t>(thread.privateMemory.data()))) {
+    thread.isSpilling = true;
     return {data};
+  }
 
   bool isShared = message.surface == Message::Shared;
   MemorySpace space = isShared ? MemorySpace::Shared : MemorySpace::Global;
@@ -58,6 +61,10 @@ static Place locate(Thread &thread, const Instruction &inst, uint64_t address,
       (message.kind == Message::Atomic && message.atomic != AtomicOp::Load);
   if (!isShared && writes)
     thread.counts.storeBytes += bytes;
+  if (thread.survey && isShared)
+    thread.survey->noteShared(bytes);
+  else if (thread.survey && Survey::isTensor(address))
+    return {thread.survey->reach(address, bytes, writes)};
   // One element alone may lie anywhere.
   bool mustAlign = message.count > 1 || message.transposes ||
                    message.kind == Message::Atomic;
@@ -305,7 +312,8 @@ static void moveBlocks(Thread &thread, const Instruction &inst) {
                      .height = header.blockHeight + 1,
                      .width = header.blockWidth + 1,
                      .count = (header.count & 15) + 1};
-  thread.memory->admit(block, at);
+  if (!thread.survey)
+    thread.memory->admit(block, at);
   if (block.op == BlockOp::Prefetch)
     return;
   constexpr int64_t kMostRows = 32;
@@ -325,6 +333,10 @@ static void moveBlocks(Thread &thread, const Instruction &inst) {
   int64_t &moved = isStore ? thread.counts.storeBytes : thread.counts.loadBytes;
   if (!isStore)
     std::memset(registers, 0, blockBytes * block.count);
+  if (thread.survey) {
+    moved += thread.survey->reachBlocks(block, at);
+    return;
+  }
   for (int64_t i = 0; i < block.count; ++i, registers += blockBytes) {
     if (block.op == BlockOp::Read || isStore) {
       moved += thread.memory->moveBlock(block, at, i, {thread.number},
@@ -353,8 +365,26 @@ static void moveBlocks(Thread &thread, const Instruction &inst) {
   }
 }
 
+static void count(Thread &thread, const Instruction &inst) {
+  Counts &counts = thread.counts;
+  if (thread.isSpilling) {
+    ++counts.spills;
+  } else if (inst.message.kind != Message::Load) {
+    ++counts.stores;
+  } else if (inst.result.kind == Operand::Null) {
+    ++counts.prefetches;
+  } else {
+    ++counts.loads;
+    if (thread.survey && inst.message.surface == Message::Global)
+      thread.survey->noteLoad(thread.at);
+  }
+}
+
 void send(Thread &thread, const Instruction &inst, uint32_t enabled) {
   const Message &message = inst.message;
+  thread.isSpilling = false;
+  if (thread.survey)
+    thread.survey->startMessage();
   for (int i = 0;
        message.list && i < message.addressLength + message.dataLength; ++i)
     std::memcpy(
@@ -373,6 +403,8 @@ void send(Thread &thread, const Instruction &inst, uint32_t enabled) {
   } else if (message.kind != Message::Fence) {
     loadOrStore(thread, inst, enabled);
   }
+  if (message.kind <= Message::Atomic)
+    count(thread, inst);
 }
 
 } // namespace xetune::sim

@@ -2,9 +2,9 @@
 // zebin/spec in Intel's compiler.
 #pragma once
 
-#include "measure/Counts.h"
 #include "measure/emulator/Memory.h"
 #include "measure/sim/Instruction.h"
+#include "space/BinaryInfo.h"
 #include "space/Error.h"
 
 #include <set>
@@ -49,6 +49,8 @@ struct Dispatch {
   bool isHandWritten = false;
 };
 
+class Survey;
+
 class Module {
 public:
   /// `assembly` is what `Ocloc::disassemble` makes of `zebin`. Throws
@@ -65,7 +67,16 @@ public:
   /// `Refusal` for what the simulator cannot run.
   Counts run(const Architecture &architecture, Dispatch dispatch);
 
+  /// The whole grid's counts, from a few of its workgroups. The tensors are
+  /// those of `survey`. Throws as `run` does, and also if one workgroup is too
+  /// long to count.
+  Counts survey(const Architecture &architecture, Dispatch dispatch,
+                Survey &survey);
+
 private:
+  Counts execute(const Architecture &architecture, Dispatch dispatch,
+                 Survey *survey);
+
   std::map<std::string, Kernel> kernels;
   /// The module's constants and variables, by section.
   std::map<std::string, std::vector<std::byte>> data;

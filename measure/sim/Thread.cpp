@@ -193,6 +193,7 @@ Thread::Stop Thread::run(const Code &code, int64_t turn) {
       set(kChannelEnables, present);
       mode.follow(get<uint32_t>(kControl));
       compute(*this, inst, enabled);
+      counts.math += inst.op >= Op::Inv;
     } else if (inst.op >= Op::Jmpi) {
       if (counts.instructions - start > turn)
         return Stop::Yielded;

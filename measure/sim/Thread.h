@@ -1,9 +1,9 @@
 // One hardware thread, which runs one subgroup.
 #pragma once
 
-#include "measure/Counts.h"
 #include "measure/emulator/Memory.h"
 #include "measure/sim/Instruction.h"
+#include "measure/sim/Survey.h"
 
 #include <cstring>
 
@@ -74,6 +74,8 @@ struct Thread {
   uint32_t number = 0;
   WorkgroupMemory *memory = nullptr;
   Barriers *barriers = nullptr;
+  /// Not null in a run that only counts.
+  Survey *survey = nullptr;
   /// The arguments and the lanes' ids, which a kernel starts by loading.
   std::vector<std::byte> payload;
   /// For spills and private arrays: two slots of scratch, and a buffer that is
@@ -81,6 +83,8 @@ struct Thread {
   std::array<std::vector<std::byte>, 2> scratch;
   std::vector<std::byte> privateMemory;
   Counts counts;
+  /// Whether the current message has reached `scratch` or `privateMemory`.
+  bool isSpilling = false;
 };
 
 constexpr uint32_t allLanes(int count) {

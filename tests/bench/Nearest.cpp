@@ -5,6 +5,7 @@
 #include "codegen/system/Files.h"
 #include "db/lookup/Lookup.h"
 #include "db/storage/Similarity.h"
+#include "measure/model/Counter.h"
 #include "space/Explain.h"
 #include "space/Family.h"
 
@@ -81,8 +82,13 @@ int main(int argc, char **argv) try {
     if (!compiler.ocloc)
       continue;
     auto compiled = [&](const Point &point) {
-      BinaryInfo binary = compiler.compile(*kernel, point).binary.value();
-      return kernel->estimate(point, &binary).timeUs;
+      Cache cache = Cache::fromEnvironment();
+      return kernel
+          ->estimate(point, Counter().describe(
+                                {*kernel, compiler.compile(*kernel, point),
+                                 compiler.ocloc},
+                                cache))
+          .timeUs;
     };
     after.push_back(compiled(answer.point) / compiled(fallback));
   }

@@ -5,6 +5,7 @@
 #include "space/Ranges.h"
 #include "codegen/compiler/Toolchain.h"
 #include "db/storage/Database.h"
+#include "measure/model/Counter.h"
 #include "space/Explain.h"
 #include "space/Family.h"
 
@@ -22,7 +23,9 @@ static std::optional<BinaryInfo> machineCode(const Kernel &kernel,
     throw InputError("this needs a recent ocloc");
   if (configsForEach == 0)
     return std::nullopt;
-  return toolchain.compile(kernel, point).binary.value();
+  static Cache cache = Cache::fromEnvironment();
+  return Counter().describe(
+      {kernel, toolchain.compile(kernel, point), toolchain.ocloc}, cache);
 }
 
 static double bestAlone(const Kernel &kernel) {
@@ -72,7 +75,7 @@ static void compareTimes(const Dispatch &dispatch, const Target &target) {
              std::exp(logs / double(sizes.size())), worst.first, worst.second);
 }
 
-static void compareLoops(const Dispatch &dispatch, const Target &target) {
+static void compareCounts(const Dispatch &dispatch, const Target &target) {
   double worst = 0;
   int64_t spilled = 0;
   for (const Config &config : configsOf(dispatch.table)) {
@@ -83,13 +86,11 @@ static void compareLoops(const Dispatch &dispatch, const Target &target) {
     BinaryInfo dynamic = *machineCode(*kernel, point);
     BinaryInfo fixed = *machineCode(
         *bindKernel(withFixedSizes(kernel->problem), target), point);
-    // Intel's compiler may unroll one further than the other.
-    worst = std::max(
-        worst, (1 + double(dynamic.loop.other()) / double(dynamic.loop.dpas)) /
-                   (1 + double(fixed.loop.other()) / double(fixed.loop.dpas)));
+    worst = std::max(worst, double(dynamic.total().instructions) /
+                                double(fixed.total().instructions));
     spilled += dynamic.spillBytes;
   }
-  fmt::print("  main loops have at most {:.3f} times the instructions; {} "
+  fmt::print("  they run at most {:.3f} times the instructions; {} "
              "bytes spilled\n",
              worst, spilled);
 }
@@ -103,6 +104,6 @@ int main(int argc, char **argv) {
     fmt::print("{}\n", describe(dispatch.series.problem));
     compareTimes(dispatch, target);
     if (configsForEach > 0)
-      compareLoops(dispatch, target);
+      compareCounts(dispatch, target);
   }
 }

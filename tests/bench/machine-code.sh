@@ -29,8 +29,8 @@ spirv_hash() {
 counts() {
   compile "$1" --emit asm -o "$work/asm" >"$work/json"
   sed -E 's/ *\/\/.*//; /^ *$/d; /^L[0-9]+:/d; /^ *illegal/d' "$work/asm" >"$2"
-  jq -c --argjson all "$(wc -l <"$2")" '.binary | {all: $all, loop: (.loop | add),
-    spill_bytes, private_bytes, registers}' "$work/json"
+  jq -c --argjson all "$(wc -l <"$2")" '.binary | {all: $all, run: ([.counts[]?.instructions] | add),
+    spill_bytes, private_bytes, registers} | map_values(values)' "$work/json"
 }
 
 for file; do

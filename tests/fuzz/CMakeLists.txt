@@ -34,7 +34,7 @@ xetune_fuzzer(template Template.cpp
           codegen/custom/Schedule.cpp codegen/custom/Screen.cpp codegen/Tokens.cpp
   LIBRARIES xetune-space xetune-llvm)
 xetune_fuzzer(time Time.cpp SOURCES tuner/formats/Timestamp.cpp LIBRARIES xetune-space date::date)
-xetune_fuzzer(assembly Assembly.cpp SOURCES codegen/compiler/intel/Assembly.cpp codegen/compiler/Builtins.cpp
+xetune_fuzzer(builtins Builtins.cpp SOURCES codegen/compiler/Builtins.cpp
   codegen/compiler/SpirvModule.cpp LIBRARIES xetune-space xetune-llvm SPIRV-Tools-static)
 xetune_fuzzer(spirv Spirv.cpp SOURCES codegen/compiler/SpirvModule.cpp
   LIBRARIES xetune-space SPIRV-Tools-static)
@@ -63,4 +63,5 @@ xetune_fuzzer(sim Sim.cpp
           measure/sim/Thread.cpp measure/sim/Arithmetic.cpp measure/sim/Lanes.cpp
           measure/sim/Messages.cpp measure/sim/Matrices.cpp measure/sim/Compute.cpp
           measure/sim/OperandParser.cpp measure/emulator/Memory.cpp
+          codegen/compiler/intel/Zebin.cpp
   LIBRARIES xetune-sim yaml-cpp)

@@ -1,5 +1,6 @@
 // What the simulator reads: a zebin, or the assembly of a kernel, which it then
 // runs for one turn.
+#include "codegen/compiler/intel/Zebin.h"
 #include "measure/sim/Module.h"
 #include "measure/sim/Thread.h"
 #include "tests/fuzz/Fuzz.h"
@@ -27,11 +28,15 @@ static void runThread(const std::string &assembly) {
 }
 
 static void parse(const std::string &input) try {
-  if (input.starts_with("\177ELF"))
-    sim::Module(input, "").checkInstructions();
-  else
-    runThread(input);
-} catch (const sim::Refusal &) {
+  if (!input.starts_with("\177ELF"))
+    return runThread(input);
+  sim::Module(input, "").checkInstructions();
+  gpuOfZebin(input);
+  kernelsOfZebin(input);
+  inspectZebin(input);
+} catch (const CandidateError &) {
+  return;
+} catch (const MachineError &) {
   return;
 } catch (const sim::Unsupported &) {
   return;

@@ -9,6 +9,7 @@ static void parse(const std::string &input) {
   using namespace xetune;
   knobsOfSchedule(input);
   checkSelfContained(input, "input");
+  checkNoIncludes(input, "input");
   checkParsable(input, "input");
   Template text(input, "input", {{"wg", "sg"}, {{"m", 96}, {"n", 1 << 30}}});
   auto lines = std::ranges::count(input, '\n') +

@@ -30,7 +30,7 @@ static std::unique_ptr<Database> openSource(const std::string &path) {
 
 namespace {
 
-struct Counts {
+struct Added {
   size_t added = 0, known = 0, suggestions = 0;
 
   Json toJson() const {
@@ -48,8 +48,8 @@ struct Counts {
 } // namespace
 
 /// Adds all of the records or none.
-static Counts addAll(const std::string &path, const RecordSource &records) {
-  Counts counts;
+static Added addAll(const std::string &path, const RecordSource &records) {
+  Added counts;
   auto database = Database::openToWrite(path);
   database->transaction([&] {
     records([&](const Record &record) {
@@ -155,7 +155,7 @@ public:
     // The database is not locked, or even made, before every file has passed.
     // The files are read a second time, since they may not fit in memory.
     readAll([](const Record &) {}, note);
-    Counts counts = addAll(path, [&](const RecordVisitor &visit) {
+    Added counts = addAll(path, [&](const RecordVisitor &visit) {
       readAll(visit, [](const std::string &) {});
     });
     printLine(json ? dump(counts.toJson()) : counts.toText(path));
@@ -211,7 +211,7 @@ public:
     for (const std::string &source : sources)
       if (openSource(source))
         std::ranges::move(readShardMarks(source), std::back_inserter(marks));
-    Counts counts = addAll(path, [&](const RecordVisitor &visit) {
+    Added counts = addAll(path, [&](const RecordVisitor &visit) {
       for (const std::string &source : sources)
         if (auto database = openSource(source))
           database->forEachRecord(visit);

@@ -6,9 +6,19 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 namespace xetune {
+
+/// As far as both records tell.
+static bool isSameCode(const BinaryInfo &a, const BinaryInfo &b) {
+  return std::tie(a.spillBytes, a.privateBytes, a.registers) ==
+             std::tie(b.spillBytes, b.privateBytes, b.registers) &&
+         (!a.loop || !b.loop || a.loop == b.loop) &&
+         (a.counts.empty() || b.counts.empty() ||
+          a.total().instructions == b.total().instructions);
+}
 
 std::optional<bool> isSameBinary(const HistoryRun &before,
                                  const HistoryRun &after) {
@@ -16,7 +26,29 @@ std::optional<bool> isSameBinary(const HistoryRun &before,
     return std::nullopt;
   // The hash is of what Intel's compiler is given, not of what it makes.
   return before.binaryHash == after.binaryHash &&
-         (!before.binary || !after.binary || before.binary == after.binary);
+         (!before.binary || !after.binary ||
+          isSameCode(*before.binary, *after.binary));
+}
+
+static void addCountChanges(Strings &changes, const Counts &before,
+                            const Counts &after) {
+  Strings parts;
+  auto note = [&](std::string_view what, auto count) {
+    int64_t from = std::invoke(count, before), to = std::invoke(count, after);
+    if (from != to)
+      parts.push_back(cat(what, " ", from, " → ", to));
+  };
+  note("instructions", &Counts::instructions);
+  note("dpas", &Counts::dpas);
+  note("spills", &Counts::spills);
+  note("loads", &Counts::loads);
+  note("prefetches", &Counts::prefetches);
+  note("stores", &Counts::stores);
+  note("math", &Counts::math);
+  note("bytes loaded", &Counts::loadBytes);
+  note("bytes stored", &Counts::storeBytes);
+  if (!parts.empty())
+    changes.push_back("counts: " + join(parts));
 }
 
 static void addLoopChanges(Strings &changes, const LoopMix &before,
@@ -55,7 +87,10 @@ static void addCodeChanges(Strings &changes, const BinaryInfo &before,
        before.spillBytes, after.spillBytes, " bytes");
   note("private memory", before.privateBytes, after.privateBytes, " bytes");
   note("registers", before.registers, after.registers);
-  addLoopChanges(changes, before.loop, after.loop);
+  if (!before.counts.empty() && !after.counts.empty())
+    addCountChanges(changes, before.total(), after.total());
+  else if (before.loop && after.loop)
+    addLoopChanges(changes, *before.loop, *after.loop);
 }
 
 static void addToolChanges(Strings &changes, const Tools &before,

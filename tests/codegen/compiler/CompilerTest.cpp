@@ -1,6 +1,5 @@
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/Toolchain.h"
-#include "codegen/compiler/intel/Assembly.h"
 #include "codegen/system/Files.h"
 #include "space/Error.h"
 #include "tests/Support.h"
@@ -22,30 +21,6 @@ TEST(Builtins, OnlyListedOnesPass) {
   EXPECT_FALSE(
       parseBuiltin("_Z36intel_sub_group_s8_s8_matrix_mad_k32Dv8_sDv8_iS0_"));
   EXPECT_FALSE(parseBuiltin("malloc"));
-}
-
-TEST(Assembly, CountsTheLoopWithTheMostDpas) {
-  EXPECT_EQ(mainLoopMix(R"(
-L0:
-        dpas.8x8 (16|M0) r1:f r1:f r2:hf r3.0:hf
-L16:
-(W)     add (1|M0) r1.0<1>:d r1.0<0;1,0>:d 1:w
-(W&f0.0) jmpi L16
-L64:
-        send.ugm (1|M0) r7 r2 null:0 // wr:1+0, rd:4; load_block2d.ugm.d16.a64
-        send.ugm (1|M0) null r3 null:0 // wr:1+0, rd:0; load_block2d.ugm.d16.a64.ca.ca
-(W)     send.ugm (1|M0) r9 r4 null:0 // wr:1+0, rd:4; load.ugm.d32x64t.a32.ss[a0.2][A-0xFF00]
-        dpas.8x8 (16|M0) r1:f r1:f r2:hf r3.0:hf
-        dpas.8x8 (16|M0) r1:f r1:f r2:hf r3.0:hf
-(W&f0.0) jmpi L64
-L200:
-        send.ugm (1|M0) null r3 r4:8 // wr:1+8, rd:0; store_block2d.ugm.d32.a64
-)"),
-            (LoopMix{.dpas = 2,
-                     .loads = 1,
-                     .prefetches = 1,
-                     .spills = 1,
-                     .arithmetic = 1}));
 }
 
 TEST(Cache, MakesEachEntryOnceAndSurvivesDamage) {

@@ -215,7 +215,7 @@ TEST(Regression, EstimatesOfChangingCodeAreStillExact) {
 }
 
 TEST(Regression, WorseCodeCountsThoughTheEstimateHidesIt) {
-  const BinaryInfo good = {.loop = {.dpas = 32, .loads = 8, .arithmetic = 12}};
+  const BinaryInfo good = {.counts = {{.instructions = 52, .dpas = 32}}};
   auto findingWith = [&](const BinaryInfo &later, const DeviceId &device) {
     Track track = trackOf({100, 100, 100}, device);
     track.runs[0].binary = good;
@@ -229,18 +229,39 @@ TEST(Regression, WorseCodeCountsThoughTheEstimateHidesIt) {
   EXPECT_EQ(findingWith(spilling, kGpu).verdict, Verdict::Unchanged);
 
   BinaryInfo longer = good;
-  longer.loop.arithmetic = 20;
+  longer.counts[0].instructions = 60;
   EXPECT_EQ(findingWith(longer, modelDevice()).verdict, Verdict::Regressed);
 
-  BinaryInfo unrolled = {.loop = {.dpas = 64, .loads = 16, .arithmetic = 24}};
-  EXPECT_EQ(findingWith(unrolled, modelDevice()).verdict, Verdict::Unchanged);
+  BinaryInfo elsewhere = {.counts = {{.instructions = 104, .dpas = 64}}};
+  EXPECT_EQ(findingWith(elsewhere, modelDevice()).verdict, Verdict::Unchanged);
 }
 
-TEST(Regression, ALoopIsNotLongerThanNone) {
-  Track track = trackOf({100, 100}, modelDevice());
-  track.runs[0].binary = BinaryInfo{};
-  track.runs[1].binary = BinaryInfo{.loop = {.dpas = 8, .loads = 2}};
-  EXPECT_EQ(findingOf(track).verdict, Verdict::Unchanged);
+static Verdict verdictOnCode(const std::vector<BinaryInfo> &binaries) {
+  Track track =
+      trackOf(std::vector<double>(binaries.size(), 100), modelDevice());
+  for (size_t i = 0; i < binaries.size(); ++i)
+    track.runs[i].binary = binaries[i];
+  return findingOf(track).verdict;
+}
+
+TEST(Regression, CodeWithoutDpasIsJudgedByAllThatItRuns) {
+  auto running = [](int64_t instructions) {
+    return BinaryInfo{.counts = {{.instructions = instructions}}};
+  };
+  EXPECT_EQ(verdictOnCode({running(100), running(105)}), Verdict::Unchanged);
+  EXPECT_EQ(verdictOnCode({running(100), running(120)}), Verdict::Regressed);
+  EXPECT_EQ(verdictOnCode({running(100), {}, running(120)}),
+            Verdict::Regressed);
+}
+
+TEST(Regression, AnOldRecordsLoopIsComparedOnlyWithAnother) {
+  BinaryInfo none{.loop = LoopMix()};
+  BinaryInfo tight{.loop = LoopMix{.dpas = 8, .loads = 2}};
+  BinaryInfo loose{.loop = LoopMix{.dpas = 8, .loads = 4}};
+  BinaryInfo counted{.counts = {{.instructions = 900, .dpas = 8}}};
+  EXPECT_EQ(verdictOnCode({tight, loose}), Verdict::Regressed);
+  EXPECT_EQ(verdictOnCode({none, tight}), Verdict::Unchanged);
+  EXPECT_EQ(verdictOnCode({tight, counted}), Verdict::Unchanged);
 }
 
 TEST(Regression, NoisyAndQuietSeriesKeepTheirOwnNoise) {

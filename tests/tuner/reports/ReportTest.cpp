@@ -47,13 +47,25 @@ TEST(Causes, OtherMachineCodeFromTheSameModuleIsAnotherBinary) {
               ElementsAre("new register spill: 0 → 640 bytes"));
 }
 
-TEST(Causes, AnUnrolledLoopIsComparedPerDpas) {
+TEST(Causes, SayWhichCountsChanged) {
   HistoryRun before = runOf("a", 1);
   HistoryRun after = runOf("b", 2);
-  before.binary = BinaryInfo{.loop = {.dpas = 8, .loads = 2, .arithmetic = 4}};
-  after.binary = BinaryInfo{.loop = {.dpas = 16, .loads = 4, .arithmetic = 32}};
+  before.binary = {.counts = {{.instructions = 90, .loads = 4, .stores = 1}}};
+  after.binary = {.counts = {{.instructions = 100, .loads = 6, .stores = 1},
+                             {.instructions = 20, .loads = 2}}};
+  EXPECT_THAT(differences(before, after, kGpu),
+              ElementsAre("counts: instructions 90 → 120, loads 4 → 8"));
+}
+
+TEST(Causes, OldRecordsAreExplainedByTheirLoops) {
+  HistoryRun before = runOf("a", 1);
+  HistoryRun after = runOf("b", 2);
+  before.binary = {.loop = LoopMix{.dpas = 8, .loads = 2, .arithmetic = 4}};
+  after.binary = {.loop = LoopMix{.dpas = 16, .loads = 4, .arithmetic = 32}};
   EXPECT_THAT(differences(before, after, kGpu),
               ElementsAre("main loop, per dpas: arithmetic 0.50 → 2.00"));
+  after.binary = {.counts = {{.instructions = 90}}};
+  EXPECT_EQ(isSameBinary(before, after), true);
 }
 
 TEST(Causes, WhatWasNotRecordedIsNotClaimed) {
