@@ -7,6 +7,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Regex.h"
 
 using llvm::StringRef;
 
@@ -122,6 +123,24 @@ static size_t endOfModule(const Tokens &tokens, size_t i) {
         break;
     }
   return i;
+}
+
+/// No macro can make a directive. So it is enough to drop all that Clang may
+/// skip between a # and its word, or inside either.
+void checkNoIncludes(const std::string &text, const std::string &file) {
+  static const llvm::Regex directive(
+      R"((#|%:|\?\?=)(/\*.*\*/|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|[uN]\{[^}]*\})*)"
+      "_*(include|import|embed)");
+  std::string dense;
+  for (char c : text)
+    if (c == '/' && dense.ends_with("??")) // A trigraph for a backslash.
+      dense.resize(dense.size() - 2);
+    else if (c > ' ' && c <= '~' && c != '\\')
+      dense += c;
+  if (directive.match(dense))
+    throw InputError(cat(file,
+                         " includes another file, even if in a comment, and a "
+                         "problem must hold all of its source; paste that in"));
 }
 
 void checkIndependentOf(const std::string &name, const Template &source,

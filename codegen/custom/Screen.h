@@ -1,5 +1,5 @@
-// What is checked of a user's MLIR text before any compiler reads it. Each
-// function throws an `InputError` that names the line.
+// What is checked of a user's text before any compiler reads it. Each
+// function throws an `InputError` that names the line, if it can.
 #pragma once
 
 #include "codegen/custom/Expression.h"
@@ -13,6 +13,10 @@ void checkParsable(const std::string &text, const std::string &file);
 /// Refuses the passes and attributes with which an mlir-opt would open files or
 /// run programs, since the text may come from somebody else's database.
 void checkSelfContained(const std::string &text, const std::string &file);
+
+/// Refuses OpenCL C that would read another file. The text may come from
+/// somebody else's database, and its hash must cover all of the kernel.
+void checkNoIncludes(const std::string &text, const std::string &file);
 
 /// Refuses a gpu.module whose text depends on the size `name`, directly or
 /// through an alias.

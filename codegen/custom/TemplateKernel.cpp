@@ -1,7 +1,9 @@
 #include "codegen/custom/TemplateKernel.h"
 
 #include "codegen/SizeExpression.h"
+#include "codegen/custom/Declared.h"
 #include "codegen/custom/Schedule.h"
+#include "codegen/custom/Screen.h"
 #include "space/Error.h"
 #include "space/ListedValues.h"
 #include "space/Rules.h"
@@ -67,7 +69,10 @@ TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
     : CustomKernel(problem, target), values(valuesOf(spec)),
       shapes(shapesOf(spec)), scope(scopeOf(*this)),
       text(blamingKey("file",
-                      [&] { return Template(spec.text, spec.file, scope); })),
+                      [&] {
+                        return Template(spec.signature.empty() ? spec.text : "",
+                                        spec.file, scope);
+                      })),
       schedule(blamingKey("file",
                           [&] {
                             return Template(
@@ -78,6 +83,10 @@ TemplateKernel::TemplateKernel(const Problem &problem, const Target &target)
       grid(parseAll(spec.grid, "launch.grid", withArguments(scope, values))),
       block(parseAll(spec.block, "launch.block", scope)),
       reader(spec.file, spec.scheduleFile, this->target) {
+  if (isOpenClC(spec.file))
+    blamingKey("file", [&] { checkNoIncludes(spec.text, spec.file); });
+  if (!spec.signature.empty())
+    signature = declaredSignature(spec, values, shapes);
   defineDomains();
   addConstraints();
   std::vector<Point> allowed = listedPoints(*this);
@@ -207,7 +216,7 @@ void TemplateKernel::checkArguments() const {
                            : unknownName("scalar argument", name, scalars),
                        "arguments." + name);
   Strings tensors;
-  for (const Tensor &tensor : signature.tensors)
+  for (const Tensor &tensor : signature.buffers())
     tensors.push_back(tensor.name);
   for (const auto &[name, shape] : shapes)
     if (!std::ranges::count(tensors, name))
@@ -257,6 +266,8 @@ Instance TemplateKernel::read(const Point &point, bool willRun) const {
       request.grid = extentsOf(grid, point);
     if (!block.empty())
       request.block = extentsOf(block, point);
+    if (!spec.signature.empty())
+      return declaredInstance(request, target);
     stage = kPlaceholderRule;
     request.text = text.fill(point);
     request.schedule = schedule.fill(point);
@@ -340,8 +351,11 @@ KernelSource TemplateKernel::source(const Point &point) const {
   } else {
     for (size_t axis = 0; axis < grid.size(); ++axis)
       launch.grid[axis] = overRanges(grid[axis].text(), point);
+    own.tensors = sizedTensors;
+    for (Tensor &scratch : own.scratch)
+      scratch = overRanges(scratch);
     for (auto &[position, shape] : launch.memrefs)
-      shape = named(sizedTensors, launch.arguments[position]).allExtents();
+      shape = named(own.buffers(), launch.arguments[position]).allExtents();
     for (Scalar &scalar : own.scalars) {
       auto text = spec.arguments.find(scalar.name);
       bool isGiven = text != spec.arguments.end();
@@ -350,8 +364,9 @@ KernelSource TemplateKernel::source(const Point &point) const {
         scalar.value = overRanges(isGiven ? text->second : scalar.name, point);
     }
   }
-  return {.xegpu = spec.scheduleText.empty() ? text.fill(point)
-                                             : found.scheduledText,
+  return {.xegpu = !spec.signature.empty()     ? declaredSource(*this, point)
+                   : spec.scheduleText.empty() ? text.fill(point)
+                                               : found.scheduledText,
           .signature = own,
           .grf = point[kGrf],
           .file = spec.file,

@@ -1,5 +1,6 @@
 // A custom kernel whose source can be read: each config fills the placeholders
-// in, and the rules, layouts and cost come from that instance.
+// in, and the rules, layouts and cost come from that instance. A source with a
+// `signature` is not read; see Declared.h.
 #pragma once
 
 #include "codegen/custom/Expression.h"
@@ -70,6 +71,7 @@ private:
   void followRanges();
   /// An expression as one of the ranges alone.
   Extent overRanges(const std::string &text, const Point &point) const;
+  Tensor overRanges(const Tensor &tensor) const;
   void checkArguments() const;
   void checkReference() const;
   const Expression *brokenConstraint(const Point &point) const;

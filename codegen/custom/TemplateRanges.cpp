@@ -51,15 +51,18 @@ void TemplateKernel::followRanges() {
     checkServesRange(name);
   for (const Expression &size : grid)
     blamingKey("launch", [&] { return overRanges(size.text(), first); });
-  for (Tensor &tensor : sizedTensors) {
-    if (!spec.shapes.contains(tensor.name))
-      continue;
-    Extents extents;
-    for (const std::string &size : spec.shapes.at(tensor.name))
-      extents.push_back(blamingKey("arguments." + tensor.name,
-                                   [&] { return overRanges(size, first); }));
-    tensor = Tensor::of(tensor.name, tensor.type, extents, tensor.access);
-  }
+  for (Tensor &tensor : sizedTensors)
+    tensor = overRanges(tensor);
+}
+
+Tensor TemplateKernel::overRanges(const Tensor &tensor) const {
+  if (!spec.shapes.contains(tensor.name))
+    return tensor;
+  Extents extents;
+  for (const std::string &size : spec.shapes.at(tensor.name))
+    extents.push_back(blamingKey("arguments." + tensor.name,
+                                 [&] { return overRanges(size, first); }));
+  return Tensor::of(tensor.name, tensor.type, extents, tensor.access);
 }
 
 } // namespace xetune

@@ -66,8 +66,12 @@ private:
 } // namespace
 
 runtime::Module GpuDevice::moduleOf(const Candidate &candidate) const {
+  if (candidate.spirv.empty() && info.emulated)
+    throw InputError(cat(info.selector,
+                         " is no Intel GPU, and the compiler gives only "
+                         "machine code; verify it with --device sim"));
   runtime::Module module{.spirv = candidate.spirv};
-  if (candidate.loadsBinary && !info.emulated)
+  if ((candidate.loadsBinary || candidate.spirv.empty()) && !info.emulated)
     module.native = candidate.native;
   if (info.emulated)
     module.library = emulatedBuiltins(module.spirv, inlineBuiltins);

@@ -8,6 +8,7 @@
 #include "measure/reference/CustomFunction.h"
 #include "measure/reference/CustomTolerance.h"
 #include "measure/reference/Inputs.h"
+#include "measure/sim/SimDevice.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -80,10 +81,15 @@ static void runReference(const TemplateKernel &kernel, Buffers &buffers,
     if (reference.baseline.empty())
       return runReferenceFunction(kernel.referenceFunction().bitcode, file,
                                   buffers, seconds);
-    std::unique_ptr<Device> cpu = openCpuDevice();
-    std::unique_ptr<Program> baseline =
-        cpu->load(Toolchain(std::nullopt, Cache::fromEnvironment())
-                      .compile(kernel, kernel.baseline()));
+    Candidate candidate = Toolchain(std::nullopt, Cache::fromEnvironment())
+                              .compile(kernel, kernel.baseline());
+    bool needsMachineCode = candidate.bitcode.empty();
+    if (needsMachineCode)
+      candidate = Toolchain(Ocloc::find(), Cache::fromEnvironment())
+                      .compile(kernel, kernel.baseline());
+    std::unique_ptr<Device> device =
+        needsMachineCode ? openSimDevice() : openCpuDevice();
+    std::unique_ptr<Program> baseline = device->load(candidate);
     runConfined("it", buffers, seconds, [&] {
       baseline->run(buffers);
       return "";

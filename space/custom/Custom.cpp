@@ -61,7 +61,18 @@ CustomSpec::CustomSpec(const Problem &problem)
                 .outputs =
                     entriesOf<std::string>(problem, "reference.outputs."),
                 .output = problem.get<std::string>("reference.output"),
-                .tolerance = toleranceOf(problem)} {}
+                .tolerance = toleranceOf(problem)} {
+  for (std::string entry; problem.keys.contains(
+           (entry = cat("signature.", signature.size(), ".")) + "name");) {
+    auto name = problem.get<std::string>(entry + "name");
+    signature.push_back({name, problem.get<std::string>(entry + "role"),
+                         problem.get<std::string>(entry + "dtype")});
+    if (auto shape = problem.get<Strings>(entry + "shape"); !shape.empty())
+      shapes[name] = shape;
+    if (auto value = problem.get(entry + "value", name); value != name)
+      arguments[name] = value;
+  }
+}
 
 CustomKernel::CustomKernel(const Problem &problem, const Target &target)
     : Kernel(problem, target), spec(problem) {

@@ -29,6 +29,25 @@ struct CustomReference {
   bool isFiles() const { return !output.empty() || !outputs.empty(); }
 };
 
+/// An entry of `signature`. Its value or shape is with those of `arguments`.
+struct DeclaredArgument {
+  std::string name, role, dtype;
+};
+
+/// Whether the source is no MLIR, so that the problem declares its arguments.
+inline bool hasSignature(const Problem &problem) {
+  return problem.keys.contains("signature.0.name");
+}
+
+inline bool isOpenClC(const std::string &file) { return file.ends_with(".cl"); }
+
+/// What to call a file that holds a config's source.
+inline std::string sourceName(const Problem &problem) {
+  return !hasSignature(problem)                        ? "kernel.mlir"
+         : isOpenClC(problem.get<std::string>("file")) ? "kernel.cl"
+                                                       : "kernel.txt";
+}
+
 /// A canonical problem's keys, by name.
 struct CustomSpec {
   explicit CustomSpec(const Problem &problem);
@@ -46,6 +65,7 @@ struct CustomSpec {
   Strings constraints, grid, block;
   std::string operations;
   CustomReference reference;
+  std::vector<DeclaredArgument> signature;
 
   /// A schedule's payload is its own reference.
   bool hasReference() const {

@@ -4,6 +4,7 @@
 #include "space/custom/Custom.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace xetune {
 
@@ -21,6 +22,13 @@ static const std::map<std::string, Field> &fields() {
       {"sizes.*", Field::Number},
       {"arguments", Field::Map},
       {"arguments.*", Field::TextOrTexts},
+      {"signature", Field::Map},
+      {"signature.*", Field::Map},
+      {"signature.*.name", Field::Text},
+      {"signature.*.role", Field::Text},
+      {"signature.*.dtype", Field::Text},
+      {"signature.*.shape", Field::Texts},
+      {"signature.*.value", Field::Text},
       {"knobs", Field::Map},
       {"knobs.*", Field::Numbers},
       {"constraints", Field::Texts},
@@ -45,15 +53,17 @@ static const std::map<std::string, Field> &fields() {
 
 Field customField(const std::string &key) {
   std::string parent = key.substr(0, key.rfind('.') + 1);
+  std::string own = key.substr(parent.size());
+  if (parent.starts_with("signature.") && std::ranges::count(parent, '.') == 2)
+    parent = "signature.*.";
   Strings siblings;
   for (const auto &[name, field] : fields()) {
-    if (name == key || name == parent + "*")
+    if (name == parent + own || name == parent + "*")
       return field;
     if (name.substr(0, name.rfind('.') + 1) == parent)
       siblings.push_back(name.substr(parent.size()));
   }
-  throw InputError(unknownName("key", key.substr(parent.size()), siblings),
-                   key);
+  throw InputError(unknownName("key", own, siblings), key);
 }
 
 static void checkType(const std::string &key, const Value &value) {
@@ -128,6 +138,41 @@ static void checkReference(const CustomReference &reference) {
         "reference");
 }
 
+static void checkSignature(const Problem &problem, const CustomSpec &spec) {
+  size_t declared = 0;
+  for (size_t i = 0; i < spec.signature.size(); ++i) {
+    std::string entry = cat("signature.", i);
+    checkName(spec.signature[i].name, entry);
+    for (const char *key : {".name", ".role", ".dtype", ".shape", ".value"})
+      declared += problem.keys.count(entry + key);
+  }
+  if (std::cmp_less(declared,
+                    std::ranges::count_if(problem.keys,
+                                          [](const auto &entry) {
+                                            return entry.first.starts_with(
+                                                "signature.");
+                                          })) ||
+      (spec.signature.empty() && isOpenClC(spec.file)))
+    throw InputError(cat(spec.file,
+                         " needs a 'signature' that lists its arguments, each "
+                         "as {name, role, dtype, shape} or {name, role: "
+                         "scalar, dtype, value}"),
+                     "signature");
+  if (spec.signature.empty())
+    return;
+  if (!spec.scheduleText.empty())
+    throw InputError("a file with a 'signature' is no payload for a schedule",
+                     "schedule");
+  if (spec.reference.isFunction() && spec.reference.file.empty())
+    throw InputError(cat("the function cannot stand in ", spec.file,
+                         "; give its MLIR file, as in {file: ref.mlir}"),
+                     "reference");
+  if (spec.block.empty() && isOpenClC(spec.file))
+    throw InputError(cat(spec.file, " needs a 'launch', as in {grid: "
+                                    "['ceildiv(n, 64)'], block: [64]}"),
+                     "launch");
+}
+
 static void complete(Problem &problem) {
   std::erase_if(problem.keys, [](const auto &entry) {
     return entry.second == Value(Strings()) && entry.first == "constraints";
@@ -138,6 +183,7 @@ static void complete(Problem &problem) {
   if (spec.text.empty() || spec.text.size() > kMaxSourceBytes)
     throw InputError("a custom problem holds its source as 'text'; pass the "
                      "'problem' that xetune prints with --json");
+  checkSignature(problem, spec);
   checkKnobs(spec);
   checkReference(spec.reference);
   if (std::max(spec.grid.size(), spec.block.size()) > 3)
@@ -173,6 +219,7 @@ Family customFamily() {
                    {.name = "sizes", .kind = Key::SizeTable, .rangeRank = 1},
                    {.name = "hash", .kind = Key::Free, .required = true},
                    {.name = "arguments", .kind = Key::Free},
+                   {.name = "signature", .kind = Key::Free},
                    {.name = "knobs", .kind = Key::Free},
                    {.name = "constraints", .kind = Key::Free},
                    {.name = "launch", .kind = Key::Free},

@@ -30,7 +30,8 @@ Problem identityOf(const Problem &problem) {
                    .isPinned = problem.isPinned};
   for (const auto &[key, value] : problem.keys)
     if (key == "file" || key == "entry" || key == "schedule.file" ||
-        key.starts_with("sizes.") || key.starts_with("arguments."))
+        key.starts_with("sizes.") || key.starts_with("arguments.") ||
+        key.starts_with("signature."))
       identity.keys.emplace(key, value);
   return identity;
 }

@@ -43,6 +43,9 @@ static void readField(const Yaml &entry, const std::string &key,
       problem.keys[key] = Strings(parts.begin(), parts.end());
     else
       problem.keys[key] = text;
+  } else if (key == "signature" && entry.isList()) {
+    for (size_t position = 0; const Yaml &item : entry.items())
+      readField(item, cat(key, ".", position++), problem);
   } else if (field == Field::Map) {
     for (const Yaml &inner : entry.entries())
       readField(inner, cat(key, ".", inner.key()), problem);
@@ -69,7 +72,7 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
   // A path counts from the run file's folder. For a flag, this is empty.
   fs::path folder = fs::path(spec.location()).parent_path();
   if (!problem.keys.contains("file"))
-    spec.fail("a custom kernel needs 'file', the path of its MLIR");
+    spec.fail("a custom kernel needs 'file', the path of its source");
 
   for (std::string prefix : {"", "reference.", "schedule."}) {
     std::string fileKey = prefix + "file";
@@ -84,7 +87,7 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
     auto text = problem.get<std::string>(textKey);
     if (text.empty() || text.find('\0') != text.npos ||
         !llvm::json::isUTF8(text))
-      naming.fail(cat(path.string(), " is not MLIR text in UTF-8"));
+      naming.fail(cat(path.string(), " is not text in UTF-8"));
     // Where the file lies is no part of the key.
     problem.keys[fileKey] = path.filename().string();
   }

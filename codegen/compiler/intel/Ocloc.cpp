@@ -1,17 +1,15 @@
 #include "codegen/compiler/intel/Ocloc.h"
 
-#include "codegen/compiler/intel/Assembly.h"
+#include "codegen/compiler/intel/Zebin.h"
 #include "codegen/system/ChildProcess.h"
 #include "codegen/system/Files.h"
 #include "space/Text.h"
 
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/VersionTuple.h"
-
-#include <yaml-cpp/yaml.h>
 
 #include <cstring>
 #include <filesystem>
@@ -121,70 +119,56 @@ std::optional<Ocloc> Ocloc::find(const std::string &program) {
   return unpacked;
 }
 
-/// The largest value of each figure in `.ze_info`, over the module's kernels
-/// and the functions that they call.
-static BinaryInfo readZeInfo(StringRef text) try {
-  const YAML::Node zeInfo = YAML::Load(text.str());
-  BinaryInfo info;
-  for (const char *list : {"kernels", "functions"})
-    for (const YAML::Node &code : zeInfo[list])
-      for (auto [key, figure] : {std::pair("spill_size", &info.spillBytes),
-                                 std::pair("private_size", &info.privateBytes),
-                                 std::pair("grf_count", &info.registers)})
-        *figure = std::max(*figure, code["execution_env"][key].as<int64_t>(0));
-  return info;
-} catch (const YAML::Exception &error) {
-  throw MachineError(cat("cannot read ocloc's output: ", error.what()));
-}
-
-template <typename T>
-static T orFail(Expected<T> value) {
-  if (!value)
-    throw MachineError("cannot read ocloc's output: " +
-                       toString(value.takeError()));
-  return std::move(*value);
-}
-
-static BinaryInfo inspect(const std::string &zebin) {
-  auto elf = orFail(
-      object::ObjectFile::createELFObjectFile(MemoryBufferRef(zebin, "zebin")));
-  for (object::SymbolRef symbol : elf->symbols()) {
-    StringRef name = orFail(symbol.getName());
-    // The driver fills in the symbols that start with __INTEL.
-    if (orFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined &&
-        !name.empty() && !name.starts_with("__INTEL"))
-      throw CandidateError(Status::CompileError,
-                           "ocloc left " + name.str() + " undefined");
-  }
-  for (object::SectionRef section : elf->sections())
-    if (orFail(section.getName()) == ".ze_info")
-      return readZeInfo(orFail(section.getContents()));
-  throw MachineError("ocloc's output has no .ze_info section");
-}
-
-IntelBinary Ocloc::compile(const std::string &spirv, const std::string &device,
-                           const std::string &buildFlags,
-                           double timeout) const {
+/// Compiles `input` in the file `name`, and returns the file out.`extension`.
+static std::string build(const Ocloc &ocloc, const std::string &name,
+                         const std::string &input, const std::string &device,
+                         const Strings &flags, const std::string &extension,
+                         double timeout) {
   TemporaryFolder folder;
-  writeFile(folder / "in.spv", spirv);
-  ProgramResult outcome =
-      run(*this,
-          {"compile", "-spirv_input", "-file", folder / "in.spv", "-device",
-           device, "-options", buildFlags, "-out_dir", folder.path(), "-output",
-           "out", "-output_no_suffix"},
-          timeout);
+  writeFile(folder / name, input);
+  Strings arguments = {
+      "compile",  "-file",       folder / name, "-device", device,
+      "-out_dir", folder.path(), "-output",     "out",     "-output_no_suffix"};
+  llvm::append_range(arguments, flags);
+  ProgramResult outcome = run(ocloc, arguments, timeout);
   if (outcome.exitStatus == kInvalidDevice)
-    throw InputError(cat("ocloc ", version,
+    throw InputError(cat("ocloc ", ocloc.version,
                          " does not know the target's "
                          "ocloc_device, '",
                          device, "'"));
+  // It ends with its command line, whose folder is new each time.
   if (outcome.exitStatus != 0)
-    throw CandidateError(Status::CompileError, "ocloc: " + outcome.output);
+    throw CandidateError(
+        Status::CompileError,
+        "ocloc: " +
+            StringRef(outcome.output).split("Command was:").first.trim().str());
+  return readFile(folder / ("out." + extension));
+}
 
-  IntelBinary binary{readFile(folder / "out.bin")};
-  binary.info = inspect(binary.zebin);
-  binary.info.loop = mainLoopMix(disassemble(binary.zebin, timeout));
-  return binary;
+std::string Ocloc::compile(const std::string &spirv, const std::string &device,
+                           const std::string &buildFlags,
+                           double timeout) const {
+  std::string zebin =
+      build(*this, "in.spv", spirv, device,
+            {"-spirv_input", "-options", buildFlags}, "bin", timeout);
+  inspectZebin(zebin);
+  return zebin;
+}
+
+std::string Ocloc::translate(const std::string &source,
+                             const std::string &device, double timeout) const {
+  return build(*this, "in.cl", source, device,
+               {"-spv_only", "-options", "-cl-std=CL3.0 -w"}, "spv", timeout);
+}
+
+void Ocloc::checkDevice(const std::string &zebin, const std::string &device,
+                        double timeout) const {
+  // It lists versions such as 20.1.0, one to a line.
+  if (std::optional<std::string> gpu = gpuOfZebin(zebin);
+      gpu && !StringRef(run(*this, {"ids", device}, timeout).output)
+                  .contains(cat("\n", *gpu, ".")))
+    throw InputError(cat("the zebin is for a GPU of version ", *gpu,
+                         ", and not for the target's ", device));
 }
 
 std::string Ocloc::disassemble(const std::string &zebin, double timeout) const {

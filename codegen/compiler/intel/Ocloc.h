@@ -7,11 +7,6 @@
 
 namespace xetune {
 
-struct IntelBinary {
-  std::string zebin;
-  BinaryInfo info;
-};
-
 class ResidentOcloc;
 
 struct Ocloc {
@@ -28,10 +23,16 @@ struct Ocloc {
   static std::optional<Ocloc>
   find(const std::string &program = "/proc/self/exe");
 
-  /// Throws `CandidateError` if the build fails or leaves a symbol undefined.
-  /// `timeout` is in seconds.
-  IntelBinary compile(const std::string &spirv, const std::string &device,
+  /// Returns a zebin. Throws `CandidateError` if the build fails or leaves a
+  /// symbol undefined. `timeout` is in seconds.
+  std::string compile(const std::string &spirv, const std::string &device,
                       const std::string &buildFlags, double timeout) const;
+  /// From OpenCL C to SPIR-V.
+  std::string translate(const std::string &source, const std::string &device,
+                        double timeout) const;
+  /// Throws `InputError` if the zebin says that it is for another GPU.
+  void checkDevice(const std::string &zebin, const std::string &device,
+                   double timeout) const;
 
   std::string disassemble(const std::string &zebin, double timeout) const;
 };
