@@ -6,8 +6,6 @@
 //   STAND_IN_CORRUPT   a part of a built-in's name; a module that calls such a
 //                      one leaves a wrong bit in its last argument
 #include "codegen/compiler/SpirvModule.h"
-#include "codegen/compiler/intel/Ocloc.h"
-#include "measure/sim/Module.h"
 #include "space/Error.h"
 #include "tests/runtime/stand-ins/CpuModule.h"
 #include "tests/runtime/stand-ins/Faults.h"
@@ -16,7 +14,6 @@
 #include <level_zero/ze_api.h>
 
 #include <atomic>
-#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <set>
@@ -44,10 +41,8 @@ struct _ze_command_queue_handle_t {
 
 struct _ze_module_handle_t {
   std::string spirv, flags;
-  /// Not empty if it was given the code of Intel's compiler.
-  std::string zebin;
+  MachineCode native;
   std::optional<CpuModule> loaded;
-  std::optional<xetune::sim::Module> simulated;
 };
 
 struct _ze_kernel_handle_t {
@@ -262,7 +257,7 @@ ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t,
                            ze_module_build_log_handle_t *) {
   std::string code(reinterpret_cast<const char *>(desc->pInputModule),
                    desc->inputSize);
-  std::string zebin = code.starts_with("\177ELF") ? code : "";
+  MachineCode native(code);
   if (desc->format == ZE_MODULE_FORMAT_NATIVE)
     code = spirvInside(code);
   else
@@ -272,7 +267,7 @@ ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t,
     return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
   noteBuild(desc->pBuildFlags);
   *module = new _ze_module_handle_t{
-      .spirv = code, .flags = desc->pBuildFlags, .zebin = zebin};
+      .spirv = code, .flags = desc->pBuildFlags, .native = std::move(native)};
   return kOk;
 }
 
@@ -401,34 +396,15 @@ ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t, void *to,
   return kOk;
 }
 
-/// Machine code runs on the simulator, unless there is no ocloc to decode it.
-static bool simulate(_ze_kernel_handle_t &kernel,
-                     const std::vector<xetune::Region> &regions) {
-  using namespace xetune;
-  _ze_module_handle_t &module = *kernel.module;
-  if (!module.simulated && !module.zebin.empty())
-    if (std::optional<Ocloc> ocloc = Ocloc::find())
-      module.simulated.emplace(module.zebin,
-                               ocloc->disassemble(module.zebin, INFINITY));
-  if (!module.simulated)
-    return false;
-  sim::Dispatch dispatch{.kernel = kernel.launch.kernel,
-                         .grid = kernel.launch.workgroups(),
-                         .block = kernel.launch.block,
-                         .regions = regions};
-  for (uint64_t argument : kernel.arguments)
-    dispatch.arguments.push_back(sim::bytesOf(argument));
-  module.simulated->run(findTarget(kDefaultTarget).architecture, dispatch);
-  return true;
-}
-
 static void execute(_ze_kernel_handle_t &kernel) try {
   std::vector<xetune::Region> regions;
   for (uint64_t argument : kernel.arguments)
     if (auto found = allocations.find(argument); found != allocations.end())
       regions.push_back(found->second);
   _ze_module_handle_t &module = *kernel.module;
-  if (!simulate(kernel, regions)) {
+  if (module.native.load()) {
+    module.native.run(kernel.launch, kernel.arguments, regions);
+  } else {
     if (!module.loaded)
       module.loaded.emplace(module.spirv);
     module.loaded->run(kernel.launch, kernel.arguments, regions);

@@ -1,5 +1,6 @@
 // Preloaded in front of the CPU OpenCL runtime, this makes it pose as a GPU,
-// with the settings of Faults.h.
+// with the settings of Faults.h. It executes machine code on `sim`, and leaves
+// SPIR-V to the runtime.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_ext.h>
 
@@ -10,6 +11,7 @@
 #include <cstring>
 #include <dlfcn.h>
 #include <map>
+#include <set>
 
 using namespace stand_in;
 
@@ -20,7 +22,43 @@ static std::map<cl_program, cl_program> linked;
 static std::map<cl_device_id, cl_uint> stacks;
 static std::string lastFlags, lastModule;
 
+static std::map<cl_program, MachineCode> natives;
+static std::map<cl_kernel, MachineCode *> simulated;
+static std::map<cl_kernel, std::vector<uint64_t>> arguments;
+static std::set<uint64_t> buffers;
+/// The events of simulated launches.
+static std::set<cl_event> markers;
+
 static Fate fate = Fate::Runs;
+
+/// Runs a launch at once, after all that is in its queue.
+static void simulate(cl_command_queue queue, cl_kernel kernel,
+                     const xetune::Launch &launch) {
+  clFinish(queue);
+  std::vector<uint64_t> values = arguments[kernel];
+  std::vector<xetune::Region> regions;
+  std::vector<cl_mem> mapped;
+  for (uint64_t &value : values) {
+    if (!buffers.contains(value))
+      continue;
+    cl_mem buffer = mapped.emplace_back(std::bit_cast<cl_mem>(value));
+    size_t bytes = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof(bytes), &bytes, nullptr);
+    void *data =
+        clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                           0, bytes, 0, nullptr, nullptr, nullptr);
+    regions.push_back({static_cast<std::byte *>(data), int64_t(bytes), true});
+    value = reinterpret_cast<uint64_t>(data);
+  }
+  try {
+    simulated.at(kernel)->run(launch, values, regions);
+  } catch (const xetune::CandidateError &) {
+    fate = Fate::Lost;
+  }
+  for (size_t i = 0; i < mapped.size(); ++i)
+    clEnqueueUnmapMemObject(queue, mapped[i], regions[i].data, 0, nullptr,
+                            nullptr);
+}
 
 template <typename T>
 static cl_int answer(const T &value, size_t room, void *out, size_t *size) {
@@ -107,6 +145,18 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
     return CL_OUT_OF_RESOURCES;
   if (fate == Fate::Runs)
     fate = fateOf(lastFlags);
+  if (simulated[kernel]) {
+    xetune::Launch launch{.kernel = name.data()};
+    for (size_t axis = 0; axis < launch.grid.size(); ++axis) {
+      launch.grid[axis] = int64_t(global[axis] / local[axis]);
+      launch.block[axis] = int64_t(local[axis]);
+    }
+    simulate(queue, kernel, launch);
+    cl_int status = clEnqueueMarkerWithWaitList(queue, count, after, event);
+    if (event && markers.insert(*event).second)
+      clRetainEvent(*event); // So that its address is never another event's.
+    return status;
+  }
   cl_int status = REAL(clEnqueueNDRangeKernel)(
       queue, kernel, rank, offset, global, local, count, after, event);
   // Like Intel's GPU driver, it submits each launch at once.
@@ -141,12 +191,16 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint,
                                      const cl_device_id *, const size_t *sizes,
                                      const unsigned char **binaries, cl_int *,
                                      cl_int *error) {
-  std::string spirv =
-      spirvInside({reinterpret_cast<const char *>(binaries[0]), sizes[0]});
+  std::string code(reinterpret_cast<const char *>(binaries[0]), sizes[0]);
+  std::string spirv = spirvInside(code);
   *error = CL_INVALID_BINARY;
-  return spirv.empty() ? nullptr
-                       : clCreateProgramWithIL(context, spirv.data(),
-                                               spirv.size(), error);
+  if (spirv.empty())
+    return nullptr;
+  // The runtime's own build of it answers the questions about its kernels.
+  cl_program program =
+      clCreateProgramWithIL(context, spirv.data(), spirv.size(), error);
+  natives[program] = MachineCode(code);
+  return program;
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count,
@@ -175,8 +229,19 @@ cl_int clBuildProgram(cl_program program, cl_uint count,
 }
 
 cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *error) {
-  return REAL(clCreateKernel)(
+  cl_kernel kernel = REAL(clCreateKernel)(
       linked.contains(program) ? linked[program] : program, name, error);
+  simulated[kernel] = natives[program].load() ? &natives[program] : nullptr;
+  arguments.erase(kernel);
+  return kernel;
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes,
+                      const void *value) {
+  std::vector<uint64_t> &own = arguments[kernel];
+  own.resize(std::max<size_t>(own.size(), index + 1));
+  std::memcpy(&own[index], value, std::min(bytes, sizeof(uint64_t)));
+  return REAL(clSetKernelArg)(kernel, index, bytes, value);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
@@ -190,7 +255,10 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 /// The CPU runtime knows none of the GPU's hints.
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes,
                       void *host, cl_int *error) {
-  return REAL(clCreateBuffer)(context, flags & 0xFFFF, bytes, host, error);
+  cl_mem buffer =
+      REAL(clCreateBuffer)(context, flags & 0xFFFF, bytes, host, error);
+  buffers.insert(reinterpret_cast<uint64_t>(buffer));
+  return buffer;
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room,
@@ -210,6 +278,10 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name,
                                size_t room, void *out, size_t *size) {
   if (hasBrokenTimer())
     return answer<cl_ulong>(0, room, out, size);
-  return REAL(clGetEventProfilingInfo)(event, name, room, out, size);
+  cl_int status = REAL(clGetEventProfilingInfo)(event, name, room, out, size);
+  constexpr cl_ulong kSimulatedNanoseconds = 2'500'000;
+  if (name == CL_PROFILING_COMMAND_END && markers.contains(event))
+    *static_cast<cl_ulong *>(out) += kSimulatedNanoseconds;
+  return status;
 }
 // NOLINTEND(readability-identifier-naming)
