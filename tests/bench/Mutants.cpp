@@ -22,6 +22,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <sstream>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -123,7 +124,6 @@ public:
   Subject(const SweepCase &drawn, Candidate compiled, std::mt19937_64 &random)
       : original(std::move(compiled)), point(drawn.point),
         verifier(*drawn.kernel, random()) {
-    std::unique_ptr<Device> device = openDevice(onSim ? "sim" : "cpu");
     auto program = device->load(original);
     verifier.verify(*device, *program, point);
     std::vector kinds = {Data::Normal, Data::Large, Data::AnyExponent};
@@ -140,31 +140,42 @@ public:
   /// In a process of its own, since a mutant may crash or never end.
   Outcome judge(const Mutant &mutant) {
     constexpr rlim_t kCpuSeconds = 4;
-    if (fork() == 0) {
+    // Here, Intel's disassembler stays loaded for the next one.
+    std::unique_ptr<Program> program = onSim ? load(mutant) : nullptr;
+    if (onSim && !program)
+      return Faulted;
+    pid_t child = fork();
+    if (child == 0) {
       for (auto [resource, most] :
            {std::pair{RLIMIT_CPU, kCpuSeconds}, {RLIMIT_CORE, 0}}) {
         rlimit limit{.rlim_cur = most, .rlim_max = most};
         setrlimit(resource, &limit);
       }
-      _exit(outcomeOf(mutant));
+      if (!onSim)
+        program = load(mutant);
+      _exit(program ? outcomeOf(*program) : Faulted);
     }
     int status = 0;
-    wait(&status);
+    waitpid(child, &status, 0);
     return WIFEXITED(status) ? Outcome(WEXITSTATUS(status)) : Faulted;
   }
 
   const Candidate original;
 
 private:
-  Outcome outcomeOf(const Mutant &mutant) {
+  std::unique_ptr<Program> load(const Mutant &mutant) try {
     Candidate candidate = original;
     (onSim ? candidate.native : candidate.bitcode) = mutant.code;
-    std::unique_ptr<Device> device = openDevice(onSim ? "sim" : "cpu");
+    return device->load(candidate);
+  } catch (const std::runtime_error &) {
+    return nullptr;
+  }
+
+  Outcome outcomeOf(Program &program) {
     Outcome onError = Faulted;
     try {
-      auto program = device->load(candidate);
       if (std::ranges::none_of(oracle, [&](const OracleRun &run) {
-            Buffers after = resultOf(*program, run.before);
+            Buffers after = resultOf(program, run.before);
             return !std::ranges::equal(after, run.after,
                                        [&](const Buffer &a, const Buffer &b) {
                                          return !differ(a, b, run.data);
@@ -172,7 +183,7 @@ private:
           }))
         return Unchanged;
       onError = Caught;
-      verifier.verify(*device, *program, point);
+      verifier.verify(*device, program, point);
       return Survived;
     } catch (const CandidateError &) {
       return onError;
@@ -181,6 +192,7 @@ private:
     }
   }
 
+  std::unique_ptr<Device> device = openDevice(onSim ? "sim" : "cpu");
   Point point;
   Verifier verifier;
   std::vector<OracleRun> oracle;
@@ -245,11 +257,22 @@ private:
             &byKind[onSim ? "flipped bit" : kMutationNames[kind]]})
         ++(*tally)[outcome];
       if (outcome == Survived)
-        std::printf("survived: %s\n  %s\n%s\n", describe(problem).c_str(),
+        std::printf("survived: %s on %s\n  %s\n%s\n", describe(problem).c_str(),
+                    drawn.kernel->target.name.c_str(),
                     describe(drawn.kernel->toConfig(drawn.point)).c_str(),
                     mutant->description.c_str());
+      if (outcome == Survived && onSim)
+        printChange(candidate.native, mutant->code);
       std::fflush(stdout);
     }
+  }
+
+  void printChange(const std::string &before, const std::string &after) const {
+    std::istringstream one(compiler.ocloc->disassemble(before, INFINITY));
+    std::istringstream other(compiler.ocloc->disassemble(after, INFINITY));
+    for (std::string was, is; getline(one, was) && getline(other, is);)
+      if (was != is)
+        std::printf("- %s\n+ %s\n", was.c_str(), is.c_str());
   }
 
   std::mt19937_64 random;

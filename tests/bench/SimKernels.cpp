@@ -19,7 +19,9 @@ constexpr const char *kFlags = "-cl-fp32-correctly-rounded-divide-sqrt";
 
 /// In a rule, @ and a letter stand for any rule of that letter. None of them
 /// has an undefined or an inexact result. No saturating conversion gets a
-/// constant, since Intel's compiler folds one that is out of range wrongly.
+/// constant, since Intel's compiler folds one that is out of range wrongly. A
+/// 64-bit division has a function of its own, since in a divergent branch that
+/// compiler may give it registers in which the other lanes hold a value.
 // clang-format off
 static const std::map<char, Strings> kLeaves = {
     {'u', {"u0", "u1", "u2", "u3", "u0", "u1", "n", "@n", "(uint)get_local_id(0)", "(uint)get_group_id(0)"}},
@@ -38,7 +40,7 @@ static const std::map<char, Strings> kRules = {
            "(uint)convert_int_sat(number(@f + unknown))", "convert_uint_sat_rte(number(@f + unknown))", "own[@u % 13]", "table[@u % 5]",
            "in[@u % 64]", "(uint)((global const uchar *)in)[@u % 256]", "mixed(@u, @u)"}},
     {'l', {"(@l + @l)", "(@l - @l)", "(@l * @l)", "(@l ^ @l)", "(@l << @u)", "(ulong)((long)@l >> @u)", "(ulong)@u",
-           "(ulong)(long)(int)@u", "min(@l, @l)", "((ulong)@u * @u)", "(@c ? @l : @l)", "(@l / (@u | 1))"}},
+           "(ulong)(long)(int)@u", "min(@l, @l)", "((ulong)@u * @u)", "(@c ? @l : @l)", "quotient(@l, @u | 1)"}},
     {'f', {"(@f + @f)", "(@f - @f)", "(@f * @f)", "fma(@f, @f, @f)", "(@f / @f)", "sqrt(fabs(@f))", "(-(@f))", "(fmin(@f, @f) + 0.0f)",
            "(fmax(@f, @f) + 0.0f)", "floor(@f)", "rint(@f)", "trunc(@f)", "ceil(@f)", "(float)(int)@u", "convert_float_rtz(@u)",
            "(float)(long)@l", "(@c ? @f : @f)", "halved(@f)", "(float)((double)@f * (double)@f + 0.1)"}},
@@ -73,6 +75,7 @@ static std::string sourceOf(uint32_t seed) {
 #pragma OPENCL FP_CONTRACT OFF
 constant uint table[5] = {2, 30, 500, 7000, 110000};
 __attribute__((noinline)) uint mixed(uint a, uint b) { return a & 4 ? a * 3 : a - b; }
+__attribute__((noinline)) ulong quotient(ulong a, uint b) { return a / b; }
 float number(float x) { return isnan(x) ? 0 : x; }
 float halved(float x) { ushort h; vstore_half(number(x), 0, (half *)&h); return vload_half(0, (half *)&h); }
 __attribute__((intel_reqd_sub_group_size()",
