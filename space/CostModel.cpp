@@ -1,5 +1,7 @@
 #include "space/CostModel.h"
 
+#include "space/Counted.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -38,11 +40,7 @@ static double spillMessages(const Work &work, const BinaryInfo *binary) {
       binary
           ? double(binary->spillBytes + binary->privateBytes) / kRegisterBytes
           : std::max(0.0, work.liveRegisters - double(work.grf));
-  if (binary && binary->loop.dpas > 0)
-    // Spills outside the loop are paid once.
-    return double(binary->loop.spills) * work.dpas / double(binary->loop.dpas) +
-           spilled / 2 / work.steps;
-  return spilled / 2;
+  return countedSpills(work, binary).value_or(spilled / 2);
 }
 
 /// Adds `count` waves, in each of which a core holds `resident` workgroups.
@@ -113,13 +111,7 @@ static double bytesInFlight(const Work &work, double workgroups,
 
 Estimate estimateLaunch(Work work, const Target &gpu,
                         const BinaryInfo *binary) {
-  if (binary && binary->loop.dpas > 0) {
-    // The compiler may have unrolled the loop.
-    const LoopMix &loop = binary->loop;
-    double scale = work.dpas / double(loop.dpas);
-    work.messages = double(loop.loads + loop.prefetches + loop.stores) * scale;
-    work.arithmetic = double(loop.arithmetic) * scale;
-  }
+  adoptCounts(work, binary);
   double spills = spillMessages(work, binary);
 
   auto slots = double(gpu.architecture.threadsPerCore(work.grf));

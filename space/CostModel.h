@@ -2,27 +2,10 @@
 // launches as `Work`. docs/cost-model.md gives the reasoning.
 #pragma once
 
+#include "space/BinaryInfo.h"
 #include "space/Target.h"
 
 namespace xetune {
-
-/// Instruction counts of the innermost loop with the most dpas.
-struct LoopMix {
-  int64_t dpas = 0, loads = 0, prefetches = 0, stores = 0, spills = 0;
-  int64_t arithmetic = 0;
-
-  int64_t other() const {
-    return loads + prefetches + stores + spills + arithmetic;
-  }
-  bool operator==(const LoopMix &) const = default;
-};
-
-/// What Intel's compiler made of a candidate.
-struct BinaryInfo {
-  int64_t spillBytes = 0, privateBytes = 0, registers = 0;
-  LoopMix loop;
-  bool operator==(const BinaryInfo &) const = default;
-};
 
 /// The registers that any kernel needs for addresses, counters and message
 /// headers.

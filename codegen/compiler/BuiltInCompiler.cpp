@@ -1,7 +1,9 @@
 #include "codegen/compiler/Compiler.h"
+#include "codegen/compiler/intel/OpenClC.h"
 #include "codegen/kernels/Generate.h"
 #include "codegen/system/Files.h"
 #include "space/Versions.h"
+#include "space/custom/Custom.h"
 
 namespace xetune {
 
@@ -55,7 +57,10 @@ Candidate BuiltInCompiler::compile(KernelSource source,
 
 Candidate BuiltInCompiler::compile(const Kernel &kernel, const Point &point,
                                    bool) {
-  return compile(generate(kernel, point), kernel.target.architecture);
+  KernelSource source = generate(kernel, point);
+  return isOpenClC(source.file)
+             ? compileOpenClC(std::move(source), kernel.target, cache, timeout)
+             : compile(std::move(source), kernel.target.architecture);
 }
 
 std::string BuiltInCompiler::toLanes(const KernelSource &source,
@@ -68,7 +73,8 @@ std::string BuiltInCompiler::toLanes(const KernelSource &source,
 std::string BuiltInCompiler::writeInput(const Kernel &kernel,
                                         const Point &point,
                                         const std::string &folder) {
-  writeFile(folder + "/kernel.mlir", generate(kernel, point).xegpu);
+  writeFile(cat(folder, "/", sourceName(kernel.problem)),
+            generate(kernel, point).xegpu);
   return "";
 }
 

@@ -3,6 +3,7 @@
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/SpirvModule.h"
 #include "codegen/compiler/external/UserProgram.h"
+#include "codegen/compiler/intel/Zebin.h"
 #include "codegen/kernels/Generate.h"
 #include "space/Error.h"
 #include "space/Rules.h"
@@ -10,13 +11,13 @@
 
 #include "llvm/Support/FileSystem.h"
 
-#include <cstring>
-
 namespace xetune {
 
 static std::string hashOf(const Executable &executable) {
   const Signature &signature = executable.signature;
-  Strings parts = {executable.spirv, executable.buildFlags};
+  Strings parts = {executable.spirv.empty() ? executable.native
+                                            : executable.spirv,
+                   executable.buildFlags};
   for (const Launch &launch : signature.launches)
     parts.push_back(cat(join(launch.workgroups()), "/", join(launch.block)));
   for (const Launch &launch : signature.launches) {
@@ -123,6 +124,13 @@ bool Toolchain::isRewritten(const Kernel &kernel, const Point &point,
 Candidate Toolchain::finish(Candidate candidate, const Target &target) {
   const Architecture &architecture = target.architecture;
   candidate.architecture = architecture;
+  if (candidate.spirv.empty()) {
+    if (ocloc)
+      ocloc->checkDevice(candidate.native, target.oclocDevice, timeout);
+    candidate.hash = hashOf(candidate);
+    candidate.binary = inspectZebin(candidate.native);
+    return candidate;
+  }
   const std::string &version = builtInTools().at("lowering");
   candidate.spirv = withThreadsPerEngine(
       candidate.spirv, architecture.registersPerEngine / candidate.grf);
@@ -137,12 +145,11 @@ Candidate Toolchain::finish(Candidate candidate, const Target &target) {
   const std::string &flags = candidate.buildFlags;
   Strings built = cache.getOrMake(
       {version, ocloc->version, target.oclocDevice, flags, spirv}, [&] {
-        auto [zebin, info] =
-            ocloc->compile(spirv, target.oclocDevice, flags, timeout);
-        return Strings{zebin, {reinterpret_cast<char *>(&info), sizeof(info)}};
+        return Strings{
+            ocloc->compile(spirv, target.oclocDevice, flags, timeout)};
       });
   candidate.native = built[0];
-  std::memcpy(&candidate.binary.emplace(), built[1].data(), sizeof(BinaryInfo));
+  candidate.binary = inspectZebin(candidate.native);
   return candidate;
 }
 

@@ -131,18 +131,38 @@ void from_json(const Json &in, DispatchEntry &entry) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopMix, dpas, loads, prefetches, stores,
                                    spills, arithmetic)
 
+static void to_json(Json &out, const Counts &counts) {
+  for (const CountField &field : kCountFields)
+    out[field.name] = counts.*field.member;
+}
+
+/// The limit keeps sums of an imported record's counts from overflowing.
+static void from_json(const Json &in, Counts &counts) {
+  for (const CountField &field : kCountFields)
+    counts.*field.member = std::clamp(in.value(field.name, int64_t{0}),
+                                      int64_t{0}, int64_t{1} << 53);
+}
+
 void to_json(Json &out, const BinaryInfo &info) {
   out = {{"spill_bytes", info.spillBytes},
          {"private_bytes", info.privateBytes},
-         {"registers", info.registers},
-         {"loop", info.loop}};
+         {"registers", info.registers}};
+  if (info.loop)
+    out["loop"] = *info.loop;
+  if (!info.counts.empty())
+    out["counts"] = info.counts;
+  if (info.isRewritten)
+    out["rewritten"] = true;
 }
 
 void from_json(const Json &in, BinaryInfo &info) {
   info = {.spillBytes = in.at("spill_bytes"),
           .privateBytes = in.at("private_bytes"),
           .registers = in.at("registers"),
-          .loop = in.at("loop")};
+          .counts = in.value("counts", std::vector<Counts>()),
+          .isRewritten = in.value("rewritten", false)};
+  if (in.contains("loop"))
+    info.loop = in["loop"].get<LoopMix>();
 }
 
 void to_json(Json &out, const DeviceId &device) {

@@ -131,13 +131,6 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
       .finalArithmetic = 20.0 * p[Sg0] + 3 * queries / kLanes,
       .memoryReadBytes = outputBytes + cacheTraffic(attention, gpu, p, tiling),
       .memoryWriteBytes = outputBytes};
-  BinaryInfo refined;
-  if (binary) {
-    refined = *binary;
-    refined.loop.arithmetic += int64_t(extraSlots(attention, p) *
-                                       double(refined.loop.dpas) / work.dpas);
-    binary = &refined;
-  }
   addEdges(work, attention, p);
   addLoad(work, attention, keys * depth, {dpas.columns, dpas.depth});
   addLoad(work, attention, keys * depth, {p[LoadVK], p[LoadVN]});

@@ -34,7 +34,8 @@ public:
     Trial trial{
         .series = {problem, "b580", {DeviceId::Gpu, "opencl:synthetic", "0"}},
         .verification = "synthetic",
-        .binary = BinaryInfo{0, 0, 256, {32, 6, 2, 0, 0, 20}},
+        .binary =
+            BinaryInfo{.registers = 256, .counts = {{256, 8192, 60, 32, 6, 2}}},
         .tools = builtInTools()};
     for (int i = 0; i < kTrials; ++i) {
       Point point = space->at(random() % space->size());

@@ -49,16 +49,17 @@ TEST(CostModel, BelievesTheBinaryOverItsOwnGuess) {
   auto kernel = onTarget(gemm(4096, 4096, 4096));
   Point point = completed(*kernel, classicTiles());
   BinaryInfo clean{
-      .loop = {.dpas = 32, .loads = 3, .prefetches = 2, .arithmetic = 10}};
-  BinaryInfo unrolled{
-      .loop = {.dpas = 64, .loads = 6, .prefetches = 4, .arithmetic = 20}};
+      .counts = {
+          {.instructions = 47, .dpas = 32, .loads = 3, .prefetches = 2}}};
+  BinaryInfo twice = clean;
+  twice.counts[0] += clean.counts[0];
   BinaryInfo longer = clean;
-  longer.loop.arithmetic = 100;
+  longer.counts[0].instructions += 90;
   BinaryInfo spilling = clean;
   spilling.spillBytes = 1024;
-  spilling.loop.spills = 8;
+  spilling.counts[0].instructions += spilling.counts[0].spills = 8;
   double time = kernel->estimate(point, &clean).timeUs;
-  EXPECT_DOUBLE_EQ(kernel->estimate(point, &unrolled).timeUs, time);
+  EXPECT_DOUBLE_EQ(kernel->estimate(point, &twice).timeUs, time);
   EXPECT_GT(kernel->estimate(point, &longer).timeUs, 1.05 * time);
   EXPECT_GT(kernel->estimate(point, &spilling).timeUs, 1.05 * time);
 }

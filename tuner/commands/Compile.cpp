@@ -24,11 +24,11 @@ static void printSummary(const Kernel &kernel, const Point &point,
   const BinaryInfo &info = *compiled.binary;
   printLine(cat("  ", info.registers, " registers, ", info.spillBytes,
                 " bytes spilled, ", info.privateBytes, " bytes private"));
-  if (info.loop.dpas > 0)
-    printLine(cat("  main loop: ", info.loop.dpas, " dpas, ", info.loop.loads,
-                  " loads, ", info.loop.prefetches, " prefetches, ",
-                  info.loop.spills, " spill messages, ",
-                  info.loop.arithmetic + info.loop.stores, " other"));
+  if (Counts all = info.total(); !info.counts.empty())
+    printLine(cat("  runs ", all.instructions, " instructions: ", all.dpas,
+                  " dpas, ", all.loads, " loads, ", all.prefetches,
+                  " prefetches, ", all.stores, " stores, ", all.spills,
+                  " spill messages"));
 }
 
 namespace {

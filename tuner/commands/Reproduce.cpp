@@ -56,13 +56,15 @@ static void writeMachineCode(const Kernel &kernel, const Point &point,
     return;
   Candidate candidate = toolchain.compile(kernel, point, /*withBitcode=*/false);
   const std::string &zebin = candidate.native;
-  writeFile(folder / "kernel.spv", candidate.spirv);
   writeFile(folder / "kernel.bin", zebin);
   writeFile(folder / "kernel.asm",
             toolchain.ocloc->disassemble(zebin, kTimeout));
   writeFile(folder / "launches.json",
             dump(launchesToJson(candidate.signature, candidate.buildFlags)) +
                 "\n");
+  if (candidate.spirv.empty())
+    return;
+  writeFile(folder / "kernel.spv", candidate.spirv);
   writeScript(
       folder / "ocloc.sh", R"sh("$(dirname "$0")")sh",
       shellWords({toolchain.ocloc->path, "compile", "-spirv_input", "-file",

@@ -37,9 +37,10 @@ Search::Predictions Search::predict() {
       seen.hasFailed |= !entry.timeUs;
       if (!entry.timeUs)
         continue;
-      seen.binary = entry.binary;
+      seen.binary = atAnySize(entry.binary);
+      double estimatedUs = own.kernel.estimate(entry.point, seen.binary).timeUs;
       seen.errors[size] =
-          errors.emplace_back(std::log(*entry.timeUs / entry.estimatedUs));
+          errors.emplace_back(std::log(*entry.timeUs / estimatedUs));
     }
     if (!errors.empty())
       common[size] = median(errors);

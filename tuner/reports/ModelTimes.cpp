@@ -51,11 +51,12 @@ static ProblemTimes::Time timeOf(const Kernel &kernel, const Point &point,
   if (nearest.series.problem == kernel.problem)
     return {.us = *nearest.timeUs,
             .isMeasured = !nearest.series.device.isEstimate()};
+  std::optional<BinaryInfo> binary = atAnySize(nearest.binary);
   double estimated = bindKernel(nearest.series.problem, kernel.target)
-                         ->estimate(point, nearest.binary)
+                         ->estimate(point, binary)
                          .timeUs;
-  return {.us = kernel.estimate(point, nearest.binary).timeUs *
-                *nearest.timeUs / estimated,
+  return {.us = kernel.estimate(point, binary).timeUs * *nearest.timeUs /
+                estimated,
           .isMeasured = false};
 }
 

@@ -371,12 +371,6 @@ std::optional<Trial> Evaluator::renew(const Kernel &kernel, const Point &point,
 }
 
 void noteCompiled(Trial &trial, const Compiled &compiled) {
-  if (compiled.isRewritten)
-    throw InputError(
-        cat("the compiler '", trial.series.compiler,
-            "' has answered with a kernel of its own, and the cost "
-            "model knows only the one that it was given; tune on a "
-            "GPU, or give --device cpu"));
   trial.binaryHash = compiled.hash;
   trial.binary = compiled.binary;
 }

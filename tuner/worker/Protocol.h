@@ -15,8 +15,6 @@ struct Compiled {
   std::optional<BinaryInfo> binary;
   /// See `launchesToJson`.
   Json launches;
-  /// Whether it is another kernel than the one that the cost model describes.
-  bool isRewritten = false;
 };
 
 struct Verified {
@@ -32,7 +30,7 @@ namespace step {
 /// Unless `format` is empty, it also writes that form of the code to `path`.
 struct Compile {
   std::string format, path;
-  /// Asks for `Compiled::isRewritten`, which may cost a second compile.
+  /// See `CountRequest`. It may cost a second compile.
   bool isForEstimate = false;
   using Result = Compiled;
 };

@@ -5,6 +5,7 @@
 #include "measure/Npy.h"
 #include "measure/Verifier.h"
 #include "measure/cpu/CpuDevice.h"
+#include "measure/model/Counter.h"
 #include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/worker/Bundled.h"
@@ -57,6 +58,7 @@ private:
   std::optional<BundleFile> bundle;
   Cache cache = Cache::fromEnvironment();
   std::optional<Toolchain> toolchain;
+  Counter counter;
   std::unique_ptr<Kernel> kernel;
   std::unique_ptr<Device> device, cpu = openCpuDevice();
   /// Of the candidate that was loaded last.
@@ -117,6 +119,8 @@ Device &Server::open() {
 }
 
 std::string Server::driversBuild(const Candidate &candidate) {
+  if (candidate.spirv.empty())
+    return candidate.native;
   return cache
       .getOrMake(
           {"native", request.driver, candidate.spirv, candidate.buildFlags},
@@ -158,6 +162,8 @@ Compiled Server::run(const step::Compile &compile) {
   Candidate compiled = candidate(format == "llvm");
   if (format == "xegpu" && compiled.xegpu.empty())
     throw InputError("the compiler gives SPIR-V, and no XeGPU");
+  if (format == "spirv" && compiled.spirv.empty())
+    throw InputError("the compiler gives a zebin, and no SPIR-V");
   if (format == "xegpu")
     writeFile(path, compiled.xegpu);
   else if (format == "llvm")
@@ -168,14 +174,16 @@ Compiled Server::run(const step::Compile &compile) {
     writeFile(path, compiled.native);
   else if (format == "asm")
     writeFile(path, toolchain->ocloc->disassemble(compiled.native, kNoTimeout));
-  Compiled result{.hash = compiled.hash,
-                  .binary = compiled.binary,
-                  .launches =
-                      launchesToJson(compiled.signature, compiled.buildFlags)};
-  result.isRewritten = isForEstimate && !bundle &&
-                       toolchain->isRewritten(
-                           *kernel, kernel->toPoint(request.config), compiled);
-  return result;
+  CountRequest counted{*kernel, compiled, toolchain->ocloc,
+                       request.target.compiler.can.writesKernels,
+                       isForEstimate && !bundle};
+  if (counted.isForEstimate)
+    counted.isRewritten = toolchain->isRewritten(
+        *kernel, kernel->toPoint(request.config), compiled);
+  Cache none("", 0);
+  return {.hash = compiled.hash,
+          .binary = counter.describe(counted, bundle ? none : cache),
+          .launches = launchesToJson(compiled.signature, compiled.buildFlags)};
 }
 
 Json Server::run(const step::Prepare &) {

@@ -21,7 +21,7 @@ protected:
             {time, time + 1},
             "cpu, in full",
             "hash",
-            BinaryInfo{64, 0, 256, {32, 3, 2, 0, 1, 9}},
+            BinaryInfo{64, 0, 256, LoopMix{32, 3, 2, 0, 1, 9}},
             {{"llvm", "22"}},
             timestamp()};
   }

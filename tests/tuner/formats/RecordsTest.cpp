@@ -34,7 +34,12 @@ Trial passed(const DeviceId &device = {DeviceId::Gpu, "opencl:B580",
           .samplesUs = {125, 250, 500},
           .verification = "in full",
           .binaryHash = "0123",
-          .binary = BinaryInfo{64, 32, 256, {1, 2, 3, 4, 5, 6}},
+          .binary = BinaryInfo{64,
+                               32,
+                               256,
+                               LoopMix{1, 2, 3, 4, 5, 6},
+                               {{1, 2, 30, 4}, {5, 6, 7}},
+                               true},
           .tools = {{"llvm", "22.1"}},
           .recorded = timestamp()};
 }
