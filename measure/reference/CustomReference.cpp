@@ -30,11 +30,18 @@ static Strings readInputs(const CustomReference &reference, Buffers &buffers) {
 
 /// Draws floats from as wide a range as still lets the result be judged.
 static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
-                           uint64_t seed) {
+                           uint64_t seed, int64_t draw) {
   const Arithmetic &arithmetic = kernel.referenceArithmetic();
   bool byDefault = !kernel.spec.reference.tolerance;
   if (byDefault && !arithmetic.computesOnFloats)
     return buffer.fillBits(seed);
+  // A function such as an exponential has other code for arguments at which it
+  // saturates. Sums of products of these get there, and are exact in any order,
+  // so the function has no error to magnify.
+  if (byDefault && !arithmetic.isAlgebraic && draw % 4 == 1)
+    return buffer.generate(seed, [](int64_t, RandomStream &random) {
+      return double(random.between(-128, 128)) / 16;
+    });
   bool scalable = byDefault && arithmetic.isAlgebraic &&
                   !kernel.firstInstance().arithmetic.roundsForDpas;
   if (scalable && arithmetic.error == 0)
@@ -66,7 +73,7 @@ void drawCustomInputs(const InputRequest &request) {
     else if (isWide && index != indices.end())
       buffer.fill(Buffer::Fill::Random, seed);
     else if (isWide && !isInteger(tensor.type))
-      drawWideFloats(kernel, buffer, seed);
+      drawWideFloats(kernel, buffer, seed, request.draw);
   }
   request.given = readInputs(kernel.spec.reference, request.buffers);
 }
