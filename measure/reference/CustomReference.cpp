@@ -8,6 +8,7 @@
 #include "measure/reference/CustomFunction.h"
 #include "measure/reference/CustomTolerance.h"
 #include "measure/reference/Inputs.h"
+#include "measure/sim/SimDevice.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -29,11 +30,18 @@ static Strings readInputs(const CustomReference &reference, Buffers &buffers) {
 
 /// Draws floats from as wide a range as still lets the result be judged.
 static void drawWideFloats(const TemplateKernel &kernel, Buffer &buffer,
-                           uint64_t seed) {
+                           uint64_t seed, int64_t draw) {
   const Arithmetic &arithmetic = kernel.referenceArithmetic();
   bool byDefault = !kernel.spec.reference.tolerance;
   if (byDefault && !arithmetic.computesOnFloats)
     return buffer.fillBits(seed);
+  // A function such as an exponential has other code for arguments at which it
+  // saturates. Sums of products of these get there, and are exact in any order,
+  // so the function has no error to magnify.
+  if (byDefault && !arithmetic.isAlgebraic && draw % 4 == 1)
+    return buffer.generate(seed, [](int64_t, RandomStream &random) {
+      return double(random.between(-128, 128)) / 16;
+    });
   bool scalable = byDefault && arithmetic.isAlgebraic &&
                   !kernel.firstInstance().arithmetic.roundsForDpas;
   if (scalable && arithmetic.error == 0)
@@ -65,7 +73,7 @@ void drawCustomInputs(const InputRequest &request) {
     else if (isWide && index != indices.end())
       buffer.fill(Buffer::Fill::Random, seed);
     else if (isWide && !isInteger(tensor.type))
-      drawWideFloats(kernel, buffer, seed);
+      drawWideFloats(kernel, buffer, seed, request.draw);
   }
   request.given = readInputs(kernel.spec.reference, request.buffers);
 }
@@ -80,10 +88,15 @@ static void runReference(const TemplateKernel &kernel, Buffers &buffers,
     if (reference.baseline.empty())
       return runReferenceFunction(kernel.referenceFunction().bitcode, file,
                                   buffers, seconds);
-    std::unique_ptr<Device> cpu = openCpuDevice();
-    std::unique_ptr<Program> baseline =
-        cpu->load(Toolchain(std::nullopt, Cache::fromEnvironment())
-                      .compile(kernel, kernel.baseline()));
+    Candidate candidate = Toolchain(std::nullopt, Cache::fromEnvironment())
+                              .compile(kernel, kernel.baseline());
+    bool needsMachineCode = candidate.bitcode.empty();
+    if (needsMachineCode)
+      candidate = Toolchain(Ocloc::find(), Cache::fromEnvironment())
+                      .compile(kernel, kernel.baseline());
+    std::unique_ptr<Device> device =
+        needsMachineCode ? openSimDevice() : openCpuDevice();
+    std::unique_ptr<Program> baseline = device->load(candidate);
     runConfined("it", buffers, seconds, [&] {
       baseline->run(buffers);
       return "";

@@ -131,13 +131,6 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
       .finalArithmetic = 20.0 * p[Sg0] + 3 * queries / kLanes,
       .memoryReadBytes = outputBytes + cacheTraffic(attention, gpu, p, tiling),
       .memoryWriteBytes = outputBytes};
-  BinaryInfo refined;
-  if (binary) {
-    refined = *binary;
-    refined.loop.arithmetic += int64_t(extraSlots(attention, p) *
-                                       double(refined.loop.dpas) / work.dpas);
-    binary = &refined;
-  }
   // Each step finds a maximum and a sum across lanes, and corrects the output.
   if (p[Online])
     work.arithmetic += p[Sg0] * (22 + depth / kLanes);
