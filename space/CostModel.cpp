@@ -1,5 +1,7 @@
 #include "space/CostModel.h"
 
+#include "space/Residency.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -45,6 +47,45 @@ static double spillMessages(const Work &work, const BinaryInfo *binary) {
   return spilled / 2;
 }
 
+/// The L1 of a Battlemage core, which stands for that of any.
+constexpr double kL1Bytes = 256 << 10;
+
+/// How many steps ahead the average byte is prefetched.
+static double stepsAhead(const Work &work) {
+  double shares = 0;
+  double ahead = 0;
+  for (const Work::Stream &stream : work.streams) {
+    shares += stream.share;
+    ahead += stream.share * stream.distance;
+  }
+  return shares > 0 ? ahead / shares : 0;
+}
+
+/// The clocks that `spills` scratch messages of each of a core's threads add to
+/// a step. Scratch is written through to L2, and a thread waits for each
+/// message, since it has no register to spare. Once the scratch outgrows L1, it
+/// comes back from L2, and so do the operands that it has pushed out.
+static double spillClocks(double spills, double threads, const Work &work,
+                          const Target &gpu) {
+  if (spills == 0)
+    return 0;
+  double bytes = threads * spills * 4 * kRegisterBytes;
+  // Half of the messages store what the others load.
+  double missed = missShare(bytes / 2, kL1Bytes);
+  return (bytes + missed * threads * work.l1Bytes) / gpu.l2BytesPerClock +
+         spills * std::lerp(gpu.l1LatencyNs, gpu.l2LatencyNs, missed) *
+             gpu.clockMhz / 1e3;
+}
+
+/// The bytes that a core reads from L2 in one step. What is prefetched too far
+/// ahead has left L1 by the time it is loaded, and is read again.
+static double bytesFromL2(double resident, const Work &work) {
+  double bytes = resident * work.l2Bytes;
+  double ahead = stepsAhead(work);
+  return bytes *
+         (1 + std::min(ahead, 1.0) * missShare(bytes * (1 + ahead), kL1Bytes));
+}
+
 /// Adds `count` waves, in each of which a core holds `resident` workgroups.
 static void addWaves(Estimate &total, double count, double resident,
                      const Work &work, const Target &gpu, double spills) {
@@ -60,21 +101,19 @@ static void addWaves(Estimate &total, double count, double resident,
   double ownIssue = work.messages * gpu.messageClocks + work.arithmetic;
   double dpas = perEngine * ownDpas;
   double issue = perEngine * ownIssue;
-  double l1 = threads * (work.l1Bytes / gpu.l1BytesPerClock + work.messages);
-  double l2 = resident * work.l2Bytes / gpu.l2BytesPerClock;
-  double spill =
-      spills * (threads * (4 * kRegisterBytes / gpu.l1BytesPerClock) +
-                gpu.l1LatencyNs * clocksPerNs / 2);
+  double l1 = threads * work.l1Bytes / gpu.l1BytesPerClock;
+  double l2 = bytesFromL2(resident, work) / gpu.l2BytesPerClock;
+  double spill = spillClocks(spills, threads, work, gpu);
   double busy = overlapped(dpas + issue, l1, l2) + spill;
 
   // A prefetch hides as much of a miss as the steps between it and its load
   // take. The subgroups of a workgroup wait for the same lines, so only other
   // workgroups can fill the rest.
-  double missShare =
+  double fromMemory =
       std::min(1.0, work.memoryReadBytes /
                         (work.workgroups * work.steps * work.l2Bytes));
   double miss = clocksPerNs * std::lerp(gpu.l2LatencyNs, gpu.memoryLatencyNs,
-                                        std::sqrt(missShare));
+                                        std::sqrt(fromMemory));
   double own = ownDpas + ownIssue + gpu.l1LatencyNs * clocksPerNs;
   double wait = 0;
   for (const Work::Stream &stream : work.streams)
@@ -85,30 +124,29 @@ static void addWaves(Estimate &total, double count, double resident,
 
   double final = perEngine * (work.finalMessages * gpu.messageClocks +
                               work.finalArithmetic);
+  // Results that are stored after the loop drain to L2 while the core's other
+  // workgroups compute, so a wave waits for one workgroup's.
+  double drain =
+      work.finalMessages > 0
+          ? work.memoryWriteBytes / work.workgroups / gpu.l2BytesPerClock
+          : 0;
   double toUs = count / gpu.clockMhz;
-  total.timeUs += (work.steps * step + final + miss) * toUs;
+  total.timeUs += (work.steps * step + final + drain + miss) * toUs;
   total.dpasUs += work.steps * dpas * toUs;
   total.issueUs += (work.steps * issue + final) * toUs;
   total.l1Us += work.steps * l1 * toUs;
-  total.l2Us += work.steps * l2 * toUs;
+  total.l2Us += (work.steps * l2 + drain) * toUs;
   total.spillUs += work.steps * spill * toUs;
   total.latencyUs += (work.steps * (step - busy) + miss) * toUs;
 }
 
 /// The bytes that the running threads have asked for and not yet got. A thread
 /// asks for each step's, and for those that it prefetches, but its messages in
-/// flight hold no more than half of the smallest register file.
-static double bytesInFlight(const Work &work, double workgroups,
-                            const Target &gpu) {
-  double shares = 0;
-  double ahead = 0;
-  for (const Work::Stream &stream : work.streams) {
-    shares += stream.share;
-    ahead += stream.share * stream.distance;
-  }
-  double wanted = work.l2Bytes * (1 + (shares > 0 ? ahead / shares : 0));
-  auto most = double(gpu.architecture.fewestRegisters() * kRegisterBytes) / 2;
-  return workgroups * std::clamp(wanted, 1.0, work.subgroups * most);
+/// flight hold no more than 64 registers.
+static double bytesInFlight(const Work &work, double workgroups) {
+  constexpr double kMostOfThread = 64 * kRegisterBytes;
+  return workgroups * std::clamp(work.l2Bytes * (1 + stepsAhead(work)), 1.0,
+                                 work.subgroups * kMostOfThread);
 }
 
 Estimate estimateLaunch(Work work, const Target &gpu,
@@ -122,8 +160,7 @@ Estimate estimateLaunch(Work work, const Target &gpu,
   }
   double spills = spillMessages(work, binary);
 
-  auto slots = double(gpu.architecture.threadsPerCore(work.grf));
-  double resident = std::max(1.0, std::floor(slots / work.subgroups));
+  double resident = workgroupsPerCore(gpu, work.grf, int64_t(work.subgroups));
   double perCore = std::ceil(work.workgroups / gpu.xeCores);
   double fullWaves = std::floor(perCore / resident);
   double rest = perCore - fullWaves * resident;
@@ -137,8 +174,8 @@ Estimate estimateLaunch(Work work, const Target &gpu,
   double bytesPerUs = gpu.memoryGbPerS * 1e3 * gpu.memoryEfficiency;
   // Each batch of bytes in flight costs one memory latency, beside the bus's
   // time.
-  double inFlight = bytesInFlight(
-      work, std::min(work.workgroups, gpu.xeCores * resident), gpu);
+  double inFlight =
+      bytesInFlight(work, std::min(work.workgroups, gpu.xeCores * resident));
   total.memoryUs = (work.memoryReadBytes + work.memoryWriteBytes) / bytesPerUs +
                    (work.l2Bytes > 0 ? work.memoryReadBytes / inFlight : 0) *
                        gpu.memoryLatencyNs / 1e3;

@@ -12,7 +12,7 @@ memory_gb: 16
 l2_mb: 8  # assumed: that of the 140V
 dpas_efficiency: 0.8
 memory_efficiency: 0.9
-l1_bytes_per_clock: 512
+l1_bytes_per_clock: 256
 l2_bytes_per_clock: 48
 message_clocks: 3
 l1_latency_ns: 25

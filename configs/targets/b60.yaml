@@ -12,7 +12,7 @@ memory_gb: 24
 l2_mb: 18  # assumed: the B580's die and bus
 dpas_efficiency: 0.97
 memory_efficiency: 0.9
-l1_bytes_per_clock: 512
+l1_bytes_per_clock: 256
 l2_bytes_per_clock: 48
 message_clocks: 3
 l1_latency_ns: 25

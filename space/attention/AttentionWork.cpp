@@ -1,4 +1,5 @@
 // Counts what an attention config asks of the hardware.
+#include "space/Residency.h"
 #include "space/attention/Attention.h"
 
 #include <algorithm>
@@ -23,8 +24,8 @@ static void addLoad(Work &work, const Attention &attention, double elements,
   work.messages += elements / double(product(message));
   // A move into its descriptor, and a wait before the next one.
   work.arithmetic += 2 * elements / double(product(message));
-  // A row narrower than a cache line still occupies one for a clock.
-  work.l1Bytes += elements * (message[1] < 32 ? 3 : 2);
+  // A row narrower than a cache line takes as long as a whole one.
+  work.l1Bytes += elements * (message[1] < 32 ? 4 : 2);
 }
 
 /// The instructions of the softmax for one query, in a step of the main loop,
@@ -68,23 +69,23 @@ static void addEdges(Work &work, const Attention &attention, const Point &p) {
   work.finalArithmetic += edges * p[Sg0] * (14 + fragments);
 }
 
-/// The bytes of K and V that come from memory. The workgroups of a key head run
-/// together, and share them through L2 if they fit.
+/// The bytes of K and V that come from memory. The workgroups of a key head
+/// that run together share them through L2, and each further wave reads them
+/// again.
 static double cacheTraffic(const Attention &attention, const Target &gpu,
                            const Point &p, const AttentionTiling &tiling) {
   auto seen = double(
       std::min(attention.kvSeq,
                attention.seq + attention.before.value_or(attention.kvSeq)));
-  double ofOneHead =
-      2 * seen * double(attention.headDim * byteSize(attention.dtype));
-  double together = gpu.xeCores *
-                    double(gpu.architecture.threadsPerCore(p[Grf])) /
-                    double(tiling.subgroups);
+  auto ofOneKey = double(2 * attention.headDim * byteSize(attention.dtype));
+  double together =
+      gpu.xeCores * workgroupsPerCore(gpu, p[Grf], tiling.subgroups);
   auto sharing =
       double(tiling.tiles * attention.matrices()) / double(attention.kvHeads);
-  bool fits = ofOneHead <= gpu.l2Mb * 1e6 / 2 || attention.before;
-  return double(attention.batch * attention.kvHeads) * ofOneHead *
-         (fits ? 1 : std::ceil(sharing / together));
+  double again = attention.seenKeys() * ofOneKey;
+  return double(attention.batch * attention.kvHeads) *
+         (seen * ofOneKey +
+          again * (readsFromMemory(gpu, sharing / together, again) - 1));
 }
 
 /// The second launch of a split decode.

@@ -1,4 +1,5 @@
 // Counts what a matmul config asks of the hardware.
+#include "space/Residency.h"
 #include "space/matmul/MatmulFamily.h"
 
 #include <algorithm>
@@ -25,7 +26,7 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
     work.l1Bytes += gathers * 64 * (strided ? kLanes : 1);
     work.liveRegisters += std::min(gathers, 32.0);
   } else {
-    // A row narrower than a cache line still occupies one for a clock.
+    // A row narrower than a cache line takes as long as a whole one.
     double rowBytes = operand.path == MatmulOperand::Transposed
                           ? 32
                           : p[operand.kIsContiguous ? k.loadK : k.loadOuter] *
@@ -34,7 +35,7 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
     work.messages += loads;
     // Each load of patches has a matrix of its own.
     work.arithmetic += (operand.isImplicit ? 12 : 1) * loads;
-    work.l1Bytes += elements * elementBytes * (rowBytes < 64 ? 1.5 : 1);
+    work.l1Bytes += elements * elementBytes * std::max(1.0, 64 / rowBytes);
     // Pairs of neighbouring M arrive in one register, and are pulled apart.
     if (operand.path == MatmulOperand::Transposed && &operand == &mm.a)
       work.arithmetic += elements / kLanes;
@@ -83,7 +84,8 @@ static double filledTiles(const Matmul &mm, const Point &p) {
 }
 
 /// The bytes of A and B that come from memory. Workgroups that run together
-/// share what they read through L2, and a panel that fits there is read once.
+/// share what they read through L2. They walk a band of rows, for which each
+/// wave reads its panel of A again, and each band reads all of B again.
 static double operandTraffic(const Matmul &mm, const Target &gpu,
                              const Point &p, const MatmulTiling &tiling) {
   double bytesA = double(mm.m * mm.k) * mm.a.bytesPerValue();
@@ -99,17 +101,20 @@ static double operandTraffic(const Matmul &mm, const Target &gpu,
   auto tilesN = double(tiling.tilesN);
 
   double together =
-      gpu.xeCores * std::floor(double(gpu.architecture.threadsPerCore(p[Grf])) /
-                               double(tiling.subgroups));
+      gpu.xeCores * workgroupsPerCore(gpu, p[Grf], tiling.subgroups);
   double rows =
       std::min(tilesM, std::max(double(tiling.swizzle), together / tilesN));
   double columns = std::clamp(together / rows, 1.0, tilesN);
 
-  double usable = gpu.l2Mb * 1e6 / 2;
-  double panelA = bytesA * rows / tilesM / p[SplitK];
-  double readsOfA = panelA <= usable ? 1 : tilesN / columns;
-  double readsOfB = std::max(mm.activeGroups(),
-                             bytesB / p[SplitK] <= usable ? 1 : tilesM / rows);
+  // Results pass through L2 too.
+  double bytesC = double(mm.m * mm.n * byteSize(mm.out));
+  double bandA = bytesA * rows / tilesM / p[SplitK];
+  double bandBAndC = bytesB / p[SplitK] + bytesC * rows / tilesM;
+  double readsOfA = readsFromMemory(gpu, tilesN / columns,
+                                    bandA + bandBAndC * columns / tilesN);
+  double groups = mm.activeGroups();
+  double readsOfB =
+      groups * readsFromMemory(gpu, tilesM / rows / groups, bandA + bandBAndC);
   return double(mm.batch) * (bytesA * readsOfA + bytesB * readsOfB);
 }
 

@@ -1,4 +1,5 @@
 // Counts what a config of a row reduction asks of the hardware.
+#include "space/Residency.h"
 #include "space/reduction/RowReduction.h"
 
 #include <algorithm>
@@ -24,15 +25,12 @@ static double instructionsPerElement(const RowReduction &rows, double passes) {
   return conversions + (rows.isLayernorm ? 7 + 2 * passes : 3 + 6 * passes);
 }
 
-/// Whether the rows that are in flight at once stay in L2 between passes.
-static bool staysCached(const RowReduction &rows, const Target &gpu,
-                        const Point &p, const RowTiling &tiling) {
+/// The share of the rows that is read between two passes over one of them.
+static double shareInFlight(const RowReduction &rows, const Target &gpu,
+                            const Point &p, const RowTiling &tiling) {
   double together =
-      gpu.xeCores * std::floor(double(gpu.architecture.threadsPerCore(p[Grf])) /
-                               double(tiling.across * tiling.down));
-  double inFlight = std::min(double(rows.count), together * p[Wg0]);
-  return inFlight * double(rows.length * byteSize(rows.dtype)) <=
-         gpu.l2Mb * 1e6 / 2;
+      gpu.xeCores * workgroupsPerCore(gpu, p[Grf], tiling.across * tiling.down);
+  return std::min(1.0, together * p[Wg0] / double(rows.count));
 }
 
 Estimate estimateRows(const RowReduction &rows, const Target &gpu,
@@ -59,25 +57,26 @@ Estimate estimateRows(const RowReduction &rows, const Target &gpu,
       kAcrossLanes + (tiling.across > 1 ? kAcrossSubgroups + kAcrossLanes : 0);
   double perLane = height * p[Sg1] / kLanes;
 
-  Work work{.workgroups = double(tiling.workgroups),
-            .subgroups = double(tiling.across * tiling.down),
-            .steps = double(tiling.steps) * passes,
-            .grf = p[Grf],
-            .liveRegisters = 1.25 * perLane + 2 * chunks + 32,
-            .messages = messages,
-            // Each message needs its lanes' addresses.
-            .arithmetic =
-                perLane * instructionsPerElement(rows, passes) / passes +
-                (rows.gammaOffset != 0 ? perLane / height / passes : 0) +
-                4 * messages + 10 * height,
-            .l1Bytes = messages * std::max(64.0, p[Inst1] * elementBytes),
-            .l2Bytes = double(p[Wg0]) * p[Wg1] * elementBytes * copies *
-                       (passes + 1) / passes,
-            .streams = {{1, 0}},
-            .finalArithmetic = 30 + height * reductions * meeting,
-            .memoryReadBytes =
-                staysCached(rows, gpu, p, tiling) ? bytes : bytes * passes,
-            .memoryWriteBytes = bytes};
+  Work work{
+      .workgroups = double(tiling.workgroups),
+      .subgroups = double(tiling.across * tiling.down),
+      .steps = double(tiling.steps) * passes,
+      .grf = p[Grf],
+      .liveRegisters = 1.25 * perLane + 2 * chunks + 32,
+      .messages = messages,
+      // Each message needs its lanes' addresses.
+      .arithmetic = perLane * instructionsPerElement(rows, passes) / passes +
+                    (rows.gammaOffset != 0 ? perLane / height / passes : 0) +
+                    4 * messages + 10 * height,
+      .l1Bytes = messages * std::max(64.0, p[Inst1] * elementBytes),
+      .l2Bytes = double(p[Wg0]) * p[Wg1] * elementBytes * copies *
+                 (passes + 1) / passes,
+      .streams = {{1, 0}},
+      .finalArithmetic = 30 + height * reductions * meeting,
+      .memoryReadBytes =
+          bytes * readsFromMemory(gpu, passes,
+                                  bytes * shareInFlight(rows, gpu, p, tiling)),
+      .memoryWriteBytes = bytes};
   return estimateLaunch(work, gpu, binary);
 }
 

@@ -1,6 +1,6 @@
 // Holds the cost model against published GPU results.
 //
-//   bench-model B60_TIMES.csv LIGHTHOUSE_WINNERS.csv [STRIDE]
+//   bench-model B60_TIMES.csv LIGHTHOUSE_WINNERS.csv B70_CONFIGS.csv [STRIDE]
 #include "measure/Statistics.h"
 #include "space/Ranking.h"
 #include "space/SpaceBuilder.h"
@@ -9,6 +9,7 @@
 #include "tests/bench/Table.h"
 
 #include <cstdio>
+#include <ranges>
 
 namespace xetune {
 using namespace std::string_literals;
@@ -80,6 +81,31 @@ static void timesOnB60(const std::vector<Row> &rows, size_t stride) {
                 100 * median(errors.bias), 100 * median(errors.roofline));
 }
 
+/// One GEMM in many configs, whose knobs are the table's columns.
+static void configsOnB70(const std::vector<Row> &rows) {
+  auto kernel = onTarget(
+      gemm(8192, 4096, 1536, {{"dtype", "bf16"s}, {"transpose_b", true}}),
+      "b70");
+  std::vector<double> times, estimates, errors;
+  std::multimap<double, double> timeByEstimate;
+  for (Row row : rows) {
+    times.push_back(row.extract("time_us").mapped());
+    estimates.push_back(
+        kernel->estimate(completed(*kernel, Config(row.begin(), row.end())))
+            .timeUs);
+    errors.push_back(std::abs(estimates.back() / times.back() - 1));
+    timeByEstimate.emplace(estimates.back(), times.back());
+  }
+  std::printf(
+      "\nB70, %zu configs: rank correlation %.3f, median error %.1f%%\n",
+      rows.size(), rankCorrelation(estimates, times), 100 * median(errors));
+  for (int first : {1, 5})
+    std::printf("  the model's first %d reach %.3f of the best\n", first,
+                std::ranges::min(times) /
+                    std::ranges::min(timeByEstimate | std::views::values |
+                                     std::views::take(first)));
+}
+
 /// The tilings among which Lighthouse chooses.
 static std::vector<Config> lighthouseChoices(int64_t m, int64_t n, int64_t k) {
   auto sides = [](int64_t extent) {
@@ -136,13 +162,14 @@ static void lighthouseRanks(const std::vector<Row> &rows) {
 } // namespace xetune
 
 int main(int argc, char **argv) {
-  if (argc < 3) {
-    std::puts(
-        "usage: bench-model B60_TIMES.csv LIGHTHOUSE_WINNERS.csv [STRIDE]");
+  if (argc < 4) {
+    std::puts("usage: bench-model B60_TIMES.csv LIGHTHOUSE_WINNERS.csv "
+              "B70_CONFIGS.csv [STRIDE]");
     return 2;
   }
   xetune::publishedB580();
   xetune::timesOnB60(xetune::readTable(argv[1]),
-                     argc > 3 ? std::stoul(argv[3]) : 1);
+                     argc > 4 ? std::stoul(argv[4]) : 1);
+  xetune::configsOnB70(xetune::readTable(argv[3]));
   xetune::lighthouseRanks(xetune::readTable(argv[2]));
 }

@@ -1,0 +1,34 @@
+// What is on the chip at once: the workgroups that run together, and the bytes
+// that a cache keeps.
+#pragma once
+
+#include "space/Target.h"
+
+#include <algorithm>
+
+namespace xetune {
+
+inline double workgroupsPerCore(const Target &gpu, int64_t grf,
+                                int64_t subgroups) {
+  return double(
+      std::max<int64_t>(1, gpu.architecture.threadsPerCore(grf) / subgroups));
+}
+
+/// The share of lines that are gone when they are read again, if `between`
+/// bytes have passed through the cache since. Lines are hashed to sets, so some
+/// sets overflow early and others late. This curve is close to the chance that
+/// a set of eight ways has overflowed, and cheaper than that Poisson sum.
+inline double missShare(double between, double capacity) {
+  double load = between / capacity;
+  load *= load;
+  load *= load;
+  return load / (1 + load);
+}
+
+/// How often bytes come from memory that are read in `turns` turns, with
+/// `between` bytes passing through L2 from one turn to the next.
+inline double readsFromMemory(const Target &gpu, double turns, double between) {
+  return 1 + std::max(0.0, turns - 1) * missShare(between, gpu.l2Mb * 1e6);
+}
+
+} // namespace xetune
