@@ -160,7 +160,7 @@ Estimate estimateLaunch(Work work, const Target &gpu,
   }
   double spills = spillMessages(work, binary);
 
-  double resident = workgroupsPerCore(gpu, work.grf, int64_t(work.subgroups));
+  double resident = workgroupsPerCore(gpu, work.grf, work.subgroups);
   double perCore = std::ceil(work.workgroups / gpu.xeCores);
   double fullWaves = std::floor(perCore / resident);
   double rest = perCore - fullWaves * resident;

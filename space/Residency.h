@@ -5,13 +5,14 @@
 #include "space/Target.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace xetune {
 
 inline double workgroupsPerCore(const Target &gpu, int64_t grf,
-                                int64_t subgroups) {
-  return double(
-      std::max<int64_t>(1, gpu.architecture.threadsPerCore(grf) / subgroups));
+                                double subgroups) {
+  return std::max(1.0, std::floor(double(gpu.architecture.threadsPerCore(grf)) /
+                                  subgroups));
 }
 
 /// The share of lines that are gone when they are read again, if `between`
@@ -19,10 +20,8 @@ inline double workgroupsPerCore(const Target &gpu, int64_t grf,
 /// sets overflow early and others late. This curve is close to the chance that
 /// a set of eight ways has overflowed, and cheaper than that Poisson sum.
 inline double missShare(double between, double capacity) {
-  double load = between / capacity;
-  load *= load;
-  load *= load;
-  return load / (1 + load);
+  auto fourth = [](double x) { return (x *= x, x * x); };
+  return fourth(between) / (fourth(between) + fourth(capacity));
 }
 
 /// How often bytes come from memory that are read in `turns` turns, with

@@ -79,7 +79,7 @@ static double cacheTraffic(const Attention &attention, const Target &gpu,
                attention.seq + attention.before.value_or(attention.kvSeq)));
   auto ofOneKey = double(2 * attention.headDim * byteSize(attention.dtype));
   double together =
-      gpu.xeCores * workgroupsPerCore(gpu, p[Grf], tiling.subgroups);
+      gpu.xeCores * workgroupsPerCore(gpu, p[Grf], double(tiling.subgroups));
   auto sharing =
       double(tiling.tiles * attention.matrices()) / double(attention.kvHeads);
   double again = attention.seenKeys() * ofOneKey;

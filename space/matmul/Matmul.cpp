@@ -106,7 +106,9 @@ Matmul::Matmul(const Kernel &kernel) : Matmul(kernel.problem) {
 }
 
 double Matmul::activeGroups() const {
-  auto count = double(std::max<int64_t>(groups, 1));
+  if (groups < 2)
+    return 1;
+  auto count = double(groups);
   return count * (1 - std::pow(1 - 1 / count, double(m)));
 }
 

@@ -101,20 +101,21 @@ static double operandTraffic(const Matmul &mm, const Target &gpu,
   auto tilesN = double(tiling.tilesN);
 
   double together =
-      gpu.xeCores * workgroupsPerCore(gpu, p[Grf], tiling.subgroups);
+      gpu.xeCores * workgroupsPerCore(gpu, p[Grf], double(tiling.subgroups));
   double rows =
       std::min(tilesM, std::max(double(tiling.swizzle), together / tilesN));
   double columns = std::clamp(together / rows, 1.0, tilesN);
 
   // Results pass through L2 too.
-  double bytesC = double(mm.m * mm.n * byteSize(mm.out));
-  double bandA = bytesA * rows / tilesM / p[SplitK];
-  double bandBAndC = bytesB / p[SplitK] + bytesC * rows / tilesM;
-  double readsOfA = readsFromMemory(gpu, tilesN / columns,
-                                    bandA + bandBAndC * columns / tilesN);
+  auto bytesC = double(mm.m * mm.n * byteSize(mm.out));
+  double bandA = bytesA / (tilesM * p[SplitK]) * rows;
+  double bandBAndC = bytesB / p[SplitK] + bytesC / tilesM * rows;
   double groups = mm.activeGroups();
-  double readsOfB =
-      groups * readsFromMemory(gpu, tilesM / rows / groups, bandA + bandBAndC);
+  double waves = tilesN / columns;
+  double readsOfA =
+      waves > 1 ? readsFromMemory(gpu, waves, bandA + bandBAndC / waves) : 1;
+  double readsOfB = groups * readsFromMemory(gpu, tilesM / (rows * groups),
+                                             bandA + bandBAndC);
   return double(mm.batch) * (bytesA * readsOfA + bytesB * readsOfB);
 }
 

@@ -29,7 +29,8 @@ static double instructionsPerElement(const RowReduction &rows, double passes) {
 static double shareInFlight(const RowReduction &rows, const Target &gpu,
                             const Point &p, const RowTiling &tiling) {
   double together =
-      gpu.xeCores * workgroupsPerCore(gpu, p[Grf], tiling.across * tiling.down);
+      gpu.xeCores *
+      workgroupsPerCore(gpu, p[Grf], double(tiling.across * tiling.down));
   return std::min(1.0, together * p[Wg0] / double(rows.count));
 }
 

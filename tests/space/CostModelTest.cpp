@@ -40,6 +40,30 @@ TEST(CostModel, RanksDownWhatWastesTheHardware) {
             1.04 * best);
 }
 
+TEST(CostModel, PricesSpillsBeforeCompiling) {
+  Problem large = gemm(4096, 4096, 4096);
+  double best = estimateOf(large, classicTiles()).timeUs;
+  // The accumulators alone take every register.
+  Estimate spilling = estimateOf(large, classicTiles({{"sg_m", 64}}));
+  EXPECT_EQ(spilling.bottleneck(), "spill");
+  EXPECT_GT(spilling.timeUs, 4 * best);
+}
+
+TEST(CostModel, ReadsAnOperandAgainAsItOutgrowsTheCache) {
+  auto readsOfB = [](int64_t k) {
+    // Each of the 16 waves reads all of B, and little else.
+    Estimate estimate = estimateOf(gemm(4096, 5120, k), classicTiles());
+    const Target &gpu = findTarget("b580");
+    double bytes =
+        estimate.memoryUs * gpu.memoryGbPerS * gpu.memoryEfficiency * 1e3;
+    return (bytes - 4096.0 * double(5120 * 4 + 2 * k)) / double(5120 * k * 2);
+  };
+  // B is a seventh of L2, then as large, and then five times as large.
+  EXPECT_LT(readsOfB(256), 2);
+  EXPECT_THAT(readsOfB(1760), testing::AllOf(testing::Gt(6), testing::Lt(15)));
+  EXPECT_GT(readsOfB(8800), 15);
+}
+
 TEST(CostModel, SplitsKWhenTheOutputIsSmall) {
   auto kernel = onTarget(gemm(64, 64, 1 << 18));
   EXPECT_GT(kernel->toConfig(defaultConfig(*kernel)).at("split_k"), 1);
