@@ -1,4 +1,5 @@
 #include "tuner/search/Replay.h"
+#include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -15,7 +16,14 @@ public:
     app.add_option("file", file,
                    "A recorded space: CSV, T4 results or a Kernel Tuner cache")
         ->required();
-    app.add_option("--strategy", strategy, "auto, random or exhaustive")
+    CLI::Option *named = app.add_option(
+        "--problem", modelled.problem,
+        "Inline YAML of the problem whose knobs the parameters are, which "
+        "gives the search its cost model");
+    app.add_option("--target", modelled.target,
+                   "The GPU that was recorded, or a target file")
+        ->needs(named);
+    app.add_option("--strategy", strategy, "auto, model, random or exhaustive")
         ->capture_default_str();
     app.add_option("--budget", budget, "Trials in each search")
         ->check(CLI::Range(1, INT32_MAX))
@@ -56,10 +64,11 @@ public:
         throw InputError(cat(path, ": ", error.what()));
       }
     }
+    CostFunction prior = modelled.problem ? costModel(recording) : nullptr;
     std::vector<double> fractions;
     for (int64_t i = 0; i < repeat; ++i) {
       auto search = makeStrategy(strategy, {.space = recording.space,
-                                            .prior = {},
+                                            .prior = prior,
                                             .related = related,
                                             .budget = trials,
                                             .seed = uint64_t(seed) + i});
@@ -70,6 +79,26 @@ public:
   }
 
 private:
+  CostFunction costModel(const Recording &recording) const {
+    Run run = modelled.load();
+    if (run.jobs.size() != 1 || run.jobs.front().problem.isRange())
+      throw InputError("a recording is of one problem, with one value for each "
+                       "size, and --problem is not");
+    auto kernel = bindKernel(run.jobs.front().problem, targetOf(run));
+    try {
+      auto [times, refusals] = RecordedEstimates(recording, *kernel);
+      if (!refusals.empty())
+        note(cat("the model ranks last ", refusals.size(),
+                 " configs that are not legal, such as [",
+                 refusals.front().rule, "]: ", refusals.front().message));
+      return [times = std::move(times)](const Point &point) {
+        return times.at(point);
+      };
+    } catch (const InputError &error) {
+      throw InputError(cat(file, ": ", error.what()));
+    }
+  }
+
   void print(const RecordedSpace &recorded, size_t trials,
              const std::vector<double> &fractions) const {
     const auto &[recording, objective] = recorded;
@@ -103,7 +132,7 @@ private:
 
   std::string file;
   Strings relatedFiles;
-
+  RunOptions modelled;
   std::optional<std::string> minimized, maximized;
   std::string strategy = "auto";
   int64_t budget = 60, repeat = 1, seed = 0;

@@ -70,13 +70,17 @@ void RecordedRows::add(size_t line, const Strings &parameters,
   rows.push_back(std::move(row));
 }
 
-/// The value that a knob has for each level, in the order of their appearance.
-std::vector<int32_t> RecordedRows::knobValues(const Levels &levels) {
-  bool allIntegers = std::ranges::all_of(levels, [](const auto &entry) {
+bool RecordedRows::areIntegers(const Levels &levels) {
+  return std::ranges::all_of(levels, [](const auto &entry) {
     const double *number = std::get_if<double>(&entry.first);
     return number && *number == std::trunc(*number) &&
            std::abs(*number) <= INT32_MAX;
   });
+}
+
+/// The value that a knob has for each level, in the order of their appearance.
+std::vector<int32_t> RecordedRows::knobValues(const Levels &levels) {
+  bool allIntegers = areIntegers(levels);
   std::vector<int32_t> values(levels.size());
   int32_t next = 1;
   for (const auto &[level, index] : levels)
@@ -90,23 +94,32 @@ Recording RecordedRows::finish(const InputFile &file) const {
                          ", so there is no optimum to find"));
   std::vector<Point> points(rows.size());
   size_t knobs = 0;
-  Strings varying;
+  Strings varying, numbered;
+  Config constants;
 
   for (size_t column = 0; column < columns.size(); ++column) {
-    if (columns[column].size() == 1)
+    std::string name = names.empty() ? cat(column + 1) : names.at(column);
+    std::vector<int32_t> values = knobValues(columns[column]);
+    if (!areIntegers(columns[column]))
+      numbered.push_back(name);
+    if (values.size() == 1) {
+      constants[name] = values.front();
       continue;
+    }
     if (knobs == Point().size())
       throw InputError(cat(file.path, ": more than ", knobs,
                            " parameters vary; remove those that are results"));
-    std::vector<int32_t> values = knobValues(columns[column]);
     for (size_t i = 0; i < rows.size(); ++i)
       points[i][knobs] = values[rows[i].levels[column]];
-    varying.push_back(names.empty() ? cat(column + 1) : names.at(column));
+    varying.push_back(name);
     ++knobs;
   }
 
-  Recording recording{
-      .space = Space(knobs, knobs), .optimum = INFINITY, .parameters = varying};
+  Recording recording{.space = Space(knobs, knobs),
+                      .optimum = INFINITY,
+                      .parameters = varying,
+                      .constants = constants,
+                      .numbered = numbered};
   for (size_t i = 0; i < rows.size(); ++i) {
     auto [known, isNew] = recording.times.try_emplace(points[i], rows[i].cost);
     if (known->second != rows[i].cost)

@@ -40,6 +40,7 @@ private:
     std::optional<double> cost;
   };
 
+  static bool areIntegers(const Levels &levels);
   static std::vector<int32_t> knobValues(const Levels &levels);
 
   Objective current;

@@ -1,8 +1,10 @@
 #include "tuner/search/Replay.h"
 #include "space/Error.h"
+#include "space/Explain.h"
 #include "space/Text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
 
 namespace xetune {
@@ -27,6 +29,28 @@ RelatedSearch asRelated(const Recording &other, const Recording &recording) {
   });
   std::ranges::stable_sort(search.trials, {}, &Ranked::cost);
   return search;
+}
+
+RecordedEstimates::RecordedEstimates(const Recording &recording,
+                                     const Kernel &kernel) {
+  if (!recording.numbered.empty())
+    throw InputError(cat("a knob's values are integers, unlike those of ",
+                         join(recording.numbered)));
+  Config config = recording.constants;
+  recording.space.forEach([&](const Point &point) {
+    for (size_t i = 0; const std::string &name : recording.parameters)
+      config[name] = point[i++];
+    auto [completed, reasons] = explain(kernel, config);
+    times[point] =
+        reasons.empty() ? kernel.estimate(completed).timeUs : INFINITY;
+    if (!reasons.empty())
+      refusals.push_back(reasons.front());
+    return true;
+  });
+  if (refusals.size() == times.size())
+    throw InputError(cat("no config is legal for this problem [",
+                         refusals.front().rule,
+                         "]: ", refusals.front().message));
 }
 
 std::vector<double> replay(Strategy &strategy, const Recording &recording,

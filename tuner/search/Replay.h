@@ -15,6 +15,22 @@ struct Recording {
   double optimum;
   /// The names of the knobs.
   Strings parameters;
+  /// The parameters that never vary, and so are in no point.
+  Config constants;
+  /// The parameters whose values are not all integers, and have been numbered.
+  Strings numbered;
+};
+
+/// The cost model's time for each config of a recording whose parameters are
+/// knobs of a kernel. The other knobs are completed as `explain` does.
+struct RecordedEstimates {
+  /// Throws `InputError` if a parameter is no knob, or no config is legal.
+  RecordedEstimates(const Recording &recording, const Kernel &kernel);
+
+  /// Infinite for a config that is not legal.
+  std::unordered_map<Point, double, PointHash> times;
+  /// Why each of those is not.
+  std::vector<Violation> refusals;
 };
 
 /// Another device's recording of the same kernel, as an earlier search that has

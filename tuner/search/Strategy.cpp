@@ -50,8 +50,8 @@ static FixedOrder::Sequence shuffled(const Space &space, uint64_t seed) {
 static FixedOrder::Sequence inModelOrder(const SearchSetup &setup) {
   if (!setup.prior)
     throw InputError(
-        "strategy 'model' needs a cost model, which a recorded "
-        "space lacks, as does one that is read on demand; use 'auto'");
+        "strategy 'model' needs a cost model, which a recorded space lacks "
+        "without --problem, as does one that is read on demand; use 'auto'");
   return [&space = setup.space, prior = setup.prior,
           best = std::vector<Ranked>(),
           index = size_t{0}]() mutable -> std::optional<Point> {
