@@ -35,11 +35,23 @@ KnobValues without(KnobValues values, Reach reach, Predicate unusual) {
   return values;
 }
 
-/// Every mode. The smallest that holds `liveBytes` with a quarter to spare
+/// The modes, but for those that leave no more threads than a larger one.
+inline KnobValues worthwhileModes(const Architecture &architecture) {
+  KnobValues modes;
+  for (int32_t grf : architecture.registerModes) {
+    if (!modes.empty() && architecture.threadsPerEngine(modes.back()) ==
+                              architecture.threadsPerEngine(grf))
+      modes.pop_back();
+    modes.push_back(grf);
+  }
+  return modes;
+}
+
+/// Every such mode. The smallest that holds `liveBytes` with a quarter to spare
 /// comes first, then the larger ones, and last those that would spill.
 inline KnobValues registerModes(const Architecture &architecture,
                                 int64_t liveBytes, Reach reach = Reach::Wide) {
-  KnobValues modes = architecture.registerModes;
+  KnobValues modes = worthwhileModes(architecture);
   auto fitting = std::find_if(modes.begin(), modes.end() - 1, [&](int64_t grf) {
     return liveBytes < grf * kRegisterBytes * 3 / 4;
   });

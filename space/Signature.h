@@ -131,11 +131,13 @@ struct Executable {
   std::string buildFlags;
 };
 
-/// The SPIR-V has the register mode too, but Intel's compiler unrolls loops
-/// further if it is also given the flag. A large tensor is one that 32 bits do
+/// Where the SPIR-V has the register mode too, Intel's compiler still unrolls
+/// loops further if it is given the flag. A large tensor is one that 32 bits do
 /// not reach all of.
 inline std::string buildFlagsFor(int64_t grf, bool hasLargeTensor) {
-  return "-cl-intel-" + std::to_string(grf) + "-GRF-per-thread" +
+  bool hasOwnFlag = grf == 128 || grf == 256 || grf == 512;
+  return (hasOwnFlag ? "-cl-intel-" + std::to_string(grf) + "-GRF-per-thread"
+                     : "-ze-exp-register-file-size " + std::to_string(grf)) +
          (hasLargeTensor ? " -cl-intel-greater-than-4GB-buffer-required" : "");
 }
 

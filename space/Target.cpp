@@ -136,9 +136,11 @@ static const TargetFields &builtInArchitecture(const TargetFields &fields) {
   std::vector<std::string> names;
   for (const TargetFields &each : architectureFiles()) {
     names.push_back(each.at("architecture"));
-    if (name.empty()
-            ? die != fields.end() && die->second.starts_with(each.at("die"))
-            : name == names.back())
+    auto startsDie = [&](const std::string &start) {
+      return die != fields.end() && die->second.starts_with(start);
+    };
+    if (name.empty() ? std::ranges::any_of(itemsOf(each.at("die")), startsDie)
+                     : name == names.back())
       return each;
   }
   if (name.empty())
@@ -156,6 +158,8 @@ Target makeTarget(TargetFields fields) {
   static const std::vector<Limit> limits = {
       {"engines_per_core", &Architecture::enginesPerCore, 1},
       {"registers_per_engine", &Architecture::registersPerEngine, 1},
+      {"fewest_threads_per_engine", &Architecture::fewestThreads, 1},
+      {"most_threads_per_engine", &Architecture::mostThreads, 1},
       {"max_workgroup_lanes", &Architecture::maxWorkgroupLanes, kLanes},
       {"slm_kb", &Architecture::slmKb, 1},
       // One operand of a dpas, and 32 bits for each lane.
@@ -208,20 +212,34 @@ Target makeTarget(TargetFields fields) {
   Architecture &architecture = target.architecture;
   for (const auto &[key, member, least] : limits)
     architecture.*member = wholeNumber(key, fields.at(key), least);
+  if (architecture.mostThreads < architecture.fewestThreads)
+    throw InputError(
+        "'most_threads_per_engine' is below 'fewest_threads_per_engine'",
+        "most_threads_per_engine");
   architecture.registerModes = parseRegisterModes(
       fields.at("register_modes"), architecture.registersPerEngine);
   for (const std::string &item : itemsOf(fields.at("matrix_instructions")))
     architecture.matrixInstructions.push_back(parseMatrixInstruction(item));
-  for (const auto &[key, member] : numbers)
-    target.*member = positiveNumber(key, fields.at(key));
+  for (const auto &[key, member] : numbers) {
+    bool isUnknown = fields.at(key) == kUnknownFigure;
+    target.isGuessed |= isUnknown;
+    target.*member = positiveNumber(
+        key,
+        (isUnknown ? builtInTargetFields(kDefaultTarget) : fields).at(key));
+  }
   return target;
 }
 
 TargetFields nearestTargetFields(uint32_t major) {
-  return std::ranges::max(targetFiles(), {}, [&](const TargetFields &fields) {
-    int64_t own = std::stoll(builtInArchitecture(fields).at("ip_version"));
-    return own <= major ? own : -own;
-  });
+  TargetFields nearest =
+      std::ranges::max(targetFiles(), {}, [&](const TargetFields &fields) {
+        int64_t own = std::stoll(builtInArchitecture(fields).at("ip_version"));
+        return own <= major ? own : -own;
+      });
+  for (const auto &[key, text] : builtInArchitecture(nearest))
+    if (key != "architecture")
+      nearest.erase(key);
+  return nearest;
 }
 
 const std::vector<Target> &builtInTargets() {
@@ -234,15 +252,23 @@ const std::vector<Target> &builtInTargets() {
   return targets;
 }
 
-const Target &findTarget(const std::string &name) {
+static size_t indexOfTarget(const std::string &name) {
   std::string wanted = lowercase(name);
   std::vector<std::string> names;
-  for (const Target &target : builtInTargets()) {
-    if (target.name == wanted)
-      return target;
-    names.push_back(target.name);
+  for (const TargetFields &fields : targetFiles()) {
+    if (fields.at("name") == wanted)
+      return names.size();
+    names.push_back(fields.at("name"));
   }
   throw InputError(unknownName("target", name, names), "target");
+}
+
+const TargetFields &builtInTargetFields(const std::string &name) {
+  return targetFiles()[indexOfTarget(name)];
+}
+
+const Target &findTarget(const std::string &name) {
+  return builtInTargets()[indexOfTarget(name)];
 }
 
 } // namespace xetune

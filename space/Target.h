@@ -5,6 +5,7 @@
 #include "space/CompilerSpec.h"
 #include "space/ElementType.h"
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -33,7 +34,10 @@ struct Architecture {
   /// The numbers of registers that a thread may have, in ascending order.
   std::vector<int32_t> registerModes;
   std::vector<MatrixInstruction> matrixInstructions;
-  int64_t enginesPerCore, registersPerEngine, maxWorkgroupLanes, slmKb;
+  /// An engine's threads share its registers, but it runs from `fewestThreads`
+  /// to `mostThreads` in any mode.
+  int64_t enginesPerCore, registersPerEngine, fewestThreads, mostThreads;
+  int64_t maxWorkgroupLanes, slmKb;
   /// The largest block message, and the largest scattered one.
   int64_t blockRows, blockRowBytes, scatteredBytes;
   /// Whether block messages check their bounds by 32-bit word. A transforming
@@ -48,8 +52,11 @@ struct Architecture {
   /// Throws `InputError` if there is none for the type.
   const MatrixInstruction &matrixInstruction(ElementType type) const;
 
+  int64_t threadsPerEngine(int64_t grf) const {
+    return std::clamp(registersPerEngine / grf, fewestThreads, mostThreads);
+  }
   int64_t threadsPerCore(int64_t grf) const {
-    return enginesPerCore * (registersPerEngine / grf);
+    return enginesPerCore * threadsPerEngine(grf);
   }
   /// The largest workgroup, which must also fit on one core.
   int64_t maxSubgroups(int64_t grf) const;
@@ -96,13 +103,19 @@ struct Target {
 /// A target file's keys and values. A list is its items joined by commas.
 using TargetFields = std::map<std::string, std::string>;
 
-/// Keys that `fields` leaves out come from its built-in architecture.
+/// The value of a figure that nobody has published.
+constexpr const char *kUnknownFigure = "unknown";
+
+/// Keys that `fields` leaves out come from its built-in architecture. The
+/// default target stands in for an unknown figure, which makes a guessed
+/// target.
 Target makeTarget(TargetFields fields);
 
 /// The fields of a built-in target to start from, for a GPU whose IP version
 /// starts with `major`: the first one of the newest architecture that is no
-/// newer.
+/// newer. It keeps only the limits that its whole architecture has.
 TargetFields nearestTargetFields(uint32_t major);
+const TargetFields &builtInTargetFields(const std::string &name);
 
 const std::vector<Target> &builtInTargets();
 const Target &findTarget(const std::string &name);

@@ -124,8 +124,11 @@ Candidate Toolchain::finish(Candidate candidate, const Target &target) {
   const Architecture &architecture = target.architecture;
   candidate.architecture = architecture;
   const std::string &version = builtInTools().at("lowering");
-  candidate.spirv = withThreadsPerEngine(
-      candidate.spirv, architecture.registersPerEngine / candidate.grf);
+  // Intel's compiler lets this mark override the flag, and takes the smallest
+  // mode with so many threads. Outside these modes, that may be another one.
+  if (128 <= candidate.grf && candidate.grf <= 256)
+    candidate.spirv = withThreadsPerEngine(
+        candidate.spirv, architecture.threadsPerEngine(candidate.grf));
   checkArchitecture(candidate);
   if (candidate.isCustom)
     checkImports(candidate.spirv);

@@ -3,10 +3,12 @@ architecture: xe3
 chip: bmg  # the newest that MLIR 22 knows
 die: ptl
 ip_version: 30
-register_modes: [128, 256]
+register_modes: [32, 64, 96, 128, 160, 192, 256]
 matrix_instructions: [8x16x16xf16, 8x16x16xbf16, 8x16x32xi8]
 engines_per_core: 8
 registers_per_engine: 1024
+fewest_threads_per_engine: 1
+most_threads_per_engine: 10
 max_workgroup_lanes: 1024
 slm_kb: 128
 block_rows: 32

@@ -250,7 +250,7 @@ KnobValues KnobDomains::registers(const Point &p, Reach reach) const {
   // Offers the smallest mode that the inputs fill at most by half. If they fill
   // more than a quarter of it, the next larger mode is offered too.
   KnobValues modes;
-  for (int32_t grf : architecture.registerModes)
+  for (int32_t grf : worthwhileModes(architecture))
     if (2 * bytes <= grf * kRegisterBytes ||
         grf == architecture.mostRegisters())
       if (modes.empty() || 4 * bytes > modes.back() * kRegisterBytes)

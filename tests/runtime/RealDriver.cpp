@@ -55,7 +55,7 @@ protected:
 };
 
 TEST_F(RealDriver, BuildsAndLaunchesEveryFamily) {
-  ASSERT_FALSE(target.isGuessed);
+  ASSERT_NO_THROW(findTarget(target.name));
   for (const std::string &family : selfTestFamilies())
     EXPECT_TRUE(launch(selfTestProblem(family, false))) << family;
 }
@@ -75,9 +75,33 @@ TEST_F(RealDriver, TakesAColdTimingOfTwoLaunches) {
   EXPECT_EQ(device->load(split)->time(buffers, CacheMode::Cold, 3).size(), 3);
 }
 
+TEST_F(RealDriver, LaunchesTheLargestWorkgroupOfEveryRegisterMode) {
+  auto kernel = bindKernel(gemm(512, 16, 32), target);
+  Buffers buffers;
+  for (const Tensor &tensor : kernel->tensors())
+    buffers.emplace_back(tensor);
+  for (int64_t grf : target.architecture.registerModes) {
+    Point point = completed(
+        *kernel, {{"grf", grf},
+                  {"sg_m", 8},
+                  {"sg_n", 16},
+                  {"wg_n", 16},
+                  {"k_tile", 16},
+                  {"wg_m", 8 * target.architecture.maxSubgroups(grf)}});
+    Candidate candidate = Toolchain(Ocloc::find(), Cache::fromEnvironment())
+                              .compile(*kernel, point);
+    if (candidate.binary)
+      EXPECT_EQ(candidate.binary->registers, grf);
+    candidate.native.clear();
+    EXPECT_NO_THROW(device->load(candidate)->run(buffers)) << grf;
+  }
+}
+
 TEST_F(RealDriver, TheRegisterModeNeedsNoFlag) {
-  Candidate large = compile(selfTestProblem("matmul", true));
-  ASSERT_EQ(large.grf, 256);
+  auto kernel = bindKernel(selfTestProblem("matmul", true), target);
+  Candidate large =
+      Toolchain(std::nullopt, Cache::fromEnvironment())
+          .compile(*kernel, completed(*kernel, classicTiles({{"grf", 256}})));
   Strings name = {large.signature.launches[0].kernel};
   auto gpu = open();
   EXPECT_EQ(gpu->load({.spirv = large.spirv}, name)[0].spillBytes, 0);

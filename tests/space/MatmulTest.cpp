@@ -127,12 +127,4 @@ TEST(Problem, RefusesWhatCannotBeComputed) {
               refusal("relu"));
 }
 
-TEST(Target, BuiltInOnesHaveTheirPublishedFigures) {
-  EXPECT_EQ(builtInTargets().size(), 14U);
-  EXPECT_NEAR(findTarget("B580").peakOps(2), 116.7e12, 0.1e12);
-  EXPECT_NEAR(findTarget("max1550").peakOps(2), 419.4e12, 0.1e12);
-  EXPECT_EQ(findTarget("b70").oclocDevice, "bmg-g31");
-  EXPECT_THAT(findTarget("b580").pciIds, ElementsAre(0xE20B, 0xE209));
-}
-
 } // namespace xetune

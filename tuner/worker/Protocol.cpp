@@ -31,7 +31,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MatrixInstruction, rows, columns, depth,
                                    type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, name, chip, registerModes,
                                    matrixInstructions, enginesPerCore,
-                                   registersPerEngine, maxWorkgroupLanes, slmKb,
+                                   registersPerEngine, fewestThreads,
+                                   mostThreads, maxWorkgroupLanes, slmKb,
                                    blockRows, blockRowBytes, scatteredBytes,
                                    checksBoundsByWord)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompilerCapabilities, takesWorkgroupLevel,
