@@ -12,10 +12,13 @@ Binding bindArguments(const Signature &signature, const Launch &launch,
     for (Buffers *list : {&buffers, &scratch})
       for (Buffer &buffer : *list)
         if (const Tensor &tensor = buffer.tensor(); tensor.name == name) {
-          bound.regions.push_back({.data = buffer.mutableBytes().data(),
-                                   .bytes = tensor.bytes(),
-                                   .writable = tensor.isOutput(),
-                                   .name = name});
+          const LazyBytes &bytes = buffer.lazyBytes();
+          bound.regions.push_back(
+              {.data = bytes.data(),
+               .bytes = tensor.bytes(),
+               .writable = tensor.isOutput(),
+               .name = name,
+               .lazy = bytes.isComplete() ? nullptr : &bytes});
           argument = reinterpret_cast<uint64_t>(bound.regions.back().data);
         }
   }

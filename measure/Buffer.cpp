@@ -1,15 +1,15 @@
 #include "measure/Buffer.h"
 
-#include "space/BlockIo.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
 #include "llvm/ADT/APFloat.h"
 
 #include <Eigen/Core>
-#include <tbb/parallel_for.h>
 
+#include <array>
 #include <atomic>
+#include <bit>
 #include <cstring>
 
 namespace xetune {
@@ -22,18 +22,36 @@ static uint64_t nextStamp() {
 }
 
 namespace {
+/// APFloat is slow, so it only fills tables.
 template <const llvm::fltSemantics &(*Format)()>
 class Float8 {
 public:
   Float8() = default;
+  /// Of a float's lower half, rounding only asks whether it is zero.
   explicit Float8(float value) {
-    llvm::APFloat number(value);
-    bool isInexact = false;
-    number.convert(Format(), llvm::RoundingMode::NearestTiesToEven, &isInexact);
-    bits = number.bitcastToAPInt().getZExtValue();
+    static const auto codes = [] {
+      std::array<uint8_t, 1 << 16> all{};
+      for (uint32_t top = 0; top < all.size(); ++top) {
+        llvm::APFloat number(std::bit_cast<float>(top << 16));
+        bool isInexact = false;
+        number.convert(Format(), llvm::RoundingMode::NearestTiesToEven,
+                       &isInexact);
+        all[top] = number.bitcastToAPInt().getZExtValue();
+      }
+      return all;
+    }();
+    auto word = std::bit_cast<uint32_t>(value);
+    bits = codes[word >> 16 | uint32_t(uint16_t(word) != 0)];
   }
   explicit operator double() const {
-    return llvm::APFloat(Format(), llvm::APInt(8, bits)).convertToDouble();
+    static const auto values = [] {
+      std::array<double, 1 << 8> all{};
+      for (size_t code = 0; code < all.size(); ++code)
+        all[code] =
+            llvm::APFloat(Format(), llvm::APInt(8, code)).convertToDouble();
+      return all;
+    }();
+    return values[bits];
   }
 
 private:
@@ -80,33 +98,50 @@ static T narrow(double value) {
 
 Buffer::Buffer(const Tensor &tensor)
     : described(tensor.stored()),
-      data(static_cast<std::byte *>(std::aligned_alloc(
-               kTensorAlignment, roundUp(described.bytes(), kTensorAlignment))),
-           std::free),
+      memory(std::make_unique<LazyBytes>(described.bytes())),
       version(nextStamp()) {
-  if (!data)
+  if (!memory->data())
     throw MachineError(cat("out of memory for the ", described.bytes(),
                            " bytes of tensor ", described.name));
 }
 
 Buffer Buffer::clone() const {
   Buffer copy(described);
-  std::ranges::copy(bytes(), copy.data.get());
+  std::ranges::copy(bytes(), copy.memory->data());
   return copy;
 }
 
+void Buffer::mirror(const Buffer &source) {
+  defineBytes(
+      [from = source.memory.get()](int64_t offset, std::span<std::byte> part) {
+        from->need(offset, std::ssize(part));
+        std::copy_n(from->data() + offset, part.size(), part.begin());
+      });
+}
+
 std::span<const std::byte> Buffer::bytes() const {
-  return {data.get(), size_t(described.bytes())};
+  memory->needAll();
+  return {memory->data(), size_t(described.bytes())};
 }
 
 std::span<std::byte> Buffer::mutableBytes() {
+  return {lazyBytes().data(), bytes().size()};
+}
+
+const LazyBytes &Buffer::lazyBytes() {
   version = nextStamp();
-  return {data.get(), size_t(described.bytes())};
+  return *memory;
+}
+
+template <typename T>
+static T *elementsAt(const LazyBytes &memory, int64_t first, size_t count) {
+  memory.need(int64_t(first * sizeof(T)), int64_t(count * sizeof(T)));
+  return reinterpret_cast<T *>(memory.data()) + first;
 }
 
 void Buffer::read(int64_t first, std::span<double> values) const {
   withType(described.type, [&]<typename T>(T) {
-    const T *from = reinterpret_cast<const T *>(data.get()) + first;
+    const T *from = elementsAt<T>(*memory, first, values.size());
     for (double &value : values)
       value = double(*from++);
   });
@@ -114,24 +149,40 @@ void Buffer::read(int64_t first, std::span<double> values) const {
 
 void Buffer::write(int64_t first, std::span<const double> values) {
   withType(described.type, [&]<typename T>(T) {
-    std::ranges::transform(values,
-                           reinterpret_cast<T *>(mutableBytes().data()) + first,
-                           narrow<T>);
+    std::ranges::transform(
+        values, elementsAt<T>(lazyBytes(), first, values.size()), narrow<T>);
   });
 }
 
-void Buffer::poison() { std::ranges::fill(mutableBytes(), kPoison); }
+void Buffer::defineBytes(LazyBytes::Maker maker) {
+  version = nextStamp();
+  memory->define(std::move(maker));
+}
+
+void Buffer::poison() {
+  defineBytes([](int64_t, std::span<std::byte> part) {
+    std::ranges::fill(part, kPoison);
+  });
+}
+
+void Buffer::define(std::function<void(int64_t, std::span<double>)> elements) {
+  withType(described.type, [&]<typename T>(T) {
+    defineBytes([elements = std::move(elements)](int64_t offset,
+                                                 std::span<std::byte> part) {
+      std::array<double, LazyBytes::kPartBytes / sizeof(T)> room;
+      std::span values(room.data(), part.size() / sizeof(T));
+      elements(offset / int64_t(sizeof(T)), values);
+      std::ranges::transform(values, reinterpret_cast<T *>(part.data()),
+                             [](double value) { return narrow<T>(value); });
+    });
+  });
+}
 
 void Buffer::generate(
     uint64_t seed,
     const std::function<double(int64_t, RandomStream &)> &element) {
-  withType(described.type, [&]<typename T>(T) {
-    T *elements = reinterpret_cast<T *>(mutableBytes().data());
-    tbb::parallel_for(int64_t{0}, product(described.shape), [&](int64_t i) {
-      RandomStream random(seed, i);
-      elements[i] = narrow<T>(element(i, random));
-    });
-  });
+  draw(seed, std::cref(element));
+  memory->needAll();
 }
 
 void Buffer::fill(Fill kind, uint64_t seed) {
@@ -141,15 +192,15 @@ void Buffer::fill(Fill kind, uint64_t seed) {
   else if (kind == Fill::SmallIntegers)
     fillBetween(-2, 2, seed);
   else if (kind == Fill::Wide)
-    generate(seed, [&](int64_t, RandomStream &r) { return r.wide(type); });
+    draw(seed, [type](int64_t, RandomStream &r) { return r.wide(type); });
   else if (isInteger(type))
     fillBetween(-128, 127, seed);
   else
-    generate(seed, [](int64_t, RandomStream &r) { return r.nearOne(); });
+    draw(seed, [](int64_t, RandomStream &r) { return r.nearOne(); });
 }
 
 void Buffer::fillBetween(int64_t low, int64_t high, uint64_t seed) {
-  generate(seed, [&](int64_t, RandomStream &random) {
+  draw(seed, [=](int64_t, RandomStream &random) {
     return double(random.between(low, high));
   });
 }
@@ -173,11 +224,13 @@ void Buffer::fillBits(uint64_t seed) {
   ElementType type = described.type;
   if (isInteger(type))
     return fill(Fill::Wide, seed);
-  std::byte *elements = mutableBytes().data();
-  tbb::parallel_for(int64_t{0}, product(described.shape), [&](int64_t i) {
-    RandomStream random(seed, i);
-    uint32_t bits = anyFloat(type, random);
-    std::memcpy(elements + i * byteSize(type), &bits, byteSize(type));
+  defineBytes([=](int64_t offset, std::span<std::byte> part) {
+    int64_t size = byteSize(type);
+    for (int64_t at = 0; at < std::ssize(part); at += size) {
+      RandomStream random(seed, (offset + at) / size);
+      uint32_t bits = anyFloat(type, random);
+      std::memcpy(&part[at], &bits, size);
+    }
   });
 }
 

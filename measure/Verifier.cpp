@@ -10,11 +10,16 @@
 
 namespace xetune {
 
-/// Beyond these, pieces of the output are checked instead of all of it. The
-/// reference is computed once for all candidates, so it may cost more than a
-/// run on the CPU device.
-constexpr double kMaxOperationsOnCpu = 5e9, kMaxReferenceOperations = 3e11;
-constexpr int64_t kMaxReferenceElements = int64_t{1} << 25;
+/// Whether pieces of the output are checked instead of all of it. Where the
+/// whole problem runs anyway, only the reference's cost counts, and that is
+/// paid once for all candidates.
+static bool isLarge(const Kernel &kernel, bool runsAll) {
+  int64_t outputs = product(outputsOf(kernel.tensors()).front().shape);
+  if (runsAll)
+    return kernel.operations() > 3e11 || outputs > 1 << 25;
+  return kernel.operations() > 5e9 || outputs > 1 << 22 ||
+         kernel.bytesRead() > 1 << 25;
+}
 
 Verifier::Verifier(const Kernel &kernel, uint64_t seed)
     : kernel(kernel), seed(seed),
@@ -49,9 +54,12 @@ Verifier::Inputs Verifier::makeInputs(Buffer::Fill fill, int64_t draw) const {
                .seed = seeds.bits(),
                .draw = draw,
                .given = inputs.given});
-  for (const Buffer &buffer : inputs.buffers)
-    if (buffer.tensor().access == Access::ReadWrite)
-      inputs.initial.emplace(buffer.tensor().name, buffer.clone());
+  for (Buffer &buffer : inputs.buffers)
+    if (const Tensor &tensor = buffer.tensor();
+        tensor.access == Access::ReadWrite)
+      std::swap(inputs.initial.emplace(tensor.name, tensor).first->second,
+                buffer);
+  resetOutputs(inputs);
   return inputs;
 }
 
@@ -76,13 +84,22 @@ Buffers &Verifier::timingBuffers() {
     return buffer.tensor().type == ElementType::I32 &&
            buffer.tensor().access != Access::Write;
   };
-  if (!random.given.empty() || std::ranges::none_of(random.buffers, isNarrowed))
-    return random.buffers;
-  for (size_t i = timed.size(); i < random.buffers.size(); ++i)
-    timed.push_back((isNarrowed(random.buffers[i]) ? wide.front() : random)
-                        .buffers[i]
-                        .clone());
-  return timed;
+  bool isMixed =
+      random.given.empty() && std::ranges::any_of(random.buffers, isNarrowed);
+  for (size_t i = timed.size(); isMixed && i < random.buffers.size(); ++i) {
+    const Buffer &source =
+        (isNarrowed(random.buffers[i]) ? wide.front() : random).buffers[i];
+    if (source.tensor().isOutput())
+      timed.push_back(source.clone());
+    else
+      timed.emplace_back(source.tensor()).mirror(source);
+  }
+  Buffers &chosen = isMixed ? timed : random.buffers;
+  for (const Buffer &buffer : chosen)
+    if (buffer.tensor().isOutput() ||
+        double(buffer.tensor().bytes()) <= 2 * kernel.bytesRead())
+      buffer.bytes();
+  return chosen;
 }
 
 /// Nothing that an earlier run left may pass for this one's result.
@@ -90,8 +107,7 @@ void Verifier::resetOutputs(Inputs &inputs) {
   for (Buffer &buffer : inputs.buffers) {
     const Tensor &tensor = buffer.tensor();
     if (tensor.access == Access::ReadWrite)
-      std::ranges::copy(inputs.initial.at(tensor.name).bytes(),
-                        buffer.mutableBytes().begin());
+      buffer.mirror(inputs.initial.at(tensor.name));
     else if (tensor.access == Access::Write)
       buffer.poison();
   }
@@ -171,9 +187,7 @@ std::string Verifier::verify(const Device &device, Program &program,
   bool runAll = whole || !device.runsSamples();
   int64_t elements = product(outputsOf(kernel.tensors()).front().shape);
   std::vector<OutputPiece> pieces;
-  if (kernel.operations() >
-          (runAll ? kMaxReferenceOperations : kMaxOperationsOnCpu) ||
-      elements > kMaxReferenceElements)
+  if (isLarge(kernel, runAll))
     pieces = kernel.samplePieces(point);
 
   std::vector<Inputs *> sets = {&integers, &random};

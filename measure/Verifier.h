@@ -32,7 +32,8 @@ public:
   Buffers &buffers() { return random.buffers; }
 
   /// The inputs to time a kernel on. As many of their bits as may be are
-  /// random, since a GPU may compress the rest.
+  /// random, since a GPU may compress the rest. Each is complete, unless the
+  /// kernel reads little of it.
   Buffers &timingBuffers();
 
 private:

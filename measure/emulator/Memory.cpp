@@ -67,7 +67,7 @@ std::byte *WorkgroupMemory::search(MemorySpace space, uint64_t address,
   if ((address & (alignment - 1)) != 0)
     throw Undefined("an access is misaligned");
   return space == MemorySpace::Global
-             ? region->at(address)
+             ? region->at(address, bytes)
              : reinterpret_cast<std::byte *>(shared.data()) + address;
 }
 
@@ -164,7 +164,10 @@ const std::byte *WorkgroupMemory::viewBlock(const BlockMessage &message,
   if (part.bytes * 8 != message.width * message.bits ||
       part.bottom - part.top != message.height || (history && region->writable))
     return nullptr;
-  return region->at(at.base + part.top * at.pitch + part.left);
+  uint64_t first = at.base + part.top * at.pitch + part.left;
+  for (int64_t row = 1; row < message.height && region->lazy; ++row)
+    region->at(first + row * at.pitch, part.bytes);
+  return region->at(first, part.bytes);
 }
 
 int64_t WorkgroupMemory::moveBlock(const BlockMessage &message,
@@ -174,7 +177,8 @@ int64_t WorkgroupMemory::moveBlock(const BlockMessage &message,
   Clipped part = clip(message, at, index);
   for (int64_t y = part.top; y < part.bottom && part.bytes > 0; ++y) {
     std::byte *row = rows + (y - at.y) * stride + part.begin - part.left;
-    std::byte *memory = region->at(at.base + y * at.pitch + part.begin);
+    std::byte *memory =
+        region->at(at.base + y * at.pitch + part.begin, part.bytes);
     if (message.op == BlockOp::Write) {
       note(MemorySpace::Global, AccessKind::Store, actor, memory, part.bytes,
            row);

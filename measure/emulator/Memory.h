@@ -2,6 +2,7 @@
 // what would be undefined on one.
 #pragma once
 
+#include "measure/emulator/LazyBytes.h"
 #include "measure/emulator/Races.h"
 #include "space/Target.h"
 
@@ -29,13 +30,19 @@ struct Region {
   int64_t bytes;
   bool writable;
   std::string name = "a buffer";
+  /// What holds `data`, if some of that may not be made yet.
+  const LazyBytes *lazy = nullptr;
 
   bool covers(uint64_t address, int64_t count, bool mayWrite) const {
     auto offset = int64_t(address - reinterpret_cast<uint64_t>(data));
     return offset >= 0 && offset <= bytes - count && (!mayWrite || writable);
   }
-  std::byte *at(uint64_t address) const {
-    return data + (address - reinterpret_cast<uint64_t>(data));
+  /// For an access to `count` bytes.
+  std::byte *at(uint64_t address, int64_t count) const {
+    auto offset = int64_t(address - reinterpret_cast<uint64_t>(data));
+    if (lazy)
+      lazy->need(offset, count);
+    return data + offset;
   }
 };
 
@@ -75,7 +82,7 @@ public:
                     uint64_t alignment, bool mayWrite) {
     if (space == MemorySpace::Global && (address & (alignment - 1)) == 0 &&
         region && region->covers(address, bytes, mayWrite))
-      return region->at(address);
+      return region->at(address, bytes);
     return search(space, address, bytes, alignment, mayWrite);
   }
   /// Checks the access that was located last for races. `stored` is the value

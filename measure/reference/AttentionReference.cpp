@@ -46,15 +46,22 @@ static int64_t lengthOf(const Attention &attention, const Buffers &buffers,
   return length;
 }
 
-static int64_t offsetOfKey(const Attention &attention, const Buffers &buffers,
-                           int64_t sequence, int64_t head, int64_t key) {
-  if (!attention.pageSize)
-    return offsetOf(attention, buffers[1], sequence, head, key);
+static int64_t pageOf(const Attention &attention, const Buffers &buffers,
+                      int64_t sequence, int64_t key) {
   auto page = int64_t(valueAt(named(buffers, "block_table"),
                               {sequence, key / attention.pageSize}));
   if (page < 0 || page >= buffers[1].tensor().shape[0])
     throw InputError(cat("block_table has ", page, ", which is no page of K"));
-  return offsetOf(attention, buffers[1], page, head, key % attention.pageSize);
+  return page;
+}
+
+static int64_t offsetOfKey(const Attention &attention, const Buffers &buffers,
+                           int64_t sequence, int64_t head, int64_t key) {
+  if (!attention.pageSize)
+    return offsetOf(attention, buffers[1], sequence, head, key);
+  return offsetOf(attention, buffers[1],
+                  pageOf(attention, buffers, sequence, key), head,
+                  key % attention.pageSize);
 }
 
 static Head readHead(const Attention &attention, const Buffers &buffers,
@@ -163,24 +170,24 @@ static void drawWideInputs(const Attention &attention,
   int64_t width = attention.headDim;
   int64_t reach = type == ElementType::F16 ? 6 : 60;
   uint64_t seed = request.seed;
-  auto exponentAt = [&](int64_t i) {
+  int64_t draw = request.draw;
+  auto exponentAt = [=](int64_t i) {
     return RandomStream(seed + 3, i % width).between(-reach, reach);
   };
-  auto columnOf = [&](int64_t i) {
-    return (i + request.draw * (kExactColumns + 1)) % width;
+  auto columnOf = [=](int64_t i) {
+    return (i + draw * (kExactColumns + 1)) % width;
   };
-  request.buffers[0].generate(
-      seed, [&](int64_t i, RandomStream &random) -> double {
-        RandomStream query(seed + 4, i / width);
-        bool isExact = columnOf(i) < kExactColumns;
-        if (columnOf(i) == kExactColumns)
-          return i / width % 5 == 4 ? kCommonFactor : 0;
-        if (query.oneIn(2))
-          return isExact ? double(query.between(-1, 2)) : 0;
-        return scaledNormal(type, random.nearOne(),
-                            isExact ? 0 : exponentAt(i) + query.between(0, 4));
-      });
-  request.buffers[1].generate(seed + 1, [&](int64_t i, RandomStream &random) {
+  request.buffers[0].draw(seed, [=](int64_t i, RandomStream &random) -> double {
+    RandomStream query(seed + 4, i / width);
+    bool isExact = columnOf(i) < kExactColumns;
+    if (columnOf(i) == kExactColumns)
+      return i / width % 5 == 4 ? kCommonFactor : 0;
+    if (query.oneIn(2))
+      return isExact ? double(query.between(-1, 2)) : 0;
+    return scaledNormal(type, random.nearOne(),
+                        isExact ? 0 : exponentAt(i) + query.between(0, 4));
+  });
+  request.buffers[1].draw(seed + 1, [=](int64_t i, RandomStream &random) {
     if (columnOf(i) < kExactColumns)
       return exactColumn(attention, columnOf(i), {seed + 5, i / width});
     if (columnOf(i) == kExactColumns)
@@ -195,7 +202,7 @@ static void drawWideInputs(const Attention &attention,
       width < 4 || request.draw % 4 != 0
           ? -1
           : offsetOfKey(attention, request.buffers, 0, 0, nanKey) + 1;
-  request.buffers[2].generate(seed + 2, [&](int64_t i, RandomStream &random) {
+  request.buffers[2].draw(seed + 2, [=](int64_t i, RandomStream &random) {
     double value = scaledNormal(type, random.nearOne(), exponentAt(i));
     if (i == nanAt)
       return double(NAN);
@@ -218,15 +225,28 @@ static void drawPages(const Attention &attention, const InputRequest &request) {
 static void shortenSequences(const Attention &attention,
                              const InputRequest &request) {
   request.buffers.end()[-2].fillBetween(0, attention.kvSeq, request.seed);
-  std::vector<double> nans(attention.headDim, NAN);
+  int64_t pageSize = attention.pageSize;
+  // For each page, how many of its keys are within their sequence.
+  Shape filled(request.buffers[1].tensor().shape[0], pageSize);
   for (int64_t sequence = 0; sequence < attention.batch; ++sequence)
-    for (int64_t key = lengthOf(attention, request.buffers, sequence);
-         key < roundUp(attention.kvSeq, attention.pageSize); ++key)
-      for (int64_t head = 0; head < attention.kvHeads; ++head)
-        for (size_t cache : {1, 2})
-          request.buffers[cache].write(
-              offsetOfKey(attention, request.buffers, sequence, head, key),
-              nans);
+    for (int64_t key = 0; key < attention.kvSeq; key += pageSize)
+      filled[pageOf(attention, request.buffers, sequence, key)] =
+          lengthOf(attention, request.buffers, sequence) - key;
+  int64_t perKey =
+      attention.headDim * (attention.tokensFirst ? attention.kvHeads : 1);
+  int64_t perPage = attention.headDim * attention.kvHeads * pageSize;
+  for (Buffer &cache : std::span(request.buffers).subspan(1, 2)) {
+    auto whole = std::make_shared<Buffer>(cache.tensor());
+    std::swap(*whole, cache);
+    cache.define([=](int64_t i, std::span<double> values) {
+      whole->read(i, values);
+      for (double &value : values) {
+        if (i / perKey % pageSize >= filled[i / perPage])
+          value = NAN;
+        ++i;
+      }
+    });
+  }
 }
 
 void drawAttentionInputs(const InputRequest &request) {
@@ -239,12 +259,13 @@ void drawAttentionInputs(const InputRequest &request) {
   // It hides a third of the keys, and from some queries all of them. In one
   // draw of four it lowers the other scores, as a bias by position does.
   if (attention.hasMask && isWide)
-    request.buffers[3].generate(
-        request.seed, [&](int64_t i, RandomStream &random) {
-          if (i / attention.kvSeq % 11 == 7 || random.oneIn(3))
-            return -HUGE_VAL;
-          return request.draw % 4 == 3 ? random.nearOne() - 6 : 0;
-        });
+    request.buffers[3].draw(request.seed,
+                            [keys = attention.kvSeq, draw = request.draw](
+                                int64_t i, RandomStream &random) {
+                              if (i / keys % 11 == 7 || random.oneIn(3))
+                                return -HUGE_VAL;
+                              return draw % 4 == 3 ? random.nearOne() - 6 : 0;
+                            });
   if (attention.pageSize && !request.isTimed())
     shortenSequences(attention, request);
 }

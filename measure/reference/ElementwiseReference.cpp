@@ -9,10 +9,9 @@ void drawElementwiseInputs(const InputRequest &request) {
     return;
   for (size_t i = 0; i + 1 < request.buffers.size(); ++i) {
     ElementType type = request.buffers[i].tensor().type;
-    request.buffers[i].generate(
-        request.seed + i, [&](int64_t, RandomStream &r) {
-          return r.oneIn(16) ? r.special() : r.wide(type);
-        });
+    request.buffers[i].draw(request.seed + i, [type](int64_t, RandomStream &r) {
+      return r.oneIn(16) ? r.special() : r.wide(type);
+    });
   }
 }
 

@@ -65,7 +65,7 @@ private:
   void drawScales(Buffer &scales) const;
   void drawInitialC(Buffer &c) const;
 
-  const Matmul &mm;
+  Matmul mm;
   uint64_t seed;
   int64_t drawNumber;
   /// One term in `stride` has factors of `longBits` and `shortBits`.
@@ -153,7 +153,7 @@ WideInputs::Term WideInputs::termOf(Operand operand, int64_t i) const {
 
 void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
   int64_t middle = product(buffer.tensor().shape) / 2;
-  buffer.generate(seed + operand, [&](int64_t i, RandomStream &random) {
+  buffer.draw(seed + operand, [=, *this](int64_t i, RandomStream &random) {
     auto [outer, k] = termOf(operand, i);
     // A NaN must reach its own row of the result, and no other.
     if (operand == A && mm.m >= 4 &&
@@ -178,7 +178,7 @@ int64_t WideInputs::codeExponent(int64_t column) const {
 }
 
 void WideInputs::drawFloat8(Buffer &codes) const {
-  codes.generate(seed + B, [&](int64_t i, RandomStream &random) {
+  codes.draw(seed + B, [*this](int64_t i, RandomStream &random) {
     auto [column, k] = termOf(B, i);
     if (mm.n >= 4 && column == mm.n / 4 && k == mm.k / 3)
       return double(NAN);
@@ -191,7 +191,7 @@ void WideInputs::drawScales(Buffer &scales) const {
   bool isByte = scales.tensor().type == ElementType::U8;
   int64_t groups = scales.tensor().shape.end()[-2];
   int64_t size = mm.weights.value().groupSize;
-  scales.generate(seed + C, [&](int64_t i, RandomStream &random) -> double {
+  scales.draw(seed + C, [=, *this](int64_t i, RandomStream &random) -> double {
     if (mm.n >= 4 && i == mm.n / 2)
       return isByte ? 255 : NAN;
     int64_t k = i / mm.n % groups * size;
@@ -213,7 +213,7 @@ void WideInputs::drawScales(Buffer &scales) const {
 /// A kernel may start its sum from C, so C is one more term of it.
 void WideInputs::drawInitialC(Buffer &c) const {
   int64_t most = int64_t{1} << std::min(kSumBits, precisionOf(mm.out));
-  c.generate(seed + C, [&](int64_t i, RandomStream &random) {
+  c.draw(seed + C, [=, *this](int64_t i, RandomStream &random) {
     return scaledNormal(mm.out, double(random.between(-most, most)),
                         outerExponent(A, i / mm.n % mm.m) +
                             outerExponent(B, i % mm.n));
@@ -243,11 +243,11 @@ static void drawQuantized(const Matmul &mm, const Weights &weights,
   if (weights.format == Weights::Mxfp4)
     buffers[2].fillBetween(isRandom ? 120 : 127, 128, request.seed + 6);
   else if (isRandom && !isFloat8(mm))
-    buffers[2].generate(request.seed + 6, [](int64_t, RandomStream &random) {
+    buffers[2].draw(request.seed + 6, [](int64_t, RandomStream &random) {
       return random.nearOne() / 16;
     });
   if (weights.hasZeros)
-    buffers[3].generate(request.seed + 7, [&](int64_t, RandomStream &random) {
+    buffers[3].draw(request.seed + 7, [=](int64_t, RandomStream &random) {
       int64_t whole = weights.format == Weights::Int4
                           ? random.between(0, 15)
                           : random.between(-128, 127);

@@ -10,12 +10,12 @@ namespace xetune {
 void drawRopeInputs(const InputRequest &request) {
   if (request.fill == Buffer::Fill::Wide)
     for (size_t i : {1, 2})
-      request.buffers[i].generate(
-          request.seed + i, [&](int64_t, RandomStream &random) {
-            return (request.draw % 2 ? double(random.between(-4, 4))
-                                     : random.nearOne()) /
-                   4;
-          });
+      request.buffers[i].draw(request.seed + i, [draw = request.draw](
+                                                    int64_t,
+                                                    RandomStream &random) {
+        return (draw % 2 ? double(random.between(-4, 4)) : random.nearOne()) /
+               4;
+      });
 }
 
 ExpectedOutputs ropeReference(const ReferenceRequest &request) {

@@ -153,14 +153,16 @@ static void drawWideRows(const InputRequest &request, Buffer &x,
   bool isHalf = type == ElementType::F16;
   int64_t least = isHalf ? -8 : -60;
   int64_t most = isHalf ? 13 : 124;
-  x.generate(seed, [&](int64_t i, RandomStream &random) -> double {
-    RandomStream row(~request.seed, i / length);
+  uint64_t seedOfRows = ~request.seed;
+  int64_t draw = request.draw;
+  x.draw(seed, [=](int64_t i, RandomStream &random) -> double {
+    RandomStream row(seedOfRows, i / length);
     int64_t column = row.between(0, length - 1);
     auto scaled = [&](int64_t low, int64_t high) {
       return scaledNormal(type, random.nearOne(), row.between(low, high));
     };
     using enum RowKind;
-    switch (RowKind((i / length + request.draw) % int64_t(Count))) {
+    switch (RowKind((i / length + draw) % int64_t(Count))) {
     case AnyScale:
       return scaled(least, most);
     case Offset:

@@ -1,4 +1,5 @@
 #include "space/Error.h"
+#include "space/Sampling.h"
 #include "space/Text.h"
 #include "space/attention/Attention.h"
 
@@ -57,12 +58,18 @@ public:
 
   std::vector<OutputPiece> samplePieces(const Point &p) const override {
     int64_t last = AttentionTiling(attention, p).tiles - 1;
+    int64_t matrices = attention.batch * attention.matrices();
+    auto inputs = double(2 * attention.kvSeq * attention.headDim);
+    std::set<Shape> tiles =
+        scatteredTiles({matrices, last + 1}, inputs,
+                       double(p[Wg0] * attention.headDim), 2 * inputs * p[Wg0]);
+    for (int64_t matrix : {int64_t{0}, matrices - 1})
+      for (int64_t tile : {int64_t{0}, last / 2, last})
+        tiles.insert({matrix, tile});
     std::vector<OutputPiece> pieces;
-    for (int64_t matrix :
-         std::set<int64_t>{0, attention.batch * attention.matrices() - 1})
-      for (int64_t tile : std::set<int64_t>{0, last / 2, last})
-        pieces.push_back(piece(p, matrix / attention.matrices(),
-                               matrix % attention.matrices(), tile));
+    for (const Shape &tile : tiles)
+      pieces.push_back(piece(p, tile[0] / attention.matrices(),
+                             tile[0] % attention.matrices(), tile[1]));
     return pieces;
   }
 

@@ -1,6 +1,7 @@
 #include "space/matmul/MatmulFamily.h"
 
 #include "space/Error.h"
+#include "space/Sampling.h"
 #include "space/Text.h"
 
 #include <set>
@@ -73,17 +74,28 @@ public:
 
   std::vector<OutputPiece> samplePieces(const Point &p) const override {
     MatmulTiling tiling(matmul, p);
-    if (matmul.groups)
-      return {groupedPiece(p, 0, 0),
-              groupedPiece(p, (matmul.m - 1) / p[WgM], tiling.tilesN - 1)};
+    int64_t tilesM = ceilDiv(matmul.m, p[WgM]);
+    auto rows = double(std::min<int64_t>(p[WgM], matmul.m));
+    auto columns = double(std::min<int64_t>(p[WgN], matmul.n));
+    double matrices = std::ceil(matmul.activeGroups() / double(tilesM));
+    std::set<Shape> tiles =
+        scatteredTiles({matmul.batch, tilesM, tiling.tilesN},
+                       (rows + matrices * columns) * double(matmul.k),
+                       rows * columns, 2 * rows * columns * double(matmul.k));
     auto marks = [](int64_t count) {
       return std::set<int64_t>{0, count / 2, count - 1};
     };
+    if (matmul.groups)
+      tiles.insert({{0, 0, 0}, {0, tilesM - 1, tiling.tilesN - 1}});
+    else
+      for (int64_t batch : {int64_t{0}, matmul.batch - 1})
+        for (int64_t row : marks(tilesM))
+          for (int64_t column : marks(tiling.tilesN))
+            tiles.insert({batch, row, column});
     std::vector<OutputPiece> pieces;
-    for (int64_t batch : std::set<int64_t>{0, matmul.batch - 1})
-      for (int64_t row : marks(tiling.tilesM))
-        for (int64_t column : marks(tiling.tilesN))
-          pieces.push_back(piece(p, batch, row, column));
+    for (const Shape &tile : tiles)
+      pieces.push_back(matmul.groups ? groupedPiece(p, tile[1], tile[2])
+                                     : piece(p, tile[0], tile[1], tile[2]));
     return pieces;
   }
 

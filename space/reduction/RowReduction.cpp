@@ -1,6 +1,7 @@
 #include "space/reduction/RowReduction.h"
 
 #include "space/Error.h"
+#include "space/Sampling.h"
 #include "space/Text.h"
 
 #include <array>
@@ -95,7 +96,11 @@ public:
     int64_t last = RowTiling(rows, p).workgroups - 1;
     int64_t height = p[Wg0];
     std::vector<OutputPiece> pieces;
-    for (int64_t id : std::set<int64_t>{0, last / 2, last})
+    auto elements = double(height * rows.length);
+    std::set<int64_t> ids = {0, last / 2, last};
+    for (const Shape &tile : scatteredTiles({last + 1}, elements, elements))
+      ids.insert(tile[0]);
+    for (int64_t id : ids)
       for (int64_t row = id * height;
            row < std::min(rows.count, (id + 1) * height); ++row)
         pieces.push_back(piece(id, row));

@@ -1,6 +1,7 @@
 #include "space/tiled/Tiling.h"
 
 #include "space/Ranges.h"
+#include "space/Sampling.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -107,11 +108,12 @@ std::string TiledKernel::summary(const Point &p) const {
       tiling.chunk == kBlockChunk ? ", blocks" : cat(", chunk ", tiling.chunk));
 }
 
-/// The first, middle and last tile, and the last along each dimension.
-static std::set<Shape> sampledTiles(const Shape &counts) {
+/// The first, middle and last tile, the last along each dimension, and others.
+static std::set<Shape> sampledTiles(const Shape &counts, double elements) {
   Shape middle = counts;
   Shape last = counts;
-  std::set<Shape> tiles = {Shape(counts.size())};
+  std::set<Shape> tiles = scatteredTiles(counts, elements, elements);
+  tiles.insert(Shape(counts.size()));
   for (size_t dim = 0; dim < counts.size(); ++dim) {
     Shape edge(counts.size());
     edge[dim] = --last[dim];
@@ -127,7 +129,9 @@ std::vector<OutputPiece> TiledKernel::samplePieces(const Point &p) const {
   std::vector<OutputPiece> pieces;
   for (size_t i = 0; i < op.parts.size(); ++i) {
     const PartGrid &grid = tiling.grids[i];
-    for (const Shape &tile : sampledTiles(grid.counts)) {
+    for (const Shape &tile :
+         sampledTiles(grid.counts,
+                      double(product(tiling.wg)) * double(op.parts.size()))) {
       OutputPiece &piece = pieces.emplace_back();
       int64_t number = 0;
       for (size_t dim = 0; dim < tile.size(); ++dim) {

@@ -249,9 +249,31 @@ TEST_F(Verification, RestoresAnAccumulatedOutput) {
 
 TEST_F(Verification, SamplesTheCornersOfALargeProblem) {
   build(gemm(1000, 1000, 4096), {{"wg_swizzle", 4}, {"split_k", 2}});
-  EXPECT_THAT(verdict(), HasSubstr("on 9 sampled workgroup tiles"));
+  EXPECT_THAT(verdict(), HasSubstr("sampled workgroup tiles"));
   editXegpu("shape: [1000, 1000]", "shape: [999, 1000]");
   EXPECT_THAT(verdict(), HasSubstr("C[999, 0]"));
+}
+
+TEST_F(Verification, DrawsOnlyTheRowsThatAGatherReads) {
+  buildAny(
+      canonical({.kernel = "gather",
+                 .keys = {{"rows", 250'000}, {"cols", 1024}, {"count", 3}}}));
+  EXPECT_EQ(verdict(), "cpu, in full");
+  EXPECT_FALSE(verifier->buffers().front().isComplete());
+}
+
+TEST_F(Verification, SamplesTilesFromAllOverALargeProblem) {
+  build(gemm(16 * 65, 32 * 129, 32), {{"wg_swizzle", 1}});
+  std::vector<OutputPiece> pieces = kernel->samplePieces(point);
+  std::set<int64_t> rows, columns;
+  for (const OutputPiece &piece : pieces) {
+    rows.insert(piece.origin[0]);
+    columns.insert(piece.origin[1]);
+  }
+  EXPECT_EQ(rows.size(), 65U);
+  EXPECT_GT(columns.size(), 120U);
+  EXPECT_THAT(verdict(), StartsWith("cpu, on "));
+  EXPECT_FALSE(verifier->buffers().back().isComplete());
 }
 
 TEST_F(Verification, OneModuleGivesOneResultOnBothDevices) {

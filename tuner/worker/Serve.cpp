@@ -266,8 +266,12 @@ Json Server::run(const step::Count &) {
 
 std::vector<double> Server::run(const step::Time &time) {
   Program &program = load();
-  return program.time(verifierOfProblem().timingBuffers(), time.cache,
-                      time.count);
+  Buffers &buffers = verifierOfProblem().timingBuffers();
+  // No input may be drawn while the clock runs.
+  if (device->runsSamples() &&
+      !std::ranges::all_of(buffers, &Buffer::isComplete))
+    program.time(buffers, time.cache, 1);
+  return program.time(buffers, time.cache, time.count);
 }
 
 void checkTemporarySpace(size_t bytes) {
