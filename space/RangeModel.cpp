@@ -3,6 +3,7 @@
 #include "space/Explain.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
+#include "space/Shortlists.h"
 
 #include <bit>
 #include <cmath>
@@ -82,7 +83,10 @@ static Curve leastOf(const std::vector<Curve> &curves) {
 
 /// Grows so steeply that no size is given up for a small gain at many.
 static double penalty(double slowdown) {
-  return std::pow(std::min(slowdown, 1e6), 12);
+  double power = std::min(slowdown, 1e6);
+  power *= power * power;
+  power *= power;
+  return power * power;
 }
 
 /// Adds the curve that helps most while any does, and after each, exchanges
@@ -166,32 +170,34 @@ static std::vector<size_t> servedBy(const std::vector<size_t> &serving,
   return served;
 }
 
+/// The `count` best configs of different blocks.
+static std::vector<Ranked> bestAmong(const Blocks &blocks,
+                                     const CostFunction &cost, size_t count) {
+  constexpr size_t kSearched = 12;
+  return bestOfEach(likeliestBlocks(blocks, cost, kSearched), cost, count);
+}
+
 /// The best compromise among some cells is seldom the best for any one of them.
-std::vector<Point> RangeModel::bestFor(const std::vector<size_t> &served,
-                                       const Curve &least,
-                                       const Narrowing &narrowing) {
-  constexpr size_t kSamples = 7, kKept = 6;
-  std::map<const Kernel *, double> samples;
+static std::vector<Ranked> bestFor(RangeModel &model,
+                                   const Shortlists &shortlists,
+                                   const std::vector<size_t> &served,
+                                   const Curve &least) {
+  constexpr size_t kSamples = 7, kWeighed = 150, kKept = 6;
+  std::map<size_t, const Kernel *> samples;
   for (size_t i = 0; i < kSamples; ++i) {
     size_t cell = served[i * (served.size() - 1) / (kSamples - 1)];
-    samples[&at(cells[cell].to)] = least[cell];
+    samples[cell] = &model.at(model.cells[cell].to);
   }
-  std::vector<std::pair<const Kernel *, double>> ordered(samples.begin(),
-                                                         samples.end());
-  std::ranges::sort(ordered, {},
-                    [](const auto &each) { return each.first->problem; });
   auto cost = [&](const Point &point) {
     double total = 0;
-    for (const auto &[kernel, best] : ordered)
-      total += penalty(kernel->estimate(point).timeUs / best);
+    for (auto [cell, kernel] : samples)
+      total += penalty(kernel->estimate(point).timeUs / least[cell]);
     return total;
   };
-  std::vector<Point> points;
-  const Kernel &middle = at(cells[served[served.size() / 2]].to);
-  for (const Ranked &each :
-       bestOfBlocks(buildSpace(middle, {narrowing}).space, cost, kKept))
-    points.push_back(each.point);
-  return points;
+  int64_t middle = model.cells[served[served.size() / 2]].to;
+  return bestAmong(likeliestBlocks(shortlists.at(middle),
+                                   modelCost(model.at(middle)), kWeighed),
+                   cost, kKept);
 }
 
 RangeModel::Plan RangeModel::plan(size_t count, const Narrowing &narrowing) {
@@ -199,31 +205,35 @@ RangeModel::Plan RangeModel::plan(size_t count, const Narrowing &narrowing) {
   constexpr int kRefinements = 2;
   std::vector<Point> points;
   std::vector<Curve> curves;
-  auto consider = [&](const Point &point) {
-    if (std::ranges::count(points, point))
-      return;
-    points.push_back(point);
-    curves.push_back(estimate(point));
+  auto consider = [&](const std::vector<Ranked> &found) {
+    for (const auto &[cost, point] : found)
+      if (!std::ranges::count(points, point))
+        curves.push_back(estimate(points.emplace_back(point)));
   };
+  std::optional<Shortlists> shortlists;
+  if (!isCoarse)
+    shortlists.emplace(*this, narrowing);
   for (int64_t next = 0; const SizeWeight &cell : cells) {
     if (cell.to < next && &cell != &cells.back())
       continue;
     next = cell.to * 3 / 2;
     const Kernel &kernel = at(cell.to);
-    Space space = buildSpace(kernel, {narrowing}).space;
-    for (const Ranked &each :
-         isCoarse ? bestLegal(kernel, space, kOfEachSize)
-                  : bestOfBlocks(space, modelCost(kernel), kOfEachSize))
-      consider(each.point);
+    consider(
+        shortlists
+            ? bestAmong(shortlists->at(cell.to), modelCost(kernel), kOfEachSize)
+            : bestLegal(kernel, buildSpace(kernel, {narrowing}).space,
+                        kOfEachSize));
   }
   if (points.empty())
     return {};
   std::vector<size_t> serving = cover(curves, count);
-  for (int round = 0; round < kRefinements && !isCoarse; ++round) {
+  std::set<std::vector<size_t>> refined;
+  for (int round = 0; round < kRefinements && shortlists; ++round) {
     Curve least = leastOf(curves);
     for (size_t which : std::set(serving.begin(), serving.end()))
-      std::ranges::for_each(bestFor(servedBy(serving, which), least, narrowing),
-                            consider);
+      if (auto [served, isNew] = refined.insert(servedBy(serving, which));
+          isNew)
+        consider(bestFor(*this, *shortlists, *served, least));
     serving = cover(curves, count);
   }
 

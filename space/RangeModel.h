@@ -53,9 +53,6 @@ public:
                      size_t which);
 
 private:
-  std::vector<Point> bestFor(const std::vector<size_t> &served,
-                             const Curve &least, const Narrowing &narrowing);
-
   Problem problem;
   Target target;
   /// Whether a kernel is so slow to bind that few sizes are looked at.

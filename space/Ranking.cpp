@@ -1,5 +1,7 @@
 #include "space/Ranking.h"
 
+#include "space/Blocks.h"
+
 #include <algorithm>
 #include <cmath>
 #include <unordered_set>
@@ -49,27 +51,53 @@ static void descend(Found &found, const CostFunction &cost) {
     });
 }
 
-static std::vector<Found> searchBlocks(const Space &space,
-                                       const CostFunction &cost, size_t count) {
-  std::vector<std::pair<double, const Space::Block *>> first;
+Blocks blocksOf(const Space &space) {
+  Blocks all;
+  all.reserve(space.blocks().size());
   for (const Space::Block &block : space.blocks())
-    first.emplace_back(cost(block.base), &block);
-  count = std::min(first.size(), std::max(count, kSearchedBlocks));
-  std::ranges::partial_sort(first, first.begin() + long(count));
+    all.push_back(&block);
+  return all;
+}
 
+Blocks likeliestBlocks(const Blocks &blocks, const CostFunction &cost,
+                       size_t count) {
+  std::vector<std::pair<double, size_t>> order;
+  order.reserve(blocks.size());
+  for (const Space::Block *block : blocks)
+    order.emplace_back(cost(block->base), order.size());
+  count = std::min(count, order.size());
+  std::ranges::partial_sort(order, order.begin() + long(count));
+  Blocks likeliest;
+  for (size_t i = 0; i < count; ++i)
+    likeliest.push_back(blocks[order[i].second]);
+  return likeliest;
+}
+
+static std::vector<Found> searchEach(const Blocks &blocks,
+                                     const CostFunction &cost) {
   std::vector<Found> best;
-  for (size_t i = 0; i < count; ++i) {
-    auto [value, block] = first[i];
-    descend(best.emplace_back(Found{{value, block->base}, block}), cost);
-  }
+  for (const Space::Block *block : blocks)
+    descend(best.emplace_back(Found{{cost(block->base), block->base}, block}),
+            cost);
   std::ranges::stable_sort(best, {}, &Found::cost);
   return best;
 }
 
+static Blocks worthSearching(const Space &space, const CostFunction &cost,
+                             size_t count) {
+  return likeliestBlocks(blocksOf(space), cost,
+                         std::max(count, kSearchedBlocks));
+}
+
+std::vector<Ranked> bestOfEach(const Blocks &blocks, const CostFunction &cost,
+                               size_t count) {
+  std::vector<Found> found = searchEach(blocks, cost);
+  return {found.begin(), found.begin() + long(std::min(count, found.size()))};
+}
+
 std::vector<Ranked> bestOfBlocks(const Space &space, const CostFunction &cost,
                                  size_t count) {
-  std::vector<Found> found = searchBlocks(space, cost, count);
-  return {found.begin(), found.begin() + long(std::min(count, found.size()))};
+  return bestOfEach(worthSearching(space, cost, count), cost, count);
 }
 
 static std::vector<Ranked>
@@ -77,7 +105,8 @@ searchBestFirst(const Space &space, const CostFunction &cost, size_t count) {
   // The multimap keeps equal costs in the order in which they were found.
   std::multimap<double, Found> frontier;
   std::unordered_set<Point, PointHash> seen;
-  for (const Found &found : searchBlocks(space, cost, count)) {
+  for (const Found &found :
+       searchEach(worthSearching(space, cost, count), cost)) {
     frontier.emplace(found.cost, found);
     seen.insert(found.point);
   }
