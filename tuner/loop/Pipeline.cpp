@@ -59,7 +59,7 @@ void SizeSearch::evaluateAll(
   auto start = [&](tbb::flow_control &control) -> Slot * {
     auto stage = enterStage(this);
     if (const Slot &ended = slots[proposed % inFlight]; proposed >= inFlight) {
-      report(ended.point, ended.trial.timeUs);
+      report(ended.point, ended.trial);
       leader = std::min(leader.load(), ended.trial.timeUs.value_or(INFINITY));
     }
     std::optional<Point> point = propose();

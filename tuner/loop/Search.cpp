@@ -1,5 +1,6 @@
 #include "tuner/loop/Search.h"
 
+#include "space/Family.h"
 #include "space/Ranges.h"
 
 namespace xetune {
@@ -20,6 +21,15 @@ Search::Search(DeviceContext &context, const Job &job)
   tally.budget = std::min(tally.budget, at(range.high).spaceSize());
   if (range.low < range.high)
     planSizes();
+  // It takes some trials to learn how far machine code departs from the model.
+  // The other strategies do not follow the model, and neither does a user's
+  // kernel.
+  constexpr size_t kOpening = 12;
+  const std::string &strategy = context.run.strategy;
+  if (context.evaluator.device.estimates() && tally.budget > kOpening &&
+      (strategy == "auto" || strategy == "model") &&
+      !findFamily(job.problem.kernel).hasUsersRules)
+    tally.opening = std::max(kOpening, kernels);
 }
 
 void Search::planSizes() {
@@ -55,11 +65,15 @@ size_t Search::cellOf(int64_t size) const {
          model.cells.begin();
 }
 
+const Point &Search::plannedAt(int64_t size) const {
+  return plan.points[plan.serving[cellOf(size)]];
+}
+
 int64_t Search::bestSizeFor(const Point &point) {
   std::pair<double, int64_t> best{INFINITY, 0};
   for (const auto &[size, own] : timed) {
     const Kernel &kernel = model.at(size);
-    const Point &planned = plan.points[plan.serving[cellOf(size)]];
+    const Point &planned = plannedAt(size);
     best = std::min(
         best, {kernel.estimate(point).timeUs / kernel.estimate(planned).timeUs,
                size});
@@ -67,33 +81,54 @@ int64_t Search::bestSizeFor(const Point &point) {
   return best.second;
 }
 
-/// The plan's kernels and their runners-up get up to half of the budget. The
-/// strategy spends the rest at each size in turn, with the other sizes' trials
-/// as related searches.
-void Search::explore(size_t count, Clock::time_point deadline) {
-  const auto &[budget, tried, fresh] = tally;
-  size_t limit =
-      tried.size() + std::min(count, budget - std::min(budget, tried.size()));
-  auto hasTime = [&] {
-    return Clock::now() <= deadline || tally.tried.empty();
-  };
-  size_t planned = std::min(
-      plan.points.size(), std::max(kernels, std::min(budget / 2, 4 * kernels)));
+bool Search::hasTime(Clock::time_point deadline) const {
+  return Clock::now() <= deadline || tally.tried.empty();
+}
+
+/// The plan's kernels and their runners-up get up to half of the budget.
+void Search::followPlan(size_t limit, Clock::time_point deadline) {
+  const auto &[budget, opening, tried, fresh] = tally;
+  std::span planned =
+      std::span(plan.points)
+          .first(
+              std::min(plan.points.size(),
+                       std::max(kernels, std::min(budget / 2, 4 * kernels))));
   std::map<int64_t, std::vector<Point>> batches;
   size_t promised = tried.size();
-  for (const Point &point : std::span(plan.points).first(planned))
+  for (const Point &point : planned.first(std::min(planned.size(), opening)))
     if (!tried.contains(point) && promised++ < limit)
       batches[bestSizeFor(point)].push_back(point);
   for (const auto &[size, points] : batches)
-    if (hasTime())
+    if (hasTime(deadline))
       at(size).tryEach(points);
+  if (opening == SIZE_MAX || planned.empty())
+    return;
 
-  while (tried.size() < limit && hasTime() && !ranOut) {
+  // At each size, the plan's kernel is the one to beat.
+  for (auto &[size, own] : timed)
+    if (tried.contains(plannedAt(size)) && hasTime(deadline))
+      own.tryEach({plannedAt(size)});
+  for (const Point &point : planned)
+    if (!tried.contains(point) && tried.size() < limit && hasTime(deadline))
+      if (SizeSearch &own = at(bestSizeFor(point));
+          own.prospects().couldWin(point))
+        own.tryEach({point});
+}
+
+/// After the plan, the strategy goes on at each size in turn, with the other
+/// sizes' trials as related searches.
+void Search::explore(size_t count, Clock::time_point deadline) {
+  const auto &[budget, opening, tried, fresh] = tally;
+  size_t limit =
+      tried.size() + std::min(count, budget - std::min(budget, tried.size()));
+  followPlan(limit, deadline);
+  while (tried.size() < limit && hasTime(deadline) && !ranOut) {
     ranOut = true;
     for (size_t left = timed.size(); auto &[size, own] : timed) {
       size_t room = limit - std::min(limit, tried.size());
-      if (room > 0 && hasTime())
-        own.explore((room - 1) / left + 1, deadline);
+      if (room > 0 && hasTime(deadline))
+        own.explore((room - 1) / left + 1, deadline,
+                    plan.points.empty() ? nullptr : &plannedAt(size));
       ranOut &= own.hasRunOut();
       --left;
     }

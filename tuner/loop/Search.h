@@ -6,6 +6,7 @@
 // one stopped.
 #pragma once
 
+#include "space/Prediction.h"
 #include "tuner/loop/SizeSearch.h"
 
 namespace xetune {
@@ -24,20 +25,18 @@ public:
   Outcome outcome() const;
 
 private:
-  /// The configs that have passed wherever they were tried.
-  struct Predictions {
-    std::vector<Point> points;
-    std::vector<Curve> curves;
-  };
-
   SizeSearch &at(int64_t size);
   size_t cellOf(int64_t size) const;
   void planSizes();
+  void followPlan(size_t limit, Clock::time_point deadline);
+  bool hasTime(Clock::time_point deadline) const;
+  /// For a range, the plan's kernel at that size.
+  const Point &plannedAt(int64_t size) const;
   /// The timed size at which a config is estimated closest to the plan's own.
   int64_t bestSizeFor(const Point &point);
 
   void chooseTable();
-  Predictions predict();
+  std::vector<Observation> observations() const;
   bool timeChosen(const std::vector<Point> &points,
                   const std::vector<size_t> &serving);
   bool verifyChosen(const std::vector<Point> &points,

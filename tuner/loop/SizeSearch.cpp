@@ -257,10 +257,32 @@ void SizeSearch::keepCode(Trial trial) {
   context.database.add(trial);
 }
 
-void SizeSearch::explore(size_t count, Clock::time_point deadline) {
+Prospects SizeSearch::prospects() const {
+  Prospects all(kernel);
+  for (const Entry &entry : entries)
+    all.add(entry.point, entry.timeUs, entry.binary);
+  return all;
+}
+
+void SizeSearch::explore(size_t count, Clock::time_point deadline,
+                         const Point *planned) {
+  constexpr size_t kMostHopeless = 20;
   count = std::min(count, budget - std::min(budget, entries.size()));
   if (count == 0)
     return;
+  // The pipeline changes the entries and the tally while it asks for proposals.
+  std::optional<Prospects> reported;
+  if (tally.opening < SIZE_MAX)
+    reported.emplace(prospects());
+  size_t proposed = 0;
+  auto isHopeless = [&, earlier = tally.tried.size()](const Point &point) {
+    return earlier + proposed >= tally.opening && !reported->couldWin(point);
+  };
+  const Point &favourite = planned ? *planned : defaultPoint;
+  if (isHopeless(favourite)) {
+    ranOut = true;
+    return;
+  }
   auto strategy = makeStrategy(
       context.run.strategy,
       {.space = built.space,
@@ -286,35 +308,53 @@ void SizeSearch::explore(size_t count, Clock::time_point deadline) {
   std::vector<Point> initial = initialPoints();
   std::ranges::reverse(initial);
 
-  size_t proposed = 0;
+  auto next = [&]() -> std::optional<Point> {
+    for (; !initial.empty(); initial.pop_back())
+      if (tried.insert(initial.back()).second && !isHopeless(initial.back()))
+        return initial.back();
+    for (size_t hopeless = 0; hopeless < kMostHopeless; throwIfInterrupted()) {
+      std::optional<Point> point = strategy->propose();
+      if (!point)
+        break;
+      if (!tried.insert(*point).second)
+        continue;
+      if (isHopeless(*point)) {
+        ++hopeless;
+        strategy->report(*point, reported->hopeUs(*point));
+      } else if (kernel.hasRulesOnDemand() &&
+                 !kernel.violations(*point).empty()) {
+        report(*point, std::nullopt);
+      } else {
+        return point;
+      }
+    }
+    return std::nullopt;
+  };
   bool mustTryOne = entries.empty();
   auto propose = [&]() -> std::optional<Point> {
     if (proposed == count ||
         (Clock::now() > deadline && !(mustTryOne && proposed == 0)))
       return std::nullopt;
-    if (best < INFINITY &&
-        sinceBest >= context.run.budget.patience.value_or(SIZE_MAX)) {
-      ranOut = true;
-      return std::nullopt;
-    }
+    bool isImpatient =
+        best < INFINITY &&
+        sinceBest >= context.run.budget.patience.value_or(SIZE_MAX);
+    std::optional<Point> point =
+        isImpatient || isHopeless(favourite) ? std::nullopt : next();
+    ranOut |= !point;
     ++proposed;
-    for (; !initial.empty(); initial.pop_back())
-      if (tried.insert(initial.back()).second)
-        return initial.back();
-    while (std::optional<Point> point = strategy->propose()) {
-      if (!tried.insert(*point).second)
-        continue;
-      if (!kernel.hasRulesOnDemand() || kernel.violations(*point).empty())
-        return point;
-      report(*point, std::nullopt);
-      throwIfInterrupted();
-    }
-    ranOut = true;
-    return std::nullopt;
+    return point;
   };
 
-  bool needsResults = strategy->learns() || context.run.budget.patience;
-  evaluateAll(propose, report, needsResults ? strategy.get() : nullptr);
+  bool needsResults =
+      strategy->learns() || context.run.budget.patience || reported;
+  evaluateAll(
+      propose,
+      [&](const Point &point, const Trial &trial) {
+        report(point, trial.timeUs);
+        if (reported)
+          reported->add(point, trial.timeUs, trial.binary);
+      },
+      needsResults ? strategy.get() : nullptr);
 }
 
 void SizeSearch::tryEach(const std::vector<Point> &points) {
@@ -331,7 +371,7 @@ void SizeSearch::tryEach(const std::vector<Point> &points) {
         untried.pop_back();
         return point;
       },
-      [](const Point &, std::optional<double>) {});
+      [](const Point &, const Trial &) {});
 }
 
 Outcome SizeSearch::outcome() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tuner/loop/Context.h"
+#include "tuner/loop/Prospects.h"
 #include "tuner/search/Strategy.h"
 
 #include <unordered_set>
@@ -11,6 +12,8 @@ namespace xetune {
 /// The configs of a job, over all of its sizes.
 struct Tally {
   size_t budget;
+  /// After so many, only those are tried that could win.
+  size_t opening = SIZE_MAX;
   /// Those that have a trial, and of those, the ones that got it in this
   /// search.
   std::unordered_set<Point, PointHash> tried, fresh;
@@ -25,8 +28,11 @@ public:
   const Kernel &kernel;
   const Series series;
 
-  /// See `Search::explore`.
-  void explore(size_t count, Clock::time_point deadline);
+  /// See `Search::explore`. Past the opening, it ends once the cost model's
+  /// choice for this size could not win. That is `planned`, or else the
+  /// default.
+  void explore(size_t count, Clock::time_point deadline, const Point *planned);
+  Prospects prospects() const;
   /// Whether `explore` has nothing left to try.
   bool hasRunOut() const { return ranOut || entries.size() >= budget; }
   size_t spaceSize() const { return built.space.size(); }
@@ -72,7 +78,7 @@ private:
   void loadStored();
   std::vector<Point> initialPoints() const;
   std::vector<RelatedSearch> relatedSearches() const;
-  using Reporter = std::function<void(const Point &, std::optional<double>)>;
+  using Reporter = std::function<void(const Point &, const Trial &)>;
   /// Compiles, verifies, times and stores what `propose` gives, several at
   /// once. `learner` is the strategy behind it, if results matter to that.
   void evaluateAll(const std::function<std::optional<Point>()> &propose,
@@ -111,7 +117,8 @@ private:
   Point defaultPoint{};
   /// The trials in the space under today's tools: stored ones, then new ones.
   std::vector<Entry> entries;
-  /// Whether the strategy has no legal config left, or the run no patience.
+  /// Whether the strategy has no config left that is worth trying, or the run
+  /// no patience.
   bool ranOut = false;
   const std::string begun = timestamp();
   /// Fastest first.

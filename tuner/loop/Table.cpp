@@ -6,58 +6,12 @@
 
 namespace xetune {
 
-/// Linear in the logarithm of the size, and constant beyond the ends.
-static double interpolate(const std::map<int64_t, double> &values,
-                          int64_t size) {
-  auto above = values.lower_bound(size);
-  if (above == values.begin())
-    return above->second;
-  auto below = std::prev(above);
-  if (above == values.end())
-    return below->second;
-  return std::lerp(below->second, above->second,
-                   std::log(double(size) / double(below->first)) /
-                       std::log(double(above->first) / double(below->first)));
-}
-
-/// A config's time is its estimate, corrected by the model's error for all
-/// configs near that size, and by what is left of its own.
-Search::Predictions Search::predict() {
-  struct Seen {
-    std::map<int64_t, double> errors;
-    std::optional<BinaryInfo> binary;
-    bool hasFailed = false;
-  };
-  std::map<Point, Seen> all;
-  std::map<int64_t, double> common;
-  for (const auto &[size, own] : timed) {
-    std::vector<double> errors;
-    for (const SizeSearch::Entry &entry : own.results()) {
-      Seen &seen = all[entry.point];
-      seen.hasFailed |= !entry.timeUs;
-      if (!entry.timeUs)
-        continue;
-      seen.binary = entry.binary;
-      seen.errors[size] =
-          errors.emplace_back(std::log(*entry.timeUs / entry.estimatedUs));
-    }
-    if (!errors.empty())
-      common[size] = median(errors);
-  }
-  Predictions result;
-  for (auto &[point, seen] : all) {
-    if (seen.hasFailed)
-      continue;
-    for (auto &[size, error] : seen.errors)
-      error -= common.at(size);
-    result.points.push_back(point);
-    Curve &curve =
-        result.curves.emplace_back(model.estimate(point, seen.binary));
-    for (size_t cell = 0; cell < curve.size(); ++cell)
-      curve[cell] *= std::exp(interpolate(common, model.cells[cell].to) +
-                              interpolate(seen.errors, model.cells[cell].to));
-  }
-  return result;
+std::vector<Observation> Search::observations() const {
+  std::vector<Observation> all;
+  for (const auto &[size, own] : timed)
+    for (const SizeSearch::Entry &entry : own.results())
+      all.push_back({size, entry.point, entry.timeUs, entry.binary});
+  return all;
 }
 
 /// Times each kernel at the sizes that it serves. False if any trial is new.
@@ -98,7 +52,7 @@ void Search::chooseTable() {
   // and choose again only after a failure.
   constexpr int kPatientRounds = 6;
   for (int round = 0;; ++round) {
-    auto [points, curves] = predict();
+    auto [points, curves] = predict(model, observations());
     if (points.empty())
       return;
     std::vector<size_t> serving = model.cover(curves, kernels);
