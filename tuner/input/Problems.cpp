@@ -242,12 +242,30 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
   }
 }
 
+/// The sizes of one range are one problem to a bundle, and may share a name.
+static void claimNames(std::map<std::string, Problem> &named, const Job &job,
+                       const Yaml &spec) {
+  for (const std::string &name : job.names) {
+    Problem problem = unpinned(job.problem);
+    if (const Problem &owner = named.try_emplace(name, problem).first->second;
+        owner != problem)
+      spec.fail(cat("two problems are named '", plainLine(name),
+                    "': ", describe(owner), " and ", describe(problem),
+                    "; give each a name of its own"));
+  }
+}
+
 std::vector<Job> readJobs(const Yaml &list, const std::optional<Yaml> &space,
                           Sources sources) {
   std::vector<Job> all;
   std::optional<Narrower> runSpace(space);
-  for (const Yaml &spec : list.items())
+  std::map<std::string, Problem> named;
+  for (const Yaml &spec : list.items()) {
+    size_t earlier = all.size();
     addJobs(all, spec, runSpace, sources);
+    for (const Job &job : std::span(all).subspan(earlier))
+      claimNames(named, job, spec);
+  }
   if (all.empty())
     list.fail("the list of problems is empty");
   if (runSpace)
