@@ -2,6 +2,8 @@ file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 xetune_executable(xetune ${commands})
 target_link_libraries(xetune PRIVATE CLI11::CLI11 fmt::fmt TBB::tbb)
 xetune_precompile(xetune <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
+# The Python package looks up through this, and must agree with the program.
+add_dependencies(xetune xetune-lookup)
 # Nothing here is hot, and CLI11 is slow to optimize.
 target_compile_options(xetune PRIVATE -O0)
 # Of the copies of a template, the linker keeps the first. The commands' copies of

@@ -42,6 +42,28 @@ static T *required(T *pointer, const char *name) {
   return pointer;
 }
 
+static Request requestOf(const char *problem, const char *target,
+                         const char *device, const char *cache) {
+  auto parsed = Json::parse(required(problem, "problem")).get<Problem>();
+  Request request{parsed.kernel};
+  for (const auto &[key, value] : writtenKeys(parsed))
+    request.keys[key] = std::visit(
+        []<typename Held>(const Held &held) -> Request::Value {
+          if constexpr (std::is_same_v<Held, double>)
+            return shortest(held);
+          else
+            return held;
+        },
+        value);
+  if (target)
+    request.target = target;
+  if (device)
+    request.device = device;
+  if (cache)
+    request.cache = cache;
+  return request;
+}
+
 const char *xetuneLastError() { return lastError.c_str(); }
 
 XetuneTunings *xetuneOpen(const char *const *databases, size_t count) {
@@ -66,28 +88,24 @@ XetuneChoice *xetuneFindFor(const XetuneTunings *tunings, const char *problem,
                             const char *target, const char *device,
                             const char *cache, const char *compiler) {
   return orNull([&] {
-    auto parsed = Json::parse(required(problem, "problem")).get<Problem>();
-    Request request{parsed.kernel};
-    for (const auto &[key, value] : writtenKeys(parsed))
-      request.keys[key] = std::visit(
-          []<typename Held>(const Held &held) -> Request::Value {
-            if constexpr (std::is_same_v<Held, double>)
-              return shortest(held);
-            else
-              return held;
-          },
-          value);
-    if (target)
-      request.target = target;
-    if (device)
-      request.device = device;
-    if (cache)
-      request.cache = cache;
+    Request request = requestOf(problem, target, device, cache);
     Choice choice =
         required(tunings, "tunings")
             ->findFor(request, compiler ? compiler : kBuiltInCompiler);
     return new XetuneChoice{choice, layoutsOf(request, choice.config),
                             isLaneLevel(request, choice.config)};
+  });
+}
+
+const char *xetuneFindJson(const XetuneTunings *tunings, const char *problem,
+                           const char *target, const char *device,
+                           const char *cache, const char *compiler) {
+  static thread_local std::string line;
+  return orNull([&] {
+    line = required(tunings, "tunings")
+               ->findJson(requestOf(problem, target, device, cache),
+                          compiler ? compiler : kBuiltInCompiler);
+    return line.c_str();
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include "db/encoding/Json.h"
 #include "db/encoding/TargetFile.h"
-#include "db/lookup/Lookup.h"
+#include "db/lookup/AnswerJson.h"
 #include "space/Family.h"
 
 #include <utility>
@@ -46,11 +46,14 @@ static std::unique_ptr<Kernel> kernelOf(const Request &request) {
   return kernelOf(request, "any");
 }
 
+static Query queryOf(const Request &request) {
+  return {queriedDevice(request.device), parseCacheMode(request.cache)};
+}
+
 static Choice choose(const Lookup &lookup, const Request &request,
                      const std::string &compiler) {
   std::unique_ptr<Kernel> kernel = kernelOf(request, compiler);
-  Answer answer = lookup.find(
-      *kernel, {queriedDevice(request.device), parseCacheMode(request.cache)});
+  Answer answer = lookup.find(*kernel, queryOf(request));
   return {.config = std::move(answer.dispatch.back().config),
           .source = toString(answer.source),
           .timeUs = answer.timeUs,
@@ -86,6 +89,12 @@ Choice Tunings::findFor(const Request &request,
   if (state->version == version)
     state->kept.emplace(question, choice);
   return choice;
+}
+
+std::string Tunings::findJson(const Request &request,
+                              const std::string &compiler) const {
+  std::unique_ptr<Kernel> kernel = kernelOf(request, compiler);
+  return dump(toJson(*kernel, state->lookup.find(*kernel, queryOf(request))));
 }
 
 static Point legalPoint(const Kernel &kernel, const Config &config) {

@@ -3,7 +3,6 @@
 #include "db/lookup/Nearest.h"
 #include "db/lookup/Preference.h"
 #include "db/lookup/Tables.h"
-#include "space/RangeModel.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
 
@@ -56,15 +55,11 @@ static bool complete(DispatchTable &table, const Kernel &kernel) {
   });
 }
 
-static std::optional<Answer>
-answerFrom(StoredTable &stored, const Kernel &kernel, const Query &query) {
+static std::optional<Answer> answerFrom(StoredTable &stored,
+                                        const Kernel &kernel) {
   auto &[winner, table, timesUs, isOwn, layer] = stored;
   if (!complete(table, kernel))
     return std::nullopt;
-  if (query.kernels && configsOf(table).size() > *query.kernels) {
-    table = withFewer(table, kernel, *query.kernels);
-    isOwn = false;
-  }
   const DispatchEntry &served =
       entryFor(table, dispatchRange(kernel.problem).high);
   Answer answer{.point = kernel.toPoint(served.config),
@@ -77,7 +72,7 @@ answerFrom(StoredTable &stored, const Kernel &kernel, const Query &query) {
       answer.timeUs = winner.timeUs;
     // A range's table does not keep the binary that an estimate rests on.
     answer.stale |=
-        estimated && answer.timesUs.empty() && kernel.canEstimate() &&
+        estimated && !winner.series.problem.isRange() && kernel.canEstimate() &&
         !isSameEstimate(winner.timeUs,
                         kernel.estimate(answer.point, winner.binary).timeUs);
   }
@@ -126,13 +121,13 @@ Answer Lookup::find(const Kernel &kernel, const Query &query) const {
   std::optional<Answer> answer;
   bool skipped = false;
   for (StoredTable &stored : storedTables(layers, kernel, query)) {
-    if ((answer = answerFrom(stored, kernel, query)))
+    if ((answer = answerFrom(stored, kernel)))
       break;
     skipped |= stored.isOwn;
     if (stored.layer)
       for (Winner &beaten : stored.layer->standings(stored.winner.series))
         if (StoredTable next = asTable(std::move(beaten)); !answer)
-          answer = answerFrom(next, kernel, query);
+          answer = answerFrom(next, kernel);
     if (answer)
       break;
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/lookup/Winners.h"
-#include "space/Kernel.h"
+#include "space/RangeModel.h"
 
 namespace xetune {
 
@@ -14,6 +14,8 @@ struct Query {
   /// The most binaries for a range. Without it, a stored table is as it was
   /// tuned.
   std::optional<size_t> kernels;
+  /// The sizes that matter most, where a table must do with fewer kernels.
+  std::vector<SizeWeight> sizeWeights;
 };
 
 /// `Query::device` for a user's word: "gpu" or "cpu".
@@ -24,7 +26,8 @@ struct Answer {
   /// Legal by today's rules.
   Point point;
   Source source;
-  /// Only for `Measured` and `Estimated`.
+  /// Only for `Measured` and `Estimated`, and only if this very problem was
+  /// timed: a table also serves other sizes.
   std::optional<double> timeUs;
   /// The trial that the answer rests on. For `Nearest`, another problem's or
   /// another GPU's.

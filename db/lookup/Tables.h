@@ -22,14 +22,11 @@ struct StoredTable {
 };
 
 /// The best is first: a range's own tables, then others that cover it, then the
-/// winners at one size.
+/// winners at one size. A plain problem has its own winners, or else the
+/// kernels of the ranges that hold it.
 std::vector<StoredTable> storedTables(Layers layers, const Kernel &kernel,
                                       const Query &query);
 
 StoredTable asTable(Winner winner, Winners *layer = nullptr);
-
-/// The `count` kernels of a range's table that serve it best.
-DispatchTable withFewer(const DispatchTable &table, const Kernel &kernel,
-                        size_t count);
 
 } // namespace xetune

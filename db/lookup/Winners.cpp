@@ -91,9 +91,21 @@ std::vector<Winner> Winners::standings(const Series &series) {
   return all;
 }
 
-std::vector<Dispatch> Winners::tables() {
+std::shared_ptr<const std::vector<Dispatch>> Winners::tables() {
+  int64_t now = version();
   std::scoped_lock lock(mutex);
-  return database->tables();
+  if (!keptTables || versionOfTables != now)
+    keptTables = std::make_shared<std::vector<Dispatch>>(database->tables());
+  versionOfTables = now;
+  return keptTables;
+}
+
+std::vector<Trial> Winners::trials(const Series &series) {
+  std::scoped_lock lock(mutex);
+  std::vector<Trial> all;
+  database->forEachNewest(series,
+                          [&](const Trial &trial) { all.push_back(trial); });
+  return all;
 }
 
 } // namespace xetune

@@ -37,7 +37,9 @@ public:
                             const Database::Penalty &penalty);
 
   /// See `Database::tables`.
-  std::vector<Dispatch> tables();
+  std::shared_ptr<const std::vector<Dispatch>> tables();
+  /// The newest trial of each config.
+  std::vector<Trial> trials(const Series &series);
   /// Grows whenever anyone has written to the database.
   int64_t version();
 
@@ -57,6 +59,8 @@ private:
   };
   /// By their text. A database has few.
   std::map<std::string, Toolset, std::less<>> toolsets;
+  std::shared_ptr<const std::vector<Dispatch>> keptTables;
+  int64_t versionOfTables = 0;
 };
 
 } // namespace xetune

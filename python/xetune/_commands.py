@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from . import _lookup
 from ._compiler import Compiler, serving
 from ._program import InputError, Json, PathLike, Progress, flags_of, run, text_of
 
@@ -26,9 +27,12 @@ def _source(problems: Problems) -> list[str]:
 
 def lookup(problem: Problem, **options: Any) -> Json:
     """The best known config for one problem. `db` may be a list, yours first."""
+    if answer := _lookup.find(problem, options):
+        return answer
     answers = run(["lookup", "--problem", text_of(problem), *flags_of(options)])
     if len(answers) != 1:
         raise InputError(f"lookup takes one problem, not {len(answers)}")
+    _lookup.remember_target(options, answers[0])
     return answers[0]
 
 

@@ -36,9 +36,11 @@ static std::optional<Trial> trialWithCode(Database &database,
                                           const Answer &answer,
                                           const Point &point) {
   Series series = answer.trial->series;
-  std::vector<Problem> timed = {kernel.problem};
-  for (auto [size, time] : answer.timesUs)
-    timed.push_back(pinnedAt(kernel.problem, size));
+  series.problem = kernel.problem;
+  std::set<Problem> timed = {kernel.problem};
+  for (const Dispatch &table : database.dispatches(series))
+    for (auto [size, time] : table.timesUs)
+      timed.insert(pinnedAt(kernel.problem, size));
   for (const Problem &problem : timed) {
     series.problem = problem;
     std::optional<Trial> newest;
@@ -220,9 +222,24 @@ private:
     return made;
   }
 
+  /// A table that does with fewer kernels than it was tuned for may give an end
+  /// of the range to one that has not run there.
+  static void verifyEnds(const Kernel &kernel, const Answer &answer,
+                         Evaluator &evaluator) {
+    if (!kernel.problem.isRange() || !isTuned(answer))
+      return;
+    Range range = dispatchRange(kernel.problem);
+    for (int64_t size : {range.low, range.high})
+      if (!answer.timesUs.contains(size))
+        evaluator.verify(
+            *bindKernel(pinnedAt(kernel.problem, size), kernel.target),
+            kernel.toPoint(entryFor(answer.dispatch, size).config));
+  }
+
   void add(const Kernel &kernel, const Answer &answer, Evaluator &evaluator) {
     const Target &target = kernel.target;
     Shipment shipment = choose(kernel, answer, evaluator);
+    verifyEnds(kernel, answer, evaluator);
     for (const BundleWriter::Binary &binary : shipment.binaries)
       lacksNativeCode |= binary.code.native.empty();
     writer.addBinaries(kernel.problem, target, answer.dispatch,

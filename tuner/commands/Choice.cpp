@@ -12,6 +12,9 @@ RunLookup::RunLookup(const RunOptions &options, const Run &run,
                      const Target &target)
     : lookup(options.databases(run)),
       query{.cache = run.cache, .kernels = run.kernels} {
+  for (const Job &job : run.jobs)
+    if (!job.sizeWeights.empty())
+      sizeWeights[unpinned(job.problem)] = job.sizeWeights;
   // Results for a GPU are looked up where there is none, too, and outrank the
   // model's wherever they exist.
   if (run.device == "auto" || run.device == "gpu")
@@ -21,7 +24,11 @@ RunLookup::RunLookup(const RunOptions &options, const Run &run,
 }
 
 Answer RunLookup::find(const Kernel &kernel) {
-  Answer answer = lookup.find(kernel, query);
+  Query own = query;
+  if (auto weights = sizeWeights.find(unpinned(kernel.problem));
+      weights != sizeWeights.end())
+    own.sizeWeights = weights->second;
+  Answer answer = lookup.find(kernel, own);
   if (answer.skippedIllegal)
     note(cat(describe(kernel.problem),
              ": the stored winner is illegal by today's rules; tune it again"));

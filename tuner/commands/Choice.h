@@ -18,6 +18,8 @@ public:
 private:
   Lookup lookup;
   Query query;
+  /// By range.
+  std::map<Problem, std::vector<SizeWeight>> sizeWeights;
 };
 
 /// Calls `work` for each kernel of a table, at the first size that it serves.

@@ -1,3 +1,4 @@
+#include "db/lookup/AnswerJson.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
@@ -48,24 +49,8 @@ public:
 
 private:
   void print(const Kernel &kernel, const Answer &answer) const {
-    const std::optional<Winner> &trial = answer.trial;
     if (options.json) {
-      Json line = {{"problem", kernel.problem},
-                   {"target", kernel.target.name},
-                   {"compiler", kernel.target.compiler.name},
-                   {"config", kernel.toConfig(answer.point)},
-                   {"layouts", layoutsOf(kernel, answer.point)},
-                   {"lane_level", kernel.isLaneLevel(answer.point)},
-                   {"source", toString(answer.source)},
-                   {"time_us", answer.timeUs},
-                   {"device", trial ? Json(trial->series.device.name) : Json()},
-                   {"from", trial ? Json(trial->series.problem) : Json()},
-                   {"from_target", trial ? Json(trial->series.target) : Json()},
-                   {"tools", trial ? Json(*trial->tools) : Json()},
-                   {"stale", answer.stale}};
-      if (kernel.problem.isRange())
-        line.update(
-            Json{{"dispatch", answer.dispatch}, {"times_us", answer.timesUs}});
+      Json line = toJson(kernel, answer);
       return printJson(line);
     }
     printLines({describe(kernel.problem), "  " + provenance(answer, kernel)});

@@ -3,6 +3,7 @@
 #include "db/encoding/Json.h"
 #include "space/Explain.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Ranking.h"
 
 #include <gtest/gtest.h>
@@ -244,6 +245,51 @@ TEST_F(LookupTest, AnEstimateIsStaleUnderAnotherTargetFile) {
   Target edited = kernel->target;
   edited.launchUs += 1;
   EXPECT_TRUE(Lookup({path}).find(*bindKernel(gemm(256), edited)).stale);
+}
+
+/// The cost model rates the table's kernels alike, so only their times tell.
+TEST_F(LookupTest, FewerKernelsAreChosenByTheirTrials) {
+  Problem range = gemm(256, {{"m", "250..256"}});
+  for (uint64_t faster : {1, 2}) {
+    fs::remove(path);
+    Dispatch table{.series = {range, "b580", kGpu},
+                   .table = {{250, 252, config(1)}, {253, 256, config(2)}},
+                   .tools = builtInTools(),
+                   .recorded = timestamp()};
+    for (auto [size, serving] : {std::pair(250, 1U), std::pair(256, 2U)}) {
+      table.timesUs[size] = 10;
+      for (uint64_t i : {1, 2})
+        store({trial(i,
+                     i == serving  ? 10
+                     : i == faster ? 11
+                                   : 20,
+                     kGpu, pinnedAt(range, size))});
+    }
+    store({table});
+    Answer answer = Lookup({path}).find(*kernelOf(range), {.kernels = 1});
+    EXPECT_EQ(answer.source, Answer::Measured);
+    EXPECT_EQ(answer.dispatch, (DispatchTable{{250, 256, config(faster)}}));
+    EXPECT_EQ(answer.timeUs, faster == 2 ? 10 : 11);
+  }
+}
+
+TEST_F(LookupTest, APlainSizeHasItsRangesKernelUntilItIsTuned) {
+  store({});
+  Lookup lookup({path});
+  EXPECT_EQ(lookup.find(*kernel).source, Answer::Default);
+  store({Dispatch{.series = {gemm(256, {{"m", "1..300"}}), "b580", kGpu},
+                  .table = {{1, 255, config(1)}, {256, 300, config(2)}},
+                  .timesUs = {{1, 1}, {256, 2}, {300, 3}},
+                  .tools = builtInTools(),
+                  .recorded = timestamp()}});
+  Answer answer = lookup.find(*kernel);
+  EXPECT_EQ(answer.source, Answer::Measured);
+  EXPECT_EQ(configOf(answer), config(2));
+  EXPECT_EQ(answer.timeUs, std::nullopt);
+  EXPECT_EQ(configOf(lookup.find(*kernelOf(gemm(1)))), config(1));
+  EXPECT_EQ(lookup.find(*kernelOf(gemm(301))).source, Answer::Default);
+  store({trial(3, 9)});
+  EXPECT_EQ(configOf(lookup.find(*kernel)), config(3));
 }
 
 TEST_F(LookupTest, TheFirstLayerWinsWithinASource) {

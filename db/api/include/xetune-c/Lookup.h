@@ -35,6 +35,11 @@ XetuneChoice *xetuneFindFor(const XetuneTunings *tunings, const char *problem,
                             const char *target, const char *device,
                             const char *cache, const char *compiler);
 void xetuneChoiceFree(XetuneChoice *choice);
+/* The same answer, as the line that `xetune lookup --json` prints, which has a
+ * range's whole table. It lives until this thread's next such call. */
+const char *xetuneFindJson(const XetuneTunings *tunings, const char *problem,
+                           const char *target, const char *device,
+                           const char *cache, const char *compiler);
 
 /* The strings below live as long as the choice. */
 

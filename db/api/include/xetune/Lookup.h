@@ -56,6 +56,9 @@ public:
   Choice find(const Request &request) const;
   /// Among those of the compiler of this name.
   Choice findFor(const Request &request, const std::string &compiler) const;
+  /// The same, as the line that `xetune lookup --json` prints.
+  std::string findJson(const Request &request,
+                       const std::string &compiler) const;
 
 private:
   struct State;
