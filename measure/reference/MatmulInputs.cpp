@@ -34,6 +34,11 @@ static bool seeksTies(const Matmul &mm, const InputRequest &request) {
   return request.draw % 4 == 1 && byteSize(mm.out) == 2;
 }
 
+/// For the exponent of a normal double. It is much quicker than `std::ldexp`.
+static double powerOfTwo(int64_t exponent) {
+  return std::bit_cast<double>((exponent + 1023) << 52);
+}
+
 namespace {
 
 /// The long products of a sum add up to at most 2^22, and so does C.
@@ -151,20 +156,39 @@ WideInputs::Term WideInputs::termOf(Operand operand, int64_t i) const {
   return {.outer = i / mm.k % outers, .k = i % mm.k};
 }
 
+/// Most of a large problem's verification draws these, so what a whole row or
+/// column shares is worked out once.
 void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
+  struct Step {
+    int8_t bits, exponent;
+    bool isSilent;
+  };
+  std::vector<Step> steps;
+  for (int64_t k = 0; k < mm.k; ++k)
+    steps.push_back(
+        {int8_t(bitsOf(operand, k)),
+         int8_t(operand == A ? innerExponent(k) : -innerExponent(k)),
+         isSilent(k)});
   int64_t middle = product(buffer.tensor().shape) / 2;
-  buffer.draw(seed + operand, [=, *this](int64_t i, RandomStream &random) {
-    auto [outer, k] = termOf(operand, i);
-    // A NaN must reach its own row of the result, and no other.
-    if (operand == A && mm.m >= 4 &&
-        (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
-      return double(NAN);
-    if (isSilent(k))
-      return 0.0;
-    int64_t most = int64_t{1} << bitsOf(operand, k);
-    int64_t inner = operand == A ? innerExponent(k) : -innerExponent(k);
-    return std::ldexp(double(random.between(-most, most)),
-                      int(outerExponent(operand, outer) + inner));
+  buffer.define([=, *this](int64_t first, std::span<double> values) {
+    std::pair<int64_t, int64_t> exponentOf{-1, 0};
+    for (int64_t i = first; i < first + std::ssize(values); ++i) {
+      auto [outer, k] = termOf(operand, i);
+      if (exponentOf.first != outer)
+        exponentOf = {outer, outerExponent(operand, outer)};
+      const Step &step = steps[k];
+      int64_t most = int64_t{1} << step.bits;
+      double &value = values[i - first];
+      // A NaN must reach its own row of the result, and no other.
+      if (operand == A && mm.m >= 4 &&
+          (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
+        value = NAN;
+      else if (step.isSilent)
+        value = 0;
+      else
+        value = double(RandomStream(seed + operand, i).between(-most, most)) *
+                powerOfTwo(exponentOf.second + step.exponent);
+    }
   });
 }
 

@@ -2,8 +2,8 @@
 
     tests/bench/speed.py [CASE...]
 
-The baselines were taken once, on two cores of the same kind of machine, and are
-not measured again here. Each case starts with no database and an empty cache.
+The baselines were taken once, on two cores, and are not measured again here.
+Each case starts with no database and an empty cache.
 """
 
 import contextlib
