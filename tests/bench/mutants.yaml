@@ -1,5 +1,11 @@
-# The custom kernels that bench-mutants mutates.
+# What bench-mutants mutates beside small random problems: large ones, of which
+# the verifier runs a sample, and custom kernels.
 problems:
+  - {kernel: matmul, m: 2100, n: 2056, k: 40, out: f16, epilogue: [bias], space: &tiles {sg_m: [8, 16], sg_n: [16, 32]}}
+  - {kernel: matmul, m: 3, n: 8200, k: 2080, dtype: bf16, transpose_b: true, space: {sg_n: [16, 32]}}
+  - {kernel: scaled_matmul, m: 2050, n: 2064, k: 64, space: *tiles}
+  - {kernel: rmsnorm, shape: [1030, 4104]}
+  - {kernel: gather, rows: 20000, cols: 520, count: 8100}
   - kernel: custom
     file: ../../configs/swiglu.mlir
     sizes: {m: 40, n: 48, k: [80, 512]}
