@@ -34,6 +34,11 @@ static bool seeksTies(const Matmul &mm, const InputRequest &request) {
   return request.draw % 4 == 1 && byteSize(mm.out) == 2;
 }
 
+/// For the exponent of a normal double. It is much quicker than `std::ldexp`.
+static double powerOfTwo(int64_t exponent) {
+  return std::bit_cast<double>((exponent + 1023) << 52);
+}
+
 namespace {
 
 /// The long products of a sum add up to at most 2^22, and so does C.
@@ -65,7 +70,7 @@ private:
   void drawScales(Buffer &scales) const;
   void drawInitialC(Buffer &c) const;
 
-  const Matmul &mm;
+  Matmul mm;
   uint64_t seed;
   int64_t drawNumber;
   /// One term in `stride` has factors of `longBits` and `shortBits`.
@@ -151,20 +156,39 @@ WideInputs::Term WideInputs::termOf(Operand operand, int64_t i) const {
   return {.outer = i / mm.k % outers, .k = i % mm.k};
 }
 
+/// Most of a large problem's verification draws these, so what a whole row or
+/// column shares is worked out once.
 void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
+  struct Step {
+    int8_t bits, exponent;
+    bool isSilent;
+  };
+  std::vector<Step> steps;
+  for (int64_t k = 0; k < mm.k; ++k)
+    steps.push_back(
+        {int8_t(bitsOf(operand, k)),
+         int8_t(operand == A ? innerExponent(k) : -innerExponent(k)),
+         isSilent(k)});
   int64_t middle = product(buffer.tensor().shape) / 2;
-  buffer.generate(seed + operand, [&](int64_t i, RandomStream &random) {
-    auto [outer, k] = termOf(operand, i);
-    // A NaN must reach its own row of the result, and no other.
-    if (operand == A && mm.m >= 4 &&
-        (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
-      return double(NAN);
-    if (isSilent(k))
-      return 0.0;
-    int64_t most = int64_t{1} << bitsOf(operand, k);
-    int64_t inner = operand == A ? innerExponent(k) : -innerExponent(k);
-    return std::ldexp(double(random.between(-most, most)),
-                      int(outerExponent(operand, outer) + inner));
+  buffer.define([=, *this](int64_t first, std::span<double> values) {
+    std::pair<int64_t, int64_t> exponentOf{-1, 0};
+    for (int64_t i = first; i < first + std::ssize(values); ++i) {
+      auto [outer, k] = termOf(operand, i);
+      if (exponentOf.first != outer)
+        exponentOf = {outer, outerExponent(operand, outer)};
+      const Step &step = steps[k];
+      int64_t most = int64_t{1} << step.bits;
+      double &value = values[i - first];
+      // A NaN must reach its own row of the result, and no other.
+      if (operand == A && mm.m >= 4 &&
+          (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
+        value = NAN;
+      else if (step.isSilent)
+        value = 0;
+      else
+        value = double(RandomStream(seed + operand, i).between(-most, most)) *
+                powerOfTwo(exponentOf.second + step.exponent);
+    }
   });
 }
 
@@ -178,7 +202,7 @@ int64_t WideInputs::codeExponent(int64_t column) const {
 }
 
 void WideInputs::drawFloat8(Buffer &codes) const {
-  codes.generate(seed + B, [&](int64_t i, RandomStream &random) {
+  codes.draw(seed + B, [*this](int64_t i, RandomStream &random) {
     auto [column, k] = termOf(B, i);
     if (mm.n >= 4 && column == mm.n / 4 && k == mm.k / 3)
       return double(NAN);
@@ -191,7 +215,7 @@ void WideInputs::drawScales(Buffer &scales) const {
   bool isByte = scales.tensor().type == ElementType::U8;
   int64_t groups = scales.tensor().shape.end()[-2];
   int64_t size = mm.weights.value().groupSize;
-  scales.generate(seed + C, [&](int64_t i, RandomStream &random) -> double {
+  scales.draw(seed + C, [=, *this](int64_t i, RandomStream &random) -> double {
     if (mm.n >= 4 && i == mm.n / 2)
       return isByte ? 255 : NAN;
     int64_t k = i / mm.n % groups * size;
@@ -213,7 +237,7 @@ void WideInputs::drawScales(Buffer &scales) const {
 /// A kernel may start its sum from C, so C is one more term of it.
 void WideInputs::drawInitialC(Buffer &c) const {
   int64_t most = int64_t{1} << std::min(kSumBits, precisionOf(mm.out));
-  c.generate(seed + C, [&](int64_t i, RandomStream &random) {
+  c.draw(seed + C, [=, *this](int64_t i, RandomStream &random) {
     return scaledNormal(mm.out, double(random.between(-most, most)),
                         outerExponent(A, i / mm.n % mm.m) +
                             outerExponent(B, i % mm.n));
@@ -243,11 +267,11 @@ static void drawQuantized(const Matmul &mm, const Weights &weights,
   if (weights.format == Weights::Mxfp4)
     buffers[2].fillBetween(isRandom ? 120 : 127, 128, request.seed + 6);
   else if (isRandom && !isFloat8(mm))
-    buffers[2].generate(request.seed + 6, [](int64_t, RandomStream &random) {
+    buffers[2].draw(request.seed + 6, [](int64_t, RandomStream &random) {
       return random.nearOne() / 16;
     });
   if (weights.hasZeros)
-    buffers[3].generate(request.seed + 7, [&](int64_t, RandomStream &random) {
+    buffers[3].draw(request.seed + 7, [=](int64_t, RandomStream &random) {
       int64_t whole = weights.format == Weights::Int4
                           ? random.between(0, 15)
                           : random.between(-128, 127);
