@@ -49,6 +49,7 @@ public:
   std::vector<Acceptance> acceptances(const Series &series);
   std::vector<Config> suggestions(const Problem &problem,
                                   const std::string &target);
+  std::vector<Naming> namings();
   /// Holds a few records at a time, and no lock while it visits them.
   void forEachRecord(const std::function<void(const Record &)> &visit);
 
@@ -102,6 +103,7 @@ private:
   bool insert(const Suggestion &suggestion);
   bool insert(const Dispatch &dispatch);
   bool insert(const Pending &pending);
+  bool insert(const Naming &naming);
   void attachCode(const Trial &trial);
   std::optional<Code> codeWithHash(std::string_view hash);
   bool hasDispatches();

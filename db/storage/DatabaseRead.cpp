@@ -274,6 +274,8 @@ void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
   addSuggestions(connection, batch);
   for (Pending &each : unanswered)
     batch.add(std::move(each));
+  for (Naming &each : namings())
+    batch.add(std::move(each));
   batch.flush();
 }
 

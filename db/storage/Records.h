@@ -119,8 +119,17 @@ struct Dispatch {
   bool operator==(const Dispatch &) const = default;
 };
 
+/// What a run file has called a problem, such as a model's layer. A problem
+/// keeps all the names that it was ever given.
+struct Naming {
+  /// It is not pinned.
+  Problem problem;
+  std::string name;
+  bool operator==(const Naming &) const = default;
+};
+
 using Record = std::variant<Trial, Comparison, HistoryEntry, Acceptance,
-                            Suggestion, Dispatch, Pending>;
+                            Suggestion, Dispatch, Pending, Naming>;
 
 /// The time now, for `recorded`. Each call gives a later one.
 std::string timestamp();

@@ -167,9 +167,9 @@ static void writeCsv(const RecordSource &records, const TextSink &out) {
     out.write(rowOf(columns, record));
   });
   if (others > 0)
-    out.warn(cat(
-        "left out ", others,
-        " comparisons, tables and history records; jsonl holds everything"));
+    out.warn(cat("left out ", others,
+                 " comparisons, tables, names and history records; jsonl holds "
+                 "everything"));
 }
 
 /// Takes "1.5 2.5" and "[1.5, 2.5]". A comma with no space after it is a

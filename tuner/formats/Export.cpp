@@ -32,6 +32,9 @@ static bool selects(const Selection &selection, const Record &record) {
         if constexpr (std::is_same_v<Held, Suggestion>)
           return !selection.device && !selection.cache && !selection.compiler &&
                  selects(selection, held.problem, held.target);
+        else if constexpr (std::is_same_v<Held, Naming>)
+          return selection.problems.empty() ||
+                 selection.problems.contains(held.problem);
         else if constexpr (std::is_same_v<Held, HistoryEntry>)
           return selects(selection, held.trial.series);
         else
@@ -49,7 +52,7 @@ void exportRecords(Database *database, const Selection &selection,
       database->forEachRecord([&](const Record &record) {
         if (!selects(selection, record))
           return;
-        isEmpty = false;
+        isEmpty &= std::holds_alternative<Naming>(record);
         visit(record);
       });
   };

@@ -15,7 +15,7 @@ namespace xetune {
 /// In the order of `Record`'s alternatives.
 static const Strings kKinds = {"trial",      "comparison", "history",
                                "acceptance", "suggestion", "dispatch",
-                               "pending"};
+                               "pending",    "name"};
 
 static Json with(Json base, const Json &more) {
   base.update(more);
@@ -53,6 +53,10 @@ static Json keysOf(const Suggestion &suggestion) {
   return {{"problem", suggestion.problem},
           {"target", suggestion.target},
           {"config", suggestion.config}};
+}
+
+static Json keysOf(const Naming &naming) {
+  return {{"problem", naming.problem}, {"name", naming.name}};
 }
 
 static Json keysOf(const Dispatch &dispatch) {
@@ -315,6 +319,12 @@ Record RecordParser::parse(Json in) {
     return Pending{.series = seriesOf(in, problem.problem),
                    .label = need(in, "label"),
                    .recorded = canonicalTime(need(in, "recorded"))};
+  if (kind == "name") {
+    // Other records may have this key, with any value.
+    if (!need(in, "name").is_string())
+      throw InputError("'name' must be a JSON string");
+    return Naming{.problem = unpinned(problem.problem), .name = in["name"]};
+  }
   if (kind == "acceptance")
     return Acceptance{.series = seriesOf(in, problem.problem),
                       .config = configOf(in, problem),

@@ -20,3 +20,10 @@ CREATE TABLE pending (
   series TEXT NOT NULL,
   PRIMARY KEY (label, recorded, series)
 ) WITHOUT ROWID;
+
+-- What run files have called each problem. Rows are only ever added.
+CREATE TABLE names (
+  problem TEXT NOT NULL,
+  name TEXT NOT NULL,
+  PRIMARY KEY (problem, name)
+) WITHOUT ROWID;

@@ -57,9 +57,12 @@ protected:
 
 TEST_F(Stored, EveryKindOfRecordComesBackWholeAndOnce) {
   std::vector<Record> records = {
-      trial(1, 0.1), comparison({1}), HistoryEntry{trial(1, 2), "v1"},
+      trial(1, 0.1),
+      comparison({1}),
+      HistoryEntry{trial(1, 2), "v1"},
       Acceptance{series, {{"id", 1}}, "v1"},
-      Suggestion{series.problem, "b580", {{"id", 2}}}};
+      Suggestion{series.problem, "b580", {{"id", 2}}},
+      Naming{series.problem, "q_proj"}};
   auto database = Database::openToWrite(path);
   for (const Record &record : records) {
     EXPECT_TRUE(database->add(record));
