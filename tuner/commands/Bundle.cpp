@@ -124,6 +124,9 @@ public:
           return NegativeAnswer;
         }
         add(*kernel, answer, evaluator);
+        lines.back()["names"] = job.names;
+        if (!job.names.empty())
+          rows.back().front().insert(0, join(job.names) + ": ");
       }
     }
     writer.write(path);

@@ -3,6 +3,7 @@
 #include "space/Text.h"
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
+#include "tuner/reports/Names.h"
 
 namespace xetune {
 
@@ -41,16 +42,18 @@ public:
       note(cat("there is no database ", path));
     for (const Job &job : plan.jobs) {
       auto kernel = bindKernel(job.problem, target);
-      print(*kernel, lookup.find(*kernel));
+      print(job.names, *kernel, lookup.find(*kernel));
     }
     return Success;
   }
 
 private:
-  void print(const Kernel &kernel, const Answer &answer) const {
+  void print(const Strings &names, const Kernel &kernel,
+             const Answer &answer) const {
     const std::optional<Winner> &trial = answer.trial;
     if (options.json) {
       Json line = {{"problem", kernel.problem},
+                   {"names", names},
                    {"target", kernel.target.name},
                    {"compiler", kernel.target.compiler.name},
                    {"config", kernel.toConfig(answer.point)},
@@ -68,7 +71,8 @@ private:
             Json{{"dispatch", answer.dispatch}, {"times_us", answer.timesUs}});
       return printJson(line);
     }
-    printLines({describe(kernel.problem), "  " + provenance(answer, kernel)});
+    printLines(
+        {labelOf(names, kernel.problem), "  " + provenance(answer, kernel)});
     if (kernel.problem.isRange()) {
       printDispatch(kernel, answer.dispatch, answer.timesUs);
       for (int number = 1; const Config &config : configsOf(answer.dispatch))

@@ -2,6 +2,7 @@
 
 #include "measure/cpu/CpuDevice.h"
 #include "space/Explain.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "space/Traffic.h"
 #include "tuner/commands/Choice.h"
@@ -9,6 +10,7 @@
 #include "tuner/commands/Progress.h"
 #include "tuner/loop/Schedule.h"
 #include "tuner/loop/Shard.h"
+#include "tuner/reports/Names.h"
 #include "tuner/search/Strategy.h"
 
 #include <deque>
@@ -76,7 +78,6 @@ private:
 
   void tuneOn(std::deque<Evaluator> &evaluators) {
     Progress progress(plan, isVerbose);
-    std::mutex printing;
     std::vector<std::unique_ptr<Database>> databases;
     std::vector<DeviceContext> contexts;
     CompileSlots slots(options.jobs);
@@ -92,34 +93,40 @@ private:
            .database = *databases.emplace_back(Database::openToWrite(plan.db)),
            .slots = slots,
            .retryBefore = retry ? timestamp() : "",
-           .onTrial =
-               [&](const TrialEvent &event) {
-                 std::scoped_lock lock(printing);
-                 progress.show(event);
-               },
-           .onRetired =
-               [&, name](const MachineError &error) {
-                 std::scoped_lock lock(printing);
-                 progress.clear();
-                 note(cat("going on without ", name, ": ", error.what()));
-               }});
+           .onRetired = [&, name](const MachineError &error) {
+             auto paused = progress.pause();
+             note(cat("going on without ", name, ": ", error.what()));
+           }});
+      progress.watch(contexts.back());
     }
+    storeNames(*databases.front());
     printDeviceNote(evaluators.front(), plan, target);
     if (selectors.size() > 1)
       note(cat("sharing the problems among ", join(selectors)));
 
     try {
       tuneAll(contexts, [&](const Job &job, const Outcome &outcome) {
-        std::scoped_lock lock(printing);
         progress.finish(job, outcome);
+        auto paused = progress.pause();
         report(job, outcome);
       });
     } catch (const std::exception &) {
-      progress.clear();
+      auto paused = progress.pause();
       summarize();
       throw;
     }
+    auto paused = progress.pause();
     summarize();
+  }
+
+  void storeNames(Database &database) const {
+    if (std::ranges::all_of(plan.jobs, &Strings::empty, &Job::names))
+      return;
+    database.transaction([&] {
+      for (const Job &job : plan.jobs)
+        for (const std::string &name : job.names)
+          database.add(Naming{unpinned(job.problem), name});
+    });
   }
 
   /// The model stands for the target, and verifies on this machine.
@@ -138,8 +145,8 @@ private:
 
   void noteEmpty(const Job &job, const Violation &cause) {
     if (knownEmpty.insert(&job).second)
-      note(cat(describe(job.problem), ": no config is legal [", cause.rule,
-               "]: ", cause.message));
+      note(cat(labelOf(job.names, job.problem), ": no config is legal [",
+               cause.rule, "]: ", cause.message));
   }
 
   /// Finds what is wrong with the last problem before the first takes an hour.
@@ -169,7 +176,7 @@ private:
   }
 
   void report(const Job &job, const Outcome &outcome) {
-    std::string label = describe(job.problem);
+    std::string label = labelOf(job.names, job.problem);
     const std::optional<Standing> &winner = outcome.winner;
     if (!winner) {
       exitCode = NegativeAnswer;
@@ -204,6 +211,7 @@ private:
     const std::optional<Standing> &winner = outcome.winner;
     const std::optional<Interval> &interval = outcome.interval;
     Json line = {{"problem", job.problem},
+                 {"names", job.names},
                  {"target", target.name},
                  {"compiler", target.compiler.name},
                  {"device", device.name},
@@ -227,7 +235,7 @@ private:
 
   Strings toRow(const Job &job, const Outcome &outcome) const {
     Strings row = {
-        describe(job.problem),
+        labelOf(job.names, job.problem),
         "-",
         "-",
         "-",
@@ -291,7 +299,7 @@ private:
       table.push_back(row);
     printTable(table);
     for (const auto &[job, dispatch] : tables) {
-      printLines({"", describe(job->problem)});
+      printLines({"", labelOf(job->names, job->problem)});
       printDispatch(*bindKernel(job->problem, target), dispatch.table,
                     dispatch.timesUs);
     }

@@ -55,6 +55,8 @@ struct DeviceContext {
   /// The run's problems whose searches may overlap with the current one, which
   /// therefore learns nothing from them.
   std::set<Problem> concurrent;
+  /// A search of this job begins, or goes on.
+  std::function<void(const Job &)> onBegin = [](const Job &) {};
 };
 
 /// How the cost model's estimates compare with a GPU's times.

@@ -78,6 +78,7 @@ void DevicePool::drain(const Work &work) {
   auto runTask = [&](DeviceContext &context, const Task &task) {
     try {
       throwIfInterrupted();
+      context.onBegin(context.run.jobs[task.job]);
       work(context, task);
     } catch (const MachineError &error) {
       retire(context, error);

@@ -2,6 +2,7 @@
 
 #include "db/encoding/Json.h"
 #include "space/Sources.h"
+#include "space/Text.h"
 
 #include <regex>
 
@@ -13,6 +14,10 @@ std::string nameOf(const Problem &problem) {
   } catch (const InputError &) {
     return dump(withoutSources(problem));
   }
+}
+
+std::string labelOf(const Strings &names, const Problem &problem) {
+  return cat(join(names), names.empty() ? "" : ": ", describe(problem));
 }
 
 std::string compilerSuffix(const Series &series, std::string_view separator) {

@@ -9,6 +9,9 @@ namespace xetune {
 /// Like `describe`, but it also takes a problem from a later release.
 std::string nameOf(const Problem &problem);
 
+/// As in "q_proj, o_proj: matmul m=1..512 n=896 k=896 f16".
+std::string labelOf(const Strings &names, const Problem &problem);
+
 /// The series' compiler after `separator`, or nothing for the built-in one.
 std::string compilerSuffix(const Series &series,
                            std::string_view separator = ", compiled by ");

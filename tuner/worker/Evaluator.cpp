@@ -149,6 +149,7 @@ void Evaluator::checkCommand(Worker &worker,
 
 Json Evaluator::ask(Worker &worker, const Request &request) const {
   constexpr int kFailures = 2, kKills = 3;
+  std::shared_ptr<void> underWay = onRequest ? onRequest(request) : nullptr;
   bool onDevice = usesDevice(request);
   bool asksCommand = !onDevice && request.target.compiler.can.writesKernels;
   for (int failures = 0, kills = 0;;) {

@@ -38,6 +38,9 @@ public:
   const DeviceInfo device;
   const std::optional<Ocloc> ocloc;
   const double timeout;
+  /// Is told of each request, from any thread. What it returns is held until
+  /// the answer has come.
+  std::function<std::shared_ptr<void>(const Request &)> onRequest;
 
   /// With the built-in compiler, a trial under the same versions is reused
   /// without a look at its binary.
