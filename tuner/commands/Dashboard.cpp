@@ -19,7 +19,7 @@ public:
 
   int run() const {
     openExisting(path);
-    auto [series, labels] = writeSite(path, policy, folder);
+    auto [series, labels, written, pages] = writeSite(path, policy, folder);
     std::string index = std::filesystem::path(folder) / "index.html";
     if (json)
       printJson({{"index", index}, {"series", series}, {"labels", labels}});

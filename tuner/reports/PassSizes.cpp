@@ -4,6 +4,7 @@
 #include "space/Ranges.h"
 #include "space/Text.h"
 
+#include <algorithm>
 #include <set>
 
 namespace xetune {
@@ -30,6 +31,8 @@ PassSizes::PassSizes(const std::vector<Problem> &problems) {
     if (problem.keys.contains(kKeys)) {
       queries.insert(problem.get<int64_t>("seq"));
       keys.insert(problem.get<int64_t>(kKeys));
+      if (problem.keys.contains("causal") && problem.get<bool>("causal"))
+        sequences = std::max(sequences, problem.get<int64_t>("batch", 1));
     }
     if (!problem.isRange())
       continue;
@@ -70,9 +73,21 @@ std::vector<PassSize> PassSizes::choose(Shape tokens, Shape keys) const {
   return all;
 }
 
-Problem PassSizes::at(const Problem &problem, const PassSize &size) const {
+bool PassSizes::isForLastTokens(const Problem &problem,
+                                const Strings &names) const {
+  return sequences > 0 && names == Strings{"lm_head"} &&
+         problem.keys.contains("m");
+}
+
+Problem PassSizes::at(const Problem &problem, const Strings &names,
+                      const PassSize &size) const {
   if (!problem.isRange())
     return problem;
+  if (isForLastTokens(problem, names) && problem.ranges.contains("m")) {
+    const Range &rows = problem.ranges.at("m");
+    return pinned(problem, {{"m", std::clamp(std::min(sequences, *size.tokens),
+                                             rows.low, rows.high)}});
+  }
   Config sizes;
   for (const auto &[name, range] : problem.ranges)
     if (name == kKeys)

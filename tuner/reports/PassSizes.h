@@ -19,12 +19,18 @@ public:
 
   /// Each pair of the given sizes. An empty list stands for the largest.
   std::vector<PassSize> choose(Shape tokens, Shape keys) const;
+  /// Whether a problem of these names is the head of a model that generates,
+  /// which needs the logits of each sequence's last token alone.
+  bool isForLastTokens(const Problem &problem, const Strings &names) const;
   /// A range pinned at `size`, and any other problem as it is.
-  Problem at(const Problem &problem, const PassSize &size) const;
+  Problem at(const Problem &problem, const Strings &names,
+             const PassSize &size) const;
 
 private:
   std::optional<Range> tokenRange, keyRange;
   PassSize largest;
+  /// The batch of the causal attention, or 0 if there is none.
+  int64_t sequences = 0;
 };
 
 } // namespace xetune

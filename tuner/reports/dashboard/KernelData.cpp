@@ -3,8 +3,14 @@
 #include "space/Family.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace xetune {
+
+Json timeData(double timeUs) {
+  return timeUs > 0 ? Json(std::max(1.0, std::round(timeUs * 1e3)) / 1e3)
+                    : Json();
+}
 
 std::unique_ptr<Kernel> tryBind(const Series &series) {
   // A database holds only the name of a target file. Any target serves for the
@@ -29,7 +35,8 @@ Json workData(const Kernel &kernel, const Series &series) {
   Json work = {{"operations", kernel.operations()},
                {"bytes", bytes},
                {"integer", isInteger(tensors.front().type)}};
-  if (kernel.target.name == series.target && series.device.speaksForTarget()) {
+  if (kernel.target.name == series.target && series.device.speaksForTarget() &&
+      !kernel.target.isGuessed) {
     work["peakOps"] = kernel.target.peakOps(byteSize(tensors.front().type));
     work["peakBytes"] = kernel.target.memoryGbPerS * 1e9;
   }

@@ -1,4 +1,4 @@
-// What the site shows of a kernel apart from its times. Each is null where this
+// What the site shows of a kernel. Each is null where this
 // release cannot tell: an unknown family, or a partial or outdated config.
 #pragma once
 
@@ -8,6 +8,9 @@
 #include <memory>
 
 namespace xetune {
+
+/// To the nanosecond, which keeps the files small. Null for no time.
+Json timeData(double timeUs);
 
 std::unique_ptr<Kernel> tryBind(const Series &series);
 

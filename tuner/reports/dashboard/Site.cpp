@@ -3,6 +3,7 @@
 #include "codegen/system/Files.h"
 #include "codegen/system/OutputFile.h"
 #include "space/Text.h"
+#include "tuner/reports/dashboard/ReportPage.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -13,7 +14,7 @@ namespace xetune {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kIndex = "index.html", kReport = "report.html";
+constexpr std::string_view kIndex = "index.html";
 constexpr std::string_view kMark =
     R"(<meta name="generator" content="xetune">)";
 
@@ -36,12 +37,20 @@ static std::string asScript(const std::string &name, const Json &data) {
   return script + ");\n";
 }
 
-static void prepare(const fs::path &index, const fs::path &files) {
+static bool isAnothers(const fs::path &page) {
   std::error_code error;
-  if (fs::is_regular_file(index, error) && fs::file_size(index, error) > 0 &&
-      readFile(index).find(kMark) == std::string::npos)
-    throw InputError(index.string() + " is not xetune's; move it away, or give "
-                                      "-o another folder");
+  return fs::is_regular_file(page, error) && fs::file_size(page, error) > 0 &&
+         readFile(page).find(kMark) == std::string::npos;
+}
+
+static void checkReplaceable(const fs::path &page) {
+  if (isAnothers(page))
+    throw InputError(page.string() + " is not xetune's; move it away, or give "
+                                     "-o another folder");
+}
+
+static void makeFolder(const fs::path &files) {
+  std::error_code error;
   fs::create_directories(files, error);
   std::string message =
       cat("cannot make the folder ", files.string(), ": ", error.message());
@@ -62,30 +71,32 @@ static void removeStaleData(const fs::path &files,
       fs::remove(path, ignored);
 }
 
-static void writeIndex(const fs::path &folder) {
+static std::string indexPage(bool hasReport) {
   std::string page(assets().at(kIndex));
-  if (std::error_code absent; fs::exists(folder / kReport, absent))
+  if (hasReport)
     page.insert(page.find("</nav>"),
-                cat("<a href=\"", kReport, "\">Model report</a>"));
-  replaceFile(folder / kIndex, page);
+                cat("<a href=\"", kReportPage, "\">Model report</a>"));
+  return page;
 }
 
-std::string addReportPage(const std::string &folder, const std::string &html) {
-  fs::path path = fs::path(folder) / kReport;
-  prepare(path, fs::path(folder) / "xetune-files");
-  std::string page(assets().at(kReport));
-  replaceFile(path, page.insert(page.find("</main>"), html));
-  writeIndex(folder);
-  return path;
+static std::string reportPage(const Document &report, const SiteSummary &site) {
+  std::string page(assets().at(kReportPage));
+  page.insert(page.find("</main>"), toHtml(report, site.pages));
+  return page.insert(page.find(" UTC</p>"), cat(site.written.substr(0, 10), " ",
+                                                site.written.substr(11, 5)));
 }
 
 SiteSummary writeSite(const std::string &database, const Policy &policy,
-                      const std::string &folder) {
+                      const std::string &folder, const Document *report) {
   if (folder.empty())
     throw InputError("-o is empty; give it a folder");
   fs::path index = fs::path(folder) / kIndex;
+  fs::path reportPath = fs::path(folder) / kReportPage;
   fs::path files = fs::path(folder) / "xetune-files";
-  prepare(index, files);
+  checkReplaceable(index);
+  if (report)
+    checkReplaceable(reportPath);
+  makeFolder(files);
 
   // The old site stays whole until all of the new one has found room.
   fs::path staging = files / cat(getpid(), ".partial");
@@ -106,7 +117,12 @@ SiteSummary writeSite(const std::string &database, const Policy &policy,
   for (auto [name, text] : assets())
     if (!name.ends_with(".html"))
       stage(std::string(name), text);
-  writeIndex(folder);
+  if (report)
+    replaceFile(reportPath, reportPage(*report, summary));
+  replaceFile(index, indexPage(report != nullptr));
+  // Its times and links were those of the old site.
+  if (!report && fs::is_regular_file(reportPath) && !isAnothers(reportPath))
+    fs::remove(reportPath);
   for (const fs::path &path : written)
     fs::rename(staging / path.filename(), path);
   removeStaleData(files, written);

@@ -1,16 +1,17 @@
 #pragma once
 
+#include "tuner/reports/Document.h"
 #include "tuner/reports/dashboard/SiteData.h"
 
 namespace xetune {
 
-/// Writes `index.html` and the folder `xetune-files` into `folder`. It replaces
-/// an earlier site there, and refuses to replace another `index.html`.
-SiteSummary writeSite(const std::string &database, const Policy &policy,
-                      const std::string &folder);
+constexpr const char *kReportPage = "report.html";
 
-/// Adds the page of a model's report to a site, in place of an earlier one.
-/// Returns its path.
-std::string addReportPage(const std::string &folder, const std::string &html);
+/// Writes `index.html` and the folder `xetune-files` into `folder`, and with a
+/// `report` in `pageNotation`, its page. It replaces an earlier site there,
+/// whose report goes too, and refuses to replace a page that is not xetune's.
+SiteSummary writeSite(const std::string &database, const Policy &policy,
+                      const std::string &folder,
+                      const Document *report = nullptr);
 
 } // namespace xetune

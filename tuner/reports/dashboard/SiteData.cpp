@@ -6,9 +6,9 @@
 #include "tuner/reports/Names.h"
 #include "tuner/reports/RegressReport.h"
 #include "tuner/reports/dashboard/KernelData.h"
+#include "tuner/reports/dashboard/RangeData.h"
 #include "tuner/reports/dashboard/Search.h"
 
-#include "space/Explain.h"
 #include "space/Ranges.h"
 #include "space/Sources.h"
 #include "llvm/ADT/StringExtras.h"
@@ -33,16 +33,11 @@ struct LabelData {
   Json results = Json::array();
 };
 using Labels = std::map<std::string, LabelData>;
+using Names = std::map<Problem, Strings>;
 } // namespace
 
 static std::string idOf(const std::string &text) {
   return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true);
-}
-
-/// To the nanosecond, which keeps the files small.
-static Json timeData(double timeUs) {
-  return timeUs > 0 ? Json(std::max(1.0, std::round(timeUs * 1e3)) / 1e3)
-                    : Json();
 }
 
 static Strings published(Strings causes) {
@@ -256,50 +251,35 @@ static Json rowData(const Series &series, const std::optional<Winner> &winner,
 
 /// The timed size of a range that a row stands for.
 static int64_t sizeOf(const Series &series) {
-  return runTimeSizes(series.problem).at(dispatchSize(series.problem));
+  return dispatchRange(series.problem).high;
 }
 
-/// The table of the range that a series is pinned in, and the row of each size.
-static Json rangeData(const Dispatch &dispatch, const Kernel *kernel) {
-  std::vector<Config> configs = configsOf(dispatch.table);
-  Json data = {{"problem", nameOf(dispatch.series.problem)},
-               {"size", dispatchSize(dispatch.series.problem)}};
-  for (const auto &[from, to, config] : dispatch.table) {
-    std::optional<Point> point =
-        kernel ? kernel->legalPoint(config) : std::nullopt;
-    data["table"].push_back(
-        {{"from", from},
-         {"to", to},
-         {"kernel", std::ranges::find(configs, config) - configs.begin()},
-         {"tiles", point ? summaryOf(*kernel, *point) : ""}});
-  }
-  for (auto [size, time] : dispatch.timesUs) {
-    Series series = dispatch.series;
-    series.problem = pinnedAt(series.problem, size);
-    data["times"].push_back({{"size", size},
-                             {"timeUs", timeData(time)},
-                             {"id", idOf(dump(series))}});
-  }
-  return data;
+static Strings namesOf(const std::vector<Series> &revisions,
+                       const Names &names) {
+  std::set<std::string> all;
+  for (const Series &series : revisions)
+    if (auto found = names.find(unpinned(series.problem)); found != names.end())
+      all.insert(found->second.begin(), found->second.end());
+  return {all.begin(), all.end()};
 }
 
-/// Emits the series' own part, and returns its row of the overview.
+/// Emits the series' own part, and returns its row of the overview. `range` is
+/// the table of which it is a timed size, if any.
 static Json emitSeries(Database &database, const Lookup &lookup,
                        const Series &series, const std::vector<Judged> &items,
-                       const Dispatch *range, const Policy &policy,
-                       const DataSink &emit) {
+                       const Dispatch *range, const Names &names,
+                       const Policy &policy, const DataSink &emit) {
   std::unique_ptr<Kernel> kernel = tryBind(series);
-  bool isInTable = range && range->timesUs.contains(sizeOf(series));
   Json row = rowData(
       series,
-      isInTable
-          ? Winner{.series = series,
-                   .config = entryFor(range->table, sizeOf(series)).config,
-                   .timeUs = range->timesUs.at(sizeOf(series))}
-          : winnerOf(database, lookup, kernel.get(), series),
+      range ? Winner{.series = series,
+                     .config = entryFor(range->table, sizeOf(series)).config,
+                     .timeUs = range->timesUs.at(sizeOf(series))}
+            : winnerOf(database, lookup, kernel.get(), series),
       items);
   std::vector<Series> revisions = revisionsOf(series, items);
   row["id"] = idOf(dump(revisions.front()));
+  row["names"] = namesOf(revisions, names);
 
   std::vector<Trial> trials = database.trials(series);
   bool isEarlierSearch = trials.empty();
@@ -308,8 +288,6 @@ static Json emitSeries(Database &database, const Lookup &lookup,
   Json part = {{"problem", dump(withoutSources(series.problem))},
                {"isEarlierSearch", isEarlierSearch && !trials.empty()},
                {"tracks", Json::array()}};
-  if (range)
-    part["range"] = rangeData(*range, kernel.get());
   part["search"] = searchData(std::move(trials));
   for (const Judged &item : items)
     part["tracks"].push_back(trackData(item, policy));
@@ -322,10 +300,46 @@ static Json emitSeries(Database &database, const Lookup &lookup,
   return row;
 }
 
+/// Emits the part of a range, whose timed sizes have these `rows`, and returns
+/// its entry in the overview. Without a `stored` table, the rows make one up.
+static Json emitRange(const std::unique_ptr<Database> &database,
+                      const Series &series, const Dispatch *stored,
+                      const std::map<int64_t, Json *> &rows,
+                      const DataSink &emit) {
+  std::string id = idOf(dump(series));
+  Dispatch dispatch = stored ? *stored : Dispatch{.series = series};
+  for (auto [size, row] : rows) {
+    row->update({{"range", id}, {"size", size}});
+    // `bench` may have timed it again.
+    if (Json time = row->value("timeUs", Json()); !time.is_null())
+      dispatch.timesUs[size] = time;
+    if (!stored)
+      dispatch.table.push_back({.from = size,
+                                .to = size,
+                                .config = row->at("config").get<Config>()});
+  }
+  emit("series-" + id, {{"problem", dump(withoutSources(series.problem))},
+                        {"range", rangeData(dispatch, database)}});
+  return {{"id", id},
+          {"problem", nameOf(series.problem)},
+          {"sizeName", dispatchSize(series.problem)},
+          {"hasTable", stored != nullptr},
+          {"kernels", configsOf(dispatch.table).size()}};
+}
+
+/// Whether a series is one that the search of its range may have timed.
+static bool isSizeOfRange(const Series &series) try {
+  return series.problem.isPinned &&
+         series.problem == pinnedAt(series.problem, sizeOf(series));
+} catch (const InputError &) {
+  return false; // Its family is of a later release.
+}
+
 SiteSummary emitSiteData(const std::string &path, const Policy &policy,
                          const DataSink &sink) {
-  auto emit = [&, written = timestamp()](const std::string &name, Json data) {
-    data["written"] = written;
+  SiteSummary summary{.written = timestamp()};
+  auto emit = [&](const std::string &name, Json data) {
+    data["written"] = summary.written;
     sink(name, std::move(data));
   };
   auto all = [](const Series &) { return true; };
@@ -342,27 +356,46 @@ SiteSummary emitSiteData(const std::string &path, const Policy &policy,
   for (const auto &[series, items] : bySeries)
     std::ranges::move(revisionsOf(series, items),
                       std::inserter(shown, shown.end()));
-  // A range is shown by the sizes that were timed.
-  std::map<Series, Dispatch> ranges;
+  std::map<Series, Dispatch> tables;
+  Names names;
   if (database) {
     for (const Dispatch &dispatch : database->tables())
-      ranges[dispatch.series] = dispatch;
+      tables[dispatch.series] = dispatch;
     for (const Series &series : database->allSeries())
-      if (!shown.contains(series) && !ranges.contains(series))
+      if (!shown.contains(series) && !tables.contains(series))
         bySeries[series];
+    for (const auto &[problem, name] : database->namings())
+      names[problem].push_back(name);
   }
 
-  Json rows = Json::array();
+  // Each timed size of a range has a row, with its own history and search. The
+  // overview shows them as one.
+  std::vector<Json> rows;
+  rows.reserve(bySeries.size());
+  std::map<Series, std::map<int64_t, Json *>> sizes;
   Labels labels;
+  auto tableOf = [&](const Series &range) -> const Dispatch * {
+    return tables.contains(range) ? &tables.at(range) : nullptr;
+  };
   for (auto &[series, items] : bySeries) {
     sortTracks(items);
     for (size_t i = 0; i < items.size(); ++i)
       addToLabels(labels, *items[i].track, rows.size(), i);
-    auto range = ranges.find(withoutPin(series));
-    rows.push_back(emitSeries(*database, lookup, series, items,
-                              range == ranges.end() ? nullptr : &range->second,
-                              policy, emit));
+    bool isSize = isSizeOfRange(series);
+    const Dispatch *table = isSize ? tableOf(withoutPin(series)) : nullptr;
+    bool isInTable = table && table->timesUs.contains(sizeOf(series));
+    Json &row = rows.emplace_back(emitSeries(*database, lookup, series, items,
+                                             isInTable ? table : nullptr, names,
+                                             policy, emit));
+    summary.pages[series] = row["id"];
+    if (isInTable || (isSize && !table && !row["config"].is_null()))
+      sizes[withoutPin(series)][sizeOf(series)] = &row;
   }
+  Json ranges = Json::array();
+  for (const auto &[series, own] : sizes)
+    if (const Dispatch *table = tableOf(series); table || own.size() > 1)
+      summary.pages[series] = ranges.emplace_back(
+          emitRange(database, series, table, own, emit))["id"];
 
   Json labelList = Json::array();
   for (const std::string &name : order) {
@@ -381,8 +414,11 @@ SiteSummary emitSiteData(const std::string &path, const Policy &policy,
         {"covered", coverage.covered},
         {"total", coverage.total + countUntracked(path, all, tracks)},
         {"labels", std::move(labelList)},
+        {"ranges", std::move(ranges)},
         {"rows", std::move(rows)}});
-  return {.series = bySeries.size(), .labels = order.size()};
+  summary.series = bySeries.size();
+  summary.labels = order.size();
+  return summary;
 }
 
 } // namespace xetune

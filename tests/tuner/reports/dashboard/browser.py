@@ -54,7 +54,7 @@ def settle(driver: webdriver.Chrome) -> float:
     """Waits until the view is painted. Returns the page's age in seconds."""
     WebDriverWait(driver, 60, 0.02).until(
         lambda _: driver.execute_script(
-            "return document.querySelector('main').ariaBusy === 'false'"
+            "return document.querySelector('main').ariaBusy !== 'true'"
         )
     )
     return driver.execute_async_script(

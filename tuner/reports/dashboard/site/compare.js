@@ -104,6 +104,7 @@ function comparisonCsv(from, to, pairs) {
     remarks: remarkOn,
     tool_changes: pair => toolChanges(pair).join("; "),
     device_id: pair => pair.row.deviceId,
+    name: pair => pair.row.names.join(", "),
   });
 }
 

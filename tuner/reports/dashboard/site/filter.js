@@ -19,8 +19,10 @@ function termsOf(row, more) {
     ...["kernel", "target", "device", "cache", "compiler", "source"].flatMap(key =>
       [row[key], `${key}=${row[key]}`]),
     row.hardware, row.deviceId,
-    ...Object.entries(row.config ?? {}).map(([knob, value]) => `${knob}=${value}`),
-    ...more.filter(Boolean).flatMap(wordsOf),
+    ...(row.rows ?? [row]).flatMap(({config}) => Object.entries(config ?? {}))
+      .map(([knob, value]) => `${knob}=${value}`),
+    ...(row.rows ?? []).map(({size}) => `${row.sizeName}=${size}`),
+    ...[...row.names, ...more].filter(Boolean).flatMap(wordsOf),
   ].map(term => term.toLowerCase());
   const parts = wordsOf(`${row.problem} ${row.device} ${row.sourceText}`)
     .flatMap(word => [word, ...word.split(/[^\p{L}\p{N}]+/u)]);
@@ -57,7 +59,7 @@ function searchBox(value, choose) {
   return html("label", {class: "grow"}, html("span", {}, "Filter"),
     html("input", {
       type: "search", name: "q", value,
-      placeholder: "such as: k=4096 bf16, 2048x4096x4096, gpu or regressed",
+      placeholder: "such as: q_proj, k=4096 bf16, 2048x4096x4096, gpu or regressed",
       input: event => choose(event.target.value),
     }));
 }

@@ -27,6 +27,10 @@ function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+function capitalized(text) {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
 function operationUnit(work) {
   return work.integer ? "OP" : "FLOP";
 }
@@ -150,10 +154,21 @@ function placeOf(row) {
   return `${row.target} · ${row.deviceName} · ${row.cache}${compiler}`;
 }
 
-/** Opens at the history of `config`. */
+/** Each stays whole at the end of a line. */
+function listOfNames(names) {
+  return names.map((name, i) => [i > 0 && ", ", html("span", {class: "name"}, name)]);
+}
+
+function titleOf({names, problem}) {
+  return names.length ? `${names.join(", ")}: ${problem}` : problem;
+}
+
+/** Opens at the history of `config`, and for a size of a range, at that size. */
 function problemLink(row, config = row.config) {
-  const view = {view: "problem", id: row.id, config: config !== row.config && formatConfig(config)};
-  return html("a", {href: linkTo(view)}, row.problem);
+  const view = {view: "problem", id: row.range ?? row.id, size: row.range && row.size,
+    config: config !== row.config && formatConfig(config)};
+  return html("a", {href: linkTo(view)},
+    row.names.length > 0 && [html("strong", {}, listOfNames(row.names)), ": "], row.problem);
 }
 
 function formatConfig(config) {

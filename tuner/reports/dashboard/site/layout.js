@@ -57,9 +57,7 @@ function subgroupPicture({name, sgData, instData}, scale) {
     box => origins.map(origin => box("chosen", origin, instData)));
 }
 
-function layoutCard({config, isWinner}, layout) {
-  if (!config) return card("layout", "Winner", note("No legal config has passed."));
-  const title = isWinner ? "Winner" : "Config timed by bench";
+function layoutCard(title, layout) {
   if (!layout)
     return card("layout", title,
       note("No picture: the config is partial, or not legal in this release."));

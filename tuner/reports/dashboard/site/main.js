@@ -9,6 +9,7 @@ async function makePage(view) {
     const site = await load("overview");
     document.querySelector("#written").textContent = `Written ${formatDate(site.written)}`;
     nameDevices(site.rows);
+    gatherRanges(site);
     return await (PAGES.get(view.view) ?? overviewPage)(site, view);
   } catch (error) {
     return {title: "Not shown", content: card("error", "This view cannot be shown",

@@ -1,8 +1,9 @@
-// The first page: its alarms, then a table of every series.
+// The first page: its alarms, then a table of every problem and range.
 "use strict";
 
 /** Of the row's own config, then of the others that its series timed last. */
 function verdictsOf(row) {
+  if (row.rows) return row.rows.flatMap(verdictsOf);
   return [row, ...row.others].map(({finding}) => finding?.verdict).filter(Boolean);
 }
 
@@ -22,7 +23,9 @@ function peakCell(row) {
     html("div", {class: "meter"}, bar)];
 }
 
-function winnerCell({config, isWinner}) {
+function winnerCell({config, isWinner, rows, kernels}) {
+  if (rows) return [plural(kernels, "kernel"),
+    html("small", {}, `with times at ${plural(rows.length, "size")}`)];
   if (!config) return html("span", {class: "muted"}, "none");
   const [first, ...rest] = summarizeConfig(config);
   return html("span", {title: formatConfig(config)},
@@ -31,8 +34,10 @@ function winnerCell({config, isWinner}) {
 }
 
 /** What qualifies a row's verdict, or stands in for it. */
-function verdictRemarks(site, {finding, others}) {
+function verdictRemarks(site, row) {
+  const {finding, others, worst} = row;
   return [
+    worst && finding && (isAlarm(finding) || finding.since != null) && `at ${atSize(row, worst.size)}`,
     finding ? lastTimed(site, finding) : others.length ? "not benched yet" : "no history",
     ...others.map(other => `another config: ${other.finding.verdict}`),
   ].filter(Boolean);
@@ -47,13 +52,14 @@ function verdictCell(site, row) {
 function overviewColumns(site) {
   const change = row => row.finding?.change;
   return [
-    {name: "problem", title: "Problem", key: row => row.problem,
+    {name: "problem", title: "Problem", key: titleOf,
      cell: row => [problemLink(row), html("small", {}, placeOf(row))]},
     {name: "winner", title: "Winner", cell: winnerCell},
     {name: "source", title: "Source", key: row => row.sourceText, cell: sourceBadge},
     {name: "time", title: "Time", numeric: true, key: row => row.timeUs,
      cell: row => [timeFigure(row, row.timeUs),
-       !row.finding && row.timeUs && html("small", {}, "from tuning")]},
+       row.largest && html("small", {}, `at ${atSize(row, row.size)}`),
+       originOf(row.largest ?? row) === "tuning" && html("small", {}, "from tuning")]},
     {name: "speed", title: "Speed", numeric: true, key: row => rateOf(row)?.value,
      group: row => ["FLOP", "OP", "B"].indexOf(rateOf(row).unit),
      cell: row => figure(row, formatSpeed(row))},
@@ -112,9 +118,12 @@ function overviewCsv(site, rows) {
     speed: row => rateOf(row)?.value,
     speed_unit: row => rateOf(row) && `${rateOf(row).unit}/s`,
     peak: row => peakOf(row)?.limit,
-    time_from: originOf,
+    time_from: row => originOf(row.largest ?? row),
     remarks: row => verdictRemarks(site, row).join("; "),
     device_id: row => row.deviceId,
+    name: row => row.names.join(", "),
+    kernels: row => row.kernels,
+    time_at: row => row.largest?.size,
   });
 }
 
@@ -127,7 +136,8 @@ function cellsOf(columns, item) {
 
 function problemsCard(site) {
   const columns = overviewColumns(site);
-  const matching = textFilter(site.rows, row => termsOf(row, verdictsOf(row)));
+  const rows = [...site.rows.filter(row => !row.range), ...site.ranges.map(rangeRow)];
+  const matching = textFilter(rows, row => termsOf(row, verdictsOf(row)));
   const results = html("div");
   let shown = [];
 
@@ -148,13 +158,13 @@ function problemsCard(site) {
     }));
     setChildren(results,
       longTable(headings, shown, row => cellsOf(columns, row)),
-      note(`${shown.length} of ${site.rows.length} match. A CPU's time says ` +
+      note(`${shown.length} of ${rows.length} match. A CPU's time says ` +
         "little about a GPU, so it has no share of a peak."));
   }
 
   const view = currentView();
   const menus = MENUS.map(({name, title, of}) => {
-    const values = new Set([...site.rows.flatMap(of), view[name]].filter(Boolean));
+    const values = new Set([...rows.flatMap(of), view[name]].filter(Boolean));
     const options = [["", "all"], ...[...values].sort().map(v => [v, v])];
     return menu(name, title, options, view[name], v => choose(name, v));
   });
