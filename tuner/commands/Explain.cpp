@@ -1,46 +1,29 @@
 #include "space/Explain.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/commands/Choice.h"
+#include "tuner/commands/Explanation.h"
 #include "tuner/commands/Output.h"
+#include "tuner/reports/Evidence.h"
+#include "tuner/reports/Names.h"
+
+#include <deque>
 
 namespace xetune {
 
-static Json explanationJson(const Kernel &kernel,
-                            const Explanation &explanation) {
-  bool legal = explanation.reasons.empty();
-  Json line = {{"problem", kernel.problem},
-               {"config", kernel.toConfig(explanation.point)},
-               {"legal", legal},
-               {"reasons", Json::array()},
-               {"nearest", nullptr},
-               {"layouts", nullptr}};
-  for (const Violation &reason : explanation.reasons)
-    line["reasons"].push_back(
-        {{"rule", reason.rule}, {"message", reason.message}});
-  if (!legal)
-    return line;
-  Estimate estimate = kernel.estimate(explanation.point);
-  line["layouts"] = layoutsOf(kernel, explanation.point);
-  line["lane_level"] = kernel.isLaneLevel(explanation.point);
-  line["estimate_us"] = estimate.timeUs;
-  line["bottleneck"] = estimate.bottleneck();
-  for (const auto &[part, time] : estimate.parts())
-    line["breakdown_us"][part] = time;
-  return line;
+/// The size at which to explain one kernel of a range's table: one at which it
+/// was timed, or else the first that it serves.
+static int64_t sizeFor(const Answer &answer, const Config &config) {
+  for (auto [size, time] : answer.timesUs)
+    if (entryFor(answer.dispatch, size).config == config)
+      return size;
+  return std::ranges::find(answer.dispatch, config, &DispatchEntry::config)
+      ->from;
 }
 
-static void printLegal(const Kernel &kernel, const Point &point) {
-  printLine("  " + formatConfig(kernel, point));
-  printLayouts(kernel, point);
-  Estimate estimate = kernel.estimate(point);
-  printLine(fmt::format(
-      "Estimated for {}: {} in {:.2f} waves at {:.0f}% occupancy. "
-      "The bottleneck is {}; each part alone would take:",
-      kernel.target.name, formatTime(estimate.timeUs), estimate.waves,
-      100 * estimate.occupancy, estimate.bottleneck()));
-  for (const auto &[part, time] : estimate.parts())
-    printLine(fmt::format("  {:<8}{:>12}", part, formatTime(time)));
+static Config configOf(const Specimen &specimen) {
+  return specimen.kernel->toConfig(specimen.point);
 }
 
 namespace {
@@ -49,74 +32,217 @@ class ExplainCommand {
 public:
   void define(CLI::App &app) {
     options.define(app);
-    app.add_option("--config", config,
-                   "Inline YAML; by default, lookup's answer");
+    app.remove_option(app.get_option("--compiler"));
+    app.add_option("--compiler", compilers,
+                   cat(kCompilerHelp, "; give two to compare them"))
+        ->allow_extra_args(false);
+    app.add_option("--config", configs,
+                   "Inline YAML; by default, lookup's answer. Give two to "
+                   "compare them")
+        ->allow_extra_args(false);
   }
 
   int run() {
-    Run plan = options.load();
-    Target target = targetOf(plan);
-    std::optional<RunLookup> lookup;
-    if (!config)
-      lookup.emplace(options, plan, target);
-    int exitCode = Success;
-    for (const Job &job : plan.jobs) {
-      auto kernel = bindKernel(job.problem, target);
-      auto work = [&](const Kernel &sized, const Config &chosen) {
-        return explainOne(sized, chosen) ? Success : NegativeAnswer;
-      };
-      if (config) {
-        exitCode = std::max<int>(exitCode, work(*kernel, parseConfig(*config)));
-        continue;
-      }
-      Answer answer = lookup->find(*kernel);
-      source = toString(answer.source);
-      auto ofPoint = [&](const Kernel &sized, const Point &point) -> int {
-        return work(sized, sized.toConfig(point));
-      };
-      exitCode =
-          std::max(exitCode, forEachOfTable(*kernel, answer.dispatch, ofPoint));
-    }
-    return exitCode;
+    size_t count = std::max({configs.size(), compilers.size(), size_t{1}});
+    if (count > 2)
+      throw InputError("explain sets two configs or two compilers side by "
+                       "side, and no more");
+    for (size_t i = 0; i < count; ++i)
+      addSide(i, count == 2);
+    databases = openAllToRead(options.databases(sides.front().plan));
+    bool isAllWell = true;
+    for (const Job &job : sides.front().plan.jobs)
+      isAllWell &= explainJob(job);
+    return isAllWell ? Success : NegativeAnswer;
   }
 
 private:
-  bool explainOne(const Kernel &kernel, const Config &typed) const {
-    Explanation explanation = explain(kernel, typed);
-    bool legal = explanation.reasons.empty();
-    std::optional<Point> shown =
-        legal ? explanation.point : nearestLegal(kernel, kernel.toPoint(typed));
-    if (options.json) {
-      Json line = explanationJson(kernel, explanation);
-      if (!legal && shown)
-        line["nearest"] = kernel.toConfig(*shown);
-      line["source"] = source;
-      printJson(line);
-      return legal;
+  struct Side {
+    Run plan;
+    Target target;
+    std::optional<RunLookup> lookup;
+  };
+
+  void addSide(size_t index, bool isOneOfTwo) {
+    if (!compilers.empty())
+      options.compiler = compilers[index % compilers.size()];
+    Side &side = sides.emplace_back();
+    side.plan = options.load();
+    side.target = targetOf(side.plan);
+    side.lookup.emplace(options, side.plan, side.target);
+    // A compiler that is only a name has nothing but its stored trials.
+    if (!isOneOfTwo || side.target.compiler.isOnlyName())
+      return;
+    side.target = targetToCompileFor(side.plan);
+    if (evaluator)
+      return;
+    evaluator.emplace(chooseDevice("model"),
+                      ownWorkers(side.plan.seed, options.timeout));
+    if (!evaluator->ocloc)
+      note("no recent ocloc, so there is no machine code to compare");
+  }
+
+  bool explainJob(const Job &job) {
+    if (!configs.empty())
+      return explainConfig(job, job.problem, parseConfig(configs.front()));
+    Side &side = sides.front();
+    Answer answer = side.lookup->find(*bindKernel(job.problem, side.target));
+    source = toString(answer.source);
+    bool isAllWell = true;
+    for (const Config &config : configsOf(answer.dispatch))
+      isAllWell &= explainConfig(
+          job,
+          job.problem.isRange() ? pinnedAt(job.problem, sizeFor(answer, config))
+                                : job.problem,
+          config);
+    return isAllWell;
+  }
+
+  /// `problem` is the job's, and may be pinned. `typed` is the first side's.
+  bool explainConfig(const Job &job, const Problem &problem, Config typed) {
+    std::vector<Specimen> legal;
+    for (Side &side : sides) {
+      auto kernel = bindKernel(problem, side.target);
+      if (&side != &sides.front() && configs.size() == 2)
+        typed = parseConfig(configs.back());
+      else if (!legal.empty() && kernel->legalPoint(configOf(legal[0])))
+        // Each compiler might complete a partial config in its own way.
+        typed = configOf(legal[0]);
+      Explanation explanation = explain(*kernel, typed);
+      if (explanation.reasons.empty())
+        legal.push_back(
+            examine(side, job, std::move(kernel), explanation.point));
+      else
+        printIllegal(job, *kernel, typed, explanation);
     }
-    printLine(cat(describe(kernel.problem), legal ? ": legal" : ": illegal",
+    if (legal.size() == 2)
+      printPair(job, legal[0], legal[1]);
+    else if (!legal.empty())
+      printLegal(job, legal[0]);
+    return legal.size() == sides.size() &&
+           std::ranges::all_of(legal, &std::string::empty,
+                               &Specimen::compileError);
+  }
+
+  Specimen examine(Side &side, const Job &job, std::unique_ptr<Kernel> kernel,
+                   const Point &point) {
+    Specimen found{.kernel = std::move(kernel), .point = point};
+    // A lookup that misses would only spend time on a guess.
+    if (std::ranges::any_of(databases, [&](const auto &database) {
+          return !database->seriesOf(job.problem).empty() ||
+                 !database->seriesOf(unpinned(job.problem)).empty();
+        })) {
+      auto whole = bindKernel(job.problem, side.target);
+      Answer answer = side.lookup->find(*whole);
+      Evidence evidence(*whole, answer, databases);
+      const Trial *trial = evidence.failureOf(point);
+      if (trial || (trial = evidence.nearest(*found.kernel, point))) {
+        found.trial = *trial;
+        found.isStale = answer.stale;
+        found.binary = trial->binary;
+        found.binaryHash = trial->binaryHash;
+      }
+    }
+    if (evaluator && !side.target.compiler.isOnlyName())
+      compile(found);
+    return found;
+  }
+
+  void compile(Specimen &specimen) try {
+    Compiled compiled = evaluator->compile(*specimen.kernel, specimen.point);
+    // A GPU's trial has the spills of its driver's build.
+    if (compiled.hash != specimen.binaryHash || !specimen.binary)
+      specimen.binary = compiled.binary;
+    specimen.binaryHash = compiled.hash;
+    specimen.isRewritten = compiled.isRewritten;
+  } catch (const CandidateError &error) {
+    specimen.binary.reset();
+    specimen.binaryHash.clear();
+    specimen.compileError = error.what();
+  }
+
+  Json keysOf(const Job &job, const Kernel &kernel, const Point &point) const {
+    return {{"problem", kernel.problem},
+            {"names", job.names},
+            {"compiler", kernel.target.compiler.name},
+            {"config", kernel.toConfig(point)},
+            {"source", source},
+            {"legal", false},
+            {"reasons", Json::array()},
+            {"nearest", nullptr},
+            {"layouts", nullptr}};
+  }
+
+  Json toJson(const Job &job, const Specimen &specimen) const {
+    const Kernel &kernel = *specimen.kernel;
+    Json line = keysOf(job, kernel, specimen.point);
+    line["legal"] = true;
+    line["layouts"] = layoutsOf(kernel, specimen.point);
+    line["lane_level"] = kernel.isLaneLevel(specimen.point);
+    line.update(timeToJson(specimen));
+    return line;
+  }
+
+  void printTitle(const Job &job, const Kernel &kernel,
+                  const char *verdict) const {
+    printLine(cat(labelOf(job.names, kernel.problem), ": ", verdict,
                   source ? cat(", and lookup's answer (", *source, ")") : ""));
+  }
+
+  void printLegal(const Job &job, const Specimen &specimen) const {
+    if (options.json)
+      return printJson(toJson(job, specimen));
+    printTitle(job, *specimen.kernel, "legal");
+    printLine("  " + formatConfig(*specimen.kernel, specimen.point));
+    printLayouts(*specimen.kernel, specimen.point);
+    printTime(specimen);
+  }
+
+  void printPair(const Job &job, const Specimen &a, const Specimen &b) const {
+    if (!options.json) {
+      printTitle(job, *a.kernel, "legal");
+      return printSideBySide(a, b);
+    }
+    printJson(toJson(job, a));
+    Json second = toJson(job, b);
+    second["differences"] = codeChanges(a, b);
+    printJson(second);
+  }
+
+  void printIllegal(const Job &job, const Kernel &kernel, const Config &typed,
+                    const Explanation &explanation) const {
+    std::optional<Point> nearest = nearestLegal(kernel, kernel.toPoint(typed));
+    if (options.json) {
+      Json line = keysOf(job, kernel, explanation.point);
+      for (const Violation &reason : explanation.reasons)
+        line["reasons"].push_back(
+            {{"rule", reason.rule}, {"message", reason.message}});
+      if (nearest)
+        line["nearest"] = kernel.toConfig(*nearest);
+      return printJson(line);
+    }
+    printTitle(job, kernel, "illegal");
+    if (sides.size() == 2)
+      printLine(cat("  ", describe(typed), ", for the compiler ",
+                    kernel.target.compiler.name));
     for (const Violation &reason : explanation.reasons)
       printLine(cat("  [", reason.rule, "] ", reason.message));
-    if (!shown) {
-      printLine("No config is legal.");
-      return false;
-    }
-    if (legal) {
-      printLegal(kernel, *shown);
-      return true;
-    }
+    if (!nearest)
+      return printLine("No config is legal.");
     Strings changes;
     for (const auto &[knob, value] : kernel.toConfig(explanation.point))
-      if (int32_t nearest = (*shown)[kernel.knobIndex(knob)]; nearest != value)
-        changes.push_back(cat(knob, " ", value, " -> ", nearest));
+      if (int32_t other = (*nearest)[kernel.knobIndex(knob)]; other != value)
+        changes.push_back(cat(knob, " ", value, " -> ", other));
     printLines({cat("Nearest legal config (", join(changes), "):"),
-                "  " + formatConfig(kernel, *shown)});
-    return false;
+                "  " + formatConfig(kernel, *nearest)});
   }
 
   RunOptions options;
-  std::optional<std::string> config;
+  Strings configs, compilers;
+  std::deque<Side> sides;
+  std::vector<std::unique_ptr<Database>> databases;
+  /// Only two sides are compiled.
+  std::optional<Evaluator> evaluator;
   /// Of lookup's answer.
   std::optional<std::string> source;
 };
