@@ -256,7 +256,8 @@ private:
                         isInteger(kernel->tensors().front().type) ? "OP/s"
                                                                   : "FLOP/s");
     row[4] = formatRate(bytesMoved(*kernel) / time * 1e6, "B/s");
-    if (outcome.defaultUs)
+    // A range's default at one size is a kernel for that size alone.
+    if (outcome.defaultUs && !outcome.dispatch)
       row[5] = fmt::format("{:.2f}x", *outcome.defaultUs / time);
     row[7] =
         outcome.dispatch

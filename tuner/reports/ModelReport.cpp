@@ -124,7 +124,7 @@ static std::string whereTheTimeGoes(const Lines &lines,
              notation.estimated, percent(launches), " of it",
              launches < kLargeShare
                  ? "."
-                 : ", which tuning does not shorten; fewer kernels would, as "
+                 : ", which tuning does not shorten; fewer launches would, as "
                    "when layers with one input are joined.");
 }
 
@@ -164,7 +164,7 @@ static Strings adviceFor(Lines lines, const Notation &notation) {
     advice.push_back(
         cat("More --budget could gain on: ", firstFew(budget), "."));
   if (kernels.empty() && budget.empty() && untuned.size() < lines.size())
-    advice.push_back(cat("No gain is to be expected from a longer search",
+    advice.push_back(cat("Little is to be gained from a longer search",
                          untuned.empty() ? "" : " of the others",
                          std::ranges::any_of(lines,
                                              [](const ModelLine *line) {

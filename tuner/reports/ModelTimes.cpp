@@ -100,8 +100,8 @@ std::vector<ProblemTimes> timesOf(const Job &job, const Kernel &kernel,
     ProblemTimes::Time tuned =
         stored.value_or(ProblemTimes::Time{.us = why.estimate.timeUs});
     // Without a trial, the model is taken to be as far off as on the winner.
-    ProblemTimes::Time untried{.us = at->estimate(usual).timeUs * tuned.us /
-                                     why.estimate.timeUs};
+    ProblemTimes::Time untried{.us = at->estimate(usual).timeUs *
+                                     (tuned.us / why.estimate.timeUs)};
     ProblemTimes &times = all.emplace_back(ProblemTimes{
         .tuned = tuned,
         .untuned = storedTime(*at, usual, evidence).value_or(untried),

@@ -31,9 +31,9 @@ PassSizes::PassSizes(const std::vector<Problem> &problems) {
     if (problem.keys.contains(kKeys)) {
       queries.insert(problem.get<int64_t>("seq"));
       keys.insert(problem.get<int64_t>(kKeys));
-      if (problem.keys.contains("causal") && problem.get<bool>("causal"))
-        sequences = std::max(sequences, problem.get<int64_t>("batch", 1));
     }
+    if (problem.get<bool>("causal"))
+      sequences = std::max(sequences, problem.get<int64_t>("batch", 1));
     if (!problem.isRange())
       continue;
     if (problem.ranges.contains(kKeys))
