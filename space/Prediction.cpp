@@ -32,9 +32,9 @@ Predictions predict(RangeModel &model,
     seen.hasFailed |= !timeUs;
     if (!timeUs)
       continue;
-    seen.binary = binary;
+    seen.binary = atAnySize(binary);
     seen.errors[size] = errorsAt[size].emplace_back(
-        std::log(*timeUs / model.at(size).estimate(point, binary).timeUs));
+        std::log(*timeUs / model.at(size).estimate(point, seen.binary).timeUs));
   }
   std::map<int64_t, double> common;
   for (const auto &[size, errors] : errorsAt)
