@@ -13,12 +13,31 @@ from collections.abc import Mapping, Sequence
 from ctypes import byref, c_int64, c_size_t, c_void_p
 from typing import Any
 
-from ._program import InputError, Json, PathLike, flags_of, run, text_of
+from ._program import Error, InputError, Json, PathLike, flags_of, run, text_of
 from ._runtime import Arguments, Memory, call, library
 
 # Level Zero forbids two threads to use one command list at once, whichever
 # modules they launch from.
 _queue_locks: dict[int, threading.Lock] = {}
+
+_NUMPY_TYPES = {"f16": "float16", "i8": "int8", "i16": "int16", "i32": "int32"}
+
+
+def _on_host(name: str, array: Any) -> Any:
+    """As a NumPy array of a type that `xetune run` reads."""
+    import numpy
+
+    try:
+        # NumPy has no bfloat16, so a framework widens its own floats.
+        if hasattr(array, "is_floating_point") and array.is_floating_point():
+            array = array.detach().float()
+        is_foreign = hasattr(array, "__dlpack__") and not isinstance(array, numpy.ndarray)
+        array = numpy.from_dlpack(array) if is_foreign else numpy.asarray(array)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(f"{name} is no array of the host: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} holds {array.dtype}, and no real numbers")
+    return array if array.dtype.str in ("<f2", "<f4", "<i4", "|i1", "|u1") else array.astype("<f8")
 
 
 def _has_layout(given: Sequence[int], needed: Sequence[int]) -> bool:
@@ -82,7 +101,8 @@ class Bundle:
         """Runs a kernel on arrays of the host, and gives its outputs as NumPy arrays.
 
         This goes through `xetune run`, which checks the result, and needs no GPU.
-        Inputs are rounded to the kernel's types. Outputs are float32 or int32.
+        Inputs are rounded to the kernel's types. An output has its tensor's type, or
+        float32 where NumPy lacks that.
         """
         import numpy
 
@@ -91,28 +111,31 @@ class Bundle:
         wanted = [tensor["name"] for tensor in tensors if tensor["role"] == "input"]
         if missing := [each for each in wanted if each not in inputs]:
             raise InputError(f"{name} needs the inputs {wanted}, and lacks {missing}")
-        arrays = {}
-        for key, array in inputs.items():
-            # NumPy has no bfloat16, so a framework widens its own floats.
-            if hasattr(array, "is_floating_point") and array.is_floating_point():
-                array = array.detach().float()
-            is_foreign = hasattr(array, "__dlpack__") and not isinstance(array, numpy.ndarray)
-            arrays[key] = numpy.from_dlpack(array) if is_foreign else numpy.asarray(array)
+        arrays = {key: _on_host(key, array) for key, array in inputs.items()}
         at = self._sizes(name, {key: a.shape for key, a in arrays.items()}, sizes or {})
         problem = {**entry["problem"], "at": at} if at else entry["problem"]
         with tempfile.TemporaryDirectory() as folder:
             given = {key: f"{folder}/in{i}.npy" for i, key in enumerate(arrays)}
             for key, path in given.items():
                 numpy.save(path, arrays[key], allow_pickle=False)
-            outputs = [tensor["name"] for tensor in tensors if tensor["role"] == "output"]
-            taken = {key: f"{folder}/out{i}.npy" for i, key in enumerate(outputs)}
+            types = {each["name"]: each["dtype"] for each in tensors if each["role"] == "output"}
+            taken = {key: f"{folder}/out{i}.npy" for i, key in enumerate(types)}
             files = {
                 "input": [f"{key}={path}" for key, path in given.items()],
                 "output": [f"{key}={path}" for key, path in taken.items()],
             }
             flags = flags_of({"samples": 0, **options, "bundle": self.path, **files})
-            run(["run", "--problem", text_of(problem), *flags])
-            return {key: numpy.load(path) for key, path in taken.items()}
+            try:
+                run(["run", "--problem", text_of(problem), *flags])
+            except Error as error:
+                message = str(error)
+                for key, path in [*given.items(), *taken.items()]:
+                    message = message.replace(path, key)
+                raise type(error)(message) from None
+            return {
+                key: numpy.load(path).astype(_NUMPY_TYPES.get(types[key], "float32"), copy=False)
+                for key, path in taken.items()
+            }
 
     def load(self, api: str, context: int, device: int) -> "Module":
         """Loads the kernels on a GPU, given the handles of "ze" or of "opencl"."""

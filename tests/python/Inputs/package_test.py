@@ -41,6 +41,29 @@ class Commands(unittest.TestCase):
             xetune.tune(GEMM, **MODEL, compiler=lambda request: 1 / 0, db="broken.db")
 
 
+class Run(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        rows = [{"name": each, "kernel": "gather", "rows": 4, "cols": 32, "count": 2, "dtype": each} for each in ("f16", "bf16", "i8")]
+        xetune.bundle(rows, "run.xtb", target="b580")
+        cls.bundle, cls.table = xetune.Bundle("run.xtb"), numpy.arange(-64, 64).reshape(4, 32)
+
+    def test_an_output_has_its_type_where_numpy_has_it(self):
+        for name, dtype in [("f16", "float16"), ("bf16", "float32"), ("i8", "int8")]:
+            y = self.bundle.run(name, {"X": self.table, "index": numpy.uint16([3, 0])}, device="cpu")["Y"]
+            self.assertEqual((y.dtype, y.tolist()), (dtype, self.table[[3, 0]].tolist()))
+
+    def test_an_error_names_the_tensor_and_no_file(self):
+        for x, message in [
+            (self.table[:3], r"^X has shape \(3, 32\), but X needs \(4, 32\)"),
+            (self.table * 3, "^X: element 0 is -192"),
+            (self.table * 1j, "^X holds complex128"),
+            ([[1], [2, 3]], "^X is no array"),
+        ]:
+            with self.subTest(message), self.assertRaisesRegex(xetune.InputError, message):
+                self.bundle.run("i8", {"X": x, "index": [3, 0]}, device="cpu")
+
+
 class Torch(unittest.TestCase):
     def test_a_block_with_a_dynamic_size(self):
         class Block(torch.nn.Module):
