@@ -6,17 +6,20 @@ program's JSON. Keyword options are its flags: `budget=20` is `--budget 20`.
 
 from ._bundle import Bundle, Module
 from ._commands import bundle, extract, lookup, report, trials, tune
+from ._convert import Converted, convert
 from ._program import Error, InputError, MachineError, NotInstalled
 from ._torch import torch_problems
 
 __all__ = [
     "Bundle",
+    "Converted",
     "Error",
     "InputError",
     "MachineError",
     "Module",
     "NotInstalled",
     "bundle",
+    "convert",
     "extract",
     "lookup",
     "report",
