@@ -1,6 +1,5 @@
 """Launches the kernels of a bundle."""
 
-import ctypes
 import itertools
 import json
 import operator
@@ -13,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from ctypes import byref, c_int64, c_size_t, c_void_p
 from typing import Any
 
+from . import _sycl
 from ._program import Error, InputError, Json, PathLike, flags_of, run, text_of
 from ._runtime import Arguments, Memory, call, library
 
@@ -75,11 +75,13 @@ class Bundle:
     ) -> dict[str, int]:
         """Each range's size, in the launch's order: as given, or else an array's."""
         entry = self._entry(name)
-        found = dict(given)
+        found, sources = dict(given), {}
         for tensor in entry["tensors"]:
             shape = shapes.get(tensor["name"], ())
             for formula, size in zip(reversed(tensor["shape"]), reversed(shape)):
-                found.setdefault(formula, size)
+                if formula not in found:
+                    found[formula] = size
+                    sources[formula] = f"{tensor['name']} is {list(shape)}, and "
         names = [size["name"] for size in entry["sizes"]]
         for key, size in given.items():
             if key not in names:
@@ -88,6 +90,10 @@ class Bundle:
                 raise InputError(f"{key} = {size!r} is no size")
         if missing := [each for each in names if each not in found]:
             raise InputError(f"no array gives {name} its size {missing[0]!r}; see sizes=")
+        for key, low, high in map(operator.itemgetter("name", "from", "to"), entry["sizes"]):
+            if not low <= found[key] <= high:
+                fault = f"{key} = {found[key]} is outside the range of {name}, {low}..{high}"
+                raise InputError(sources.get(key, "") + fault)
         return {each: found[each] for each in names}
 
     def run(
@@ -141,6 +147,13 @@ class Bundle:
         """Loads the kernels on a GPU, given the handles of "ze" or of "opencl"."""
         return Module(self, api, context, device)
 
+    def load_sycl(self, queue: int) -> "Module":
+        """Loads the kernels on the GPU of a `sycl::queue`, given that object's address.
+
+        The first call for a SYCL library compiles xetune/Sycl.h against it.
+        """
+        return _SyclModule(self, queue)
+
 
 class Module:
     """A bundle on one GPU. The context must outlive it."""
@@ -153,8 +166,15 @@ class Module:
         self._handle = c_void_p()
         handles = c_void_p(context), c_void_p(device)
         call(functions[api], bundle._handle, *handles, byref(self._handle))
+        self._unload_with(library().xetuneUnload, self._handle)
+
+    def _unload_with(self, unload: Any, handle: c_void_p) -> None:
         # By the time of the exit, the caller's context may be gone.
-        setattr(weakref.finalize(self, library().xetuneUnload, self._handle), "atexit", False)
+        setattr(weakref.finalize(self, unload, handle), "atexit", False)
+
+    def _submit(self, kernel: c_void_p, queue: int, arguments: Arguments) -> None:
+        with _queue_locks.setdefault(queue, threading.Lock()):
+            call("Launch", kernel, c_void_p(queue), byref(arguments))
 
     def _kernel(self, name: str, sizes: Mapping[str, int]) -> tuple[c_void_p, Any, c_size_t]:
         kernel = c_void_p()
@@ -167,6 +187,16 @@ class Module:
         sizes = self._bundle._sizes(name, {}, sizes or {})
         call("ScratchBytes", *self._kernel(name, sizes), byref(count))
         return count.value
+
+    def shapes(self, name: str, sizes: Mapping[str, int] | None = None) -> dict[str, list[int]]:
+        """The shape of each tensor of a launch."""
+        kernel, values, count = self._kernel(name, self._bundle._sizes(name, {}, sizes or {}))
+        found = {}
+        for index, tensor in enumerate(self._bundle._entry(name)["tensors"]):
+            shape, rank = (c_int64 * len(tensor["shape"]))(), c_size_t(len(tensor["shape"]))
+            call("TensorShape", kernel, c_size_t(index), values, count, shape, byref(rank))
+            found[tensor["name"]] = list(shape)
+        return found
 
     def launch(
         self,
@@ -189,19 +219,39 @@ class Module:
             raise InputError(f"{name} takes the tensors {names}, not {list(tensors)}")
         held = {each: Memory(each, tensors[each]) for each in names}
         shapes = {each: memory.shape for each, memory in held.items()}
-        kernel, values, count = self._kernel(name, self._bundle._sizes(name, shapes, sizes or {}))
-        for index, (tensor, memory) in enumerate(zip(described, held.values())):
-            shape, rank = (c_int64 * len(tensor["shape"]))(), c_size_t(len(tensor["shape"]))
-            call("TensorShape", kernel, c_size_t(index), values, count, shape, byref(rank))
-            if memory.dtype != tensor["dtype"] or not _has_layout(memory.shape, list(shape)):
+        sizes = self._bundle._sizes(name, shapes, sizes or {})
+        needed = self.shapes(name, sizes)
+        for tensor, memory, shape in zip(described, held.values(), needed.values()):
+            if memory.dtype != tensor["dtype"] or not _has_layout(memory.shape, shape):
                 raise InputError(
                     f"{tensor['name']} is {memory.shape} of {memory.dtype}, "
-                    f"but {name} needs {list(shape)} of {tensor['dtype']}"
+                    f"but {name} needs {shape} of {tensor['dtype']}"
                 )
+        kernel, values, count = self._kernel(name, sizes)
         addresses = (c_void_p * len(held))(*(memory.address for memory in held.values()))
         arguments = Arguments(values, count, addresses, len(held))
         if scratch is not None:
             room = Memory("scratch", scratch)
             arguments.scratch, arguments.scratch_bytes = room.address, room.bytes
-        with _queue_locks.setdefault(queue, threading.Lock()):
-            call("Launch", kernel, c_void_p(queue), ctypes.pointer(arguments))
+        self._submit(kernel, queue, arguments)
+
+
+class _SyclModule(Module):
+    """Its queues are addresses of `sycl::queue`s, of one context and device."""
+
+    def __init__(self, bundle: Bundle, queue: int) -> None:
+        self._bundle = bundle
+        self._owner, self._handle = c_void_p(), c_void_p()
+        _sycl.call(
+            "Load", bundle._handle, self._address(queue), byref(self._owner), byref(self._handle)
+        )
+        self._unload_with(_sycl.bridge().xetuneSyclUnload, self._owner)
+
+    @staticmethod
+    def _address(queue: int) -> c_void_p:
+        if not isinstance(queue, int) or queue <= 0:
+            raise InputError(f"the queue is the address of a sycl::queue, not {queue!r}")
+        return c_void_p(queue)
+
+    def _submit(self, kernel: c_void_p, queue: int, arguments: Arguments) -> None:
+        _sycl.call("Submit", self._owner, kernel, self._address(queue), byref(arguments))

@@ -6,7 +6,7 @@ import math
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_size_t, c_void_p
 from typing import Any
 
-from ._program import InputError, MachineError, NotInstalled, program
+from ._program import Error, InputError, MachineError, NotInstalled, program
 
 
 class Arguments(ctypes.Structure):
@@ -34,12 +34,16 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+def error_for(status: int, message: bytes) -> Error:
+    driver_error = 7
+    kind = MachineError if status == driver_error else InputError
+    return kind(message.decode(errors="replace"))
+
+
 def call(function: str, *arguments: Any) -> None:
     """Calls a function that returns a status."""
-    driver_error = 7
     if status := getattr(library(), "xetune" + function)(*arguments):
-        message = library().xetuneRuntimeError().decode(errors="replace")
-        raise (MachineError if status == driver_error else InputError)(message)
+        raise error_for(status, library().xetuneRuntimeError())
 
 
 class _Tensor(ctypes.Structure):

@@ -231,29 +231,64 @@ XetuneStatus xetuneScratchBytes(const XetuneKernel *kernel,
   });
 }
 
-static XetuneStatus launch(const XetuneKernel *kernel, void *queue,
-                           const XetuneArguments *arguments,
-                           bool areAddresses) {
-  return guarded([&] {
-    const XetuneArguments &given = *required(arguments, "arguments");
-    required(kernel, "kernel")
-        ->launch(
-            required(queue, "queue"),
-            sizesOf(kernel, given.sizes, given.sizeCount),
-            {.tensors = listOf(given.tensors, given.tensorCount, "tensors"),
-             .scratch = given.scratch,
-             .scratchBytes = given.scratchBytes,
-             .areAddresses = areAddresses});
-    return XETUNE_OK;
-  });
+/// `to` is a queue, or a function that takes the launches.
+template <typename To>
+static void launch(const XetuneKernel *kernel, const To &to,
+                   const XetuneArguments *arguments, bool areAddresses) {
+  const XetuneArguments &given = *required(arguments, "arguments");
+  required(kernel, "kernel")
+      ->launch(to, sizesOf(kernel, given.sizes, given.sizeCount),
+               {.tensors = listOf(given.tensors, given.tensorCount, "tensors"),
+                .scratch = given.scratch,
+                .scratchBytes = given.scratchBytes,
+                .areAddresses = areAddresses});
 }
 
 XetuneStatus xetuneLaunch(const XetuneKernel *kernel, void *queue,
                           const XetuneArguments *arguments) {
-  return launch(kernel, queue, arguments, true);
+  return guarded([&] {
+    launch(kernel, required(queue, "queue"), arguments, true);
+    return XETUNE_OK;
+  });
 }
 
 XetuneStatus xetuneLaunchBuffers(const XetuneKernel *kernel, void *queue,
                                  const XetuneArguments *arguments) {
-  return launch(kernel, queue, arguments, false);
+  return guarded([&] {
+    launch(kernel, required(queue, "queue"), arguments, false);
+    return XETUNE_OK;
+  });
+}
+
+static XetuneStatus handOver(const Command &command, XetuneSubmit submit,
+                             void *user) {
+  std::vector<XetuneValue> values;
+  values.reserve(command.arguments.size());
+  for (const Argument &argument : command.arguments)
+    values.push_back({.bits = argument.value,
+                      .bytes = argument.bytes,
+                      .isAddress = argument.isAddress});
+  XetuneCommand plain = {.module = command.kernel.module.get(),
+                         .kernel = command.kernel.handle.get(),
+                         .arguments = values.data(),
+                         .argumentCount = values.size()};
+  std::ranges::copy(command.grid, plain.grid);
+  std::ranges::copy(command.block, plain.block);
+  return submit(&plain, user);
+}
+
+XetuneStatus xetuneLaunchWith(const XetuneKernel *kernel, XetuneSubmit submit,
+                              void *user, const XetuneArguments *arguments) {
+  return guarded([&] {
+    required(submit, "submit");
+    XetuneStatus status = XETUNE_OK;
+    auto submitAll = [&](const Sequence &sequence) {
+      for (const Command &command : sequence)
+        if (status == XETUNE_OK)
+          status = handOver(command, submit, user);
+    };
+    launch(kernel, submitAll, arguments, true);
+    return status == XETUNE_OK ? status
+                               : failure(status, "'submit' has failed");
+  });
 }

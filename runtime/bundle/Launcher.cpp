@@ -75,6 +75,12 @@ void Launcher::checkMemory(const Memory &memory, void *buffer,
 
 void Launcher::launch(void *queue, const GivenSizes &sizes,
                       const Memory &memory) const {
+  launch([&](const Sequence &sequence) { gpu.enqueue(queue, sequence); }, sizes,
+         memory);
+}
+
+void Launcher::launch(const std::function<void(const Sequence &)> &submit,
+                      const GivenSizes &sizes, const Memory &memory) const {
   size_t count = entry.tensors.size();
   if (memory.tensors.size() != count)
     throw std::invalid_argument(cat(entry.names[0], " takes ", count,
@@ -94,7 +100,7 @@ void Launcher::launch(void *queue, const GivenSizes &sizes,
   }
 
   std::scoped_lock lock(binary.mutex);
-  gpu.enqueue(queue, binary.loaded.bind(sizes, [&](size_t i) {
+  submit(binary.loaded.bind(sizes, [&](size_t i) {
     return i < count ? argumentFor(memory, memory.tensors[i])
                      : argumentFor(memory, memory.scratch,
                                    binary.offsetOf(i - count, sizes));

@@ -37,6 +37,9 @@ public:
     bool areAddresses;
   };
   void launch(void *queue, const GivenSizes &sizes, const Memory &memory) const;
+  /// Gives the launches to `submit`, for as long as no other thread binds them.
+  void launch(const std::function<void(const Sequence &)> &submit,
+              const GivenSizes &sizes, const Memory &memory) const;
 
 private:
   struct Binary {

@@ -134,6 +134,48 @@ TEST_F(Runtime, RefusesWhatWouldGiveAWrongResult) {
   EXPECT_EQ(xetuneLaunch(linear, list, &arguments), XETUNE_INVALID_ARGUMENT);
 }
 
+TEST_F(Runtime, HandsItsLaunchesToAnotherLayer) {
+  XetuneSubmit append = [](const XetuneCommand *command, void *queue) {
+    void *loader = dlopen("libze_loader.so.1", RTLD_NOW);
+    auto *kernel = ze_kernel_handle_t(command->kernel);
+    for (uint32_t i = 0; i < command->argumentCount; ++i) {
+      const XetuneValue &value = command->arguments[i];
+      EXPECT_EQ(bool(value.isAddress), i < 2);
+      ZE(zeKernelSetArgumentValue)(kernel, i, value.bytes, &value.bits);
+    }
+    auto [x, y, z] = command->block;
+    ZE(zeKernelSetGroupSize)(kernel, x, y, z);
+    ze_group_count_t grid{uint32_t(command->grid[0]),
+                          uint32_t(command->grid[1]),
+                          uint32_t(command->grid[2])};
+    ZE(zeCommandListAppendLaunchKernel)(ze_command_list_handle_t(queue), kernel,
+                                        &grid, nullptr, 0, nullptr);
+    return XETUNE_OK;
+  };
+  constexpr int64_t kColumns = 64, kAll = 70 * kColumns;
+  auto *y = static_cast<float *>(tensors[1]);
+  std::fill_n(static_cast<float *>(tensors[0]), kAll, 3.0F);
+  std::fill_n(y, kAll, 0.0F);
+  int64_t rows = 67;
+  XetuneArguments arguments{.sizes = &rows,
+                            .sizeCount = 1,
+                            .tensors = tensors.data(),
+                            .tensorCount = 2};
+  ASSERT_EQ(xetuneLaunchWith(relu, append, list, &arguments), XETUNE_OK);
+  EXPECT_EQ(std::count(y, y + kAll, 3.0F), rows * kColumns);
+
+  XetuneSubmit fail = [](const XetuneCommand *, void *) {
+    return XETUNE_DRIVER_ERROR;
+  };
+  EXPECT_EQ(xetuneLaunchWith(relu, fail, nullptr, &arguments),
+            XETUNE_DRIVER_ERROR);
+  EXPECT_EQ(xetuneLaunchWith(relu, nullptr, nullptr, &arguments),
+            XETUNE_INVALID_ARGUMENT);
+  tensors[1] = y + 1;
+  EXPECT_EQ(xetuneLaunchWith(relu, fail, nullptr, &arguments),
+            XETUNE_BAD_MEMORY);
+}
+
 /// The problem has one kernel, so its lock also keeps the stand-in to one
 /// thread.
 TEST_F(Runtime, KeepsEachThreadsArgumentsApart) {

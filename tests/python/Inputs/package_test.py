@@ -119,7 +119,7 @@ class LevelZero(unittest.TestCase):
             ({"X": x, "Y": y[:3]}, {}, r"Y is \[3, 64\] of f32, but relu needs \[7, 64\]"),
             ({"X": x, "Y": y.view("int32")}, {}, "of i32, but .* of f32"),
             ({"X": x.T, "Y": y}, {}, "row-major"),
-            ({"X": self.allocate((41, 64)), "Y": self.allocate((41, 64))}, {}, "outside the range"),
+            ({"X": self.allocate((41, 64)), "Y": self.allocate((41, 64))}, {}, r"X is \[41, 64\], and shape0 = 41 is outside the range of relu"),
             ({"X": heap, "Y": y}, {}, "X is not in memory that the GPU can reach"),
             ({"X": x, "Y": y}, {"rows": 7}, "not 'rows'"),
             ({"X": x, "Y": y}, {"shape0": 2**64 + 7}, "is no size"),

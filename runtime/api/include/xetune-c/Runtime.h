@@ -103,6 +103,34 @@ XetuneStatus xetuneLaunch(const XetuneKernel *kernel, void *queue,
 XetuneStatus xetuneLaunchBuffers(const XetuneKernel *kernel, void *queue,
                                  const XetuneArguments *arguments);
 
+/* An address, or a scalar whose bytes are the lowest of `bits`. */
+typedef struct XetuneValue {
+  uint64_t bits;
+  size_t bytes;
+  int isAddress;
+} XetuneValue;
+
+/* One launch, as the driver takes it. */
+typedef struct XetuneCommand {
+  /* A ze_module_handle_t and a ze_kernel_handle_t, or a cl_program and a
+   * cl_kernel. They belong to the XetuneModule, and live as long as that. */
+  void *module, *kernel;
+  /* In workgroups, and in work-items. The first axis is x. */
+  int64_t grid[3], block[3];
+  const XetuneValue *arguments;
+  size_t argumentCount;
+} XetuneCommand;
+
+typedef XetuneStatus (*XetuneSubmit)(const XetuneCommand *command, void *user);
+
+/* For a layer above the driver that keeps its own order, as SYCL does. It
+ * checks the arguments as xetuneLaunch does, and then calls `submit` for each
+ * of the kernel's launches, which must start when the one before has ended. It
+ * stops at a status other than XETUNE_OK, and returns that. The kernel is
+ * locked meanwhile, so `submit` must not launch it again. */
+XetuneStatus xetuneLaunchWith(const XetuneKernel *kernel, XetuneSubmit submit,
+                              void *user, const XetuneArguments *arguments);
+
 #ifdef __cplusplus
 }
 #endif
