@@ -10,6 +10,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# By default, precompiled headers count as the system's, and get no warnings.
+set(CMAKE_PCH_PROLOGUE "")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -26,6 +28,7 @@ add_subdirectory(db)
 add_subdirectory(tuner)
 add_subdirectory(python)
 
+include(cmake/Precompile.cmake)
 include(cmake/Install.cmake)
 
 if(XETUNE_TESTS)

@@ -21,18 +21,6 @@ function(xetune_executable target)
   xetune_configure(${target})
 endfunction()
 
-# Precompiles headers in a form that ccache can reuse.
-function(xetune_precompile target)
-  target_precompile_headers(${target} PRIVATE ${ARGN})
-  target_compile_options(${target} PRIVATE
-    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
-endfunction()
-
-# Parsing these is a third of the time that a small file takes to compile.
-set(XETUNE_COMMON_HEADERS <algorithm> <array> <cmath> <functional> <map> <memory>
-  <optional> <random> <set> <span> <stdexcept> <string> <unordered_map> <variant>
-  <vector>)
-
 # Turns text files into generated/<output>: one `{"name", "text"},` row for
 # each, to be included inside a C++ initializer list.
 function(xetune_embed output)

@@ -4,7 +4,6 @@ file(GLOB lowering CONFIGURE_DEPENDS compiler/Lowering.cpp compiler/distribution
 add_library(xetune-lowering OBJECT ${lowering})
 xetune_configure(xetune-lowering)
 target_link_libraries(xetune-lowering PRIVATE xetune-mlir)
-xetune_precompile(xetune-lowering compiler/passes/Dialects.h)
 
 set(resident ${CMAKE_CURRENT_SOURCE_DIR}/compiler/intel/resident/Main.cpp)
 xetune_executable(xetune-ocloc ${resident})
@@ -18,5 +17,4 @@ xetune_library(xetune-codegen $<TARGET_OBJECTS:xetune-lowering> ${sources})
 target_link_libraries(xetune-codegen
   PUBLIC xetune-space xetune-llvm
   PRIVATE xetune-mlir SPIRV-Tools-static nlohmann_json::nlohmann_json yaml-cpp)
-xetune_precompile(xetune-codegen ${XETUNE_COMMON_HEADERS})
 add_dependencies(xetune-codegen xetune-ocloc)

@@ -10,4 +10,3 @@ target_link_libraries(xetune-db
 
 add_subdirectory(api)
 add_subdirectory(history)
-xetune_precompile(xetune-db ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)

@@ -17,4 +17,3 @@ xetune_library(xetune-measure ${sources})
 target_link_libraries(xetune-measure
   PUBLIC xetune-codegen xetune-sim xetune-gpu xetune-statistics
   PRIVATE TBB::tbb Eigen3::Eigen benchmark::benchmark PkgConfig::seccomp)
-xetune_precompile(xetune-measure ${XETUNE_COMMON_HEADERS})

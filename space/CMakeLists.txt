@@ -36,4 +36,3 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-space ${sources} ${tables} ${versions})
 # Lets square roots in the cost model be single instructions.
 target_compile_options(xetune-space PRIVATE -fno-math-errno)
-xetune_precompile(xetune-space ${XETUNE_COMMON_HEADERS})

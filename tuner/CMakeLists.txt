@@ -1,7 +1,6 @@
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 xetune_executable(xetune ${commands})
 target_link_libraries(xetune PRIVATE CLI11::CLI11 fmt::fmt TBB::tbb)
-xetune_precompile(xetune <CLI/CLI.hpp> <fmt/format.h> <nlohmann/json.hpp>)
 # The Python package looks up through this, and must agree with the program.
 add_dependencies(xetune xetune-lookup)
 # Nothing here is hot, and CLI11 is slow to optimize.
@@ -24,5 +23,4 @@ endforeach()
 # These spend their time waiting for workers, and build faster unoptimized.
 foreach(target xetune-history xetune-loop xetune-worker)
   target_compile_options(${target} PRIVATE -O0)
-  xetune_precompile(${target} ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)
 endforeach()

@@ -3,4 +3,3 @@ xetune_library(xetune-formats ${sources})
 target_link_libraries(xetune-formats
   PUBLIC xetune-db xetune-search
   PRIVATE date::date xetune-bundle xetune-codegen xetune-statistics)
-xetune_precompile(xetune-formats ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)

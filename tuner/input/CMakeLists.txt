@@ -7,4 +7,3 @@ list(FILTER sources EXCLUDE REGEX "/CompilerKey.cpp$")
 xetune_library(xetune-input ${sources})
 target_link_libraries(xetune-input
   PUBLIC xetune-compiler-key xetune-measure xetune-formats)
-xetune_precompile(xetune-input ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)

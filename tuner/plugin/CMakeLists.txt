@@ -22,7 +22,3 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_options(XetunePlugin PRIVATE
   "LINKER:--version-script=${exports}" LINKER:--no-undefined)
 set_target_properties(XetunePlugin PROPERTIES LINK_DEPENDS ${exports})
-
-# A precompiled header serves only files that have the same definitions.
-set_target_properties(XetunePlugin PROPERTIES DEFINE_SYMBOL "")
-target_precompile_headers(XetunePlugin REUSE_FROM xetune-linalg)

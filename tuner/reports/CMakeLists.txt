@@ -11,4 +11,3 @@ xetune_library(xetune-reports ${sources}
 target_link_libraries(xetune-reports
   PUBLIC xetune-db-history
   PRIVATE xetune-history xetune-codegen xetune-llvm fmt::fmt)
-xetune_precompile(xetune-reports ${XETUNE_COMMON_HEADERS} <nlohmann/json.hpp>)

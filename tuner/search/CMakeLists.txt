@@ -2,4 +2,3 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-search ${sources})
 target_link_libraries(xetune-search PUBLIC xetune-space xetune-statistics
   PRIVATE Eigen3::Eigen)
-xetune_precompile(xetune-search ${XETUNE_COMMON_HEADERS})
