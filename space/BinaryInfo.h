@@ -1,6 +1,8 @@
 // What is known of a candidate's machine code.
 #pragma once
 
+#include "space/Level.h"
+
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -89,6 +91,8 @@ struct BinaryInfo {
   /// Whether it is another kernel than the one that its family describes, so
   /// that only `counts` say what it costs.
   bool isRewritten = false;
+  /// At which a compiler that distributes kernels was given this one.
+  std::optional<KernelLevel> level;
 
   Counts total() const {
     Counts sum;

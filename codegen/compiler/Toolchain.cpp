@@ -153,6 +153,8 @@ Candidate Toolchain::finish(Candidate candidate, const Target &target) {
       });
   candidate.native = built[0];
   candidate.binary = inspectZebin(candidate.native);
+  if (target.compiler.can.takesWorkgroupLevel)
+    candidate.binary->level = candidate.level;
   return candidate;
 }
 

@@ -153,6 +153,8 @@ void to_json(Json &out, const BinaryInfo &info) {
     out["counts"] = info.counts;
   if (info.isRewritten)
     out["rewritten"] = true;
+  if (info.level)
+    out["level"] = toString(*info.level);
 }
 
 void from_json(const Json &in, BinaryInfo &info) {
@@ -163,6 +165,9 @@ void from_json(const Json &in, BinaryInfo &info) {
           .isRewritten = in.value("rewritten", false)};
   if (in.contains("loop"))
     info.loop = in["loop"].get<LoopMix>();
+  for (size_t i = 0; i < kLevelNames.size(); ++i)
+    if (in.value("level", "") == kLevelNames[i])
+      info.level = KernelLevel(i);
 }
 
 void to_json(Json &out, const DeviceId &device) {

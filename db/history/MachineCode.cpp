@@ -34,10 +34,15 @@ static bool isLonger(const BinaryInfo &binary, const BinaryInfo &than,
          lengthOf(*binary.loop) > lengthOf(*than.loop) * factor;
 }
 
+/// Whether a compiler can no longer distribute the kernel.
+static bool isLower(const BinaryInfo &binary, const BinaryInfo &than) {
+  return than.level && binary.level && *binary.level > *than.level;
+}
+
 bool isWorseCode(const BinaryInfo &binary, const BinaryInfo &than,
                  double minChange) {
   return scratchBytes(binary) > scratchBytes(than) * (1 + minChange) ||
-         isLonger(binary, than, kGrowth);
+         isLonger(binary, than, kGrowth) || isLower(binary, than);
 }
 
 std::optional<WorseCode> findWorseCode(const Track &track, size_t from,
@@ -49,9 +54,10 @@ std::optional<WorseCode> findWorseCode(const Track &track, size_t from,
     const std::optional<BinaryInfo> &binary = track.runs[i].binary;
     if (!binary)
       continue;
-    if (!best || (scratchBytes(*binary) <= scratchBytes(*best) &&
-                  !isLonger(*binary, *best, 1) &&
-                  (!binary->counts.empty() || best->counts.empty())))
+    if (!best || isLower(*best, *binary) ||
+        (scratchBytes(*binary) <= scratchBytes(*best) &&
+         !isLonger(*binary, *best, 1) && !isLower(*binary, *best) &&
+         (!binary->counts.empty() || best->counts.empty())))
       best = &*binary;
     if (!isWorseCode(*binary, *best, minChange)) {
       lastGood = i;

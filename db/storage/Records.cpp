@@ -23,7 +23,7 @@ std::string timestamp() {
 std::string justAfter(const std::string &recorded) {
   Moment time;
   if (std::istringstream text(recorded);
-      !(text >> date::parse(kTimeFormat, time)))
+      !date::from_stream(text, kTimeFormat, time))
     return timestamp();
   return date::format(kTimeFormat, time + Moment::duration(1));
 }

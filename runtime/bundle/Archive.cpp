@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <system_error>
+#include <tuple>
 #include <unzip.h>
 #include <zip.h>
 
@@ -33,8 +34,8 @@ Archive::Archive(std::string name)
 
 bool Archive::goTo(const std::string &name) const {
   auto seek = [&](const std::string &known) {
-    auto [offset, number] = places.at(known);
-    unz64_file_pos place{offset, number};
+    unz64_file_pos place{};
+    std::tie(place.pos_in_zip_directory, place.num_of_file) = places.at(known);
     return unzGoToFilePos64(file.get(), &place) == UNZ_OK;
   };
   if (places.contains(name))

@@ -94,6 +94,7 @@ private:
            {"target", kernel.target.name},
            {"config", kernel.toConfig(point)},
            {"compiler", kernel.target.compiler.name},
+           {"level", toString(compiled.level)},
            {"launches", compiled.launches},
            {"spill_bytes", binary ? Json(binary->spillBytes) : Json()},
            {"private_bytes", binary ? Json(binary->privateBytes) : Json()},

@@ -75,7 +75,8 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
     return;
   }
   const Answer &answer = lookUp();
-  if (strict && (answer.source == Answer::Nearest || answer.source == Answer::Default))
+  if (strict &&
+      (answer.source == Answer::Nearest || answer.source == Answer::Default))
     throw InputError(cat(problem, " is not tuned for ", kernel.target.name,
                          noteAbsent(absent), caveats(answer),
                          "; run `xetune extract` and `xetune tune`, or drop "

@@ -83,6 +83,9 @@ static void addCodeChanges(Strings &changes, const BinaryInfo &before,
     if (from != to)
       changes.push_back(cat(what, ": ", from, " → ", to, unit));
   };
+  if (before.level && after.level && before.level != after.level)
+    changes.push_back(
+        cat("level: ", toString(*before.level), " → ", toString(*after.level)));
   note(before.spillBytes == 0 ? "new register spill" : "register spill",
        before.spillBytes, after.spillBytes, " bytes");
   note("private memory", before.privateBytes, after.privateBytes, " bytes");

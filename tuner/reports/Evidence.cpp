@@ -87,7 +87,8 @@ double timeAfter(const Trial &trial, const Kernel &kernel, const Point &point) {
   double there = bindKernel(trial.series.problem, kernel.target)
                      ->estimate(point, atAnySize(trial.binary))
                      .timeUs;
-  return kernel.estimate(point, atAnySize(trial.binary)).timeUs * *trial.timeUs / there;
+  return kernel.estimate(point, atAnySize(trial.binary)).timeUs *
+         *trial.timeUs / there;
 }
 
 } // namespace xetune

@@ -15,6 +15,7 @@ struct Compiled {
   std::optional<BinaryInfo> binary;
   /// See `launchesToJson`.
   Json launches;
+  KernelLevel level = KernelLevel::Workgroup;
 };
 
 struct Verified {

@@ -183,7 +183,8 @@ Compiled Server::run(const step::Compile &compile) {
   Cache none("", 0);
   return {.hash = compiled.hash,
           .binary = counter.describe(counted, bundle ? none : cache),
-          .launches = launchesToJson(compiled.signature, compiled.buildFlags)};
+          .launches = launchesToJson(compiled.signature, compiled.buildFlags),
+          .level = compiled.level};
 }
 
 Json Server::run(const step::Prepare &) {
