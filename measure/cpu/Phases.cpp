@@ -22,15 +22,15 @@ public:
   PhasedKernel run() &&;
 
 private:
-  Value *readContext(Type *type, size_t offset);
-  Value *answer(WorkItemQuery query, uint64_t axis);
+  llvm::Value *readContext(Type *type, size_t offset);
+  llvm::Value *answer(WorkItemQuery query, uint64_t axis);
   void bindSharedMemory();
   void lowerQuery(CallInst &call, WorkItemQuery query);
   uint32_t notePlace(Instruction &inst);
   void guardAccess(Instruction &access);
   AllocaInst *allocate(Type *type);
   Slot slotOf(AllocaInst *alloca);
-  Slot operandSlot(Value *value);
+  Slot operandSlot(llvm::Value *value);
   void defer(CallInst &call, const Builtin &builtin);
   bool needsPending(Instruction &inst) const;
   void meetBefore(Instruction &inst);
@@ -40,7 +40,7 @@ private:
   Function &function;
   const DataLayout &layout;
   IRBuilder<> builder;
-  Value *context, *frame, *lane;
+  llvm::Value *context, *frame, *lane;
   /// Jumps from the entry to where a lane left off.
   SwitchInst *resume;
   PhasedKernel result;
@@ -50,7 +50,7 @@ private:
   /// meeting.
   std::vector<Collective> pending;
   std::vector<CallInst *> pendingCalls;
-  DenseMap<Value *, AllocaInst *> pendingValues;
+  DenseMap<llvm::Value *, AllocaInst *> pendingValues;
   bool pendingTouchesMemory = false;
 };
 
@@ -75,7 +75,7 @@ Rewriter::Rewriter(Function &kernel)
       frame(function.getArg(1)), lane(function.getArg(2)) {
   BasicBlock *start = &function.getEntryBlock();
   builder.SetInsertPoint(start, start->begin());
-  Value *arguments =
+  llvm::Value *arguments =
       readContext(builder.getPtrTy(), offsetof(LaneContext, arguments));
   for (Argument &argument : kernel.args())
     argument.replaceAllUsesWith(builder.CreateLoad(
@@ -89,22 +89,22 @@ Rewriter::Rewriter(Function &kernel)
   resume = builder.CreateSwitch(function.getArg(3), start);
 }
 
-Value *Rewriter::readContext(Type *type, size_t offset) {
+llvm::Value *Rewriter::readContext(Type *type, size_t offset) {
   return builder.CreateLoad(
       type, builder.CreateConstGEP1_64(builder.getInt8Ty(), context, offset));
 }
 
-Value *Rewriter::answer(WorkItemQuery query, uint64_t axis) {
+llvm::Value *Rewriter::answer(WorkItemQuery query, uint64_t axis) {
   auto field = [&](size_t offset, uint64_t index = 0) {
     return readContext(builder.getInt64Ty(), offset + index * sizeof(int64_t));
   };
   auto lanesBelow = [&](uint64_t end) {
-    Value *lanes = builder.getInt64(1);
+    llvm::Value *lanes = builder.getInt64(1);
     for (uint64_t i = 0; i < end; ++i)
       lanes = builder.CreateMul(lanes, answer(WorkItemQuery::LocalSize, i));
     return lanes;
   };
-  Value *width = builder.getInt64(kLanes);
+  llvm::Value *width = builder.getInt64(kLanes);
   switch (query) {
   case WorkItemQuery::GroupId:
     return field(offsetof(LaneContext, workgroup), axis);
@@ -113,14 +113,14 @@ Value *Rewriter::answer(WorkItemQuery query, uint64_t axis) {
   case WorkItemQuery::LocalSize:
     return field(offsetof(LaneContext, block), axis);
   case WorkItemQuery::LocalId: {
-    Value *linear = builder.CreateAdd(
+    llvm::Value *linear = builder.CreateAdd(
         builder.CreateMul(answer(WorkItemQuery::SubgroupId, 0), width), lane);
-    Value *steps = builder.CreateUDiv(linear, lanesBelow(axis));
+    llvm::Value *steps = builder.CreateUDiv(linear, lanesBelow(axis));
     return builder.CreateURem(steps, answer(WorkItemQuery::LocalSize, axis));
   }
   case WorkItemQuery::GlobalId: {
-    Value *group = answer(WorkItemQuery::GroupId, axis);
-    Value *first =
+    llvm::Value *group = answer(WorkItemQuery::GroupId, axis);
+    llvm::Value *first =
         builder.CreateMul(group, answer(WorkItemQuery::LocalSize, axis));
     return builder.CreateAdd(first, answer(WorkItemQuery::LocalId, axis));
   }
@@ -193,7 +193,7 @@ void Rewriter::guardAccess(Instruction &access) {
   bool readsAtomic = access.isAtomic() && !access.use_empty();
   result.readsAtomics |= readsAtomic;
   builder.SetInsertPoint(&access);
-  Value *index = builder.getInt32(result.accesses.size());
+  llvm::Value *index = builder.getInt32(result.accesses.size());
   result.accesses.push_back(
       {.bytes = bytes,
        .alignment =
@@ -230,7 +230,7 @@ Slot Rewriter::slotOf(AllocaInst *alloca) {
   return found->second;
 }
 
-Slot Rewriter::operandSlot(Value *value) {
+Slot Rewriter::operandSlot(llvm::Value *value) {
   AllocaInst *&alloca = pendingValues[value];
   if (!alloca) {
     alloca = allocate(value->getType());
@@ -253,7 +253,7 @@ void Rewriter::defer(CallInst &call, const Builtin &builtin) {
     return;
   }
   if (!std::holds_alternative<BlockMessage>(builtin)) {
-    for (Value *operand : call.args())
+    for (llvm::Value *operand : call.args())
       collective.slots.push_back(operandSlot(operand));
     collective.slots.push_back(
         slotOf(pendingValues[&call] = allocate(call.getType())));
@@ -261,11 +261,11 @@ void Rewriter::defer(CallInst &call, const Builtin &builtin) {
   }
 
   pendingTouchesMemory = true;
-  SmallVector<Value *> fields(call.arg_begin(), call.arg_begin() + 4);
+  SmallVector<llvm::Value *> fields(call.arg_begin(), call.arg_begin() + 4);
   fields.append({builder.getInt32(0), call.getArgOperand(4)});
   auto *type = StructType::get(
       function.getContext(),
-      to_vector(map_range(fields, std::mem_fn(&Value::getType))));
+      to_vector(map_range(fields, std::mem_fn(&llvm::Value::getType))));
   AllocaInst *arguments = allocate(type);
   for (auto [index, field] : enumerate(fields))
     builder.CreateStore(field, builder.CreateStructGEP(type, arguments, index));
@@ -284,7 +284,7 @@ void Rewriter::defer(CallInst &call, const Builtin &builtin) {
 }
 
 bool Rewriter::needsPending(Instruction &inst) const {
-  auto isPending = [&](Value *value) {
+  auto isPending = [&](llvm::Value *value) {
     return isa<CallInst>(value) && is_contained(pendingCalls, value);
   };
   return inst.isTerminator() ||
@@ -335,12 +335,12 @@ void Rewriter::moveAllocasToFrame() {
       allocas.push_back(alloca);
 
   // Slots of one stride share a base in each block.
-  DenseMap<std::pair<BasicBlock *, uint32_t>, Value *> bases;
+  DenseMap<std::pair<BasicBlock *, uint32_t>, llvm::Value *> bases;
   for (AllocaInst *alloca : allocas) {
     Slot slot = slotOf(alloca);
     for (Use &use : make_early_inc_range(alloca->uses())) {
       auto *user = cast<Instruction>(use.getUser());
-      Value *&base = bases[{user->getParent(), slot.stride}];
+      llvm::Value *&base = bases[{user->getParent(), slot.stride}];
       if (!base) {
         builder.SetInsertPoint(user->getParent()->begin());
         base = builder.CreatePtrAdd(

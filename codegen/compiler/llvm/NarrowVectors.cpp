@@ -21,7 +21,7 @@ namespace {
 
 /// One byte of a value.
 struct Byte {
-  Value *value;
+  llvm::Value *value;
   uint64_t index;
 };
 
@@ -31,7 +31,7 @@ static bool isUnsupported(Type *type) {
   return type->getScalarType()->isBFloatTy() || isOddVector(type);
 }
 
-static uint64_t elementBytes(Value *value) {
+static uint64_t elementBytes(llvm::Value *value) {
   return value->getType()->getScalarSizeInBits() / 8;
 }
 
@@ -78,11 +78,11 @@ static Byte originOf(Byte byte) {
 /// Loads part of what `load` read, at the same place in the program. The
 /// address steps over the buffer's own element type, so that Intel's compiler
 /// can keep the buffer in registers.
-static Value *loadPart(LoadInst *load, uint64_t offset, Type *type) {
+static llvm::Value *loadPart(LoadInst *load, uint64_t offset, Type *type) {
   IRBuilder<> builder(load);
   uint64_t size = elementBytes(load);
   Type *element = builder.getIntNTy(8 * size);
-  Value *address = load->getPointerOperand();
+  llvm::Value *address = load->getPointerOperand();
   if (offset != 0)
     address = builder.CreateConstGEP1_64(element, address, offset / size);
   uint64_t count = type->getPrimitiveSizeInBits() / 8 / size;
@@ -94,13 +94,13 @@ static Value *loadPart(LoadInst *load, uint64_t offset, Type *type) {
 }
 
 /// The element that holds a byte, as an integer.
-static Value *elementAround(IRBuilder<> &builder, Byte byte) {
+static llvm::Value *elementAround(IRBuilder<> &builder, Byte byte) {
   uint64_t size = elementBytes(byte.value);
   Type *integer = builder.getIntNTy(8 * size);
   auto *load = dyn_cast<LoadInst>(byte.value);
   if (load && isUnsupported(load->getType()))
     return loadPart(load, byte.index / size * size, integer);
-  Value *element = byte.value;
+  llvm::Value *element = byte.value;
   if (element->getType()->isVectorTy())
     element = builder.CreateExtractElement(element, byte.index / size);
   return builder.CreateBitCast(element, integer);
@@ -114,15 +114,15 @@ static size_t contiguousPrefix(ArrayRef<Byte> bytes) {
   return count;
 }
 
-static Value *assembleScalar(IRBuilder<> &builder, ArrayRef<Byte> bytes) {
+static llvm::Value *assembleScalar(IRBuilder<> &builder, ArrayRef<Byte> bytes) {
   Type *integer = builder.getIntNTy(8 * bytes.size());
-  Value *result = nullptr;
+  llvm::Value *result = nullptr;
   for (size_t done = 0; done < bytes.size();) {
     uint64_t size = elementBytes(bytes[done].value);
     uint64_t skipped = bytes[done].index % size;
     size_t count =
         std::min(size - skipped, contiguousPrefix(bytes.slice(done)));
-    Value *part = elementAround(builder, bytes[done]);
+    llvm::Value *part = elementAround(builder, bytes[done]);
     if (skipped != 0)
       part = builder.CreateLShr(part, 8 * skipped);
     part = builder.CreateZExt(
@@ -135,7 +135,7 @@ static Value *assembleScalar(IRBuilder<> &builder, ArrayRef<Byte> bytes) {
   return result;
 }
 
-static Value *rebuild(Instruction &result) {
+static llvm::Value *rebuild(Instruction &result) {
   Type *type = result.getType();
   uint64_t size = elementBytes(&result);
   SmallVector<Byte> bytes;
@@ -154,9 +154,9 @@ static Value *rebuild(Instruction &result) {
       return loadPart(load, offset, type);
   }
 
-  Value *rebuilt = PoisonValue::get(type);
+  llvm::Value *rebuilt = PoisonValue::get(type);
   for (uint64_t i = 0; i < elementCount(type); ++i) {
-    Value *element = builder.CreateBitCast(
+    llvm::Value *element = builder.CreateBitCast(
         assembleScalar(builder, ArrayRef(bytes).slice(i * size, size)),
         type->getScalarType());
     rebuilt = type->isVectorTy()

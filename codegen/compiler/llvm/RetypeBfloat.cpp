@@ -13,7 +13,7 @@ using namespace llvm;
 
 namespace xetune {
 
-static bool isBfloat(const Value *value) {
+static bool isBfloat(const llvm::Value *value) {
   return value->getType()->getScalarType()->isBFloatTy();
 }
 

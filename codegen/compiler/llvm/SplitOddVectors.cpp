@@ -38,20 +38,21 @@ public:
 
 private:
   /// A scalar stands for each of its elements.
-  Value *element(Value *value, unsigned index);
-  Value *isIndex(Value *position, unsigned index);
-  Value *reinterpreted(BitCastInst &cast, unsigned index);
-  std::pair<Value *, Align> addressOf(Instruction &access, unsigned index);
-  Value *compute(Instruction &inst, unsigned index);
+  llvm::Value *element(llvm::Value *value, unsigned index);
+  llvm::Value *isIndex(llvm::Value *position, unsigned index);
+  llvm::Value *reinterpreted(BitCastInst &cast, unsigned index);
+  std::pair<llvm::Value *, Align> addressOf(Instruction &access,
+                                            unsigned index);
+  llvm::Value *compute(Instruction &inst, unsigned index);
 
   IRBuilder<> builder;
-  DenseMap<Value *, SmallVector<Value *>> elements;
+  DenseMap<llvm::Value *, SmallVector<llvm::Value *>> elements;
   SmallVector<Instruction *> replaced;
 };
 
 } // namespace
 
-Value *Splitter::element(Value *value, unsigned index) {
+llvm::Value *Splitter::element(llvm::Value *value, unsigned index) {
   if (auto found = elements.find(value); found != elements.end())
     return found->second[index];
   return value->getType()->isVectorTy()
@@ -59,19 +60,19 @@ Value *Splitter::element(Value *value, unsigned index) {
              : value;
 }
 
-Value *Splitter::isIndex(Value *position, unsigned index) {
+llvm::Value *Splitter::isIndex(llvm::Value *position, unsigned index) {
   return builder.CreateICmpEQ(position,
                               ConstantInt::get(position->getType(), index));
 }
 
-Value *Splitter::reinterpreted(BitCastInst &cast, unsigned index) {
+llvm::Value *Splitter::reinterpreted(BitCastInst &cast, unsigned index) {
   unsigned from = cast.getSrcTy()->getScalarSizeInBits();
   unsigned to = cast.getType()->getScalarSizeInBits();
-  Value *result = nullptr;
+  llvm::Value *result = nullptr;
   for (unsigned done = 0; done < to; done += from) {
     unsigned bit = index * to + done;
-    Value *part = builder.CreateBitCast(element(cast.getOperand(0), bit / from),
-                                        builder.getIntNTy(from));
+    llvm::Value *part = builder.CreateBitCast(
+        element(cast.getOperand(0), bit / from), builder.getIntNTy(from));
     if (bit % from != 0)
       part = builder.CreateLShr(part, bit % from);
     part = builder.CreateZExtOrTrunc(part, builder.getIntNTy(to));
@@ -81,18 +82,18 @@ Value *Splitter::reinterpreted(BitCastInst &cast, unsigned index) {
   return builder.CreateBitCast(result, cast.getType()->getScalarType());
 }
 
-std::pair<Value *, Align> Splitter::addressOf(Instruction &access,
-                                              unsigned index) {
+std::pair<llvm::Value *, Align> Splitter::addressOf(Instruction &access,
+                                                    unsigned index) {
   Type *type = getLoadStoreType(&access)->getScalarType();
-  Value *start = getLoadStorePointerOperand(&access);
+  llvm::Value *start = getLoadStorePointerOperand(&access);
   return {index == 0 ? start : builder.CreateConstGEP1_64(type, start, index),
           commonAlignment(getLoadStoreAlignment(&access),
                           index * type->getScalarSizeInBits() / 8)};
 }
 
-Value *Splitter::compute(Instruction &inst, unsigned index) {
+llvm::Value *Splitter::compute(Instruction &inst, unsigned index) {
   Type *scalar = inst.getType()->getScalarType();
-  auto choose = [&](Value *condition, Value *yes, Value *no) {
+  auto choose = [&](llvm::Value *condition, llvm::Value *yes, llvm::Value *no) {
     if (auto *known = dyn_cast<ConstantInt>(condition))
       return known->isOne() ? yes : no;
     return builder.CreateSelect(condition, yes, no);
@@ -115,7 +116,7 @@ Value *Splitter::compute(Instruction &inst, unsigned index) {
     return choose(isIndex(inst.getOperand(2), index), inst.getOperand(1),
                   element(inst.getOperand(0), index));
   if (isa<ExtractElementInst>(inst)) {
-    Value *result = element(inst.getOperand(0), 0);
+    llvm::Value *result = element(inst.getOperand(0), 0);
     for (unsigned i = 1; i < countOf(inst.getOperand(0)->getType()); ++i)
       result = choose(isIndex(inst.getOperand(1), i),
                       element(inst.getOperand(0), i), result);
@@ -126,7 +127,7 @@ Value *Splitter::compute(Instruction &inst, unsigned index) {
 
   auto elementsOf = [&](auto values) {
     return map_to_vector(
-        values, [&](Value *operand) { return element(operand, index); });
+        values, [&](llvm::Value *operand) { return element(operand, index); });
   };
   if (auto *call = dyn_cast<IntrinsicInst>(&inst);
       call && inst.getType()->isVectorTy())
@@ -148,7 +149,7 @@ Value *Splitter::compute(Instruction &inst, unsigned index) {
 void Splitter::split(Instruction &inst) {
   builder.SetInsertPoint(&inst);
   Type *type = isa<StoreInst>(inst) ? getLoadStoreType(&inst) : inst.getType();
-  SmallVector<Value *> parts;
+  SmallVector<llvm::Value *> parts;
   for (unsigned i = 0; i < countOf(type); ++i)
     parts.push_back(compute(inst, i));
   replaced.push_back(&inst);
@@ -156,7 +157,7 @@ void Splitter::split(Instruction &inst) {
     elements[&inst] = std::move(parts);
     return;
   }
-  Value *whole = PoisonValue::get(type);
+  llvm::Value *whole = PoisonValue::get(type);
   for (auto [i, part] : enumerate(parts))
     whole =
         type->isVectorTy() ? builder.CreateInsertElement(whole, part, i) : part;
@@ -175,7 +176,7 @@ void Splitter::finish() {
 }
 
 void splitOddVectors(Function &function) {
-  auto isOdd = [](Value *value) { return isOddVector(value->getType()); };
+  auto isOdd = [](llvm::Value *value) { return isOddVector(value->getType()); };
   Splitter splitter(function.getContext());
   for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function))
     for (Instruction &inst : *block)
