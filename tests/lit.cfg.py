@@ -43,11 +43,14 @@ devices = subprocess.run(
 data = os.getenv("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
 mlir23 = os.path.join(data, "xetune", "mlir23", "mlir-opt")
 config.substitutions.append(("%mlir23", shlex.quote(mlir23)))
+mlir_main = os.path.join(data, "xetune", "mlir-main", "mlir-opt")
+config.substitutions.append(("%mlir-main", shlex.quote(mlir_main)))
 python = os.path.join(data, "xetune", "python", "bin", "python")
 config.substitutions.append(("%python", shlex.quote(python)))
 for feature, present in [
     ("python", os.access(python, os.X_OK)),
     ("mlir23", os.access(mlir23, os.X_OK)),
+    ("mlir-main", os.access(mlir_main, os.X_OK)),
     ("ocloc", '"ocloc"' in devices),
     ("opencl", '"opencl:' in devices),
     ("openvino", os.path.isdir(os.path.join(data, "xetune", "openvino"))),

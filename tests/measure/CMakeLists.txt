@@ -1,4 +1,4 @@
-xetune_unit_tests(measure xetune-measure)
+xetune_unit_tests(measure xetune-measure xetune-mlir)
 target_compile_definitions(measure-tests PRIVATE
   XETUNE_CUSTOM_INPUTS="${PROJECT_SOURCE_DIR}/tests/tuner/custom/Inputs")
 xetune_benchmark(cpu CpuDevice.cpp xetune-measure)

@@ -2,8 +2,9 @@
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/Probes.h"
 #include "codegen/custom/TemplateKernel.h"
+#include "codegen/kernels/Activations.h"
 #include "codegen/kernels/Generate.h"
-#include "codegen/kernels/Lanes.h"
+#include "codegen/kernels/Scattered.h"
 #include "measure/Verifier.h"
 #include "tests/Support.h"
 
@@ -130,20 +131,21 @@ TEST(FirstRun, QuickRoundingKeepsEveryNan) {
   const Target &target = findTarget("b580");
   Tensor x = Tensor::of("X", ElementType::F32, {2 * kLanes});
   Tensor y = Tensor::of("Y", ElementType::BF16, {2 * kLanes}, Access::Write);
-  KernelWriter w("round", {x, y}, {1, 1, 1}, 1, KernelLevel::Lane);
-  Index own = w.laneId() * 2;
-  lanes::storeChunk(
-      w,
-      lanes::roundQuickly(w, lanes::loadChunk(w, w.address(x), x.type, own, 2),
-                          y.type),
-      w.address(y), own, own < 2 * kLanes);
+  KernelWriter w(target, 128);
+  w.begin("round", {x, y}, {1, 1, 1}, 1);
+  Scattering how{
+      .shape = x.shape,
+      .layout = {{.laneLayout = {kLanes}, .laneData = {2}}, "pairs"}};
+  Index all = w.coordinates(how.shape, 0);
+  Tile rounded =
+      roundQuickly(gather(w, w.address(x), x.type, all, how), y.type);
+  scatter(w, rounded, w.address(y), all, {}, how);
   Buffers buffers;
   std::memcpy(buffers.emplace_back(x).mutableBytes().data(), given.data(),
               x.bytes());
   buffers.emplace_back(y);
   openDevice("cpu")
-      ->load(Toolchain(std::nullopt, Cache("", 0))
-                 .compile(KernelWriter::finish({&w}, target, 128), target))
+      ->load(Toolchain(std::nullopt, Cache("", 0)).compile(w.finish(), target))
       ->run(buffers);
 
   std::vector<uint16_t> got(given.size());

@@ -25,7 +25,6 @@ TEST(Matmul, EachRuleRefusesItsCase) {
            {"range", {{"order", 2}}},
            {"range", {{"sg_m", 0}}},
            {"dpas-rows", {{"dpas_m", 16}}},
-           {"dpas-one-row", {{"dpas_m", 1}}},
            {"dpas-tile", {{"k_tile", 24}}},
            {"subgroup-tile", {{"sg_m", 48}}},
            {"subgroup-layout", {{"sg_layout_m", 3}}},

@@ -187,6 +187,11 @@ private:
                             ? ": no candidate passed; see 'xetune db list'"
                             : ": the time ran out before its first trial"));
     }
+    if (const auto &binary = winner ? winner->trial.binary : std::nullopt;
+        binary && binary->level == KernelLevel::Lane &&
+        !job.problem.keys.contains("file"))
+      note(cat(label, ": xetune distributed the winner itself, and gave it to ",
+               winner->trial.series.compiler, " at lane level"));
     if (outcome.drift)
       note(fmt::format(
           "{}: the default config's time drifted by {:+.0f}% during the "

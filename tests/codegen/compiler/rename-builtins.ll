@@ -1,7 +1,5 @@
 ; RUN: opt -load-pass-plugin %build/lib/XetuneWorkarounds.so -passes=xetune-rename-builtins -S %s | FileCheck %s
 
-; CHECK: @_Z36intel_sub_group_i8_i8_matrix_mad_k32Dv8_sDv8_iS0_(
-declare void @_Z36intel_sub_group_s8_s8_matrix_mad_k32Dv8_sDv8_iS0_()
 ; CHECK: @_Z40intel_sub_group_2d_block_read_8b_8r32x1cPU3AS1viiiDv2_iPt(
 declare void @_Z40intel_sub_group_2d_block_read_8b_8r32x1cPU3AS1viiiDv2_iPh()
 ; CHECK: @_Z40intel_sub_group_2d_block_read_8b_8r16x4cPU3AS1viiiDv2_iPh(

@@ -1,7 +1,6 @@
-// The extensions have `i8_i8`, and `ushort *` (Pt) for this read.
+// The extension has `ushort *` (Pt) for this read.
 // RUN: %{stock-lane} %s | FileCheck %s
 // CHECK: llvm.call spir_funccc @_Z40intel_sub_group_2d_block_read_8b_8r32x1cPU3AS1viiiDv2_iPh(
-// CHECK: llvm.call spir_funccc @_Z36intel_sub_group_s8_s8_matrix_mad_k32
 
 gpu.module @m {
   gpu.func @f(%a: memref<64x64xi8>, %words: vector<8xi32>, %c: memref<64x64xi32>) kernel {

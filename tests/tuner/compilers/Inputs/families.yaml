@@ -1,18 +1,18 @@
 problems:
-  - &gemm {kernel: matmul, m: 32, n: 64, k: 64}
-  - {<<: *gemm, transpose_a: true, transpose_b: true}
-  - {<<: *gemm, epilogue: [bias, add, relu], accumulate: true}
-  - {<<: *gemm, epilogue: [gelu, silu], dtype: bf16, out: bf16}
-  - {<<: *gemm, dtype: i8}
-  - {<<: *gemm, m: 1}
-  - {kernel: matmul, m: 9, n: 31, k: 17}
+  - {kernel: matmul, m: 64, n: 64, k: 64}
+  - {kernel: scaled_matmul, m: 16, n: 64, k: 128}
+  - {kernel: grouped_matmul, m: 64, n: 64, k: 64, groups: 3}
+  - {kernel: conv2d, batch: 1, height: 8, width: 8, channels: 32, filters: 32, window: [3, 3]}
+  - {kernel: attention, seq: 64, head_dim: 64}
+  - {kernel: softmax, shape: [8, 256]}
+  - {kernel: layernorm, shape: [8, 256]}
+  - {kernel: rmsnorm, shape: [8, 256]}
   - {kernel: elementwise, op: add, shape: [32, 64]}
-  - {kernel: elementwise, op: relu, shape: [4, 16, 64], space: {chunk: 0, wg_0: 2, sg_0: 1, sg_1: 16, inst_1: 8}}
-  - {kernel: elementwise, op: mul, shape: [16, 64], space: {chunk: 0, inst_0: 1}}
-  - {kernel: softmax, shape: [5, 100], space: {inst_1: 16, sg_1: 16, wg_1: 64}}
-  - {kernel: layernorm, shape: [5, 100], dtype: f32, space: {inst_1: 16, sg_1: 32, wg_1: 128}}
-  - {kernel: softmax, shape: [4, 256], space: {inst_1: 64}}
-  - {kernel: attention, seq: 40, head_dim: 32, causal: true}
+  - {kernel: rope, tokens: 16, heads: 4, head_dim: 64}
+  - {kernel: gather, rows: 100, cols: 64, count: 16}
+  - {kernel: concat, inputs: [[16, 64], [16, 32]], axis: 1}
+  - {kernel: pack, shape: [64, 64], inner_dims_pos: [0, 1], inner_tiles: [16, 16]}
+  - {kernel: unpack, shape: [64, 64], inner_dims_pos: [0, 1], inner_tiles: [16, 16]}
 target: b580
 device: model
 budget: 1
