@@ -162,6 +162,19 @@ TEST(CustomVerification, AnotherCorrectFormulaPasses) {
   }
 }
 
+TEST(CustomVerification, AFunctionIsCheckedWhereItSaturates) {
+  std::string product = "%p = arith.mulf %x, %z : f32\n";
+  std::string plain = product + "%y = math.tanh %p : f32";
+  EXPECT_THAT(mapped("f32", plain, plain), passes());
+  EXPECT_THAT(mapped("f32",
+                     product + "%t = math.tanh %p : f32\n"
+                               "%far = arith.constant 40.0 : f32\n"
+                               "%is = arith.cmpf ogt, %p, %far : f32\n"
+                               "%y = arith.select %is, %p, %t : f32",
+                     plain),
+              fails());
+}
+
 TEST(CustomVerification, ATruncatedResultFails) {
   std::string text = sourceOf("normalize.mlir");
   Keys sizes = {{"sizes.m", int64_t{4}}, {"sizes.n", int64_t{500}}};
