@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -14,6 +15,9 @@ from typing import Any
 Json = dict[str, Any]
 PathLike = str | os.PathLike[str]
 Progress = Callable[[str], object]
+
+# Where the wheel of scripts/package holds the program and its libraries.
+_PREFIX = Path(__file__).resolve().parent / "_prefix"
 
 
 class Error(Exception):
@@ -36,14 +40,22 @@ def program() -> Path:
     """`XETUNE`, else the one that came with this package, else the one on PATH."""
     folders = Path(__file__).resolve().parents
     # The package lies in PREFIX/python, or in PREFIX/lib/python3/dist-packages.
-    places = [str(prefix / "bin" / "xetune") for prefix in folders[2:5:2]]
+    places = [str(prefix / "bin" / "xetune") for prefix in (_PREFIX, *folders[2:5:2])]
     for place in [os.environ["XETUNE"]] if os.getenv("XETUNE") else [*places, "xetune"]:
         if found := shutil.which(place):
             return Path(found).resolve()
     raise NotInstalled(
-        "the xetune program was not found. Install its Debian package, or run "
-        "scripts/build in a checkout and set XETUNE to the path of build/bin/xetune"
+        "the xetune program was not found. Install its Debian package or its wheel, or "
+        "run scripts/xetune in a checkout and set XETUNE to the path of build/bin/xetune"
     )
+
+
+def main() -> None:
+    """The wheel's `xetune` command, which becomes the program."""
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(_PREFIX / "bin" / "xetune", sys.argv)
 
 
 def _plain(value: Any) -> Any:

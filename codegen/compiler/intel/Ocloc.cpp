@@ -108,12 +108,15 @@ std::optional<Ocloc> Ocloc::find(const std::string &program) {
   if (auto onPath = sys::findProgramByName("ocloc"))
     if (auto found = probe(*onPath))
       return found;
-  std::string root = userFolder("XDG_DATA_HOME", ".local/share") + "/ocloc";
+  std::filesystem::path bin =
+      std::filesystem::weakly_canonical(program).parent_path();
+  // A package brings its own.
+  std::string root = bin.parent_path() / "libexec/xetune/ocloc";
+  if (!sys::fs::exists(root))
+    root = userFolder("XDG_DATA_HOME", ".local/share") + "/ocloc";
   std::optional<Ocloc> unpacked = probe(root + "/ocloc");
   std::string lib = root + "/usr/lib/x86_64-linux-gnu";
-  std::string server =
-      std::filesystem::weakly_canonical(program).replace_filename(
-          "xetune-ocloc");
+  std::string server = bin / "xetune-ocloc";
   if (unpacked && sys::fs::can_execute(server) &&
       sys::fs::exists(lib + "/libocloc.so"))
     unpacked->server = {lib + "/ld-linux-x86-64.so.2", "--library-path", lib,
