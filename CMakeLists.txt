@@ -3,7 +3,9 @@ project(xetune VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Autotuner for Intel GPU kernels in MLIR's XeGPU dialect")
 
 option(XETUNE_WERROR "Treat compiler warnings as errors" OFF)
-option(XETUNE_TESTS "Build the tests and benchmarks" ON)
+# By default there are tests only where their libraries are installed.
+find_package(rapidcheck QUIET CONFIG)
+option(XETUNE_TESTS "Build the tests and benchmarks" ${rapidcheck_FOUND})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -29,6 +31,7 @@ add_subdirectory(python)
 include(cmake/Install.cmake)
 
 if(XETUNE_TESTS)
+  find_package(OpenCL REQUIRED)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -1,7 +1,7 @@
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 find_package(SPIRV-Tools REQUIRED CONFIG)
 find_package(SQLite3 REQUIRED)
-find_package(OpenCL REQUIRED)
+find_path(OpenCL_INCLUDE_DIRS CL/cl.h REQUIRED)
 find_path(LevelZero_INCLUDE_DIR level_zero/ze_api.h REQUIRED)
 find_package(TBB REQUIRED CONFIG)
 find_package(Eigen3 REQUIRED CONFIG)
