@@ -37,12 +37,10 @@ set(CPACK_PACKAGE_DESCRIPTION "\
 Finds the fastest tile sizes and layouts for a kernel, stores them, and hands
 them to a compiler through an MLIR plugin or a C and C++ library.")
 set(CPACK_STRIP_FILES ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/Gather.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# dpkg-shlibdeps finds libLLVM through a link that another package owns.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${LLVM_VERSION_MAJOR} (>= 1:${LLVM_PACKAGE_VERSION})")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mlir-${LLVM_VERSION_MAJOR}-tools")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-numpy, intel-ocloc (>= 25.18), libze1, libze-intel-gpu1, intel-opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+  "mlir-${LLVM_VERSION_MAJOR}-tools, python3-numpy, libze1, libze-intel-gpu1, intel-opencl-icd")
 include(CPack)
