@@ -154,7 +154,7 @@ private:
     if (compiled.hash != specimen.binaryHash || !specimen.binary)
       specimen.binary = compiled.binary;
     specimen.binaryHash = compiled.hash;
-    specimen.isRewritten = compiled.isRewritten;
+    specimen.isRewritten = compiled.binary && compiled.binary->isRewritten;
   } catch (const CandidateError &error) {
     specimen.binary.reset();
     specimen.binaryHash.clear();
