@@ -11,7 +11,7 @@ enum class KernelLevel : uint8_t { Workgroup, Subgroup, Lane };
 constexpr std::array kLevelNames = {"workgroup", "subgroup", "lane"};
 
 constexpr const char *toString(KernelLevel level) {
-  return kLevelNames[size_t(level)];
+  return kLevelNames.at(int(level));
 }
 
 } // namespace xetune

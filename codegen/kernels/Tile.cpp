@@ -257,10 +257,11 @@ Tile reduceRows(const Reduction &how, const Tile &tile,
   Shape shape = tile.shape();
   Shape dims(shape.size() - 1);
   std::iota(dims.begin(), dims.end(), 1);
-  std::optional<Tile> first;
-  if (start)
-    first = reshape(*start, {shape[0]});
-  return reshape(reduce(how, tile, dims, first), {shape[0], 1});
+  return reduce(how, tile, dims, start);
+}
+
+Tile perRow(const Tile &values) {
+  return reshape(values, {values.shape()[0], 1});
 }
 
 } // namespace xetune

@@ -98,9 +98,10 @@ constexpr Reduction kMax = {
 /// Combines a tile along `dims`, which the result lacks, and with `start`.
 Tile reduce(const Reduction &how, const Tile &tile, const Shape &dims,
             const std::optional<Tile> &start = {});
-/// The same along all but the first dimension. `start` and the result are
-/// columns.
+/// The same along all but the first dimension.
 Tile reduceRows(const Reduction &how, const Tile &tile,
                 const std::optional<Tile> &start = {});
+/// Stands a value for each row upright, so that it is broadcast along the rows.
+Tile perRow(const Tile &values);
 
 } // namespace xetune

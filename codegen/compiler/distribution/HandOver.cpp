@@ -41,6 +41,19 @@ bool dropScatteredLanes(gpu::GPUModuleOp module) {
     access.setAnchorLayout(coarse);
     access->removeAttr(kContiguityAttribute);
   });
+  // MLIR 23 gives a value one layout, so a square tile's rows need a count of
+  // their own.
+  module.walk([](vector::ShapeCastOp rows) {
+    auto step = rows.getSource().getDefiningOp<vector::StepOp>();
+    if (!step || step->hasOneUse())
+      return;
+    OpBuilder b(rows);
+    rows.getSourceMutable().assign(arith::ConstantOp::create(
+        b, rows.getLoc(),
+        DenseIntElementsAttr::get(
+            step.getType(),
+            llvm::to_vector(llvm::seq(step.getType().getNumElements())))));
+  });
   return changed;
 }
 

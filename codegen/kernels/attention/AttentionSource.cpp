@@ -114,8 +114,8 @@ Index AttentionWriter::unpackKey(const Tiles &all) {
 }
 
 void AttentionWriter::reset(int64_t columns, int64_t width) {
-  max = perQuery(kMax.neutral, 1);
-  sum = perQuery(0, isOnline ? 1 : keysPerDpas);
+  max = splat(w.b, kMax.neutral, ElementType::F32, {height});
+  sum = isOnline ? splatLike(0, max) : perQuery(0, keysPerDpas);
   output.assign(columns / width, perQuery(0, width));
 }
 
@@ -258,11 +258,11 @@ Tile AttentionWriter::carefulWeights(const Index &key, int64_t count) {
   Tile score = select(visible, toScores(products, key), -HUGE_VAL);
   Tile before = std::exchange(max, reduceRows(kMax, score, max));
   Tile decay = let("decay", shiftedExp2(before, max, factor));
-  Tile weights = let("weights", shiftedExp2(score, max, factor));
-  sum = let("sum",
-            fma(sum, decay, isOnline ? reduceRows(kSum, weights) : weights));
+  Tile weights = let("weights", shiftedExp2(score, perRow(max), factor));
+  sum = let("sum", isOnline ? fma(sum, decay, reduceRows(kSum, weights))
+                            : fma(sum, perRow(decay), weights));
   for (Tile &sums : output)
-    sums = sums * decay;
+    sums = sums * perRow(decay);
   return rounded(weights);
 }
 
@@ -273,9 +273,10 @@ Tile AttentionWriter::carefulWeights(const Index &key, int64_t count) {
 Tiles AttentionWriter::quickWeights(const Index &key) {
   Tiles weights = multiply(key, p[KTile]);
   for (Index at = key; Tile &each : weights) {
-    each = let("weights", hasPlainScores(attention)
-                              ? exp2(fma(each, factor, max * -factor))
-                              : shiftedExp2(toScores(each, at), max, factor));
+    each = let("weights",
+               hasPlainScores(attention)
+                   ? exp2(fma(each, factor, perRow(max * -factor)))
+                   : shiftedExp2(toScores(each, at), perRow(max), factor));
     at = at + keysPerDpas;
   }
   return weights;
@@ -372,13 +373,15 @@ void AttentionWriter::store(Index left) {
   Tile total = isOnline ? sum : reduceRows(kSum, sum);
   for (const Tile &sums : output) {
     storeTile(w, to, {.row = row, .column = left},
-              isSplit ? sums : convert(sums * inverseOf(total), to.type),
+              isSplit ? sums
+                      : convert(sums * perRow(inverseOf(total)), to.type),
               ofSums(sums.shape()[1]));
     left = left + sums.shape()[1];
   }
   if (isSplit)
     storeTile(w, to, {.row = row, .column = attention.depth},
-              select(w.coordinates({height, kLanes}, 1) < 1, max, total),
+              select(w.coordinates({height, kLanes}, 1) < 1, perRow(max),
+                     perRow(total)),
               ofSums(kLanes));
 }
 

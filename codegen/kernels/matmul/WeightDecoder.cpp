@@ -150,7 +150,7 @@ WeightDecoder::WeightDecoder(KernelWriter &w, const Matmul &mm,
   // look as if it had lost weights.
   toFactor = topExponent(mm.dtype) -
              select(compare(IntegerTest::eq, exponent, 255), 0, exponent);
-  state = {splat(w.b, topExponent(mm.dtype), I32, {width, 1})};
+  state = {splat(w.b, topExponent(mm.dtype), I32, {width})};
 }
 
 /// An f16 has five bits of exponent to the scale's eight. So the weights are
@@ -174,7 +174,7 @@ Tile WeightDecoder::largestExponent(const Loop &steps) {
                  .from = word * 4,
                  .to = steps.to / kScaleBlock,
                  .step = kRows},
-                {splat(w.b, 0, I32, {width, 1})}, step)[0];
+                {splat(w.b, 0, I32, {width})}, step)[0];
 }
 
 Tile WeightDecoder::loadScales(const char *name, const Index &left,
@@ -202,7 +202,7 @@ void WeightDecoder::prepare(const Index &groups, int64_t count) {
   if (weights.format == Weights::Mxfp4) {
     // An exponent below 0 gives a factor of any value. The sums are then thrown
     // away.
-    Tile biased = resize(load("scale"), I32) + toFactor;
+    Tile biased = resize(load("scale"), I32) + perRow(toFactor);
     state = {reduceRows({.kind = Reduction::SignedMin, .name = "least"}, biased,
                         state[0])};
     factor = mm.dtype == F16 ? bitcast(resize(biased << 10, I16), F16)
@@ -275,8 +275,8 @@ Tile WeightDecoder::scaledSums(const Tile &sums) {
     return weights.scalesSums() ? sums * transpose(factor) : sums;
   // The weights had factors of 2^-14 and 2^15.
   Tile halved = sums * 0.5;
-  Tile scaled = halved * transpose(valueOfE8M0(exponent));
-  Condition isLost = compare(IntegerTest::slt, transpose(state[0]),
+  Tile scaled = halved * valueOfE8M0(exponent);
+  Condition isLost = compare(IntegerTest::slt, state[0],
                              topExponent(mm.dtype) - kExactScaleRange);
   return select((w.coordinates(sums.shape(), 0) < 1) & isLost, NAN, scaled);
 }

@@ -26,14 +26,16 @@ KernelSource layernormSource(const Kernel &kernel, const Point &p) {
   Tiles first = r.totals(terms);
 
   // The scale keeps every distance below 2^46, so that 2^30 squares fit an f32.
-  Tile scale = splatLike(1, pivot);
+  Tile scale = splatLike(1, first[0]);
   if (first.size() > 1)
     scale = let("scale", select(compare(FloatTest::OGT, first[1], 0x1p40),
                                 0x1p-84, scale));
   Tile offset = -(first[0] * scale);
   // The distance from the mean, times half of the row's scale.
   auto centred = [&](const RowTile &tile) {
-    return let("centred", fma(shifted(tile), scale, offset));
+    return let("centred",
+               fma(shifted(tile), first.size() > 1 ? perRow(scale) : 1,
+                   perRow(offset)));
   };
 
   Tile squares = r.totals({{.how = kSum, .of = [&](const RowTile &tile) {
@@ -47,7 +49,7 @@ KernelSource layernormSource(const Kernel &kernel, const Point &p) {
   r.pass({}, [&](const RowTile &tile, Tiles nothing) {
     Tile gamma = r.loadGamma(tile);
     Tile beta = r.loadVector("beta", tile);
-    r.store("Y", tile, fma(centred(tile) * factor, gamma, beta));
+    r.store("Y", tile, fma(centred(tile) * perRow(factor), gamma, beta));
     return nothing;
   });
   return r.w.finish();

@@ -36,7 +36,9 @@ KernelSource rmsnormSource(const Kernel &kernel, const Point &p) {
     Tile gamma = r.loadGamma(tile);
     if (r.rows.hasResidual)
       r.store("S", tile, tile.stored);
-    r.store("Y", tile, (scale ? tile.x * *scale : tile.x) * inverse * gamma);
+    r.store("Y", tile,
+            (scale ? tile.x * perRow(*scale) : tile.x) * perRow(inverse) *
+                gamma);
     return nothing;
   });
   return r.w.finish();

@@ -102,12 +102,9 @@ Tile RowWriter::fromLanes(const Tile &values) const {
 }
 
 Tile RowWriter::firstOfRows() {
-  Scattering column{.shape = {tiles.shape[0], 1}, .layout = tiles.layout};
-  NamedLayout &layout = column.layout;
-  layout.name = "column";
-  layout.sgData[1] = layout.instData[1] = layout.laneLayout[1] =
-      layout.laneData[1] = 1;
-  return convert(read("X", startsOf(column.shape), column), F32);
+  return convert(read("X", startsOf(tiles.shape),
+                      {.shape = tiles.shape, .layout = tiles.layout}),
+                 F32);
 }
 
 Tile RowWriter::loadVector(const std::string &name, const RowTile &tile) {

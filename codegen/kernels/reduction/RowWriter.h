@@ -1,5 +1,5 @@
 // What the row reductions have in common: passes over a workgroup's rows, one
-// tile at a time, and totals over whole rows. A value for each row is a column.
+// tile at a time, and totals over whole rows.
 #pragma once
 
 #include "codegen/kernels/Scattered.h"
@@ -44,6 +44,7 @@ public:
   /// Gives each element of a tile its lane's value.
   Tile fromLanes(const Tile &values) const;
 
+  /// A tile in which each row repeats its first element.
   Tile firstOfRows();
   /// A tile's part of a tensor that is one row long.
   Tile loadVector(const std::string &name, const RowTile &tile);

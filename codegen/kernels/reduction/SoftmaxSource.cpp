@@ -15,8 +15,9 @@ static Tile expBelow(const Tile &x, const Tile &max) {
 
 /// Reads each element, and takes its exponential, once.
 static void writeResident(RowWriter &r, const RowTile &tile) {
-  Tile values = tile.masked(expBelow(tile.x, reduceRows(kMax, tile.x)));
-  r.store("Y", tile, values * let("inverse_sum", 1 / reduceRows(kSum, values)));
+  Tile values = tile.masked(expBelow(tile.x, perRow(reduceRows(kMax, tile.x))));
+  r.store("Y", tile,
+          values * perRow(let("inverse_sum", 1 / reduceRows(kSum, values))));
 }
 
 /// Reads the row twice. On the way each lane keeps its own maximum, and a sum
@@ -36,7 +37,7 @@ static void writeStreaming(RowWriter &r) {
       lanes[1] * expBelow(lanes[0], reshape(max, {max.shape()[0], 1, 1})));
   Tile factor = let("inverse_sum", 1 / sum);
   r.pass({}, [&](const RowTile &tile, Tiles nothing) {
-    r.store("Y", tile, expBelow(tile.x, max) * factor);
+    r.store("Y", tile, expBelow(tile.x, perRow(max)) * perRow(factor));
     return nothing;
   });
 }
