@@ -95,10 +95,10 @@ int main(int argc, char **argv) {
   for (int i = 0; i < kRepetitions; ++i) {
     std::filesystem::remove_all(folder / "site");
     auto start = std::chrono::steady_clock::now();
-    auto [series, labels] = writeSite(path, {}, folder / "site");
+    SiteSummary site = writeSite(path, {}, folder / "site");
     std::chrono::duration<double> took =
         std::chrono::steady_clock::now() - start;
-    fmt::print("{} problems, {} labels: written in {:.2f} s\n", series, labels,
-               took.count());
+    fmt::print("{} problems, {} labels: written in {:.2f} s\n", site.series,
+               site.labels, took.count());
   }
 }

@@ -54,13 +54,14 @@ private:
   Tile rounded(const Tile &weights) const {
     return roundQuickly(weights, attention.dtype, {.never = true});
   }
-  /// LLVM's main branch finds no layout for a tile that is both reduced and used
-  /// otherwise, unless it is told one.
+  /// LLVM's main branch finds no layout for a tile that is both reduced and
+  /// used otherwise, unless it is told one.
   Tile pinned(const Tile &tile) {
     if (!isOnline)
       return tile;
     auto layout = w.attributeOf(ofSums(tile.shape()[1]));
-    return {w.b, mlir::xegpu::ConvertLayoutOp::create(w.b, tile.value.getType(), tile.value, layout, layout)};
+    return {w.b, mlir::xegpu::ConvertLayoutOp::create(
+                     w.b, tile.value.getType(), tile.value, layout, layout)};
   }
   Tiles pack() const;
   void unpack(const Tiles &all);
@@ -266,7 +267,8 @@ Tile AttentionWriter::carefulWeights(const Index &key, int64_t count) {
   Tile score = pinned(select(visible, toScores(products, key), -HUGE_VAL));
   Tile before = std::exchange(max, reduceRows(kMax, score, max));
   Tile decay = let("decay", shiftedExp2(before, max, factor));
-  Tile weights = let("weights", pinned(shiftedExp2(score, perRow(max), factor)));
+  Tile weights =
+      let("weights", pinned(shiftedExp2(score, perRow(max), factor)));
   sum = let("sum", isOnline ? fma(sum, decay, reduceRows(kSum, weights))
                             : fma(sum, perRow(decay), weights));
   for (Tile &sums : output)
