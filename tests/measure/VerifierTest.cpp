@@ -191,10 +191,10 @@ TEST_F(Verification, CatchesATransformThatOnlyOneArchitectureGetsWrong) {
 
 TEST_F(Verification, CatchesAccessesOutsideTheTensors) {
   build(gemm(32, 64, 64));
-  editXegpu("shape: [32, 64]", "shape: [33, 64]");
+  editXegpu("shape : [32, 64]", "shape : [33, 64]");
   EXPECT_THAT(verdict(), HasSubstr("reaches outside"));
   build(gemm(32, 64, 33));
-  editXegpu("shape: [32, 33]", "shape: [32, 40]");
+  editXegpu("shape : [32, 33]", "shape : [32, 40]");
   EXPECT_THAT(verdict(), HasSubstr("a load is outside every tensor"));
 }
 
@@ -207,7 +207,7 @@ TEST_F(Verification, CatchesLanesThatDisagreeOnAMessage) {
 TEST_F(Verification, CatchesASlightlyWrongEpilogue) {
   build(gemm(32, 64, 64, {{"epilogue", Strings{"gelu"}}}));
   ASSERT_EQ(verdict(), "cpu, in full");
-  editXegpu("7.0710678", "7.0810678");
+  editXegpu("0.70710676", "0.70810676");
   EXPECT_THAT(verdict(), HasSubstr("elements are wrong"));
 }
 
@@ -236,7 +236,7 @@ TEST_F(Verification, CatchesMxfp4WeightsFarBelowTheirColumnsLargestScale) {
       if (dtype != "f16")
         continue;
       // The kernel now trusts f16 down to 2^-29 of the largest scale.
-      editXegpu("slt, %least, %c6_i32", "slt, %least, %c1_i32");
+      editXegpu("dense<6>", "dense<1>");
       EXPECT_THAT(verdict(), HasSubstr("inputs of wide range")) << transposed;
     }
 }
@@ -250,7 +250,7 @@ TEST_F(Verification, RestoresAnAccumulatedOutput) {
 TEST_F(Verification, SamplesTheCornersOfALargeProblem) {
   build(gemm(1000, 1000, 4096), {{"wg_swizzle", 4}, {"split_k", 2}});
   EXPECT_THAT(verdict(), HasSubstr("sampled workgroup tiles"));
-  editXegpu("shape: [1000, 1000]", "shape: [999, 1000]");
+  editXegpu("shape : [1000, 1000]", "shape : [999, 1000]");
   EXPECT_THAT(verdict(), HasSubstr("C[999, 0]"));
 }
 

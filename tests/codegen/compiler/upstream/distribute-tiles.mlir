@@ -8,10 +8,13 @@
 #tile = #xegpu.layout<sg_layout = [1, 2], sg_data = [8, 16]>
 #rows = #xegpu.slice<#tile, dims = [1]>
 gpu.module @m {
-  gpu.func @f(%x: f32) kernel {
+  gpu.func @f(%x: f32, %y: memref<8xf32>) kernel {
     %values = vector.broadcast %x {layout_result_0 = #tile} : f32 to vector<8x32xf32>
     %zero = arith.constant {layout_result_0 = #rows} dense<0.0> : vector<8xf32>
     %sums = vector.multi_reduction <add>, %values, %zero {layout_result_0 = #rows} [1] : vector<8x32xf32> to vector<8xf32>
+    %at = vector.step {layout_result_0 = #rows} : vector<8xindex>
+    %all = arith.constant {layout_result_0 = #rows} dense<true> : vector<8xi1>
+    xegpu.store %sums, %y[%at], %all <{layout = #rows}> : vector<8xf32>, memref<8xf32>, vector<8xindex>, vector<8xi1>
     gpu.return
   }
 }
