@@ -71,14 +71,6 @@ static void addSplitRules(std::vector<Rule> &rules, const Matmul &mm,
                            p[SplitK] == 1, why, "split_k = ", p[SplitK],
                            ", but this family has one launch; use k_slices");
                      }});
-  rules.push_back({"slice-operand", Rule::Limit, knobSet(KSlices),
-                   [&](const Point &p, std::string *why) {
-                     return require(
-                         p[KSlices] == 1 ||
-                             (!mm.transposeA && !isInteger(mm.dtype)),
-                         why, "k_slices = ", p[KSlices],
-                         ", but A is transposed or of i8; use split_k");
-                   }});
   rules.push_back({"slm-size", Rule::Hardware, knobSet(WgM, WgN, KSlices),
                    [&](const Point &p, std::string *why) {
                      return fitsSlm(

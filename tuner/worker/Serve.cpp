@@ -143,12 +143,13 @@ Program &Server::load() {
   constexpr size_t kKept = 12;
   if (programs.size() == kKept)
     programs.pop_front();
-  if (!request.driver.empty())
+  if (bundle) {
+    loaded.loadsBinary = std::ranges::count(request.target.pciIds,
+                                            device->info.details.pciId) > 0;
+  } else if (!request.driver.empty()) {
     loaded.native = driversBuild(loaded);
-  loaded.loadsBinary =
-      !request.driver.empty() ||
-      (bundle &&
-       std::ranges::count(request.target.pciIds, device->info.details.pciId));
+    loaded.loadsBinary = true;
+  }
   programs.push_back({loaded.hash, loaded.native, device->load(loaded)});
   return *programs.back().program;
 }

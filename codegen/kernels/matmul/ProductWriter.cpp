@@ -175,7 +175,7 @@ Tile ProductWriter::operandB(size_t j, const Index &k) {
 void ProductWriter::addSlices(const Tiles &sums) {
   int64_t size = int64_t{p[WgM]} * p[WgN];
   mlir::Value shared =
-      sharedBuffer(w, ElementType::F32, size * (p[KSlices] - 1));
+      sharedBuffer(w, mm.accumulator(), size * (p[KSlices] - 1));
   Scattering how{.shape = tile, .layout = dpas.c};
   Index own = let("slm_offset", w.subgroupId() % tiling.sliceSubgroups *
                                         (size / tiling.sliceSubgroups) +
@@ -191,7 +191,7 @@ void ProductWriter::addSlices(const Tiles &sums) {
   mlir::gpu::BarrierOp::create(w.b);
   auto add = [&](const Index &other, Tiles totals) {
     for (size_t i = 0; i < totals.size(); ++i)
-      totals[i] = let("acc", totals[i] + gather(w, shared, ElementType::F32,
+      totals[i] = let("acc", totals[i] + gather(w, shared, mm.accumulator(),
                                                 offsetsOf(other, i), how));
     return totals;
   };
