@@ -132,10 +132,13 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
       .finalArithmetic = 20.0 * p[Sg0] + 3 * queries / kLanes,
       .memoryReadBytes = outputBytes + cacheTraffic(attention, gpu, p, tiling),
       .memoryWriteBytes = outputBytes};
-  // Each step finds a maximum and a sum across lanes, and corrects the output.
-  if (p[Online])
+  if (p[Online]) {
+    // Each step finds a maximum and a sum across lanes, and corrects the output.
     work.arithmetic += p[Sg0] * (22 + depth / kLanes);
-  addEdges(work, attention, p);
+    work.steps = std::ceil(passedKeys(attention, p) / keys);
+  } else {
+    addEdges(work, attention, p);
+  }
   addLoad(work, attention, keys * depth, {dpas.columns, dpas.depth});
   addLoad(work, attention, keys * depth, {p[LoadVK], p[LoadVN]});
   addLoad(work, attention, queries, tiling.loadQ);
