@@ -8,6 +8,17 @@ namespace xetune {
 
 using enum RowKnob::Position;
 
+/// Below 128 registers, the addresses and the values in between take so much of
+/// a mode that Intel's compiler spills once the row fills over a third of it.
+static KnobValues rowModes(const Architecture &architecture, const Point &p,
+                           Reach reach) {
+  return without(registerModes(architecture, liveRowBytes(p), reach), reach,
+                 [&](int64_t grf) {
+                   return grf < 128 &&
+                          3 * liveRowBytes(p) > grf * kRegisterBytes;
+                 });
+}
+
 std::vector<Knob> rowKnobs(const RowReduction &rows,
                            const Architecture &architecture) {
   // Half of the register file leaves room for what is computed.
@@ -65,8 +76,7 @@ std::vector<Knob> rowKnobs(const RowReduction &rows,
            .values = workgroupRows},
           registerModeKnob(architecture, 1, knobSet(Sg0, Sg1),
                            [&](const Point &p, Reach reach) {
-                             return registerModes(architecture, liveRowBytes(p),
-                                                  reach);
+                             return rowModes(architecture, p, reach);
                            })};
 }
 

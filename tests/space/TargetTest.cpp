@@ -47,6 +47,20 @@ TEST(Target, OffersTheModesThatGainThreadsAndAcceptsAll) {
   EXPECT_FALSE(explain(*kernel, {{"grf", 320}}).reasons.empty());
 }
 
+TEST(Target, ALongRowIsNotOfferedASmallMode) {
+  auto kernel =
+      onTarget(canonical({"softmax", {{"shape", Shape{4096, 4096}}}}), "ptl");
+  auto modeFor = [&](int64_t columns) {
+    return kernel
+        ->toConfig(defaultConfig(
+            *kernel, buildSpace(*kernel, {.narrowing = {{"sg_0", {1}},
+                                                        {"sg_1", {columns}}}})))
+        .at("grf");
+  };
+  EXPECT_EQ(modeFor(512), 96);
+  EXPECT_EQ(modeFor(1024), 128);
+}
+
 TEST(Target, AnUnknownFigureMakesItGuessed) {
   TargetFields fields = builtInTargetFields("b70");
   EXPECT_FALSE(makeTarget(fields).isGuessed);
