@@ -36,6 +36,11 @@ public:
 
   int run() {
     DeviceInfo choice = chooseDevice(parseDevice(device));
+    // sim has no meaning for Xe3P's `sendg`.
+    if (choice.selector == "sim" && targets.size() > 1)
+      std::erase_if(targets, [](const Target &target) {
+        return target.architecture.name == "xe3p";
+      });
     Target prepared = targets.front().with(parseCompiler(compiler));
     prepared.compiler.timeout = kTimeoutSeconds;
     prepareCompiler(prepared);
