@@ -1,10 +1,12 @@
 // How many wrong kernels the verifier catches.
 //
-//   build/bin/bench-mutants tests/bench/mutants.yaml [SEED [sim]]
+//   build/bin/bench-mutants tests/bench/mutants.yaml [SEED [cpu|sim [K [M]]]]
+//
+// It takes K kernels of each family, and M mutants of each kind for a kernel.
 //
 // A mutant is a fault in the LLVM IR, on cpu; or with `sim`, one flipped bit of
 // the machine code.
-// The run file gives the custom kernels; the other families' are drawn as
+// The run file gives the large and the custom kernels; the others are drawn as
 // `xetune sweep` draws them. Whether a mutant changes a result is decided with
 // none of the verifier's inputs, references or tolerances: it and the original
 // run on data drawn here, and any difference counts.
@@ -22,6 +24,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <ctime>
 #include <sstream>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -31,7 +34,7 @@ using namespace xetune;
 
 namespace {
 
-constexpr size_t kKernelsPerFamily = 8, kMutantsPerKind = 6;
+size_t kernelsPerFamily, mutantsPerKind;
 
 bool onSim = false;
 
@@ -124,6 +127,7 @@ public:
   Subject(const SweepCase &drawn, Candidate compiled, std::mt19937_64 &random)
       : original(std::move(compiled)), point(drawn.point),
         verifier(*drawn.kernel, random()) {
+    std::clock_t start = std::clock();
     auto program = device->load(original);
     verifier.verify(*device, *program, point);
     std::vector kinds = {Data::Normal, Data::Large, Data::AnyExponent};
@@ -135,11 +139,11 @@ public:
         draw(run.before.emplace_back(tensor), data, *drawn.kernel, random);
       run.after = resultOf(*program, run.before);
     }
+    cpuSeconds += 2 * (std::clock() - start) / CLOCKS_PER_SEC;
   }
 
   /// In a process of its own, since a mutant may crash or never end.
   Outcome judge(const Mutant &mutant) {
-    constexpr rlim_t kCpuSeconds = 4;
     // Here, Intel's disassembler stays loaded for the next one.
     std::unique_ptr<Program> program = onSim ? load(mutant) : nullptr;
     if (onSim && !program)
@@ -147,7 +151,7 @@ public:
     pid_t child = fork();
     if (child == 0) {
       for (auto [resource, most] :
-           {std::pair{RLIMIT_CPU, kCpuSeconds}, {RLIMIT_CORE, 0}}) {
+           {std::pair{RLIMIT_CPU, cpuSeconds}, {RLIMIT_CORE, 0}}) {
         rlimit limit{.rlim_cur = most, .rlim_max = most};
         setrlimit(resource, &limit);
       }
@@ -195,6 +199,8 @@ private:
   std::unique_ptr<Device> device = openDevice(onSim ? "sim" : "cpu");
   Point point;
   Verifier verifier;
+  /// For one mutant. A large problem's survivor must not pass for a hung one.
+  rlim_t cpuSeconds = 4;
   std::vector<OracleRun> oracle;
 };
 
@@ -213,7 +219,7 @@ public:
   void addFamily(const std::string &name) {
     constexpr size_t kMostBytes = 40'000;
     constexpr double kMostOperations = 1e7;
-    for (size_t count = 0; count < (onSim ? 3 : kKernelsPerFamily);) {
+    for (size_t count = 0; count < kernelsPerFamily;) {
       SweepCase drawn = legalCase(name, random());
       if (drawn.kernel->operations() > kMostOperations)
         continue;
@@ -245,8 +251,8 @@ private:
     Subject subject(drawn, candidate, random);
     const Problem &problem = drawn.kernel->problem;
     std::set<std::string> tried;
-    for (size_t i = 0; i < kMutationNames.size() * kMutantsPerKind; ++i) {
-      size_t kind = i / kMutantsPerKind;
+    for (size_t i = 0; i < kMutationNames.size() * mutantsPerKind; ++i) {
+      size_t kind = i / mutantsPerKind;
       auto mutant = onSim ? flipBit(candidate.native, random)
                           : mutate(candidate.bitcode, Mutation(kind), random);
       if (!mutant || !tried.insert(mutant->description).second)
@@ -286,12 +292,15 @@ private:
 
 int main(int argc, char **argv) {
   if (argc < 2) {
-    std::fprintf(stderr, "usage: bench-mutants RUN.yaml [SEED [sim]]\n");
+    std::fprintf(stderr,
+                 "usage: bench-mutants RUN.yaml [SEED [cpu|sim [K [M]]]]\n");
     return 2;
   }
   // A process that has started threads cannot fork.
   tbb::global_control serial(tbb::global_control::max_allowed_parallelism, 1);
-  onSim = argc > 3;
+  onSim = argc > 3 && argv[3] == std::string_view("sim");
+  kernelsPerFamily = argc > 4 ? std::stoul(argv[4]) : onSim ? 3 : 8;
+  mutantsPerKind = argc > 5 ? std::stoul(argv[5]) : 6;
   Benchmark benchmark(argc > 2 ? std::stoull(argv[2]) : 0);
   enableCustomKernels();
   for (const Job &job : loadRunFile(argv[1]).jobs)
