@@ -7,6 +7,7 @@ Each case starts with no database and an empty cache.
 """
 
 import contextlib
+import ctypes
 import json
 import os
 import pathlib
@@ -45,19 +46,22 @@ def show(what: str, now: float, baseline: float, goal: float, unit: str) -> None
     print(f"{what:52} {now:8.3g} {baseline:8g} {goal:6g}  {unit}", flush=True)
 
 
-def run(*words: str) -> resource.struct_rusage:
+def run(*words: str) -> list[resource.struct_rusage]:
     """What the program and its workers have used. Its output is in `out`."""
     with open("out", "wb") as out:
         child = subprocess.Popen([PROGRAM, *words], stdout=out, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"xetune {' '.join(words)} has failed")
-    return usage
+    usages = []
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            process, status, usage = os.wait4(-1, 0)
+            if process == child.pid and status:
+                sys.exit(f"xetune {' '.join(words)} has failed")
+            usages.append(usage)
+    return usages
 
 
 def seconds(*words: str) -> float:
-    usage = run(*words)
-    return usage.ru_utime + usage.ru_stime
+    return sum(usage.ru_utime + usage.ru_stime for usage in run(*words))
 
 
 def lookup_seconds(problems: Iterable[dict[str, Any]]) -> float:
@@ -121,7 +125,7 @@ def hit() -> None:
 
 def memory() -> None:
     problem = "{kernel: matmul, m: 1..1048576, n: 32, k: 32}"
-    peak = run("tune", "--problem", problem, *ON_MODEL).ru_maxrss * 1024
+    peak = 1024 * max(usage.ru_maxrss for usage in run("tune", "--problem", problem, *ON_MODEL))
     tensors = 1048576 * 32 * (2 + 4)
     show("Memory of the largest process to tune m: 1..1048576", peak / tensors, 12, 2, "x the tensors")
 
@@ -130,6 +134,9 @@ CASES: list[Callable[[], None]] = [gather, vocabulary, report, misses, hit, memo
 BY_NAME = {case.__name__: case for case in CASES}
 if not BY_NAME.keys() >= set(sys.argv[1:]):
     sys.exit(f"usage: speed.py [{' | '.join(BY_NAME)}]...")
+# Intel's compiler outlives the worker that started it, and its time must count too.
+PR_SET_CHILD_SUBREAPER = 36
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
 print(f"{'CPU time, unless it says otherwise':52} {'now':>8} {'ebb52c2':>8} {'goal':>6}")
 for name in sys.argv[1:] or BY_NAME:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
