@@ -250,7 +250,7 @@ TEST_F(Verification, RestoresAnAccumulatedOutput) {
 TEST_F(Verification, SamplesTheCornersOfALargeProblem) {
   build(gemm(1000, 1000, 4096), {{"wg_swizzle", 4}, {"split_k", 2}});
   EXPECT_THAT(verdict(), HasSubstr("sampled workgroup tiles"));
-  editXegpu("shape: [1000, 1000]", "shape: [999, 1000]");
+  editXegpu("shape : [1000, 1000]", "shape : [999, 1000]");
   EXPECT_THAT(verdict(), HasSubstr("C[999, 0]"));
 }
 
