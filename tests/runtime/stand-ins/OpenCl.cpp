@@ -20,7 +20,7 @@ using namespace stand_in;
 static std::map<cl_program, std::string> modules;
 static std::map<cl_program, cl_program> linked;
 static std::map<cl_device_id, cl_uint> stacks;
-static std::string lastFlags, lastModule;
+static std::string lastFlags;
 
 static std::map<cl_program, MachineCode> natives;
 static std::map<cl_kernel, MachineCode *> simulated;
@@ -172,13 +172,14 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il,
                                  size_t bytes, cl_int *error) {
   cl_program program = REAL(clCreateProgramWithIL)(context, il, bytes, error);
   clRetainProgram(program); // So that its address is never another program's.
-  lastModule = modules[program].assign(static_cast<const char *>(il), bytes);
+  modules[program].assign(static_cast<const char *>(il), bytes);
   return program;
 }
 
 cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room,
                         void *out, size_t *size) {
-  std::string code = std::string(kOwnCode) + lastModule;
+  std::string code = std::string(kOwnCode) +
+                     (modules.contains(program) ? modules[program] : "");
   if (name == CL_PROGRAM_BINARY_SIZES)
     return answer(code.size(), room, out, size);
   if (name != CL_PROGRAM_BINARIES)
@@ -200,6 +201,9 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint,
   cl_program program =
       clCreateProgramWithIL(context, spirv.data(), spirv.size(), error);
   natives[program] = MachineCode(code);
+  // ocloc runs under a C library of its own, which cannot find this file.
+  if (code.starts_with("\177ELF"))
+    unsetenv("LD_PRELOAD");
   return program;
 }
 
