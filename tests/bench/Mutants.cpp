@@ -11,6 +11,7 @@
 #include "codegen/compiler/Toolchain.h"
 #include "codegen/custom/TemplateKernel.h"
 #include "measure/Verifier.h"
+#include "measure/sim/Module.h"
 #include "space/Error.h"
 #include "space/Family.h"
 #include "tests/bench/Mutations.h"
@@ -220,8 +221,12 @@ public:
       Candidate candidate = compiler.compile(*drawn.kernel, drawn.point);
       if (candidate.bitcode.size() > kMostBytes)
         continue;
-      add(drawn, candidate);
-      ++count;
+      try {
+        add(drawn, candidate);
+        ++count;
+      } catch (const sim::Refusal &) {
+        continue; // It does not know every architecture.
+      }
     }
   }
 

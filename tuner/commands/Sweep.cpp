@@ -1,5 +1,7 @@
 #include "tuner/loop/Sweep.h"
 #include "codegen/compiler/Toolchain.h"
+#include "space/Explain.h"
+#include "space/Family.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -36,6 +38,8 @@ public:
 
   int run() {
     DeviceInfo choice = chooseDevice(parseDevice(device));
+    if (choice.counts && targets.size() > 1)
+      keepRunnableTargets(choice);
     Target prepared = targets.front().with(parseCompiler(compiler));
     prepared.compiler.timeout = kTimeoutSeconds;
     prepareCompiler(prepared);
@@ -61,6 +65,29 @@ public:
   }
 
 private:
+  /// The simulator does not know every architecture's machine code.
+  void keepRunnableTargets(const DeviceInfo &choice) {
+    Evaluator evaluator(choice, ownWorkers(0, kTimeoutSeconds));
+    std::map<std::string, std::string> refusals;
+    for (const Target &target : targets)
+      if (auto [entry, isNew] = refusals.try_emplace(target.architecture.name);
+          isNew)
+        try {
+          auto kernel = bindKernel(knownGoodProblem(), target);
+          evaluator.verify(*kernel, defaultConfig(*kernel));
+        } catch (const MachineError &error) {
+          entry->second = error.what();
+        }
+    std::erase_if(targets, [&](const Target &target) {
+      return !refusals.at(target.architecture.name).empty();
+    });
+    if (targets.empty())
+      throw MachineError(refusals.begin()->second);
+    for (const auto &[name, refusal] : refusals)
+      if (!refusal.empty())
+        note(cat("leaving out ", name, ": ", refusal));
+  }
+
   void check(Evaluator &evaluator, uint64_t seed) {
     auto [kernel, point] =
         (rejected ? rejectedCase : legalCase)(family, seed, targets);
