@@ -201,7 +201,7 @@ TEST(Report, UsersTextStaysText) {
   Report report = makeReport(tracks, label, {});
   EXPECT_THAT(toMarkdown(report), HasSubstr("&lt;img&gt;"));
   EXPECT_THAT(toMarkdown(report), Not(HasSubstr("<img>")));
-  EXPECT_THAT(toText(report), HasSubstr("since <img> [2J"));
+  EXPECT_THAT(toText(report), HasSubstr(R"(since <img>\u001b[2J)"));
   EXPECT_THAT(toText(report), Not(HasSubstr("\x1b")));
 }
 

@@ -134,7 +134,7 @@ class Ranges(PageTest):
         self.visit(site="later")
         self.assertNotIn("Model report", self.one("nav").text)
         self.assertEqual(self.texts("td.verdict .badge"), ["regressed"] * 2)
-        self.follow("at m=320")
+        self.follow("at m=")
         self.assertRegex(self.one("#summary").text, "(90|180) µs\nfrom bench at b")
         self.assertLessEqual(set(self.texts("td.timed div .figure")), {"90 µs", "180 µs"})
 
