@@ -133,7 +133,8 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
       .memoryReadBytes = outputBytes + cacheTraffic(attention, gpu, p, tiling),
       .memoryWriteBytes = outputBytes};
   if (p[Online]) {
-    // Each step finds a maximum and a sum across lanes, and corrects the output.
+    // Each step finds a maximum and a sum across lanes, and corrects the
+    // output.
     work.arithmetic += p[Sg0] * (22 + depth / kLanes);
     work.steps = std::ceil(passedKeys(attention, p) / keys);
   } else {
