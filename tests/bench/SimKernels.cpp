@@ -19,9 +19,9 @@ constexpr const char *kFlags = "-cl-fp32-correctly-rounded-divide-sqrt";
 
 /// In a rule, @ and a letter stand for any rule of that letter. None of them
 /// has an undefined or an inexact result. No saturating conversion gets a
-/// constant, since Intel's compiler folds one that is out of range wrongly. A
-/// 64-bit division has a function of its own, since in a divergent branch that
-/// compiler may give it registers in which the other lanes hold a value.
+/// constant, since Intel's compiler folds one that is out of range wrongly.
+/// Only kernels of 16 lanes divide 64 bits: with 32, in a divergent branch,
+/// that compiler may give a temporary the registers of the other lanes' values.
 // clang-format off
 static const std::map<char, Strings> kLeaves = {
     {'u', {"u0", "u1", "u2", "u3", "u0", "u1", "n", "@n", "(uint)get_local_id(0)", "(uint)get_group_id(0)"}},
@@ -75,11 +75,12 @@ static std::string sourceOf(uint32_t seed) {
 #pragma OPENCL FP_CONTRACT OFF
 constant uint table[5] = {2, 30, 500, 7000, 110000};
 __attribute__((noinline)) uint mixed(uint a, uint b) { return a & 4 ? a * 3 : a - b; }
-__attribute__((noinline)) ulong quotient(ulong a, uint b) { return a / b; }
 float number(float x) { return isnan(x) ? 0 : x; }
 float halved(float x) { ushort h; vstore_half(number(x), 0, (half *)&h); return vload_half(0, (half *)&h); }
-__attribute__((intel_reqd_sub_group_size()",
-                    16 << seed % 2, R"()))
+#define LANES )",
+                    16 << seed % 2, R"(
+ulong quotient(ulong a, uint b) { return LANES == 16 ? a / b : (uint)a / b; }
+__attribute__((intel_reqd_sub_group_size(LANES)))
 kernel void test(global const uint *in, global uint *out, global uint *sums, uint n) {
   local uint shared[40];
   uint id = get_global_id(0), own[13];
