@@ -62,7 +62,8 @@ public:
   /// stream of that element's own. It must hold what it needs by value.
   template <typename Element>
   void draw(uint64_t seed, Element element) {
-    define([seed, element](int64_t index, std::span<double> values) {
+    define([seed, element = std::move(element)](int64_t index,
+                                                std::span<double> values) {
       for (double &value : values) {
         RandomStream random(seed, index);
         value = element(index++, random);

@@ -121,7 +121,8 @@ Answer Lookup::find(const Kernel &kernel, const Query &query) const {
   std::optional<Answer> answer;
   bool skipped = false;
   for (StoredTable &stored : storedTables(layers, kernel, query)) {
-    if ((answer = answerFrom(stored, kernel)))
+    answer = answerFrom(stored, kernel);
+    if (answer)
       break;
     skipped |= stored.isOwn;
     if (stored.layer)

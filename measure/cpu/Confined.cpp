@@ -116,9 +116,10 @@ std::string runConfined(const std::string &name, Buffers &buffers,
   close(ends[1]);
   ChildProcess child(name, pid, ends[0]);
   std::string answer = child.read(seconds);
-  if (int status = child.exitStatus(); status > int(Status::Timeout))
+  int status = child.exitStatus();
+  if (status > int(Status::Timeout))
     throw MachineError(cat(name, " cannot run: ", answer));
-  else if (status != int(Status::Ok))
+  if (status != int(Status::Ok))
     throw CandidateError(Status(status), answer);
 
   std::span rest = std::as_bytes(std::span(answer));

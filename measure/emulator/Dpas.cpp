@@ -70,7 +70,7 @@ multiplyAdd(int first, int depth, int perWordA, int perWordB,
     const Wide *column = &a[k & (perWordA - 1)][k >> shiftA];
 #pragma GCC unroll 4
     for (int i = 0; i < Rows; ++i) {
-      Wide scale = column[(first + i) * (depth >> shiftA)];
+      Wide scale = column[ptrdiff_t(first + i) * (depth >> shiftA)];
       sums[i][0] += row[0] * scale;
       sums[i][1] += row[1] * scale;
     }

@@ -218,7 +218,8 @@ void runReferenceFunction(const std::string &bitcode, const std::string &file,
       pointers.push_back(buffer.mutableBytes().data());
       noteBuffer(pointers.back(), buffer.bytes().size());
     }
-    noteBuffer(pointers.data(), pointers.size() * sizeof(void *));
+    noteBuffer(static_cast<void *>(pointers.data()),
+               pointers.size() * sizeof(void *));
     entry(pointers.data());
     return "";
   });

@@ -16,7 +16,7 @@ static Operand impliedAccumulator(const Instruction &inst) {
   accumulator.horizontal = std::max<uint8_t>(accumulator.horizontal, 1);
   accumulator.offset = kAccumulators + inst.result.offset % kRegisterBytes;
   if (accumulator.elementOf(inst.lanes) * sizeOf(accumulator.type) >
-      4 * kRegisterBytes)
+      int64_t(4) * kRegisterBytes)
     throw Unsupported();
   return accumulator;
 }

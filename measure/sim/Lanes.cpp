@@ -124,10 +124,10 @@ template <typename To, typename From>
                 (std::is_integral_v<From> && std::is_same_v<To, _Float16>))
     return To(float(value));
   else if constexpr (std::is_integral_v<To> && !std::is_integral_v<From>)
-    return std::isnan(value)                          ? 0
-           : value <= From(Limits::min())             ? Limits::min()
-           : value >= From(Limits::max() / 2 + 1) * 2 ? Limits::max()
-                                                      : To(value);
+    return std::isnan(value)                             ? 0
+           : value <= From(Limits::min())                ? Limits::min()
+           : value >= From((Limits::max() >> 1) + 1) * 2 ? Limits::max()
+                                                         : To(value);
   else
     return To(value);
 }

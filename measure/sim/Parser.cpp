@@ -156,7 +156,7 @@ static bool gatherSources(Instruction &inst) {
   message.list = inst.sources[0].offset;
   message.addressLength = message.transposes || message.isBlock
                               ? 1
-                              : std::max<int>(inst.lanes, 16) *
+                              : std::max<int64_t>(inst.lanes, 16) *
                                     message.addressBytes / kRegisterBytes;
   message.dataLength = length - message.addressLength;
   inst.sources = {Operand{.kind = Operand::Register, .offset = kGathered},

@@ -33,13 +33,13 @@ chmod +x "$tools/mlir-opt"
   --param build="$build" --param llvm="$tools" || true; } |
   sed -nE 's|^(PASS\|FAIL): .*/([a-z-]+)\.mlir .*|\2 \1|p' | sort |
   while read -r pass outcome; do
-    if [[ $outcome == PASS ]]; then
-      verdict="still needed"
-    elif "$compiler" --split-input-file='//--- ' --allow-unregistered-dialect -o /dev/null 2>/dev/null \
+    if ! "$compiler" --split-input-file='//--- ' --allow-unregistered-dialect -o /dev/null 2>/dev/null \
       < <(sed -E 's|^//--- .*|//--- |' "$root/tests/codegen/compiler/upstream/$pass.mlir"); then
-      verdict="could go"
-    else
       verdict="unknown: this release does not read the test"
+    elif [[ $outcome == PASS ]]; then
+      verdict="still needed"
+    else
+      verdict="could go"
     fi
     printf '%-28s %s\n' "$pass" "$verdict"
   done

@@ -21,7 +21,7 @@ struct Specimen {
   std::string binaryHash;
   /// Why today's compile failed.
   std::string compileError;
-  /// See `Compiled::isRewritten`.
+  /// See `BinaryInfo::isRewritten`.
   bool isRewritten = false;
 };
 

@@ -10,7 +10,7 @@ class Patches {
 public:
   /// With the channels first, all patches are of `image`.
   Patches(KernelWriter &w, Tensor x, const Convolution &conv, Index image)
-      : w(w), x(std::move(x)), conv(conv), image(std::move(image)) {}
+      : w(w), x(std::move(x)), conv(conv), image(image) {}
 
   // With the channels last a patch is a row, and else a column.
 
