@@ -136,7 +136,9 @@ private:
       Answer answer = side.lookup->find(*whole);
       Evidence evidence(*whole, answer, databases);
       const Trial *trial = evidence.failureOf(point);
-      if (trial || (trial = evidence.nearest(*found.kernel, point))) {
+      if (!trial)
+        trial = evidence.nearest(*found.kernel, point);
+      if (trial) {
         found.trial = *trial;
         found.isStale = answer.stale;
         found.binary = trial->binary;
