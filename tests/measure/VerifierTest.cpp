@@ -263,7 +263,7 @@ TEST_F(Verification, DrawsOnlyTheRowsThatAGatherReads) {
 }
 
 TEST_F(Verification, SamplesTilesFromAllOverALargeProblem) {
-  build(gemm(16 * 65, 32 * 129, 32), {{"wg_swizzle", 1}});
+  build(gemm(16L * 65, 32L * 129, 32), {{"wg_swizzle", 1}});
   std::vector<OutputPiece> pieces = kernel->samplePieces(point);
   std::set<int64_t> rows, columns;
   for (const OutputPiece &piece : pieces) {

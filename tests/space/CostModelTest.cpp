@@ -56,7 +56,7 @@ TEST(CostModel, ReadsAnOperandAgainAsItOutgrowsTheCache) {
     const Target &gpu = findTarget("b580");
     double bytes =
         estimate.memoryUs * gpu.memoryGbPerS * gpu.memoryEfficiency * 1e3;
-    return (bytes - 4096.0 * double(5120 * 4 + 2 * k)) / double(5120 * k * 2);
+    return (bytes - 4096.0 * double(5120L * 4 + 2 * k)) / double(5120 * k * 2);
   };
   // B is a seventh of L2, then as large, and then five times as large.
   EXPECT_LT(readsOfB(256), 2);

@@ -7,10 +7,10 @@ namespace xetune {
 using namespace testing;
 
 /// Throws what the tuner would, had a worker thrown `error`.
-static void relay(const auto &error) {
+static void relay(auto error) {
   Reply sent;
   try {
-    throw error;
+    throw std::move(error);
   } catch (const std::exception &) {
     sent.failure = Failure::current();
   }
