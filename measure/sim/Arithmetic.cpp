@@ -15,7 +15,7 @@ static Operand impliedAccumulator(const Instruction &inst) {
   accumulator.kind = Operand::Register;
   accumulator.horizontal = std::max<uint8_t>(accumulator.horizontal, 1);
   accumulator.offset = kAccumulators + inst.result.offset % kRegisterBytes;
-  if (accumulator.elementOf(inst.lanes) * sizeOf(accumulator.type) >
+  if (int64_t(accumulator.elementOf(inst.lanes)) * sizeOf(accumulator.type) >
       int64_t(4) * kRegisterBytes)
     throw Unsupported();
   return accumulator;

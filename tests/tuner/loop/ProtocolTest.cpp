@@ -7,10 +7,10 @@ namespace xetune {
 using namespace testing;
 
 /// Throws what the tuner would, had a worker thrown `error`.
-static void relay(auto error) {
+static void relay(const auto &error) {
   Reply sent;
   try {
-    throw std::move(error);
+    std::rethrow_exception(std::make_exception_ptr(error));
   } catch (const std::exception &) {
     sent.failure = Failure::current();
   }
