@@ -11,7 +11,7 @@ namespace xetune {
 
 enum class Access { Read, Write, ReadWrite };
 
-/// A dense, row-major argument, which is passed as one pointer.
+/// An argument that is passed as one pointer.
 struct Tensor {
   std::string name;
   ElementType type;
@@ -22,35 +22,23 @@ struct Tensor {
   size_t packedAxis = 0;
   /// Empty unless some of `shape` is known only at run time.
   Extents extents;
+  /// In stored elements. Empty if the tensor is dense and row-major.
+  Shape strides;
+  /// Whether a launch may give it any first size, as for a pool of pages.
+  bool isPool = false;
 
   static Tensor of(std::string name, ElementType type, const Extents &extents,
-                   Access access = Access::Read) {
-    Tensor tensor{.name = std::move(name), .type = type, .access = access};
-    for (const Extent &extent : extents)
-      tensor.shape.push_back(extent.value);
-    if (!std::ranges::all_of(extents, &Extent::isFixed))
-      tensor.extents = extents;
-    return tensor;
-  }
-  Extents allExtents() const {
-    return extents.empty() ? Extents(shape.begin(), shape.end()) : extents;
-  }
+                   Access access = Access::Read);
+  Extents allExtents() const;
+  /// `strides`, or those of a dense tensor.
+  Extents allStrides() const;
 
   bool isOutput() const { return access != Access::Read; }
   /// The tensor as memory holds it, in elements of whole bytes.
-  Tensor stored() const {
-    Extents held = allExtents();
-    if (int32_t packing = packingOf(type); packing > 1)
-      held[packedAxis] = ceilDiv(held[packedAxis], packing);
-    return of(name, storageOf(type), held, access);
-  }
-  Extent byteCount() const {
-    return productOf(stored().allExtents()) * byteSize(type);
-  }
-  int64_t bytes() const {
-    return product(packingOf(type) > 1 ? stored().shape : shape) *
-           byteSize(type);
-  }
+  Tensor stored() const;
+  /// From its first element to the end of its last, with any gaps between.
+  Extent byteCount() const;
+  int64_t bytes() const;
 };
 
 /// An argument that is passed by value.
