@@ -5,11 +5,7 @@
 
 namespace xetune {
 
-/// A reader leaves an older file as it is.
-bool Database::hasDispatches() {
-  constexpr int64_t kFirstFormat = 4;
-  return formatOf(connection) >= kFirstFormat;
-}
+bool Database::hasDispatches() { return hasTable(connection, "dispatches"); }
 
 bool Database::insert(const Dispatch &dispatch) {
   return connection.execute(

@@ -11,9 +11,8 @@ bool Database::insert(const Naming &naming) {
 }
 
 std::vector<Naming> Database::namings() {
-  constexpr int64_t kFirstFormat = 5;
   std::vector<Naming> all;
-  if (formatOf(connection) >= kFirstFormat)
+  if (hasTable(connection, "names"))
     for (Rows row = connection.query(
              "SELECT problem, name FROM names ORDER BY problem, name");
          row.next();)

@@ -18,9 +18,8 @@ void Database::dropPending(const std::string &label,
 }
 
 std::vector<Pending> Database::pending() {
-  constexpr int64_t kFirstFormat = 5;
   std::vector<Pending> all;
-  if (formatOf(connection) >= kFirstFormat)
+  if (hasTable(connection, "pending"))
     for (Rows row = connection.query(
              "SELECT series, label, recorded FROM pending ORDER BY recorded");
          row.next();)

@@ -43,6 +43,12 @@ int64_t formatOf(Connection &connection) {
   return format;
 }
 
+bool hasTable(Connection &connection, std::string_view name) {
+  return formatOf(connection) > 0 &&
+         connection.query("SELECT 1 FROM sqlite_schema WHERE name = ?", name)
+             .next();
+}
+
 int64_t readAsCurrent(Connection &connection) {
   struct AddedColumn {
     int64_t format;

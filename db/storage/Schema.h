@@ -11,6 +11,9 @@ int64_t currentFormat();
 /// program's database and a newer format.
 int64_t formatOf(Connection &connection);
 
+/// A reader leaves an older file as it is, without the tables of later formats.
+bool hasTable(Connection &connection, std::string_view name);
+
 /// Brings the file to `currentFormat()`, in one transaction.
 void migrate(Connection &connection);
 

@@ -12,10 +12,9 @@ std::string toString(const Shard &shard) {
 }
 
 std::vector<ShardMark> readShardMarks(const std::string &path) {
-  constexpr int64_t kFirstFormatWithShards = 2;
   Connection connection(path, false);
   std::vector<ShardMark> marks;
-  if (formatOf(connection) < kFirstFormatWithShards)
+  if (!hasTable(connection, "shards"))
     return marks;
   for (Rows row = connection.query(
            "SELECT run, shard, count, finished, recorded FROM shards");

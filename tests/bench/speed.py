@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """What a user waits for, beside what the same took at revision ebb52c2.
 
     tests/bench/speed.py [CASE...]

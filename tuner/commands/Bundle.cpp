@@ -213,11 +213,12 @@ private:
                  : cat(" is not tuned for ", kernel.target.name,
                        "; verifying lookup's answer")));
     Shipment made = compiled(kernel, answer, evaluator);
-    auto spirvOf = [](const BundleWriter::Binary &each) {
-      return each.code.spirv;
+    // A compiler command may give machine code alone.
+    auto codeOf = [](const BundleWriter::Binary &each) {
+      return each.code.spirv.empty() ? each.code.native : each.code.spirv;
     };
     if (kept &&
-        std::ranges::equal(kept->binaries, made.binaries, {}, spirvOf, spirvOf))
+        std::ranges::equal(kept->binaries, made.binaries, {}, codeOf, codeOf))
       made.source = kept->source;
     return made;
   }
