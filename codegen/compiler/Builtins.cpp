@@ -1,6 +1,7 @@
 #include "codegen/compiler/Builtins.h"
 
 #include "codegen/compiler/SpirvModule.h"
+#include "space/Text.h"
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -41,18 +42,30 @@ static std::optional<Builtin> parseBlockMessage(llvm::StringRef name,
   return message;
 }
 
-/// The parameters are M shorts of A, eight ints of B, and M accumulators. `S0_`
-/// repeats B's type.
-static std::optional<Builtin> parseMatrixMad(ElementType type,
-                                             llvm::StringRef parameters) {
-  for (int64_t rows : {1, 2, 4, 8}) {
-    std::string vector = rows == 1 ? "" : "Dv" + std::to_string(rows) + "_";
-    std::string accumulator = vector + "f";
-    if (isInteger(type))
-      accumulator = rows == 8 ? "S0_" : vector + "i";
-    if (parameters == (vector + "sDv8_i").append(accumulator))
-      return MatrixMad{.type = type, .rows = rows};
-  }
+/// The parameters are M shorts of A, the words of B, and M accumulators. `S0_`
+/// repeats the second vector type.
+std::string MatrixMad::symbol() const {
+  std::string ofA = toString(type);
+  std::string name =
+      cat("intel_sub_group_", ofA, "_",
+          std::array<std::string, 3>{ofA, "i4", "u4"}[codes], "_matrix_mad_k",
+          isInteger(type) ? 32 : 16);
+  std::string vector = rows == 1 ? "" : cat("Dv", rows, "_");
+  std::string b = cat("Dv", wordsOfB(), codes == Unsigned4 ? "_j" : "_i");
+  std::string sums = vector + (isInteger(type) ? "i" : "f");
+  return cat("_Z", name.size(), name, vector, "s", b, sums == b ? "S0_" : sums);
+}
+
+static std::optional<Builtin> parseMatrixMad(std::string_view symbol) {
+  using enum ElementType;
+  for (MatrixMad mad : {MatrixMad{.type = F16},
+                        {.type = BF16},
+                        {.type = I8},
+                        {.type = I8, .codes = MatrixMad::Signed4},
+                        {.type = I8, .codes = MatrixMad::Unsigned4}})
+    for (mad.rows = 1; mad.rows <= 8; mad.rows *= 2)
+      if (mad.symbol() == symbol)
+        return mad;
   return std::nullopt;
 }
 
@@ -82,16 +95,14 @@ std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
       {"sub_group_shuffle_up", LaneShuffle{LaneShuffle::Up}},
       {"sub_group_shuffle_down", LaneShuffle{LaneShuffle::Down}},
       {"barrier", Barrier{}},
+      {"intel_work_group_barrier_arrive", Barrier{Barrier::Arrive}},
+      {"intel_work_group_barrier_wait", Barrier{Barrier::Wait}},
       {"atomic_work_item_fence", MemoryHint{}},
       {"prefetch", MemoryHint{}}};
   if (auto found = byName.find(name); found != byName.end())
     return found->second;
-  if (name == "intel_sub_group_f16_f16_matrix_mad_k16")
-    return parseMatrixMad(ElementType::F16, parameters);
-  if (name == "intel_sub_group_bf16_bf16_matrix_mad_k16")
-    return parseMatrixMad(ElementType::BF16, parameters);
-  if (name == "intel_sub_group_i8_i8_matrix_mad_k32")
-    return parseMatrixMad(ElementType::I8, parameters);
+  if (name.find("_matrix_mad_") != name.npos)
+    return parseMatrixMad(mangledName);
   return parseBlockMessage(name, parameters);
 }
 

@@ -26,8 +26,11 @@ struct LaneShuffle {
   enum Kind { Index, Xor, Up, Down } kind;
 };
 
-/// Holds each subgroup until all of its workgroup have arrived.
-struct Barrier {};
+/// Holds each subgroup until all of its workgroup have arrived. A split barrier
+/// is two calls, between which a subgroup goes on working.
+struct Barrier {
+  enum Part { Whole, Arrive, Wait } part = Whole;
+};
 
 /// A fence or a scattered prefetch, which changes no value.
 struct MemoryHint {};
@@ -36,6 +39,13 @@ struct MemoryHint {};
 struct MatrixMad {
   ElementType type;
   int64_t rows;
+  /// With an A of 8-bit integers, B may have 4-bit ones.
+  enum Codes { LikeA, Signed4, Unsigned4 } codes = LikeA;
+
+  /// The words that each lane has of B.
+  int64_t wordsOfB() const { return codes == LikeA ? 8 : 4; }
+  /// The built-in's mangled name.
+  std::string symbol() const;
 };
 
 using Builtin = std::variant<WorkItemQuery, BlockMessage, MatrixMad,
@@ -49,7 +59,7 @@ constexpr unsigned kGlobalMemory = 1, kSharedMemory = 3;
 std::pair<std::string_view, std::string_view>
 splitMangledName(std::string_view symbol);
 
-/// Nothing, for a symbol that no Khronos specification lists, or that the CPU
+/// Nothing, for a symbol that is no built-in of Intel's GPUs, or that the CPU
 /// device could not check.
 std::optional<Builtin> parseBuiltin(std::string_view mangledName);
 

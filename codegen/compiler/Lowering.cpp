@@ -127,6 +127,7 @@ static void addLaneLowering(OpPassManager &pm) {
   pm.addPass(createPass(plainAccess));
   pm.addPass(createPass(expandReductions));
   pm.addPass(createPass(readHalvesInPlace));
+  pm.addPass(createPass(splitBarriers));
   cleanUp(pm);
   pm.addPass(createLoopInvariantCodeMotionPass());
   pm.addPass(xegpu::createXeGPUVectorLinearize());

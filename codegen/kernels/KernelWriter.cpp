@@ -322,7 +322,11 @@ Tile KernelWriter::dpas(const Tile &left, const Tile &right, const Tile &sums,
                         const DpasLayouts &layouts) {
   xegpu::LayoutAttr ofLeft = attributeOf(layouts.a);
   xegpu::LayoutAttr ofRight = attributeOf(layouts.b);
-  return {b, xegpu::DpasOp::create(b, sums.value.getType(), left.value,
+  Type type = VectorType::get({left.shape()[0], right.shape()[1]},
+                              getElementTypeOrSelf(left.value).isInteger()
+                                  ? Type(b.getI32Type())
+                                  : b.getF32Type());
+  return {b, xegpu::DpasOp::create(b, type, left.value,
                                    right.value, sums.value, ofLeft, ofRight,
                                    attributeOf(layouts.c))};
 }

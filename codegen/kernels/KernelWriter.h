@@ -70,6 +70,7 @@ public:
   struct DpasLayouts {
     NamedLayout a, b, c;
   };
+  /// `sums` may be the plain number 0.
   Tile dpas(const Tile &left, const Tile &right, const Tile &sums,
             const DpasLayouts &layouts);
 

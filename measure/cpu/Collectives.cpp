@@ -93,16 +93,19 @@ void multiplyLanes(const MatrixMad &mad, const std::byte *a, const std::byte *b,
   if (!isInteger(mad.type))
     precision = {
         mad.type == ElementType::F16 ? Precision::Half : Precision::Bfloat, 16};
-  constexpr size_t kWordsOfB = 8;
+  Precision ofB = precision;
+  if (mad.codes != MatrixMad::LikeA)
+    ofB = {mad.codes == MatrixMad::Signed4 ? Precision::Signed : Precision::Unsigned, 4};
   size_t rows = mad.rows;
-  std::array<std::byte, kWordsOfB * kRegisterBytes> rowsOfA, rowsOfB, sums;
+  size_t words = mad.wordsOfB();
+  std::array<std::byte, 8 * kRegisterBytes> rowsOfA, rowsOfB, sums;
   transpose<uint16_t>(a, rows * 2, kLanes, rows, rowsOfA.data(),
                       size_t{kLanes} * 2);
-  transpose<uint32_t>(b, kWordsOfB * 4, kLanes, kWordsOfB, rowsOfB.data(),
+  transpose<uint32_t>(b, words * 4, kLanes, words, rowsOfB.data(),
                       kRegisterBytes);
   transpose<uint32_t>(accumulator, rows * 4, kLanes, rows, sums.data(),
                       kRegisterBytes);
-  dpas({precision, precision, int(rows)}, rowsOfA.data(), rowsOfB.data(),
+  dpas({precision, ofB, int(rows)}, rowsOfA.data(), rowsOfB.data(),
        sums.data(), sums.data());
   transpose<uint32_t>(sums.data(), kRegisterBytes, rows, kLanes, result,
                       rows * 4);

@@ -244,10 +244,15 @@ void Rewriter::defer(CallInst &call, const Builtin &builtin) {
   pendingCalls.push_back(&call);
   Collective &collective =
       pending.emplace_back(Collective{builtin, {}, notePlace(call)});
-  if (std::holds_alternative<Barrier>(builtin)) {
+  if (const auto *barrier = std::get_if<Barrier>(&builtin)) {
     constexpr uint64_t kGlobalFence = 2; // CLK_GLOBAL_MEM_FENCE
-    if (auto *flags = dyn_cast<ConstantInt>(call.getArgOperand(0)))
+    auto *flags = dyn_cast<ConstantInt>(call.getArgOperand(0));
+    if (flags)
       collective.fencesGlobal = flags->getZExtValue() & kGlobalFence;
+    if (barrier->part != Barrier::Whole && !(flags && flags->isZero()))
+      throw CandidateError(Status::CompileError,
+                           "the cpu device cannot run a split barrier that "
+                           "orders memory; verify this kernel with --device sim");
     result.hasBarrier = true;
     meetBefore(*call.getNextNode());
     return;

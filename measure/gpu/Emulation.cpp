@@ -74,12 +74,19 @@ static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
                   : "column[k];\n");
 
   std::string widen;
+  std::string word = mad.codes == MatrixMad::Unsigned4 ? "uint" : "int";
+  // Sixteen codes of B, from one half of its words.
+  auto codes = [&](const char *half) {
+    if (mad.codes == MatrixMad::LikeA)
+      return cat("convert_int16(as_char16(b.", half, "))");
+    return cat("as_int16((", word, "16)((", word, "8)(b.", half, ".x), (", word,
+               "8)(b.", half, ".y)) << (", word,
+               "16)(28, 24, 20, 16, 12, 8, 4, 0, 28, 24, 20, 16, 12, 8, 4, 0) >> 28)");
+  };
   if (integer)
     widen = cat("  ", sums, " wide0 = convert_", sums, "(a) << 24 >> 24;\n  ",
-                sums, " wide1 = convert_", sums,
-                "(a) >> 8;\n"
-                "  int16 b0 = convert_int16(as_char16(b.lo));\n"
-                "  int16 b1 = convert_int16(as_char16(b.hi));\n");
+                sums, " wide1 = convert_", sums, "(a) >> 8;\n  int16 b0 = ",
+                codes("lo"), ";\n  int16 b1 = ", codes("hi"), ";\n");
   else if (mad.type == ElementType::BF16)
     widen =
         cat("  ", sums, " wide0 = as_", sums, "(convert_int", rows,
@@ -88,7 +95,7 @@ static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
   else
     widen = cat("  ", sums, " wide0 = convert_", sums, "(as_half", rows,
                 "(a));\n  float16 b0 = convert_float16(as_half16(b));\n");
-  return cat(sums, " ", name, "(short", rows, " a, int8 b, ", sums,
+  return cat(sums, " ", name, "(short", rows, " a, ", word, mad.wordsOfB(), " b, ", sums,
              " sums) {\n", widen, body, "  return sums;\n}\n");
 }
 

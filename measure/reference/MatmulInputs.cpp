@@ -68,6 +68,7 @@ private:
   bool isSilent(int64_t k) const;
   int64_t silentExponent(int64_t column) const;
   void drawScales(Buffer &scales) const;
+  void drawRowScales(Buffer &scales) const;
   void drawInitialC(Buffer &c) const;
 
   Matmul mm;
@@ -82,7 +83,7 @@ private:
 
 WideInputs::WideInputs(const Matmul &matmul, const InputRequest &request)
     : mm(matmul), seed(request.seed), drawNumber(request.draw),
-      longBits(precisionOf(mm.dtype)) {
+      longBits(isInteger(mm.dtype) ? 7 : precisionOf(mm.dtype)) {
   auto termBits = int(std::bit_width(uint64_t(mm.k - 1)));
   if (seeksTies(mm, request))
     longBits = std::clamp(precisionOf(mm.out) + 4 - codeBits(mm) - termBits / 2,
@@ -106,6 +107,8 @@ int64_t WideInputs::outerExponent(Operand operand, int64_t outer) const {
 
 /// Scales A up and B down. The terms that share a scale share one.
 int64_t WideInputs::innerExponent(int64_t k) const {
+  if (isInteger(mm.dtype))
+    return 0;
   int64_t reach = mm.dtype == ElementType::F16 || isMxfp4(mm) ? 4 : 40;
   if (mm.weights)
     k = mm.weights->groupSize ? k / mm.weights->groupSize : 0;
@@ -179,8 +182,11 @@ void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
       const Step &step = steps[k];
       int64_t most = int64_t{1} << step.bits;
       double &value = values[i - first];
-      // A NaN must reach its own row of the result, and no other.
-      if (operand == A && mm.m >= 4 &&
+      // An integer A leaves its exponents and its NaN to its scales. A NaN must
+      // reach its own row of the result, and no other.
+      if (isInteger(mm.dtype))
+        value = double(RandomStream(seed, i).between(-most, std::min<int64_t>(most, 127)));
+      else if (operand == A && mm.m >= 4 &&
           (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
         value = NAN;
       else if (step.isSilent)
@@ -234,6 +240,14 @@ void WideInputs::drawScales(Buffer &scales) const {
   });
 }
 
+void WideInputs::drawRowScales(Buffer &scales) const {
+  scales.draw(seed + Terms, [*this](int64_t row, RandomStream &random) -> double {
+    if (mm.m >= 4 && row == mm.m / 2)
+      return NAN;
+    return std::ldexp(random.oneIn(4) ? -1 : 1, int(outerExponent(A, row)));
+  });
+}
+
 /// A kernel may start its sum from C, so C is one more term of it.
 void WideInputs::drawInitialC(Buffer &c) const {
   int64_t most = int64_t{1} << std::min(kSumBits, precisionOf(mm.out));
@@ -252,6 +266,8 @@ void WideInputs::draw(Buffers &buffers) const {
     drawScales(buffers[2]);
   else
     drawOperand(buffers[1], B);
+  if (mm.hasRowScales())
+    drawRowScales(buffers[mm.factors().size()]);
   if (mm.accumulate)
     drawInitialC(buffers.back());
 }
@@ -270,6 +286,10 @@ static void drawQuantized(const Matmul &mm, const Weights &weights,
     buffers[2].draw(request.seed + 6, [](int64_t, RandomStream &random) {
       return random.nearOne() / 16;
     });
+  if (isRandom && mm.hasRowScales())
+    buffers[mm.factors().size()].draw(
+        request.seed + 9,
+        [](int64_t, RandomStream &random) { return random.nearOne() / 128; });
   if (weights.hasZeros)
     buffers[3].draw(request.seed + 7, [=](int64_t, RandomStream &random) {
       int64_t whole = weights.format == Weights::Int4
@@ -309,7 +329,7 @@ void drawMatmulInputs(const InputRequest &request) {
   // Factors of any size would only overflow.
   if (std::ranges::count(mm.epilogue, Epilogue::Mul))
     buffers.end()[-2].fill(Buffer::Fill::Random, request.seed + 8);
-  if (!isInteger(mm.dtype))
+  if (!isInteger(mm.accumulator()))
     return WideInputs(mm, request).draw(buffers);
   if (seeksTies(mm, request))
     return buffers[1].fillBetween(-2, 2, request.seed);

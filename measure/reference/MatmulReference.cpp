@@ -78,18 +78,21 @@ static void dequantize(const Matmul &mm, const Weights &weights,
                 zeros(group, column)) *
                scales(group, column);
       });
-  if (request.fill != Buffer::Fill::Random || weights.scalesSums() ||
-      weights.format == Weights::Mxfp4)
+  // A weight may be rounded to A's type, perhaps to a subnormal. A zero, or the
+  // sum of int4 codes, may be rounded in f32 along with a bias of some hundreds.
+  bool isRounded = !isInteger(mm.dtype) && !weights.hasOneScale() &&
+                   weights.format != Weights::Mxfp4;
+  bool isBiased = weights.hasZeros ||
+                  (!isInteger(mm.dtype) && weights.format == Weights::Int4);
+  if (request.fill != Buffer::Fill::Random || (!isRounded && !isBiased))
     return;
-  // A weight is rounded to A's type, perhaps to a subnormal. Before that, a
-  // zero may be rounded in f32 along with a bias of some hundreds.
   operands.errorsOfB =
       Matrix::NullaryExpr(w.rows, w.columns, [&](int64_t row, int64_t column) {
         double weight = std::max(std::abs(operands.b(row, column)),
                                  std::ldexp(1, leastExponentOf(mm.dtype)));
         double scale = scales((w.top + row) / size - w.top / size, column);
-        return std::ldexp(weight, -precisionOf(mm.dtype)) +
-               (weights.hasZeros ? 0x1p-13 * std::abs(scale) : 0);
+        return (isRounded ? std::ldexp(weight, -precisionOf(mm.dtype)) : 0) +
+               (isBiased ? 0x1p-13 * std::abs(scale) : 0);
       });
 }
 
@@ -120,6 +123,10 @@ static products::Result resultIn(const Matmul &mm,
   products::applyEpilogue(mm, request.fill, result,
                           [&](const std::string &name) -> Matrix {
                             const Buffer &buffer = named(request.buffers, name);
+                            if (name == "a_scale")
+                              return readWindow(buffer, {.left = w.top, .rows = 1, .columns = w.rows})
+                                  .transpose()
+                                  .replicate(1, w.columns);
                             if (name != "bias")
                               return readWindow(buffer, w);
                             return readWindow(buffer, {.top = group,

@@ -41,7 +41,7 @@ Result multiply(const Matmul &mm, Buffer::Fill fill,
     normsOfA += a.rowwise().squaredNorm();
     normsOfB += b.colwise().squaredNorm();
   }
-  if (isInteger(mm.dtype)) {
+  if (isInteger(mm.accumulator())) {
     sums =
         sums.unaryExpr([](double x) { return roundTo(ElementType::I32, x); });
     return {sums, sums.unaryExpr([&](double sum) {
@@ -67,11 +67,18 @@ void applyEpilogue(const Matmul &mm, Buffer::Fill fill, Result &r,
     else
       round();
   };
+  auto multiplyBy = [&](const Matrix &other) {
+    r.values.array() *= other.array();
+    r.errors.array() *= other.array().abs();
+    round();
+  };
   // None of the functions is steeper than 1.13.
   auto activate = [&](double (*function)(double), double (*error)(double)) {
     r.errors = 1.13 * r.errors + r.values.unaryExpr(error);
     r.values = r.values.unaryExpr(function);
   };
+  if (mm.hasRowScales())
+    multiplyBy(read("a_scale"));
   if (mm.accumulate) {
     // A kernel may start its sum from C.
     Matrix before = read("C");
@@ -84,13 +91,9 @@ void applyEpilogue(const Matmul &mm, Buffer::Fill fill, Result &r,
     case Epilogue::Add:
       add(read(operandOf(step)));
       break;
-    case Epilogue::Mul: {
-      Matrix other = read(operandOf(step));
-      r.values.array() *= other.array();
-      r.errors.array() *= other.array().abs();
-      round();
+    case Epilogue::Mul:
+      multiplyBy(read(operandOf(step)));
       break;
-    }
     case Epilogue::Relu:
       r.values = r.values.unaryExpr(&relu);
       break;

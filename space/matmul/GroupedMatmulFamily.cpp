@@ -11,7 +11,8 @@ static void complete(Problem &problem) {
   problem.keys.try_emplace("dtype", "f16");
   if (problem.get<int64_t>("groups") > kMaxGroups)
     throw InputError(cat("'groups' is at most ", kMaxGroups), "groups");
-  if (problem.keys.contains("weights"))
+  if (problem.keys.contains("weights") ||
+      problem.get<std::string>("dtype") == "i8")
     completeWeights(problem);
   else
     for (const Key &key : weightKeys())

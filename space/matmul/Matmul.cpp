@@ -105,6 +105,12 @@ Matmul::Matmul(const Kernel &kernel) : Matmul(kernel.problem) {
   dpas = kernel.target.architecture.matrixInstruction(dtype);
 }
 
+ElementType Matmul::scaleType() const {
+  if (weights && weights->format == Weights::Mxfp4)
+    return ElementType::F8E8M0;
+  return hasRowScales() ? out : dtype;
+}
+
 double Matmul::activeGroups() const {
   if (groups < 2)
     return 1;
@@ -144,12 +150,9 @@ std::vector<Tensor> Matmul::factors() const {
   all.back().packedAxis = all.back().shape.size() - (transposeB ? 1 : 2);
   if (weights) {
     Extents shape = forEachGroup(*this, {weights->groupsIn(k), n});
-    all.push_back(Tensor::of(
-        "scale",
-        weights->format == Weights::Mxfp4 ? ElementType::F8E8M0 : dtype,
-        shape));
+    all.push_back(Tensor::of("scale", scaleType(), shape));
     if (weights->hasZeros)
-      all.push_back(Tensor::of("zeros", dtype, shape));
+      all.push_back(Tensor::of("zeros", scaleType(), shape));
   }
   if (groups)
     all.push_back(Tensor::of("offsets", ElementType::I32, {groups + 1}));
@@ -163,6 +166,8 @@ std::vector<Tensor> Matmul::results() const {
                         accumulate ? Access::ReadWrite : Access::Write);
   std::vector<Tensor> all = epilogueTensors(
       epilogue, forEachGroup(*this, {conv ? conv->filters : n}), output);
+  if (hasRowScales())
+    all.insert(all.begin(), Tensor::of("a_scale", scaleType(), {rows}));
   all.push_back(output);
   return all;
 }
@@ -188,7 +193,9 @@ MatmulTiling::MatmulTiling(const Matmul &matmul, const Point &p)
              std::max<int64_t>(matmul.groups - 1, 0)),
       tilesN(ceilDiv(matmul.n, p[WgN])),
       steps(ceilDiv(matmul.k, int64_t{p[KTile]} * p[SplitK] * p[KSlices])),
-      swizzle(std::min<int64_t>(p[WgSwizzle], tilesM)) {}
+      swizzle(std::min<int64_t>(p[WgSwizzle], tilesM)),
+      overhangs(steps * p[KTile] * p[SplitK] * p[KSlices] > matmul.k),
+      hasBarrier(p[SplitBarrier] == 1 && subgroups > 1 && steps > 1) {}
 
 int64_t MatmulTiling::workgroupOf(int64_t tileM, int64_t tileN) const {
   int64_t firstRow = tileM / swizzle * swizzle;

@@ -58,9 +58,18 @@ struct Matmul {
   MatrixInstruction dpas = {};
 
   bool isBatched() const { return !matrices.is(1); }
-  ElementType accumulator() const {
+  /// The type in which dpas adds.
+  ElementType productType() const {
     return isInteger(dtype) ? ElementType::I32 : ElementType::F32;
   }
+  /// The type of the sums when the loop over K has ended.
+  ElementType accumulator() const {
+    return weights ? ElementType::F32 : productType();
+  }
+  /// Whether A is quantized too, with a scale for each row.
+  bool hasRowScales() const { return weights && isInteger(dtype); }
+  /// The type of the scales and the zeros.
+  ElementType scaleType() const;
   /// The type in which the epilogue computes.
   ElementType epilogueType() const {
     return isInteger(out) ? ElementType::I32 : ElementType::F32;
@@ -78,7 +87,8 @@ struct Matmul {
   /// The tensors that the product itself reads: A and B, or X and W, and then
   /// those of scale, zeros and offsets that the problem has.
   std::vector<Tensor> factors() const;
-  /// The tensors that the epilogue reads, and then the output.
+  /// A's scales if it has any, the tensors that the epilogue reads, and then the
+  /// output.
   std::vector<Tensor> results() const;
   std::vector<Tensor> tensors() const;
   /// The partial sums of split-K. Their rows are padded for block I/O.
@@ -110,6 +120,9 @@ enum MatmulKnob {
   PrefetchBK,
   Order,
   WgSwizzle,
+  SplitBarrier,
+  /// Only a problem with quantized weights has it.
+  ScaleSums,
 };
 
 /// The knobs that play the same part for A and for B.
@@ -161,6 +174,10 @@ struct MatmulTiling {
   int64_t steps;
   /// Rows of workgroup tiles that are walked together, column by column.
   int64_t swizzle;
+  /// Whether a step reaches past the end of K.
+  bool overhangs;
+  /// Whether the subgroups keep in step by a split barrier.
+  bool hasBarrier;
 
   int64_t workgroupOf(int64_t tileM, int64_t tileN) const;
 };

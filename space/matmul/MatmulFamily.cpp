@@ -47,6 +47,7 @@ public:
     for (const Tensor &tensor : matmul.tensors())
       all[tensor.name] = layouts.c;
     all.erase("offsets");
+    all.erase("a_scale");
     all[matmul.a.name] = layouts.loadA;
     all[matmul.b.name] = layouts.loadB;
     if (const auto &weights = matmul.weights) {

@@ -2,13 +2,14 @@
 // here never makes it illegal: a user can still name it.
 #include "space/Knobs.h"
 #include "space/matmul/MatmulFamily.h"
+#include "space/matmul/Scaling.h"
 
 #include <algorithm>
 
 namespace xetune {
 namespace {
 
-enum KnobGroup { Tiles, Registers, LoadA, LoadB, PrefetchA, PrefetchB, Walk };
+enum KnobGroup { Tiles, Registers, LoadA, LoadB, PrefetchA, PrefetchB, Walk, Scales };
 
 /// A gather takes a message for each element of a lane, and as much code.
 constexpr int64_t kUsualGatheredElements = 1024;
@@ -37,11 +38,14 @@ static bool isOversized(const Matmul &mm, const Target &gpu, int64_t rows,
 static KnobValues dpasRows(const Matmul &mm, Reach reach) {
   KnobValues rows = {int32_t(mm.dpas.rows)};
   int64_t m = mm.likelyRows();
-  // One row is not offered, since no release of MLIR can compile it.
   for (int32_t fewer : {4, 2})
     if (reach == Reach::Wide ||
         (m < 16 && roundUp(m, fewer) < roundUp(m, int64_t{2} * fewer)))
       rows.insert(rows.begin(), fewer);
+  // No release of MLIR can distribute one row, so it is offered only where each
+  // row's sums cost instructions.
+  if (mm.weights && m == 1)
+    rows.insert(rows.begin(), 1);
   return rows;
 }
 
@@ -279,15 +283,49 @@ static void addWalkKnobs(std::vector<Knob> &all, const Matmul &mm) {
                           return rows;
                         },
                     .neutral = constant(1)};
+  all[SplitBarrier] = {
+      .name = "split_barrier",
+      .min = 0,
+      .max = 1,
+      .group = Walk,
+      .needs = knobSet(SgLayoutM, SgLayoutN, KTile, SplitK, KSlices),
+      .values =
+          [&](auto &p, Reach) {
+            // Only subgroups that share both operands gain by keeping in step.
+            bool matters = p[SgLayoutM] > 1 && p[SgLayoutN] > 1 &&
+                           mm.k > int64_t{p[KTile]} * p[SplitK] * p[KSlices];
+            return matters ? KnobValues{0, 1} : KnobValues{0};
+          },
+      .neutral = constant(0)};
+}
+
+/// Scaling the sums costs instructions for each row, and scaling the weights
+/// does not.
+static Knob scaleSumsKnob(const Matmul &mm) {
+  constexpr int32_t kMostRows = 16;
+  return {.name = "scale_sums",
+          .min = 0,
+          .max = 1,
+          .group = Scales,
+          .needs = knobSet(WgM, SgLayoutM),
+          .values =
+              [&](auto &p, Reach) {
+                bool mayPay =
+                    Scaling::isChoice(mm) && p[WgM] / p[SgLayoutM] <= kMostRows;
+                return mayPay ? KnobValues{1, 0} : KnobValues{0};
+              },
+          .neutral = constant(0)};
 }
 
 std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target) {
-  std::vector<Knob> all(WgSwizzle + 1);
+  std::vector<Knob> all(ScaleSums);
   addTileKnobs(all, matmul, target);
   addLoadKnobs(all, matmul);
   addPrefetchKnobs(all, matmul.a, kKnobsOfA, PrefetchA);
   addPrefetchKnobs(all, matmul.b, kKnobsOfB, PrefetchB);
   addWalkKnobs(all, matmul);
+  if (matmul.weights)
+    all.push_back(scaleSumsKnob(matmul));
   return all;
 }
 

@@ -10,6 +10,11 @@ int64_t liveBytes(const Matmul &mm, const Point &p) {
   int64_t bytesOfB = columns * p[KTile] * byteSize(mm.b.type) / mm.b.packing;
   if (!mm.weights)
     return rows * columns * 4 + rows * p[KTile] * byteSize(mm.dtype) + bytesOfB;
+  // Integer sums of a period need all of its A for the rows of one message, and
+  // registers for the scales and for two tiles of sums.
+  if (isInteger(mm.dtype))
+    return rows * columns * 4 + std::min<int64_t>(rows, 32) * p[KTile] +
+           bytesOfB + 4 * columns + 8 * kLanes * std::min<int64_t>(rows, 8);
   // A comes one or two messages at a time, and 32 rows of B are decoded for it.
   return rows * columns * 4 + (std::min<int64_t>(rows, 64) + columns) * 32 * 2 +
          bytesOfB;

@@ -1,6 +1,7 @@
 // Counts what a matmul config asks of the hardware.
 #include "space/Residency.h"
 #include "space/matmul/MatmulFamily.h"
+#include "space/matmul/Scaling.h"
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +17,13 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
   stream = {tileElements * elementBytes * p[KSlices], double(p[k.distance])};
   work.l2Bytes += stream.share;
 
-  if (operand.path == MatmulOperand::Gather) {
+  if (int64_t run = mm.weights && &operand == &mm.a ? Scaling(mm, p).run : 0) {
+    // An address for each run, and a move for each of its elements.
+    double gathers = elements / double(kLanes * run);
+    work.messages += gathers;
+    work.arithmetic += double(2 + run) * gathers;
+    work.l1Bytes += gathers * double(std::max<int64_t>(64, 2 * kLanes * run));
+  } else if (operand.path == MatmulOperand::Gather) {
     // An address, a bounds test and a move for each element of a lane. When
     // the lanes are a row apart, each touches a cache line of its own.
     double gathers = elements / kLanes / operand.packing;
@@ -56,23 +63,61 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
   }
 }
 
+/// The instructions that turn one code of each lane into an operand of dpas.
+static double decodingInstructions(const Matmul &mm, Weights::Format format,
+                                   const Scaling &scaling) {
+  if (isInteger(mm.dtype))
+    return 0;
+  bool isHalf = mm.dtype == ElementType::F16;
+  bool isScaled = scaling.when == Scaling::EachWeight;
+  // Scaling in f32, and rounding the result.
+  double rounding = isHalf ? 2.5 : 3;
+  if (scaling.run)
+    return format == Weights::Int4 ? 0.875 : 2 + (isHalf ? 0 : 1 + rounding);
+  if (format == Weights::Int4 || format == Weights::Int8)
+    return (format == Weights::Int4 ? 1.5 : 1.75) + rounding;
+  if (format == Weights::Mxfp4)
+    return isHalf ? 4 : 3 + rounding;
+  double unpacking = format == Weights::F8E4M3 ? 3.5 : 1.75;
+  // Keeping a NaN through the rounding to bf16 takes one more.
+  if (!isHalf && (format == Weights::F8E5M2 || isScaled))
+    ++rounding;
+  return isHalf && !isScaled ? unpacking : unpacking + 2 + rounding;
+}
+
 /// Adds the decoding of B, which each subgroup does for itself.
 static void addDecoding(Work &work, const Matmul &mm, const Weights &weights,
                         const Point &p) {
   double fragments = double(p[WgN]) / p[SgLayoutN] / kLanes;
   double tensors = weights.hasZeros ? 2 : 1;
-  if (weights.groupSize) {
-    double loads = tensors * fragments * p[KTile] /
-                   double(std::gcd(weights.groupSize, p[KTile]));
+  Scaling scaling(mm, p);
+  bool scalesSums = scaling.when == Scaling::EachPeriod;
+  double periods = p[KTile] / double(scaling.period);
+  if (weights.groupSize || scalesSums) {
+    double loads = tensors * fragments * periods;
+    bool isGathered = !scalesSums || weights.format == Weights::Mxfp4;
     work.messages += loads;
     work.l1Bytes += loads * 64;
-    work.arithmetic += loads * 8;
+    work.arithmetic += loads * (isGathered ? 8 : 3);
+  }
+  if (scalesSums) {
+    double rows = double(p[WgM]) / p[SgLayoutM];
+    work.arithmetic += periods * fragments * rows *
+                       (1 + scaling.needsRowSums + isInteger(mm.dtype) +
+                        (weights.format == Weights::Mxfp4));
+    work.dpas += scaling.needsRowSums ? work.dpas / fragments : 0;
+    // A step's A stays in registers, and its decoded B does too if a second
+    // dpas needs it.
+    if (!isInteger(mm.dtype))
+      work.liveRegisters +=
+          (p[DpasM] + (rows > p[DpasM] ? fragments * kLanes : 0)) * p[KTile] *
+          2 / kRegisterBytes;
   }
   work.arithmetic +=
-      fragments * p[KTile] * weights.decodingInstructions(mm.dtype);
+      fragments * p[KTile] * decodingInstructions(mm, weights.format, scaling);
   work.memoryReadBytes += mm.activeGroups() * tensors *
                           double(mm.n * weights.groupsIn(mm.k)) *
-                          (weights.format == Weights::Mxfp4 ? 1 : 2);
+                          double(byteSize(mm.scaleType()));
 }
 
 /// The tiles along M that have rows. A group's last one is half full.
@@ -126,7 +171,8 @@ static void addOutput(Work &work, const Matmul &mm, double elements,
   double reads = double(mm.accumulate) + epilogueReads(mm.epilogue);
   work.finalMessages +=
       (1 + reads) * perLane / (mm.blockOutput ? rowsPerMessage : 0.5);
-  work.finalArithmetic += perLane * epilogueInstructions(mm.epilogue);
+  work.finalArithmetic +=
+      perLane * (epilogueInstructions(mm.epilogue) + 2 * mm.hasRowScales());
   double bytes = double(mm.batch * mm.m * mm.n * byteSize(mm.out));
   work.memoryReadBytes += reads * bytes;
   work.memoryWriteBytes += bytes;
@@ -170,6 +216,11 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
   addOperand(work, work.streams[1], mm, mm.b, kKnobsOfB, p);
   if (mm.weights)
     addDecoding(work, mm, *mm.weights, p);
+  if (tiling.hasBarrier) {
+    // No gain is known of keeping in step, so only its cost counts.
+    ++work.messages;
+    ++work.arithmetic;
+  }
   if (p[KSlices] > 1) {
     // All but one slice store their sums in SLM, and that one loads them.
     constexpr double kBarrierClocks = 60;

@@ -15,7 +15,7 @@ Family scaledMatmulFamily() {
       {.name = "m", .kind = Key::Size, .required = true, .rangeRank = 2},
       {.name = "n", .kind = Key::Size, .required = true},
       {.name = "k", .kind = Key::Size, .required = true},
-      {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16"}},
+      {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16", "i8"}},
       {.name = "out",
        .kind = Key::Type,
        .implied = "f32",

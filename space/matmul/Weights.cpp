@@ -35,25 +35,13 @@ ElementType Weights::type() const {
   return kTypes[format];
 }
 
-double Weights::decodingInstructions(ElementType dtype) const {
-  // Scaling in f32, and rounding the result.
-  double scaling = dtype == ElementType::BF16 ? 3 : 2.5;
-  if (format == Int4 || format == Int8)
-    return (format == Int4 ? 1.5 : 1.75) + scaling;
-  if (format == Mxfp4)
-    return dtype == ElementType::F16 ? 4 : 3 + scaling;
-  double unpacking = format == F8E4M3 ? 3.5 : 1.75;
-  // Keeping a NaN through the rounding to bf16 takes one more.
-  if (dtype == ElementType::BF16 && (format == F8E5M2 || !scalesSums()))
-    ++scaling;
-  return dtype == ElementType::F16 && scalesSums() ? unpacking
-                                                   : unpacking + 2 + scaling;
-}
-
 void completeWeights(Problem &problem) {
   Weights weights(problem);
-  if (weights.hasZeros && weights.format != Weights::Int4 &&
-      weights.format != Weights::Int8)
+  bool hasIntegerA = problem.get<std::string>("dtype") == "i8";
+  if (hasIntegerA && !isInteger(weights.type()))
+    throw InputError("'dtype: i8' needs 'weights: int4' or 'weights: int8'",
+                     "dtype");
+  if (weights.hasZeros && !isInteger(weights.type()))
     throw InputError("'zero_points' needs 'weights: int4' or 'weights: int8'",
                      "zero_points");
   auto size = problem.get<int64_t>("group_size");
@@ -61,19 +49,24 @@ void completeWeights(Problem &problem) {
     throw InputError(cat("'group_size' is always ", kScaleBlock,
                          " for mxfp4 weights, not ", size),
                      "group_size");
+  int64_t unit = hasIntegerA ? 2 * kGroupUnit : kGroupUnit;
   if (weights.format == Weights::Mxfp4 || size >= problem.get<int64_t>("k"))
     problem.keys.erase("group_size");
-  else if (size % kGroupUnit != 0)
+  else if (size % unit != 0)
     throw InputError(
-        cat("'group_size' must be a multiple of ", kGroupUnit,
+        cat("'group_size' must be a multiple of ", unit,
             ", the depth of one dpas, or 0 for one scale for each column"),
         "group_size");
 }
 
 void drawWeights(Problem &problem, std::mt19937_64 &random) {
+  bool hasIntegerA = problem.get<std::string>("dtype") == "i8";
+  if (hasIntegerA)
+    problem.keys["weights"] = random() % 3 ? "int4" : "int8";
   auto name = problem.get<std::string>("weights");
   if (name.starts_with("int") || name.starts_with("f8"))
-    problem.keys["group_size"] = oneOf({0, 0, 16, 32, 48, 128}, random);
+    problem.keys["group_size"] =
+        oneOf({0, 0, 1, 2, 3, 4, 8}, random) * (hasIntegerA ? 32 : 16);
   if (!name.starts_with("int"))
     problem.keys.erase("zero_points");
 }

@@ -8,7 +8,8 @@ namespace xetune {
 /// The values of an MXFP4 B along K that share a scale.
 constexpr int64_t kScaleBlock = 32;
 
-/// A group of weights is a multiple of this, so that no dpas spans two.
+/// A group of weights is a multiple of this, or of twice this if A has 8 bits,
+/// so that no dpas spans two.
 constexpr int64_t kGroupUnit = 16;
 
 /// A weight is (its code - its zero) * its scale.
@@ -28,10 +29,8 @@ struct Weights {
   int64_t groupsIn(int64_t k) const {
     return groupSize ? ceilDiv(k, groupSize) : 1;
   }
-  /// Whether the codes go to dpas as they are, and their sums are scaled.
-  bool scalesSums() const { return groupSize == 0 && !hasZeros; }
-  /// The instructions that turn one code of each lane into a `dtype`.
-  double decodingInstructions(ElementType dtype) const;
+  /// Whether a column's weights are its codes times one number.
+  bool hasOneScale() const { return groupSize == 0 && !hasZeros; }
 };
 
 /// `weights` comes first, and is MXFP4 if it is left out.

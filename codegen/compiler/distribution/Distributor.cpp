@@ -1,6 +1,7 @@
 #include "codegen/compiler/distribution/Distributor.h"
 
 #include "codegen/compiler/distribution/DistributeTiles.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -94,7 +95,9 @@ void Distributor::visit(Operation *op) {
       .Case([&](xegpu::StoreNdOp store) { storeBlocks(store); })
       .Case([&](xegpu::PrefetchNdOp prefetch) { prefetchBlocks(prefetch); })
       .Case([&](xegpu::StoreScatterOp store) { scatter(store); })
-      .Case([&](xegpu::DpasOp dpas) { multiply(dpas); })
+      .Case([&](xegpu::DpasOp dpas) {
+ if (!isLazy(dpas))
+ multiply(dpas); })
       .Case([&](vector::MultiDimReductionOp reduction) {
         visitReduction(reduction);
       })
@@ -107,6 +110,10 @@ void Distributor::visit(Operation *op) {
 }
 
 void Distributor::visitScalar(Operation *op) {
+  if (op->hasAttr(kPacingAttribute)) {
+    b.clone(*op);
+    return;
+  }
   if (!isMemoryEffectFree(op) && !hasSingleEffect<MemoryEffects::Read>(op) &&
       !op->hasTrait<OpTrait::IsTerminator>())
     loadPending();

@@ -77,7 +77,10 @@ private:
   void writeMessage(mlir::xegpu::LoadGatherOp load, int64_t position);
   void scatter(mlir::xegpu::StoreScatterOp store);
   Condition isFirstCopy(const Share &share);
-  void multiply(mlir::xegpu::DpasOp dpas);
+  /// Whether each tile of a dpas waits until it is needed.
+  bool isLazy(mlir::Operation *op) const;
+  /// Computes the tiles that start at `starts`, or else all.
+  void multiply(mlir::xegpu::DpasOp dpas, Shape starts = {});
 
   // Reductions, in Reductions.cpp.
   void visitReduction(mlir::vector::MultiDimReductionOp op);

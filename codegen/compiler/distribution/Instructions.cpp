@@ -272,9 +272,17 @@ static Shape messageOf(Value a) {
   return load ? blockShare(load).inst : tileShape(a);
 }
 
+/// Sums that start from zero are added to others at once, so only one tile of
+/// them need be in registers.
+bool Distributor::isLazy(Operation *op) const {
+  auto dpas = dyn_cast_if_present<xegpu::DpasOp>(op);
+  return isOurs && dpas &&
+         (!dpas.getAcc() || isLazy(dpas.getAcc().getDefiningOp()));
+}
+
 /// A comes one message at a time, so that a tall tile needs few registers for
 /// it. Its rows then share the cost of computing B.
-void Distributor::multiply(xegpu::DpasOp dpas) {
+void Distributor::multiply(xegpu::DpasOp dpas, Shape starts) {
   Share ofA = dpasShare(dpas, 0);
   Share ofB = dpasShare(dpas, 1);
   Share ofC = dpasShare(dpas, 2);
@@ -284,9 +292,12 @@ void Distributor::multiply(xegpu::DpasOp dpas) {
       VectorType::get(ofC.inst[0], dpas.getResultType().getElementType());
   Shape message = messageOf(dpas.getLhs());
 
+  if (starts.empty())
+    starts = ownPositions(shape, ofC.digits, ofC.inst);
+
   // Each instruction, in the order of these numbers.
   std::vector<std::array<int64_t, 5>> steps;
-  for (int64_t position : ownPositions(shape, ofC.digits, ofC.inst))
+  for (int64_t position : starts)
     for (int64_t k = 0; k < shapeOfA[1]; k += ofA.inst[1])
       steps.push_back({k / message[1], position / shape[1] / message[0], k,
                        position % shape[1], position / shape[1]});

@@ -44,7 +44,8 @@ static std::unique_ptr<TargetMachine> createTargetMachine() {
         .lookup("spirv-ext")
         ->addOccurrence(0, "spirv-ext",
                         "+SPV_EXT_shader_atomic_float_add,"
-                        "+SPV_EXT_shader_atomic_float_min_max");
+                        "+SPV_EXT_shader_atomic_float_min_max,"
+"+SPV_INTEL_split_barrier");
     std::string unused;
     return TargetRegistry::lookupTarget(Triple("spirv64"), unused);
   }();

@@ -30,6 +30,7 @@ const std::map<PassFunction *, StringRef> kNames = {
     {readHalvesInPlace, "xetune-read-halves-in-place"},
     {resolveViews, "xetune-resolve-views"},
     {sinkElementwise, "xetune-sink-elementwise"},
+    {splitBarriers, "xetune-split-barriers"},
     {splitBlockLoads, "xetune-split-block-loads"},
     {splitMatrixAccess, "xetune-split-matrix-access"},
     {upliftWhile, "xetune-uplift-while"},

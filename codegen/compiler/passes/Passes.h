@@ -14,6 +14,10 @@ namespace xetune {
 /// Marks a gpu.module whose target has `Architecture::checksBoundsByWord`.
 constexpr const char *kBoundsByWordAttribute = "xetune.bounds_by_word";
 
+/// Marks a barrier that only keeps the subgroups of a loop in step, and need
+/// order no memory. Any place in the loop's body is as good for it.
+constexpr const char *kPacingAttribute = "xetune.pacing";
+
 using PassFunction = mlir::LogicalResult(mlir::gpu::GPUModuleOp);
 
 PassFunction avoidPartialTransforms, callDpasByName, checkDistributed,
@@ -21,7 +25,7 @@ PassFunction avoidPartialTransforms, callDpasByName, checkDistributed,
     expandReductions, foldIntoDescriptors, forwardSlices, gatherIllegalBlocks,
     mergeBlockLoads, pairPrefetches, placeSharedMemory, plainAccess,
     plainChunks, pointerArguments, readHalvesInPlace, resolveViews,
-    sinkElementwise, splitBlockLoads, splitMatrixAccess, upliftWhile,
+    sinkElementwise, splitBarriers, splitBlockLoads, splitMatrixAccess, upliftWhile,
     widenBfloat;
 
 std::unique_ptr<mlir::Pass> createPass(PassFunction *function);

@@ -1,5 +1,6 @@
 #include "codegen/kernels/matmul/MatmulMainLoop.h"
 #include "codegen/kernels/Scattered.h"
+#include "codegen/compiler/passes/Passes.h"
 
 #include <algorithm>
 #include <bit>
@@ -117,6 +118,8 @@ Tiles MatmulMainLoop::loopOverK(const Tiles &sums,
                                 const KernelWriter::LoopBody &step) {
   return w.loop({.name = "k", .to = tiling.steps * p[KTile], .step = p[KTile]},
                 sums, [&](const Index &k, const Tiles &carried) {
+                  if (tiling.hasBarrier)
+                    mlir::gpu::BarrierOp::create(w.b)->setAttr(kPacingAttribute, w.b.getUnitAttr());
                   return step(let("k", first + k), carried);
                 });
 }

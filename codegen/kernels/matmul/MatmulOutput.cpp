@@ -5,6 +5,16 @@
 
 namespace xetune {
 
+/// A tile whose every column is the same part of a tensor of `rows` values.
+static Tile loadRepeatedColumn(KernelWriter &w, const Tensor &tensor,
+                               const Index &rows, const Shape &shape,
+                               const NamedLayout &layout, const Place &at) {
+  Matrix repeated = matrixOf(w, tensor);
+  repeated.shape[0] = rows;
+  repeated.strides = {repeated.strides[1], 0};
+  return gatherTile(w, repeated, at, {.shape = shape, .layout = layout});
+}
+
 static Tile loadBias(KernelWriter &w, const Matmul &mm, const Tensor &bias,
                      const Index &group, const Shape &shape,
                      const NamedLayout &layout, const Place &at) {
@@ -12,9 +22,7 @@ static Tile loadBias(KernelWriter &w, const Matmul &mm, const Tensor &bias,
     return loadRepeatedRow(w, matrixOf(w, bias, group, 1, mm.n), at.column,
                            shape, layout);
   // The filters run along the rows.
-  Matrix repeated = matrixOf(w, bias, 0, mm.m, mm.n);
-  repeated.strides = {1, 0};
-  return gatherTile(w, repeated, at, {.shape = shape, .layout = layout});
+  return loadRepeatedColumn(w, bias, mm.m, shape, layout, at);
 }
 
 void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
@@ -39,6 +47,8 @@ void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
     Shape shape = sums.shape();
     ElementType type = mm.epilogueType();
     Tile tile = convert(sums, type);
+    if (mm.hasRowScales())
+      tile = tile * convert(loadRepeatedColumn(w, named(tensors, "a_scale"), rows, shape, layout, at), type);
     if (mm.accumulate)
       tile = tile + convert(late(loadTile(w, c, at, shape, layout)), type);
     tile = applyEpilogue(mm.epilogue, tile, type, [&](Epilogue step) {

@@ -1,4 +1,4 @@
-// What becomes of a matmul's sums: `accumulate`, the epilogue and the store.
+// What becomes of a matmul's sums: A's scales, `accumulate`, the epilogue and the store.
 #pragma once
 
 #include "codegen/kernels/Blocks.h"

@@ -22,14 +22,21 @@ public:
   }
 
 private:
-  bool isMxfp4() const {
-    return mm.weights && mm.weights->format == Weights::Mxfp4;
+  bool scalesPeriods() const {
+    return mm.weights && Scaling(mm, p).when == Scaling::EachPeriod;
+  }
+  bool mayRedo() const {
+    return mm.weights && mm.weights->format == Weights::Mxfp4 && !scalesPeriods();
   }
   bool hasPixelRows() const { return mm.conv && mm.conv->channelsLast; }
 
   Tiles multiply();
   Tiles step(const Index &k, Tiles sums);
+  Tiles stepByPeriods(const Index &k, Tiles sums);
+  Tile dpasOf(const Tile &left, const Tile &right, const Tile &sums);
   Tile operandA(const Place &at, int64_t depth);
+  Tile gatherRuns(const Place &at, int64_t run);
+  Tile storedB(size_t j, const Index &k);
   Tile operandB(size_t j, const Index &k);
   void addSlices(const Tiles &sums);
   void finish(const Tiles &sums);
@@ -59,7 +66,7 @@ ProductWriter::ProductWriter(KernelWriter &w, const Matmul &mm, const Point &p)
   int64_t height = round[0];
   // These are at subgroup level, since subgroups have their own slice of K,
   // their own row of pixels, or their own reason to compute a tile again.
-  if (p[KSlices] > 1 || hasPixelRows() || isMxfp4()) {
+  if (p[KSlices] > 1 || hasPixelRows() || mayRedo()) {
     Position own = w.subgroupOffsets({p[WgM], p[WgN]}, layouts.c);
     corner = {.row = let("sg_row", origin.row + own[0]),
               .column = let("sg_column", origin.column + own[1])};
@@ -82,7 +89,7 @@ Tiles ProductWriter::multiply() {
   size_t count = rows.size() * columns.size();
   if (mm.weights)
     for (const Index &column : columns)
-      decoders.emplace_back(w, mm, product.group, column, tile[1], loadB,
+      decoders.emplace_back(w, mm, p, product.group, column, tile[1], loadB,
                             Loop{.from = first,
                                  .to = first + tiling.steps * p[KTile],
                                  .step = p[KTile]});
@@ -98,7 +105,8 @@ Tiles ProductWriter::multiply() {
     all.resize(count);
     return all;
   };
-  Tiles zeros(count, let("zero", splat(w.b, 0, mm.accumulator(), tile)));
+  ElementType type = scalesPeriods() ? mm.accumulator() : mm.productType();
+  Tiles zeros(count, let("zero", splat(w.b, 0, type, tile)));
   Tiles sums = withoutState(
       loopOverK(withState(zeros), [&](const Index &k, const Tiles &carried) {
         return withState(step(k, withoutState(carried)));
@@ -114,6 +122,8 @@ Tiles ProductWriter::step(const Index &k, Tiles sums) {
   bool isPlain = mm.isPlain() && p[KSlices] == 1;
   if (!isPlain)
     prefetchAhead(k);
+  if (scalesPeriods())
+    return stepByPeriods(k, sums);
   int64_t depth = hasPixelRows() || (!isPlain && sums.size() > 1)
                       ? loadA.instData[1]
                       : p[KTile];
@@ -126,16 +136,85 @@ Tiles ProductWriter::step(const Index &k, Tiles sums) {
       right.push_back(operandB(right.size(), k));
     if (isPlain)
       prefetchAhead(k);
-    KernelWriter::DpasLayouts deep = dpas;
-    if (!deep.c.sgData.empty())
-      deep.a.sgData[1] = deep.b.sgData[0] = depth;
     for (size_t i = 0; i < sums.size(); ++i)
       sums[i] =
-          let("acc", w.dpas(left[i / columns.size()],
+          let("acc", dpasOf(left[i / columns.size()],
                             sliceOf(right[i % columns.size()], 0, done, depth),
-                            sums[i], deep));
+                            sums[i]));
   }
   return sums;
+}
+
+/// Multiplies by the codes alone, and adds each period's sums times its scales.
+Tiles ProductWriter::stepByPeriods(const Index &k, Tiles sums) {
+  Scaling scaling(mm, p);
+  int64_t run = scaling.run;
+  int64_t depth = run ? mm.dpas.depth : scaling.period;
+  Tiles loaded(rows.size());
+  auto leftOf = [&](size_t i, int64_t done) {
+    if (done % (run ? run * depth : p[KTile]) == 0) {
+      Place at{.row = rows[i], .column = k + done};
+      loaded[i] = run ? gatherRuns(at, run) : operandA(at, p[KTile]);
+    }
+    return run ? reshape(sliceOf(loaded[i], 2, done / depth % run, 1), {tile[0], depth})
+               : sliceOf(loaded[i], 1, done, depth);
+  };
+  Tiles codes;
+  while (codes.size() < columns.size())
+    codes.push_back(storedB(codes.size(), k));
+  Tile ones = let("ones", splat(w.b, 1, mm.dtype, {depth, tile[1]}));
+  for (int64_t start = 0; start < p[KTile]; start += scaling.period)
+    for (size_t i = 0; i < rows.size(); ++i) {
+      Tiles products(columns.size());
+      Tile rowSums;
+      for (int64_t done = start; done < start + scaling.period; done += depth) {
+        Tile left = leftOf(i, done);
+        for (auto [each, decoder, own] : llvm::zip(products, decoders, codes))
+          each = let("products", dpasOf(left, decoder.unscaled(own, done, depth), each));
+        if (scaling.needsRowSums)
+          rowSums = let("row_sums", dpasOf(left, ones, rowSums));
+      }
+      for (size_t j = 0; j < columns.size(); ++j) {
+        Tile &total = sums[i * columns.size() + j];
+        total = let("acc", decoders[j].addScaled(total, products[j], rowSums, k + start, dpas.c));
+      }
+    }
+  return sums;
+}
+
+Tile ProductWriter::dpasOf(const Tile &left, const Tile &right, const Tile &sums) {
+  KernelWriter::DpasLayouts deep = dpas;
+  if (!deep.c.sgData.empty())
+    deep.a.sgData[1] = deep.b.sgData[0] = left.shape()[1];
+  return w.dpas(left, right, sums, deep);
+}
+
+/// The A of `run` dpas, as rows x lanes x `run`. Two neighbouring lanes have
+/// places that are four apart, as the codes in the halves of a word are.
+Tile ProductWriter::gatherRuns(const Place &at, int64_t run) {
+  Shape shape = {tile[0], kLanes * run};
+  NamedLayout spread{dpas.a, "runs_of_a"};
+  spread.instData[1] = shape[1];
+  spread.laneLayout = {1, kLanes};
+  spread.laneData = {1, run};
+  if (!spread.sgData.empty())
+    spread.sgData[1] = shape[1];
+  Index place = narrow(w.coordinates(shape, 1));
+  if (run < 4) {
+    Position digits = delinearize(place, {0, 4 / run, 2, run});
+    place = digits[0] * 8 + digits[2] * 4 + digits[1] * run + digits[3];
+  }
+  Index column = at.column + widen(place);
+  Condition inside = tiling.overhangs ? narrow(column) < mm.k : Condition();
+  // No result is stored for a row past the end.
+  Index row = minimum(narrow(at.row) + narrow(w.coordinates(shape, 0)), narrow(a.shape[0]) - 1);
+  int64_t together = a.strides[1].is(1) && !a.strides[0].variable
+                         ? std::gcd(run, std::gcd(mm.k, a.strides[0].constant))
+                         : 1;
+  Tile values = gather(w, a.address, a.type,
+                       widen(row) * a.strides[0] + zeroUnless(inside, column) * a.strides[1],
+                       {.shape = shape, .layout = spread, .contiguity = together});
+  return reshape(select(inside, let("A_runs", values), 0), {tile[0], kLanes, run});
 }
 
 Tile ProductWriter::operandA(const Place &at, int64_t depth) {
@@ -154,7 +233,7 @@ Tile ProductWriter::operandA(const Place &at, int64_t depth) {
   return let("A_operand", w.relayout(left, loaded, operand));
 }
 
-Tile ProductWriter::operandB(size_t j, const Index &k) {
+Tile ProductWriter::storedB(size_t j, const Index &k) {
   Place at{.row = k / mm.b.packing, .column = columns[j]};
   Shape shape = {p[KTile] / mm.b.packing, tile[1]};
   auto load = mm.transposeB ? loadTransposed : loadTile;
@@ -163,12 +242,17 @@ Tile ProductWriter::operandB(size_t j, const Index &k) {
     codes.instData[0] /= mm.b.packing;
     if (!codes.sgData.empty())
       codes.sgData[0] = shape[0];
-    return decoders[j].decode(load(w, b, at, shape, codes), k);
+    return load(w, b, at, shape, codes);
   }
-  Tile right = mm.b.isImplicit
+  return mm.b.isImplicit
                    ? patches->gatherTile(at, {.shape = shape, .layout = loadB})
                    : load(w, b, at, shape, loadB);
-  return let("B_operand", w.relayout(right, loadB, dpas.b));
+}
+
+Tile ProductWriter::operandB(size_t j, const Index &k) {
+  Tile stored = storedB(j, k);
+  return mm.weights ? decoders[j].decode(stored, k)
+                    : let("B_operand", w.relayout(stored, loadB, dpas.b));
 }
 
 /// The other slices leave their sums in SLM, and the first adds them in order.
@@ -204,7 +288,7 @@ void ProductWriter::addSlices(const Tiles &sums) {
 /// makes a first sum NaN, which also carries the news from the other slices of
 /// K.
 void ProductWriter::finish(const Tiles &sums) {
-  if (!isMxfp4())
+  if (!mayRedo())
     return storeAll(sums);
   std::optional<Tile> probe;
   for (size_t j = 0; j < columns.size(); ++j)

@@ -1,9 +1,11 @@
-// Scaling the sums of each group would take four instructions for each dpas of
-// MXFP4, and a second set of accumulators. So the weights are scaled, once for
-// all of a subgroup's rows.
+// Scaling the sums of each group takes instructions for each row, so a tall tile
+// scales the weights, once for all of its rows. A flat one scales its sums, and
+// so does an integer dpas, which must have the codes as they are.
 #include "codegen/kernels/matmul/WeightDecoder.h"
 
 #include "codegen/kernels/Activations.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <bit>
 
@@ -88,6 +90,49 @@ static Tile unpackE2M1(const Tile &words) {
   return bitcast(halves & 0x8E00, F16);
 }
 
+/// The lowest bit that an int4 has in the mantissa of a 16-bit float, and the
+/// bias by which that float then exceeds the code's value.
+static std::pair<int64_t, int64_t> placeInHalf(const Matmul &mm) {
+  int64_t lowest = mm.dtype == F16 ? 4 : 0;
+  return {lowest, (1 << (precisionOf(mm.dtype) - 1 - lowest)) +
+                      (mm.weights.value().hasZeros ? 0 : 8)};
+}
+
+/// One dpas operand from each `run`-th nibble of the words' lower halves, from
+/// the `first` on, each with its like in the upper half. An int4 becomes a
+/// `dtype` with a bias, and an E2M1 an f16 as in `unpackE2M1`.
+static Tile unpackPairs(const Matmul &mm, const Tile &words, int64_t run,
+                        int64_t first) {
+  constexpr int64_t kBothHalves = 0x10001;
+  Tile all = repeatColumns(words, 4 / run);
+  auto movedTo = [&](int64_t bit) {
+    return shifted(all, 4 / run, [&](int64_t i) { return bit - 4 * (i * run + first); });
+  };
+  if (mm.weights.value().format == Weights::Mxfp4) {
+    Tile signs = movedTo(12);
+    return bitcast(merged(0x80008000, signs, movedTo(9)) & 0x8E008E00, F16);
+  }
+  auto [lowest, bias] = placeInHalf(mm);
+  // The bias holds the exponent, and turns a signed code's top bit over.
+  llvm::APFloat number(mm.dtype == F16 ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat(), bias);
+  Tile codes = movedTo(lowest) & double((15 << lowest) * kBothHalves);
+  return bitcast(codes ^ double(number.bitcastToAPInt().getSExtValue() * kBothHalves), mm.dtype);
+}
+
+/// XeGPU's dpas has one type for both operands. CallDpasByName takes this
+/// conversion away again.
+static Tile widenNibbles(const Weights &weights, const Tile &words) {
+  IrBuilder &b = *words.b;
+  Shape shape = words.shape();
+  shape.back() *= weights.packing();
+  mlir::Value codes = mlir::vector::BitCastOp::create(
+      b, mlir::VectorType::get(shape, b.getI4Type()), words.value);
+  auto bytes = mlir::VectorType::get(shape, b.getI8Type());
+  if (weights.hasZeros)
+    return {b, mlir::arith::ExtUIOp::create(b, bytes, codes)};
+  return {b, mlir::arith::ExtSIOp::create(b, bytes, codes)};
+}
+
 /// An E5M2 is the top byte of an f16. An E4M3 with its exponent moved down is
 /// an f16 of its value times 2^-8, but for NaN. One NaN makes all of a column's
 /// sums NaN, so it is enough to make the first weight of an operand one.
@@ -132,15 +177,16 @@ static Tile valueOfE8M0(const Tile &byte) {
       F32);
 }
 
-WeightDecoder::WeightDecoder(KernelWriter &w, const Matmul &mm,
-                             const Index &group, const Index &column,
+WeightDecoder::WeightDecoder(KernelWriter &w, const Matmul &mm, const Point &p,
+ const Index &group, const Index &column,
                              int64_t width, const Layout &layout,
                              const Loop &steps)
     : w(w), mm(mm), weights(mm.weights.value()), group(group), column(column),
       width(width), depth(steps.step), layout(layout),
       scales(matrixOf(w, named(mm.factors(), "scale").stored(), group)),
-      period(std::gcd(weights.groupSize, steps.step)),
-      overhangs(steps.from.variable || steps.to.constant > mm.k) {
+      scaling(mm, p), overhangs(MatmulTiling(mm, p).overhangs) {
+  if (scaling.when == Scaling::EachPeriod)
+    return;
   if (weights.groupSize == 0)
     prepare(0, 1);
   if (weights.format != Weights::Mxfp4)
@@ -212,7 +258,7 @@ void WeightDecoder::prepare(const Index &groups, int64_t count) {
   factor = convert(load("scale"), F32);
   if (weights.format == Weights::F8E4M3)
     factor = factor * 256;
-  if (weights.scalesSums() || !isInteger(weights.type()))
+  if (scaling.when == Scaling::Once || !isInteger(weights.type()))
     return;
   Tile zero =
       weights.hasZeros ? convert(load("zeros"), F32) : splatLike(0, factor);
@@ -220,16 +266,20 @@ void WeightDecoder::prepare(const Index &groups, int64_t count) {
     offsets[i] = let("offset", (-biasOf(weights, i) - zero) * factor);
 }
 
-Tile WeightDecoder::toOperand(const Tile &words) {
+Tile WeightDecoder::toOperand(const Tile &codes) {
+  if (isInteger(mm.dtype))
+    return weights.format == Weights::Int4 ? widenNibbles(weights, codes) : codes;
+  Tile words = let("words", bitcast(codes, I32));
+  bool isScaled = scaling.when == Scaling::EachWeight;
   auto spread = [&](const Tile &perPeriod) {
-    return repeatColumns(perPeriod, period);
+    return repeatColumns(perPeriod, scaling.period);
   };
   auto amongFirst = [&](const Tile &values, int64_t count) {
     return holdsAt(values, mm.dpas.depth, [&](int64_t i) { return i < count; });
   };
   if (isInteger(weights.type())) {
     Tile values = unpackIntegers(weights, words);
-    if (weights.scalesSums())
+    if (!isScaled)
       return roundQuickly(
           values + byPosition(values, 2, F32,
                               [&](int64_t i) { return -biasOf(weights, i); }),
@@ -245,34 +295,81 @@ Tile WeightDecoder::toOperand(const Tile &words) {
   }
   bool isMxfp4 = weights.format == Weights::Mxfp4;
   Tile halves = isMxfp4 ? unpackE2M1(words) : unpackFloat8(weights, words);
-  if (mm.dtype == F16 && weights.scalesSums())
+  if (mm.dtype == F16 && !isScaled)
     return halves;
   if (mm.dtype == F16 && isMxfp4)
     return halves * spread(factor);
   Tile values = convert(halves, F32);
   // Unscaled E4M3 has any NaN in its first weight, and MXFP4 has none.
   Condition keepsNan{.never = isMxfp4};
-  if (weights.format == Weights::F8E4M3 && weights.scalesSums())
+  if (weights.format == Weights::F8E4M3 && !isScaled)
     keepsNan = amongFirst(values, 1);
-  return roundQuickly(weights.scalesSums() ? values : values * spread(factor),
+  return roundQuickly(isScaled ? values * spread(factor) : values,
                       mm.dtype, keepsNan);
 }
 
 Tile WeightDecoder::decode(const Tile &codes, const Index &k) {
   if (weights.groupSize) {
+    int64_t period = scaling.period;
     Index periods = narrow(w.coordinates({width, depth / period}, 1));
     prepare(period == weights.groupSize
                 ? narrow(k) / period + periods
                 : (narrow(k) + periods * period) / weights.groupSize,
             depth / period);
   }
-  return let("B_weights", transpose(toOperand(
-                              let("words", bitcast(transpose(codes), I32)))));
+  return let("B_weights", transpose(toOperand(transpose(codes))));
+}
+
+Tile WeightDecoder::unscaled(const Tile &codes, int64_t first, int64_t count) {
+  int64_t run = scaling.run;
+  // The dpas that share a run of A also share these codes.
+  int64_t span = run ? run * count : count;
+  Tile all = transpose(codes);
+  if (!isInteger(mm.dtype))
+    all = let("words", bitcast(all, I32));
+  int64_t packing = depth / all.shape()[1];
+  Tile own = sliceOf(all, 1, first / span * span / packing, span / packing);
+  if (!run)
+    return let("B_codes", transpose(toOperand(own)));
+  Tile pairs = unpackPairs(mm, own, run, first / count % run);
+  if (weights.format == Weights::Mxfp4 && mm.dtype != F16)
+    pairs = roundQuickly(convert(pairs, F32), mm.dtype, {.never = true});
+  return let("B_codes", transpose(pairs));
+}
+
+Tile WeightDecoder::addScaled(const Tile &sums, const Tile &products,
+                              const Tile &rowSums, const Index &k,
+                              const Layout &ofSums) {
+  Index row = weights.groupSize ? narrow(k) / weights.groupSize : 0;
+  if (weights.format == Weights::Mxfp4) {
+    // The codes had a factor of 2^-14, which the largest scales cannot take.
+    Tile bytes = resize(loadScales("scale", column, row, {width, 1}), I32);
+    Tile whole = products * (1 << 14);
+    return fma(whole, transpose(valueOfE8M0(bytes)), sums);
+  }
+  auto load = [&](const char *name) {
+    NamedLayout spread{ofSums, "scales"};
+    int64_t columns = spread.sgData.empty() ? width : spread.sgData[1];
+    spread.instData[1] = std::gcd(columns, kRegisterBytes / byteSize(mm.scaleType()));
+    return convert(loadRepeatedRow(w, matrixOf(w, named(mm.factors(), name), group), column,
+                                   sums.shape(), spread, widen(row)), F32);
+  };
+  Tile values = convert(products, F32);
+  if (scaling.needsRowSums) {
+    Tile offset = scaling.run ? -double(placeInHalf(mm).second) : 0;
+    if (weights.hasZeros)
+      offset = offset - load("zeros");
+    values = fma(convert(rowSums, F32), offset, values);
+  }
+  Tile scale = load("scale");
+  return fma(values, weights.format == Weights::F8E4M3 ? scale * 256 : scale, sums);
 }
 
 Tile WeightDecoder::scaledSums(const Tile &sums) {
-  if (weights.format != Weights::Mxfp4)
-    return weights.scalesSums() ? sums * transpose(factor) : sums;
+  if (scaling.when == Scaling::Once)
+    return convert(sums, F32) * transpose(factor);
+  if (scaling.when == Scaling::EachPeriod || weights.format != Weights::Mxfp4)
+    return sums;
   // The weights had factors of 2^-14 and 2^15.
   Tile halved = sums * 0.5;
   Tile scaled = halved * valueOfE8M0(exponent);

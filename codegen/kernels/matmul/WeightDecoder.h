@@ -3,7 +3,7 @@
 #pragma once
 
 #include "codegen/kernels/Scattered.h"
-#include "space/matmul/Matmul.h"
+#include "space/matmul/Scaling.h"
 
 namespace xetune {
 
@@ -12,12 +12,19 @@ public:
   /// For `width` columns of B from `column` on, which are spread as `layout`
   /// says, and the part of K that `steps` covers. It reads what no step
   /// changes.
-  WeightDecoder(KernelWriter &w, const Matmul &mm, const Index &group,
+  WeightDecoder(KernelWriter &w, const Matmul &mm, const Point &p, const Index &group,
                 const Index &column, int64_t width, const Layout &layout,
                 const Loop &steps);
 
   /// The weights of the step at `k`, from its tile of B as that is stored.
   Tile decode(const Tile &codes, const Index &k);
+  /// If each period's sums are scaled: the operand for `count` of a step's K,
+  /// from `first` on, without its scales. It is in the order of `Scaling::run`.
+  Tile unscaled(const Tile &codes, int64_t first, int64_t count);
+  /// Adds the `products` of A and those operands for the period at `k`, times
+  /// their scales. `rowSums` are those of that A, if they are needed.
+  Tile addScaled(const Tile &sums, const Tile &products, const Tile &rowSums,
+                 const Index &k, const Layout &ofSums);
   /// Applies what is left of each column's scale. For MXFP4, a column's first
   /// sum becomes NaN if a scale lay so far below the column's largest that the
   /// sums may be wrong.
@@ -38,7 +45,7 @@ private:
                   const Shape &shape);
   /// Finds `factor` and `offset` for a tile of such groups.
   void prepare(const Index &groups, int64_t count);
-  Tile toOperand(const Tile &words);
+  Tile toOperand(const Tile &codes);
 
   KernelWriter &w;
   const Matmul &mm;
@@ -47,8 +54,7 @@ private:
   int64_t width, depth;
   Layout layout;
   Matrix scales;
-  /// A step meets a new group only at multiples of this.
-  int64_t period;
+  Scaling scaling;
   /// Whether a step may lie past the end of K.
   bool overhangs;
   /// A weight is its unpacked code times `factor`, plus the offset for an even
