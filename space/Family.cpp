@@ -1,6 +1,7 @@
 #include "space/Family.h"
 
 #include "space/Error.h"
+#include "space/PerAxis.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
 
@@ -113,7 +114,20 @@ static double checkReal(const Key &key, const Value &value) {
   return std::abs(real);
 }
 
+/// Equal values are spelt as one.
+static Value checkAxes(const Key &key, const Shape &values) {
+  if (values.size() != key.choices.size())
+    throw InputError(cat("'", key.name, "' must be one number, or one each for the ",
+                         join(key.choices, " and the ")),
+                     key.name);
+  if (std::ranges::count(checkNumbers(key, values), values[0]) == std::ssize(values))
+    return values[0];
+  return values;
+}
+
 static Value canonical(const Key &key, const Value &value) {
+  if (const auto *values = std::get_if<Shape>(&value); values && isPerAxis(key))
+    return checkAxes(key, *values);
   switch (key.kind) {
   case Key::Real:
     return checkReal(key, value);

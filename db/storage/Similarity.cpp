@@ -1,7 +1,7 @@
 #include "db/storage/Similarity.h"
 
 #include "db/encoding/Json.h"
-#include "space/Family.h"
+#include "space/PerAxis.h"
 #include "space/Text.h"
 
 #include <charconv>
@@ -50,6 +50,8 @@ std::string sizesOf(const Problem &problem) {
   for (const Key &key : findFamily(problem.kernel).keys)
     if (!key.sameAs.empty())
       sizes.push_back(cat(ratioOf(key)));
+    else if (key.kind == Key::Size && isPerAxis(key))
+      sizes.push_back(cat(perAxis(problem, key.name, 1, 1).back()));
     else if (key.kind == Key::Size)
       sizes.push_back(cat(problem.get<int64_t>(key.name, 1)));
     else if (key.kind == Key::SizeTable)

@@ -142,8 +142,7 @@ def conv2d(
 ) -> Calls:
     steps = {"stride": stride, "padding": padding, "dilation": dilation}
     require(groups == 1 and x.dim() == 4, "it has groups, or no batch")
-    for name, each in steps.items():
-        require(len(set(each)) == 1, f"its {name} is not one number for both axes")
+    require(not isinstance(padding, str), "its padding is given by name")
     layout = "nchw" if same(x.stride(-1), 1) else "nhwc"
 
     def run(launch: Launch) -> Tensor:
@@ -158,7 +157,7 @@ def conv2d(
         **dict(zip(("batch", "channels", "height", "width"), x.shape)),
         "filters": weight.shape[0],
         "window": list(weight.shape[2:]),
-        **{name: each[0] for name, each in steps.items()},
+        **{name: each[0] if len(set(each)) == 1 else list(each) for name, each in steps.items()},
         "layout": layout,
         "epilogue": [] if bias is None else ["bias"],
     }

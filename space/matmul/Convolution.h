@@ -13,8 +13,8 @@ struct Convolution {
 
   Extent images;
   int64_t height, width, channels, filters;
-  Shape window;
-  int64_t stride, dilation, padding;
+  /// Each has the height's and then the width's.
+  Shape window, stride, dilation, padding;
   bool channelsLast;
   int64_t outHeight, outWidth;
 
@@ -25,7 +25,7 @@ struct Convolution {
   int64_t paddedWidth() const { return roundUp(outWidth, 8); }
   /// Whether each patch is one pixel, so that X is the matrix as it is.
   bool isPointwise() const {
-    return product(window) == 1 && stride == 1 && padding == 0;
+    return product(window) == 1 && stride == Shape{1, 1} && padding == Shape{0, 0};
   }
   /// The share of X's pixels that lie in some patch.
   double shareOfPixelsRead() const;

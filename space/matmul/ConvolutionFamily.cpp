@@ -1,5 +1,6 @@
 // conv2d, which has matmul's knobs, rules and cost.
 #include "space/Error.h"
+#include "space/PerAxis.h"
 #include "space/Text.h"
 #include "space/matmul/MatmulFamily.h"
 
@@ -11,30 +12,30 @@ Convolution::Convolution(const Problem &problem)
       channels(problem.get<int64_t>("channels")),
       filters(problem.get<int64_t>("filters")),
       window(problem.get<Shape>("window")),
-      stride(problem.get<int64_t>("stride", 1)),
-      dilation(problem.get<int64_t>("dilation", 1)),
-      padding(problem.get<int64_t>("padding")),
+      stride(perAxis(problem, "stride", 2, 1)),
+      dilation(perAxis(problem, "dilation", 2, 1)),
+      padding(perAxis(problem, "padding", 2, 0)),
       channelsLast(problem.get<std::string>("layout") != "nchw") {
-  auto places = [&](int64_t size, int64_t taps) {
-    int64_t room = size + 2 * padding - (taps - 1) * dilation;
-    return room > 0 ? ceilDiv(room, stride) : 0;
+  auto places = [&](int64_t size, size_t axis) {
+    int64_t room = size + 2 * padding[axis] - (window[axis] - 1) * dilation[axis];
+    return room > 0 ? ceilDiv(room, stride[axis]) : 0;
   };
-  outHeight = places(height, window.front());
-  outWidth = places(width, window.back());
+  outHeight = places(height, 0);
+  outWidth = places(width, 1);
 }
 
 double Convolution::shareOfPixelsRead() const {
-  auto along = [&](int64_t size, int64_t taps, int64_t places) {
+  auto along = [&](int64_t size, size_t axis, int64_t places) {
     std::vector<bool> isRead(size);
-    for (int64_t tap = 0; tap < taps; ++tap)
+    for (int64_t tap = 0; tap < window[axis]; ++tap)
       for (int64_t place = 0; place < places; ++place)
-        if (int64_t at = place * stride + tap * dilation - padding;
+        if (int64_t at = place * stride[axis] + tap * dilation[axis] - padding[axis];
             at >= 0 && at < size)
           isRead[at] = true;
     return double(std::ranges::count(isRead, true)) / double(size);
   };
-  return along(height, window.front(), outHeight) *
-         along(width, window.back(), outWidth);
+  return along(height, 0, outHeight) *
+         along(width, 1, outWidth);
 }
 
 static void complete(Problem &problem) {
@@ -51,12 +52,12 @@ static void complete(Problem &problem) {
   Convolution conv(problem);
   if (conv.outHeight == 0 || conv.outWidth == 0)
     throw InputError(cat("'window' of ", join(window, "x"),
-                         " with a dilation of ", conv.dilation,
+                         " with a dilation of ", join(conv.dilation, "x"),
                          " is larger than the padded image"),
                      "window");
   // Positions within one image are computed in 32 bits.
-  auto pixels = double(conv.height + 2 * conv.padding) *
-                double(conv.width + 2 * conv.padding + 8);
+  auto pixels = double(conv.height + 2 * conv.padding[0]) *
+                double(conv.width + 2 * conv.padding[1] + 8);
   if (std::max(pixels * double(std::max(
                             {conv.channels, conv.filters, conv.images.most})),
                double(conv.depth())) > kMaxSize)
@@ -76,11 +77,17 @@ static void drawShapes(Problem &problem, std::mt19937_64 &random) {
   int64_t side = oneOf({1, 1, 2, 3, 3, 5}, random);
   problem.keys["window"] = Shape{side, oneOf({side, side, 1, 4}, random)};
   problem.keys["padding"] = oneOf({0, 0, 1, 3}, random);
+  for (auto [key, least] : {std::pair("stride", 1), {"dilation", 1}, {"padding", 0}})
+    if (random() % 3 == 0)
+      problem.keys[key] = Shape{problem.get<int64_t>(key), least + int64_t(random() % 3)};
 }
 
 Family convolutionFamily() {
   auto size = [](const char *name) {
     return Key{.name = name, .kind = Key::Size, .required = true};
+  };
+  auto step = [](const char *name, Key::Kind kind, int64_t implied) {
+    return Key{.name = name, .kind = kind, .implied = implied, .choices = {"height", "width"}};
   };
   return {
       .name = "conv2d",
@@ -93,9 +100,9 @@ Family convolutionFamily() {
                size("channels"),
                size("filters"),
                {.name = "window", .kind = Key::SizeList, .required = true},
-               {.name = "stride", .kind = Key::Size, .implied = int64_t{1}},
-               {.name = "dilation", .kind = Key::Size, .implied = int64_t{1}},
-               {.name = "padding", .kind = Key::Count, .implied = int64_t{0}},
+               step("stride", Key::Size, 1),
+               step("dilation", Key::Size, 1),
+               step("padding", Key::Count, 0),
                {.name = "layout",
                 .kind = Key::Word,
                 .implied = "nhwc",

@@ -53,7 +53,7 @@ static void takeConvolution(Matmul &mm, const Convolution &conv) {
   // A message reads neighbouring pixels, and may start at any one.
   bool hasBlocks = conv.channelsLast &&
                    !brokenRule(2, 1, conv.channels, mm.dtype) &&
-                   !brokenRule(2, 1, conv.channels * conv.stride, mm.dtype);
+                   !brokenRule(2, 1, conv.channels * conv.stride[1], mm.dtype);
   patches.path = hasBlocks ? MatmulOperand::Block : MatmulOperand::Gather;
 }
 

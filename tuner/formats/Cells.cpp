@@ -1,6 +1,7 @@
 #include "tuner/formats/Cells.h"
 
 #include "space/Ranges.h"
+#include "space/PerAxis.h"
 #include "space/Text.h"
 
 #include <charconv>
@@ -146,6 +147,8 @@ bool isJsonCell(std::string_view cell) {
 }
 
 Json problemCell(const Key &key, const std::string &cell) {
+  if (isPerAxis(key) && cell.find_first_of("[( xX*") != cell.npos)
+    return numberList(key.name, cell);
   switch (key.kind) {
   case Key::Real:
     if (std::optional<double> real =

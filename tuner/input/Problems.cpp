@@ -1,6 +1,7 @@
 #include "tuner/input/Problems.h"
 
 #include "space/Family.h"
+#include "space/PerAxis.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/input/FamilyReader.h"
@@ -78,6 +79,8 @@ static bool isRange(const Yaml &value) {
 }
 
 static Value readValue(const Key &key, const Yaml &entry) {
+  if (isPerAxis(key) && entry.isList())
+    return readNumbers(entry);
   switch (key.kind) {
   case Key::Real:
     return entry.text();
@@ -120,7 +123,12 @@ static Value readValue(const Key &key, const Yaml &entry) {
 
 /// One value for each problem that the key expands to.
 static std::vector<Value> readValues(const Key &key, const Yaml &entry) {
-  if (key.kind != Key::Size && key.kind != Key::SizeTable)
+  // A list with a number for each axis is one value.
+  bool expands = isPerAxis(key)
+                     ? entry.items().size() != key.choices.size() ||
+                           std::ranges::any_of(entry.items(), &Yaml::isList)
+                     : key.kind == Key::Size || key.kind == Key::SizeTable;
+  if (!expands)
     return {readValue(key, entry)};
   std::vector<Value> sizes;
   for (const Yaml &item : entry.items())

@@ -12,28 +12,28 @@ bool looksLikeConvolution(linalg::LinalgOp op) {
   return isa<linalg::ConvolutionOpInterface>(op.getOperation());
 }
 
-static int64_t alongBothAxes(Operation *op, StringRef name) {
+static Shape alongBothAxes(Operation *op, StringRef name) {
   auto values = op->getAttrOfType<DenseIntElementsAttr>(name);
-  if (values && !values.isSplat())
-    throw InputError("its " + name.str() +
-                     " differ between the height and the width");
-  return values ? values.getSplatValue<int64_t>() : 1;
+  if (!values)
+    return {1, 1};
+  return {values.value_begin<int64_t>(), values.value_end<int64_t>()};
 }
 
-/// Replaces X by what it is made from, if that is by equal margins of zeros.
-static int64_t takePadding(mlir::Value &x, size_t heightAxis) {
+/// Replaces X by what it is made from, if that is by margins of zeros that are
+/// equal on opposite sides.
+static Shape takePadding(mlir::Value &x, size_t heightAxis) {
   auto pad = x.getDefiningOp<tensor::PadOp>();
   if (!pad || !pad.getConstantPaddingValue() ||
       uniformValue(pad.getConstantPaddingValue()) != 0)
-    return 0;
+    return {0, 0};
   Shape margins(4);
-  margins[heightAxis] = margins[heightAxis + 1] =
-      std::max<int64_t>(pad.getStaticLow()[heightAxis], 0);
+  for (size_t axis : {heightAxis, heightAxis + 1})
+    margins[axis] = std::max<int64_t>(pad.getStaticLow()[axis], 0);
   if (pad.getStaticLow() != ArrayRef(margins) ||
       pad.getStaticHigh() != ArrayRef(margins))
-    return 0;
+    return {0, 0};
   x = pad.getSource();
-  return margins[heightAxis];
+  return {margins[heightAxis], margins[heightAxis + 1]};
 }
 
 Contraction readConvolution(linalg::LinalgOp op) {
@@ -49,19 +49,18 @@ Contraction readConvolution(linalg::LinalgOp op) {
   if (type != getElementTypeOrSelf(conv.b) || (!type.isF16() && !type.isBF16()))
     throw InputError("its inputs are not both f16 or both bf16");
   size_t rows = channelsLast ? 1 : 2;
-  int64_t stride = alongBothAxes(op, "strides");
-  int64_t dilation = alongBothAxes(op, "dilations");
+  Shape stride = alongBothAxes(op, "strides");
+  Shape dilation = alongBothAxes(op, "dilations");
   Shape w = dimsOf(conv.b);
   Shape window = {w[channelsLast ? 0 : 2], w[channelsLast ? 1 : 3]};
   Shape y = dimsOf(op.getDpsInits()[0]);
   for (size_t side : {0, 1})
     if (cast<ShapedType>(conv.a.getType()).isDynamicDim(rows + side) ||
         y[rows + side] !=
-            ceilDiv(dimsOf(conv.a)[rows + side] - (window[side] - 1) * dilation,
-                    stride))
+            ceilDiv(dimsOf(conv.a)[rows + side] - (window[side] - 1) * dilation[side], stride[side]))
       throw InputError(
           "its image has a dynamic size, or is larger than its result needs");
-  int64_t padding = takePadding(conv.a, rows);
+  Shape padding = takePadding(conv.a, rows);
   Shape x = dimsOf(conv.a);
   conv.problem.keys = {{"batch", x[0]},
                        {"height", x[rows]},

@@ -325,10 +325,6 @@ static void completeConvolution(Config &sizes) {
     if (sizes.emplace("o" + side, places).first->second != places)
       throw InputError("its padding differs between two opposite edges");
   }
-  if (sizes["sh"] != sizes["sw"] || sizes["dh"] != sizes["dw"] ||
-      sizes["ph"] != sizes["pw"])
-    throw InputError("its stride, dilation or padding differs between the "
-                     "height and the width");
 }
 
 Problem convolutionOf(const Primitive &primitive, Strings &remarks) {
@@ -366,9 +362,9 @@ Problem convolutionOf(const Primitive &primitive, Strings &remarks) {
                     {"channels", sizes["ic"]},
                     {"filters", sizes["oc"]},
                     {"window", Shape{sizes["kh"], sizes["kw"]}},
-                    {"stride", sizes["sh"]},
-                    {"dilation", sizes["dh"] + 1},
-                    {"padding", sizes["ph"]},
+                    {"stride", Shape{sizes["sh"], sizes["sw"]}},
+                    {"dilation", Shape{sizes["dh"] + 1, sizes["dw"] + 1}},
+                    {"padding", Shape{sizes["ph"], sizes["pw"]}},
                     {"layout", channelsLast ? "nhwc" : "nchw"}},
                    {.shape = y, .order = order, .biasAxis = 1}, remarks);
 }

@@ -17,8 +17,8 @@ Patches::Element Patches::find(const Index &pixel, const Index &k) const {
       .image = conv.channelsLast
                    ? minimum(place[0], narrow(w.sizeOf(conv.images)) - 1)
                    : image,
-      .y = place[1] * conv.stride + tap[0] * conv.dilation - conv.padding,
-      .x = place[2] * conv.stride + tap[1] * conv.dilation - conv.padding,
+      .y = place[1] * conv.stride[0] + tap[0] * conv.dilation[0] - conv.padding[0],
+      .x = place[2] * conv.stride[1] + tap[1] * conv.dilation[1] - conv.padding[1],
       .channel = tap[2]};
   element.hasRow = (narrow(k) < conv.depth()) & (element.y < conv.height);
   return element;
@@ -27,15 +27,16 @@ Patches::Element Patches::find(const Index &pixel, const Index &k) const {
 /// The pixels that one tap sees are `stride` apart, and so are a matrix's rows.
 Tile Patches::loadRows(const Place &at, const NamedLayout &layout) const {
   Element first = find(at.row, at.column);
-  int64_t before = ceilDiv(conv.padding, conv.stride);
+  int64_t stride = conv.stride[1];
+  int64_t before = ceilDiv(conv.padding[1], stride);
   Position split =
-      delinearize(first.x + before * conv.stride, {0, conv.stride});
+      delinearize(first.x + before * stride, {0, stride});
   // An image narrower than the stride lacks some of those matrices.
-  Condition exists = conv.width < conv.stride
+  Condition exists = conv.width < stride
                          ? first.hasRow & (split[1] < conv.width)
                          : first.hasRow;
   Index phase =
-      conv.width < conv.stride ? zeroUnless(exists, split[1]) : split[1];
+      conv.width < stride ? zeroUnless(exists, split[1]) : split[1];
   Index start =
       (first.image * conv.height + zeroUnless(exists, first.y)) * conv.width +
       phase;
@@ -43,12 +44,12 @@ Tile Patches::loadRows(const Place &at, const NamedLayout &layout) const {
                 .address =
                     w.address(x, widen(let("pixel", start)) * conv.channels),
                 .type = x.type,
-                .shape = {conv.width % conv.stride == 0
-                              ? conv.width / conv.stride
-                              : widen((conv.width + conv.stride - 1 - phase) /
-                                      conv.stride),
+                .shape = {conv.width % stride == 0
+                              ? conv.width / stride
+                              : widen((conv.width + stride - 1 - phase) /
+                                      stride),
                           conv.channels},
-                .strides = {conv.stride * conv.channels, 1}};
+                .strides = {stride * conv.channels, 1}};
   // Past the end of the matrix, all is zero.
   Index row = zeroUnless(exists, split[0] - before - conv.width) + conv.width;
   return loadTile(w, pixels,
@@ -63,7 +64,7 @@ Tile Patches::gatherTile(const Place &at, const Scattering &how) const {
   Element element = conv.channelsLast ? find(at.row, column)
                                       : find(column, narrow(at.row) + down);
   if (conv.channelsLast)
-    element.x = element.x + down * conv.stride;
+    element.x = element.x + down * conv.stride[1];
   Condition inside = element.hasRow & (element.x < conv.width);
   Index pixel = element.y * conv.width + element.x;
   int64_t pixels = conv.height * conv.width;
