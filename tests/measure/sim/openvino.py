@@ -1,7 +1,8 @@
 """Has OpenVINO run a layer on its GPU plugin, and compares the result with NumPy's.
 
 Usage: openvino.py PREFIX f16|int4|int4-int8 M N K
-       openvino.py PREFIX attention HEADS TOKENS HEAD_SIZE
+       openvino.py PREFIX attention HEADS QUERIES KEYS HEAD_SIZE
+       openvino.py PREFIX conv IMAGES SIDE CHANNELS FILTERS
 The package in PREFIX has no Python module, so this calls its C library.
 """
 
@@ -82,14 +83,26 @@ def gemm(graph, kind, m, n, k):
     return graph.add("MatMul", [left, right], (m, n), transpose_a="false", transpose_b="true"), want, slack
 
 
-def attention(graph, heads, tokens, size):
-    q, k, v = (halves(1, heads, tokens, size) for _ in range(3))
+def attention(graph, heads, queries, keys, size):
+    q, k, v = (halves(1, heads, tokens, size) for tokens in (queries, keys, keys))
     q *= 4
     weights = np.exp(q.astype(np.float64) @ k.swapaxes(2, 3) / np.sqrt(size))
     weights /= weights.sum(axis=3, keepdims=True)
     operands = [graph.parameter(values) for values in (q, k, v)]
     node = graph.add("ScaledDotProductAttention", operands, q.shape, opset="opset13", causal="false")
     return node, weights @ v, weights @ abs(v) / 512
+
+
+def conv(graph, images, side, channels, filters):
+    """A window of 3 x 3, with a padding of 1."""
+    x, w = halves(images, channels, side, side), halves(filters, channels, 3, 3)
+    padded = np.pad(x.astype(np.float64), [(0, 0), (0, 0), (1, 1), (1, 1)])
+    patches = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(2, 3))
+    want = np.einsum("ncyxij,fcij->nfyx", patches, w.astype(np.float64), optimize=True)
+    operands = [graph.parameter(x), graph.constant("f16", w.shape, w)]
+    steps = dict.fromkeys(("strides", "dilations", "pads_begin", "pads_end"), "1,1")
+    node = graph.add("Convolution", operands, want.shape, auto_pad="explicit", **steps)
+    return node, want, abs(want) / 512 + np.sqrt(9 * channels) / 2**14
 
 
 def infer(prefix, graph, shape, properties):
@@ -120,9 +133,12 @@ def infer(prefix, graph, shape, properties):
 def main():
     prefix, kind, *sizes = sys.argv[1:]
     graph = Graph()
-    node, want, slack = attention(graph, *map(int, sizes)) if kind == "attention" else gemm(graph, kind, *map(int, sizes))
+    layer = {"attention": attention, "conv": conv}.get(kind)
+    node, want, slack = layer(graph, *map(int, sizes)) if layer else gemm(graph, kind, *map(int, sizes))
     graph.add("Result", [node], None)
-    properties = [b"DYNAMIC_QUANTIZATION_GROUP_SIZE", b"0"] if kind == "int4" else []
+    # The largest group gives each row of A one scale.
+    group = {"int4": 0, "int4-int8": 2**64 - 1}.get(kind)
+    properties = [] if group is None else [b"DYNAMIC_QUANTIZATION_GROUP_SIZE", str(group).encode()]
     wrong = np.count_nonzero(~(abs(infer(prefix, graph, want.shape, properties) - want) <= slack))
     print(kind, *sizes, f"has {wrong} wrong elements of {want.size}", flush=True)
     # The driver's own clean-up would wait for a GPU.
