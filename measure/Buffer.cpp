@@ -1,5 +1,6 @@
 #include "measure/Buffer.h"
 
+#include "measure/Gaps.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -13,8 +14,6 @@
 #include <cstring>
 
 namespace xetune {
-
-constexpr std::byte kPoison{0x7F};
 
 static uint64_t nextStamp() {
   static std::atomic<uint64_t> last;
@@ -103,11 +102,13 @@ Buffer::Buffer(const Tensor &tensor)
   if (!memory->data())
     throw MachineError(cat("out of memory for the ", described.bytes(),
                            " bytes of tensor ", described.name));
+  if (!described.strides.empty())
+    poison();
 }
 
 Buffer Buffer::clone() const {
   Buffer copy(described);
-  std::ranges::copy(bytes(), copy.memory->data());
+  std::ranges::copy(bytes(), copy.mutableBytes().begin());
   return copy;
 }
 
@@ -133,30 +134,54 @@ const LazyBytes &Buffer::lazyBytes() {
   return *memory;
 }
 
+/// Gives `visit` the elements from a row-major index on, in pieces that lie
+/// together in memory.
 template <typename T>
-static T *elementsAt(const LazyBytes &memory, int64_t first, size_t count) {
-  memory.need(int64_t(first * sizeof(T)), int64_t(count * sizeof(T)));
-  return reinterpret_cast<T *>(memory.data()) + first;
+static void forEachPiece(const Tensor &tensor, const LazyBytes &memory,
+                         int64_t index, size_t count, const auto &visit) {
+  for (int64_t end = index + int64_t(count); index < end;) {
+    int64_t length = end - index;
+    if (!tensor.strides.empty())
+      length =
+          std::min(length, tensor.shape.back() - index % tensor.shape.back());
+    int64_t offset = offsetOf(tensor, index);
+    memory.need(int64_t(offset * sizeof(T)), int64_t(length * sizeof(T)));
+    visit(std::span(reinterpret_cast<T *>(memory.data()) + offset, length));
+    index += length;
+  }
 }
 
 void Buffer::read(int64_t first, std::span<double> values) const {
   withType(described.type, [&]<typename T>(T) {
-    const T *from = elementsAt<T>(*memory, first, values.size());
-    for (double &value : values)
-      value = double(*from++);
+    double *to = values.data();
+    forEachPiece<T>(described, *memory, first, values.size(),
+                    [&](std::span<T> piece) {
+                      for (T element : piece)
+                        *to++ = double(element);
+                    });
   });
 }
 
 void Buffer::write(int64_t first, std::span<const double> values) {
   withType(described.type, [&]<typename T>(T) {
-    std::ranges::transform(
-        values, elementsAt<T>(lazyBytes(), first, values.size()), narrow<T>);
+    const double *from = values.data();
+    forEachPiece<T>(described, lazyBytes(), first, values.size(),
+                    [&](std::span<T> piece) {
+                      for (T &element : piece)
+                        element = narrow<T>(*from++);
+                    });
   });
 }
 
 void Buffer::defineBytes(LazyBytes::Maker maker) {
   version = nextStamp();
-  memory->define(std::move(maker));
+  if (described.strides.empty())
+    return memory->define(std::move(maker));
+  memory->define([gaps = Gaps(described), maker = std::move(maker)](
+                     int64_t offset, std::span<std::byte> part) {
+    maker(offset, part);
+    gaps.paint(offset, part);
+  });
 }
 
 void Buffer::poison() {
@@ -166,6 +191,16 @@ void Buffer::poison() {
 }
 
 void Buffer::define(std::function<void(int64_t, std::span<double>)> elements) {
+  if (!described.strides.empty())
+    elements = [gaps = Gaps(described), byIndex = std::move(elements)](
+                   int64_t first, std::span<double> values) {
+      std::ranges::fill(values, 0);
+      gaps.forEachRun(
+          first, first + std::ssize(values), [&](const Gaps::Run &run) {
+            if (run.index >= 0)
+              byIndex(run.index, values.subspan(run.offset - first, run.count));
+          });
+    };
   withType(described.type, [&]<typename T>(T) {
     defineBytes([elements = std::move(elements)](int64_t offset,
                                                  std::span<std::byte> part) {

@@ -1,5 +1,6 @@
 #include "measure/Compare.h"
 
+#include "measure/Gaps.h"
 #include "space/Error.h"
 #include "space/Text.h"
 
@@ -67,6 +68,13 @@ static Shape positionOf(const OutputPiece &piece, int64_t index) {
   return position;
 }
 
+static int64_t indexOf(const Tensor &tensor, const Shape &position) {
+  int64_t index = 0;
+  for (size_t dim = 0; dim < position.size(); ++dim)
+    index = index * tensor.shape[dim] + position[dim];
+  return index;
+}
+
 static std::string describeMismatch(const Tensor &tensor, const Shape &position,
                                     double got, double want, double tolerance) {
   std::string text =
@@ -100,11 +108,7 @@ void compare(const Buffer &output, const OutputPiece &piece,
   std::string first;
   int64_t wrong = 0;
   for (int64_t start = 0; start < elements; start += std::ssize(row)) {
-    Shape position = positionOf(piece, start);
-    int64_t offset = 0;
-    for (size_t dim = 0; dim < position.size(); ++dim)
-      offset = offset * tensor.shape[dim] + position[dim];
-    output.read(offset, row);
+    output.read(indexOf(tensor, positionOf(piece, start)), row);
     for (int64_t i = start; double got : row) {
       double want = expected.values[i];
       double tolerance = expected.tolerances[i];
@@ -125,6 +129,37 @@ void compare(const Buffer &output, const OutputPiece &piece,
     throw CandidateError(Status::WrongResult,
                          cat(wrong, " of ", elements, " elements are wrong on ",
                              inputs, ": ", first));
+}
+
+void checkGaps(Buffer &output, const OutputPiece &piece) {
+  const Tensor &tensor = output.tensor();
+  if (tensor.strides.empty())
+    return;
+  Gaps gaps(tensor);
+  const LazyBytes &memory = output.lazyBytes();
+  int64_t size = byteSize(tensor.type);
+  auto check = [&](const Gaps::Run &run) {
+    if (run.index >= 0)
+      return;
+    memory.need(run.offset * size, run.count * size);
+    for (int64_t at = run.offset * size; at < (run.offset + run.count) * size;
+         ++at)
+      if (memory.data()[at] != kPoison)
+        throw CandidateError(Status::WrongResult,
+                             cat("the kernel writes between the rows of ",
+                                 tensor.name, ", at element ", at / size,
+                                 " of its memory"));
+  };
+  int64_t end = tensor.bytes() / size;
+  if (piece.extent == tensor.shape)
+    return gaps.forEachRun(0, end, check);
+  constexpr int64_t kNear = 256;
+  int64_t width = piece.extent.back();
+  for (int64_t start = 0; start < product(piece.extent); start += width) {
+    int64_t row = offsetOf(tensor, indexOf(tensor, positionOf(piece, start)));
+    gaps.forEachRun(std::max<int64_t>(row - kNear, 0),
+                    std::min(row + width + kNear, end), check);
+  }
 }
 
 } // namespace xetune

@@ -154,18 +154,26 @@ void Verifier::expectWhole(const std::vector<Inputs *> &sets) {
 void Verifier::check(Inputs &inputs, Program &program,
                      const std::vector<OutputPiece> &pieces, bool runAll) {
   resetOutputs(inputs);
-  std::vector<const Buffer *> outputs;
-  for (const Buffer &buffer : inputs.buffers)
+  std::vector<Buffer *> outputs;
+  for (Buffer &buffer : inputs.buffers)
     if (buffer.tensor().isOutput())
       outputs.push_back(&buffer);
   const char *kind =
       inputs.given.empty() ? nameOf(inputs.fill) : "the given inputs";
+  auto judge = [&](Buffer &output, OutputPiece piece, const Expected &wanted) {
+    // An output with one value for each row of the first lacks the last axis.
+    const Shape &shape = output.tensor().shape;
+    piece.origin.resize(shape.size());
+    piece.extent.resize(shape.size());
+    piece.extent.back() = std::min(piece.extent.back(), shape.back());
+    compare(output, piece, wanted, kind);
+    checkGaps(output, piece);
+  };
 
   if (pieces.empty()) {
     program.run(inputs.buffers);
     for (size_t i = 0; i < inputs.whole->size(); ++i)
-      compare(*outputs[i], allOf(outputs[i]->tensor()), inputs.whole->at(i),
-              kind);
+      judge(*outputs[i], allOf(outputs[i]->tensor()), inputs.whole->at(i));
     return;
   }
 
@@ -179,7 +187,7 @@ void Verifier::check(Inputs &inputs, Program &program,
   program.run(inputs.buffers, runAll ? nullptr : &sample);
   for (size_t i = 0; i < pieces.size(); ++i)
     for (size_t j = 0; j < outputs.size(); ++j)
-      compare(*outputs[j], pieces[i], expected[i].at(j), kind);
+      judge(*outputs[j], pieces[i], expected[i].at(j));
 }
 
 std::string Verifier::verify(const Device &device, Program &program,

@@ -1,5 +1,5 @@
 // The list of the families. docs/adding-a-family.md says how to add one.
-#include "space/Family.h"
+#include "space/Strides.h"
 
 namespace xetune {
 
@@ -19,14 +19,30 @@ Family packFamily();
 Family ropeFamily();
 Family unpackFamily();
 
+static std::vector<Family> withCommonKeys(std::vector<Family> families) {
+  for (Family &family : families)
+    family.keys.push_back({.name = kStridesKey, .kind = Key::Free});
+  return families;
+}
+
 const std::vector<Family> &allFamilies() {
-  static const std::vector<Family> families = {
-      attentionFamily(),     customFamily(),      convolutionFamily(),
-      groupedMatmulFamily(), matmulFamily(),      scaledMatmulFamily(),
-      layernormFamily(),     rmsnormFamily(),     softmaxFamily(),
-      concatFamily(),        elementwiseFamily(), gatherFamily(),
-      packFamily(),          ropeFamily(),        unpackFamily(),
-  };
+  static const std::vector<Family> families = withCommonKeys({
+      attentionFamily(),
+      customFamily(),
+      convolutionFamily(),
+      groupedMatmulFamily(),
+      matmulFamily(),
+      scaledMatmulFamily(),
+      layernormFamily(),
+      rmsnormFamily(),
+      softmaxFamily(),
+      concatFamily(),
+      elementwiseFamily(),
+      gatherFamily(),
+      packFamily(),
+      ropeFamily(),
+      unpackFamily(),
+  });
   return families;
 }
 

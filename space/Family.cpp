@@ -3,6 +3,7 @@
 #include "space/Error.h"
 #include "space/PerAxis.h"
 #include "space/Ranges.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -207,7 +208,7 @@ Problem canonical(const Problem &written) {
         result.get<int64_t>(key.name) == result.get<int64_t>(key.sameAs, 1))
       result.keys.erase(key.name);
   result = unpinned(std::move(result));
-  family.complete(result);
+  completeWithStrides(family, result);
   return problem.isPinned ? pinned(result, runTimeSizes(problem)) : result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "space/Counted.h"
 #include "space/Error.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -20,7 +21,8 @@ double Kernel::arithmeticBoundUs(const Point &) const {
 double Kernel::bytesRead() const {
   double bytes = 0;
   for (const Tensor &tensor : tensors())
-    bytes += tensor.access == Access::Write ? 0 : double(tensor.bytes());
+    bytes +=
+        tensor.access == Access::Write ? 0 : double(bytesOfElements(tensor));
   return bytes;
 }
 

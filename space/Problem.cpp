@@ -2,6 +2,7 @@
 
 #include "space/Family.h"
 #include "space/Ranges.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 namespace xetune {
@@ -65,6 +66,8 @@ std::string describe(const Problem &problem) {
     else
       parts.push_back(cat(key.name, "=", describe(key, found->second)));
   }
+  for (const auto &[name, strides] : stridesIn(problem))
+    parts.push_back(cat(stridesKey(name), "=", join(strides, ",")));
   if (problem.isPinned) {
     parts.emplace_back("at");
     for (const auto &[name, size] : runTimeSizes(problem))

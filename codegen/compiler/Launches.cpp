@@ -20,6 +20,10 @@ Json launchesToJson(const Signature &signature, const std::string &buildFlags) {
                               {"shape", tensor.shape},
                               {"bytes", tensor.bytes()},
                               {"role", role}};
+    if (!tensor.strides.empty())
+      arguments[tensor.name]["strides"] = tensor.strides;
+    if (tensor.isPool)
+      arguments[tensor.name]["pool"] = true;
     for (const Extent &extent : tensor.extents)
       arguments[tensor.name]["shape_expressions"].push_back(extent.text());
   };

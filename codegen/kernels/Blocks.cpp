@@ -16,12 +16,17 @@ Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index) {
 }
 
 Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index,
-                const Index &rows, const Index &columns) {
+                const Index &rows, const Index &columns,
+                std::optional<MatrixAxes> axes) {
+  MatrixAxes seen = axes.value_or(MatrixAxes::lastTwoOf(tensor));
+  bool isDense = tensor.strides.empty();
   return {.name = tensor.name,
-          .address = w.address(tensor, index * (rows * columns)),
+          .address =
+              w.address(tensor, isDense ? index * (rows * columns)
+                                        : w.offsetOf(tensor, index, seen.row)),
           .type = tensor.type,
           .shape = {rows, columns},
-          .strides = {columns, 1}};
+          .strides = {isDense ? columns : pitchOf(tensor, seen).value(), 1}};
 }
 
 NamedLayout packedColumns(NamedLayout layout, ElementType type) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/kernels/KernelWriter.h"
+#include "space/Strides.h"
 
 namespace xetune {
 
@@ -18,9 +19,11 @@ struct Matrix {
 
 /// The last two dimensions of the `index`-th matrix of a tensor.
 Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index = 0);
-/// The same, of a tensor that is seen as matrices of another shape.
+/// The same, of a tensor that is seen as matrices of another shape. If it has
+/// strides, they come from `axes`, by default the last two; see `pitchOf`.
 Matrix matrixOf(KernelWriter &w, const Tensor &tensor, const Index &index,
-                const Index &rows, const Index &columns);
+                const Index &rows, const Index &columns,
+                std::optional<MatrixAxes> axes = {});
 
 /// Where a tile starts in its matrix.
 struct Place {

@@ -96,8 +96,12 @@ void KernelWriter::begin(const std::string &name,
     Shape shape;
     for (const Extent &extent : tensor.allExtents())
       shape.push_back(extent.isFixed() ? extent.value : ShapedType::kDynamic);
-    kernel.front().addArgument(MemRefType::get(shape, typeOf(b, tensor.type)),
-                               NameLoc::get(b.getStringAttr(tensor.name)));
+    MemRefLayoutAttrInterface layout;
+    if (!tensor.strides.empty())
+      layout = StridedLayoutAttr::get(b.getContext(), 0, tensor.strides);
+    kernel.front().addArgument(
+        MemRefType::get(shape, typeOf(b, tensor.type), layout),
+        NameLoc::get(b.getStringAttr(tensor.name)));
     launch.memrefs[launch.arguments.size()] = tensor.allExtents();
     launch.arguments.push_back(tensor.name);
   }
@@ -205,6 +209,27 @@ Index KernelWriter::coordinates(const Shape &shape, size_t dim) {
     counting = reshape(counting, standing);
   }
   return {b, broadcast(counting, shape).value, 1, shape[dim] - 1};
+}
+
+// Each axis adds how far its stride jumps past the axes after it. That takes no
+// remainder, and nothing at all for axes that merge.
+Index KernelWriter::offsetOf(const Tensor &tensor, const Index &number,
+                             size_t axes) {
+  Extents sizes = tensor.stored().allExtents();
+  Index offset;
+  Index back;
+  Extent inner;
+  for (size_t dim = axes; dim-- > 0;) {
+    if (sizes[dim].is(1) && !(tensor.isPool && dim == 0))
+      continue;
+    if (Index jump = back + tensor.strides[dim]; !jump.is(0))
+      offset = offset + jump * widen(inner.is(1) ? number
+                                                 : narrow(number) /
+                                                       narrow(sizeOf(inner)));
+    back = sizeOf(sizes[dim]) * -tensor.strides[dim];
+    inner = inner * sizes[dim];
+  }
+  return offset;
 }
 
 mlir::Value KernelWriter::address(const Tensor &tensor, const Index &elements) {

@@ -50,6 +50,9 @@ public:
   Position subgroupOffsets(const Shape &shape, const Layout &layout);
   /// A tile of each element's own position along `dim`.
   Index coordinates(const Shape &shape, size_t dim);
+  /// Where in a tensor with strides the `number`-th position of its first
+  /// `axes` axes lies, in elements.
+  Index offsetOf(const Tensor &tensor, const Index &number, size_t axes);
   /// An i64 that points `elements` into a tensor.
   mlir::Value address(const Tensor &tensor, const Index &elements = 0);
 

@@ -69,8 +69,11 @@ Tile gatherTile(KernelWriter &w, const Matrix &from, const Place &at,
 }
 
 Tile loadScalar(KernelWriter &w, const Tensor &tensor, const Index &position) {
+  Index offset = tensor.strides.empty()
+                     ? position
+                     : w.offsetOf(tensor, position, tensor.shape.size());
   return let(tensor.name + "_entry",
-             gather(w, w.address(tensor, position), tensor.type, 0, {}));
+             gather(w, w.address(tensor, offset), tensor.type, 0, {}));
 }
 
 Index loadIndex(KernelWriter &w, const Tensor &table, const Index &position) {

@@ -27,6 +27,7 @@ void scatter(KernelWriter &w, const Tile &tile, mlir::Value base,
 Tile gatherTile(KernelWriter &w, const Matrix &from, const Place &at,
                 const Scattering &how);
 
+/// `position` is a row-major index, whatever the strides are.
 Tile loadScalar(KernelWriter &w, const Tensor &tensor, const Index &position);
 /// An element of a tensor of i32.
 Index loadIndex(KernelWriter &w, const Tensor &table, const Index &position);

@@ -1,7 +1,9 @@
 #include "db/storage/Similarity.h"
 
 #include "db/encoding/Json.h"
+#include "space/Family.h"
 #include "space/PerAxis.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 #include <charconv>
@@ -14,8 +16,10 @@ static bool isIn(const Key &table, const std::string &name) {
 }
 
 std::string kindOf(const Problem &problem) {
-  // Of a shape, the rank stays, since the knobs follow from it.
-  Problem kind{.kernel = problem.kernel, .keys = problem.keys};
+  // Of a shape, the rank stays, since the knobs follow from it. Strides
+  // seldom change which config is best.
+  Problem kind =
+      withoutStrides({.kernel = problem.kernel, .keys = problem.keys});
   for (const Key &key : findFamily(problem.kernel).keys) {
     for (auto &[name, value] : kind.keys)
       if (isIn(key, name))

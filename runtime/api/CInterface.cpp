@@ -207,16 +207,54 @@ XetuneStatus xetuneTensorBytes(const XetuneKernel *kernel, size_t index,
   });
 }
 
-XetuneStatus xetuneTensorShape(const XetuneKernel *kernel, size_t index,
-                               const int64_t *sizes, size_t sizeCount,
-                               int64_t *shape, size_t *rank) {
+/// Gives the shape or the strides.
+static XetuneStatus forEachAxis(xetune::Extents (xetune::Tensor::*of)() const,
+                                const char *name, const XetuneKernel *kernel,
+                                size_t index, const int64_t *sizes,
+                                size_t sizeCount, int64_t *values,
+                                size_t *rank) {
   return guarded([&] {
     xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
     xetune::Extents extents =
-        kernel->entry.tensors[tensorIndex(kernel, index)].allExtents();
+        (kernel->entry.tensors[tensorIndex(kernel, index)].*of)();
     size_t room = std::exchange(*required(rank, "rank"), extents.size());
     for (size_t i = 0; i < std::min(room, *rank); ++i)
-      required(shape, "shape")[i] = extents[i].at(given);
+      required(values, name)[i] = extents[i].at(given);
+    return XETUNE_OK;
+  });
+}
+
+XetuneStatus xetuneTensorShape(const XetuneKernel *kernel, size_t index,
+                               const int64_t *sizes, size_t sizeCount,
+                               int64_t *shape, size_t *rank) {
+  return forEachAxis(&xetune::Tensor::allExtents, "shape", kernel, index, sizes,
+                     sizeCount, shape, rank);
+}
+
+XetuneStatus xetuneTensorStrides(const XetuneKernel *kernel, size_t index,
+                                 const int64_t *sizes, size_t sizeCount,
+                                 int64_t *strides, size_t *rank) {
+  return forEachAxis(&xetune::Tensor::allStrides, "strides", kernel, index,
+                     sizes, sizeCount, strides, rank);
+}
+
+int xetuneTensorIsPool(const XetuneKernel *kernel, size_t index) {
+  return xetuneKernelTensor(kernel, index) &&
+         kernel->entry.tensors[index].isPool;
+}
+
+XetuneStatus xetuneTensorCheck(const XetuneKernel *kernel, size_t index,
+                               const int64_t *sizes, size_t sizeCount,
+                               const int64_t *shape, const int64_t *strides,
+                               size_t rank) {
+  return guarded([&] {
+    xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
+    auto copyOf = [&](const int64_t *values, const char *name) {
+      std::span list = listOf(values, rank, name);
+      return xetune::Shape(list.begin(), list.end());
+    };
+    kernel->checkView(tensorIndex(kernel, index), given, copyOf(shape, "shape"),
+                      copyOf(strides, "strides"));
     return XETUNE_OK;
   });
 }

@@ -1,5 +1,7 @@
 #include "runtime/bundle/Launcher.h"
 
+#include "space/Strides.h"
+
 namespace xetune::runtime {
 
 static Extents byteCountsOf(const std::vector<Tensor> &tensors) {
@@ -7,6 +9,16 @@ static Extents byteCountsOf(const std::vector<Tensor> &tensors) {
   for (const Tensor &tensor : tensors)
     counts.push_back(tensor.byteCount());
   return counts;
+}
+
+/// A pool may have a single entry.
+static std::vector<Tensor> withSmallestPools(std::vector<Tensor> tensors) {
+  for (Tensor &tensor : tensors)
+    if (tensor.isPool) {
+      tensor.extents = tensor.allExtents();
+      tensor.extents[0] = tensor.shape[0] = 1;
+    }
+  return tensors;
 }
 
 static int64_t bytesAt(const Extent &bytes, const GivenSizes &sizes) {
@@ -31,7 +43,8 @@ int64_t Launcher::Binary::offsetOf(size_t number,
 Launcher::Launcher(Gpu &gpu, const Bundle &bundle, const Bundle::Entry &entry,
                    Bundle::Fit fit)
     : entry(entry), gpu(gpu), table(entry.tables[fit.target]),
-      bytesOfTensors(byteCountsOf(entry.tensors)) {
+      bytesOfTensors(byteCountsOf(entry.tensors)),
+      leastBytes(byteCountsOf(withSmallestPools(entry.tensors))) {
   for (const Bundle::Binary &binary : table.binaries)
     binaries.emplace_back(gpu, bundle.executable(entry, binary), fit.isNative);
 }
@@ -57,6 +70,27 @@ int64_t Launcher::tensorBytes(size_t index, const GivenSizes &sizes) const {
 int64_t Launcher::scratchBytes(const GivenSizes &sizes) const {
   const Binary &binary = binaries[table.choose(sizes.values)];
   return binary.offsetOf(binary.scratchBytes.size(), sizes);
+}
+
+void Launcher::checkView(size_t index, const GivenSizes &sizes,
+                         const Shape &shape, const Shape &strides) const {
+  const Tensor &tensor = entry.tensors[index];
+  auto valuesOf = [&](const Extents &extents) {
+    Shape values;
+    for (const Extent &extent : extents)
+      values.push_back(extent.at(sizes));
+    return values;
+  };
+  Shape wanted = valuesOf(tensor.allExtents());
+  if (tensor.isPool && !shape.empty())
+    wanted[0] = std::max<int64_t>(shape[0], 1);
+  if (shape != wanted)
+    throw BadMemory(cat(tensor.name, " is [", join(shape), "], but ",
+                        entry.names[0], " takes [", join(wanted), "]"));
+  if (!hasStrides(tensor, strides, sizes))
+    throw BadMemory(cat("the strides of ", tensor.name, " are [", join(strides),
+                        "], but ", entry.names[0], " takes [",
+                        join(valuesOf(tensor.allStrides())), "]"));
 }
 
 static Argument argumentFor(const Launcher::Memory &memory, void *buffer,
@@ -87,7 +121,7 @@ void Launcher::launch(const std::function<void(const Sequence &)> &submit,
                                     " tensors, not ", memory.tensors.size()));
   for (size_t i = 0; i < count; ++i)
     checkMemory(memory, memory.tensors[i], entry.tensors[i].name,
-                tensorBytes(i, sizes));
+                bytesAt(leastBytes[i], sizes));
   Binary &binary = binaries[table.choose(sizes.values)];
   if (int64_t needed = binary.offsetOf(binary.scratchBytes.size(), sizes)) {
     if (memory.scratchBytes < size_t(needed))

@@ -28,6 +28,10 @@ public:
   GivenSizes checked(std::span<const int64_t> sizes) const;
   int64_t tensorBytes(size_t index, const GivenSizes &sizes) const;
   int64_t scratchBytes(const GivenSizes &sizes) const;
+  /// Throws `BadMemory` unless a view of this shape and these strides is the
+  /// tensor that the kernel takes.
+  void checkView(size_t index, const GivenSizes &sizes, const Shape &shape,
+                 const Shape &strides) const;
 
   struct Memory {
     std::span<void *const> tensors;
@@ -59,7 +63,8 @@ private:
 
   Gpu &gpu;
   const Bundle::Table &table;
-  Extents bytesOfTensors;
+  /// The least that a launch needs, which is less than the first for a pool.
+  Extents bytesOfTensors, leastBytes;
   mutable std::deque<Binary> binaries;
 };
 

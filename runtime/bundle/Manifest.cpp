@@ -1,6 +1,7 @@
 #include "runtime/bundle/Manifest.h"
 
 #include "runtime/Loaded.h"
+#include "space/Strides.h"
 
 #include <bit>
 #include <nlohmann/json.hpp>
@@ -86,6 +87,12 @@ static Tensor readTensor(const Json &in, const Extents &sizes,
   require(tensor.name.size() <= kLongestName &&
               (tensor.isOutput() || in.at("role") == "input"),
           "a tensor has too long a name, or an unknown role");
+  if (in.contains("strides"))
+    for (const Json &stride :
+         listOf(in, "strides", std::ssize(shape), std::ssize(shape)))
+      tensor.strides.push_back(numberOf(stride, 1, kMostBytes, "a stride"));
+  tensor.isPool = in.value("pool", false);
+  require(!tensor.isPool || !shape.empty(), "a pool has no first size");
   Extent stated =
       formulaOf(in.at("bytes"), sizes, 1, kMostBytes, "a count of bytes");
   Extent bytes = tensor.byteCount();
@@ -105,8 +112,19 @@ Json tensorsToManifest(const std::vector<Tensor> &tensors) {
                    {"role", tensor.isOutput() ? "output" : "input"},
                    {"shape", shape},
                    {"bytes", tensor.byteCount().postfix()}});
+    if (!tensor.strides.empty())
+      all.back()["strides"] = tensor.strides;
+    if (tensor.isPool)
+      all.back()["pool"] = true;
   }
   return all;
+}
+
+int64_t formatFor(const Json &tensors) {
+  for (const Json &tensor : tensors)
+    if (tensor.contains("strides") || tensor.contains("pool"))
+      return 2;
+  return 1;
 }
 
 /// An argument is a tensor's position, or a list that starts with another kind.
@@ -296,19 +314,48 @@ std::optional<Manifest::Fit> Manifest::targetFor(uint32_t pciId) const {
   return std::nullopt;
 }
 
+/// Takes the strides out of a problem, and says whether they are the entry's at
+/// these sizes. A problem may spell out those of a dense tensor.
+static bool takeStrides(Json &problem, const Manifest::Entry &entry,
+                        const Shape &sizes) {
+  Json given = problem.value(kStridesKey, Json::object());
+  problem.erase(kStridesKey);
+  if (!given.is_object())
+    return false;
+  for (const Tensor &tensor : entry.tensors) {
+    if (!given.contains(tensor.name) && tensor.strides.empty())
+      continue;
+    const Json &own = given[tensor.name];
+    if (!own.is_array() ||
+        !std::ranges::all_of(own, &Json::is_number_integer) ||
+        !hasStrides(tensor, own.get<Shape>(),
+                    {.names = entry.sizes, .values = sizes.data()}))
+      return false;
+    given.erase(tensor.name);
+  }
+  return given.empty();
+}
+
 static bool serves(const Manifest::Entry &entry, const Json &asked,
                    bool anySizes) {
   Json own = Json::parse(entry.defaults);
   Json wanted = own;
   own.update(Json::parse(entry.problem));
   wanted.update(asked);
+  Shape sizes;
   for (const Manifest::Range &size : entry.ranges) {
     Json::json_pointer place(size.place);
+    sizes.push_back(size.high);
     if (wanted.contains(place) && wanted[place].is_number_integer() &&
-        (anySizes || (size.low <= wanted[place] && wanted[place] <= size.high)))
+        (anySizes ||
+         (size.low <= wanted[place] && wanted[place] <= size.high))) {
+      sizes.back() =
+          std::clamp(wanted[place].get<int64_t>(), size.low, size.high);
       wanted[place] = own[place];
+    }
   }
-  return wanted == own;
+  own.erase(kStridesKey);
+  return takeStrides(wanted, entry, sizes) && wanted == own;
 }
 
 std::optional<size_t> Manifest::find(std::string_view problem,

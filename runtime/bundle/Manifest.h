@@ -9,8 +9,9 @@
 
 namespace xetune::runtime {
 
-/// The format that this release writes. It reads all up to this one.
-constexpr int64_t kBundleFormat = 1;
+/// This release reads all formats up to this one. Format 2 adds strides and
+/// pools.
+constexpr int64_t kBundleFormat = 2;
 
 struct Manifest {
   Manifest() = default;
@@ -77,6 +78,9 @@ struct Manifest {
 // range is pinned.
 nlohmann::json tensorsToManifest(const std::vector<Tensor> &tensors);
 nlohmann::json launchesToManifest(const Executable &executable, bool hasRanges);
+/// The oldest format that holds these tensors of a manifest, so that a runtime
+/// reads every bundle that it can, and refuses the others.
+int64_t formatFor(const nlohmann::json &tensors);
 
 /// No buffer is larger.
 constexpr int64_t kMostBytes = int64_t{1} << 48;

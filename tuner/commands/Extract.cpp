@@ -1,5 +1,6 @@
 #include "space/Family.h"
 #include "space/Ranges.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 #include "tuner/commands/Command.h"
 #include "tuner/commands/Output.h"
@@ -40,6 +41,11 @@ static std::string yamlOf(const Extraction::Found &found) {
   for (const Key &key : findFamily(problem.kernel).keys)
     if (written.contains(key.name))
       keys.push_back(cat(key.name, ": ", yamlOf(written.at(key.name))));
+  Strings strides;
+  for (const auto &[name, each] : stridesIn(problem))
+    strides.push_back(cat(name, ": [", join(each), "]"));
+  if (!strides.empty())
+    keys.push_back(cat(kStridesKey, ": {", join(strides), "}"));
   keys.push_back(fmt::format("weight: {}", found.weight));
   if (found.loggedUs)
     keys.push_back(fmt::format("onednn_us: {:.6g}, onednn_clock: {}",

@@ -1,6 +1,7 @@
 // Trials and suggestions as CSV, with a column for each problem key and knob.
 #include "db/storage/Hardware.h"
 #include "space/Ranges.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 #include "tuner/formats/Cells.h"
 #include "tuner/formats/Format.h"
@@ -103,7 +104,8 @@ static bool addColumns(Columns &columns, const Problem &problem,
                        const Config &config) {
   size_t before = columns.problemKeys.size() + columns.knobs.size();
   for (const Key &key : findFamily(problem.kernel).keys)
-    if (!std::ranges::count(columns.problemKeys, key.name))
+    if (!std::ranges::count(columns.problemKeys, key.name) &&
+        (key.name != kStridesKey || !stridesIn(problem).empty()))
       columns.problemKeys.push_back(key.name);
   if (problem.isPinned && !std::ranges::count(columns.problemKeys, kPinKey))
     columns.problemKeys.emplace_back(kPinKey);

@@ -3,6 +3,7 @@
 #include "space/Family.h"
 #include "space/PerAxis.h"
 #include "space/Ranges.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 #include "tuner/input/FamilyReader.h"
 
@@ -213,6 +214,9 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
       for (const Yaml &size : entry.entries())
         expand(problems, {.name = kPinKey, .kind = Key::SizeTable}, size,
                jobs.size());
+    } else if (entry.key() == kStridesKey) {
+      for (const Yaml &tensor : entry.entries())
+        common.keys[stridesKey(tensor.key())] = readNumbers(tensor);
     } else if (entry.key() == "onednn_us") {
       job.oneDnnUs = entry.positiveNumber();
     } else if (entry.key() == "onednn_clock") {

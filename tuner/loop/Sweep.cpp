@@ -4,6 +4,7 @@
 #include "space/Family.h"
 #include "space/Ranges.h"
 #include "space/SpaceBuilder.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -75,6 +76,44 @@ static Problem withinRanges(const Family &family, Problem problem,
   return problem;
 }
 
+/// Leaves gaps after some axes, most of which suit block I/O, and may change
+/// the order of those before the last.
+static Shape edgeCaseStrides(const Tensor &tensor, Random &random) {
+  Extents sizes = tensor.stored().allExtents();
+  Shape order(sizes.size() - 1);
+  std::iota(order.rbegin(), order.rend(), 0);
+  if (random() % 4 == 0)
+    std::ranges::shuffle(order, random);
+  Shape strides(sizes.size(), 1);
+  int64_t next = sizes.back().most;
+  for (int64_t dim : order) {
+    strides[dim] = oneOf({next, next, 2 * next, 3 * next, roundUp(next + 1, 64),
+                          next + 32, next + 8, next + 1},
+                         random);
+    next = strides[dim] * sizes[dim].most;
+  }
+  return strides;
+}
+
+/// Gives strides to some of the tensors that can take them.
+static Problem withSomeStrides(const Kernel &kernel, Random &random) {
+  constexpr int64_t kMostBytes = 64 << 20;
+  Problem problem = kernel.problem;
+  for (Tensor tensor : kernel.tensors()) {
+    tensor.strides = edgeCaseStrides(tensor, random);
+    if (random() % 4 == 0 || tensor.bytes() > kMostBytes)
+      continue;
+    Problem tried = problem;
+    tried.keys[stridesKey(tensor.name)] = tensor.strides;
+    try {
+      problem = canonical(tried);
+    } catch (const InputError &) {
+      continue; // The family cannot address it so.
+    }
+  }
+  return problem;
+}
+
 static std::unique_ptr<Kernel>
 edgeCaseKernel(const Family &family, const std::vector<Target> &targets,
                Random &random) {
@@ -94,8 +133,12 @@ edgeCaseKernel(const Family &family, const std::vector<Target> &targets,
       continue; // These keys do not go together.
     }
     auto kernel = bindKernel(problem, pick(targets, random));
-    if (kernel->operations() <= kMaxOperations)
-      return kernel;
+    if (kernel->operations() > kMaxOperations)
+      continue;
+    // A generator of their own leaves each seed the sizes that it has without.
+    if (Random own(Random{random}()); own() % 3 == 0)
+      return bindKernel(withSomeStrides(*kernel, own), kernel->target);
+    return kernel;
   }
 }
 

@@ -109,7 +109,7 @@ Candidate BundleFile::candidateFor(const Kernel &kernel) const {
       bundle->executable(entry, table.binaries[table.choose(given.data())]));
   pin(candidate.signature, {.names = entry.sizes, .values = given.data()});
   auto isSame = [](const Tensor &a, const Tensor &b) {
-    return a.name == b.name && a.bytes() == b.bytes();
+    return a.name == b.name && a.bytes() == b.bytes() && a.strides == b.strides;
   };
   if (!std::ranges::equal(candidate.signature.tensors, kernel.tensors(),
                           isSame))

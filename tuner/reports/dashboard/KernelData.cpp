@@ -1,6 +1,7 @@
 #include "tuner/reports/dashboard/KernelData.h"
 
 #include "space/Family.h"
+#include "space/Traffic.h"
 
 #include <algorithm>
 #include <cmath>
@@ -29,9 +30,7 @@ std::unique_ptr<Kernel> tryBind(const Series &series) {
 
 Json workData(const Kernel &kernel, const Series &series) {
   std::vector<Tensor> tensors = kernel.tensors();
-  auto bytes = int64_t(kernel.bytesRead());
-  for (const Tensor &output : outputsOf(tensors))
-    bytes += output.bytes();
+  auto bytes = int64_t(kernel.bytesRead() + bytesWritten(kernel));
   Json work = {{"operations", kernel.operations()},
                {"bytes", bytes},
                {"integer", isInteger(tensors.front().type)}};

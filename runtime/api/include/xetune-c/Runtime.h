@@ -21,7 +21,7 @@ typedef enum XetuneStatus {
   XETUNE_WRONG_GPU = 3,
   XETUNE_NOT_FOUND = 4,
   XETUNE_OUT_OF_RANGE = 5,
-  /* A buffer is misaligned, too small, or out of the GPU's reach. */
+  /* A buffer is misaligned, too small, out of the GPU's reach, or misshapen. */
   XETUNE_BAD_MEMORY = 6,
   XETUNE_DRIVER_ERROR = 7
 } XetuneStatus;
@@ -70,14 +70,29 @@ const char *xetuneKernelSize(const XetuneKernel *kernel, size_t index,
                              int64_t *from, int64_t *to);
 /* The names of the tensors that it takes, in order, then NULL. */
 const char *xetuneKernelTensor(const XetuneKernel *kernel, size_t index);
+/* From the tensor's first element to the end of its last, with any gaps. */
 XetuneStatus xetuneTensorBytes(const XetuneKernel *kernel, size_t index,
                                const int64_t *sizes, size_t sizeCount,
                                size_t *bytes);
-/* Tensors are dense and row-major. `*rank` says how many extents `shape` has
- * room for, and gets the tensor's rank. */
+/* `*rank` says how many extents `shape` has room for, and gets the tensor's
+ * rank. */
 XetuneStatus xetuneTensorShape(const XetuneKernel *kernel, size_t index,
                                const int64_t *sizes, size_t sizeCount,
                                int64_t *shape, size_t *rank);
+/* The same for its strides, in elements. A tensor is dense and row-major unless
+ * its problem has `strides` for it. */
+XetuneStatus xetuneTensorStrides(const XetuneKernel *kernel, size_t index,
+                                 const int64_t *sizes, size_t sizeCount,
+                                 int64_t *strides, size_t *rank);
+/* Whether a launch may give the tensor any first size. The calls above give the
+ * size that it was tuned with. The indices into it must lie within it. */
+int xetuneTensorIsPool(const XetuneKernel *kernel, size_t index);
+/* A launch sees only addresses. This checks the shape and the strides of the
+ * caller's own view, and gives XETUNE_BAD_MEMORY if the kernel takes others. */
+XetuneStatus xetuneTensorCheck(const XetuneKernel *kernel, size_t index,
+                               const int64_t *sizes, size_t sizeCount,
+                               const int64_t *shape, const int64_t *strides,
+                               size_t rank);
 /* It may be 0, and a smaller size may need more. */
 XetuneStatus xetuneScratchBytes(const XetuneKernel *kernel,
                                 const int64_t *sizes, size_t sizeCount,
