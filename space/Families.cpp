@@ -10,6 +10,7 @@ Family groupedMatmulFamily();
 Family matmulFamily();
 Family scaledMatmulFamily();
 Family layernormFamily();
+Family quantizeFamily();
 Family rmsnormFamily();
 Family softmaxFamily();
 Family concatFamily();
@@ -17,6 +18,7 @@ Family elementwiseFamily();
 Family gatherFamily();
 Family packFamily();
 Family ropeFamily();
+Family scatterFamily();
 Family unpackFamily();
 
 static std::vector<Family> withCommonKeys(std::vector<Family> families) {
@@ -42,6 +44,8 @@ const std::vector<Family> &allFamilies() {
       packFamily(),
       ropeFamily(),
       unpackFamily(),
+      scatterFamily(),
+      quantizeFamily(),
   });
   return families;
 }

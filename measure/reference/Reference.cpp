@@ -13,8 +13,10 @@ ExpectedOutputs gatherReference(const ReferenceRequest &);
 ExpectedOutputs layernormReference(const ReferenceRequest &);
 ExpectedOutputs matmulReference(const ReferenceRequest &);
 ExpectedOutputs packReference(const ReferenceRequest &);
+ExpectedOutputs quantizeReference(const ReferenceRequest &);
 ExpectedOutputs rmsnormReference(const ReferenceRequest &);
 ExpectedOutputs ropeReference(const ReferenceRequest &);
+ExpectedOutputs scatterReference(const ReferenceRequest &);
 ExpectedOutputs softmaxReference(const ReferenceRequest &);
 ExpectedOutputs unpackReference(const ReferenceRequest &);
 
@@ -25,8 +27,10 @@ void drawElementwiseInputs(const InputRequest &);
 void drawGatherInputs(const InputRequest &);
 void drawMatmulInputs(const InputRequest &);
 void drawPackInputs(const InputRequest &);
+void drawQuantizeInputs(const InputRequest &);
 void drawRopeInputs(const InputRequest &);
 void drawRowInputs(const InputRequest &);
+void drawScatterInputs(const InputRequest &);
 
 namespace {
 struct Verification {
@@ -48,9 +52,11 @@ static const Verification &verificationOf(const Problem &problem) {
       {"layernorm", {layernormReference, drawRowInputs}},
       {"matmul", {matmulReference, drawMatmulInputs}},
       {"pack", {packReference, drawPackInputs}},
+      {"quantize", {quantizeReference, drawQuantizeInputs}},
       {"rmsnorm", {rmsnormReference, drawRowInputs}},
       {"rope", {ropeReference, drawRopeInputs}},
       {"scaled_matmul", {matmulReference, drawMatmulInputs}},
+      {"scatter", {scatterReference, drawScatterInputs}},
       {"softmax", {softmaxReference, drawRowInputs}},
       {"unpack", {unpackReference, drawPackInputs}},
   };

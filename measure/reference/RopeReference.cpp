@@ -1,4 +1,4 @@
-#include "measure/reference/Inputs.h"
+#include "measure/reference/Indices.h"
 #include "measure/reference/Pointwise.h"
 
 #include <cmath>
@@ -16,12 +16,17 @@ void drawRopeInputs(const InputRequest &request) {
         return (draw % 2 ? double(random.between(-4, 4)) : random.nearOne()) /
                4;
       });
+  if (auto rows = request.problem.get<int64_t>("positions"))
+    drawIndices(request, request.buffers[3], rows);
 }
 
 ExpectedOutputs ropeReference(const ReferenceRequest &request) {
   const Buffer &x = request.buffers[0];
   int64_t rotary = request.buffers[1].tensor().shape.back();
   auto interleaved = request.problem.get<bool>("interleaved");
+  Shape positions;
+  if (auto rows = request.problem.get<int64_t>("positions"))
+    positions = readIndices(request.buffers[3], "cos", rows);
   return pointwise(request, [&](const Shape &at) -> Element {
     int64_t i = at[2];
     if (i >= rotary)
@@ -30,9 +35,10 @@ ExpectedOutputs ropeReference(const ReferenceRequest &request) {
     int64_t sign = isFirst ? 1 : -1;
     double partner =
         valueAt(x, {at[0], at[1], i + sign * (interleaved ? 1 : rotary / 2)});
-    double straight = valueAt(x, at) * valueAt(request.buffers[1], {at[0], i});
+    Shape angle = {positions.empty() ? at[0] : positions[at[0]], i};
+    double straight = valueAt(x, at) * valueAt(request.buffers[1], angle);
     double across =
-        double(-sign) * partner * valueAt(request.buffers[2], {at[0], i});
+        double(-sign) * partner * valueAt(request.buffers[2], angle);
     // The sum of two exact products is rounded alike by every kernel.
     bool isExact = roundTo(ElementType::F32, straight) == straight &&
                    roundTo(ElementType::F32, across) == across;

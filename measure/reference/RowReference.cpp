@@ -1,4 +1,4 @@
-// Softmax, layernorm and rmsnorm by their definitions.
+// Softmax, the norms and quantize by their definitions.
 #include "measure/reference/Inputs.h"
 #include "measure/reference/Reference.h"
 #include "space/reduction/RowReduction.h"
@@ -128,6 +128,39 @@ ExpectedOutputs rmsnormReference(const ReferenceRequest &request) {
   return all;
 }
 
+/// It skips NaN.
+static double largestOf(const Row &x) {
+  return x.isNaN().select(0, x.abs()).maxCoeff();
+}
+
+static Result quantize(const Row &x) {
+  // How near to a tie the roundings of the factor may tip a product.
+  constexpr double kNearTie = 4 * kLargestCode * kEpsilon;
+  double largest = largestOf(x);
+  Row y = x * (largest < kLeastQuantized ? 0 : kLargestCode / largest);
+  Row tie = y.floor() + 0.5;
+  auto isNearTie = (y - tie).abs() < kNearTie;
+  Row none = Row::Zero(x.size());
+  return {.values = isNearTie.select(tie, y.round()),
+          .errors =
+              y.isNaN().select(kUnspecified, isNearTie.select(0.5, none))};
+}
+
+ExpectedOutputs quantizeReference(const ReferenceRequest &request) {
+  const Buffer &x = request.buffers[0];
+  ExpectedOutputs all =
+      byRows(request, [&](int64_t row) { return quantize(readRow(x, row)); });
+  ReferenceRequest column = request;
+  column.origin.back() = 0;
+  column.extent.back() = 1;
+  all.push_back(byRows(column, [&](int64_t row) {
+    Row scale = Row::Constant(1, largestOf(readRow(x, row)) / kLargestCode);
+    return Result{.values = scale,
+                  .errors = 2 * kEpsilon * scale + kLeastNormal};
+  }));
+  return all;
+}
+
 /// The rows take turns at being each of these, from draw to draw too.
 enum class RowKind {
   AnyScale,
@@ -193,6 +226,18 @@ void drawRowInputs(const InputRequest &request) {
   drawWideRows(request, request.buffers[0], request.seed);
   if (request.problem.get<bool>("residual"))
     drawWideRows(request, request.buffers[2], request.seed + 1);
+}
+
+/// Among the small integers, some rows are all zeros.
+void drawQuantizeInputs(const InputRequest &request) {
+  Buffer &x = request.buffers[0];
+  if (request.fill == Buffer::Fill::Wide)
+    drawWideRows(request, x, request.seed);
+  if (request.fill == Buffer::Fill::SmallIntegers)
+    x.draw(request.seed,
+           [length = x.tensor().shape.back()](int64_t i, RandomStream &random) {
+             return i / length % 3 == 1 ? 0.0 : double(random.between(-9, 9));
+           });
 }
 
 } // namespace xetune

@@ -2,6 +2,7 @@
 // config illegal. docs/reductions.md lists both.
 #include "space/Knobs.h"
 #include "space/Rules.h"
+#include "space/Strides.h"
 #include "space/reduction/RowReduction.h"
 
 namespace xetune {
@@ -105,6 +106,17 @@ std::vector<Rule> rowRules(const RowReduction &rows,
                             "inst_1 = ", p[Inst1], " gives each lane ", chunk,
                             " elements under one mask, but a row of ",
                             rows.length, " ends inside such a chunk");
+           }},
+          {"chunk-start", Rule::Lowering, knobSet(Inst1),
+           [&](const Point &p, std::string *why) {
+             int64_t chunk = ceilDiv(p[Inst1], kLanes);
+             return std::ranges::all_of(rows.tensors, [&](const Tensor &each) {
+               return each.name == "scale" ||
+                      require(rowAlignment(each) % chunk == 0, why,
+                              "inst_1 = ", p[Inst1], " gives each lane ", chunk,
+                              " elements, but the strides of ", each.name,
+                              " are not all multiples of that");
+             });
            }},
           multipleRule("instruction-tile", "inst_1", Inst1, "sg_1", Sg1),
           multipleRule("subgroup-tile", "sg_1", Sg1, "wg_1", Wg1),

@@ -2,6 +2,7 @@
 
 #include "space/Error.h"
 #include "space/Sampling.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 #include <array>
@@ -16,15 +17,14 @@ constexpr double kUsualEpsilon = 1e-5;
 RowReduction::RowReduction(const Problem &problem)
     : isLayernorm(problem.kernel == "layernorm"),
       isRmsnorm(problem.kernel == "rmsnorm"),
+      isQuantize(problem.kernel == "quantize"),
       hasResidual(problem.get<bool>("residual")),
       epsilon(problem.get("epsilon", kUsualEpsilon)),
       gammaOffset(problem.get<double>("gamma_offset")),
       shape(problem.get<Shape>("shape")), extents(problem.extents("shape")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
       height(productOf({extents.begin(), extents.end() - 1})),
-      count(height.value), length(shape.back()) {}
-
-std::vector<Tensor> RowReduction::tensors() const {
+      count(height.value), length(shape.back()) {
   std::vector<Tensor> all = {Tensor::of("X", dtype, extents)};
   if (isLayernorm || isRmsnorm)
     all.push_back({"gamma", dtype, {length}});
@@ -32,10 +32,17 @@ std::vector<Tensor> RowReduction::tensors() const {
     all.push_back({"beta", dtype, {length}});
   if (hasResidual)
     all.push_back(Tensor::of("R", dtype, extents));
-  all.push_back(Tensor::of("Y", dtype, extents, Access::Write));
+  all.push_back(Tensor::of("Y", isQuantize ? ElementType::I8 : dtype, extents,
+                           Access::Write));
   if (hasResidual)
     all.push_back(Tensor::of("S", dtype, extents, Access::Write));
-  return all;
+  if (isQuantize)
+    all.push_back(Tensor::of(
+        "scale", parseElementType(problem.get("scale_dtype", toString(dtype))),
+        shape.size() > 1 ? Extents(extents.begin(), extents.end() - 1)
+                         : Extents{Extent(1)},
+        Access::Write));
+  tensors = withStrides(problem, all);
 }
 
 RowTiling::RowTiling(const RowReduction &rows, const Point &p)
@@ -51,6 +58,13 @@ Layout rowLayout(const Point &p) {
           {1, ceilDiv(p[Inst1], kLanes)}};
 }
 
+Layout perRowLayout(const Point &p) {
+  Layout layout = rowLayout(p);
+  layout.sgData[1] = layout.instData[1] = kLanes;
+  layout.laneData[1] = 1;
+  return layout;
+}
+
 namespace {
 
 class RowKernel : public Kernel {
@@ -61,7 +75,7 @@ public:
     rules = rowRules(rows, target.architecture);
   }
 
-  std::vector<Tensor> tensors() const override { return rows.tensors(); }
+  std::vector<Tensor> tensors() const override { return rows.tensors; }
 
   double operations() const override {
     return double(rows.count * rows.length) * (rows.isLayernorm ? 7 : 5);
@@ -71,6 +85,8 @@ public:
     std::map<std::string, Layout> all;
     for (const Tensor &tensor : tensors())
       all[tensor.name] = rowLayout(p);
+    if (rows.isQuantize)
+      all["scale"] = perRowLayout(p);
     return all;
   }
 
@@ -116,6 +132,9 @@ private:
 
 static void complete(Problem &problem) {
   problem.keys.try_emplace("dtype", "f16");
+  if (problem.get<std::string>("scale_dtype") ==
+      problem.get<std::string>("dtype"))
+    problem.keys.erase("scale_dtype");
   checkSize({"X", parseElementType(problem.get<std::string>("dtype")),
              problem.get<Shape>("shape")});
   if (!problem.extents("shape").back().isFixed())

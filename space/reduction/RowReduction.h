@@ -1,4 +1,4 @@
-// Softmax, layernorm and rmsnorm, which all reduce each row of a tensor and
+// Softmax, the norms and quantize, which all reduce each row of a tensor and
 // then rescale it. They have the same knobs and rules.
 #pragma once
 
@@ -6,11 +6,17 @@
 
 namespace xetune {
 
+/// What `quantize` makes of a row's largest magnitude.
+constexpr double kLargestCode = 127;
+/// A row with nothing this large becomes zeros, since its scale would be no
+/// normal f32.
+constexpr double kLeastQuantized = 0x1p-119;
+
 /// A tensor as a matrix: the last axis is the row, and the others are merged.
 struct RowReduction {
   explicit RowReduction(const Problem &problem);
 
-  bool isLayernorm, isRmsnorm;
+  bool isLayernorm, isRmsnorm, isQuantize;
   /// Whether the rows are X + R, which is then an output too.
   bool hasResidual;
   /// What a norm adds to the variance, and to gamma.
@@ -26,8 +32,9 @@ struct RowReduction {
   bool overhang(int64_t tile) const {
     return height.isFixed() ? count % tile != 0 : tile > 1;
   }
-  /// X; those of gamma, beta and R that it has; Y; and the sum S, if it has R.
-  std::vector<Tensor> tensors() const;
+  /// X; those of gamma, beta and R that it has; Y; and then the sum S if it has
+  /// R, or the scale of `quantize`.
+  std::vector<Tensor> tensors;
 };
 
 /// Positions in a `Point`. Axis 1 runs along a row.
@@ -49,6 +56,9 @@ struct RowTiling {
 };
 
 Layout rowLayout(const Point &p);
+/// Of a tile with a column for each lane, of which the first stores a value for
+/// each row.
+Layout perRowLayout(const Point &p);
 
 /// The bytes of a subgroup's tile, which it holds as f32.
 inline int64_t liveRowBytes(const Point &p) {

@@ -17,6 +17,9 @@ constexpr double kAcrossSubgroups = 60;
 /// Instructions for each element of a lane, over all passes.
 static double instructionsPerElement(const RowReduction &rows, double passes) {
   double conversions = rows.dtype == ElementType::F32 ? 0 : passes + 1;
+  // A maximum, a product, and the move of its lowest byte.
+  if (rows.isQuantize)
+    return (rows.dtype == ElementType::F32 ? 0 : passes) + 3;
   if (rows.dtype == ElementType::BF16)
     conversions += 6;
   if (rows.isRmsnorm)
@@ -51,9 +54,9 @@ Estimate estimateRows(const RowReduction &rows, const Target &gpu,
                     (copies * height * (passes + 1) +
                      (rows.isLayernorm ? 2 : double(rows.isRmsnorm))) /
                     passes;
-  double reductions =
-      (rows.isRmsnorm ? 1 : 2) + double((rows.isLayernorm || rows.isRmsnorm) &&
-                                        rows.dtype != ElementType::F16);
+  double reductions = (rows.isRmsnorm || rows.isQuantize ? 1 : 2) +
+                      double((rows.isLayernorm || rows.isRmsnorm) &&
+                             rows.dtype != ElementType::F16);
   double meeting =
       kAcrossLanes + (tiling.across > 1 ? kAcrossSubgroups + kAcrossLanes : 0);
   double perLane = height * p[Sg1] / kLanes;
@@ -77,7 +80,7 @@ Estimate estimateRows(const RowReduction &rows, const Target &gpu,
       .memoryReadBytes =
           bytes * readsFromMemory(gpu, passes,
                                   bytes * shareInFlight(rows, gpu, p, tiling)),
-      .memoryWriteBytes = bytes};
+      .memoryWriteBytes = rows.isQuantize ? bytes / elementBytes : bytes};
   return estimateLaunch(work, gpu, binary);
 }
 

@@ -1,6 +1,7 @@
 #include "space/tiled/Messages.h"
 
 #include "space/BlockIo.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -13,18 +14,12 @@ const Shape &chunkSizes() {
   return sizes;
 }
 
-Shape denseStrides(const Shape &shape) {
-  Shape strides(shape.size());
-  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(),
-                      int64_t{1}, std::multiplies<>());
-  return strides;
-}
-
 Plane planeOf(const TiledOp &op, const Part &part, const Operand &operand) {
   const Shape &shape = operand.tensor.shape;
   size_t rowDim = stretchAlong(operand.map, op.rank() - 2).value().dim;
-  Plane plane{
-      rowDim, {shape[rowDim], shape.back()}, {denseStrides(shape)[rowDim], 1}};
+  Plane plane{rowDim,
+              {shape[rowDim], shape.back()},
+              {stridesOf(operand.tensor)[rowDim], 1}};
   if (&operand == &op.output)
     plane.shape = {part.box.end(rowDim), part.box.end(rowDim + 1)};
   return plane;
@@ -54,7 +49,7 @@ static const char *whyNoBlocksOf(const TiledOp &op, const Part &part,
   const Shape &shape = operand.tensor.shape;
   Plane plane = planeOf(op, part, operand);
   Box reached = propagate(operand.map, part.box).box;
-  Shape strides = denseStrides(shape);
+  Shape strides = stridesOf(operand.tensor);
   int64_t bytes = byteSize(op.type());
   int64_t base = 0;
   for (size_t dim = 0; dim + 1 < shape.size(); ++dim) {
@@ -74,6 +69,8 @@ static const char *whyNoBlocksOf(const TiledOp &op, const Part &part,
 static std::string whyNoBlocksOf(const TiledOp &op, Shape &periods) {
   if (op.rank() < 2)
     return "a block has two dimensions, and the output one";
+  if (op.pool)
+    return "each row has an index of its own, which may skip it";
   if (op.hasRunTimeSizes())
     return "the inner tiles, and so the pitch, are known only at run time";
   for (const Part &part : op.parts)
@@ -93,9 +90,10 @@ Messages::Messages(const TiledOp &op, const Architecture &architecture)
       if (operand->isRepeatedAlongRows())
         continue;
       std::optional<Stretch> along = rowStretch(op, *operand);
-      int64_t length =
-          along ? std::gcd(along->period, operand->tensor.shape.back()) : 1;
-      runs.push_back({operand->tensor.name, length});
+      const Tensor &tensor = operand->tensor;
+      int64_t row = std::gcd(tensor.shape.back(), rowAlignment(tensor));
+      int64_t length = along ? std::gcd(along->period, row) : 1;
+      runs.push_back({tensor.name, length});
       common = std::gcd(common, length);
     }
   }

@@ -21,9 +21,6 @@ struct Plane {
 /// The output's matrices end where the part does. Needs `Messages::blocks()`.
 Plane planeOf(const TiledOp &op, const Part &part, const Operand &operand);
 
-/// Elements from each index to the next, in a dense tensor.
-Shape denseStrides(const Shape &shape);
-
 struct Messages {
   Messages(const TiledOp &op, const Architecture &architecture);
 
@@ -36,7 +33,8 @@ struct Messages {
   Shape periods = {0, 0};
 
   /// Along the last dimension, the output's elements come in runs of a multiple
-  /// of `length` that are neighbours in `tensor`.
+  /// of `length` that are neighbours in `tensor`, and start at a multiple of
+  /// it.
   struct Run {
     std::string tensor;
     int64_t length;

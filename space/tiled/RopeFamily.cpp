@@ -20,13 +20,21 @@ static TiledOp describeRope(const Problem &problem) {
                      .distance =
                          problem.get<bool>("interleaved") ? 1 : rotary / 2,
                      .extent = rotary};
+  auto positions = problem.get<int64_t>("positions");
+  IndexMap toAngles = {step::Pick{{0, 2}}};
+  if (positions)
+    toAngles.emplace_back(step::Indirect{0, positions});
   auto table = [&](const char *name) {
-    return Operand(Tensor::of(name, type, {shape[0], rotary}),
-                   {step::Pick{{0, 2}}});
+    return Operand(
+        Tensor::of(name, type, {problem.extent("positions", shape[0]), rotary}),
+        toAngles);
   };
-  return {Operand(Tensor::of("Y", type, shape)),
-          {Operand(x), Operand(x, {partner}), table("cos"), table("sin")},
-          Body::Rotate};
+  TiledOp op(Operand(Tensor::of("Y", type, shape)),
+             {Operand(x), Operand(x, {partner}), table("cos"), table("sin")},
+             Body::Rotate);
+  if (positions)
+    op.table = Tensor::of("positions", ElementType::I32, {shape[0]});
+  return op;
 }
 
 static void checkRotaryDim(Problem &problem) {
@@ -47,6 +55,7 @@ static void drawShapes(Problem &problem, std::mt19937_64 &random) {
       2 * std::max<int64_t>(1, size / oneOf({2, 2, 4, 8}, random));
   problem.keys["tokens"] = oneOf({1, 3, 16, 37}, random);
   problem.keys["heads"] = oneOf({1, 2, 5, 8}, random);
+  problem.keys["positions"] = oneOf({0, 0, 0, 1, 20, 300}, random);
 }
 
 Family ropeFamily() {
@@ -57,7 +66,8 @@ Family ropeFamily() {
        {.name = "head_dim", .kind = Key::Size, .required = true},
        {.name = "dtype", .kind = Key::Type, .choices = {"f16", "bf16", "f32"}},
        {.name = "rotary_dim", .kind = Key::Size, .sameAs = "head_dim"},
-       {.name = "interleaved", .kind = Key::Flag, .implied = false}},
+       {.name = "interleaved", .kind = Key::Flag, .implied = false},
+       {.name = "positions", .kind = Key::Count, .implied = int64_t{0}}},
       {{"tokens", 8192}, {"heads", 32}, {"head_dim", 128}}, drawShapes);
 }
 

@@ -1,6 +1,7 @@
 #include "space/tiled/TiledOp.h"
 
 #include "space/Error.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -54,7 +55,7 @@ std::vector<Tensor> TiledOp::tensors() const {
         all.push_back(input.tensor);
   if (table)
     all.push_back(*table);
-  all.push_back(output.tensor);
+  all.push_back(written().tensor);
   return all;
 }
 
@@ -63,7 +64,7 @@ std::vector<const Operand *> TiledOp::operands(const Part &part) const {
   all.reserve(part.inputs.size() + 1);
   for (const Operand &input : part.inputs)
     all.push_back(&input);
-  all.push_back(&output);
+  all.push_back(&written());
   return all;
 }
 
@@ -73,6 +74,25 @@ bool TiledOp::hasRunTimeSizes() const {
       return size.argument.has_value();
     });
   });
+}
+
+TiledOp withStrides(const Problem &problem, TiledOp op) {
+  auto give = [&](Operand &operand) {
+    Tensor &tensor = operand.tensor;
+    tensor = withStrides(problem, std::vector{tensor}).front();
+    if (!tensor.strides.empty() && operand.sizes.back().argument)
+      refuseStrides(tensor, "its shape follows from 'dynamic_tiles'");
+  };
+  for (Part &part : op.parts)
+    std::ranges::for_each(part.inputs, give);
+  give(op.pool ? *op.pool : op.output);
+  return op;
+}
+
+int64_t verifiedRowOf(int64_t number, int64_t rows) {
+  // No pool has so many rows that this prime divides their number.
+  constexpr int64_t kStep = 2654435761;
+  return number < rows ? rows - 1 - number * kStep % rows : -1;
 }
 
 Key copiedTypeKey() {

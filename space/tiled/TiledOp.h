@@ -48,14 +48,26 @@ struct TiledOp {
   std::optional<size_t> axis;
   /// The i32 values that an indirect step or a run-time size refers to.
   std::optional<Tensor> table;
+  /// Takes the output's elements where its map says, and keeps its others.
+  /// `output` then gives only their shape. A negative index skips a row.
+  std::optional<Operand> pool;
 
   size_t rank() const { return output.sizes.size(); }
   ElementType type() const { return output.tensor.type; }
+  const Operand &written() const { return pool ? *pool : output; }
   std::vector<Tensor> tensors() const;
-  /// A part's inputs, then the output.
+  /// A part's inputs, then what is written.
   std::vector<const Operand *> operands(const Part &part) const;
   bool hasRunTimeSizes() const;
 };
+
+/// Gives the operands the strides that the problem has for them.
+TiledOp withStrides(const Problem &problem, TiledOp op);
+
+/// The row of a pool that row `number` of the output goes to when a kernel is
+/// verified, or -1 once all are taken. The rows are spread out, and the first
+/// is the pool's last. A sample of a large pool thus knows where to look.
+int64_t verifiedRowOf(int64_t number, int64_t rows);
 
 /// The element types that can be copied, as choices of a key.
 Key copiedTypeKey();

@@ -1,4 +1,5 @@
 // Counts what a config of a tiled operation asks of the hardware.
+#include "space/Strides.h"
 #include "space/tiled/Tiling.h"
 
 #include <algorithm>
@@ -20,7 +21,9 @@ static double touchedBytes(const Part &part, const Operand &operand,
   double run = 1;
   for (size_t dim = shape.size(); dim-- > 0;) {
     run *= double(std::min(reached.extent[dim], shape[dim]));
-    if (reached.extent[dim] < shape[dim])
+    const Shape &strides = operand.tensor.strides;
+    if (reached.extent[dim] < shape[dim] ||
+        (dim > 0 && !strides.empty() && double(strides[dim - 1]) != run))
       break;
   }
   run = std::min(run, elements);
@@ -67,7 +70,7 @@ Estimate TiledKernel::estimate(const Point &p, const BinaryInfo *binary) const {
                           double(8 * op.rank() + op.parts.size()),
             .streams = {{1, 0}},
             .memoryReadBytes = leastRead,
-            .memoryWriteBytes = double(op.output.tensor.bytes())};
+            .memoryWriteBytes = double(bytesOfElements(op.output.tensor))};
   for (const Operand *operand : op.operands(part)) {
     double count = tiles;
     if (blocks && operand == &op.output)

@@ -53,9 +53,22 @@ void forEachTile(const Shape &extent, const Shape &step,
 
 /// Indices are taken not to repeat, as those that are timed do not.
 static double distinctBytes(const Part &part, const Operand &input) {
-  return double(
-      byteSize(input.tensor.type) *
-      std::min(product(input.tensor.shape), product(part.box.extent)));
+  Shape shape = input.tensor.shape;
+  for (const IndexStep &each : input.map)
+    if (const auto *indirect = std::get_if<step::Indirect>(&each))
+      shape[indirect->dim] = std::min(indirect->extent, part.box.extent[0]);
+  return double(byteSize(input.tensor.type) *
+                std::min(product(shape), product(part.box.extent)));
+}
+
+static int64_t rowsOf(const Operand &pool) {
+  return std::get<step::Indirect>(pool.map.front()).extent;
+}
+
+/// The rows that a pool has no room for are skipped.
+static double shareWritten(const TiledOp &op) {
+  auto rows = double(op.output.tensor.shape[0]);
+  return op.pool ? std::min(1.0, double(rowsOf(*op.pool)) / rows) : 1;
 }
 
 /// The messages that suit the result suit every size of the problem's ranges.
@@ -70,8 +83,9 @@ static Problem atWorstCaseSizes(Problem problem) {
 
 TiledKernel::TiledKernel(TiledOp (*describe)(const Problem &),
                          const Problem &problem, const Target &target)
-    : Kernel(problem, target), op(describe(problem)),
-      messages(describe(atWorstCaseSizes(problem)), this->target.architecture),
+    : Kernel(problem, target), op(withStrides(problem, describe(problem))),
+      messages(withStrides(problem, describe(atWorstCaseSizes(problem))),
+               this->target.architecture),
       leastRead(op.table ? double(op.table->bytes()) : 0) {
   knobs = tiledKnobs(op, messages);
   rules = tiledRules(op, messages);
@@ -79,7 +93,7 @@ TiledKernel::TiledKernel(TiledOp (*describe)(const Problem &),
     for (const Operand &input : part.inputs)
       if (&input == &part.inputs.front() ||
           input.tensor.name != part.inputs.front().tensor.name)
-        leastRead += distinctBytes(part, input);
+        leastRead += distinctBytes(part, input) * shareWritten(op);
 }
 
 double TiledKernel::operations() const {
@@ -124,6 +138,26 @@ static std::set<Shape> sampledTiles(const Shape &counts, double elements) {
   return tiles;
 }
 
+/// Where the first, middle and last row of each piece land in a pool.
+static std::vector<OutputPiece> inPool(const Operand &pool,
+                                       const std::vector<OutputPiece> &pieces) {
+  std::vector<OutputPiece> landed;
+  for (const OutputPiece &piece : pieces)
+    for (int64_t row :
+         std::set<int64_t>{0, piece.extent[0] / 2, piece.extent[0] - 1}) {
+      Box box = {.origin = piece.origin, .extent = piece.extent};
+      box.origin[0] = verifiedRowOf(box.origin[0] + row, rowsOf(pool));
+      box.extent[0] = 1;
+      if (box.origin[0] < 0)
+        continue;
+      box = propagate({pool.map.begin() + 1, pool.map.end()}, box).box;
+      landed.push_back({.origin = box.origin,
+                        .extent = box.extent,
+                        .workgroups = piece.workgroups});
+    }
+  return landed;
+}
+
 std::vector<OutputPiece> TiledKernel::samplePieces(const Point &p) const {
   Tiling tiling(op, p);
   std::vector<OutputPiece> pieces;
@@ -144,7 +178,7 @@ std::vector<OutputPiece> TiledKernel::samplePieces(const Point &p) const {
       piece.workgroups = {{{grid.firstWorkgroup + number, 0, 0}}};
     }
   }
-  return pieces;
+  return op.pool ? inPool(*op.pool, pieces) : pieces;
 }
 
 std::unique_ptr<Kernel> bindTiled(TiledOp (*describe)(const Problem &),

@@ -246,7 +246,9 @@ Verified Server::run(const step::Verify &verify) {
   own.setTimeout(0.7 * request.seconds);
   for (const auto &[name, path] : verify.inputs)
     readNpy(path, own.supply(name));
-  if (!verify.outputs.empty())
+  // A user's own indices may send any workgroup to the rows of a sample.
+  if (!verify.outputs.empty() ||
+      (!verify.inputs.empty() && kernel->tensors().back().isPool))
     own.runWhole();
   const Device &judge = program.delegate ? *program.delegate : *device;
   std::string how = verifyOn(judge, program);

@@ -10,19 +10,32 @@ RowWriter::RowWriter(const Kernel &kernel, const Point &p)
       tiles{.shape = {p[Wg0], p[Wg1]},
             .layout = {rowLayout(p), "rows"},
             .contiguity = tiling.chunk},
+      perRowTiles{.shape = {p[Wg0], tiling.across * kLanes},
+                  .layout = {perRowLayout(p), "per_row"}},
       byLane{p[Wg0], tiling.across, p[Sg1] / p[Inst1], kLanes, tiling.chunk} {
-  w.begin(kernel.problem.kernel, rows.tensors(),
+  w.begin(kernel.problem.kernel, rows.tensors,
           {ceilDiv(rows.height, p[Wg0]), 1, 1}, tiling.across * tiling.down);
   top = let("wg_row", w.workgroupId(0) * p[Wg0]);
   if (tiling.steps == 1)
     resident = load(0);
 }
 
-Index RowWriter::startsOf(const Shape &shape) {
+Index RowWriter::startsOf(const std::string &name, const Shape &shape) {
   Index row = let("row", top + w.coordinates(shape, 0));
   if (rows.overhang(shape[0]))
     row = minimum(row, w.sizeOf(rows.height) - 1);
-  return let("row_start", row * rows.length);
+  const Tensor &tensor = named(rows.tensors, name);
+  size_t leading = rows.shape.size() - 1;
+  if (!tensor.strides.empty())
+    return let(name + "_start", w.offsetOf(tensor, row, leading));
+  return let("row_start",
+             row * (tensor.shape.size() > leading ? tensor.shape.back() : 1));
+}
+
+Condition RowWriter::rowExists(const Shape &shape) {
+  if (!rows.overhang(shape[0]))
+    return {};
+  return top + w.coordinates(shape, 0) < w.sizeOf(rows.height);
 }
 
 Index RowWriter::columnsOf(const Index &left, const Shape &shape) {
@@ -31,8 +44,8 @@ Index RowWriter::columnsOf(const Index &left, const Shape &shape) {
 
 Tile RowWriter::read(const std::string &name, const Index &offsets,
                      const Scattering &how) {
-  Tile loaded = gather(w, w.address(named(rows.tensors(), name)), rows.dtype,
-                       offsets, how);
+  Tile loaded =
+      gather(w, w.address(named(rows.tensors, name)), rows.dtype, offsets, how);
   return let(name + "_tile", loaded);
 }
 
@@ -48,13 +61,14 @@ RowTile RowWriter::load(const Index &left) {
   RowTile tile{.left = left};
   if (rows.length % tiles.shape[1] != 0)
     tile.inside = let("inside", columnsOf(left, tiles.shape) < rows.length);
-  Index starts = startsOf(tiles.shape);
-  tile.stored = readRows("X", starts, left, tiles);
+  auto rowsOf = [&](const char *name) {
+    return readRows(name, startsOf(name, tiles.shape), left, tiles);
+  };
+  tile.stored = rowsOf("X");
   // The sum is rounded first, so that Y is the norm of S as it is stored.
   if (rows.hasResidual) {
     Tile x = convert(tile.stored, F32);
-    tile.stored = convert(x + convert(readRows("R", starts, left, tiles), F32),
-                          rows.dtype);
+    tile.stored = convert(x + convert(rowsOf("R"), F32), rows.dtype);
   }
   tile.x = convert(tile.stored, F32);
   return tile;
@@ -102,7 +116,7 @@ Tile RowWriter::fromLanes(const Tile &values) const {
 }
 
 Tile RowWriter::firstOfRows() {
-  return convert(read("X", startsOf(tiles.shape),
+  return convert(read("X", startsOf("X", tiles.shape),
                       {.shape = tiles.shape, .layout = tiles.layout}),
                  F32);
 }
@@ -122,14 +136,21 @@ Tile RowWriter::loadGamma(const RowTile &tile) {
 
 void RowWriter::store(const std::string &name, const RowTile &tile,
                       const Tile &values) {
-  Condition mask = tile.inside;
-  if (rows.overhang(tiles.shape[0]))
-    mask = (top + w.coordinates(tiles.shape, 0) < w.sizeOf(rows.height)) & mask;
-  Index offsets = startsOf(tiles.shape) +
+  const Tensor &tensor = named(rows.tensors, name);
+  Condition mask = rowExists(tiles.shape) & tile.inside;
+  Index offsets = startsOf(name, tiles.shape) +
                   zeroUnless(tile.inside, columnsOf(tile.left, tiles.shape));
-  scatter(w, convert(values, rows.dtype),
-          w.address(named(rows.tensors(), name)), offsets, let("mask", mask),
-          tiles);
+  scatter(w, isInteger(tensor.type) ? values : convert(values, tensor.type),
+          w.address(tensor), offsets, let("mask", mask), tiles);
+}
+
+void RowWriter::storePerRow(const std::string &name, const Tile &values) {
+  const Tensor &tensor = named(rows.tensors, name);
+  const Shape &shape = perRowTiles.shape;
+  Condition mask = rowExists(shape) & (w.coordinates(shape, 1) < 1);
+  Index offsets = startsOf(name, shape);
+  scatter(w, convert(broadcast(perRow(values), shape), tensor.type),
+          w.address(tensor), offsets, let("is_first", mask), perRowTiles);
 }
 
 } // namespace xetune

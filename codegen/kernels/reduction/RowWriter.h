@@ -51,6 +51,8 @@ public:
   /// The same of gamma, with its offset added.
   Tile loadGamma(const RowTile &tile);
   void store(const std::string &name, const RowTile &tile, const Tile &values);
+  /// Writes a tensor that has one value for each row.
+  void storePerRow(const std::string &name, const Tile &values);
 
   const RowReduction rows;
   KernelWriter w;
@@ -58,8 +60,10 @@ public:
   std::optional<RowTile> resident;
 
 private:
-  /// The offset of each element's row. A row past the last repeats the last.
-  Index startsOf(const Shape &shape);
+  /// The offset of each element's row in a tensor. A row past the last repeats
+  /// the last.
+  Index startsOf(const std::string &name, const Shape &shape);
+  Condition rowExists(const Shape &shape);
   Index columnsOf(const Index &left, const Shape &shape);
   Tile read(const std::string &name, const Index &offsets,
             const Scattering &how);
@@ -68,7 +72,7 @@ private:
   RowTile load(const Index &left);
 
   const RowTiling tiling;
-  Scattering tiles;
+  Scattering tiles, perRowTiles;
   /// A tile's shape, with its columns split by subgroup, by message, by lane
   /// and by the place in a lane's chunk.
   Shape byLane;

@@ -30,12 +30,11 @@ static Corner cornerIn(TileWriter &t, const Part &part, const Operand &operand,
   Position at = t.positionIn(operand, position);
   // The sizes are indices, from which the lowering can tell the alignment.
   Extents shape = tensor.allExtents();
+  Extents strides = tensor.allStrides();
   Index start = 0;
   for (size_t dim = 0; dim + 1 < at.size(); ++dim)
     if (dim != plane.rowDim && !shape[dim].is(1))
-      start = start + widen(at[dim]) *
-                          t.w.sizeOf(productOf(
-                              {shape.begin() + long(dim) + 1, shape.end()}));
+      start = start + widen(at[dim]) * t.w.sizeOf(strides[dim]);
   const Extent &rows = shape[plane.rowDim];
   return {
       .matrix = {.name = tensor.name,

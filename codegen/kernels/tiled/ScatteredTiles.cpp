@@ -6,10 +6,19 @@ namespace xetune {
 
 static Index offsetOf(TileWriter &t, const Operand &operand,
                       const Position &at) {
-  Index offset = at.front();
-  for (size_t dim = 1; dim < at.size(); ++dim)
-    offset = offset * t.valueOf(operand.sizes[dim]) + at[dim];
-  return offset;
+  const Tensor &tensor = operand.tensor;
+  if (tensor.strides.empty() && !tensor.isPool) {
+    Index offset = at.front();
+    for (size_t dim = 1; dim < at.size(); ++dim)
+      offset = offset * t.valueOf(operand.sizes[dim]) + at[dim];
+    return offset;
+  }
+  Shape strides = stridesOf(tensor);
+  Index offset;
+  for (size_t dim = tensor.isPool; dim < at.size(); ++dim)
+    offset = offset + at[dim] * strides[dim];
+  // A pool may be larger than 32 bits reach.
+  return tensor.isPool ? widen(at[0]) * strides[0] + offset : offset;
 }
 
 /// Whether a position that is inside the part is inside the operand as well.
@@ -53,9 +62,16 @@ void writeScattered(TileWriter &t, const TilePlace &place) {
     inputs.push_back(load(t, place.part, input, at, mask));
   Scattering how = t.elements;
   how.contiguity = t.tiling.chunk;
-  const Operand &output = t.op.output;
+  Operand output = t.op.written();
+  Position to = at;
+  if (t.op.pool) {
+    to[0] = let("pool_row", t.tableAt(at[0]));
+    mask = let("is_written", mask & (to[0] < INT32_MAX));
+    output.map.erase(output.map.begin());
+    to = t.positionIn(output, to);
+  }
   scatter(t.w, t.compute(inputs, at), t.w.address(output.tensor),
-          offsetOf(t, output, at), mask, how);
+          offsetOf(t, output, to), mask, how);
 }
 
 } // namespace xetune

@@ -11,7 +11,7 @@ TileWriter::TileWriter(KernelWriter &w, const TiledKernel &kernel,
     : w(w), kernel(kernel), op(kernel.op), tiling(tiling),
       elements{.shape = tiling.wg, .layout = {tiling.layout, "tile"}},
       needs64Bits(std::ranges::any_of(op.tensors(), [](const Tensor &tensor) {
-        return productOf(tensor.allExtents()).most > kMaxSize;
+        return tensor.byteCount().most / byteSize(tensor.type) > kMaxSize;
       })) {
   if (op.hasRunTimeSizes())
     for (int64_t i = 0; i < op.table->shape[0]; ++i)

@@ -39,13 +39,14 @@ public:
   Index valueOf(const Size &size);
   /// Where an operand holds what the output needs at `position`.
   Position positionIn(const Operand &operand, Position position);
+  /// The table's value at a position.
+  Index tableAt(const Index &position);
 
   /// The output's values at a position, from the inputs'.
   Tile compute(Tiles inputs, const Position &at);
 
 private:
   Tile rotate(const Tiles &inputs, const Position &at);
-  Index tableAt(const Index &position);
   TilePlace placeOf(const Part &part, const PartGrid &grid, const Index &number,
                     const Position &counts);
 
