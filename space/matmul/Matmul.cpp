@@ -9,25 +9,18 @@
 
 namespace xetune {
 
-/// Checks the second matrix of a batch, since the first is always aligned.
-static const char *brokenRule(int64_t batch, int64_t rows, int64_t columns,
-                              ElementType type) {
-  int64_t pitch = columns * byteSize(type);
-  uint64_t base = batch > 1 ? uint64_t(rows) * pitch : 0;
-  return brokenSurfaceRule(
-      {.base = base, .width = pitch, .height = rows, .pitch = pitch});
-}
-
-/// Falls back to a gather if block I/O cannot reach the operand.
-static MatmulOperand withPath(MatmulOperand operand, int64_t matrices,
-                              int64_t outer, int64_t k) {
-  int64_t depth = ceilDiv(k, operand.packing);
-  operand.brokenRule = operand.kIsContiguous
-                           ? brokenRule(matrices, outer, depth, operand.type)
-                           : brokenRule(matrices, depth, outer, operand.type);
-  if (operand.brokenRule)
-    operand.path = MatmulOperand::Gather;
-  return operand;
+/// Falls back to a gather where block I/O cannot reach an operand.
+static void choosePaths(Matmul &mm) {
+  std::vector<Tensor> tensors = mm.tensors();
+  auto brokenRule = [&](const Tensor &tensor) {
+    return brokenBlockRule(tensor, mm.axesOf(tensor));
+  };
+  for (MatmulOperand *operand : {&mm.a, &mm.b}) {
+    operand->brokenRule = brokenRule(named(tensors, operand->name));
+    if (operand->brokenRule)
+      operand->path = MatmulOperand::Gather;
+  }
+  mm.blockOutput = !brokenRule(tensors.back());
 }
 
 static void takeConvolution(Matmul &mm, const Convolution &conv) {
@@ -39,21 +32,23 @@ static void takeConvolution(Matmul &mm, const Convolution &conv) {
   mm.n = conv.channelsLast ? conv.filters : conv.outHeight * conv.outWidth;
   mm.a.name = conv.channelsLast ? "X" : "W";
   mm.b.name = conv.channelsLast ? "W" : "X";
-  mm.a = withPath(mm.a, 1, mm.rows.worstCase(), mm.k);
-  mm.b = withPath(mm.b, mm.matrices.worstCase(), mm.n, mm.k);
-  mm.blockOutput =
-      conv.channelsLast
-          ? !brokenRule(2, conv.outWidth, mm.n, mm.out)
-          : !brokenRule(mm.matrices.worstCase(), conv.filters, mm.n, mm.out);
+  choosePaths(mm);
   if (!conv.channelsLast && conv.isPointwise())
     return;
   MatmulOperand &patches = conv.channelsLast ? mm.a : mm.b;
   patches.isImplicit = true;
   patches.brokenRule = "its patches lie in no one matrix";
   // A message reads neighbouring pixels, and may start at any one.
-  bool hasBlocks = conv.channelsLast &&
-                   !brokenRule(2, 1, conv.channels, mm.dtype) &&
-                   !brokenRule(2, 1, conv.channels * conv.stride[1], mm.dtype);
+  Tensor x = mm.factors().front();
+  int64_t pixel = stridesOf(x)[2];
+  int64_t bytes = byteSize(mm.dtype);
+  bool hasBlocks =
+      conv.channelsLast &&
+      !brokenSurfaceRule(
+          {.base = uint64_t(std::gcd(pixel, rowAlignment(x)) * bytes),
+           .width = conv.channels * bytes,
+           .height = 1,
+           .pitch = pixel * conv.stride[1] * bytes});
   patches.path = hasBlocks ? MatmulOperand::Block : MatmulOperand::Gather;
 }
 
@@ -74,7 +69,8 @@ Matmul::Matmul(const Problem &problem)
       transposeA(problem.get<bool>("transpose_a")),
       transposeB(problem.get<bool>("transpose_b")),
       accumulate(problem.get<bool>("accumulate")),
-      epilogue(epilogueOf(problem)), groups(problem.get<int64_t>("groups")) {
+      epilogue(epilogueOf(problem)), groups(problem.get<int64_t>("groups")),
+      problem(problem) {
   using enum MatmulOperand::Path;
   if (hasQuantizedWeights(problem))
     weights.emplace(problem);
@@ -90,13 +86,10 @@ Matmul::Matmul(const Problem &problem)
        .path = transposeB ? Transposed : Block,
        .type = weights ? weights->type() : dtype,
        .packing = weights ? weights->packing() : 1};
-  if (problem.keys.contains("window")) {
+  if (problem.keys.contains("window"))
     takeConvolution(*this, conv.emplace(problem));
-  } else {
-    a = withPath(a, matrices.worstCase(), rows.worstCase(), k);
-    b = withPath(b, groups ? groups : matrices.worstCase(), n, k);
-    blockOutput = !brokenRule(matrices.worstCase(), rows.worstCase(), n, out);
-  }
+  else
+    choosePaths(*this);
   m = rows.value;
   batch = matrices.value;
 }
@@ -139,8 +132,8 @@ static Extents forEachGroup(const Matmul &mm, Extents shape) {
 
 std::vector<Tensor> Matmul::factors() const {
   if (conv)
-    return {Tensor::of("X", dtype, conv->shapeOfX()),
-            Tensor::of("W", dtype, conv->shapeOfW())};
+    return withStrides(problem, {Tensor::of("X", dtype, conv->shapeOfX()),
+                                 Tensor::of("W", dtype, conv->shapeOfW())});
   int64_t depth = ceilDiv(k, b.packing / packingOf(b.type));
   std::vector<Tensor> all = {
       Tensor::of("A", dtype, matrixShape(matrices, rows, k, transposeA)),
@@ -156,7 +149,7 @@ std::vector<Tensor> Matmul::factors() const {
   }
   if (groups)
     all.push_back(Tensor::of("offsets", ElementType::I32, {groups + 1}));
-  return all;
+  return withStrides(problem, std::move(all));
 }
 
 std::vector<Tensor> Matmul::results() const {
@@ -169,7 +162,7 @@ std::vector<Tensor> Matmul::results() const {
   if (hasRowScales())
     all.insert(all.begin(), Tensor::of("a_scale", scaleType(), {rows}));
   all.push_back(output);
-  return all;
+  return withStrides(problem, std::move(all));
 }
 
 std::vector<Tensor> Matmul::tensors() const {
@@ -182,6 +175,17 @@ Tensor Matmul::partials(int64_t splitK) const {
   return Tensor::of("partials", accumulator(),
                     {matrices, splitK, rows, roundUp(n, kLanes)},
                     Access::Write);
+}
+
+MatrixAxes Matmul::axesOf(const Tensor &tensor) const {
+  size_t last = tensor.shape.size() - 1;
+  if (tensor.name == "bias")
+    return {.row = last, .column = last};
+  if (conv && tensor.name == "W")
+    return {.row = 0, .column = conv->channelsLast ? last : 1};
+  if (conv && !conv->channelsLast)
+    return {.row = 1, .column = 2};
+  return MatrixAxes::lastTwoOf(tensor);
 }
 
 MatmulTiling::MatmulTiling(const Matmul &matmul, const Point &p)

@@ -2,8 +2,8 @@
 // model, the code generator and the reference.
 #pragma once
 
-#include "space/BlockIo.h"
 #include "space/Epilogue.h"
+#include "space/Strides.h"
 #include "space/matmul/Convolution.h"
 #include "space/matmul/Weights.h"
 
@@ -93,6 +93,12 @@ struct Matmul {
   std::vector<Tensor> tensors() const;
   /// The partial sums of split-K. Their rows are padded for block I/O.
   Tensor partials(int64_t splitK) const;
+  /// How the kernel sees one of its tensors as matrices.
+  MatrixAxes axesOf(const Tensor &tensor) const;
+
+private:
+  /// For its strides.
+  Problem problem;
 };
 
 /// Positions in a matmul's `Point`.

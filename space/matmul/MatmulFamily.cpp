@@ -36,7 +36,7 @@ public:
       else if (matmul.m < matmul.groups && tensor.shape.size() > 1 &&
                tensor.shape[0] == matmul.groups)
         share = double(matmul.m) / double(matmul.groups);
-      bytes -= double(tensor.bytes()) * (1 - share);
+      bytes -= double(bytesOfElements(tensor)) * (1 - share);
     }
     return bytes;
   }
@@ -156,8 +156,25 @@ private:
 } // namespace
 
 void checkTensors(const Problem &problem) {
-  for (const Tensor &tensor : Matmul(problem).tensors())
+  Matmul matmul(problem);
+  for (const Tensor &tensor : matmul.tensors()) {
     checkSize(tensor);
+    if (!matmul.conv || tensor.strides.empty())
+      continue;
+    if (!pitchOf(tensor, matmul.axesOf(tensor)))
+      refuseStrides(tensor,
+                    tensor.name == "W"
+                        ? "the taps and channels of a filter must follow each "
+                          "other as one axis does"
+                        : "with the channels first, the rows of a plane must "
+                          "have no gaps");
+    // Positions within one image are computed in 32 bits.
+    for (size_t dim : {1, 2})
+      if (tensor.name == "X" &&
+          tensor.strides[dim] * tensor.shape[dim] > kMaxSize)
+        refuseStrides(tensor,
+                      cat("an image may span at most ", kMaxSize, " elements"));
+  }
 }
 
 static void complete(Problem &problem) {

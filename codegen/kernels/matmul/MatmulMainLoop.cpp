@@ -39,8 +39,10 @@ MatmulMainLoop::MatmulMainLoop(KernelWriter &w, const Matmul &mm,
     findGroup();
   std::vector<Tensor> tensors = mm.factors();
   if (mm.conv) {
-    a = matrixOf(w, named(tensors, mm.a.name), 0, w.sizeOf(mm.rows), mm.k);
-    b = matrixOf(w, named(tensors, mm.b.name), product.batch, mm.k, mm.n);
+    const Tensor &left = named(tensors, mm.a.name);
+    const Tensor &right = named(tensors, mm.b.name);
+    a = matrixOf(w, left, 0, w.sizeOf(mm.rows), mm.k, mm.axesOf(left));
+    b = matrixOf(w, right, product.batch, mm.k, mm.n, mm.axesOf(right));
   } else {
     a = matrixOf(w, tensors[0], product.batch);
     b = matrixOf(w, tensors[1].stored(), product.batch + product.group);

@@ -19,8 +19,9 @@ static Tile loadBias(KernelWriter &w, const Matmul &mm, const Tensor &bias,
                      const Index &group, const Shape &shape,
                      const NamedLayout &layout, const Place &at) {
   if (!mm.conv || mm.conv->channelsLast)
-    return loadRepeatedRow(w, matrixOf(w, bias, group, 1, mm.n), at.column,
-                           shape, layout);
+    return loadRepeatedRow(w,
+                           matrixOf(w, bias, group, 1, mm.n, mm.axesOf(bias)),
+                           at.column, shape, layout);
   // The filters run along the rows.
   return loadRepeatedColumn(w, bias, mm.m, shape, layout, at);
 }
@@ -40,7 +41,8 @@ void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
     rows = mm.conv->outWidth;
   }
   auto matrix = [&](const Tensor &tensor) {
-    return matrixOf(w, tensor, index, product.end.value_or(rows), mm.n);
+    return matrixOf(w, tensor, index, product.end.value_or(rows), mm.n,
+                    mm.axesOf(tensor));
   };
   w.when(exists, [&] {
     Matrix c = matrix(tensors.back());

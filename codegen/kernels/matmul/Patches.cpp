@@ -37,19 +37,24 @@ Tile Patches::loadRows(const Place &at, const NamedLayout &layout) const {
                          : first.hasRow;
   Index phase =
       conv.width < stride ? zeroUnless(exists, split[1]) : split[1];
+  Index y = zeroUnless(exists, first.y);
+  Shape strides = stridesOf(x);
   Index start =
-      (first.image * conv.height + zeroUnless(exists, first.y)) * conv.width +
-      phase;
+      x.strides.empty()
+          ? widen(let("pixel",
+                      (first.image * conv.height + y) * conv.width + phase)) *
+                conv.channels
+          : widen(first.image) * strides[0] +
+                widen(let("pixel", y * strides[1] + phase * strides[2]));
   Matrix pixels{.name = x.name,
-                .address =
-                    w.address(x, widen(let("pixel", start)) * conv.channels),
+                .address = w.address(x, start),
                 .type = x.type,
                 .shape = {conv.width % stride == 0
                               ? conv.width / stride
                               : widen((conv.width + stride - 1 - phase) /
                                       stride),
                           conv.channels},
-                .strides = {stride * conv.channels, 1}};
+                .strides = {stride * strides[2], 1}};
   // Past the end of the matrix, all is zero.
   Index row = zeroUnless(exists, split[0] - before - conv.width) + conv.width;
   return loadTile(w, pixels,
@@ -67,12 +72,16 @@ Tile Patches::gatherTile(const Place &at, const Scattering &how) const {
     element.x = element.x + down * conv.stride[1];
   Condition inside = element.hasRow & (element.x < conv.width);
   Index pixel = element.y * conv.width + element.x;
-  int64_t pixels = conv.height * conv.width;
-  Index offset = conv.channelsLast ? pixel * conv.channels + element.channel
-                                   : element.channel * pixels + pixel;
-  Tile tile =
-      gather(w, w.address(x, widen(element.image) * (pixels * conv.channels)),
-             x.type, zeroUnless(inside, offset), how);
+  Shape strides = stridesOf(x);
+  Index offset;
+  if (!conv.channelsLast)
+    offset = element.channel * strides[1] + pixel;
+  else if (strides[1] == conv.width * strides[2])
+    offset = pixel * strides[2] + element.channel;
+  else
+    offset = element.y * strides[1] + element.x * strides[2] + element.channel;
+  Tile tile = gather(w, w.address(x, widen(element.image) * strides[0]), x.type,
+                     zeroUnless(inside, offset), how);
   return select(let("inside", inside), let("X_tile", tile), 0);
 }
 

@@ -235,9 +235,9 @@ Tile WeightDecoder::loadScales(const char *name, const Index &left,
       overhangs ? minimum(narrow(groups), scales.shape[0] - 1) : groups;
   Index columns =
       minimum(narrow(left) + narrow(w.coordinates(shape, 0)), mm.n - 1);
-  Tensor tensor = named(mm.factors(), name).stored();
-  return let(name, gather(w, w.address(tensor, group * scales.shape[0] * mm.n),
-                          tensor.type, widen(rows) * mm.n + widen(columns),
+  Matrix from = matrixOf(w, named(mm.factors(), name).stored(), group);
+  return let(name, gather(w, from.address, from.type,
+                          widen(rows) * from.strides[0] + widen(columns),
                           {.shape = shape, .layout = spread}));
 }
 
