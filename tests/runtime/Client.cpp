@@ -108,6 +108,59 @@ TEST_F(Runtime, GivesATensorsShape) {
   EXPECT_THAT(shape, testing::ElementsAre(5, 64, 0));
 }
 
+TEST_F(Runtime, FindsAProblemByItsStrides) {
+  const XetuneKernel *found = nullptr;
+  auto statusOf = [&](const std::string &problem, const std::string &strides) {
+    return xetuneKernelByProblem(
+        module, (problem + R"(,"strides":)" + strides + "}").c_str(), &found);
+  };
+  std::string store = R"({"kernel":"scatter","rows":8192,"cols":64,"count":3)";
+  EXPECT_EQ(statusOf(store, R"({"X":[192,1],"Y":[128,1]})"), XETUNE_OK);
+  EXPECT_EQ(statusOf(store, R"({"X":[192,1],"Y":[256,1]})"), XETUNE_NOT_FOUND);
+  EXPECT_EQ(statusOf(store, R"({"X":[192,1]})"), XETUNE_NOT_FOUND);
+  std::string linear = R"({"kernel":"matmul","m":7,"n":48,"k":512)";
+  EXPECT_EQ(statusOf(linear, R"({"A":[512,1]})"), XETUNE_OK);
+  for (const char *other : {R"({"A":[640,1]})", R"({"Z":[1]})", "[1]"})
+    EXPECT_EQ(statusOf(linear, other), XETUNE_NOT_FOUND) << other;
+}
+
+TEST_F(Runtime, ChecksViewsAndPools) {
+  const XetuneKernel *store = nullptr;
+  ASSERT_EQ(xetuneKernelByName(module, "store", &store), XETUNE_OK);
+  using Pair = std::array<int64_t, 2>;
+  Pair strides{};
+  size_t rank = 2;
+  xetuneTensorStrides(store, 0, nullptr, 0, strides.data(), &rank);
+  EXPECT_EQ(strides, (Pair{192, 1}));
+  EXPECT_FALSE(xetuneTensorIsPool(store, 0));
+  EXPECT_TRUE(xetuneTensorIsPool(store, 2));
+  auto check = [&](size_t index, Pair shape, Pair own) {
+    return xetuneTensorCheck(store, index, nullptr, 0, shape.data(), own.data(),
+                             2) == XETUNE_OK
+               ? std::string()
+               : xetuneRuntimeError();
+  };
+  EXPECT_EQ(check(2, {5, 64}, {128, 1}), "");
+  EXPECT_THAT(check(2, {5, 64}, {64, 1}), HasSubstr("strides of Y"));
+  EXPECT_THAT(check(0, {5, 64}, {192, 1}), HasSubstr("X is [5, 64]"));
+
+  // The pool has half of the size that was tuned, and X ends with its buffer.
+  std::array<int32_t, 3> rows = {4095, -1, 0};
+  void *index = allocate();
+  ZE(zeCommandListAppendMemoryCopy)(list, index, rows.data(), sizeof(rows),
+                                    nullptr, 0, nullptr);
+  auto launchFrom = [&](int64_t bytesLeft) {
+    std::array<void *, 3> three = {static_cast<char *>(tensors[0]) + (1 << 20) -
+                                       bytesLeft,
+                                   index, tensors[1]};
+    XetuneArguments arguments{.tensors = three.data(), .tensorCount = 3};
+    return xetuneLaunch(store, list, &arguments);
+  };
+  EXPECT_EQ(launchFrom(896), XETUNE_OK) << xetuneRuntimeError();
+  EXPECT_EQ(launchFrom(832), XETUNE_BAD_MEMORY);
+  EXPECT_THAT(xetuneRuntimeError(), HasSubstr("X is too small"));
+}
+
 TEST_F(Runtime, RefusesWhatWouldGiveAWrongResult) {
   EXPECT_EQ(launch(1, tensors), XETUNE_OUT_OF_RANGE);
   EXPECT_EQ(launch(71, tensors), XETUNE_OUT_OF_RANGE);

@@ -10,3 +10,4 @@ problems:
   - {name: relu, kernel: elementwise, op: relu, shape: [2..70, 64], dtype: f32,
      space: {wg_0: 8, wg_1: 64, sg_0: 8, sg_1: 32, chunk: 0, inst_0: 8, inst_1: 16, grf: 128}}
   - {kernel: softmax, shape: [4, 64]}
+  - {name: store, kernel: scatter, rows: 8192, cols: 64, count: 3, strides: {X: [192, 1], Y: [128, 1]}}

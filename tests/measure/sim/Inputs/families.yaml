@@ -16,5 +16,7 @@ problems:
   - {kernel: rmsnorm, shape: [5, 4096], dtype: bf16, residual: true}
   - {kernel: rope, tokens: 7, heads: 4, head_dim: 128, dtype: bf16}
   - {kernel: gather, rows: 300, cols: 36, count: 50, dtype: f32}
+  - {kernel: scatter, rows: 64, heads: 2, cols: 64, count: 7, strides: {X: [384, 64, 1], Y: [256, 128, 1]}}
+  - {kernel: quantize, shape: [5, 768], dtype: bf16}
   - {kernel: concat, inputs: [[3, 27, 128], [3, 1, 128]], axis: 1, dtype: f16}
   - {kernel: elementwise, op: silu, shape: [40, 144], dtype: bf16}

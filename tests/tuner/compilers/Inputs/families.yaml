@@ -10,6 +10,8 @@ problems:
   - {kernel: elementwise, op: add, shape: [32, 64]}
   - {kernel: rope, tokens: 16, heads: 4, head_dim: 64}
   - {kernel: gather, rows: 100, cols: 64, count: 16}
+  - {kernel: scatter, rows: 100, cols: 64, count: 16, strides: {Y: [128, 1]}}
+  - {kernel: quantize, shape: [8, 256]}
   - {kernel: concat, inputs: [[16, 64], [16, 32]], axis: 1}
   - {kernel: pack, shape: [64, 64], inner_dims_pos: [0, 1], inner_tiles: [16, 16]}
   - {kernel: unpack, shape: [64, 64], inner_dims_pos: [0, 1], inner_tiles: [16, 16]}

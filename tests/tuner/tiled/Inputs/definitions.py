@@ -1,5 +1,5 @@
-"""Runs the tiled families on files, and holds each result against the
-definition. The arguments go on to `xetune run`."""
+"""Runs the tiled families and quantize on files, and holds each result against
+the definition. The arguments go on to `xetune run`."""
 
 import ast
 import itertools
@@ -35,7 +35,7 @@ def save(path, values):
 def load(path):
     with open(path, "rb") as file:
         header = ast.literal_eval(file.read(struct.unpack("<8xH", file.read(10))[0]).decode())
-        values = [value for (value,) in struct.iter_unpack("<f", file.read())]
+        values = [value for (value,) in struct.iter_unpack(header["descr"][:2], file.read())]
     return dict(zip(positions(header["shape"]), values, strict=True))
 
 
@@ -86,6 +86,21 @@ table, rows = tensor([9, 20]), {(i,): row for i, row in enumerate([8, 0, 3, 0, 1
 looked_up = {(i, j): table[rows[i,], j] for i, j in positions([5, 20])}
 check(gather, {"X": table, "index": rows}, looked_up, {"chunk": 4})
 refused(gather, {"index": rows | {(2,): 9}}, "index[2] is 9, but X has rows 0 to 8")
+
+scatter = {"kernel": "scatter", "rows": 9, "cols": 20, "count": 5, "strides": {"Y": [48, 1]}}
+fresh, slots = tensor([5, 20], 1), {(i,): row for i, row in enumerate([8, -1, 3, 0, -7])}
+written = {(slots[i,], j): value for (i, j), value in fresh.items() if slots[i,] >= 0}
+check(scatter, {"X": fresh, "index": slots, "Y": table}, table | written)
+refused(scatter, {"index": rows}, "index[1] and index[3] are both 0")
+
+# The second row has ties, which go to the even number.
+numbers = [[0.0] * 4, [254.0, -1.0, 3.0, 5.0], [0.25, -0.75, 0.0, 0.5]]
+codes = [[0] * 4, [127, 0, 2, 2], [42, -127, 0, 85]]
+check(
+    {"kernel": "quantize", "shape": [3, 4]},
+    {"X": {(i, j): numbers[i][j] for i, j in positions([3, 4])}},
+    {(i, j): codes[i][j] for i, j in positions([3, 4])},
+)
 
 for heights, config in [([2, 2], {"wg_0": 2, "wg_1": 4}), ([3, 1, 6], None)]:
     parts = {f"X{i}": tensor([height, 4], i) for i, height in enumerate(heights)}
