@@ -4,6 +4,7 @@
 #include "space/Text.h"
 
 #include <ranges>
+#include <utility>
 
 namespace xetune {
 
