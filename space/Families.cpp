@@ -1,4 +1,5 @@
 // The list of the families. docs/adding-a-family.md says how to add one.
+#include "space/Pools.h"
 #include "space/Strides.h"
 
 namespace xetune {
@@ -48,6 +49,13 @@ const std::vector<Family> &allFamilies() {
       quantizeFamily(),
   });
   return families;
+}
+
+std::string poolKeyOf(const Problem &problem) {
+  static const std::map<std::string, std::string> keys = {
+      {"attention", "pages"}, {"scatter", "rows"}};
+  auto found = keys.find(problem.kernel);
+  return found == keys.end() ? "" : found->second;
 }
 
 } // namespace xetune

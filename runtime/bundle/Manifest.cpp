@@ -240,7 +240,8 @@ static Manifest::Entry readEntry(const Json &in,
   require(problem.at("kernel").is_string() && in.at("defaults").is_object(),
           "a problem is no JSON object with a \"kernel\"");
   Manifest::Entry entry{.problem = problem.dump(),
-                        .defaults = in.at("defaults").dump()};
+                        .defaults = in.at("defaults").dump(),
+                        .poolKey = in.value("pool_key", "")};
   for (const Json &name : listOf(in, "names"))
     entry.names.push_back(newName(name, problemNames));
 
@@ -354,6 +355,8 @@ static bool serves(const Manifest::Entry &entry, const Json &asked,
       wanted[place] = own[place];
     }
   }
+  if (!entry.poolKey.empty())
+    wanted[entry.poolKey] = own[entry.poolKey];
   own.erase(kStridesKey);
   return takeStrides(wanted, entry, sizes) && wanted == own;
 }

@@ -50,6 +50,8 @@ struct Manifest {
     std::vector<std::string> names;
     /// As JSON: the problem, and what the keys that it may leave out mean.
     std::string problem, defaults;
+    /// The key that sizes its pools, if it has any. It serves every value.
+    std::string poolKey;
     /// The sizes that a launch takes. The table dispatches on the first.
     std::vector<std::string> sizes;
     std::vector<Range> ranges;

@@ -118,6 +118,8 @@ TEST_F(Runtime, FindsAProblemByItsStrides) {
   EXPECT_EQ(statusOf(store, R"({"X":[192,1],"Y":[128,1]})"), XETUNE_OK);
   EXPECT_EQ(statusOf(store, R"({"X":[192,1],"Y":[256,1]})"), XETUNE_NOT_FOUND);
   EXPECT_EQ(statusOf(store, R"({"X":[192,1]})"), XETUNE_NOT_FOUND);
+  std::string larger = R"({"kernel":"scatter","rows":9000,"cols":64,"count":3)";
+  EXPECT_EQ(statusOf(larger, R"({"X":[192,1],"Y":[128,1]})"), XETUNE_OK);
   std::string linear = R"({"kernel":"matmul","m":7,"n":48,"k":512)";
   EXPECT_EQ(statusOf(linear, R"({"A":[512,1]})"), XETUNE_OK);
   for (const char *other : {R"({"A":[640,1]})", R"({"Z":[1]})", "[1]"})

@@ -4,6 +4,7 @@
 #include "codegen/system/OutputFile.h"
 #include "runtime/bundle/Bundle.h"
 #include "space/Family.h"
+#include "space/Pools.h"
 #include "space/Ranges.h"
 #include "space/Sources.h"
 #include "space/Text.h"
@@ -60,6 +61,10 @@ void BundleWriter::addProblem(const Problem &problem, const Strings &given,
                         {"defaults", defaultsOf(problem)},
                         {"sizes", sizesOf(problem)},
                         {"tensors", tensors}});
+    if (std::ranges::any_of(tensors, [](const Json &tensor) {
+          return tensor.contains("pool");
+        }))
+      problems.back()["pool_key"] = poolKeyOf(problem);
     origins.push_back({{"problem", withoutSources(problem)}});
   }
   for (const std::string &name :

@@ -2,8 +2,11 @@
 
 #include "codegen/compiler/Cache.h"
 #include "space/Family.h"
+#include "space/Pools.h"
 #include "space/Ranges.h"
 #include "space/Sources.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 #include <utility>
 
@@ -27,14 +30,15 @@ Problem BundleFile::find(const Problem &problem) const {
   if (problem.isRange())
     throw InputError(
         "a bundle's kernel runs at one size; give the problem plain sizes");
-  if (std::ranges::count(problems, withoutSources(unpinned(problem))))
+  if (indexOf(problem) < problems.size())
     return problem;
+  Problem fixed = withFixedSizes(problem);
   Strings near;
   for (Problem own : problems) {
     // The source of a user's kernel comes from the problem that names it.
     if (own.keys.contains("hash") && own.kernel == problem.kernel)
       own.keys.insert(problem.keys.begin(), problem.keys.end());
-    if (std::optional<Problem> at = pinnedLike(own, withFixedSizes(problem));
+    if (std::optional<Problem> at = pinnedLike(withPoolOf(fixed, own), fixed);
         at && indexOf(*at) < problems.size())
       return *at;
     if (own.kernel == problem.kernel && near.size() < 8)
@@ -46,8 +50,13 @@ Problem BundleFile::find(const Problem &problem) const {
 }
 
 size_t BundleFile::indexOf(const Problem &problem) const {
-  return std::ranges::find(problems, withoutSources(unpinned(problem))) -
-         problems.begin();
+  Problem wanted = withoutSources(unpinned(problem));
+  auto found = std::ranges::find(problems, wanted);
+  if (found == problems.end())
+    found = std::ranges::find_if(problems, [&](const Problem &own) {
+      return withPoolOf(wanted, own) == wanted;
+    });
+  return found - problems.begin();
 }
 
 const Json &BundleFile::originOf(const Problem &problem,
@@ -108,11 +117,14 @@ Candidate BundleFile::candidateFor(const Kernel &kernel) const {
   Candidate candidate(
       bundle->executable(entry, table.binaries[table.choose(given.data())]));
   pin(candidate.signature, {.names = entry.sizes, .values = given.data()});
+  std::vector<Tensor> wanted = kernel.tensors();
+  for (auto [own, asked] : llvm::zip(candidate.signature.tensors, wanted))
+    if (own.isPool)
+      own.shape[0] = asked.shape[0];
   auto isSame = [](const Tensor &a, const Tensor &b) {
     return a.name == b.name && a.bytes() == b.bytes() && a.strides == b.strides;
   };
-  if (!std::ranges::equal(candidate.signature.tensors, kernel.tensors(),
-                          isSame))
+  if (!std::ranges::equal(candidate.signature.tensors, wanted, isSame))
     throw InputError(cat(bundle->archive.path, " has other tensors for ",
                          describe(kernel.problem), " than this xetune"));
   candidate.architecture = kernel.target.architecture;

@@ -16,7 +16,7 @@ public:
   const runtime::Bundle &contents() const { return *bundle; }
 
   /// The bundle's problem that serves one of fixed sizes, pinned at those if it
-  /// is a range.
+  /// is a range, and with the size of pool that was asked for.
   Problem find(const Problem &problem) const;
   // These take a result of `find`, and the name of one of the bundle's targets.
   Config configOf(const Problem &problem, const std::string &target) const;

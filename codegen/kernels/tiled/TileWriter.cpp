@@ -6,13 +6,19 @@
 
 namespace xetune {
 
+/// Only the offset within a pool's entry counts, since that of the entry always
+/// has 64 bits.
+static bool isLarge(const Tensor &tensor) {
+  return (tensor.isPool
+              ? tensor.allStrides()[0].most
+              : tensor.byteCount().most / byteSize(tensor.type)) > kMaxSize;
+}
+
 TileWriter::TileWriter(KernelWriter &w, const TiledKernel &kernel,
                        const Tiling &tiling)
     : w(w), kernel(kernel), op(kernel.op), tiling(tiling),
       elements{.shape = tiling.wg, .layout = {tiling.layout, "tile"}},
-      needs64Bits(std::ranges::any_of(op.tensors(), [](const Tensor &tensor) {
-        return tensor.byteCount().most / byteSize(tensor.type) > kMaxSize;
-      })) {
+      needs64Bits(std::ranges::any_of(op.tensors(), isLarge)) {
   if (op.hasRunTimeSizes())
     for (int64_t i = 0; i < op.table->shape[0]; ++i)
       sizes.push_back(tableAt(i));

@@ -59,7 +59,8 @@ void xetuneUnload(XetuneModule *module);
 XetuneStatus xetuneKernelByName(const XetuneModule *module, const char *name,
                                 const XetuneKernel **kernel);
 /* `problem` is JSON, as in {"kernel":"matmul","m":100,"n":64,"k":64}. In the
- * place of a range it has that range, or any size within it. */
+ * place of a range it has that range, or any size within it. A pool may have
+ * any size. */
 XetuneStatus xetuneKernelByProblem(const XetuneModule *module,
                                    const char *problem,
                                    const XetuneKernel **kernel);
