@@ -2,54 +2,103 @@
 
 #include "space/BlockIo.h"
 #include "space/Prefetch.h"
+#include "space/Strides.h"
+
 #include <cmath>
 
 namespace xetune {
 
 using enum AttentionTiling::Knob;
 
-/// Checks the second head or sequence, since the first is always aligned.
-static const char *brokenRuleOf(int64_t matrices, int64_t heads, int64_t rows,
-                                int64_t width, bool tokensFirst) {
-  int64_t pitch = tokensFirst ? heads * width : width;
-  uint64_t base = matrices * heads > 1 ? rows * pitch : 0;
-  return brokenSurfaceRule({.base = tokensFirst && heads > 1 ? width : base,
-                            .width = width,
-                            .height = rows,
-                            .pitch = pitch});
+static std::vector<Tensor> tensorsOf(const Attention &a,
+                                     const Problem &problem) {
+  using enum ElementType;
+  Extents ofQueries = a.inOrder<Extent>({a.sequences, a.heads, a.queries},
+                                        a.headDim, a.isRagged ? 3 : 4);
+  Extent pages = ceilDiv(a.keys, std::max<int64_t>(a.pageSize, 1));
+  AttentionAxes<Extent> ofKeys = {a.sequences, a.kvHeads, a.keys};
+  if (a.pageSize)
+    ofKeys = {problem.extent("pages", a.sequences * pages), a.kvHeads,
+              a.pageSize};
+  std::vector<Tensor> all = {Tensor::of("Q", a.dtype, ofQueries)};
+  for (const char *name : {"K", "V"}) {
+    all.push_back(
+        Tensor::of(name, a.kvType, a.inOrder<Extent>(ofKeys, a.headDim)));
+    all.back().isPool = a.pageSize > 0;
+  }
+  if (a.hasMask)
+    all.push_back(Tensor::of("mask", a.dtype, {a.queries, a.keys}));
+  if (a.hasSinks)
+    all.push_back(Tensor::of("sinks", a.dtype, {a.heads}));
+  if (a.pageSize)
+    all.insert(all.end(), {Tensor::of("block_table", I32, {a.sequences, pages}),
+                           Tensor::of("seq_lens", I32, {a.sequences})});
+  if (a.isRagged)
+    all.push_back(Tensor::of("query_offsets", I32, {a.sequences + 1}));
+  if (a.isQuantized())
+    all.insert(all.end(), {Tensor::of("k_scale", F32, {1}),
+                           Tensor::of("v_scale", F32, {1})});
+  all.push_back(Tensor::of("O", a.dtype, ofQueries, Access::Write));
+  return withStrides(problem, std::move(all));
+}
+
+/// Of any of the matrices that a kernel sees in Q, K, V or O.
+static const char *brokenRuleOf(const Attention &attention, Tensor tensor) {
+  for (size_t dim = 0; dim < tensor.extents.size(); ++dim)
+    tensor.shape[dim] = tensor.extents[dim].worstCase();
+  tensor.extents.clear();
+  Shape steps = stridesOf(tensor);
+  for (int64_t &step : steps)
+    step *= byteSize(tensor.type);
+  AttentionAxes<int64_t> sizes = attention.axesOf(tensor.shape);
+  AttentionAxes<int64_t> bytes = attention.axesOf(steps);
+  if (attention.isDecode() && (tensor.name == "Q" || tensor.name == "O")) {
+    sizes = {sizes.outer, attention.kvHeads, attention.group()};
+    bytes = {bytes.outer, bytes.head * attention.group(), bytes.head};
+  }
+  return brokenSurfaceRule(
+      {.base =
+           uint64_t(std::gcd(sizes.outer > 1 || tensor.isPool ? bytes.outer : 0,
+                             sizes.head > 1 ? bytes.head : 0)),
+       .width = attention.headDim * byteSize(tensor.type),
+       .height = sizes.token,
+       .pitch = bytes.token});
 }
 
 Attention::Attention(const Problem &problem)
     : sequences(problem.extent("batch")), queries(problem.extent("seq")),
       keys(problem.extent("kv_seq", queries)), batch(sequences.value),
-      heads(problem.get<int64_t>("heads", 1)),
-      kvHeads(problem.get("kv_heads", heads)), seq(queries.value),
-      kvSeq(keys.value), headDim(problem.get<int64_t>("head_dim")),
+      seq(queries.value), heads(problem.get<int64_t>("heads", 1)),
+      kvHeads(problem.get("kv_heads", heads)), kvSeq(keys.value),
+      headDim(problem.get<int64_t>("head_dim")),
       pageSize(problem.get<int64_t>("page_size")),
       dtype(parseElementType(problem.get<std::string>("dtype"))),
-      hasMask(problem.get<bool>("mask")),
+      kvType(parseElementType(problem.get("kv_dtype", toString(dtype)))),
+      hasMask(problem.get<bool>("mask")), hasSinks(problem.get<bool>("sinks")),
+      isRagged(problem.get<bool>("ragged")),
       tokensFirst(problem.get<std::string>("layout") == "bshd"),
       scale(problem.get("scale", 1 / std::sqrt(double(headDim)))),
       softcap(problem.get<double>("softcap")) {
+  if (isRagged) {
+    batch = std::min(batch, queries.value);
+    seq = ceilDiv(queries.value, batch);
+  }
   if (auto window = problem.get<int64_t>("window"))
     before = after = window - 1;
   if (problem.get<bool>("causal"))
     after = 0;
   if (isDecode())
     after.reset();
-  int64_t width = headDim * byteSize(dtype);
-  brokenRule =
-      brokenRuleOf(sequences.worstCase(), matrices(), rows().worstCase(), width,
-                   tokensFirst && !isDecode());
-  if (!brokenRule)
-    brokenRule = brokenRuleOf(pageSize ? 2 : sequences.worstCase(), kvHeads,
-                              pageSize ? pageSize : keys.worstCase(), width,
-                              tokensFirst);
+  tensors = tensorsOf(*this, problem);
+  for (const char *name : {"Q", "K", "V", "O"})
+    if (!brokenRule)
+      brokenRule = brokenRuleOf(*this, named(tensors, name));
 }
 
 Attention::Attention(const Kernel &kernel) : Attention(kernel.problem) {
   dpas = kernel.target.architecture.matrixInstruction(dtype);
   depth = roundUp(headDim, dpas.depth);
+  width = slices() == 1 ? depth : roundUp(ceilDiv(depth, slices()), 32);
   while (blockRows > kernel.target.architecture.blockRows)
     blockRows /= 2;
 }
@@ -69,50 +118,57 @@ double Attention::seenKeys() const {
          double(seq);
 }
 
-std::vector<Tensor> Attention::tensors() const {
-  auto of = [&](const char *name, const Extent &outer, int64_t count,
-                const Extent &tokens) {
-    return Tensor::of(name, dtype,
-                      {outer, tokensFirst ? tokens : count,
-                       tokensFirst ? count : tokens, headDim});
-  };
-  Extent pages = ceilDiv(keys, std::max<int64_t>(pageSize, 1));
-  std::vector<Tensor> all = {of("Q", sequences, heads, queries)};
-  for (const char *name : {"K", "V"})
-    all.push_back(pageSize ? of(name, sequences * pages, kvHeads, pageSize)
-                           : of(name, sequences, kvHeads, keys));
-  if (hasMask)
-    all.push_back(Tensor::of("mask", dtype, {queries, keys}));
-  if (pageSize)
-    all.insert(all.end(),
-               {Tensor::of("block_table", ElementType::I32, {sequences, pages}),
-                Tensor::of("seq_lens", ElementType::I32, {sequences})});
-  all.push_back(of("O", sequences, heads, queries));
-  all.back().access = Access::Write;
-  return all;
+int64_t Attention::readKeys() const {
+  int64_t fewest = isRagged ? queries.value / batch : seq;
+  return std::min(kvSeq, fewest + before.value_or(kvSeq));
+}
+
+Shape Attention::queryOffsets(int64_t draw) const {
+  int64_t count = sequences.value;
+  // The queries after the last sequence are a server's padding.
+  int64_t total = queries.value - (draw % 4 == 3 ? queries.value / 8 : 0);
+  std::mt19937_64 random(draw);
+  Shape offsets = {0, total};
+  for (int64_t i = 1; i < count; ++i)
+    if (draw == 0)
+      offsets.push_back(i * total / count);
+    else if (random() % 3 == 0) // One with no query, or with one.
+      offsets.push_back(std::min(
+          offsets[random() % offsets.size()] + int64_t(random() % 2), total));
+    else
+      offsets.push_back(int64_t(random() % (total + 1)));
+  std::ranges::sort(offsets);
+  return offsets;
 }
 
 Tensor Attention::partials(int64_t splits) const {
-  return Tensor::of("partials", ElementType::F32,
-                    {sequences, kvHeads, splits, group(), depth + kLanes},
-                    Access::Write);
+  return Tensor::of(
+      "partials", ElementType::F32,
+      {sequences, kvHeads, splits * slices(), group(), width + kLanes},
+      Access::Write);
 }
 
 AttentionTiling::AttentionTiling(const Attention &attention, const Point &p)
     : subgroups(ceilDiv(p[Wg0], p[Sg0])),
-      tiles(ceilDiv(attention.rows().value, p[Wg0])),
+      tiles(ceilDiv(attention.isDecode() ? attention.group() : attention.seq,
+                    p[Wg0])),
+      gridTiles(ceilDiv(attention.rows(), p[Wg0])),
       loadQ{attention.dpas.rows, attention.dpas.depth} {
+  if (attention.isRagged)
+    gridTiles = gridTiles + (attention.sequences + -1);
   if (!attention.brokenRule)
     loadQ = {std::gcd(p[Sg0], attention.blockRows),
              std::gcd(attention.depth, 32)};
 }
 
-AttentionPrefetch::AttentionPrefetch(const Attention &attention, const Point &p)
-    : shape{attention.pageSize ? attention.keysPerDpas() : p[KTile],
-            roundUp(attention.depth, 32)} {
+AttentionPrefetch::AttentionPrefetch(const Attention &attention, const Point &p,
+                                     int64_t columns) {
+  int64_t line = 64 / byteSize(attention.kvType);
+  shape = {attention.pageSize ? attention.keysPerDpas() : p[KTile],
+           roundUp(columns, line)};
   // The largest message that leaves one for each subgroup.
   int64_t subgroups = AttentionTiling(attention, p).subgroups;
-  Shape message = {std::gcd(shape[0], attention.blockRows), 32};
+  Shape message = {std::gcd(shape[0], attention.blockRows), line};
   while (message[0] > 4 && product(shape) / product(message) < subgroups)
     message[0] /= 2;
   layout = prefetchLayout(shape, message, subgroups);
@@ -122,19 +178,20 @@ std::map<std::string, Layout> attentionLayouts(const Attention &attention,
                                                const Point &p) {
   AttentionTiling tiling(attention, p);
   Shape grid = {tiling.subgroups, 1};
-  Shape queries = {p[Sg0], attention.depth};
-  // Every subgroup reads all of K and V.
-  Shape keys = {p[KTile], attention.depth};
-  return {
-      {"Q", {grid, queries, tiling.loadQ}},
-      {"K", {grid, keys, {attention.keysPerDpas(), attention.dpas.depth}}},
-      {"V", {grid, keys, {p[LoadVK], p[LoadVN]}}},
-      {"O", {grid, queries, {attention.dpas.rows, attention.dpas.columns}}}};
+  const MatrixInstruction &dpas = attention.dpas;
+  // Every subgroup reads all of the workgroup's K and V.
+  return {{"Q", {grid, {p[Sg0], attention.depth}, tiling.loadQ}},
+          {"K",
+           {grid,
+            {p[KTile], attention.depth},
+            {attention.keysPerDpas(), dpas.depth}}},
+          {"V", {grid, {p[KTile], attention.width}, {p[LoadVK], p[LoadVN]}}},
+          {"O", {grid, {p[Sg0], attention.width}, {dpas.rows, dpas.columns}}}};
 }
 
 int64_t liveBytes(const Attention &attention, const Point &p) {
   // The output, the scores, each lane's maximum and sum, and one load of Q.
-  int64_t floats = attention.depth + p[KTile] + 2 * kLanes;
+  int64_t floats = attention.width + p[KTile] + 2 * kLanes;
   return p[Sg0] * (4 * floats + byteSize(attention.dtype) * 32);
 }
 

@@ -11,8 +11,8 @@ namespace {
 
 using enum AttentionTiling::Knob;
 
-/// Eight rows of a longer head's output fill the largest register file.
-constexpr int64_t kMaxHeadDim = 256;
+/// Each slice of a head computes all its scores, so longer heads would be slow.
+constexpr int64_t kMaxHeadDim = 512;
 /// A page is a multiple of this many keys, so that no dpas spans two.
 constexpr int64_t kPageUnit = 16;
 
@@ -24,22 +24,26 @@ public:
     rules = attentionRules(attention, target.architecture);
   }
 
-  std::vector<Tensor> tensors() const override { return attention.tensors(); }
+  std::vector<Tensor> tensors() const override { return attention.tensors; }
 
   double operations() const override {
     return 4 * std::max(attention.seenKeys(), 1.0) *
-           double(product(tensors().back().shape));
+           double(product(attention.tensors.back().shape));
   }
 
-  /// A window may leave out all but the last keys.
+  /// A window may leave out all but the last keys, and the sequences may share
+  /// the pages of a small pool.
   double bytesRead() const override {
-    int64_t seen =
-        std::min(attention.kvSeq,
-                 attention.seq + attention.before.value_or(attention.kvSeq));
-    return double(attention.batch * attention.headDim *
-                  byteSize(attention.dtype)) *
-           double(attention.heads * attention.seq +
-                  2 * attention.kvHeads * seen);
+    int64_t keys = attention.batch * attention.readKeys();
+    const Tensor &cache = named(attention.tensors, "K");
+    if (attention.pageSize &&
+        cache.shape[0] < product(named(attention.tensors, "block_table").shape))
+      keys =
+          std::min(attention.readKeys(), cache.shape[0] * attention.pageSize);
+    return double(product(attention.tensors.front().shape) *
+                  byteSize(attention.dtype)) +
+           double(keys) * double(2 * attention.kvHeads * attention.headDim *
+                                 byteSize(cache.type));
   }
 
   std::map<std::string, Layout> layouts(const Point &p) const override {
@@ -57,7 +61,10 @@ public:
   std::vector<OutputPiece> samplePieces(const Point &p) const override {
     int64_t last = AttentionTiling(attention, p).tiles - 1;
     int64_t matrices = attention.batch * attention.matrices();
-    auto inputs = double(2 * attention.kvSeq * attention.headDim);
+    // A ragged batch's piece takes up to three workgroups in all sets of
+    // inputs.
+    auto inputs = double(2 * attention.kvSeq * attention.headDim *
+                         (attention.isRagged ? 3 : 1));
     std::set<Shape> tiles =
         scatteredTiles({matrices, last + 1}, inputs,
                        double(p[Wg0] * attention.headDim), 2 * inputs * p[Wg0]);
@@ -72,32 +79,89 @@ public:
   }
 
 private:
-  OutputPiece piece(const Point &p, int64_t batch, int64_t matrix,
+  OutputPiece piece(const Point &p, int64_t sequence, int64_t matrix,
                     int64_t tile) const {
     int64_t top = tile * p[Wg0];
-    int64_t rows = std::min<int64_t>(p[Wg0], attention.rows().value - top);
-    OutputPiece piece{{batch, matrix, top, 0}, {1, 1, rows, attention.headDim}};
-    if (attention.isDecode())
-      piece = {{batch, matrix * attention.group() + top, 0, 0},
-               {1, rows, 1, attention.headDim}};
-    int64_t tiles = AttentionTiling(attention, p).tiles;
+    int64_t end = attention.rows().value;
+    if (attention.isRagged) {
+      end = (sequence + 1) * attention.queries.value / attention.batch;
+      top = std::min(top + sequence * attention.queries.value / attention.batch,
+                     end - 1);
+    }
+    int64_t rows = std::min<int64_t>(p[Wg0], end - top);
+    AttentionAxes<int64_t> origin = {sequence, matrix, top},
+                           extent = {1, 1, rows};
+    if (attention.isDecode()) {
+      origin = {sequence, matrix * attention.group() + top, 0};
+      extent = {1, rows, 1};
+    }
+    size_t rank = attention.tensors.back().shape.size();
+    OutputPiece piece{attention.inOrder<int64_t>(origin, 0, rank),
+                      attention.inOrder(extent, attention.headDim, rank)};
     piece.workgroups.resize(p[SplitKv] > 1 ? 2 : 1);
-    for (int64_t split = 0; split < p[SplitKv]; ++split)
-      piece.workgroups[0].push_back(
-          {split * tiles + tiles - 1 - tile, matrix, batch});
-    for (int64_t row = 0; row < rows && p[SplitKv] > 1; ++row)
-      piece.workgroups[1].push_back({top + row, matrix, batch});
-    if (attention.tokensFirst) {
-      std::swap(piece.origin[1], piece.origin[2]);
-      std::swap(piece.extent[1], piece.extent[2]);
+    int64_t tiles = AttentionTiling(attention, p).gridTiles.value;
+    int64_t slices = attention.slices();
+    for (int64_t slice = 0; slice < slices; ++slice) {
+      for (int64_t number :
+           attention.isRagged ? raggedTiles(p[Wg0], top, rows) : std::set{tile})
+        for (int64_t split = 0; split < p[SplitKv]; ++split)
+          piece.workgroups[0].push_back(
+              {(split * tiles + tiles - 1 - number) * slices + slice, matrix,
+               attention.isRagged ? 0 : sequence});
+      for (int64_t row = 0; row < rows && p[SplitKv] > 1; ++row)
+        piece.workgroups[1].push_back(
+            {(top + row) * slices + slice, matrix, sequence});
     }
     return piece;
+  }
+
+  /// The numbers of the tiles that hold some rows, in either draw of a large
+  /// problem's offsets.
+  std::set<int64_t> raggedTiles(int64_t height, int64_t top,
+                                int64_t rows) const {
+    std::set<int64_t> numbers;
+    for (int64_t draw : {0, 1}) {
+      Shape offsets = attention.queryOffsets(draw);
+      for (int64_t row = top; row < top + rows; ++row) {
+        auto start = std::ranges::upper_bound(offsets, row) - 1;
+        numbers.insert(
+            firstTileOf<int64_t>(*start, start - offsets.begin(), height) +
+            (row - *start) / height);
+      }
+    }
+    return numbers;
   }
 
   Attention attention;
 };
 
 } // namespace
+
+/// Checks the keys that describe K and V, and drops those at their defaults.
+static void completeCache(Problem &problem) {
+  auto pageSize = problem.get<int64_t>("page_size");
+  if (pageSize % kPageUnit != 0)
+    throw InputError(cat("'page_size' must be a multiple of ", kPageUnit,
+                         ", the keys of one dpas, or 0 for no pages"),
+                     "page_size");
+  if (problem.keys.contains("pages")) {
+    if (!pageSize)
+      throw InputError(
+          "'pages' is the size of a paged cache, so it needs 'page_size'",
+          "pages");
+    Extent keys = problem.extent("kv_seq", problem.extent("seq"));
+    if ((problem.extent("batch") * ceilDiv(keys, pageSize))
+            .is(problem.get<int64_t>("pages")))
+      problem.keys.erase("pages");
+  }
+  auto dtype = problem.get<std::string>("dtype");
+  if (std::string own = problem.get("kv_dtype", dtype); own == dtype)
+    problem.keys.erase("kv_dtype");
+  else if (byteSize(parseElementType(own)) > 1)
+    throw InputError(cat("'kv_dtype' must be an 8-bit float or, like 'dtype', ",
+                         dtype, "; not ", own),
+                     "kv_dtype");
+}
 
 static void complete(Problem &problem) {
   problem.keys.try_emplace("dtype", "f16");
@@ -110,10 +174,7 @@ static void complete(Problem &problem) {
     throw InputError(cat("'kv_heads' must divide 'heads', and ", shared,
                          " does not divide ", heads),
                      "kv_heads");
-  if (problem.get<int64_t>("page_size") % kPageUnit != 0)
-    throw InputError(cat("'page_size' must be a multiple of ", kPageUnit,
-                         ", the keys of one dpas, or 0 for no pages"),
-                     "page_size");
+  completeCache(problem);
   if (problem.get("scale", 1.0) == 0)
     throw InputError("'scale' must be above 0", "scale");
   // Programs round the default in different ways.
@@ -123,10 +184,11 @@ static void complete(Problem &problem) {
   Attention attention(problem);
   if (problem.get<bool>("causal") && attention.queries.isFixed() &&
       attention.kvSeq < attention.seq)
-    throw InputError("under 'causal', 'kv_seq' must be at least 'seq', or the "
-                     "first queries see no key",
+    throw InputError(cat("under 'causal', 'kv_seq' must be at least 'seq'",
+                         attention.isRagged ? " divided by 'batch'" : "",
+                         ", or the first queries see no key"),
                      "kv_seq");
-  for (const Tensor &tensor : attention.tensors())
+  for (const Tensor &tensor : attention.tensors)
     checkSize(tensor);
 }
 
@@ -135,19 +197,30 @@ static std::unique_ptr<Kernel> bind(const Problem &problem,
   return std::make_unique<AttentionKernel>(problem, target);
 }
 
-/// The two usual head sizes get half of the sweep, and decodes a third.
+/// The usual head sizes get half of the sweep, and decodes a third.
 static void drawShapes(Problem &problem, std::mt19937_64 &random) {
   if (random() % 2)
-    problem.keys["head_dim"] = int64_t{64} << random() % 2;
+    problem.keys["head_dim"] = oneOf({64, 64, 64, 128, 128, 128, 512}, random);
   int64_t shared = oneOf({1, 1, 2, 3}, random);
   problem.keys["kv_heads"] = shared;
   problem.keys["heads"] = shared * oneOf({1, 1, 2, 4, 9}, random);
   int64_t seq = random() % 3 == 0 ? 1 : problem.get<int64_t>("seq");
   problem.keys["seq"] = seq;
+  if (problem.get<bool>("ragged")) {
+    problem.keys["batch"] = oneOf({1, 2, 3, 4, 7, 18}, random);
+    seq /= oneOf({1, 1, 2}, random);
+  }
   problem.keys["kv_seq"] =
       std::max<int64_t>(1, seq + oneOf({0, 0, 0, -7, 1, 40, 131, 600}, random));
   problem.keys["window"] = oneOf({0, 0, 0, 0, 1, 5, 48, 150}, random);
   problem.keys["page_size"] = oneOf({0, 0, 0, 0, 16, 48, 64}, random);
+  if (problem.get<int64_t>("page_size") && random() % 2)
+    problem.keys["pages"] = oneOf({1, 5, 40, 1000}, random);
+  else
+    problem.keys.erase("pages");
+  if (byteSize(parseElementType(problem.get<std::string>("kv_dtype"))) > 1 ||
+      random() % 3 == 0)
+    problem.keys.erase("kv_dtype");
   if (random() % 4 == 0)
     problem.keys["scale"] = 0.03 * double(oneOf({1, 5}, random));
   if (random() % 4 == 0)
@@ -180,7 +253,13 @@ Family attentionFamily() {
            {.name = "layout",
             .kind = Key::Word,
             .implied = "bhsd",
-            .choices = {"bhsd", "bshd"}}},
+            .choices = {"bhsd", "bshd"}},
+           {.name = "pages", .kind = Key::Size},
+           {.name = "ragged", .kind = Key::Flag, .implied = false},
+           {.name = "sinks", .kind = Key::Flag, .implied = false},
+           {.name = "kv_dtype",
+            .kind = Key::Type,
+            .choices = {"f16", "bf16", "f8E4M3FN", "f8E5M2"}}},
       .complete = complete,
       .bind = bind,
       .drawShapes = drawShapes,

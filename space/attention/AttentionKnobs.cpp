@@ -20,7 +20,7 @@ static KnobValues splits(const Attention &attention, const Target &gpu,
   constexpr double kFewestSteps = 2;
   AttentionTiling tiling(attention, p);
   auto threads = double(attention.batch * attention.kvHeads * tiling.tiles *
-                        tiling.subgroups);
+                        attention.slices() * tiling.subgroups);
   double slots = gpu.xeCores * double(gpu.architecture.threadsPerCore(
                                    gpu.architecture.fewestRegisters()));
   KnobValues values = {1};
@@ -38,7 +38,7 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
   auto subgroupRows = [&](const Point &, Reach reach) {
     return without(upToCovering({8, 16, 24}, attention.rows().value, reach),
                    reach, [&](int64_t rows) {
-                     return rows * attention.depth * 4 >
+                     return rows * attention.width * 4 >
                                 architecture.registerFileBytes() / 2 ||
                             gathersTooMuch(attention, rows);
                    });
@@ -123,7 +123,8 @@ std::vector<Rule> attentionRules(const Attention &attention,
        [&](const Point &p, std::string *why) {
          return require(p[SplitKv] == 1 || attention.isDecode(), why,
                         "split_kv = ", p[SplitKv],
-                        ", but only a decode, whose seq is 1, splits its keys");
+                        ", but only a decode, whose seq is 1 and not ragged, "
+                        "splits its keys");
        }},
       {"load-page", Rule::Lowering, knobSet(LoadVK),
        [&](const Point &p, std::string *why) {
@@ -144,13 +145,19 @@ std::vector<Rule> attentionRules(const Attention &attention,
       multipleRule("load-tile", "load_v_k", LoadVK, "k_tile", KTile),
       {"load-tile", Rule::Lowering, knobSet(LoadVN),
        [&](const Point &p, std::string *why) {
-         return divides("load_v_n", p[LoadVN], "the padded head_dim",
-                        attention.depth, why);
+         return divides("load_v_n", p[LoadVN],
+                        attention.slices() == 1 ? "the padded head_dim"
+                                                : "a slice of head_dim",
+                        attention.width, why);
        }},
       {"load-shape", Rule::Hardware, knobSet(LoadVK, LoadVN),
        [&](const Point &p, std::string *why) {
          return require(architecture.moves(BlockOp::ReadTransform, 16,
-                                           p[LoadVK], p[LoadVN]),
+                                           p[LoadVK], p[LoadVN]) &&
+                            architecture.moves(BlockOp::ReadTransform,
+                                               bitWidth(attention.kvType),
+                                               attention.loadDepth(),
+                                               p[LoadVN]),
                         why, "no block message loads load_v_k = ", p[LoadVK],
                         " by load_v_n = ", p[LoadVN],
                         " elements for dpas; each is at least 16, and ",

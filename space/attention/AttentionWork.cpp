@@ -14,7 +14,7 @@ constexpr double kLoopInstructions = 38;
 
 /// Adds the load of `elements` by each subgroup, in messages of `message`.
 static void addLoad(Work &work, const Attention &attention, double elements,
-                    const Shape &message) {
+                    const Shape &message, int64_t bytes = 2) {
   if (attention.brokenRule) {
     work.messages += elements / kLanes;
     work.arithmetic += 6 * elements / kLanes;
@@ -25,13 +25,35 @@ static void addLoad(Work &work, const Attention &attention, double elements,
   // A move into its descriptor, and a wait before the next one.
   work.arithmetic += 2 * elements / double(product(message));
   // A row narrower than a cache line takes as long as a whole one.
-  work.l1Bytes += elements * (message[1] < 32 ? 4 : 2);
+  work.l1Bytes +=
+      elements * double(message[1] * bytes < 64 ? 2 * bytes : bytes);
+}
+
+/// Adds the loads of one step's K and V.
+static void addKeys(Work &work, const Attention &attention, const Point &p) {
+  auto ofK = double(p[KTile] * attention.depth);
+  auto ofV = double(p[KTile] * attention.width);
+  int64_t bytes = byteSize(attention.kvType);
+  addLoad(work, attention, ofK,
+          {attention.keysPerDpas(), attention.loadDepth()}, bytes);
+  // A message of bytes may have more rows than are used.
+  int64_t rows = std::max<int64_t>(p[LoadVK], attention.loadDepth());
+  addLoad(work, attention,
+          ofV * double(attention.brokenRule ? 1 : rows / p[LoadVK]),
+          {rows, p[LoadVN]}, bytes);
+  if (!attention.isQuantized())
+    return;
+  // The instructions that widen 16 elements to f16, and from there to bf16.
+  double toHalf = attention.kvType == ElementType::F8E4M3 ? 3.5 : 1.5;
+  double further = attention.dtype == ElementType::BF16 ? 2 : 0;
+  work.arithmetic += (ofK * (toHalf + further) + ofV * toHalf) / kLanes;
 }
 
 /// The instructions of the softmax for one query, in a step of the main loop,
 /// as the disassembly has them.
 static double softmaxInstructions(const Attention &attention, double keys) {
-  double perScore = (attention.dtype == ElementType::BF16 ? 6 : 4) +
+  double perScore = (attention.weightType() == ElementType::BF16 ? 6 : 4) +
+                    (attention.isQuantized() ? 1 : 0) +
                     (attention.softcap > 0 ? 6 : 0) +
                     (attention.hasMask ? 3 : 0);
   return keys / kLanes * perScore + 1;
@@ -64,7 +86,7 @@ static void addEdges(Work &work, const Attention &attention, const Point &p) {
           : double(roundUp(int64_t(keys) - step + p[KTile], step) % p[KTile]);
   double edges =
       std::clamp(1 + rest / double(step), 1.0, std::ceil(keys / double(step)));
-  auto fragments = double(attention.depth) / kLanes;
+  auto fragments = double(attention.width) / kLanes;
   work.steps = std::max(keys, edges * double(step)) / p[KTile];
   work.finalArithmetic += edges * p[Sg0] * (14 + fragments);
 }
@@ -74,14 +96,13 @@ static void addEdges(Work &work, const Attention &attention, const Point &p) {
 /// again.
 static double cacheTraffic(const Attention &attention, const Target &gpu,
                            const Point &p, const AttentionTiling &tiling) {
-  auto seen = double(
-      std::min(attention.kvSeq,
-               attention.seq + attention.before.value_or(attention.kvSeq)));
-  auto ofOneKey = double(2 * attention.headDim * byteSize(attention.dtype));
+  auto seen = double(attention.readKeys());
+  auto ofOneKey = double(2 * attention.headDim * byteSize(attention.kvType));
   double together =
       gpu.xeCores * workgroupsPerCore(gpu, p[Grf], double(tiling.subgroups));
   auto sharing =
-      double(tiling.tiles * attention.matrices()) / double(attention.kvHeads);
+      double(tiling.tiles * attention.matrices() * attention.slices()) /
+      double(attention.kvHeads);
   double again = attention.seenKeys() * ofOneKey;
   return double(attention.batch * attention.kvHeads) *
          (seen * ofOneKey +
@@ -91,8 +112,9 @@ static double cacheTraffic(const Attention &attention, const Target &gpu,
 /// The second launch of a split decode.
 static Work merging(const Attention &attention, const Point &p,
                     double partialBytes) {
-  auto subgroups = double(attention.depth) / kLanes;
-  return {.workgroups = double(attention.batch * attention.heads),
+  auto subgroups = double(attention.width) / kLanes;
+  return {.workgroups =
+              double(attention.batch * attention.heads * attention.slices()),
           .subgroups = subgroups,
           .steps = double(p[SplitKv]),
           .grf = p[Grf],
@@ -110,38 +132,38 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
   const MatrixInstruction &dpas = attention.dpas;
   double keys = p[KTile];
   auto depth = double(attention.depth);
-  double outputBytes = double(attention.batch * attention.heads) *
-                       double(attention.seq * attention.headDim) * 2;
+  auto width = double(attention.width);
+  auto outputBytes = 2 * double(product(attention.tensors.back().shape));
   double queries = p[Sg0] * depth;
+  double outputs = p[Sg0] * width;
   Work work{
       .workgroups =
           double(attention.batch * attention.matrices() * tiling.tiles) *
-          p[SplitKv],
+          double(attention.slices() * p[SplitKv]),
       .subgroups = double(tiling.subgroups),
       .grf = p[Grf],
       .liveRegisters =
           double(liveBytes(attention, p)) / kRegisterBytes + kOverheadRegisters,
-      .dpas =
-          2 * queries * keys / double(dpas.rows * dpas.columns * dpas.depth),
+      .dpas = (queries + outputs) * keys /
+              double(dpas.rows * dpas.columns * dpas.depth),
       .arithmetic = kLoopInstructions +
                     p[Sg0] * softmaxInstructions(attention, keys) +
                     extraSlots(attention, p),
-      .l2Bytes = 2 * keys * depth * 2,
+      .l2Bytes = keys * (depth + width) * double(byteSize(attention.kvType)),
       .streams = {{1, double(p[PrefetchNb])}},
-      .finalMessages = 2 * queries / double(dpas.rows * dpas.columns),
-      .finalArithmetic = 20.0 * p[Sg0] + 3 * queries / kLanes,
+      .finalMessages = (queries + outputs) / double(dpas.rows * dpas.columns),
+      .finalArithmetic = 20.0 * p[Sg0] + 3 * outputs / kLanes,
       .memoryReadBytes = outputBytes + cacheTraffic(attention, gpu, p, tiling),
       .memoryWriteBytes = outputBytes};
   if (p[Online]) {
     // Each step finds a maximum and a sum across lanes, and corrects the
     // output.
-    work.arithmetic += p[Sg0] * (22 + depth / kLanes);
+    work.arithmetic += p[Sg0] * (22 + width / kLanes);
     work.steps = std::ceil(passedKeys(attention, p) / keys);
   } else {
     addEdges(work, attention, p);
   }
-  addLoad(work, attention, keys * depth, {dpas.columns, dpas.depth});
-  addLoad(work, attention, keys * depth, {p[LoadVK], p[LoadVN]});
+  addKeys(work, attention, p);
   addLoad(work, attention, queries, tiling.loadQ);
   if (attention.hasMask)
     addLoad(work, attention, p[Sg0] * keys, {dpas.rows, dpas.columns});
@@ -149,10 +171,18 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
     work.messages += keys / double(dpas.columns);
     work.arithmetic += 16 * keys / double(dpas.columns);
   }
-  if (p[PrefetchNb] > 0) {
-    AttentionPrefetch plan(attention, p);
+  if (attention.isRagged) {
+    // The search for the workgroup's sequence.
+    double probes = 2 + std::ceil(std::log2(double(attention.sequences.most)));
+    work.finalMessages += probes;
+    work.finalArithmetic += 10 * probes;
+  }
+  for (int64_t columns : {attention.depth, attention.width}) {
+    if (p[PrefetchNb] == 0)
+      break;
+    AttentionPrefetch plan(attention, p, columns);
     double prefetches =
-        2 * keys * double(plan.shape[1]) /
+        keys * double(plan.shape[1]) /
         double(product(plan.layout.sgLayout) * product(plan.layout.sgData));
     work.messages += prefetches;
     work.arithmetic += prefetches;
@@ -161,9 +191,9 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
   }
   if (p[SplitKv] == 1)
     return estimateLaunch(work, gpu, binary);
-  work.memoryWriteBytes =
-      double(attention.batch * attention.heads * p[SplitKv]) *
-      (depth + kLanes) * 4;
+  work.memoryWriteBytes = double(attention.batch * attention.heads *
+                                 attention.slices() * p[SplitKv]) *
+                          (width + kLanes) * 4;
   Estimate total = estimateLaunch(work, gpu, binary);
   return total += estimateLaunch(merging(attention, p, work.memoryWriteBytes),
                                  gpu, nullptr);

@@ -48,7 +48,7 @@ RC_GTEST_PROP(Fused, EveryProblemHasALegalConfigWithAnEstimate, ()) {
   std::vector<Problem> problems = {
       rows("softmax", {first, second}, "f32"),
       rows("layernorm", {first, second}),
-      attention(first, std::min<int64_t>(second, 256), size() % 2),
+      attention(first, std::min<int64_t>(second, 512), size() % 2),
       scaled(std::min<int64_t>(size(), 100), first, second)};
   auto kernel = onTarget(*rc::gen::elementOf(problems));
   Space space = buildSpace(*kernel).space;
@@ -104,7 +104,7 @@ TEST(Fused, SubgroupsAlongMShareTheirScales) {
 
 TEST(Fused, RefusesWhatIsPastALimit) {
   EXPECT_THAT([] { attention(64, 4096); },
-              ThrowsMessage<InputError>(HasSubstr("at most 256")));
+              ThrowsMessage<InputError>(HasSubstr("at most 512")));
   EXPECT_THAT([] { rows("softmax", {1 << 20, 1 << 11, 1}); },
               ThrowsMessage<InputError>(HasSubstr("rows")));
   EXPECT_THAT([] { rows("layernorm", Shape(4, 1 << 30)); },

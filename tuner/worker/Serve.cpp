@@ -244,11 +244,14 @@ Verified Server::run(const step::Verify &verify) {
   Verifier &own = verifierOfProblem();
   // Well before the tuner gives up, which would blame the candidate.
   own.setTimeout(0.7 * request.seconds);
-  for (const auto &[name, path] : verify.inputs)
-    readNpy(path, own.supply(name));
-  // A user's own indices may send any workgroup to the rows of a sample.
-  if (!verify.outputs.empty() ||
-      (!verify.inputs.empty() && kernel->tensors().back().isPool))
+  for (const auto &[name, path] : verify.inputs) {
+    Buffer &given = own.supply(name);
+    readNpy(path, given);
+    // A user's own indices may send any workgroup to the rows of a sample.
+    if (given.tensor().type == ElementType::I32)
+      own.runWhole();
+  }
+  if (!verify.outputs.empty())
     own.runWhole();
   const Device &judge = program.delegate ? *program.delegate : *device;
   std::string how = verifyOn(judge, program);

@@ -1,27 +1,41 @@
 #include "codegen/kernels/attention/AttentionOperands.h"
 
+#include "codegen/kernels/Activations.h"
+#include "codegen/kernels/matmul/UnpackFloat8.h"
+
 namespace xetune {
 
 using enum AttentionTiling::Knob;
 
+/// The strides of Q, K, V or O.
+static AttentionAxes<Index> stepsOf(KernelWriter &w, const Attention &attention,
+                                    const Tensor &tensor) {
+  Position steps;
+  for (const Extent &stride : tensor.allStrides())
+    steps.push_back(w.sizeOf(stride));
+  return attention.axesOf(steps);
+}
+
+Index offsetOfHead(KernelWriter &w, const Attention &attention,
+                   const Tensor &tensor, const Index &outer,
+                   const Index &head) {
+  AttentionAxes<Index> steps = stepsOf(w, attention, tensor);
+  return outer * steps.outer + head * steps.head;
+}
+
+Tile cacheScale(KernelWriter &w, const Attention &attention, const char *name) {
+  return loadScalar(w, named(attention.tensors, name), 0) *
+         float8Factor(attention.kvType);
+}
+
 AttentionOperands::AttentionOperands(KernelWriter &w,
-                                     const Attention &attention, const Point &p)
-    : w(w), attention(attention), isOnline(p[Online]),
+                                     const Attention &attention, const Point &p,
+                                     const QueryTile &tile)
+    : QueryTile(tile), w(w), attention(attention), isOnline(p[Online]),
       height(p[isOnline ? Wg0 : Sg0]),
       subgroups(AttentionTiling(attention, p).subgroups),
       span(isOnline && !attention.pageSize ? p[KTile] : keysPerDpas),
-      sequence(w.workgroupId(2)), matrix(w.workgroupId(1)),
-      length(w.sizeOf(attention.keys)), tensors(attention.tensors()) {
-  Index tiles = w.sizeOf(ceilDiv(attention.rows(), p[Wg0]));
-  Position id = delinearize(w.workgroupId(0), {p[SplitKv], tiles});
-  split = let("split", id[0]);
-  // The last queries come first, since under a causal mask they take longest.
-  row = let("wg_row", (tiles - 1 - id[1]) * p[Wg0]);
-  if (!isOnline)
-    row =
-        let("sg_row",
-            row + w.subgroupOffsets({p[Wg0], attention.depth},
-                                    attentionLayouts(attention, p).at("O"))[0]);
+      length(w.sizeOf(attention.keys)), column(slice * attention.width) {
   if (attention.pageSize)
     length = let(
         "length",
@@ -34,8 +48,7 @@ void AttentionOperands::findKeys(const Point &p) {
   auto keyAt = [&](int64_t places) {
     Index ahead = (attention.isDecode() ? 0 : row) + length +
                   std::max<int64_t>(places, 0);
-    return minimum(excess(ahead, w.sizeOf(attention.queries) +
-                                     std::max<int64_t>(-places, 0)),
+    return minimum(excess(ahead, queryEnd + std::max<int64_t>(-places, 0)),
                    length);
   };
   int64_t spread = attention.isDecode() ? 0 : height - 1;
@@ -62,29 +75,35 @@ void AttentionOperands::findKeys(const Point &p) {
 Matrix AttentionOperands::headOf(const Tensor &tensor, const Index &outer,
                                  const Index &head) const {
   Extents shape = tensor.allExtents();
-  int64_t width = attention.headDim;
-  if (!attention.tokensFirst)
+  // One product is less work than two.
+  if (tensor.strides.empty() && shape.size() == 4 && !attention.tokensFirst)
     return matrixOf(w, tensor, outer * shape[1].value + head);
-  Index tokens = w.sizeOf(shape[1]);
-  int64_t pitch = shape[2].value * width;
   return {.name = tensor.name,
-          .address = w.address(tensor, outer * (tokens * pitch) + head * width),
+          .address = w.address(tensor,
+                               offsetOfHead(w, attention, tensor, outer, head)),
           .type = tensor.type,
-          .shape = {tokens, width},
-          .strides = {pitch, 1}};
+          .shape = {w.sizeOf(attention.axesOf(shape).token), attention.headDim},
+          .strides = {stepsOf(w, attention, tensor).token, 1}};
 }
 
 Matrix AttentionOperands::queriesOf(const std::string &name) const {
-  if (!attention.isDecode())
-    return headOf(named(tensors, name), sequence, matrix);
+  const Tensor &tensor = named(tensors, name);
+  if (!attention.isDecode()) {
+    Matrix queries = headOf(tensor, sequence, matrix);
+    queries.shape[0] = queryEnd;
+    return queries;
+  }
+  int64_t group = attention.group();
   int64_t width = attention.headDim;
+  Index start =
+      tensor.strides.empty()
+          ? (sequence * attention.kvHeads + matrix) * (group * width)
+          : offsetOfHead(w, attention, tensor, sequence, matrix * group);
   return {.name = name,
-          .address = w.address(named(tensors, name),
-                               (sequence * attention.kvHeads + matrix) *
-                                   (attention.group() * width)),
+          .address = w.address(tensor, start),
           .type = attention.dtype,
-          .shape = {attention.group(), width},
-          .strides = {width, 1}};
+          .shape = {group, width},
+          .strides = {stepsOf(w, attention, tensor).head, 1}};
 }
 
 AttentionOperands::Keys AttentionOperands::keysOf(const std::string &name,
@@ -92,18 +111,67 @@ AttentionOperands::Keys AttentionOperands::keysOf(const std::string &name,
                                                   bool exactly) const {
   Index head =
       attention.isDecode() ? matrix : widen(narrow(matrix) / attention.group());
+  Tensor cache = named(tensors, name);
+  if (attention.isQuantized())
+    cache.type = ElementType::I8;
   if (!attention.pageSize)
-    return {.matrix = headOf(named(tensors, name), sequence, head), .row = key};
-  const Tensor &table = named(tensors, "block_table");
+    return {.matrix = headOf(cache, sequence, head), .row = key};
+  Tensor table = named(tensors, "block_table");
+  Index pitch = w.sizeOf(table.allStrides()[0]);
+  table.strides.clear();
   Index number = widen(narrow(key) / attention.pageSize);
   Index start = number * attention.pageSize;
-  Index page =
-      loadIndex(w, table, sequence * w.sizeOf(table.allExtents()[1]) + number);
-  Keys keys{.matrix = headOf(named(tensors, name), page, head),
-            .row = key - start};
+  Index page = loadIndex(w, table, sequence * pitch + number);
+  Keys keys{.matrix = headOf(cache, page, head), .row = key - start};
   if (exactly)
     keys.matrix.shape[0] = minimum(length - start, attention.pageSize);
   return keys;
+}
+
+Tile AttentionOperands::loadKeys(const Keys &keys, int64_t left, int64_t depth,
+                                 int64_t count) const {
+  Shape shape = {roundUp(depth, attention.loadDepth()), count};
+  NamedLayout layout = shared(isOnline ? "dpas_b" : "load_k", shape,
+                              {attention.loadDepth(), dpas.columns});
+  return loadTransposed(
+      w, keys.matrix, {.row = left, .column = keys.row}, shape,
+      attention.isQuantized() ? packedColumns(layout, attention.kvType)
+                              : layout);
+}
+
+Tile AttentionOperands::loadValues(const Keys &keys, const Index &left,
+                                   Shape shape, Shape message) const {
+  for (Shape *each : {&shape, &message})
+    each->front() = roundUp(each->front(), attention.loadDepth());
+  return loadTile(
+      w, keys.matrix, {.row = keys.row, .column = column + left}, shape,
+      packedColumns(shared("load_v", shape, message), attention.kvType));
+}
+
+Tile AttentionOperands::toOperand(const Tile &stored, int64_t top,
+                                  int64_t count, ElementType type) const {
+  if (!attention.isQuantized())
+    return sliceOf(stored, 0, top, count);
+  Tile words = let("words", bitcast(transpose(stored), ElementType::I32));
+  Tile halves =
+      unpackFloat8(attention.kvType, sliceOf(words, 1, top / 4, count / 4));
+  return transpose(type == ElementType::F16
+                       ? halves
+                       : roundQuickly(convert(halves, ElementType::F32), type,
+                                      {.never = true}));
+}
+
+Tile AttentionOperands::toFloats(const Tile &stored) const {
+  using enum ElementType;
+  if (!attention.isQuantized())
+    return convert(stored, F32);
+  Tile bits = resize(stored, I32) << 8;
+  if (attention.kvType == F8E4M3) {
+    Tile size = bits & 0x7F00;
+    bits = select(compare(IntegerTest::eq, size, 0x7F00), size,
+                  (bits & 0x8000) | size >> 1);
+  }
+  return convert(bitcast(resize(bits, I16), F16), F32);
 }
 
 NamedLayout AttentionOperands::byQuery(std::string name, int64_t columns,
@@ -149,9 +217,8 @@ Condition AttentionOperands::sees(const Index &key, int64_t count) const {
   if (!attention.after)
     return attention.before ? exists & (firstOfAll < keys + 1) : exists;
   // How far a key is ahead of the first query.
-  Tile ahead = select(
-      exists, toI32(w.b, keys - (row + length - w.sizeOf(attention.queries))),
-      INT32_MAX);
+  Tile ahead =
+      select(exists, toI32(w.b, keys - (row + length - queryEnd)), INT32_MAX);
   Index queries = narrow(w.coordinates(scores, 0));
   Condition seen =
       compare(IntegerTest::sle, ahead, toI32(w.b, queries + *attention.after));

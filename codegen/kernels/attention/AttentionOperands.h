@@ -1,15 +1,22 @@
 // Where the queries, keys and values lie, and which keys a query sees.
 #pragma once
 
-#include "codegen/kernels/Scattered.h"
-#include "space/attention/Attention.h"
+#include "codegen/kernels/attention/QueryTile.h"
 
 namespace xetune {
 
-class AttentionOperands {
+/// Where a head starts in Q, K, V or O, in elements. `outer` is a sequence or a
+/// page.
+Index offsetOfHead(KernelWriter &w, const Attention &attention,
+                   const Tensor &tensor, const Index &outer, const Index &head);
+/// What multiplies the operands that come from an 8-bit K or V. `name` is the
+/// tensor that holds their scale.
+Tile cacheScale(KernelWriter &w, const Attention &attention, const char *name);
+
+class AttentionOperands : public QueryTile {
 public:
-  AttentionOperands(KernelWriter &w, const Attention &attention,
-                    const Point &p);
+  AttentionOperands(KernelWriter &w, const Attention &attention, const Point &p,
+                    const QueryTile &tile);
 
   /// The matrix of Q or O.
   Matrix queriesOf(const std::string &name) const;
@@ -19,9 +26,24 @@ public:
   };
   /// The rows of K or V from `key` on, which is below `length`. In a paged
   /// cache the matrix ends with the page, or with `exactly`, at the sequence's
-  /// last key.
+  /// last key. 8-bit floats are bytes in it.
   Keys keysOf(const std::string &name, const Index &key,
               bool exactly = false) const;
+  /// The transpose of `count` keys, for `depth` of their columns from `left`
+  /// on.
+  Tile loadKeys(const Keys &keys, int64_t left, int64_t depth,
+                int64_t count) const;
+  /// A tile of V as it is stored, from the slice's column `left` on. One of
+  /// bytes may have more rows than are asked for.
+  Tile loadValues(const Keys &keys, const Index &left, Shape shape,
+                  Shape message) const;
+  /// `count` rows of such a tile of K or V, from `top` on, as an operand of
+  /// dpas. Of 8-bit floats, it lacks their `cacheScale`.
+  Tile toOperand(const Tile &stored, int64_t top, int64_t count,
+                 ElementType type) const;
+  /// Any tile of V in f32, likewise without that scale. Unlike `toOperand`, it
+  /// leaves each NaN in its place.
+  Tile toFloats(const Tile &stored) const;
   /// What is added to the scores of `count` keys from `key` on, in f32.
   Tile maskAt(const Index &key, int64_t count) const;
   /// 16 elements of one row, or `count` of them.
@@ -52,10 +74,8 @@ public:
   const int64_t height, subgroups;
   /// The keys of one step of the online softmax.
   const int64_t span;
-  /// `matrix` is a head, or for a decode a key head.
-  Index sequence, matrix, split;
-  /// The first query, and the number of keys in its sequence.
-  Index row, length;
+  /// The number of keys in the sequence, and the first column of the slice.
+  Index length, column;
   /// The keys that the queries pass, and those that all of them see.
   Index first, end, firstOfAll, endOfAll;
 
@@ -64,7 +84,7 @@ private:
                 const Index &head) const;
   void findKeys(const Point &p);
 
-  std::vector<Tensor> tensors;
+  const std::vector<Tensor> &tensors = attention.tensors;
 };
 
 } // namespace xetune

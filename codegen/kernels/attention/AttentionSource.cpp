@@ -9,39 +9,26 @@
 #include "codegen/kernels/Activations.h"
 #include "codegen/kernels/Generate.h"
 #include "codegen/kernels/attention/AttentionOperands.h"
+#include "codegen/kernels/attention/AttentionOutput.h"
 #include "space/Error.h"
 
 #include <cmath>
-#include <numbers>
 
 namespace xetune {
 
 using enum AttentionTiling::Knob;
 
-static bool hasPlainScores(const Attention &attention) {
-  return !attention.hasMask && attention.softcap == 0;
-}
-
-/// The factor that turns a difference of scores into an exponent of 2. Without
-/// a mask or a cap, it includes the problem's scale.
-static double exponentFactor(const Attention &attention) {
-  return std::numbers::log2e *
-         (hasPlainScores(attention) ? attention.scale : 1);
-}
-
-/// A query that sees no key gives zeros.
-static Tile inverseOf(const Tile &sum) {
-  Condition isEmpty = compare(FloatTest::OEQ, sum, 0);
-  return select(isEmpty, 0, 1 / sum);
-}
-
 namespace {
 
 class AttentionWriter : AttentionOperands {
 public:
-  AttentionWriter(KernelWriter &w, const Attention &attention, const Point &p)
-      : AttentionOperands(w, attention, p), p(p), q(queriesOf("Q")),
-        factor(exponentFactor(attention)) {}
+  AttentionWriter(KernelWriter &w, const Attention &attention, const Point &p,
+                  const QueryTile &tile)
+      : AttentionOperands(w, attention, p, tile), p(p), q(queriesOf("Q")),
+        factor(exponentFactor(attention)) {
+    if (attention.isQuantized())
+      keyScale = cacheScale(w, attention, "k_scale");
+  }
 
   void write();
 
@@ -52,7 +39,7 @@ private:
   /// The weights as an operand of dpas. A NaN reaches the output through the
   /// sum.
   Tile rounded(const Tile &weights) const {
-    return roundQuickly(weights, attention.dtype, {.never = true});
+    return roundQuickly(weights, attention.weightType(), {.never = true});
   }
   /// LLVM's main branch finds no layout for a tile that is both reduced and
   /// used otherwise, unless it is told one.
@@ -72,8 +59,6 @@ private:
   Tile scoreAtOnce(const Index &key, int64_t count);
   Tile toScores(Tile products, const Index &key);
   Tile product(const Tile &left, const Tile &right, const Tile &sums);
-  Tile loadValues(const Keys &keys, const Index &left, const Shape &shape,
-                  const Shape &message);
   void reset(int64_t columns, int64_t width);
   void recompute(const Index &left);
   void addValues(const Tiles &weights, const Index &key, bool isCareful);
@@ -83,12 +68,14 @@ private:
   void loopWithQuickSteps();
   void loopOnline();
 
+  Tile totalWeight();
   void store(Index left);
   void recomputeIfNotFinite();
 
   const Point &p;
   Matrix q;
   double factor;
+  Tile keyScale;
   /// What the queries carry from one step to the next. The sum has a column for
   /// each of 16 keys, and the output a tile for each message of V.
   Tile max, sum;
@@ -129,12 +116,14 @@ void AttentionWriter::reset(int64_t columns, int64_t width) {
 }
 
 void AttentionWriter::prefetch(const Index &key) {
-  AttentionPrefetch plan(attention, p);
-  for (int64_t done = 0; done < p[KTile]; done += plan.shape[0])
-    for (const char *name : {"K", "V"}) {
+  AttentionPrefetch ofK(attention, p, attention.depth);
+  AttentionPrefetch ofV(attention, p, attention.width);
+  for (int64_t done = 0; done < p[KTile]; done += ofK.shape[0])
+    for (const auto &[name, plan, left] :
+         {std::tuple("K", ofK, Index()), std::tuple("V", ofV, column)}) {
       auto [from, top] = keysOf(
           name, attention.pageSize ? minimum(key + done, length - 1) : key);
-      prefetchTile(w, from, {.row = top}, plan.shape,
+      prefetchTile(w, from, {.row = top, .column = left}, plan.shape,
                    {plan.layout, "prefetch"});
     }
 }
@@ -148,17 +137,18 @@ Tiles AttentionWriter::multiply(const Index &key, int64_t count) {
     parts.push_back(keysOf("K", key + done));
   Tiles sums(parts.size(), perQuery(0, keysPerDpas));
   Shape message = AttentionTiling(attention, p).loadQ;
-  Shape operand = {dpas.depth, dpas.columns};
   Tile queries;
+  Tiles stored(parts.size());
   for (int64_t left = 0; left < attention.depth; left += dpas.depth) {
     if (left % message[1] == 0)
       queries =
           loadTile(w, q, {.row = row, .column = left}, {height, message[1]},
                    byQuery("load_q", message[1], message));
-    for (auto [part, products] : llvm::zip(parts, sums)) {
-      Tile keys =
-          loadTransposed(w, part.matrix, {.row = left, .column = part.row},
-                         operand, shared("load_k", operand, operand));
+    int64_t within = left % attention.loadDepth();
+    for (auto [part, loaded, products] : llvm::zip(parts, stored, sums)) {
+      if (within == 0)
+        loaded = loadKeys(part, left, dpas.depth, keysPerDpas);
+      Tile keys = toOperand(loaded, within, dpas.depth, attention.dtype);
       products = let("scores",
                      product(sliceOf(queries, 1, left % message[1], dpas.depth),
                              keys, products));
@@ -176,9 +166,8 @@ Tile AttentionWriter::scoreAtOnce(const Index &key, int64_t count) {
   Tile queries =
       w.relayout(loadTile(w, q, {.row = row}, {height, depth}, loaded), loaded,
                  operands.a);
-  auto [from, top] = keysOf("K", key);
-  Tile keys =
-      loadTransposed(w, from, {.column = top}, {depth, count}, operands.b);
+  Tile keys = toOperand(loadKeys(keysOf("K", key), 0, depth, count), 0, depth,
+                        attention.dtype);
   return let("scores", product(queries, keys, perQuery(0, count)));
 }
 
@@ -188,8 +177,10 @@ Tile AttentionWriter::product(const Tile &left, const Tile &right,
                 operandsOf(left.shape()[1], sums.shape()[1]));
 }
 
-/// Caps and masks the products with the keys from `key` on.
+/// Scales, caps and masks the products with the keys from `key` on.
 Tile AttentionWriter::toScores(Tile products, const Index &key) {
+  if (attention.isQuantized())
+    products = products * keyScale;
   double cap = attention.softcap;
   // tanh(x) is 2 logistic(2x) - 1.
   if (cap > 0)
@@ -199,13 +190,6 @@ Tile AttentionWriter::toScores(Tile products, const Index &key) {
     return products;
   return fma(products, cap > 0 ? 1 : attention.scale,
              maskAt(key, products.shape()[1]));
-}
-
-Tile AttentionWriter::loadValues(const Keys &keys, const Index &left,
-                                 const Shape &shape, const Shape &message) {
-  return loadTile(
-      w, keys.matrix, {.row = keys.row, .column = left}, shape,
-      packedColumns(shared("load_v", shape, message), attention.dtype));
 }
 
 /// Starts again, for the 16 columns from `left` on, and adds each NaN and
@@ -218,10 +202,15 @@ void AttentionWriter::recompute(const Index &left) {
   auto addFinite = [&](const Index &key, const Tiles &carried) {
     unpack(carried);
     Shape operand = {dpas.depth, dpas.columns};
-    Tile values = loadValues(keysOf("V", key, true), left, operand, operand);
-    Condition special = isSpecial(convert(values, ElementType::F32));
-    values = bitcast(select(special, 0, bitcast(values, ElementType::I16)),
-                     attention.dtype);
+    Tile values =
+        sliceOf(loadValues(keysOf("V", key, true), left, operand, operand), 0,
+                0, keysPerDpas);
+    Tile floats = toFloats(values);
+    if (attention.isQuantized())
+      values = convert(floats, ElementType::F16);
+    values =
+        bitcast(select(isSpecial(floats), 0, bitcast(values, ElementType::I16)),
+                attention.weightType());
     Tile weights = carefulWeights(key, keysPerDpas);
     output[0] = let("acc", product(weights, values, output[0]));
     return pack();
@@ -229,8 +218,8 @@ void AttentionWriter::recompute(const Index &left) {
   auto addSpecial = [&](const Index &key, const Tiles &carried) {
     unpack(carried);
     auto [from, top] = keysOf("V", key);
-    Tile value = convert(gatherRow(from, {.row = top, .column = left}),
-                         ElementType::F32);
+    Tile value =
+        toFloats(gatherRow(from, {.row = top, .column = column + left}));
     value = select(isSpecial(value), value, 0);
     output[0] = output[0] + select(sees(key, 1), value, 0);
     return pack();
@@ -254,7 +243,9 @@ void AttentionWriter::addValues(const Tiles &weights, const Index &key,
       Tile values = loadValues(part, left, message, message);
       for (int64_t top = 0; top < message[0]; top += keysPerDpas)
         sums = let("acc", product(weights[next++],
-                                  sliceOf(values, 0, top, keysPerDpas), sums));
+                                  toOperand(values, top, keysPerDpas,
+                                            attention.weightType()),
+                                  sums));
     }
     left += message[1];
   }
@@ -283,10 +274,10 @@ Tile AttentionWriter::carefulWeights(const Index &key, int64_t count) {
 Tiles AttentionWriter::quickWeights(const Index &key) {
   Tiles weights = multiply(key, p[KTile]);
   for (Index at = key; Tile &each : weights) {
-    each = let("weights",
-               hasPlainScores(attention)
-                   ? exp2(fma(each, factor, perRow(max * -factor)))
-                   : shiftedExp2(toScores(each, at), perRow(max), factor));
+    Tile scores = toScores(each, at);
+    each = let("weights", hasPlainScores(attention)
+                              ? exp2(fma(scores, factor, perRow(max * -factor)))
+                              : shiftedExp2(scores, perRow(max), factor));
     at = at + keysPerDpas;
   }
   return weights;
@@ -335,7 +326,7 @@ Index AttentionWriter::mainLoop(const Index &from) {
 }
 
 void AttentionWriter::loopWithQuickSteps() {
-  reset(attention.depth, p[LoadVN]);
+  reset(attention.width, p[LoadVN]);
   unpackKey(w.repeat(
       packWith(first),
       [&](const Tiles &carried) {
@@ -353,12 +344,13 @@ void AttentionWriter::loopOnline() {
   auto step = [&](const Index &key, const Tiles &carried) {
     unpack(carried);
     Tile weights = carefulWeights(key, span);
-    Tile values = loadValues(keysOf("V", key, true), 0, {span, attention.depth},
+    Tile values = loadValues(keysOf("V", key, true), 0, {span, attention.width},
                              {p[LoadVK], p[LoadVN]});
+    values = toOperand(values, 0, span, attention.weightType());
     output[0] = let("acc", product(weights, values, output[0]));
     return pack();
   };
-  reset(attention.depth, attention.depth);
+  reset(attention.width, attention.width);
   unpack(w.loop({.name = "key", .from = first, .to = end, .step = p[KTile]},
                 pack(), [&](const Index &key, const Tiles &carried) {
                   if (p[PrefetchNb] > 0)
@@ -373,23 +365,48 @@ void AttentionWriter::loopOnline() {
                 }));
 }
 
+/// Of each query. A split decode's sinks are left to its second launch.
+Tile AttentionWriter::totalWeight() {
+  Tile total = isOnline ? sum : reduceRows(kSum, sum);
+  if (!attention.hasSinks || p[SplitKv] > 1)
+    return total;
+  const Tensor &sinks = named(attention.tensors, "sinks");
+  if (!attention.isDecode())
+    return total + sinkWeights(attention, loadScalar(w, sinks, matrix), max);
+  // Each row is a head, whose sink every lane reads.
+  Matrix ofGroup{.name = sinks.name,
+                 .address = w.address(sinks, matrix * attention.group()),
+                 .type = sinks.type,
+                 .shape = {attention.group(), kLanes},
+                 .strides = {1, 0}};
+  Tile all = gatherTile(w, ofGroup, {.row = row},
+                        {.shape = {height, kLanes},
+                         .layout = byQuery("sinks", kLanes, {1, kLanes})});
+  return reduceRows(
+      kSum, sinkWeights(attention, all, perRow(max)) * (1.0 / kLanes), total);
+}
+
 void AttentionWriter::store(Index left) {
   bool isSplit = p[SplitKv] > 1;
   Matrix to =
       isSplit ? matrixOf(w, attention.partials(p[SplitKv]),
-                         (sequence * attention.kvHeads + matrix) * p[SplitKv] +
-                             split)
+                         ((sequence * attention.kvHeads + matrix) * p[SplitKv] +
+                          split) *
+                                 attention.slices() +
+                             slice)
               : queriesOf("O");
-  Tile total = isOnline ? sum : reduceRows(kSum, sum);
+  if (!isSplit)
+    left = column + left;
+  Tile total = totalWeight();
+  Tile inverse = isSplit ? 1 : perRow(outputFactor(w, attention, total));
   for (const Tile &sums : output) {
     storeTile(w, to, {.row = row, .column = left},
-              isSplit ? sums
-                      : convert(sums * perRow(inverseOf(total)), to.type),
+              isSplit ? sums : convert(sums * inverse, to.type),
               ofSums(sums.shape()[1]));
     left = left + sums.shape()[1];
   }
   if (isSplit)
-    storeTile(w, to, {.row = row, .column = attention.depth},
+    storeTile(w, to, {.row = row, .column = attention.width},
               select(w.coordinates({height, kLanes}, 1) < 1, perRow(max),
                      perRow(total)),
               ofSums(kLanes));
@@ -407,7 +424,7 @@ void AttentionWriter::recomputeIfNotFinite() {
   Tile probe = reduce(kSum, *zeros, {0, 1});
   w.loop(
       {.name = "left",
-       .to = zeroUnless(compare(FloatTest::UNO, probe, probe), attention.depth),
+       .to = zeroUnless(compare(FloatTest::UNO, probe, probe), attention.width),
        .step = kLanes},
       {}, [&](const Index &left, Tiles nothing) {
         recompute(left);
@@ -432,64 +449,23 @@ void AttentionWriter::write() {
     recomputeIfNotFinite();
 }
 
-/// The second launch of a split decode, with a workgroup for each head.
-static void writeMerge(KernelWriter &w, const Attention &attention,
-                       int64_t splits) {
-  Tensor partials = attention.partials(splits);
-  Tensor output = attention.tensors().back();
-  int64_t subgroups = attention.depth / kLanes;
-  w.begin("attention_merge", {partials, output},
-          {attention.group(), attention.kvHeads, attention.sequences},
-          subgroups);
-  Scattering how{
-      .shape = {attention.depth},
-      .layout = {{.sgLayout = {subgroups}, .sgData = {kLanes}}, "head"}};
-  Index matrix = w.workgroupId(2) * attention.kvHeads + w.workgroupId(1);
-  Index columns = w.coordinates(how.shape, 0);
-  double factor = exponentFactor(attention);
-  Tiles totals = w.loop(
-      {.name = "split", .to = splits},
-      {splat(w.b, kMax.neutral, partials.type), splat(w.b, 0, partials.type),
-       splat(w.b, 0, partials.type, how.shape)},
-      [&](const Index &split, const Tiles &carried) {
-        Index start =
-            ((matrix * splits + split) * attention.group() + w.workgroupId(0)) *
-            partials.shape.back();
-        Tile own = loadScalar(w, partials, start + attention.depth);
-        Tile max = let("max", larger(carried[0], own));
-        auto merged = [&](const Tile &soFar, const Tile &part) {
-          Tile added = part * shiftedExp2(own, max, factor);
-          return fma(soFar, shiftedExp2(carried[0], max, factor), added);
-        };
-        return Tiles{
-            max,
-            let("sum",
-                merged(carried[1],
-                       loadScalar(w, partials, start + attention.depth + 1))),
-            let("acc",
-                merged(carried[2], gather(w, w.address(partials, start),
-                                          partials.type, columns, how)))};
-      });
-  Index head = matrix * attention.group() + w.workgroupId(0);
-  scatter(w, convert(totals[2] * inverseOf(totals[1]), output.type),
-          w.address(output, head * attention.headDim), columns,
-          columns < attention.headDim, how);
-}
-
 KernelSource attentionSource(const Kernel &kernel, const Point &p) {
   Attention attention(kernel);
   for (const auto &[tensor, layout] : attentionLayouts(attention, p))
     if (auto reason = whyNotDistributable(layout.sgData, layout))
       throw CandidateError(Status::CompileError, cat(tensor, ": ", *reason));
-  std::vector<Tensor> arguments = attention.tensors();
+  std::vector<Tensor> arguments = attention.tensors;
   if (p[SplitKv] > 1)
     arguments.back() = attention.partials(p[SplitKv]);
   KernelWriter w(kernel.target, p[Grf]);
+  AttentionTiling tiling(attention, p);
   w.begin("attention", arguments,
-          {ceilDiv(attention.rows(), p[Wg0]) * p[SplitKv], attention.matrices(),
-           attention.sequences},
-          AttentionTiling(attention, p).subgroups);
-  AttentionWriter(w, attention, p).write();
+          {tiling.gridTiles * (p[SplitKv] * attention.slices()),
+           attention.matrices(), attention.isRagged ? 1 : attention.sequences},
+          tiling.subgroups);
+  QueryTile tile(w, attention, p);
+  w.when(tile.hasQueries,
+         [&] { AttentionWriter(w, attention, p, tile).write(); });
   if (p[SplitKv] == 1)
     return w.finish();
   writeMerge(w, attention, p[SplitKv]);

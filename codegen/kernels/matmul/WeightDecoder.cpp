@@ -1,9 +1,10 @@
-// Scaling the sums of each group takes instructions for each row, so a tall tile
-// scales the weights, once for all of its rows. A flat one scales its sums, and
-// so does an integer dpas, which must have the codes as they are.
+// Scaling the sums of each group takes instructions for each row, so a tall
+// tile scales the weights, once for all of its rows. A flat one scales its
+// sums, and so does an integer dpas, which must have the codes as they are.
 #include "codegen/kernels/matmul/WeightDecoder.h"
 
 #include "codegen/kernels/Activations.h"
+#include "codegen/kernels/matmul/UnpackFloat8.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -106,7 +107,8 @@ static Tile unpackPairs(const Matmul &mm, const Tile &words, int64_t run,
   constexpr int64_t kBothHalves = 0x10001;
   Tile all = repeatColumns(words, 4 / run);
   auto movedTo = [&](int64_t bit) {
-    return shifted(all, 4 / run, [&](int64_t i) { return bit - 4 * (i * run + first); });
+    return shifted(all, 4 / run,
+                   [&](int64_t i) { return bit - 4 * (i * run + first); });
   };
   if (mm.weights.value().format == Weights::Mxfp4) {
     Tile signs = movedTo(12);
@@ -114,9 +116,13 @@ static Tile unpackPairs(const Matmul &mm, const Tile &words, int64_t run,
   }
   auto [lowest, bias] = placeInHalf(mm);
   // The bias holds the exponent, and turns a signed code's top bit over.
-  llvm::APFloat number(mm.dtype == F16 ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat(), bias);
+  llvm::APFloat number(mm.dtype == F16 ? llvm::APFloat::IEEEhalf()
+                                       : llvm::APFloat::BFloat(),
+                       bias);
   Tile codes = movedTo(lowest) & double((15 << lowest) * kBothHalves);
-  return bitcast(codes ^ double(number.bitcastToAPInt().getSExtValue() * kBothHalves), mm.dtype);
+  return bitcast(
+      codes ^ double(number.bitcastToAPInt().getSExtValue() * kBothHalves),
+      mm.dtype);
 }
 
 /// XeGPU's dpas has one type for both operands. CallDpasByName takes this
@@ -136,13 +142,13 @@ static Tile widenNibbles(const Weights &weights, const Tile &words) {
 /// An E5M2 is the top byte of an f16. An E4M3 with its exponent moved down is
 /// an f16 of its value times 2^-8, but for NaN. One NaN makes all of a column's
 /// sums NaN, so it is enough to make the first weight of an operand one.
-static Tile unpackFloat8(const Weights &weights, const Tile &words) {
+Tile unpackFloat8(ElementType type, const Tile &words) {
   constexpr int64_t kOperandWords = 4;
   Tile twice = repeatColumns(words, 2);
   Tile first = shifted(twice, 2, [](int64_t i) { return 8 - 16 * i; });
   Tile pairs = merged(0xFFFF, first,
                       shifted(twice, 2, [](int64_t i) { return 16 - 16 * i; }));
-  if (weights.format == Weights::F8E5M2)
+  if (type == F8E5M2)
     return bitcast(pairs & 0xFF00FF00, F16);
 
   pairs = merged(0x80008000, pairs, pairs >> 1) & 0xBF80BF80;
@@ -178,7 +184,7 @@ static Tile valueOfE8M0(const Tile &byte) {
 }
 
 WeightDecoder::WeightDecoder(KernelWriter &w, const Matmul &mm, const Point &p,
- const Index &group, const Index &column,
+                             const Index &group, const Index &column,
                              int64_t width, const Layout &layout,
                              const Loop &steps)
     : w(w), mm(mm), weights(mm.weights.value()), group(group), column(column),
@@ -268,7 +274,8 @@ void WeightDecoder::prepare(const Index &groups, int64_t count) {
 
 Tile WeightDecoder::toOperand(const Tile &codes) {
   if (isInteger(mm.dtype))
-    return weights.format == Weights::Int4 ? widenNibbles(weights, codes) : codes;
+    return weights.format == Weights::Int4 ? widenNibbles(weights, codes)
+                                           : codes;
   Tile words = let("words", bitcast(codes, I32));
   bool isScaled = scaling.when == Scaling::EachWeight;
   auto spread = [&](const Tile &perPeriod) {
@@ -294,7 +301,8 @@ Tile WeightDecoder::toOperand(const Tile &codes) {
     return roundQuickly(values, mm.dtype, amongFirst(values, 2));
   }
   bool isMxfp4 = weights.format == Weights::Mxfp4;
-  Tile halves = isMxfp4 ? unpackE2M1(words) : unpackFloat8(weights, words);
+  Tile halves =
+      isMxfp4 ? unpackE2M1(words) : unpackFloat8(weights.type(), words);
   if (mm.dtype == F16 && !isScaled)
     return halves;
   if (mm.dtype == F16 && isMxfp4)
@@ -304,8 +312,8 @@ Tile WeightDecoder::toOperand(const Tile &codes) {
   Condition keepsNan{.never = isMxfp4};
   if (weights.format == Weights::F8E4M3 && !isScaled)
     keepsNan = amongFirst(values, 1);
-  return roundQuickly(isScaled ? values * spread(factor) : values,
-                      mm.dtype, keepsNan);
+  return roundQuickly(isScaled ? values * spread(factor) : values, mm.dtype,
+                      keepsNan);
 }
 
 Tile WeightDecoder::decode(const Tile &codes, const Index &k) {
@@ -350,9 +358,12 @@ Tile WeightDecoder::addScaled(const Tile &sums, const Tile &products,
   auto load = [&](const char *name) {
     NamedLayout spread{ofSums, "scales"};
     int64_t columns = spread.sgData.empty() ? width : spread.sgData[1];
-    spread.instData[1] = std::gcd(columns, kRegisterBytes / byteSize(mm.scaleType()));
-    return convert(loadRepeatedRow(w, matrixOf(w, named(mm.factors(), name), group), column,
-                                   sums.shape(), spread, widen(row)), F32);
+    spread.instData[1] =
+        std::gcd(columns, kRegisterBytes / byteSize(mm.scaleType()));
+    return convert(
+        loadRepeatedRow(w, matrixOf(w, named(mm.factors(), name), group),
+                        column, sums.shape(), spread, widen(row)),
+        F32);
   };
   Tile values = convert(products, F32);
   if (scaling.needsRowSums) {
@@ -362,7 +373,8 @@ Tile WeightDecoder::addScaled(const Tile &sums, const Tile &products,
     values = fma(convert(rowSums, F32), offset, values);
   }
   Tile scale = load("scale");
-  return fma(values, weights.format == Weights::F8E4M3 ? scale * 256 : scale, sums);
+  return fma(values, weights.format == Weights::F8E4M3 ? scale * 256 : scale,
+             sums);
 }
 
 Tile WeightDecoder::scaledSums(const Tile &sums) {

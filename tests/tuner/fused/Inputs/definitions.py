@@ -135,6 +135,40 @@ def check_attention():
         check(problem, config, {"Q": q, "K": k, "V": v}, "O", expected, 2)
 
 
+def check_served_attention():
+    """Sinks and an 8-bit cache of pages, for a ragged batch and for a decode. Sequences share page 4."""
+    size, heads, window, k_scale, v_scale = 64, 2, 20, 0.75, 3.0
+    table, lengths, sinks = [[4, 0, 2], [1, 1, 1], [4, 3, 0]], [37, 9, 20], [2.5, -1.0]
+    k, v = ([[[[draw.randint(-7, 7) / 4 for _ in range(size)] for _ in range(16)]] for _ in range(5)] for _ in "kv")
+    # Only the last queries of the first sequence see this one.
+    v[2][0][3][5] = NAN
+    cache = {"K": k, "V": v, "sinks": sinks, "k_scale": [k_scale], "v_scale": [v_scale]}
+    cache |= {"block_table": [[float(x) for x in row] for row in table], "seq_lens": [float(x) for x in lengths]}
+    common = {"kernel": "attention", "batch": 3, "heads": heads, "kv_heads": 1, "kv_seq": 48, "head_dim": size}
+    common |= {"causal": True, "window": window, "sinks": True, "page_size": 16, "pages": 5}
+
+    def attend(query, sink, pages, last):
+        seen = range(max(0, last + 1 - window), last + 1)
+        keys, values = ([pool[pages[i // 16]][0][i % 16] for i in seen] for pool in (k, v))
+        weights = softmax([*(dot(query, key) * k_scale / math.sqrt(size) for key in keys), sink])
+        return [dot(weights, column) * v_scale for column in zip(*values)]
+
+    for counts, keys, config in [
+        ([21, 0, 3], {"ragged": True, "dtype": "f16", "kv_dtype": "f8e4m3"}, {"online": 0, "wg_0": 16, "sg_0": 8}),
+        ([1, 9, 20], {"ragged": True, "dtype": "bf16", "kv_dtype": "f8e5m2"}, {"online": 1, "wg_0": 16, "sg_0": 8}),
+        ([1, 1, 1], {"dtype": "bf16", "kv_dtype": "f8e4m3"}, {"split_kv": 2}),
+    ]:
+        q = [[noise(size) for _ in range(heads)] for _ in range(sum(counts))]
+        places = [(pages, n - count + i) for pages, n, count in zip(table, lengths, counts) for i in range(count)]
+        expected = [[attend(*each, *place) for each in zip(token, sinks)] for token, place in zip(q, places)]
+        if "ragged" in keys:
+            own = {"Q": q, "query_offsets": [float(sum(counts[:i])) for i in range(4)]}
+        else:
+            own = {"Q": [[[head] for head in token] for token in q]}
+        problem = {**common, **keys, "seq": len(q) if "ragged" in keys else 1}
+        check(problem, config, {**cache, **own}, "O", expected, 4)
+
+
 def weight(code, scale):
     exponent, mantissa = code >> 1 & 3, code & 1
     size = 2.0 ** (exponent - 1) * (1 + mantissa / 2) if exponent else mantissa / 2

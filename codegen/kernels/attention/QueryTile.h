@@ -1,0 +1,23 @@
+// Which queries a workgroup of attention has.
+#pragma once
+
+#include "codegen/kernels/Scattered.h"
+#include "space/attention/Attention.h"
+
+namespace xetune {
+
+struct QueryTile {
+  QueryTile(KernelWriter &w, const Attention &attention, const Point &p);
+
+  /// `matrix` is a head, or for a decode a key head.
+  Index sequence, matrix, split, slice;
+  /// The first row in the matrix of queries: a workgroup's for the online
+  /// softmax, and else a subgroup's.
+  Index row;
+  /// The number of the query after the sequence's last.
+  Index queryEnd;
+  /// A ragged batch leaves some tiles without a query.
+  Condition hasQueries;
+};
+
+} // namespace xetune
