@@ -24,12 +24,14 @@ icpx -fsycl -Wall -Wextra -Werror "${link[@]}" -I prefix/include -L "$library" \
 xetune tune "$examples/runtime/linear.yaml" --device model --target b580 --space '{split_k: 2}' --kernels 1 --budget 2 &>/dev/null
 xetune bundle "$examples/runtime/linear.yaml" --target b580 --kernels 1 -o linear.xtb >/dev/null
 
-on_cpu=(env ONEAPI_DEVICE_SELECTOR='opencl:*' OCL_ICD_VENDORS="$dpcpp/etc/OpenCL/vendors"
+# With the native code refused, the CPU runtime itself runs and orders the kernels.
+on_cpu=(env STAND_IN_REFUSE_NATIVE=1 ONEAPI_DEVICE_SELECTOR='opencl:*' OCL_ICD_VENDORS="$dpcpp/etc/OpenCL/vendors"
   LD_LIBRARY_PATH="$dpcpp/lib:$dpcpp/lib/intel-ocl-cpu" LD_PRELOAD="$build/lib/OpenClStandIn.so")
 echo "On the CPU runtime:"
 "${on_cpu[@]}" ./linear linear.xtb 1 100
 
 echo "On the real driver, where every result is wrong:"
+# SYCL's newer adapter cannot make a context there: zeContextMakeMemoryResident fails.
 ONEAPI_DEVICE_SELECTOR='level_zero:*' SYCL_UR_USE_LEVEL_ZERO_V2=0 \
   "$root/scripts/with-real-driver" bmg:0xe20b:5x4x8 ./linear linear.xtb 1 100 >log || true
 cat log

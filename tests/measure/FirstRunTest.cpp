@@ -35,7 +35,9 @@ static double bytesThatMatter(const Kernel &kernel) {
   std::vector<double> whole = result();
   double bytes = 0;
   for (Buffer &buffer : buffers) {
-    if (buffer.tensor().access == Access::Write)
+    const Tensor &tensor = buffer.tensor();
+    // The rows of a pool that a kernel leaves are in its result, but not read.
+    if (tensor.access == Access::Write || (tensor.isPool && tensor.isOutput()))
       continue;
     std::span<std::byte> all = buffer.mutableBytes();
     for (size_t at = 0; at < all.size(); at += kLine) {
@@ -43,9 +45,12 @@ static double bytesThatMatter(const Kernel &kernel) {
           all.subspan(at, std::min(kLine, all.size() - at));
       std::vector<std::byte> kept(line.begin(), line.end());
       std::ranges::fill(line, std::byte{0});
-      std::vector<double> changed = result();
-      if (std::memcmp(changed.data(), whole.data(), 8 * whole.size()) != 0)
-        bytes += double(line.size());
+      try {
+        if (std::memcmp(result().data(), whole.data(), 8 * whole.size()) != 0)
+          bytes += double(line.size());
+      } catch (const InputError &) {
+        bytes += double(line.size()); // The indices of a scatter now repeat.
+      }
       std::ranges::copy(kept, line.begin());
     }
   }

@@ -23,18 +23,25 @@ static bool blocksSuitWorkgroup(const TiledKernel &kernel,
          periods[1] % tiling.wg[rows + 1] == 0;
 }
 
+/// The lowering tells a matrix's alignment from this product. In 64 bits, a
+/// shift is one instruction, and any other product four.
+static Index timesStride(TileWriter &t, const Index &at, const Extent &stride) {
+  if (stride.isFixed() && !llvm::isPowerOf2_64(stride.value))
+    return widen(t.coordinate(at) * stride.value);
+  return widen(at) * t.w.sizeOf(stride);
+}
+
 static Corner cornerIn(TileWriter &t, const Part &part, const Operand &operand,
                        const Position &position) {
   const Tensor &tensor = operand.tensor;
   Plane plane = planeOf(t.op, part, operand);
   Position at = t.positionIn(operand, position);
-  // The sizes are indices, from which the lowering can tell the alignment.
   Extents shape = tensor.allExtents();
   Extents strides = tensor.allStrides();
   Index start = 0;
   for (size_t dim = 0; dim + 1 < at.size(); ++dim)
     if (dim != plane.rowDim && !shape[dim].is(1))
-      start = start + widen(at[dim]) * t.w.sizeOf(strides[dim]);
+      start = start + timesStride(t, at[dim], strides[dim]);
   const Extent &rows = shape[plane.rowDim];
   return {
       .matrix = {.name = tensor.name,

@@ -104,7 +104,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room,
     return answer(
         "cl_intel_device_attribute_query cl_intel_required_subgroup_size "
         "cl_intel_subgroup_2d_block_io cl_khr_device_uuid "
-        "cl_intel_subgroup_matrix_multiply_accumulate",
+        "cl_intel_subgroup_matrix_multiply_accumulate "
+        "cl_intel_unified_shared_memory cl_khr_fp16",
         room, out, size);
   default:
     return REAL(clGetDeviceInfo)(device, name, room, out, size);
