@@ -38,7 +38,7 @@ cat log
 test "$(grep -c launched log)" = 4
 
 echo "From torch.compile:"
-icpx -fsycl "${link[@]}" -shared -fPIC -x c++ - -o queue.so <<'END'
+c++ -std=c++17 -w "${link[@]}" -shared -fPIC -x c++ - -lsycl -o queue.so <<'END'
 #include <sycl/sycl.hpp>
 extern "C" void *newQueue() { return new sycl::queue(sycl::property::queue::in_order()); }
 extern "C" void waitFor(sycl::queue *queue) { queue->wait_and_throw(); }
