@@ -75,7 +75,10 @@ static void checkStrides(const Tensor &tensor) {
       strides.back() != 1)
     refuseStrides(tensor, "the last must be 1, since a kernel moves the "
                           "neighbours in a row together");
-  std::ranges::stable_sort(order, {}, [&](size_t dim) { return strides[dim]; });
+  // The row stays first, also beside a stride of 0.
+  std::ranges::stable_sort(order, {}, [&](size_t dim) {
+    return std::max<int64_t>(strides[dim], 1);
+  });
   int64_t span = 1;
   int64_t most = kMaxTensorBytes / byteSize(tensor.type);
   for (size_t dim : order) {

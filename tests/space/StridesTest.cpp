@@ -57,6 +57,7 @@ TEST(Strides, AreRefusedWithTheTensorsName) {
   refuses(plain, "X", Shape{512, 128, 2}, "the last must be 1");
   refuses(plain, "Y", Shape{256, 63, 1},
           "axis 1 needs a stride of at least 64");
+  refuses(plain, "X", Shape{256, 0, 1}, "at least 64");
   refuses(plain, "Y", Shape{128, 128, 1}, "overlap");
   refuses(plain, "X", Shape{INT64_MAX, 64, 1}, "limit");
   refuses(rows(Strings{"3", "1..8", "64"}), "Y", Shape{256, 64, 1}, "overlap");
