@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <level_zero/ze_api.h>
+#include <numeric>
 #include <thread>
 
 #define ZE(name) reinterpret_cast<decltype(&(name))>(dlsym(loader, #name))
@@ -158,7 +159,15 @@ TEST_F(Runtime, ChecksViewsAndPools) {
     XetuneArguments arguments{.tensors = three.data(), .tensorCount = 3};
     return xetuneLaunch(store, list, &arguments);
   };
+  auto *x = static_cast<uint16_t *>(tensors[0]) + ((1 << 20) - 896) / 2;
+  auto *y = static_cast<uint16_t *>(tensors[1]);
+  std::iota(x, x + 896 / 2, 1);
+  std::vector<uint16_t> wanted(1 << 19);
+  std::ranges::copy(wanted, y);
+  std::copy_n(x, 64, &wanted[size_t{4095} * 128]);
+  std::copy_n(x + 384, 64, wanted.begin());
   EXPECT_EQ(launchFrom(896), XETUNE_OK) << xetuneRuntimeError();
+  EXPECT_TRUE(std::equal(wanted.begin(), wanted.end(), y));
   EXPECT_EQ(launchFrom(832), XETUNE_BAD_MEMORY);
   EXPECT_THAT(xetuneRuntimeError(), HasSubstr("X is too small"));
 }

@@ -398,9 +398,11 @@ ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t, void *to,
 
 static void execute(_ze_kernel_handle_t &kernel) try {
   std::vector<xetune::Region> regions;
+  // A tensor may be a slice, which starts within its allocation.
   for (uint64_t argument : kernel.arguments)
-    if (auto found = allocations.find(argument); found != allocations.end())
-      regions.push_back(found->second);
+    for (const auto &[start, region] : allocations)
+      if (argument - start < uint64_t(region.bytes))
+        regions.push_back(region);
   _ze_module_handle_t &module = *kernel.module;
   if (module.native.load()) {
     module.native.run(kernel.launch, kernel.arguments, regions);
