@@ -1,4 +1,4 @@
-"""How the attention kernel computes PyTorch's masks, and sinks. See `_calls`."""
+"""How the attention kernel computes PyTorch's, with its masks and sinks. See `_calls`."""
 
 import functools
 import math
@@ -49,62 +49,44 @@ def _additive(mask: Tensor, like: Tensor) -> Tensor:
     )
 
 
-def _with_sinks(q: Tensor, k: Tensor, v: Tensor, logits: Tensor, size: int) -> tuple[Tensor, ...]:
-    """Makes the sinks one more key, which comes first and has a value of zeros.
-
-    Several heads share that key, so each head's score for it is kept in two more
-    elements of its queries, which every other key has zeros for. Two elements of 16
-    bits hold more of it than one.
-    """
-    pad, own = torch().nn.functional.pad, q.shape[-1]
-    logits = logits.clamp(torch().finfo(q.dtype).min, torch().finfo(q.dtype).max)
-    q = pad(q, (0, size - own))
-    k, v = (pad(each, (0, size - own, 1, 0)) for each in (k, v))
-    q[..., own] = logits
-    q[..., own + 1] = logits - q[..., own]
-    k[:, :, 0, own : own + 2] = 1
-    return q, k, v
-
-
-def _launch(launch: Launch, layout: str, qkv: list[Tensor], mask: Tensor | None) -> Tensor:
+def _launch(
+    launch: Launch, layout: str, qkv: list[Tensor], mask: Tensor | None, sinks: Tensor | None
+) -> Tensor:
     tokens = 2 if layout == "bhsd" else 1
     inputs = {name: each.transpose(tokens, 2) for name, each in zip("QKV", qkv)}
+    limits = torch().finfo(qkv[0].dtype)
+    if sinks is not None:
+        inputs["sinks"] = sinks[0, :, 0, 0].clamp(limits.min, limits.max).to(qkv[0].dtype)
     if mask is not None:
-        # A query that sees no key would get NaN, and PyTorch gives it zeros.
+        # A query that sees no key would get NaN, and PyTorch gives it zeros. With
+        # sinks, it also does so for one whose keys the least finite number hides.
         top = mask.amax(-1, keepdim=True)
-        inputs["mask"] = mask.masked_fill(top <= torch().finfo(mask.dtype).min, 0)
+        inputs["mask"] = mask.masked_fill(top <= limits.min, 0)
+        is_blind = top <= (-math.inf if sinks is None else limits.min)
     result = launch(**inputs)["O"].reshape(inputs["Q"].shape).transpose(tokens, 2)
-    return result if mask is None else result.masked_fill_(top == -math.inf, 0)
+    return result if mask is None else result.masked_fill_(is_blind, 0)
 
 
 def _calls(
     q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, sinks: Tensor | None, keys: Json
 ) -> Calls:
     """`keys` are the problem's, beside its sizes. `mask` has 4 axes."""
-    batch, heads, queries, own = q.shape
-    length, size = k.shape[2], own
-    if sinks is not None:
-        # Block I/O wants a multiple of 32.
-        length, size = length + 1, (own + 33) // 32 * 32
-        keys = {"scale": own**-0.5, **keys}
-    require(example_of(size) <= 256, "its heads are longer than 256")
+    (batch, heads, queries, size), length = q.shape, k.shape[2]
+    require(example_of(size) <= 512, "its heads are longer than 512")
 
     def run(layout: str, step: int, launch: Launch) -> Tensor:
-        inputs: tuple[Tensor, ...] = (q, k, v)
-        added = None if mask is None else _additive(mask, q).expand(batch, 1, queries, k.shape[2])
-        if sinks is not None:
-            inputs = _with_sinks(q, k, v, sinks[..., 0].float() / keys["scale"], size)
-            added = None if added is None else torch().nn.functional.pad(added, (1, 0))
+        added = None if mask is None else _additive(mask, q).expand(batch, 1, queries, length)
         parts = [
             _launch(
                 launch,
                 layout,
-                [x[i : i + step] for x in inputs],
+                [x[i : i + step] for x in (q, k, v)],
                 None if added is None else added[i, 0],
+                sinks,
             )
             for i in range(0, batch, step)
         ]
-        return (parts[0] if len(parts) == 1 else torch().cat(parts))[..., :own]
+        return parts[0] if len(parts) == 1 else torch().cat(parts)
 
     layouts = ["bhsd", "bshd"] if same(v.stride(2), v.shape[3]) else ["bshd", "bhsd"]
     # The kernel has one mask for all sequences, so those with their own go one by one.
@@ -147,13 +129,16 @@ def attention(
     require(is_paired and same(q.shape[1] % k.shape[1], 0), "an operand is broadcast")
     require(not dropout, "it has dropout")
     require(not isinstance(scale, int | float) or scale > 0, "its scale is not positive")
-    require(sinks is None or not softcap, "it has both sinks and a soft cap")
+    if sinks is not None:
+        repeats = (same(sinks.shape[axis], 1) or same(sinks.stride(axis), 0) for axis in (0, 2))
+        require(all(repeats), "its sinks differ among a head's queries")
     scores = q.shape[2], k.shape[2]
     # Here the first query stands at the first key, and in the kernel the last at the last.
     require(not causal or same(*scores), "its causal mask starts at the top left")
     keys: Json = {
         **({} if scale is None else {"scale": scale}),
         **({"softcap": softcap} if softcap else {}),
+        **({} if sinks is None else {"sinks": True}),
     }
     if mask is None:
         yield from _calls(q, k, v, None, sinks, {**keys, "causal": causal})
@@ -165,8 +150,7 @@ def attention(
     if bands is not None and mask.numel():
         if scores not in bands:
             bands[scores] = _band_of(mask, *scores)
-        # A window would hide the sinks' key.
-        if (band := bands[scores]) and not (band.window and sinks is not None):
+        if band := bands[scores]:
             seen = slice(band.start, band.stop)
             own = {"causal": band.causal, **({"window": band.window} if band.window else {})}
             yield from _calls(q, k[:, :, seen], v[:, :, seen], None, sinks, {**keys, **own})

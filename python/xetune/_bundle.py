@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import operator
 import os
 import tempfile
@@ -46,6 +47,13 @@ def _has_layout(given: Sequence[int], needed: Sequence[int]) -> bool:
     return 0 not in given and max(ours) == max(theirs) and (ours <= theirs or theirs <= ours)
 
 
+def _with_pool(problem: Json, entries: int) -> Json:
+    """The problem whose pools have this first size. It has the same code."""
+    if problem["kernel"] == "scatter":
+        return {**problem, "rows": entries * problem.get("page_size", 1)}
+    return {**problem, "pages": entries}
+
+
 class Bundle:
     """A file that `xetune bundle` wrote. `problems` has its problems by name."""
 
@@ -78,11 +86,17 @@ class Bundle:
         found, sources = dict(given), {}
         for tensor in entry["tensors"]:
             shape = shapes.get(tensor["name"], ())
-            for formula, size in zip(reversed(tensor["shape"]), reversed(shape)):
+            formulas = tensor["shape"][1:] if tensor.get("pool") else tensor["shape"]
+            for formula, size in zip(reversed(formulas), reversed(shape)):
                 if formula not in found:
                     found[formula] = size
                     sources[formula] = f"{tensor['name']} is {list(shape)}, and "
-        names = [size["name"] for size in entry["sizes"]]
+        tops = {size["name"]: size["to"] for size in entry["sizes"]}
+        names = list(tops)
+        # A sequence may have as many keys as its row of the table has room for.
+        if "kv_seq" in tops.keys() - found.keys() and (table := shapes.get("block_table")):
+            found["kv_seq"] = min(table[-1] * entry["problem"].get("page_size", 0), tops["kv_seq"])
+            sources["kv_seq"] = f"block_table is {list(table)}, and "
         for key, size in given.items():
             if key not in names:
                 raise InputError(f"{name} takes the sizes {names}, not {key!r}")
@@ -108,18 +122,22 @@ class Bundle:
 
         This goes through `xetune run`, which checks the result, and needs no GPU.
         Inputs are rounded to the kernel's types. An output has its tensor's type, or
-        float32 where NumPy lacks that.
+        float32 where NumPy lacks that. The arrays are copied, so their strides do not
+        matter. A pool is an input of any first size, and an output too if it is written.
         """
         import numpy
 
         entry = self._entry(name)
         tensors = entry["tensors"]
-        wanted = [tensor["name"] for tensor in tensors if tensor["role"] == "input"]
+        pools = [tensor["name"] for tensor in tensors if tensor.get("pool")]
+        wanted = [each["name"] for each in tensors if each["role"] == "input" or each.get("pool")]
         if missing := [each for each in wanted if each not in inputs]:
             raise InputError(f"{name} needs the inputs {wanted}, and lacks {missing}")
         arrays = {key: _on_host(key, array) for key, array in inputs.items()}
         at = self._sizes(name, {key: a.shape for key, a in arrays.items()}, sizes or {})
         problem = {**entry["problem"], "at": at} if at else entry["problem"]
+        if pools and arrays[pools[0]].ndim and arrays[pools[0]].size:
+            problem = _with_pool(problem, len(arrays[pools[0]]))
         with tempfile.TemporaryDirectory() as folder:
             given = {key: f"{folder}/in{i}.npy" for i, key in enumerate(arrays)}
             for key, path in given.items():
@@ -188,15 +206,24 @@ class Module:
         call("ScratchBytes", *self._kernel(name, sizes), byref(count))
         return count.value
 
-    def shapes(self, name: str, sizes: Mapping[str, int] | None = None) -> dict[str, list[int]]:
-        """The shape of each tensor of a launch."""
+    def _each_axis(
+        self, function: str, name: str, sizes: Mapping[str, int] | None
+    ) -> dict[str, list[int]]:
         kernel, values, count = self._kernel(name, self._bundle._sizes(name, {}, sizes or {}))
         found = {}
         for index, tensor in enumerate(self._bundle._entry(name)["tensors"]):
-            shape, rank = (c_int64 * len(tensor["shape"]))(), c_size_t(len(tensor["shape"]))
-            call("TensorShape", kernel, c_size_t(index), values, count, shape, byref(rank))
-            found[tensor["name"]] = list(shape)
+            axes, rank = (c_int64 * len(tensor["shape"]))(), c_size_t(len(tensor["shape"]))
+            call(function, kernel, c_size_t(index), values, count, axes, byref(rank))
+            found[tensor["name"]] = list(axes)
         return found
+
+    def shapes(self, name: str, sizes: Mapping[str, int] | None = None) -> dict[str, list[int]]:
+        """The shape of each tensor of a launch. A pool's first size is that of tuning."""
+        return self._each_axis("TensorShape", name, sizes)
+
+    def strides(self, name: str, sizes: Mapping[str, int] | None = None) -> dict[str, list[int]]:
+        """The strides of each tensor of a launch, in elements."""
+        return self._each_axis("TensorStrides", name, sizes)
 
     def launch(
         self,
@@ -210,28 +237,45 @@ class Module:
         """Appends a kernel to a command list or a queue, and does not wait for it.
 
         `tensors` are DLPack arrays that the GPU can reach, the outputs among them.
-        Each has its tensor's type and shape, though neighbouring axes may be merged
-        or split. They are not copied, so keep them until the kernel has ended.
+        Each has its tensor's type, shape and strides, though neighbouring axes may be
+        merged or split, and a pool may have any first size. They are not copied, so
+        keep them until the kernel has ended.
         """
         described = self._bundle._entry(name)["tensors"]
         names = [tensor["name"] for tensor in described]
         if set(names) != set(tensors):
             raise InputError(f"{name} takes the tensors {names}, not {list(tensors)}")
         held = {each: Memory(each, tensors[each]) for each in names}
+        views = [tensor["name"] for tensor in described if "strides" in tensor]
+        for each, memory in held.items():
+            if each not in views and not memory.is_dense:
+                raise InputError(
+                    f"the strides of {each} are {memory.strides}, "
+                    f"but {name} needs it dense and row-major"
+                )
         shapes = {each: memory.shape for each, memory in held.items()}
         sizes = self._bundle._sizes(name, shapes, sizes or {})
         needed = self.shapes(name, sizes)
         for tensor, memory, shape in zip(described, held.values(), needed.values()):
+            if tensor.get("pool"):
+                shape[0] = max(math.prod(memory.shape) // math.prod(shape[1:]), 1)
             if memory.dtype != tensor["dtype"] or not _has_layout(memory.shape, shape):
                 raise InputError(
                     f"{tensor['name']} is {memory.shape} of {memory.dtype}, "
                     f"but {name} needs {shape} of {tensor['dtype']}"
+                )
+            if "strides" in tensor and not memory.lies_like(shape, tensor["strides"]):
+                raise InputError(
+                    f"the strides of {tensor['name']} are {memory.strides}, "
+                    f"but {name} needs {tensor['strides']} for {shape}"
                 )
         kernel, values, count = self._kernel(name, sizes)
         addresses = (c_void_p * len(held))(*(memory.address for memory in held.values()))
         arguments = Arguments(values, count, addresses, len(held))
         if scratch is not None:
             room = Memory("scratch", scratch)
+            if not room.is_dense:
+                raise InputError("scratch is not dense and row-major")
             arguments.scratch, arguments.scratch_bytes = room.address, room.bytes
         self._submit(kernel, queue, arguments)
 

@@ -73,7 +73,7 @@ def extract(
     """The problems of a config.json, a oneDNN log or linalg, as `tune` takes them."""
     problems = []
     for line in run(["extract", os.path.abspath(path), *flags_of(options)], progress):
-        extra = {key: line[key] for key in ("onednn_us", "onednn_clock")}
+        extra = {key: line[key] for key in ("size_weights", "onednn_us", "onednn_clock")}
         extra["name"] = line["names"] or None
         given = {key: value for key, value in extra.items() if value is not None}
         problems.append({**line["problem"], "weight": line["weight"], **given})

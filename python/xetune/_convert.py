@@ -7,7 +7,7 @@ from ._formats import FLOATS, READERS, Codes, Layer
 from ._program import InputError, Json
 from ._pytorch import Tensor, torch, type_name
 
-# These quantize the activations or the cache, which stay in 16 bits here.
+# These quantize the activations or the cache, and are no part of the weights.
 _OF_ACTIVATIONS = ("input_", "output_", "activation_scale", "k_scale", "v_scale")
 
 

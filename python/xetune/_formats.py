@@ -235,8 +235,12 @@ def _compressed_integers(layer: Layer, schemes: list[Any], blocks: list[Any]) ->
         bits = _packed_bits(layer, k, words.shape[1], schemes)
         weights, codes = _integers(layer, bits), _unpack(words, bits)[:, :k]
     else:
-        bits, weights = 8, "int8"
-        codes = layer.read("weight", "int8", _MATRIX).view(torch().uint8) ^ 128
+        # Here even a code of 4 bits has a byte to itself.
+        bits = 4 if all(each.get("num_bits") == 4 for each in schemes) else 8
+        weights = _integers(layer, bits)
+        codes = layer.read("weight", "int8", _MATRIX).view(torch().uint8) + (1 << bits - 1)
+        if bits == 4 and (codes > 15).any():
+            raise layer.error("weight", "has a code that 4 bits do not hold")
     scales, size = _in_blocks(layer, "weight_scale", codes.shape, blocks)
     zeros, symmetries = None, [each.get("symmetric", True) for each in schemes]
     if (part := "weight_zero_point") in layer or not any(symmetries):

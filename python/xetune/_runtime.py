@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import math
+from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_size_t, c_void_p
 from typing import Any
 
@@ -69,8 +70,19 @@ _KINDS = {0: "i", 1: "i", 2: "f", 4: "bf"}
 _SMALL_FLOATS = {10: "f8E4M3FN", 12: "f8E5M2", 14: "i8", 17: "i8"}
 
 
+def _merged(shape: Sequence[int], strides: Sequence[int]) -> list[tuple[int, int]]:
+    """The sizes and strides of a view, with as few axes as it can have."""
+    axes: list[tuple[int, int]] = []
+    for size, stride in zip(shape, strides):
+        if axes and axes[-1][1] == size * stride:
+            axes[-1] = axes[-1][0] * size, stride
+        elif size != 1:
+            axes.append((size, stride))
+    return axes
+
+
 class Memory:
-    """A dense array, which stays alive for as long as this does."""
+    """An array or a view of one, which stays alive for as long as this does."""
 
     def __init__(self, name: str, array: Any) -> None:
         if not hasattr(array, "__dlpack__"):
@@ -93,6 +105,10 @@ class Memory:
         self.dtype: str = _SMALL_FLOATS.get(code, f"DLPack's type {code}")
         if code in _KINDS:
             self.dtype = f"{_KINDS[code]}{tensor.bits}"
-        for axis, size in enumerate(self.shape if tensor.strides else []):
-            if size > 1 and tensor.strides[axis] != math.prod(self.shape[axis + 1 :]):
-                raise InputError(f"{name} is not dense and row-major")
+        dense = [math.prod(self.shape[axis + 1 :]) for axis in range(tensor.rank)]
+        self.strides: list[int] = tensor.strides[: tensor.rank] if tensor.strides else dense
+        self.is_dense = self.lies_like(self.shape, dense)
+
+    def lies_like(self, shape: Sequence[int], strides: Sequence[int]) -> bool:
+        """Whether such a view has the same elements, in the same order."""
+        return _merged(self.shape, self.strides) == _merged(shape, strides)

@@ -28,7 +28,8 @@ static void parse(const std::string &input) {
   }
   xetune::Extraction all;
   xetune::readHuggingFace("/model/config.json", config, files,
-                          {.tensorParallel = 1 + int64_t(input.size() % 2)},
+                          {.pageSize = input.size() % 4 < 2 ? 0 : 16,
+                           .tensorParallel = 1 + int64_t(input.size() % 2)},
                           all);
   all.notes();
 }

@@ -28,6 +28,10 @@ static const char *clockOf(const Extraction::Found &found) {
   return found.isHostTime ? "host" : "device";
 }
 
+static Json sizeWeightsOf(const Extraction::Found &found) {
+  return found.usualSize ? Json{{cat(*found.usualSize), 1}} : Json();
+}
+
 static std::string yamlOf(const Extraction::Found &found) {
   const Problem &problem = found.problem;
   Strings names;
@@ -46,6 +50,8 @@ static std::string yamlOf(const Extraction::Found &found) {
     strides.push_back(cat(name, ": [", join(each), "]"));
   if (!strides.empty())
     keys.push_back(cat(kStridesKey, ": {", join(strides), "}"));
+  if (found.usualSize)
+    keys.push_back(cat("size_weights: {", *found.usualSize, ": 1}"));
   keys.push_back(fmt::format("weight: {}", found.weight));
   if (found.loggedUs)
     keys.push_back(fmt::format("onednn_us: {:.6g}, onednn_clock: {}",
@@ -66,12 +72,22 @@ public:
         "--tokens", options.tokens,
         "A model's tokens in one forward pass, as in 512 or 1..8192");
     app.add_option("--context", options.context,
-                   "The keys that they see, if not just each other");
+                   "The keys that they see; by default up to as many");
+    app.add_option("--batch", options.batch,
+                   "List a server's problems, for this many sequences in a "
+                   "pass, as in 1..32");
+    app.add_option("--page-size", options.pageSize,
+                   "List a server's problems, with this many keys in a page of "
+                   "its cache")
+        ->check(CLI::Range(1, 1 << 20).description(""));
     app.add_option("--tensor-parallel,--tp", options.tensorParallel,
                    "The GPUs that share a model's layers")
         ->check(CLI::Range(1, 1024).description(""));
     app.add_option("--dtype", options.dtype,
                    "f16 or bf16, in place of a model's own type");
+    app.add_option(
+        "--kv-dtype", options.kvDtype,
+        "The type of a model's cache, such as f8e4m3, in place of its own");
     app.add_option("--passes", options.passes, "The forward passes in a log")
         ->check(CLI::Range(1, INT32_MAX).description(""));
     app.add_option("--dynamic", options.dynamic,
@@ -98,6 +114,7 @@ public:
              {"name", found.names.empty() ? describe(found.problem)
                                           : found.names.front()},
              {"names", found.names},
+             {"size_weights", sizeWeightsOf(found)},
              {"onednn_us", found.loggedUs},
              {"onednn_clock", found.loggedUs ? Json(clockOf(found)) : Json()}});
       else

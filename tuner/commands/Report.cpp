@@ -18,7 +18,7 @@ public:
     options.define(app);
     app.add_option("--tokens", tokens,
                    "The sizes of the run's range to report, as in 1,512; by "
-                   "default its largest")
+                   "default its largest, and a decoding step")
         ->allow_extra_args(false)
         ->delimiter(',');
     app.add_option("--context", context,
@@ -70,10 +70,7 @@ public:
 
 private:
   std::vector<ModelPass> passesOf(const Run &plan) const {
-    std::vector<Problem> problems;
-    for (const Job &job : plan.jobs)
-      problems.push_back(job.problem);
-    PassSizes sizes(problems);
+    PassSizes sizes(plan.jobs);
     Target target = targetOf(plan);
     target.compiler = compilerNamed(target.compiler.name);
     std::vector<ModelPass> passes;
@@ -84,17 +81,20 @@ private:
     auto databases = openAllToRead(options.databases(plan));
     for (const Job &job : plan.jobs) {
       std::vector<Problem> sized;
-      for (const ModelPass &pass : passes)
-        sized.push_back(sizes.at(job.problem, job.names, pass.size));
+      std::vector<ModelPass *> callers;
+      for (ModelPass &pass : passes)
+        if (std::optional<Problem> own = sizes.at(job, pass.size)) {
+          sized.push_back(*own);
+          callers.push_back(&pass);
+        }
       // A range is served by its table, as it is in a bundle.
       auto kernel = bindKernel(job.problem, target);
       Answer answer = lookup.find(*kernel);
       std::vector<ProblemTimes> times =
           timesOf(job, *kernel, answer, sized, databases);
-      for (size_t i = 0; i < passes.size(); ++i)
-        passes[i].lines.push_back(
-            {job, sized[i], answer, times[i],
-             sizes.isForLastTokens(job.problem, job.names)});
+      for (size_t i = 0; i < callers.size(); ++i)
+        callers[i]->lines.push_back(
+            {job, sized[i], answer, times[i], sizes.isForLastTokens(job)});
     }
     return passes;
   }

@@ -244,6 +244,8 @@ WeightFormat StoredLayer::format(WeightFormat configured, int64_t inputs,
   auto grouped = [&](std::string weights, bool isTransposed, bool hasZeros) {
     WeightFormat format{std::move(weights), configured.groupSize, hasZeros,
                         isTransposed, configured.isReordered};
+    format.hasI8Inputs =
+        configured.hasI8Inputs && format.weights.starts_with("int");
     if (scales && !scales->type.empty()) {
       const Shape &shape = scales->shape;
       int64_t groups = shape.size() < (experts ? 3 : 2)
@@ -263,8 +265,11 @@ WeightFormat StoredLayer::format(WeightFormat configured, int64_t inputs,
   if (isNFirst || isKFirst) {
     if (scales && (scales->type == "U8" || scales->type == "F8_E8M0"))
       throw noKernelTakes("MXFP8");
+    // Unless it packs them, compressed-tensors gives 4-bit codes a byte each.
     if (codes.type == "I8")
-      return grouped("int8", isTransposed, configured.hasZeros);
+      return grouped(
+          configured.weights == "int4" && has("weight_scale") ? "int4" : "int8",
+          isTransposed, configured.hasZeros);
     if (codes.type == "F8_E4M3" || codes.type == "F8_E5M2")
       return grouped("f8" + lowercase(codes.type.substr(3)), isTransposed,
                      false);

@@ -11,21 +11,27 @@ using enum ModelLayer::Role;
 static void listFusedGate(ForwardPass &pass, const std::string &name,
                           Split width, int64_t copies) {
   Strings activation = pass.activation();
-  if (activation == Strings{"silu"})
-    pass.add(name, "elementwise",
-             {{"op", "silu_mul"},
-              {"shape", Strings{pass.tokens(copies), cat(width.own)}}});
-  else if (!activation.empty())
-    pass.all.passOver(cat("the activation '", activation.front(),
-                          "' after a gate_up_proj, which has no kernel"));
+  if (activation != Strings{"silu"}) {
+    if (!activation.empty())
+      pass.all.passOver(cat("the activation '", activation.front(),
+                            "' after a gate_up_proj, which has no kernel"));
+    return;
+  }
+  Problem::Keys keys = {
+      {"op", "silu_mul"},
+      {"shape", Strings{pass.tokens(copies), cat(width.own)}}};
+  if (pass.readsInPlace("gate_up_proj", {width.own}))
+    for (const char *half : {"X", "Z"})
+      keys = withView(keys, half, {2 * width.own, 1});
+  pass.add(name, "elementwise", keys);
 }
 
 /// `prefix` begins the problems' names, and each of `modules` may hold them.
 static void listGatedMlp(ForwardPass &pass, const std::string &prefix,
                          const Strings &modules, Split width,
                          ModelLayer::Role role = Inner) {
-  auto linear = [&](const char *name, const char *mixtralName, Split inputs,
-                    Split outputs, const Strings &epilogue) {
+  auto layer = [&](const char *name, const char *mixtralName, Split inputs,
+                   Split outputs, const Strings &epilogue) {
     Strings paths;
     for (const std::string &module : modules) {
       if (module.starts_with("block_sparse_moe"))
@@ -34,17 +40,23 @@ static void listGatedMlp(ForwardPass &pass, const std::string &prefix,
     }
     bool hasBias =
         pass.config.flag(role == Expert ? "expert_bias" : "mlp_bias");
-    pass.linear(
-        {prefix + name, paths, inputs, outputs, hasBias, epilogue, role});
+    return LinearLayer{prefix + name, paths,    inputs, outputs,
+                       hasBias,       epilogue, role};
   };
   if (pass.config.flag("fused_gate")) {
-    linear("gate_up_proj", "", pass.hidden, width * 2, {});
+    pass.linear(layer("gate_up_proj", "", pass.hidden, width * 2, {}));
     listFusedGate(pass, "gate", width, 1);
   } else {
-    linear("gate_proj", "w1", pass.hidden, width, pass.activation());
-    linear("up_proj", "w3", pass.hidden, width, {"mul"});
+    // Any other activation is only to be had as an epilogue.
+    Strings activation = pass.activation();
+    if (pass.linears({layer("gate_proj", "w1", pass.hidden, width, activation),
+                      layer("up_proj", "w3", pass.hidden, width, {"mul"})},
+                     activation == Strings{"silu"} ? prefix + "gate_up_proj"
+                                                   : ""))
+      listFusedGate(pass, prefix + "gate", width,
+                    role == Expert ? pass.config.size("top_experts") : 1);
   }
-  linear("down_proj", "w2", width, pass.hidden, {});
+  pass.linear(layer("down_proj", "w2", width, pass.hidden, {}));
 }
 
 /// Whether all experts of a layer are two tensors, rather than three each.
@@ -213,7 +225,8 @@ static void listLayerInput(ForwardPass &pass, int64_t width) {
   pass.norm("output_norm", {"post_per_layer_input_norm"}, {pass.hidden});
 }
 
-static void listHead(ForwardPass &pass) {
+/// As `ForwardPass::headOfClass` names it.
+static std::string headOf(ForwardPass &pass) {
   const ModelConfig &config = pass.config;
   std::string head = pass.headOfClass();
   if (head.empty()) {
@@ -226,16 +239,28 @@ static void listHead(ForwardPass &pass) {
       pass.all.remark("it has no 'architectures', so it is taken to have an "
                       "lm_head");
   }
+  return head;
+}
+
+static void listHead(ForwardPass &pass, const std::string &head) {
+  const ModelConfig &config = pass.config;
   auto linear = [&](const std::string &name, Split outputs, bool hasBias) {
-    pass.linear({.name = name,
-                 .paths = {"/" + name},
-                 .inputs = pass.hidden,
-                 .outputs = outputs,
-                 .hasBias = hasBias,
-                 .role = Head,
-                 .mayBeTied = name == "lm_head"});
+    pass.linear(
+        {.name = name,
+         .paths = {"/" + name},
+         .inputs = pass.hidden,
+         .outputs = outputs,
+         .hasBias = hasBias,
+         .role = Head,
+         .tokens = pass.generates ? LinearLayer::Last : LinearLayer::All,
+         .mayBeTied = name == "lm_head"});
   };
-  if (head == "CausalLM" || head == "ConditionalGeneration") {
+  if (pass.generates) {
+    if (pass.options.isForServer())
+      pass.add("lm_head_input", "gather",
+               {{"rows", pass.mostTokens()},
+                {"cols", pass.hidden},
+                {"count", pass.sequences()}});
     linear("lm_head", pass.vocabulary(config.size("vocab_size")),
            config.flag("lm_head_bias"));
     if (config.has("final_logit_softcapping"))
@@ -254,6 +279,8 @@ static void listHead(ForwardPass &pass) {
 
 void listDecoder(ForwardPass &pass) {
   const ModelConfig &config = pass.config;
+  std::string head = headOf(pass);
+  pass.generates = head == "CausalLM" || head == "ConditionalGeneration";
   pass.embedding("embeddings", "embed_tokens",
                  pass.vocabulary(config.size("vocab_size") +
                                  config.size("extra_embeddings", 0)),
@@ -285,7 +312,7 @@ void listDecoder(ForwardPass &pass) {
     followsBranch = !config.flag("layer_scalar");
   });
   norm(config.word("final_norm", "norm"), followsBranch);
-  listHead(pass);
+  listHead(pass, head);
 }
 
 } // namespace xetune

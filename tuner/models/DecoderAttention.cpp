@@ -10,6 +10,11 @@ struct Heads {
   int64_t size;
 };
 
+/// The strides of each as tokens x heads x head_dim, or none if it is dense.
+struct Projections {
+  Shape queries, keys, values;
+};
+
 } // namespace
 
 static int64_t windowOf(const ModelConfig &config) {
@@ -90,9 +95,9 @@ static Heads headsOf(ForwardPass &pass, int64_t layer, bool isFull) {
           size};
 }
 
-static void project(ForwardPass &pass, const std::string &name, Split inputs,
-                    Split outputs, bool hasBias = false) {
-  pass.linear({name, {"self_attn." + name}, inputs, outputs, hasBias});
+static LinearLayer projection(const std::string &name, Split inputs,
+                              Split outputs, bool hasBias = false) {
+  return {name, {"self_attn." + name}, inputs, outputs, hasBias};
 }
 
 static void projectBack(ForwardPass &pass, Split inputs) {
@@ -109,7 +114,7 @@ static void projectBack(ForwardPass &pass, Split inputs) {
 }
 
 static void listScores(ForwardPass &pass, const Heads &heads,
-                       const std::string &kind) {
+                       const std::string &kind, const Shape &queries) {
   const ModelConfig &config = pass.config;
   const Json &both = config["use_bidirectional_attention"];
   bool isBidirectional = both == true || both == "all";
@@ -131,8 +136,6 @@ static void listScores(ForwardPass &pass, const Heads &heads,
     pass.all.remark("attention is taken to see both ways, as "
                     "'use_bidirectional_attention' asks, although Transformers "
                     "keeps this architecture causal wherever it builds a mask");
-  if (config.flag("sinks"))
-    return pass.all.passOver("attention with sinks, which has no kernel", 1);
   if (kind == "chunked_attention" && config.has("attention_chunk_size") &&
       config.size("attention_chunk_size") < pass.mostKeys())
     return pass.all.passOver("attention over more than one chunk of "
@@ -145,17 +148,19 @@ static void listScores(ForwardPass &pass, const Heads &heads,
                         {"head_dim", heads.size},
                         {"causal", isCausal},
                         {"window", window},
+                        {"sinks", config.flag("sinks")},
                         {"softcap", config.real("attn_logit_softcapping", 0)}};
   if (config.has("query_pre_attn_scalar"))
     keys["scale"] = 1 / std::sqrt(config.real("query_pre_attn_scalar", 1));
   if (config.has("attention_multiplier"))
     keys["scale"] = config.real("attention_multiplier", 1);
-  pass.attention(window ? "sliding_attention" : "attention", keys);
+  listPhases(pass, window ? "sliding_attention" : "attention", keys, queries);
 }
 
-/// The norm and the rotation of the queries' or the keys' heads.
+/// The norm and the rotation of the queries' or the keys' heads. The first step
+/// reads them through `strides`, and leaves them dense.
 static void listHeadSteps(ForwardPass &pass, const std::string &name,
-                          int64_t count, int64_t size) {
+                          int64_t count, int64_t size, Shape &strides) {
   const ModelConfig &config = pass.config;
   // Llama 4, which has layers without RoPE, has no weights in these norms.
   Strings paths = {cat("self_attn.", name, "_norm"),
@@ -163,46 +168,73 @@ static void listHeadSteps(ForwardPass &pass, const std::string &name,
   if (config.flag("head_norms"))
     pass.norm(name + "_norm",
               config.has("no_rope_layer_interval") ? Strings() : paths,
-              {count, size});
+              {count, size}, withView({}, "X", std::exchange(strides, {})));
   double part = std::clamp(config.real("partial_rotary_factor", 1), 0.0, 1.0);
   if (auto rotary = int64_t(double(size) * part))
     pass.add(name + "_rope", "rope",
-             {{"tokens", pass.tokens()},
-              {"heads", count},
-              {"head_dim", size},
-              {"rotary_dim", rotary},
-              {"interleaved", config.flag("rope_interleaved")}});
+             withView({{"tokens", pass.tokens()},
+                       {"positions",
+                        pass.options.isForServer() ? pass.mostKeys() : 0},
+                       {"heads", count},
+                       {"head_dim", size},
+                       {"rotary_dim", rotary},
+                       {"interleaved", config.flag("rope_interleaved")}},
+                      "X", std::exchange(strides, {})));
+}
+
+static Projections listProjections(ForwardPass &pass, const Heads &heads,
+                                   bool hasKeys, bool hasValues) {
+  const ModelConfig &config = pass.config;
+  bool hasBias = config.flag("qkv_bias"), isFused = config.flag("fused_qkv");
+  // A head's gate follows its queries.
+  int64_t parts = config.flag("gated_attention") ? 2 : 1;
+  Split queries = heads.queries * heads.size * parts,
+        keys = heads.keys * heads.size;
+  Split all = queries + keys * 2;
+  if (isFused) {
+    pass.linear(projection("qkv_proj", pass.hidden, all, hasBias));
+    isFused = pass.readsInPlace("qkv_proj", {queries.own, keys.own});
+  } else {
+    std::vector layers = {projection("q_proj", pass.hidden, queries, hasBias)};
+    if (hasKeys)
+      layers.push_back(projection("k_proj", pass.hidden, keys, hasBias));
+    if (hasValues)
+      layers.push_back(projection("v_proj", pass.hidden, keys, hasBias));
+    isFused = pass.linears(layers, hasValues ? "qkv_proj" : "");
+  }
+  if (!pass.options.isForServer())
+    return {};
+  Shape ofKeys = {isFused ? all.own : keys.own, heads.size, 1};
+  return {
+      {isFused ? all.own : queries.own, heads.size * parts, 1}, ofKeys, ofKeys};
 }
 
 static void listSoftmaxAttention(ForwardPass &pass, int64_t layer,
                                  const std::string &kind) {
   const ModelConfig &config = pass.config;
-  bool isFull = kind == "full_attention", hasBias = config.flag("qkv_bias");
+  bool isFull = kind == "full_attention";
   Heads heads = headsOf(pass, layer, isFull);
-  Split queries = heads.queries * heads.size, keys = heads.keys * heads.size;
   // The last layers may use the keys and values of earlier ones.
   bool hasKeys = layer < pass.layers - config.size("num_kv_shared_layers", 0);
-  bool isGated = config.flag("gated_attention");
-  if (config.flag("fused_qkv")) {
-    project(pass, "qkv_proj", pass.hidden, queries + keys * 2, hasBias);
-  } else {
-    project(pass, "q_proj", pass.hidden, queries * (isGated ? 2 : 1), hasBias);
-    if (hasKeys)
-      project(pass, "k_proj", pass.hidden, keys, hasBias);
-    if (hasKeys && !(isFull && config.flag("attention_k_eq_v")))
-      project(pass, "v_proj", pass.hidden, keys, hasBias);
-  }
+  Projections strides =
+      listProjections(pass, heads, hasKeys,
+                      hasKeys && !(isFull && config.flag("attention_k_eq_v")));
   if (hasRope(config, layer)) {
-    listHeadSteps(pass, "q", heads.queries.own, heads.size);
+    listHeadSteps(pass, "q", heads.queries.own, heads.size, strides.queries);
     if (hasKeys)
-      listHeadSteps(pass, "k", heads.keys.own, heads.size);
+      listHeadSteps(pass, "k", heads.keys.own, heads.size, strides.keys);
   }
   if (hasKeys && config.flag("value_norm"))
-    pass.norm("v_norm", {}, {heads.keys.own, heads.size});
-  listScores(pass, heads, kind);
-  if (isGated)
+    pass.norm("v_norm", {}, {heads.keys.own, heads.size},
+              withView({}, "X", std::exchange(strides.values, {})));
+  if (hasKeys) {
+    listCacheWrite(pass, "k_cache", heads.keys.own, heads.size, strides.keys);
+    listCacheWrite(pass, "v_cache", heads.keys.own, heads.size, strides.values);
+  }
+  listScores(pass, heads, kind, strides.queries);
+  if (config.flag("gated_attention"))
     pass.all.passOver("the sigmoid gate on attention's result", 1);
-  projectBack(pass, queries);
+  projectBack(pass, heads.queries * heads.size);
 }
 
 static void listLatentAttention(ForwardPass &pass) {
@@ -214,16 +246,18 @@ static void listLatentAttention(ForwardPass &pass) {
   bool hasBias = config.flag("qkv_bias");
   // These norms do not take the config's epsilon.
   const Problem::Keys epsilon = {{"epsilon", 1e-6}};
-  if (int64_t low = config.size("q_lora_rank", 0)) {
-    project(pass, "q_a_proj", pass.hidden, low, hasBias);
+  int64_t low = config.size("q_lora_rank", 0);
+  Split queries = heads * (plain + rotated);
+  pass.linears(
+      {low ? projection("q_a_proj", pass.hidden, low, hasBias)
+           : projection("q_proj", pass.hidden, queries),
+       projection("kv_a_proj_with_mqa", pass.hidden, rank + rotated, hasBias)});
+  if (low) {
     pass.norm("q_a_norm", {"self_attn.q_a_layernorm"}, {low}, epsilon);
-    project(pass, "q_b_proj", low, heads * (plain + rotated));
-  } else {
-    project(pass, "q_proj", pass.hidden, heads * (plain + rotated));
+    pass.linear(projection("q_b_proj", low, queries));
   }
-  project(pass, "kv_a_proj_with_mqa", pass.hidden, rank + rotated, hasBias);
   pass.norm("kv_a_norm", {"self_attn.kv_a_layernorm"}, {rank}, epsilon);
-  project(pass, "kv_b_proj", rank, heads * (plain + value));
+  pass.linear(projection("kv_b_proj", rank, heads * (plain + value)));
   pass.all.passOver("latent attention and its RoPE, which have no kernel", 1);
   projectBack(pass, heads * value);
 }
@@ -234,22 +268,21 @@ static void listLinearAttention(ForwardPass &pass) {
   Split keys =
       pass.shared("linear_num_key_heads") * config.size("linear_key_head_dim");
   Split values = heads * config.size("linear_value_head_dim");
-  auto linear = [&](const std::string &name, Split inputs, Split outputs) {
-    pass.linear({name, {"linear_attn." + name}, inputs, outputs});
+  auto layer = [&](const std::string &name, Split inputs, Split outputs) {
+    return LinearLayer{name, {"linear_attn." + name}, inputs, outputs};
   };
-  if (config.flag("fused_linear_attention")) {
-    linear("in_proj_qkvz", pass.hidden, (keys + values) * 2);
-    linear("in_proj_ba", pass.hidden, heads * 2);
-  } else {
-    linear("in_proj_qkv", pass.hidden, keys * 2 + values);
-    linear("in_proj_z", pass.hidden, values);
-    linear("in_proj_b", pass.hidden, heads);
-    linear("in_proj_a", pass.hidden, heads);
-  }
+  if (config.flag("fused_linear_attention"))
+    pass.linears({layer("in_proj_qkvz", pass.hidden, (keys + values) * 2),
+                  layer("in_proj_ba", pass.hidden, heads * 2)});
+  else
+    pass.linears({layer("in_proj_qkv", pass.hidden, keys * 2 + values),
+                  layer("in_proj_z", pass.hidden, values),
+                  layer("in_proj_b", pass.hidden, heads),
+                  layer("in_proj_a", pass.hidden, heads)});
   pass.all.passOver("linear attention with its convolution and its gated norm, "
                     "which have no kernel",
                     1);
-  linear("out_proj", values, pass.hidden);
+  pass.linear(layer("out_proj", values, pass.hidden));
 }
 
 static void listMamba(ForwardPass &pass) {

@@ -13,12 +13,15 @@ static void listLayer(ForwardPass &pass) {
   if (pass.hidden % heads.whole != 0)
     throw InputError("'num_attention_heads' must divide 'hidden_size'");
   int64_t size = pass.hidden / heads.whole;
-  for (const std::string name : {"query", "key", "value"})
-    pass.linear(
-        {name, {"attention.self." + name}, pass.hidden, heads * size, true});
-  pass.attention("attention", {{"heads", heads.own},
-                               {"head_dim", size},
-                               {"causal", config.flag("is_decoder")}});
+  auto projection = [&](const std::string &name) {
+    return LinearLayer{
+        name, {"attention.self." + name}, pass.hidden, heads * size, true};
+  };
+  pass.linears({projection("query"), projection("key"), projection("value")});
+  listPhases(pass, "attention",
+             {{"heads", heads.own},
+              {"head_dim", size},
+              {"causal", config.flag("is_decoder")}});
   auto dense = [&](const std::string &name, Split inputs, Split outputs,
                    const Strings &epilogue) {
     pass.linear({name, {name + ".dense"}, inputs, outputs, true, epilogue});
@@ -58,7 +61,14 @@ static void listHead(ForwardPass &pass) {
   auto linear = [&](const std::string &name, const std::string &path,
                     int64_t outputs, bool isPooled,
                     ModelLayer::Role role = Head) {
-    pass.linear({name, {path}, pass.hidden, outputs, true, {}, role, isPooled});
+    pass.linear({name,
+                 {path},
+                 pass.hidden,
+                 outputs,
+                 true,
+                 {},
+                 role,
+                 isPooled ? LinearLayer::First : LinearLayer::All});
   };
   auto pool = [&](const std::string &name = "pooler",
                   const std::string &path = "pooler.dense") {

@@ -18,9 +18,13 @@ namespace xetune {
 void Extraction::add(Found found) {
   auto [entry, isNew] = positions.try_emplace(found.problem, all.size());
   if (isNew)
-    all.push_back(
-        {.problem = found.problem, .weight = 0, .loggedUs = found.loggedUs});
+    all.push_back({.problem = found.problem,
+                   .weight = 0,
+                   .loggedUs = found.loggedUs,
+                   .usualSize = found.usualSize});
   Found &same = all[entry->second];
+  if (same.usualSize != found.usualSize)
+    same.usualSize.reset();
   same.weight += found.weight;
   same.isHostTime |= found.isHostTime;
   if (same.loggedUs && found.loggedUs)
@@ -92,8 +96,10 @@ Extraction extractProblems(std::string path, const ExtractOptions &options) {
       (path.ends_with(".json") ||
        (text.ltrim().starts_with("{") && !text.ltrim().starts_with("{-#")));
   if (!isModel && (!options.tokens.empty() || !options.context.empty() ||
+                   options.isForServer() || !options.kvDtype.empty() ||
                    options.tensorParallel > 1))
-    throw InputError(cat("--tokens, --context and --tensor-parallel are for a "
+    throw InputError(cat("--tokens, --context, --batch, --page-size, "
+                         "--kv-dtype and --tensor-parallel are for a "
                          "model's config.json, which ",
                          path, " is not"));
   if (isModel)

@@ -16,6 +16,8 @@ public:
     std::optional<double> loggedUs;
     /// Whether the host's clock took that time, around a launch and a wait.
     bool isHostTime = false;
+    /// The one size of its range that matters, if the others only have to work.
+    std::optional<int64_t> usualSize;
   };
   struct PassedOver {
     double calls = 0, timeUs = 0;
@@ -48,11 +50,19 @@ struct ExtractOptions {
   /// For a model's config: sizes or ranges, of the tokens in a forward pass and
   /// of the keys that they see.
   std::string tokens, context;
+  /// Either of these asks for a server's problems: the size or range of the
+  /// sequences in a pass, and the keys in a page of the cache.
+  std::string batch;
+  int64_t pageSize = 0;
   int64_t tensorParallel = 1;
   /// In place of a model's own type, and for shapes that name none.
   std::string dtype;
+  /// In place of the type that a model gives its cache.
+  std::string kvDtype;
   /// How many forward passes a log holds.
   double passes = 1;
+
+  bool isForServer() const { return !batch.empty() || pageSize > 0; }
 };
 
 /// Tells the formats apart by their contents. A path of "-" is standard input,

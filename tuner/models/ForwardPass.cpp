@@ -2,6 +2,7 @@
 
 #include "space/Family.h"
 #include "space/Ranges.h"
+#include "space/Strides.h"
 #include "space/Text.h"
 
 namespace xetune {
@@ -10,6 +11,18 @@ Split operator*(Split a, int64_t factor) {
   if (factor > 0 && a.whole > kMaxSize / factor)
     throw InputError(cat("a layer is wider than the limit of ", kMaxSize));
   return {a.whole * factor, a.own * factor};
+}
+
+bool isAligned(int64_t elements, const std::string &dtype) {
+  constexpr int64_t kTensorAlignment = 64;
+  return elements * byteSize(parseElementType(dtype)) % kTensorAlignment == 0;
+}
+
+Problem::Keys withView(Problem::Keys keys, const char *tensor,
+                       const Shape &strides) {
+  if (!strides.empty())
+    keys[stridesKey(tensor)] = strides;
+  return keys;
 }
 
 ForwardPass::ForwardPass(const ModelConfig &config, std::string_view text,
@@ -23,16 +36,33 @@ ForwardPass::ForwardPass(const ModelConfig &config, std::string_view text,
   if (layers > kMostLayers || layers * config.size("experts", 0) > kMostExperts)
     throw InputError(cat("it is past the limit of ", kMostLayers,
                          " layers, with ", kMostExperts, " experts in all"));
-  constexpr int64_t kUsualTokens = 8192;
+  chooseSizes();
+  findBody();
+  chooseType();
+}
+
+void ForwardPass::chooseSizes() {
+  constexpr int64_t kUsualTokens = 8192, kUsualSequences = 32;
   int64_t longest = config.size("max_position_embeddings", kUsualTokens);
   // RoBERTa's positions start after its padding token.
   if (config.has("pad_token_id"))
     longest -= config.size("pad_token_id", 0) + 1;
-  range = {1, std::clamp<int64_t>(longest, 1, kUsualTokens)};
-  if (!options.tokens.empty())
-    range = parseSizeOrRange(options.tokens, "--tokens");
-  findBody();
-  chooseType();
+  auto given = [](const std::string &text, const char *flag, int64_t most) {
+    return parseSizeOrRange(text.empty() ? cat("1..", most) : text, flag);
+  };
+  tokenRange = given(options.tokens, "--tokens",
+                     std::clamp<int64_t>(longest, 1, kUsualTokens));
+  keyRange = given(options.context, "--context", mostTokens());
+  if (!options.isForServer())
+    return;
+  sequenceRange =
+      given(options.batch, "--batch", std::min(kUsualSequences, mostTokens()));
+  if (sequenceRange.second > mostTokens())
+    throw InputError(cat("--batch allows ", sequenceRange.second,
+                         " sequences, and a pass has at most ", mostTokens(),
+                         " tokens; see --tokens"));
+  // A decoding step has a token for each sequence.
+  tokenRange.first = std::min(tokenRange.first, sequenceRange.first);
 }
 
 static const char *embeddingsOf(const ModelConfig &config) {
@@ -77,16 +107,26 @@ void ForwardPass::chooseType() {
   if (options.dtype.empty() && !isBrain && own != "float16" && own != "F16")
     all.remark("the model has no 16-bit type, which the matrix engines need, "
                "so it is taken to run in f16; see --dtype");
+  cacheType =
+      !options.kvDtype.empty() ? options.kvDtype : quantization.cacheType;
+  if (cacheType.empty())
+    cacheType = dtype;
 }
 
 std::string ForwardPass::tokens(int64_t copies) const {
-  return cat(range.first * copies, "..", range.second * copies);
+  return cat(tokenRange.first * copies, "..", tokenRange.second * copies);
 }
 
-int64_t ForwardPass::mostKeys() const {
-  return options.context.empty()
-             ? range.second
-             : parseSizeOrRange(options.context, "--context").second;
+std::string ForwardPass::sequences() const {
+  return cat(sequenceRange.first, "..", sequenceRange.second);
+}
+
+std::string ForwardPass::keys() const {
+  return cat(keyRange.first, "..", keyRange.second);
+}
+
+bool ForwardPass::mayDecode() const {
+  return generates && (options.isForServer() || tokenRange.first == 1);
 }
 
 Split ForwardPass::shared(const std::string &key, int64_t size) const {
@@ -200,12 +240,13 @@ std::optional<StoredLayer> ForwardPass::find(const Strings &names) {
 }
 
 void ForwardPass::add(const std::string &name, const char *kernel,
-                      Problem::Keys keys) try {
-  keys["dtype"] = dtype;
+                      Problem::Keys keys,
+                      std::optional<int64_t> usualSize) try {
+  keys.try_emplace("dtype", dtype);
   Problem problem = canonical({kernel, keys});
   auto [entry, isNew] = positions.try_emplace({name, problem}, calls.size());
   if (isNew)
-    calls.push_back({name, problem});
+    calls.push_back({name, problem, usualSize});
   Call &call = calls[entry->second];
   ++call.count;
   if (current)
@@ -218,8 +259,8 @@ WeightFormat ForwardPass::formatOf(ModelLayer layer, const StoredLayer &stored,
                                    int64_t experts, bool isTransposed) try {
   layer.isKnownQuantized = stored.weights() && stored.isQuantized();
   WeightFormat format;
-  if (quantization && (layer.isKnownQuantized || !stored.weights()))
-    format = quantization(layer);
+  if (isQuantized() && (layer.isKnownQuantized || !stored.weights()))
+    format = quantization.ofLayers(layer);
   if (format.weights.empty())
     format.isTransposed = isTransposed;
   return stored.weights()
@@ -246,22 +287,34 @@ void ForwardPass::embedding(const std::string &name, const std::string &path,
 }
 
 void ForwardPass::addLinear(const LinearLayer &layer, WeightFormat format,
-                            bool hasBias, int64_t experts) {
+                            bool hasBias, int64_t experts,
+                            bool &isInputQuantized) {
   Strings epilogue = layer.epilogue;
   if (hasBias)
     epilogue.insert(epilogue.begin(), "bias");
-  Problem::Keys keys = {
-      {"m", layer.isPooled ? "1..1"
-                           : tokens(experts ? config.size("top_experts") : 1)},
-      {"n", layer.outputs.own},
-      {"k", layer.inputs.own},
-      {"out", dtype},
-      {"transpose_b", format.isTransposed},
-      {"epilogue", epilogue}};
+  std::string rows = tokens(experts ? config.size("top_experts") : 1);
+  std::optional<int64_t> usualRows;
+  if (layer.tokens == LinearLayer::First) {
+    rows = "1..1";
+  } else if (layer.tokens == LinearLayer::Last && options.isForServer()) {
+    rows = sequences();
+  } else if (layer.tokens == LinearLayer::Last &&
+             tokenRange.first < mostTokens()) {
+    // A caller may still ask for the logits of every token.
+    rows = cat("1..", mostTokens());
+    usualRows = 1;
+  }
+  Problem::Keys keys = {{"m", rows},
+                        {"n", layer.outputs.own},
+                        {"k", layer.inputs.own},
+                        {"out", dtype},
+                        {"transpose_b", format.isTransposed},
+                        {"epilogue", epilogue}};
   if (experts)
     keys["groups"] = experts;
   if (format.weights.empty())
-    return add(layer.name, experts ? "grouped_matmul" : "matmul", keys);
+    return add(layer.name, experts ? "grouped_matmul" : "matmul", keys,
+               usualRows);
 
   bool isCut = layer.inputs.own < layer.inputs.whole;
   if (isCut && format.groupSize >= layer.inputs.whole)
@@ -279,16 +332,28 @@ void ForwardPass::addLinear(const LinearLayer &layer, WeightFormat format,
   keys.insert({{"weights", format.weights}, {"zero_points", format.hasZeros}});
   if (format.weights != "mxfp4")
     keys["group_size"] = format.groupSize;
-  add(layer.name, experts ? "grouped_matmul" : "scaled_matmul", keys);
+  constexpr int64_t kIntegerDepth = 32;
+  if (format.hasI8Inputs && group < layer.inputs.own &&
+      group % kIntegerDepth != 0) {
+    all.remark(cat("8-bit activations need groups that are multiples of ",
+                   kIntegerDepth, ", so the layers with groups of ", group,
+                   " keep theirs in 16 bits"));
+  } else if (format.hasI8Inputs) {
+    keys["dtype"] = "i8";
+    if (!std::exchange(isInputQuantized, true))
+      add(layer.name + "_quantize", "quantize",
+          {{"shape", Strings{rows, cat(layer.inputs.own)}}}, usualRows);
+  }
+  add(layer.name, experts ? "grouped_matmul" : "scaled_matmul", keys,
+      usualRows);
 }
 
-void ForwardPass::linear(const LinearLayer &layer) {
+ForwardPass::Forms ForwardPass::formsOf(const LinearLayer &layer) {
   int64_t experts =
       layer.role == ModelLayer::Expert ? config.size("experts") : 0;
   bool areApart = layer.paths.front().find('#') != std::string::npos;
   bool isTied = layer.mayBeTied && config.flag("tie_word_embeddings");
-  // How many copies have each format, with a bias or without.
-  std::map<std::pair<WeightFormat, bool>, int64_t> forms;
+  Forms forms;
   Strings spellings = namesOf(layer.paths);
   for (int64_t expert = 0; expert < (areApart ? experts : 1); ++expert) {
     Strings names = spellings;
@@ -325,8 +390,61 @@ void ForwardPass::linear(const LinearLayer &layer) {
     all.remark(cat("the ", layer.name,
                    " of one layer differ in format, so "
                    "each format is a problem, with all the experts' rows"));
-  for (const auto &[form, count] : forms)
-    addLinear(layer, form.first, form.second, experts ? count : 0);
+  return forms;
+}
+
+bool ForwardPass::canJoin(const std::vector<LinearLayer> &parts,
+                          const std::vector<Forms> &forms) {
+  Strings names;
+  bool isEachAligned = true, areAlike = forms.front().size() == 1;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    names.push_back(parts[i].name);
+    areAlike &= forms[i] == forms.front();
+    isEachAligned &= i == 0 || isAligned(parts[i - 1].outputs.own, dtype);
+  }
+  if (!areAlike || !isEachAligned)
+    all.remark(cat(quotedList(names), " stay apart where ",
+                   areAlike ? "one would not start at a multiple of 64 bytes"
+                            : "they differ in format or in having a bias"));
+  return areAlike && isEachAligned;
+}
+
+bool ForwardPass::linears(const std::vector<LinearLayer> &parts,
+                          const std::string &joinedName) {
+  std::vector<Forms> forms;
+  forms.reserve(parts.size());
+  for (const LinearLayer &part : parts)
+    forms.push_back(formsOf(part));
+  bool isInputQuantized = false;
+  auto addForms = [&](const LinearLayer &layer, const Forms &own) {
+    for (const auto &[form, count] : own)
+      addLinear(layer, form.first, form.second,
+                layer.role == ModelLayer::Expert ? count : 0, isInputQuantized);
+  };
+  if (joinedName.empty() || !options.isForServer() || !canJoin(parts, forms)) {
+    for (size_t i = 0; i < parts.size(); ++i)
+      addForms(parts[i], forms[i]);
+    return false;
+  }
+  LinearLayer joined = {.name = joinedName,
+                        .inputs = parts.front().inputs,
+                        .outputs = 0,
+                        .role = parts.front().role};
+  for (const LinearLayer &part : parts)
+    joined.outputs = joined.outputs + part.outputs;
+  addForms(joined, forms.front());
+  return true;
+}
+
+bool ForwardPass::readsInPlace(const std::string &name, const Shape &starts) {
+  if (!options.isForServer())
+    return false;
+  if (std::ranges::all_of(
+          starts, [&](int64_t start) { return isAligned(start, dtype); }))
+    return true;
+  all.passOver(cat("copying the slices of ", name,
+                   ", which do not start at multiples of 64 bytes"));
+  return false;
 }
 
 void ForwardPass::norm(const std::string &name, const Strings &paths,
@@ -346,21 +464,6 @@ void ForwardPass::norm(const std::string &name, const Strings &paths,
   add(name, config.word("norm", "rmsnorm").c_str(), keys);
 }
 
-void ForwardPass::attention(const std::string &name, Problem::Keys keys) try {
-  keys.insert({{"seq", tokens()}, {"layout", "bshd"}});
-  if (!options.context.empty()) {
-    auto [least, most] = parseSizeOrRange(options.context, "--context");
-    keys["kv_seq"] = cat(least, "..", most);
-  }
-  add(name, "attention", keys);
-} catch (const InputError &error) {
-  if (error.key != "head_dim")
-    throw;
-  all.passOver(cat(name, " with heads of ", std::get<int64_t>(keys["head_dim"]),
-                   ", which no kernel takes"),
-               1);
-}
-
 /// As in "0, 2..5".
 static std::string describeLayers(const std::set<int64_t> &layers) {
   Strings runs;
@@ -376,12 +479,17 @@ static std::string describeLayers(const std::set<int64_t> &layers) {
 }
 
 void ForwardPass::finish() {
+  if (options.isForServer() && !generates)
+    throw InputError(
+        "--batch and --page-size are for a decoder with an lm_head, "
+        "since no other model has a cache");
   // `all` numbers the problems that share a name, in this order.
   std::map<std::string, int> seen;
   for (const Call &call : calls) {
     all.add({.problem = call.problem,
              .weight = double(call.count),
-             .names = {call.name}});
+             .names = {call.name},
+             .usualSize = call.usualSize});
     if (int copy = ++seen[call.name]; copy > 1 && !call.layers.empty())
       all.remark(cat(call.name, "_", copy, " is the ", call.name,
                      call.layers.size() == 1 ? " of layer " : " of layers ",

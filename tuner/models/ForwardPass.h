@@ -30,13 +30,20 @@ struct LinearLayer {
   bool hasBias = false;
   Strings epilogue;
   ModelLayer::Role role = ModelLayer::Inner;
-  /// Whether it sees only the first token.
-  bool isPooled = false;
+  /// The tokens that it sees. The pooler of an encoder sees the first, and a
+  /// model that generates needs the logits of each sequence's last.
+  enum Tokens : uint8_t { All, First, Last } tokens = All;
   /// Whether it is the embeddings, in a model that ties them.
   bool mayBeTied = false;
   /// How dense weights lie, unless the checkpoint shows otherwise.
   bool isTransposed = true;
 };
+
+/// Whether a view may start so many elements into a buffer.
+bool isAligned(int64_t elements, const std::string &dtype);
+/// With no strides, the tensor stays dense.
+Problem::Keys withView(Problem::Keys keys, const char *tensor,
+                       const Shape &strides);
 
 class ForwardPass {
 public:
@@ -46,7 +53,13 @@ public:
 
   /// The tokens, each counted so many times.
   std::string tokens(int64_t copies = 1) const;
-  int64_t mostKeys() const;
+  /// The sequences of a server's pass, and the keys that a sequence may have.
+  std::string sequences() const;
+  std::string keys() const;
+  int64_t mostTokens() const { return tokenRange.second; }
+  int64_t mostKeys() const { return keyRange.second; }
+  /// Whether a pass may have one token of each sequence.
+  bool mayDecode() const;
   /// A size that the GPUs divide evenly.
   Split shared(const std::string &key, int64_t size) const;
   Split shared(const std::string &key) const;
@@ -63,20 +76,27 @@ public:
   void forEachLayer(const std::string &path,
                     const std::function<void(int64_t)> &list);
   bool hasCheckpoint() const { return checkpoint.isWhole(); }
-  bool isQuantized() const { return bool(quantization); }
+  bool isQuantized() const { return bool(quantization.ofLayers); }
   bool isStored(const std::string &path) const;
   /// Accounts for a tensor that is listed in another way.
   void claim(const std::string &path);
 
-  void add(const std::string &name, const char *kernel, Problem::Keys keys);
+  /// `usualSize` is that of `Extraction::Found`.
+  void add(const std::string &name, const char *kernel, Problem::Keys keys,
+           std::optional<int64_t> usualSize = {});
   void embedding(const std::string &name, const std::string &path, Split rows,
                  int64_t columns);
-  void linear(const LinearLayer &layer);
+  void linear(const LinearLayer &layer) { linears({layer}); }
+  /// Layers that have one input. A server makes one layer of them, without
+  /// their epilogues, if it has a name for that. This says whether it could.
+  bool linears(const std::vector<LinearLayer> &parts,
+               const std::string &joinedName = "");
+  /// Whether the slices of a fused layer that start at these columns are read
+  /// in place, as a server's are if they can be.
+  bool readsInPlace(const std::string &name, const Shape &starts);
   /// With no paths, it has no weights. `keys` override the architecture's.
   void norm(const std::string &name, const Strings &paths, const Shape &row,
             Problem::Keys keys = {});
-  /// Adds the tokens and their context to `keys`.
-  void attention(const std::string &name, Problem::Keys keys);
   /// Hands the problems to `all`.
   void finish();
 
@@ -84,8 +104,16 @@ public:
   const ExtractOptions &options;
   Extraction &all;
   const int64_t layers, hidden;
+  /// The element types of the activations, and of the cached keys and values.
+  std::string dtype, cacheType;
+  /// Whether the model predicts the next token.
+  bool generates = false;
 
 private:
+  /// How many copies of a layer have each format, with a bias or without.
+  using Forms = std::map<std::pair<WeightFormat, bool>, int64_t>;
+
+  void chooseSizes();
   void findBody();
   void chooseType();
   Strings namesOf(const Strings &paths) const;
@@ -93,12 +121,17 @@ private:
   std::optional<StoredLayer> find(const Strings &names);
   WeightFormat formatOf(ModelLayer layer, const StoredLayer &stored,
                         int64_t experts, bool isTransposed);
+  Forms formsOf(const LinearLayer &layer);
+  bool canJoin(const std::vector<LinearLayer> &parts,
+               const std::vector<Forms> &forms);
+  /// Adds a `quantize` before it if it needs one, unless `isInputQuantized`.
   void addLinear(const LinearLayer &layer, WeightFormat format, bool hasBias,
-                 int64_t experts);
+                 int64_t experts, bool &isInputQuantized);
 
   struct Call {
     std::string name;
     Problem problem;
+    std::optional<int64_t> usualSize;
     int64_t count = 0;
     std::set<int64_t> layers;
   };
@@ -106,19 +139,26 @@ private:
   std::map<std::pair<std::string, Problem>, size_t> positions;
 
   Checkpoint checkpoint;
-  Quantization quantization;
+  ModelQuantization quantization;
   /// What may stand before the path of a module in the body, and at the top.
   Strings bodies, tops;
   std::string scope;
   std::optional<int64_t> current;
   std::set<std::string> missing;
-  std::pair<int64_t, int64_t> range;
-  std::string dtype;
+  std::pair<int64_t, int64_t> tokenRange, keyRange, sequenceRange;
 };
 
 void listDecoder(ForwardPass &pass);
 void listEncoder(ForwardPass &pass);
 /// One layer's attention of any kind, with its projections.
 void listAttention(ForwardPass &pass, int64_t layer);
+/// The attention over prompts and that of a decoding step. `keys` lack the
+/// sizes and the cache, and `queries` are the strides of tokens x heads x
+/// head_dim.
+void listPhases(ForwardPass &pass, const std::string &name, Problem::Keys keys,
+                const Shape &queries = {});
+/// Puts the new keys or values, which have these strides, into the cache.
+void listCacheWrite(ForwardPass &pass, const std::string &name, int64_t heads,
+                    int64_t size, const Shape &strides);
 
 } // namespace xetune

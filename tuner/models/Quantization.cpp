@@ -48,15 +48,32 @@ static void remarkOnSettings(const MethodInput &input, std::string_view own) {
       input.all.remark(cat("with '", key,
                            "', Transformers holds the weights in 16 bits, and "
                            "the problems have them quantized"));
-  for (const char *key : {"kv_cache_scheme", "kv_cache_quant_algo"})
-    if (!valueIn(input.settings, key).empty())
-      input.all.remark(cat("'", key,
-                           "' quantizes the cache of keys and "
-                           "values, and the problems keep it in 16 bits"));
 }
 
-static Quantization readSettings(const Json &file, std::string_view text,
-                                 const ModelConfig &config, Extraction &all) {
+/// compressed-tensors describes the cache as it does a tensor, and ModelOpt
+/// does so too, or names an algorithm. Both mean E4M3 by an 8-bit float.
+static std::string cacheTypeOf(const MethodInput &input) {
+  for (const char *key : {"kv_cache_scheme", "kv_cache_quant_algo"}) {
+    const Json &scheme = valueIn(input.settings, key);
+    if (scheme.empty())
+      continue;
+    if (scheme.is_object()
+            ? lowercase(wordIn(scheme, "type")) == "float" &&
+                  integerIn(scheme, "num_bits", 8) == 8 &&
+                  wordIn(scheme, "strategy", "tensor") == "tensor"
+            : scheme == "FP8" || scheme == "fp8")
+      return "f8e4m3";
+    input.all.remark(cat("'", key,
+                         "' quantizes the cache of keys and values to other "
+                         "than 8-bit floats with one scale, "
+                         "so the problems keep it in 16 bits"));
+  }
+  return "";
+}
+
+static ModelQuantization readSettings(const Json &file, std::string_view text,
+                                      const ModelConfig &config,
+                                      Extraction &all) {
   // ModelOpt's own file has them one level down.
   const Json &settings =
       valueIn(file, "quantization").is_object() ? file["quantization"] : file;
@@ -66,22 +83,23 @@ static Quantization readSettings(const Json &file, std::string_view text,
   for (const QuantizationMethod &method : quantizationMethods())
     if (std::ranges::count(method.names, input.method)) {
       remarkOnSettings(input, method.keys);
-      return method.read(input);
+      return {method.read(input), cacheTypeOf(input)};
     }
   throw noKernelTakes(
       cat("this ", quotedList({input.method}), " quantization"));
 }
 
-Quantization readQuantization(const ModelConfig &config, std::string_view text,
-                              const ModelFolder &folder, Extraction &all) {
+ModelQuantization readQuantization(const ModelConfig &config,
+                                   std::string_view text,
+                                   const ModelFolder &folder, Extraction &all) {
   for (const char *key :
        {"quantization_config", "compression_config", "quantization"})
     if (!config[key].empty())
       return readSettings(config[key], text, config, all);
-  Quantization found;
+  ModelQuantization found;
   for (const char *name : {"hf_quant_config.json", "quantization_config.json",
                            "quantize_config.json", "quant_config.json"})
-    if (!found && folder.has(name))
+    if (!found.ofLayers && folder.has(name))
       folder.read(name, [&](std::string_view bytes) {
         std::string storage;
         std::string_view side = asUtf8(bytes, storage);

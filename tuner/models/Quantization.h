@@ -15,6 +15,8 @@ struct WeightFormat {
   bool isTransposed = true;
   /// Whether the members of a group lie scattered along K.
   bool isReordered = false;
+  /// Whether the activations are i8 too, with a scale for each row.
+  bool hasI8Inputs = false;
 
   auto operator<=>(const WeightFormat &) const = default;
 };
@@ -38,10 +40,17 @@ struct ModelLayer {
 /// Throws `InputError` for a layer whose format no kernel takes.
 using Quantization = std::function<WeightFormat(const ModelLayer &)>;
 
+struct ModelQuantization {
+  /// Empty if the model has no method.
+  Quantization ofLayers;
+  /// The `kv_dtype` of its cache. Empty if that has the model's type.
+  std::string cacheType;
+};
+
 /// From the config, whose `text` is needed for the order of its keys, or else
-/// from a file beside it. Empty if neither names a method. It keeps references
-/// to `config` and `all`.
-Quantization readQuantization(const ModelConfig &config, std::string_view text,
-                              const ModelFolder &folder, Extraction &all);
+/// from a file beside it. It keeps references to `config` and `all`.
+ModelQuantization readQuantization(const ModelConfig &config,
+                                   std::string_view text,
+                                   const ModelFolder &folder, Extraction &all);
 
 } // namespace xetune

@@ -36,6 +36,19 @@ static void remarkOnActivations(Extraction &all) {
              "them in 16 bits");
 }
 
+/// The kernels take activations of symmetric 8-bit integers with one scale in
+/// each row, and then only weights of integers.
+static WeightFormat withActivations(WeightFormat format, bool areSuchIntegers,
+                                    bool areDynamic, Extraction &all) {
+  format.hasI8Inputs = areSuchIntegers && format.weights.starts_with("int");
+  if (!format.hasI8Inputs)
+    remarkOnActivations(all);
+  else if (!areDynamic)
+    all.remark("the model does not find a scale for each token's activations, "
+               "and `quantize` does");
+  return format;
+}
+
 /// Loaders differ on a head that a list does not name. Checkpoints seldom
 /// quantize it.
 static WeightFormat unlistedHead(Extraction &all) {
@@ -176,11 +189,28 @@ static WeightFormat autoRoundFormat(const Json &base, const Json &own,
     return {};
   int64_t group = groupIn(holder("group_size"), "group_size", 128);
   std::string type = wordIn(holder("data_type"), "data_type", "int");
-  if (integerIn(holder("act_bits"), "act_bits", 16) < 16)
+  int64_t inputBits = integerIn(holder("act_bits"), "act_bits", 16);
+  if (type == "int" || type == "int_sym" || type == "int_asym") {
+    bool isSymmetric = flagIn(holder("sym"), "sym", true);
+    WeightFormat format =
+        integers(bits, group, !isSymmetric,
+                 wordIn(base, "packing_format").ends_with("llm_compressor"));
+    if (inputBits >= 16)
+      return format;
+    // A group of -1 is a token, and one of 0 the whole tensor.
+    int64_t inputGroup =
+        groupIn(holder("act_group_size"), "act_group_size", group);
+    return withActivations(
+        format,
+        inputBits == 8 && inputGroup <= 0 &&
+            wordIn(holder("act_data_type"), "act_data_type", type)
+                .starts_with("int") &&
+            flagIn(holder("act_sym"), "act_sym", isSymmetric),
+        inputGroup < 0 && flagIn(holder("act_dynamic"), "act_dynamic", true),
+        all);
+  }
+  if (inputBits < 16)
     remarkOnActivations(all);
-  if (type == "int" || type == "int_sym" || type == "int_asym")
-    return integers(bits, group, !flagIn(holder("sym"), "sym", true),
-                    wordIn(base, "packing_format").ends_with("llm_compressor"));
   if (type.starts_with("mx_fp") && bits == 4 && group == 32)
     return {"mxfp4"};
   if ((type == "fp" || type.starts_with("fp8")) && bits == 8)
@@ -229,13 +259,7 @@ static Quantization readAutoRound(const MethodInput &input) {
   };
 }
 
-static WeightFormat compressedFormat(const Json &group, Extraction &all) {
-  if (!group.is_object())
-    throw InputError("each of 'config_groups' must spell out its 'weights'");
-  if (!valueIn(group, "input_activations").empty() ||
-      !valueIn(group, "output_activations").empty())
-    remarkOnActivations(all);
-  const Json &weights = valueIn(group, "weights");
+static WeightFormat compressedWeights(const Json &weights) {
   if (weights.is_null())
     return {};
   int64_t bits = integerIn(weights, "num_bits", 8);
@@ -252,6 +276,27 @@ static WeightFormat compressedFormat(const Json &group, Extraction &all) {
   if (size == 32 && valueIn(weights, "block_structure").is_null())
     throw noKernelTakes("MXFP8");
   return floats(size);
+}
+
+static WeightFormat compressedFormat(const Json &group, Extraction &all) {
+  if (!group.is_object())
+    throw InputError("each of 'config_groups' must spell out its 'weights'");
+  if (!valueIn(group, "output_activations").empty())
+    remarkOnActivations(all);
+  WeightFormat format = compressedWeights(valueIn(group, "weights"));
+  const Json &inputs = valueIn(group, "input_activations");
+  if (inputs.empty())
+    return format;
+  std::string strategy =
+      wordIn(inputs, "strategy",
+             integerIn(inputs, "group_size", 0) > 0 ? "group" : "tensor");
+  return withActivations(
+      format,
+      lowercase(wordIn(inputs, "type", "int")) == "int" &&
+          integerIn(inputs, "num_bits", 8) == 8 &&
+          flagIn(inputs, "symmetric", true) &&
+          (strategy == "token" || strategy == "tensor"),
+      strategy == "token" && valueIn(inputs, "dynamic") == true, all);
 }
 
 /// A target or an entry of `ignore` is a layer's whole name, a regular

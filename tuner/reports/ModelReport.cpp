@@ -188,7 +188,8 @@ static Section sectionOf(const ModelPass &pass, const Notation &notation) {
       .paragraphs = {whereTheTimeGoes(lines, notation)}};
   addTable(section, pass, lines, notation);
   for (const ModelLine *line : lines)
-    if (line->isForLastTokens && pass.size.tokens > 1)
+    if (line->isForLastTokens &&
+        pass.size.tokens > pass.size.sequences.value_or(1))
       section.paragraphs.push_back(cat(
           "To generate, only a sequence's last token needs ", nameOf(line->job),
           ". It is priced at m = ", line->problem.get<int64_t>("m"),
@@ -234,6 +235,10 @@ Json toJson(const ModelPass &pass, const ModelLine &line) {
           {"at", runTimeSizes(problem)},
           {"tokens", pass.size.tokens},
           {"keys", pass.size.keys},
+          {"sequences", pass.size.sequences},
+          {"phase", pass.size.isDecode
+                        ? Json(*pass.size.isDecode ? "decode" : "prefill")
+                        : Json()},
           {"name", nameOf(job)},
           {"weight", job.weight},
           {"target", pass.target},

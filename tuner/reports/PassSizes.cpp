@@ -12,35 +12,60 @@ namespace xetune {
 constexpr const char *kKeys = "kv_seq";
 
 std::string describe(const PassSize &size) {
+  auto counted = [](int64_t count, const char *noun) {
+    return cat(count, noun, count == 1 ? "" : "s");
+  };
   Strings parts;
-  for (auto [count, noun] :
-       {std::pair(size.tokens, " token"), std::pair(size.keys, " key")})
-    if (count)
-      parts.push_back(cat(*count, noun, *count == 1 ? "" : "s"));
+  if (size.tokens)
+    parts.push_back(counted(*size.tokens, " token"));
+  if (size.tokens && size.sequences)
+    parts.back() += " of " + counted(*size.sequences, " sequence");
+  if (size.keys)
+    parts.push_back(counted(*size.keys, " key"));
   return parts.empty() ? "" : ", with " + join(parts, " and ");
 }
 
-PassSizes::PassSizes(const std::vector<Problem> &problems) {
+static bool isDecode(const Problem &problem) {
+  return problem.kernel == "attention" && problem.extent("seq").is(1);
+}
+
+static bool isPrefill(const Problem &problem) {
+  return problem.kernel == "attention" &&
+         (problem.ranges.contains("seq") || problem.get<bool>("ragged"));
+}
+
+PassSizes::PassSizes(const std::vector<Job> &jobs) {
+  hasBothPhases = std::ranges::any_of(jobs, isDecode, &Job::problem) &&
+                  std::ranges::any_of(jobs, isPrefill, &Job::problem);
+  std::set<int64_t> queries, keys;
+  for (const Job &job : jobs) {
+    const Problem &problem = job.problem;
+    if (problem.keys.contains(kKeys) && !(hasBothPhases && isDecode(problem))) {
+      hasLongerPrefill = true;
+      queries.insert(problem.get<int64_t>("seq"));
+      keys.insert(problem.get<int64_t>(kKeys));
+    }
+    auto own = problem.get<int64_t>("batch", 1);
+    if (problem.get<bool>("causal") || problem.get<bool>("ragged"))
+      sequences = std::max(sequences, own);
+    if (problem.get<bool>("ragged"))
+      batch = problem.ranges.contains("batch") ? problem.ranges.at("batch")
+                                               : Range{.low = own, .high = own};
+  }
   // The tokens are the shortest range. The others may be multiples of it.
   auto keepShorter = [](std::optional<Range> &kept, const Range &range) {
     if (!kept || range.high < kept->high)
       kept = range;
   };
-  std::set<int64_t> queries, keys;
-  for (const Problem &problem : problems) {
-    if (problem.keys.contains(kKeys)) {
-      queries.insert(problem.get<int64_t>("seq"));
-      keys.insert(problem.get<int64_t>(kKeys));
-    }
-    if (problem.get<bool>("causal"))
-      sequences = std::max(sequences, problem.get<int64_t>("batch", 1));
+  for (const Job &job : jobs) {
+    const Problem &problem = job.problem;
     if (!problem.isRange())
       continue;
-    if (problem.ranges.contains(kKeys))
-      keepShorter(keyRange, problem.ranges.at(kKeys));
     for (const auto &[name, range] : problem.ranges)
-      if (name != kKeys &&
-          (name == dispatchSize(problem) || dispatchSize(problem) == kKeys))
+      if (name == kKeys)
+        keepShorter(keyRange, range);
+      else if (!countsSequences(job, name) && (name == dispatchSize(problem) ||
+                                               dispatchSize(problem) == kKeys))
         keepShorter(tokenRange, range);
   }
   auto top = [](const std::optional<Range> &range,
@@ -50,6 +75,22 @@ PassSizes::PassSizes(const std::vector<Problem> &problems) {
     return fixed.size() == 1 ? std::optional(*fixed.begin()) : std::nullopt;
   };
   largest = {top(tokenRange, queries), top(keyRange, keys)};
+}
+
+/// A ragged batch has as few prompts as can hold the tokens.
+PassSize PassSizes::complete(PassSize size, bool mayDecode) const {
+  int64_t tokens = size.tokens.value_or(1);
+  if (hasBothPhases)
+    size.isDecode = mayDecode && tokens <= mostDecoded();
+  if (batch)
+    size.sequences = std::clamp(
+        size.isDecode == true
+            ? tokens
+            : ceilDiv(tokens, std::max<int64_t>(size.keys.value_or(tokens), 1)),
+        batch->low, batch->high);
+  if (size.isDecode == false && !hasLongerPrefill)
+    size.keys.reset();
+  return size;
 }
 
 std::vector<PassSize> PassSizes::choose(Shape tokens, Shape keys) const {
@@ -66,32 +107,58 @@ std::vector<PassSize> PassSizes::choose(Shape tokens, Shape keys) const {
     throw InputError(
         "--context picks sizes of a range of 'kv_seq', and this run has none");
   std::vector<PassSize> all;
-  for (size_t i = 0; i < std::max<size_t>(tokens.size(), 1); ++i)
-    for (size_t j = 0; j < std::max<size_t>(keys.size(), 1); ++j)
-      all.push_back({tokens.empty() ? largest.tokens : tokens[i],
-                     keys.empty() ? largest.keys : keys[j]});
+  auto add = [&](std::optional<int64_t> count, bool mayDecode) {
+    for (size_t i = 0; i < std::max<size_t>(keys.size(), 1); ++i)
+      if (PassSize size = complete(
+              {count, keys.empty() ? largest.keys : keys[i]}, mayDecode);
+          !std::ranges::count(all, size))
+        all.push_back(size);
+  };
+  for (int64_t count : tokens)
+    add(count, true);
+  if (tokens.empty()) {
+    add(largest.tokens, false);
+    if (hasBothPhases && (!tokenRange || (tokenRange->low <= mostDecoded() &&
+                                          mostDecoded() <= tokenRange->high)))
+      add(mostDecoded(), true);
+  }
   return all;
 }
 
-bool PassSizes::isForLastTokens(const Problem &problem,
-                                const Strings &names) const {
-  return sequences > 0 && names == Strings{"lm_head"} &&
-         problem.keys.contains("m");
+bool PassSizes::isForLastTokens(const Job &job) const {
+  return sequences > 0 && job.names == Strings{"lm_head"} &&
+         job.problem.keys.contains("m");
 }
 
-Problem PassSizes::at(const Problem &problem, const Strings &names,
-                      const PassSize &size) const {
+/// The steps that make the head's input have its rows, and are named after it.
+bool PassSizes::countsSequences(const Job &job,
+                                const std::string &range) const {
+  if (range == "batch")
+    return batch.has_value();
+  return sequences > 0 && !job.names.empty() &&
+         std::ranges::all_of(job.names, [](const std::string &name) {
+           return name.starts_with("lm_head");
+         });
+}
+
+std::optional<Problem> PassSizes::at(const Job &job,
+                                     const PassSize &size) const {
+  const Problem &problem = job.problem;
+  if (size.isDecode &&
+      (*size.isDecode ? isPrefill(problem) : isDecode(problem)))
+    return std::nullopt;
   if (!problem.isRange())
     return problem;
-  if (isForLastTokens(problem, names) && problem.ranges.contains("m")) {
-    const Range &rows = problem.ranges.at("m");
-    return pinned(problem, {{"m", std::clamp(std::min(sequences, *size.tokens),
-                                             rows.low, rows.high)}});
-  }
   Config sizes;
   for (const auto &[name, range] : problem.ranges)
     if (name == kKeys)
       sizes[name] = *size.keys;
+    else if (countsSequences(job, name))
+      sizes[name] = std::clamp(size.sequences.value_or(std::min(
+                                   sequences, size.tokens.value_or(sequences))),
+                               range.low, range.high);
+    else if (!tokenRange)
+      continue;
     else if (int64_t copies = range.high / tokenRange->high;
              range.low == copies * tokenRange->low &&
              range.high == copies * tokenRange->high)

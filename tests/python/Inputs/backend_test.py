@@ -18,6 +18,8 @@ PROBLEMS = {
     "window": {**HEADS, "causal": True, "window": 3, "softcap": 2.0, "layout": "bshd"},
     "causal": {**HEADS, "causal": True},
     "mask": {**HEADS, "mask": True},
+    "sinks": {**HEADS, "causal": True, "window": 5, "sinks": True},
+    "masked sinks": {**HEADS, "mask": True, "sinks": True},
     "linear": {**LINEAR, "transpose_b": True},
     "fused": {**LINEAR, "batch": 2, "epilogue": ["relu", "add"]},
     "experts": {**LINEAR, "kernel": "grouped_matmul", "groups": 2, "dtype": "bf16", "out": "bf16", "epilogue": ["bias"]},
@@ -80,15 +82,18 @@ class Backend(unittest.TestCase):
         self.check({}, capped, q[:1], k[:1], v[:1], torch.where(seen[0].tril(3).triu(0), 0, hidden).half())
         self.assertEqual([each["window"] for each in self.backend.missing], [4])
 
-    def test_sinks_become_a_key(self):
+    def test_sinks(self):
         def with_sinks(q, k, v, mask, sinks):
             scores = q @ k.transpose(2, 3) * 32**-0.5 + mask
             return torch.cat([scores, sinks.expand(1, 2, 4, 1)], -1).softmax(-1)[..., :-1] @ v
 
-        *qkv, sinks = random((1, 2, 4, 16), (1, 2, 6, 16), (1, 2, 6, 16), (2, 1, 1))
-        causal = torch.ones(4, 6, dtype=torch.bool).tril(2)
-        for kernel, seen in [("causal", causal), ("mask", causal.triu(1))]:
-            self.check({kernel: 1}, with_sinks, *qkv, torch.where(seen, 0, -torch.inf).half(), sinks + 2)
+        *qkv, sinks, by_query = random((1, 2, 4, 32), (1, 2, 6, 32), (1, 2, 6, 32), (2, 1, 1), (2, 4, 1))
+        window = torch.ones(4, 6, dtype=torch.bool).tril(2).triu(-2)
+        # The first query of the second mask sees only its sink.
+        for kernel, seen in [("sinks", window), ("masked sinks", window.tril(-1))]:
+            mask = torch.where(seen, 0, torch.finfo(torch.half).min).half()
+            self.check({kernel: 1}, with_sinks, *qkv, mask, sinks + 2)
+        self.check({}, with_sinks, *qkv, mask, by_query)
 
     def test_rope_in_each_spelling(self):
         def turned(x, cos, sin):

@@ -158,6 +158,27 @@ class Convert(unittest.TestCase):
                 keys = ["n", "k", "dtype", "out", "weights", "group_size", "zero_points", "transpose_b"]
                 self.assertEqual([own[key] for key in keys], [listed.get(key, False) for key in keys])
 
+    def test_8_bit_activations(self):
+        config = dict(model_type="llama", dtype="float16", hidden_size=K, intermediate_size=N, num_attention_heads=3, num_hidden_layers=1, vocab_size=64)
+        codes, _, scales, _, weights = integers(is_symmetric=True)
+        tensors = named({"weight": (codes - 8).char(), "weight_scale": scales}, "model.layers.0.mlp.gate_proj")
+        config["quantization_config"] = method = compressed(num_bits=4, group_size=GROUP)
+        method["config_groups"]["all"]["input_activations"] = {"num_bits": 8, "strategy": "token", "dynamic": True}
+        os.makedirs("w4a8", exist_ok=True)
+        save_file(tensors, "w4a8/model.safetensors")
+        with open("w4a8/config.json", "w") as file:
+            json.dump(config, file)
+        problems = [each for each in xetune.extract("w4a8", tokens=4, progress=None) if "gate_proj" in str(each["name"])]
+        self.assertEqual([(each["kernel"], each["dtype"]) for each in problems], [("quantize", "f16"), ("scaled_matmul", "i8")])
+        xetune.bundle(problems, "w4a8.xtb", target="b580")
+        bundle, x = xetune.Bundle("w4a8.xtb"), torch.randn(4, K).half()
+        rows = bundle.run("gate_proj_quantize", {"X": x}, device="cpu")
+        layer = xetune.convert(tensors, "model.layers.0.mlp.gate_proj", method)
+        result = bundle.run("gate_proj", {"A": rows["Y"], "a_scale": rows["scale"], **layer.tensors}, device="cpu")["C"]
+        # Each activation is off by up to half a step of 1 in 127.
+        exact = torch.nn.functional.silu(x.double() @ weights.T)
+        torch.testing.assert_close(torch.from_numpy(result).double(), exact, atol=0.15, rtol=0)
+
     def test_scales_are_rounded_only_on_request(self):
         stored, _ = fp8(scale_type=torch.float32)
         with self.assertRaisesRegex(xetune.InputError, "up: no kernel takes a scale of float32 that bf16 does not hold exactly"):
@@ -184,6 +205,7 @@ class Convert(unittest.TestCase):
             ("groups of 8", compressed(num_bits=4), {**pack_quantized(is_symmetric=True)[0], "weight_scale": torch.ones(N, 12)}),
             ("up.weight_packed has 12 words for 96", compressed(num_bits=8), packed),
             ("up has no weight_zero_point", compressed(num_bits=4, symmetric=False), pack_quantized(is_symmetric=True)[0]),
+            ("up.weight has a code that 4 bits", compressed(num_bits=4, symmetric=False), int_quantized()[0]),
             ("FP8 with zero points", compressed(type="float"), {**fp8("weight_scale")[0], "weight_zero_point": torch.ones(1)}),
             ("NVFP4", compressed(type="float", num_bits=4), {**packed, "weight_global_scale": torch.ones(1)}),
             ("transform_config", {**compressed(num_bits=4), "transform_config": {"config_groups": {}}}, packed),

@@ -16,7 +16,7 @@ def problems_of(model, from_config):
     if from_config:
         model.config.architectures = [type(model).__name__]
         model.config.save_pretrained("model")
-        return xetune.extract("model", tokens="1..16", context="1..16", progress=None)
+        return xetune.extract("model", tokens="1..16", progress=None)
     probe = xetune.backend()
     tiny_models.logits(torch.compile(model, backend=probe))
     return probe.missing

@@ -1,11 +1,11 @@
 import concurrent.futures
-import ctypes
 import os
 import re
 import signal
 import unittest
 
 import numpy
+import stand_in
 import torch
 import xetune
 
@@ -88,31 +88,21 @@ class Torch(unittest.TestCase):
 class LevelZero(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.ze, pointer = ctypes.CDLL("libze_loader.so.1"), ctypes.byref
-        cls.device, cls.context, queue = (ctypes.c_void_p() for _ in range(3))
-        cls.ze.zeDeviceGet(None, pointer(ctypes.c_uint32(1)), pointer(cls.device))
-        cls.ze.zeContextCreate(None, None, pointer(cls.context))
-        on_first_compute_engine = (ctypes.c_uint32 * 10)(0, 0, 0, 0, 1)
-        cls.ze.zeCommandListCreateImmediate(cls.context, cls.device, on_first_compute_engine, pointer(queue))
-        cls.queue = queue.value
         relu = {"name": "relu", "kernel": "elementwise", "op": "relu", "shape": ["1..40", 64], "dtype": "f32"}
         linear = {"name": "linear", **GEMM, "k": 64, "transpose_b": True}
         int4 = {"name": "int4", **GEMM, "kernel": "scaled_matmul", "k": 128, "weights": "int4", "group_size": 128}
         paged = {"name": "paged", "kernel": "attention", "heads": 2, "seq": 1, "kv_seq": 32, "head_dim": 64, "page_size": 16}
         xetune.bundle([relu, linear, int4, paged], "all.xtb", target="b580", kernels=1)
         cls.bundle = xetune.Bundle("all.xtb")
-        cls.module = cls.bundle.load("ze", cls.context.value, cls.device.value)
+        cls.module = stand_in.load(cls.bundle)
 
     def allocate(self, shape, dtype="float32"):
-        memory, size = ctypes.POINTER(ctypes.c_uint8)(), ctypes.c_size_t
-        count = int(numpy.prod(shape)) * numpy.dtype(dtype).itemsize
-        self.ze.zeMemAllocDevice(self.context, None, size(count), size(64), self.device, ctypes.byref(memory))
-        return numpy.ctypeslib.as_array(memory, (count,)).view(dtype).reshape(shape)
+        return stand_in.empty(*shape, dtype=getattr(torch, dtype)).numpy()
 
     def test_a_launch_on_the_callers_memory(self):
         x, y = self.allocate((7, 64)), self.allocate((7, 64))
         x[:] = numpy.arange(-200, 248).reshape(7, 64)
-        self.module.launch("relu", self.queue, {"X": torch.nn.Parameter(torch.from_numpy(x)), "Y": y.reshape(1, 7, 64)})
+        self.module.launch("relu", stand_in.queue, {"X": torch.nn.Parameter(torch.from_numpy(x)), "Y": y.reshape(1, 7, 64)})
         self.assertTrue((y == x.clip(0)).all())
         heap = torch.zeros(7, 64)
         for tensors, sizes, message in [
@@ -125,7 +115,7 @@ class LevelZero(unittest.TestCase):
             ({"X": x, "Y": y}, {"shape0": 2**64 + 7}, "is no size"),
         ]:
             with self.subTest(message), self.assertRaisesRegex(xetune.InputError, message):
-                self.module.launch("relu", self.queue, tensors, sizes=sizes)
+                self.module.launch("relu", stand_in.queue, tensors, sizes=sizes)
 
     def test_the_same_bytes_in_another_layout_are_refused(self):
         for name, tensor, needed, given in [
@@ -141,14 +131,14 @@ class LevelZero(unittest.TestCase):
             tensors[tensor] = tensors[tensor].reshape(given)
             message = re.escape(f"{tensor} is {given}") + ".* needs " + re.escape(str(needed))
             with self.subTest(name), self.assertRaisesRegex(xetune.InputError, message):
-                self.module.launch(name, self.queue, tensors)
+                self.module.launch(name, stand_in.queue, tensors)
 
     def test_threads_take_turns_on_a_command_list(self):
         def work(module, x, y):
             for rows in range(1, 41):
-                module.launch("relu", self.queue, {"X": x[:rows], "Y": y[:rows]})
+                module.launch("relu", stand_in.queue, {"X": x[:rows], "Y": y[:rows]})
 
-        modules = [self.module, self.bundle.load("ze", self.context.value, self.device.value)]
+        modules = [self.module, stand_in.load(self.bundle)]
         arrays = [[self.allocate((40, 64)) for _ in modules] for _ in "XY"]
         with concurrent.futures.ThreadPoolExecutor() as pool:
             list(pool.map(work, modules, *arrays))  # The stand-in fails if two meet.

@@ -98,7 +98,8 @@ class Ops(unittest.TestCase):
                 self.assertEqual([(each["tokens"], each["heads"]) for each in found if each["kernel"] == "rope"], [("1..99", 4), ("1..99", 2)])
                 gates = [each["epilogue"] for each in found if each.get("epilogue", []) not in ([], ["bias"])]
                 self.assertEqual(gates, [[activation], ["mul"]] if activation else [])
-                self.assertEqual({each["kv_heads"] for each in found if each["kernel"] == "attention"}, {2})
+                heads = {(each["kv_heads"], each["head_dim"], "sinks" in each) for each in found if each["kernel"] == "attention"}
+                self.assertEqual(heads, {(2, 32, model_type == "gpt_oss")})
                 self.assertNotRegex(str(caught[-1].message).split("passed over")[1], "rsqrt|neg|linear|softmax|gelu|silu")
 
     def test_the_default_epsilon_is_pytorchs(self):

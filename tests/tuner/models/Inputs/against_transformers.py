@@ -86,7 +86,7 @@ VARIANTS = [
 ]
 # For each kind of fact that may have no problem, the words that must then be passed over.
 EXCUSES = {
-    "attention": r"attention (with|over|and)",
+    "attention": r"attention (with its|over|and)",
     "rope": "RoPE, which",
     "activation": "the activation",
     "residual": "each layer's branches",
@@ -144,9 +144,9 @@ def build(config, kind):
     return model
 
 
-def extract(source, tokens=TOKENS):
+def extract(source, tokens=TOKENS, flags=()):
     is_config = isinstance(source, dict)
-    command = ["xetune", "extract", "-" if is_config else source, "--json", "--tokens", str(tokens)]
+    command = ["xetune", "extract", "-" if is_config else source, "--json", "--tokens", str(tokens), *flags]
     done = subprocess.run(command, input=json.dumps(source) if is_config else "", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()], done.stderr
@@ -172,7 +172,7 @@ def facts_in(line):
         window, places = p["window"] or TOKENS, range(TOKENS)
         seen = tuple("".join(".x"[abs(i - j) < window and (j <= i or not p["causal"])] for j in places) for i in places)
         sizes = (p["heads"], p["kv_heads"] or p["heads"], p["head_dim"], p["head_dim"])
-        yield "attention", *sizes, rounded(p["scale"] or p["head_dim"] ** -0.5), p["softcap"], False, seen
+        yield "attention", *sizes, rounded(p["scale"] or p["head_dim"] ** -0.5), p["softcap"], bool(p["sinks"]), seen
     else:
         *rows, length = p["shape"]
         yield "norm", p["kernel"], torch.Size(rows).numel(), length, rounded(p["epsilon"] or 1e-5), p["gamma_offset"]
@@ -248,6 +248,23 @@ class Architectures(unittest.TestCase):
                     self.assertNotRegex(notes, "lacks|against its config|config alone")
                     if kind in ("llama", "mixtral", "gemma2", "phi", "bert", "roberta"):
                         self.assertNotIn("the checkpoint's", notes)
+
+    def test_a_server_has_the_same_weights_and_attention(self):
+        def summary(lines):
+            counts = collections.Counter()
+            for line in lines:
+                p = collections.defaultdict(int, line["problem"])
+                if p["kernel"].endswith("matmul"):
+                    counts[p["groups"], p["k"], "bias" in (p["epilogue"] or [])] += p["n"] * line["weight"]
+                elif p["kernel"] in ("attention", "rope"):
+                    counts[p["kernel"], p["seq"] == 1, p["heads"], p["head_dim"], p["window"], p["sinks"]] += line["weight"]
+            return counts
+
+        for kind in sorted({inner_type(each) for each in TYPES if each not in BORROWED and "bert" not in each}):
+            with self.subTest(kind):
+                config = config_for(kind, classes_of(kind)[0]) | {"architectures": None}
+                plain, served = (extract(config, f"1..{TOKENS}", flags)[0] for flags in ([], ["--batch", "1..3"]))
+                self.assertEqual(summary(served), summary(plain))
 
     def test_a_broken_reader_is_caught(self):
         def ignoring(key):

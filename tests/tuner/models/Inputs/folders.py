@@ -183,6 +183,68 @@ class Folders(unittest.TestCase):
         self.refused("reordered groups", dict(GPTQ, group_size=64, desc_act=True), flags=two)
         self.assertEqual(self.read(dict(AWQ, group_size=64), flags=two)[0]["down_proj"]["k"], 192)
 
+    def test_8_bit_activations(self):
+        def scheme(weights, **inputs):
+            found = compressed((["Linear"], weights))
+            found["config_groups"]["group_0"]["input_activations"] = dict(num_bits=8, strategy="token", dynamic=True) | inputs
+            return found
+
+        for quantization, weights in [
+            (scheme(dict(num_bits=8, strategy="channel")), "int8"),
+            (scheme(ints(4)), "int4"),
+            (scheme(ints(8), strategy="tensor", dynamic=False), "int8"),
+            (dict(AUTOROUND, act_bits=8, act_group_size=-1), "int4"),
+        ]:
+            with self.subTest(quantization):
+                found, _ = self.read(quantization, config=MIXTRAL)
+                for name in ("k_proj", "experts.up_proj"):
+                    self.assertEqual([found[name][key] for key in ("dtype", "out", "weights")], ["i8", "f16", weights])
+                # Layers with one input share its quantization.
+                shapes = {name: each["shape"] for name, each in found.items() if each["kernel"] == "quantize"}
+                self.assertEqual(shapes, {
+                    "q_proj_quantize": ["1..8192", 256], "o_proj_quantize": ["1..8192", 256],
+                    "experts.gate_proj_quantize": ["2..16384", 256], "experts.down_proj_quantize": ["2..16384", 384],
+                })
+        for quantization in [
+            scheme(ints(8), symmetric=False), scheme(ints(4), num_bits=4), scheme(ints(4), type="float"),
+            scheme(ints(4), strategy="group", group_size=128), scheme(dict(type="float")), scheme(ints(4) | dict(group_size=16)),
+        ]:
+            with self.subTest(quantization):
+                found, notes = self.read(quantization)
+                self.assertEqual({each["dtype"] for each in found.values()}, {"f16"})
+                self.assertIn("in 16 bits", notes)
+
+    def test_an_8_bit_cache(self):
+        narrow = dict(FP8, kv_cache_scheme=dict(type="float", num_bits=8))
+        for quantization, flags, types in [
+            (narrow, [], [None, "f8E4M3FN"]),
+            (dict(quant_algo="FP8", kv_cache_quant_algo="FP8"), ["--context", "1..99"], ["f8E4M3FN"] * 2),
+            (narrow, ["--kv-dtype", "f16"], [None, None]),
+            (None, ["--kv-dtype", "f8e5m2", "--batch", "4"], ["f8E5M2"] * 2),
+        ]:
+            with self.subTest(flags):
+                found, notes = self.read(quantization, flags=flags)
+                self.assertEqual([found[name].get("kv_dtype") for name in ("attention", "decode_attention")], types)
+                self.assertEqual("passed over: rounding the new keys" in notes, any(types))
+        self.assertEqual(found["v_cache"]["dtype"], "i8")
+        self.refused("'kv_dtype'", flags=["--kv-dtype", "bf16"])
+
+    def test_a_server_joins_only_layers_that_are_alike(self):
+        def pitches(*args, **options):
+            found, notes = self.read(*args, **options, flags=["--page-size", "16"])
+            views = {name: each.get("strides", {}).get("X", [0])[0] for name, each in found.items()}
+            return [views.get(name) for name in ("q_rope", "k_rope", "k_cache", "v_cache", "gate")], notes
+
+        self.assertEqual(pitches(GPTQ)[0], [768, 768, 0, 768, 768])
+        self.assertEqual(pitches(config=dict(LLAMA, model_type="phi3"))[0], [768, 768, 0, 768, 768])
+        self.assertEqual(pitches(config=dict(LLAMA, model_type="qwen3", num_key_value_heads=1, hidden_act="gelu"))[0], [0, 0, 0, 512, None])
+        found, notes = pitches(dict(FP8, modules_to_not_convert=["k_proj"]))
+        self.assertEqual(found, [0, 0, 0, 0, 768])
+        self.assertIn("stay apart where they differ in format", notes)
+        found, notes = pitches(config=dict(LLAMA, head_dim=40, intermediate_size=48))
+        self.assertEqual(found, [0, 0, 0, 0, None])
+        self.assertRegex(notes, "(?s)stay apart where one would not start at.*a dense pool of its own")
+
     def test_headers_say_how_a_layer_is_stored(self):
         for down, keys in [
             (dict(qweight=("I32", [96, 256]), scales=("F16", [6, 256])), dict(weights="int8", group_size=64, transpose_b=None)),
