@@ -59,6 +59,10 @@ size_t BundleFile::indexOf(const Problem &problem) const {
   return found - problems.begin();
 }
 
+Problem BundleFile::withTunedPool(const Problem &problem) const {
+  return withPoolOf(problems.at(indexOf(problem)), problem);
+}
+
 const Json &BundleFile::originOf(const Problem &problem,
                                  const std::string &target) const {
   return origins.at(indexOf(problem)).at("targets").at(target);

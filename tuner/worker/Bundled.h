@@ -22,6 +22,8 @@ public:
   Config configOf(const Problem &problem, const std::string &target) const;
   std::string compilerOf(const Problem &problem,
                          const std::string &target) const;
+  /// The problem that the bundle's code was written for.
+  Problem withTunedPool(const Problem &problem) const;
   /// It has the bundle's code and launches, and no bitcode.
   Candidate candidateFor(const Kernel &kernel) const;
 

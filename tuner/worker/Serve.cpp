@@ -93,7 +93,9 @@ Candidate Server::candidate(bool withBitcode) {
   if (!withBitcode)
     return bundled;
   // A bundle holds no LLVM IR.
-  Candidate today = toolchain->compile(*kernel, point);
+  auto asTuned =
+      bindKernel(bundle->withTunedPool(kernel->problem), kernel->target);
+  Candidate today = toolchain->compile(*asTuned, point);
   if (today.spirv != bundled.spirv)
     throw InputError(
         cat("the cpu device compiles the recorded config again, and its "

@@ -135,8 +135,9 @@ class Serving(unittest.TestCase):
         pool = bundle.run("v_cache", dict(X=x, index=[21 * PAGE], Y=pool), device="cpu")["Y"]
         self.assertEqual((pool[21, 0].tolist(), (pool != 0).sum()), (x[0].tolist(), x.numel()))
         inputs = dict(Q=torch.ones(1, 1, HEADS, SIZE), K=pool, V=pool, block_table=[[21]], seq_lens=[1])
-        result = bundle.run("decode_attention", inputs, device="sim")["O"]
-        self.assertEqual(result[0].tolist(), x.repeat_interleave(HEADS // KV_HEADS, 1).tolist())
+        for device in ("cpu", "sim"):
+            result = bundle.run("decode_attention", inputs, device=device)["O"]
+            self.assertEqual(result[0].tolist(), x.repeat_interleave(HEADS // KV_HEADS, 1).tolist())
         with self.assertRaisesRegex(xetune.InputError, r"^V has shape \(22, "):
             bundle.run("decode_attention", {**inputs, "V": pool[1:]}, device="cpu")
 
