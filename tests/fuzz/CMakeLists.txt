@@ -44,7 +44,7 @@ xetune_fuzzer(model Model.cpp
   SOURCES tuner/models/Checkpoint.cpp tuner/models/Decoder.cpp tuner/models/DecoderAttention.cpp
           tuner/models/Encoder.cpp tuner/models/ForwardPass.cpp tuner/models/ModelConfig.cpp
           tuner/models/ModelFiles.cpp tuner/models/NamePatterns.cpp tuner/models/Quantization.cpp
-          tuner/models/QuantizationMethods.cpp tuner/models/LayerLists.cpp
+          tuner/models/QuantizationMethods.cpp tuner/models/LayerLists.cpp tuner/models/KeyCache.cpp
   LIBRARIES xetune-models xetune-llvm PkgConfig::pcre2)
 xetune_fuzzer(npy Npy.cpp SOURCES measure/Npy.cpp LIBRARIES xetune-measure)
 xetune_fuzzer(problems Problems.cpp
