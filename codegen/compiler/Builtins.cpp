@@ -42,14 +42,29 @@ static std::optional<Builtin> parseBlockMessage(llvm::StringRef name,
   return message;
 }
 
+std::string payloadPrefetchOf(const BlockMessage &message) {
+  return cat("__builtin_IB_subgroup_block_read_ap_prefetch_u", message.bits,
+             "_m", message.height, "k", message.width * message.count, "v1");
+}
+
+static std::optional<Builtin> parsePayloadPrefetch(llvm::StringRef symbol) {
+  static const llvm::Regex pattern(
+      "^__builtin_IB_subgroup_block_read_ap_prefetch_u(8|16|32)_m([0-9]{1,2})k("
+      "[0-9]{1,2})v1$");
+  llvm::SmallVector<llvm::StringRef> parts;
+  if (!pattern.match(symbol, &parts))
+    return std::nullopt;
+  return messageFor(BlockOp::Prefetch, number(parts[1]), number(parts[2]),
+                    number(parts[3]));
+}
+
 /// The parameters are M shorts of A, the words of B, and M accumulators. `S0_`
 /// repeats the second vector type.
 std::string MatrixMad::symbol() const {
   std::string ofA = toString(type);
-  std::string name =
-      cat("intel_sub_group_", ofA, "_",
-          std::array<std::string, 3>{ofA, "i4", "u4"}[codes], "_matrix_mad_k",
-          isInteger(type) ? 32 : 16);
+  std::string name = cat("intel_sub_group_", ofA, "_",
+                         std::array<std::string, 3>{ofA, "i4", "u4"}[codes],
+                         "_matrix_mad_k", isInteger(type) ? 32 : 16);
   std::string vector = rows == 1 ? "" : cat("Dv", rows, "_");
   std::string b = cat("Dv", wordsOfB(), codes == Unsigned4 ? "_j" : "_i");
   std::string sums = vector + (isInteger(type) ? "i" : "f");
@@ -109,7 +124,9 @@ std::optional<Builtin> parseBuiltin(std::string_view mangledName) {
 std::map<std::string, Builtin> builtinsOf(std::string_view spirv) {
   std::map<std::string, Builtin> builtins;
   for (const std::string &symbol : SpirvModule(spirv).symbols)
-    if (std::optional<Builtin> builtin = parseBuiltin(symbol))
+    if (std::optional<Builtin> builtin = symbol.starts_with("_Z")
+                                             ? parseBuiltin(symbol)
+                                             : parsePayloadPrefetch(symbol))
       builtins.emplace(symbol, *builtin);
   return builtins;
 }

@@ -4,6 +4,7 @@
 #include "space/BlockIo.h"
 #include "space/ElementType.h"
 
+#include <array>
 #include <map>
 #include <variant>
 
@@ -58,6 +59,15 @@ constexpr unsigned kGlobalMemory = 1, kSharedMemory = 3;
 /// is not mangled.
 std::pair<std::string_view, std::string_view>
 splitMangledName(std::string_view symbol);
+
+// Intel's compiler has built-ins of its own that keep a block message's matrix
+// and place in a payload. xetune uses them only for prefetches.
+constexpr const char *kCreatePayload =
+    "__builtin_IB_subgroup_createBlock2DAddressPayload";
+constexpr std::array kMovePayload = {
+    "__builtin_IB_subgroup_setBlock2DAddressPayloadBlockX",
+    "__builtin_IB_subgroup_setBlock2DAddressPayloadBlockY"};
+std::string payloadPrefetchOf(const BlockMessage &message);
 
 /// Nothing, for a symbol that is no built-in of Intel's GPUs, or that the CPU
 /// device could not check.

@@ -50,8 +50,10 @@ static void checkArchitecture(const Candidate &candidate) {
         message && !architecture.has(*message))
       throw CandidateError(Status::CompileError,
                            cat("the GPU has no message for ",
-                               splitMangledName(symbol).first, "; ",
-                               describeBlockLimits(architecture)));
+                               symbol.starts_with("_Z")
+                                   ? splitMangledName(symbol).first
+                                   : std::string_view(symbol),
+                               "; ", describeBlockLimits(architecture)));
 }
 
 /// An OpenCL driver for CPUs would link any other symbol to the host's own.

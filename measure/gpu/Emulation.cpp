@@ -79,14 +79,16 @@ static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
   auto codes = [&](const char *half) {
     if (mad.codes == MatrixMad::LikeA)
       return cat("convert_int16(as_char16(b.", half, "))");
-    return cat("as_int16((", word, "16)((", word, "8)(b.", half, ".x), (", word,
-               "8)(b.", half, ".y)) << (", word,
-               "16)(28, 24, 20, 16, 12, 8, 4, 0, 28, 24, 20, 16, 12, 8, 4, 0) >> 28)");
+    return cat(
+        "as_int16((", word, "16)((", word, "8)(b.", half, ".x), (", word,
+        "8)(b.", half, ".y)) << (", word,
+        "16)(28, 24, 20, 16, 12, 8, 4, 0, 28, 24, 20, 16, 12, 8, 4, 0) >> 28)");
   };
   if (integer)
-    widen = cat("  ", sums, " wide0 = convert_", sums, "(a) << 24 >> 24;\n  ",
-                sums, " wide1 = convert_", sums, "(a) >> 8;\n  int16 b0 = ",
-                codes("lo"), ";\n  int16 b1 = ", codes("hi"), ";\n");
+    widen =
+        cat("  ", sums, " wide0 = convert_", sums, "(a) << 24 >> 24;\n  ", sums,
+            " wide1 = convert_", sums, "(a) >> 8;\n  int16 b0 = ", codes("lo"),
+            ";\n  int16 b1 = ", codes("hi"), ";\n");
   else if (mad.type == ElementType::BF16)
     widen =
         cat("  ", sums, " wide0 = as_", sums, "(convert_int", rows,
@@ -95,17 +97,26 @@ static std::string dpasFunction(const MatrixMad &mad, std::string_view name,
   else
     widen = cat("  ", sums, " wide0 = convert_", sums, "(as_half", rows,
                 "(a));\n  float16 b0 = convert_float16(as_half16(b));\n");
-  return cat(sums, " ", name, "(short", rows, " a, ", word, mad.wordsOfB(), " b, ", sums,
-             " sums) {\n", widen, body, "  return sums;\n}\n");
+  return cat(sums, " ", name, "(short", rows, " a, ", word, mad.wordsOfB(),
+             " b, ", sums, " sums) {\n", widen, body, "  return sums;\n}\n");
 }
 
 std::string emulatedBuiltins(std::string_view spirv, bool inlined) {
-  std::string source(kPrelude);
+  // A prefetch does nothing here, so neither does its payload.
+  std::string source =
+      cat(kPrelude, "private char *", kCreatePayload,
+          "(long base, int width, int height, int pitch, int x, int y, int "
+          "columns, int rows, int count) { return 0; }\n");
+  for (const char *move : kMovePayload)
+    source += cat("void ", move, "(private char *payload, int to) {}\n");
   std::string attributes = cat("__attribute__((overloadable, ",
                                inlined ? "always_inline" : "noinline", "))\n");
   for (const auto &[symbol, builtin] : builtinsOf(spirv)) {
     std::string_view name = splitMangledName(symbol).first;
-    if (const auto *message = std::get_if<BlockMessage>(&builtin))
+    if (name.empty())
+      source += cat("void ", symbol,
+                    "(private char *payload, int x, int y, int hint) {}\n");
+    else if (const auto *message = std::get_if<BlockMessage>(&builtin))
       source += attributes + blockFunction(*message, name);
     else if (const auto *mad = std::get_if<MatrixMad>(&builtin))
       source += attributes + dpasFunction(*mad, name, inlined);

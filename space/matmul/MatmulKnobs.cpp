@@ -9,7 +9,16 @@
 namespace xetune {
 namespace {
 
-enum KnobGroup { Tiles, Registers, LoadA, LoadB, PrefetchA, PrefetchB, Walk, Scales };
+enum KnobGroup {
+  Tiles,
+  Registers,
+  LoadA,
+  LoadB,
+  PrefetchA,
+  PrefetchB,
+  Walk,
+  Scales
+};
 
 /// A gather takes a message for each element of a lane, and as much code.
 constexpr int64_t kUsualGatheredElements = 1024;
@@ -52,6 +61,9 @@ static KnobValues dpasRows(const Matmul &mm, Reach reach) {
 static KnobValues subgroupRows(const Matmul &mm, const Target &gpu,
                                const Point &p, Reach reach) {
   KnobValues sizes = {8, 16, 24, 32, 48, 64, 128};
+  // All of a subgroup's rows share the decoding of its weights.
+  if (mm.weights && !isInteger(mm.dtype))
+    sizes.push_back(160);
   if (p[DpasM] < mm.dpas.rows) {
     sizes = {p[DpasM], 2 * p[DpasM], 3 * p[DpasM], 4 * p[DpasM]};
     if (reach == Reach::Wide)
@@ -100,7 +112,8 @@ static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
 /// already. A split pays only while the output alone leaves threads idle.
 static KnobValues splits(const Matmul &mm, const Target &gpu, const Point &p,
                          int64_t parts) {
-  constexpr int64_t kFewestSteps = 8;
+  // The deepest steps of int4 weights are so long that fewer will do.
+  int64_t fewestSteps = mm.weights && p[KTile] >= 256 ? 4 : 8;
   double threads = std::max(mm.activeGroups(), double(ceilDiv(mm.m, p[WgM]))) *
                    double(parts * mm.batch * ceilDiv(mm.n, p[WgN])) *
                    p[SgLayoutM] * p[SgLayoutN];
@@ -109,7 +122,7 @@ static KnobValues splits(const Matmul &mm, const Target &gpu, const Point &p,
       double(gpu.architecture.threadsPerCore(gpu.architecture.mostRegisters()));
   KnobValues values = {1};
   for (int32_t split = 2; split <= 32 && threads * split <= 2 * slots &&
-                          mm.k >= kFewestSteps * parts * split * p[KTile];
+                          mm.k >= fewestSteps * parts * split * p[KTile];
        split *= 2)
     values.push_back(split);
   return values;

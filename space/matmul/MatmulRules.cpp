@@ -11,13 +11,16 @@ int64_t liveBytes(const Matmul &mm, const Point &p) {
   if (!mm.weights)
     return rows * columns * 4 + rows * p[KTile] * byteSize(mm.dtype) + bytesOfB;
   // Integer sums of a period need all of its A for the rows of one message, and
-  // registers for the scales and for two tiles of sums.
+  // registers for the scales and for those rows' sums. That is for the least
+  // message.
   if (isInteger(mm.dtype))
-    return rows * columns * 4 + std::min<int64_t>(rows, 32) * p[KTile] +
-           bytesOfB + 4 * columns + 8 * kLanes * std::min<int64_t>(rows, 8);
-  // A comes one or two messages at a time, and 32 rows of B are decoded for it.
-  return rows * columns * 4 + (std::min<int64_t>(rows, 64) + columns) * 32 * 2 +
-         bytesOfB;
+    return rows * columns * 4 +
+           std::min<int64_t>(rows, 8) * (p[KTile] + 4 * columns) + bytesOfB +
+           4 * columns;
+  // A comes two messages at a time, or one to the tallest tiles, and 32 rows of
+  // B are decoded for it.
+  int64_t rowsOfA = rows > 128 ? 32 : std::min<int64_t>(rows, 64);
+  return rows * columns * 4 + (rowsOfA + columns) * 32 * 2 + bytesOfB;
 }
 
 /// A prefetch tile may also reach past the workgroup's, by whole tiles.

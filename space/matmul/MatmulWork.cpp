@@ -15,6 +15,10 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
   double elements = double(p[k.wg]) / p[k.sgLayout] * p[KTile];
   double tileElements = double(p[k.wg]) * p[KTile];
   stream = {tileElements * elementBytes * p[KSlices], double(p[k.distance])};
+  // Beside packed weights, the rows that a flat tile lacks would count for
+  // much.
+  if (mm.weights && &operand == &mm.a && mm.m < p[WgM])
+    stream.share *= double(mm.m) / p[WgM];
   work.l2Bytes += stream.share;
 
   if (int64_t run = mm.weights && &operand == &mm.a ? Scaling(mm, p).run : 0) {
@@ -93,6 +97,10 @@ static void addDecoding(Work &work, const Matmul &mm, const Weights &weights,
   Scaling scaling(mm, p);
   bool scalesSums = scaling.when == Scaling::EachPeriod;
   double periods = p[KTile] / double(scaling.period);
+  if (isInteger(mm.dtype))
+    work.liveRegisters +=
+        std::max(p[LoadAM] - 8, 0) *
+        (p[KTile] + (scalesSums ? 4 * fragments * kLanes : 0)) / kRegisterBytes;
   if (weights.groupSize || scalesSums) {
     double loads = tensors * fragments * periods;
     bool isGathered = !scalesSums || weights.format == Weights::Mxfp4;

@@ -17,8 +17,8 @@ declare -A gpus=([b580]=bmg:0xe20b:5x4x8 [ptl]=ptl:0xb080:2x6x8)
 export TARGET=${1:-b580}
 cases=("${@:2}")
 if ((${#cases[@]} == 0)); then
-  cases=({f16,int4,int4-int8}" "{"1 4096 4096","32 4096 4096","512 4096 4096","4096 2048 2048"}
-    "attention 8 1024 1024 128" "attention 32 1 4096 128" "conv 8 56 128 128")
+  cases=({f16,int4,int4-int8}" "{"1 4096 4096","32 4096 4096","512 2048 2048","4096 1024 1024"}
+    "attention 8 1024 1024 128" "attention 32 1 2048 128" "conv 4 56 128 128")
 fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -214,7 +214,8 @@ static Problem problemOf(const Primitive &primitive, Strings &remarks) {
     std::vector<StringRef> attributes;
   };
   static const std::vector<StringRef> ofProducts = {
-      "attr-post-ops", "attr-scales", "attr-zero-points"};
+      "attr-post-ops", "attr-scales", "attr-zero-points",
+      "attr-precomputed-reductions"};
   static const std::map<std::string, Kind> kinds = {
       {"matmul", {matmulOf, ofProducts}},
       {"inner_product", {innerProductOf, ofProducts}},

@@ -24,7 +24,7 @@ struct Output {
 /// An item of "attr-scales" or "attr-zero-points", as in "wei:3:f16:128x1".
 struct Quantization {
   StringRef mask, type;
-  /// How many elements share a value, along K and along N.
+  /// How many elements share a value, along the last two axes.
   Shape group = {1, 1};
 };
 
@@ -115,39 +115,51 @@ static Strings epilogueOf(const Primitive &primitive, const Output &output,
   return steps;
 }
 
-static std::optional<Quantization> quantizationOf(const Primitive &primitive,
-                                                  const char *attribute) {
-  std::optional<Quantization> found;
+/// By the name of the tensor, which must be among those `allowed`.
+static std::map<StringRef, Quantization>
+quantizationsOf(const Primitive &primitive, const char *attribute,
+                const Strings &allowed) {
+  std::map<StringRef, Quantization> all;
   llvm::SmallVector<StringRef> items;
   primitive.option(attribute).split(items, '+', -1, false);
   for (StringRef item : items) {
     auto [tensor, rest] = item.split(':');
-    if (tensor != "wei")
+    if (tensor == "src0")
+      tensor = "src";
+    if (!llvm::is_contained(allowed, tensor))
       throw InputError(cat("no kernel has its ", attribute, " of ", tensor));
-    found = {.mask = rest.split(':').first};
+    Quantization &found = all[tensor] = {.mask = rest.split(':').first};
     // benchdnn puts a value before the type of a single scale.
     for (StringRef part : llvm::split(rest.split(':').second, ':'))
       if (part.contains('x') && llvm::isDigit(part.front()))
-        found->group = parseSizes(part);
+        found.group = parseSizes(part);
       else if (!part.empty() && llvm::isAlpha(part.front()) &&
-               found->type.empty())
-        found->type = part;
+               found.type.empty())
+        found.type = part;
   }
-  return found;
+  return all;
 }
 
 /// How many weights along K share a value, or 0 for all of them.
 static int64_t groupSizeOf(const Primitive &primitive,
-                           const std::optional<Quantization> &values,
-                           size_t rank) {
-  if (!values || values->mask == "per_oc" || values->mask == "per_dim_1")
+                           const Quantization &values, size_t rank) {
+  if (values.mask == "per_oc" || values.mask == "per_dim_1")
     return 0;
-  if (primitive.kind != "matmul" && maskOf(values->mask) > 1)
+  if (primitive.kind != "matmul" && maskOf(values.mask) > 1)
     throw InputError("its scales or zero points vary along K");
   bool variesAlongK = primitive.kind == "matmul" &&
-                      (values->mask == "per_ocic" ||
-                       (maskOf(values->mask) >> (rank - 2) & 1) != 0);
-  return variesAlongK ? values->group.front() : 0;
+                      (values.mask == "per_ocic" ||
+                       (maskOf(values.mask) >> (rank - 2) & 1) != 0);
+  return variesAlongK ? values.group.front() : 0;
+}
+
+/// A kernel has one scale for each row of a quantized A.
+static void checkRowScales(const Quantization &scales, size_t rank, int64_t k) {
+  bool variesAlongK = scales.mask.starts_with("per_oc") ||
+                      (maskOf(scales.mask) >> (rank - 1)) != 0;
+  if (variesAlongK && scales.group.back() < k)
+    throw InputError(cat("its src has a scale for each ", scales.group.back(),
+                         " values along K, and a kernel has one for each row"));
 }
 
 /// Turns the keys of a matmul into those of a scaled one.
@@ -168,15 +180,21 @@ static void addWeightKeys(const Primitive &primitive, size_t rank,
   keys.erase("batch");
   keys.erase("transpose_a");
 
-  auto scales = quantizationOf(primitive, "attr-scales");
-  auto zeros = quantizationOf(primitive, "attr-zero-points");
-  int64_t group = std::gcd(groupSizeOf(primitive, scales, rank),
-                           groupSizeOf(primitive, zeros, rank));
+  bool hasRowScales = type == "s8";
+  auto scales =
+      quantizationsOf(primitive, "attr-scales",
+                      hasRowScales ? Strings{"src", "wei"} : Strings{"wei"});
+  auto zeros = quantizationsOf(primitive, "attr-zero-points", {"wei"});
+  bool hasZeros = !zeros.empty() || weights.starts_with('u');
+  checkRowScales(scales["src"], rank, std::get<int64_t>(keys["k"]));
+  int64_t group = std::gcd(groupSizeOf(primitive, scales["wei"], rank),
+                           groupSizeOf(primitive, zeros["wei"], rank));
   bool isMxfp4 = weights == "f4_e2m1";
-  if (isMxfp4 != (scales && scales->type == "e8m0") || (isMxfp4 && group != 32))
+  if (isMxfp4 != (scales["wei"].type == "e8m0") || (isMxfp4 && group != 32))
     throw InputError("of the weights with f4_e2m1 codes or e8m0 scales, only "
                      "MXFP4 has a kernel");
-  bool hasZeros = zeros || weights.starts_with('u');
+  if (hasRowScales)
+    type = primitive.tensor("dst").type;
   keys["weights"] = formats.at(weights);
   keys["group_size"] = group;
   keys["zero_points"] = hasZeros;
@@ -192,9 +210,12 @@ static Problem productOf(const Primitive &primitive, Problem::Keys keys,
   std::string type = primitive.tensor("src").type;
   std::string weights = primitive.tensor("wei").type;
   std::string out = primitive.tensor("dst").type;
-  bool isScaled = type != weights;
-  if ((type != "f16" && type != "bf16" && (type != "s8" || isScaled)) ||
-      (out != "f32" && out != "f16" && out != "bf16" && out != "s32"))
+  bool hasScales = !primitive.option("attr-scales").empty() ||
+                   !primitive.option("attr-zero-points").empty();
+  bool isScaled = type != weights || (type == "s8" && hasScales);
+  if ((type != "f16" && type != "bf16" && type != "s8") ||
+      (out != "f32" && out != "f16" && out != "bf16" &&
+       (out != "s32" || isScaled)))
     throw InputError(
         cat("no kernel multiplies ", type, " by ", weights, " into ", out));
   checkSize({"of it", ElementType::I8, output.shape});
@@ -207,8 +228,7 @@ static Problem productOf(const Primitive &primitive, Problem::Keys keys,
     addWeightKeys(primitive, output.shape.size(), keys, remarks);
     return {"scaled_matmul", keys};
   }
-  if (!primitive.option("attr-scales").empty() ||
-      !primitive.option("attr-zero-points").empty())
+  if (hasScales)
     throw InputError(cat("no kernel of ", type, " has scales or zero points"));
   return {keys.contains("window") ? "conv2d" : "matmul", keys};
 }

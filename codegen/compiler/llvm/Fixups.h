@@ -15,6 +15,8 @@ void narrowVectors(llvm::Function &function);
 void splitOddVectors(llvm::Function &function);
 void retypeBfloat(llvm::Function &function);
 void alignChunks(llvm::Function &function);
+void unrollProducts(llvm::Function &function);
+void hoistPayloads(llvm::Function &function);
 
 /// Whether SPIR-V has no vector of this type's length.
 bool isOddVector(llvm::Type *type);

@@ -166,12 +166,26 @@ static llvm::Value *rebuild(Instruction &result) {
   return rebuilt;
 }
 
+/// Intel's compiler would move each byte of a part of a small block, too.
+static bool isPartOfByteBlock(Instruction &inst) {
+  auto *part = isa<BitCastInst>(inst)
+                   ? dyn_cast<ShuffleVectorInst>(inst.getOperand(0))
+                   : nullptr;
+  auto *load = part ? dyn_cast<LoadInst>(part->getOperand(0)) : nullptr;
+  int first = 0;
+  return load && elementBytes(load) == 1 &&
+         isa<AllocaInst>(load->getPointerOperand()) &&
+         part->isExtractSubvectorMask(first);
+}
+
 void narrowVectors(Function &function) {
   SmallVector<Instruction *> results;
   for (Instruction &inst : instructions(function))
     if (isa<BitCastInst, ShuffleVectorInst, ExtractElementInst>(inst) &&
         !isUnsupported(inst.getType()) &&
-        isUnsupported(inst.getOperand(0)->getType()) && moveBack({&inst, 0}))
+        (isUnsupported(inst.getOperand(0)->getType()) ||
+         isPartOfByteBlock(inst)) &&
+        moveBack({&inst, 0}))
       results.push_back(&inst);
 
   SmallVector<WeakTrackingVH> dead;

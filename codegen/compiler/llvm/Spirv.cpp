@@ -45,7 +45,7 @@ static std::unique_ptr<TargetMachine> createTargetMachine() {
         ->addOccurrence(0, "spirv-ext",
                         "+SPV_EXT_shader_atomic_float_add,"
                         "+SPV_EXT_shader_atomic_float_min_max,"
-"+SPV_INTEL_split_barrier");
+                        "+SPV_INTEL_split_barrier");
     std::string unused;
     return TargetRegistry::lookupTarget(Triple("spirv64"), unused);
   }();
@@ -88,6 +88,19 @@ static void simplify(Module &module) {
   }
   legacy::PassManager passes;
   passes.add(createEarlyCSEPass());
+  passes.add(createDeadCodeEliminationPass());
+  passes.run(module);
+}
+
+/// These change no result, and only Intel's compiler gains by them.
+static void saveInstructions(Module &module) {
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    unrollProducts(function);
+    hoistPayloads(function);
+  }
+  legacy::PassManager passes;
   passes.add(createDeadCodeEliminationPass());
   passes.run(module);
 }
@@ -158,6 +171,7 @@ LoweredModule lowerToSpirv(Module &module, double timeout) {
   WriteBitcodeToFile(module, bitcode);
 
   StripDebugInfo(module);
+  saveInstructions(module);
   lowered.spirv = emitInChild(*machine, module, timeout);
   validateSpirv(lowered.spirv);
   return lowered;

@@ -1,6 +1,6 @@
 #include "codegen/kernels/matmul/MatmulMainLoop.h"
-#include "codegen/kernels/Scattered.h"
 #include "codegen/compiler/passes/Passes.h"
+#include "codegen/kernels/Scattered.h"
 
 #include <algorithm>
 #include <bit>
@@ -33,7 +33,9 @@ MatmulMainLoop::MatmulMainLoop(KernelWriter &w, const Matmul &mm,
                                const Point &p)
     : w(w), mm(mm), p(p), tiling(mm, p), layouts(mm, p),
       round{p[WgM] / tiling.roundsM, p[WgN] / tiling.roundsN},
-      product{.batch = w.workgroupId(2)},
+      product{.batch = w.workgroupId(2),
+              .hasAllRows =
+                  mm.rows.isFixed() && !mm.groups && mm.m % p[WgM] == 0},
       origin(workgroupPlace(w, mm, tiling, p)) {
   if (mm.groups)
     findGroup();
@@ -82,17 +84,19 @@ void MatmulMainLoop::findGroup() {
       let("wg_row", widen(start + (number - start / height - group) * height));
 }
 
+Index MatmulMainLoop::storedDepth(const MatmulOperand &operand,
+                                  const Index &k) {
+  return operand.packing > 1 ? widen(narrow(k) / operand.packing) : k;
+}
+
 void MatmulMainLoop::prefetch(const MatmulOperand &operand, const Index &k,
                               int64_t ahead) {
   bool isA = &operand == &mm.a;
   PrefetchPlan plan(operand, isA ? kKnobsOfA : kKnobsOfB, p);
-  Index later = k + ahead * p[KTile];
-  // A packed B needs this sum for its division, and A then shares it. Otherwise
-  // it is cheaper to add the constant last.
-  if (mm.b.packing > 1)
-    later = let("k_ahead", later);
+
   Place at{.row = isA ? origin.row : origin.column,
-           .column = later / operand.packing};
+           .column =
+               storedDepth(operand, k) + ahead * p[KTile] / operand.packing};
   if (!operand.kIsContiguous)
     std::swap(at.row, at.column);
   prefetchTile(w, isA ? a : b, at, plan.shape,
@@ -118,11 +122,19 @@ void MatmulMainLoop::prefetchAhead(const Index &k) {
 
 Tiles MatmulMainLoop::loopOverK(const Tiles &sums,
                                 const KernelWriter::LoopBody &step) {
-  return w.loop({.name = "k", .to = tiling.steps * p[KTile], .step = p[KTile]},
+  // With flat tiles of weights, even the addition of the start counts.
+  bool countsFromFirst = mm.weights && tiling.steps > 1;
+  Index from = countsFromFirst ? first : 0;
+  Index start = countsFromFirst ? 0 : first;
+  return w.loop({.name = "k",
+                 .from = from,
+                 .to = from + tiling.steps * p[KTile],
+                 .step = p[KTile]},
                 sums, [&](const Index &k, const Tiles &carried) {
                   if (tiling.hasBarrier)
-                    mlir::gpu::BarrierOp::create(w.b)->setAttr(kPacingAttribute, w.b.getUnitAttr());
-                  return step(let("k", first + k), carried);
+                    mlir::gpu::BarrierOp::create(w.b)->setAttr(
+                        kPacingAttribute, w.b.getUnitAttr());
+                  return step(let("k", start + k), carried);
                 });
 }
 

@@ -10,6 +10,8 @@ class MatmulMainLoop {
 protected:
   MatmulMainLoop(KernelWriter &w, const Matmul &mm, const Point &p);
 
+  /// Where `k` lies among an operand's elements in memory.
+  static Index storedDepth(const MatmulOperand &operand, const Index &k);
   /// Prefetches for the first steps.
   void prefetchPrologue();
   /// The loop over this workgroup's part of K.

@@ -5,14 +5,19 @@
 
 namespace xetune {
 
-/// A tile whose every column is the same part of a tensor of `rows` values.
+/// A tile whose every column is the same part of a tensor. `end` is that of the
+/// rows, if the tile may pass it.
 static Tile loadRepeatedColumn(KernelWriter &w, const Tensor &tensor,
-                               const Index &rows, const Shape &shape,
-                               const NamedLayout &layout, const Place &at) {
-  Matrix repeated = matrixOf(w, tensor);
-  repeated.shape[0] = rows;
-  repeated.strides = {repeated.strides[1], 0};
-  return gatherTile(w, repeated, at, {.shape = shape, .layout = layout});
+                               const std::optional<Index> &end,
+                               const Shape &shape, const NamedLayout &layout,
+                               const Place &at) {
+  Index row = at.row + w.coordinates(shape, 0);
+  // No result is stored for a row past the end.
+  if (end)
+    row = minimum(narrow(row), narrow(*end) - 1);
+  return let(tensor.name + "_tile",
+             gather(w, w.address(tensor), tensor.type, widen(row),
+                    {.shape = shape, .layout = layout}));
 }
 
 static Tile loadBias(KernelWriter &w, const Matmul &mm, const Tensor &bias,
@@ -23,7 +28,7 @@ static Tile loadBias(KernelWriter &w, const Matmul &mm, const Tensor &bias,
                            matrixOf(w, bias, group, 1, mm.n, mm.axesOf(bias)),
                            at.column, shape, layout);
   // The filters run along the rows.
-  return loadRepeatedColumn(w, bias, mm.m, shape, layout, at);
+  return loadRepeatedColumn(w, bias, Index(mm.m), shape, layout, at);
 }
 
 void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
@@ -50,7 +55,12 @@ void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,
     ElementType type = mm.epilogueType();
     Tile tile = convert(sums, type);
     if (mm.hasRowScales())
-      tile = tile * convert(loadRepeatedColumn(w, named(tensors, "a_scale"), rows, shape, layout, at), type);
+      tile = tile * convert(loadRepeatedColumn(w, named(tensors, "a_scale"),
+                                               product.hasAllRows
+                                                   ? std::nullopt
+                                                   : std::optional(rows),
+                                               shape, layout, at),
+                            type);
     if (mm.accumulate)
       tile = tile + convert(late(loadTile(w, c, at, shape, layout)), type);
     tile = applyEpilogue(mm.epilogue, tile, type, [&](Epilogue step) {

@@ -1,4 +1,5 @@
-// What becomes of a matmul's sums: A's scales, `accumulate`, the epilogue and the store.
+// What becomes of a matmul's sums: A's scales, `accumulate`, the epilogue and
+// the store.
 #pragma once
 
 #include "codegen/kernels/Blocks.h"
@@ -11,6 +12,8 @@ struct Product {
   Index batch, group;
   /// Where the group's rows end.
   std::optional<Index> end;
+  /// Whether no tile reaches past the last row.
+  bool hasAllRows = false;
 };
 
 void writeOutput(KernelWriter &w, const Matmul &mm, const Product &product,

@@ -26,7 +26,8 @@ private:
     return mm.weights && Scaling(mm, p).when == Scaling::EachPeriod;
   }
   bool mayRedo() const {
-    return mm.weights && mm.weights->format == Weights::Mxfp4 && !scalesPeriods();
+    return mm.weights && mm.weights->format == Weights::Mxfp4 &&
+           !scalesPeriods();
   }
   bool hasPixelRows() const { return mm.conv && mm.conv->channelsLast; }
 
@@ -156,13 +157,14 @@ Tiles ProductWriter::stepByPeriods(const Index &k, Tiles sums) {
       Place at{.row = rows[i], .column = k + done};
       loaded[i] = run ? gatherRuns(at, run) : operandA(at, p[KTile]);
     }
-    return run ? reshape(sliceOf(loaded[i], 2, done / depth % run, 1), {tile[0], depth})
+    return run ? reshape(sliceOf(loaded[i], 2, done / depth % run, 1),
+                         {tile[0], depth})
                : sliceOf(loaded[i], 1, done, depth);
   };
   Tiles codes;
   while (codes.size() < columns.size())
     codes.push_back(storedB(codes.size(), k));
-  Tile ones = let("ones", splat(w.b, 1, mm.dtype, {depth, tile[1]}));
+  Tile ones = scaling.needsRowSums ? decoders[0].ones(depth) : Tile();
   for (int64_t start = 0; start < p[KTile]; start += scaling.period)
     for (size_t i = 0; i < rows.size(); ++i) {
       Tiles products(columns.size());
@@ -170,19 +172,22 @@ Tiles ProductWriter::stepByPeriods(const Index &k, Tiles sums) {
       for (int64_t done = start; done < start + scaling.period; done += depth) {
         Tile left = leftOf(i, done);
         for (auto [each, decoder, own] : llvm::zip(products, decoders, codes))
-          each = let("products", dpasOf(left, decoder.unscaled(own, done, depth), each));
+          each = let("products",
+                     dpasOf(left, decoder.unscaled(own, done, depth), each));
         if (scaling.needsRowSums)
           rowSums = let("row_sums", dpasOf(left, ones, rowSums));
       }
       for (size_t j = 0; j < columns.size(); ++j) {
         Tile &total = sums[i * columns.size() + j];
-        total = let("acc", decoders[j].addScaled(total, products[j], rowSums, k + start, dpas.c));
+        total = let("acc", decoders[j].addScaled(total, products[j], rowSums, k,
+                                                 start, dpas.c));
       }
     }
   return sums;
 }
 
-Tile ProductWriter::dpasOf(const Tile &left, const Tile &right, const Tile &sums) {
+Tile ProductWriter::dpasOf(const Tile &left, const Tile &right,
+                           const Tile &sums) {
   KernelWriter::DpasLayouts deep = dpas;
   if (!deep.c.sgData.empty())
     deep.a.sgData[1] = deep.b.sgData[0] = left.shape()[1];
@@ -207,14 +212,17 @@ Tile ProductWriter::gatherRuns(const Place &at, int64_t run) {
   Index column = at.column + widen(place);
   Condition inside = tiling.overhangs ? narrow(column) < mm.k : Condition();
   // No result is stored for a row past the end.
-  Index row = minimum(narrow(at.row) + narrow(w.coordinates(shape, 0)), narrow(a.shape[0]) - 1);
+  Index row = minimum(narrow(at.row) + narrow(w.coordinates(shape, 0)),
+                      narrow(a.shape[0]) - 1);
   int64_t together = a.strides[1].is(1) && !a.strides[0].variable
                          ? std::gcd(run, std::gcd(mm.k, a.strides[0].constant))
                          : 1;
-  Tile values = gather(w, a.address, a.type,
-                       widen(row) * a.strides[0] + zeroUnless(inside, column) * a.strides[1],
-                       {.shape = shape, .layout = spread, .contiguity = together});
-  return reshape(select(inside, let("A_runs", values), 0), {tile[0], kLanes, run});
+  Tile values = gather(
+      w, a.address, a.type,
+      widen(row) * a.strides[0] + zeroUnless(inside, column) * a.strides[1],
+      {.shape = shape, .layout = spread, .contiguity = together});
+  return reshape(select(inside, let("A_runs", values), 0),
+                 {tile[0], kLanes, run});
 }
 
 Tile ProductWriter::operandA(const Place &at, int64_t depth) {
@@ -234,7 +242,7 @@ Tile ProductWriter::operandA(const Place &at, int64_t depth) {
 }
 
 Tile ProductWriter::storedB(size_t j, const Index &k) {
-  Place at{.row = k / mm.b.packing, .column = columns[j]};
+  Place at{.row = storedDepth(mm.b, k), .column = columns[j]};
   Shape shape = {p[KTile] / mm.b.packing, tile[1]};
   auto load = mm.transposeB ? loadTransposed : loadTile;
   if (mm.weights) {
@@ -245,8 +253,8 @@ Tile ProductWriter::storedB(size_t j, const Index &k) {
     return load(w, b, at, shape, codes);
   }
   return mm.b.isImplicit
-                   ? patches->gatherTile(at, {.shape = shape, .layout = loadB})
-                   : load(w, b, at, shape, loadB);
+             ? patches->gatherTile(at, {.shape = shape, .layout = loadB})
+             : load(w, b, at, shape, loadB);
 }
 
 Tile ProductWriter::operandB(size_t j, const Index &k) {

@@ -345,10 +345,29 @@ Tile WeightDecoder::unscaled(const Tile &codes, int64_t first, int64_t count) {
   return let("B_codes", transpose(pairs));
 }
 
+Tile WeightDecoder::ones(int64_t count) {
+  int64_t word = mm.dtype == F16    ? 0x3C003C00
+                 : mm.dtype == BF16 ? 0x3F803F80
+                                    : 0x01010101;
+  // Intel's compiler would write a constant anew for each dpas. So each lane
+  // adds a zero that it cannot foresee: the sign of its number plus the
+  // workgroup's.
+  Shape shape = {width, count * byteSize(mm.dtype) / 4};
+  Index id(w.b, mlir::gpu::BlockIdOp::create(w.b, mlir::gpu::Dimension::x));
+  Tile words =
+      (toI32(w.b, narrow(id) + narrow(w.coordinates(shape, 0))) >> 31) |
+      double(word);
+  return let("ones", transpose(bitcast(broadcast(words, shape), mm.dtype)));
+}
+
 Tile WeightDecoder::addScaled(const Tile &sums, const Tile &products,
                               const Tile &rowSums, const Index &k,
-                              const Layout &ofSums) {
-  Index row = weights.groupSize ? narrow(k) / weights.groupSize : 0;
+                              int64_t first, const Layout &ofSums) {
+  Index row;
+  if (int64_t size = weights.groupSize; size == scaling.period)
+    row = narrow(k) / size + first / size;
+  else if (size)
+    row = (narrow(k) + first) / size;
   if (weights.format == Weights::Mxfp4) {
     // The codes had a factor of 2^-14, which the largest scales cannot take.
     Tile bytes = resize(loadScales("scale", column, row, {width, 1}), I32);

@@ -12,19 +12,22 @@ public:
   /// For `width` columns of B from `column` on, which are spread as `layout`
   /// says, and the part of K that `steps` covers. It reads what no step
   /// changes.
-  WeightDecoder(KernelWriter &w, const Matmul &mm, const Point &p, const Index &group,
-                const Index &column, int64_t width, const Layout &layout,
-                const Loop &steps);
+  WeightDecoder(KernelWriter &w, const Matmul &mm, const Point &p,
+                const Index &group, const Index &column, int64_t width,
+                const Layout &layout, const Loop &steps);
 
   /// The weights of the step at `k`, from its tile of B as that is stored.
   Tile decode(const Tile &codes, const Index &k);
   /// If each period's sums are scaled: the operand for `count` of a step's K,
   /// from `first` on, without its scales. It is in the order of `Scaling::run`.
   Tile unscaled(const Tile &codes, int64_t first, int64_t count);
-  /// Adds the `products` of A and those operands for the period at `k`, times
-  /// their scales. `rowSums` are those of that A, if they are needed.
+  /// The operand whose product with `count` of A's K is the sums of A's rows.
+  Tile ones(int64_t count);
+  /// Adds the `products` of A and those operands for the period that starts
+  /// `first` into the step at `k`, times their scales. `rowSums` are those of
+  /// that A, if they are needed.
   Tile addScaled(const Tile &sums, const Tile &products, const Tile &rowSums,
-                 const Index &k, const Layout &ofSums);
+                 const Index &k, int64_t first, const Layout &ofSums);
   /// Applies what is left of each column's scale. For MXFP4, a column's first
   /// sum becomes NaN if a scale lay so far below the column's largest that the
   /// sums may be wrong.

@@ -34,6 +34,8 @@ extern "C" llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
   static const llvm::StringMap<void (*)(llvm::Module &)> fixups = {
       {"xetune-rename-builtins", renameBuiltins},
       {"xetune-align-chunks", onDefinitions<alignChunks>},
+      {"xetune-hoist-payloads", onDefinitions<hoistPayloads>},
+      {"xetune-unroll-products", onDefinitions<unrollProducts>},
       {"xetune-narrow-vectors", onDefinitions<narrowVectors>},
       {"xetune-split-odd-vectors", onDefinitions<splitOddVectors>},
       {"xetune-retype-bfloat", onDefinitions<retypeBfloat>}};

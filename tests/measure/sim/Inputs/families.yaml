@@ -5,6 +5,8 @@ problems:
   - {kernel: scaled_matmul, m: 32, n: 128, k: 256, dtype: bf16}
   - {kernel: scaled_matmul, m: 32, n: 128, k: 256, weights: int4, group_size: 128, zero_points: true}
   - {kernel: scaled_matmul, m: 32, n: 128, k: 256, weights: f8e4m3, transpose_b: true}
+  - {kernel: scaled_matmul, m: 1, n: 64, k: 256, weights: int4, group_size: 128, transpose_b: true}
+  - {kernel: grouped_matmul, groups: 3, m: 9, n: 64, k: 256, dtype: i8, out: f16, weights: int4, group_size: 64}
   - {kernel: grouped_matmul, groups: 3, m: 40, n: 64, k: 64, dtype: bf16, out: bf16, transpose_b: true}
   - {kernel: conv2d, batch: 1, dtype: f16, height: 9, width: 9, channels: 32, filters: 32, window: [3, 3], padding: 1}
   - {kernel: attention, heads: 2, seq: 70, head_dim: 64, dtype: f16, causal: true}

@@ -24,7 +24,7 @@ def save(path, values):
     while isinstance(inner, list):
         shape, inner = [*shape, len(inner)], inner[0]
     numbers = flat(values)
-    code, name = ("B", "|u1") if all(isinstance(x, int) for x in numbers) else ("f", "<f4")
+    code, name = ("i", "<i4") if all(isinstance(x, int) for x in numbers) else ("f", "<f4")
     header = repr({"descr": name, "fortran_order": False, "shape": tuple(shape)}).encode() + b"\n"
     with open(path, "wb") as file:
         file.write(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header)
@@ -41,7 +41,7 @@ def check(problem, config, inputs, output, expected, floor):
     wanted = flat(expected)
     with open(f"{prefix}.out.npy", "rb") as file:
         results = struct.unpack(f"<{len(wanted)}f", file.read()[-4 * len(wanted) :])
-    relative = RELATIVE[problem["dtype"]]
+    relative = RELATIVE[problem.get("out", problem["dtype"])]
     for at, (got, want) in enumerate(zip(results, wanted)):
         close = math.isclose(got, want, rel_tol=relative, abs_tol=floor * relative)
         assert math.isnan(got) if math.isnan(want) else close, (problem, config, at, got, want)
@@ -186,6 +186,31 @@ def check_scaled_matmul():
         problem = {"kernel": "scaled_matmul", "m": len(a), "n": n, "k": k, "dtype": dtype}
         expected = [[dot(row, column) for column in columns] for row in a]
         check(problem, {}, {"A": a, "B": b, "scale": scale}, "C", expected, 0)
+
+
+def words_of(codes):
+    """Each i32 has eight codes, the first in its lowest bits."""
+    runs = (codes[i : i + 8] for i in range(0, len(codes), 8))
+    return [(sum((code & 15) << 4 * i for i, code in enumerate(run)) + 2**31) % 2**32 - 2**31 for run in runs]
+
+
+def check_scaled_sums():
+    m, n, k, group = 3, 40, 160, 64
+    for dtype, weights, has_zeros in [("i8", "int4", False), ("i8", "int4", True), ("i8", "int8", True), ("f16", "int4", False)]:
+        least, count = (-128, 256) if weights == "int8" else (0 if has_zeros else -8, 16)
+        codes = [[least + draw.randrange(count) for _ in range(k)] for _ in range(n)]
+        stored = codes if weights == "int8" else list(map(words_of, codes))
+        scale = [noise(n) for _ in range(0, k, group)]
+        zeros = [noise(n, has_zeros / 4) for _ in scale]
+        a = [[draw.randint(-128, 127) for _ in range(k)] for _ in range(m)]
+        a_scale = noise(m) if dtype == "i8" else [1] * m
+        inputs = {"A": a, "B": list(map(list, zip(*stored))), "scale": scale}
+        inputs |= ({"zeros": zeros} if has_zeros else {}) | ({"a_scale": a_scale} if dtype == "i8" else {})
+        columns = [[(codes[j][i] - zeros[i // group][j]) * scale[i // group][j] for i in range(k)] for j in range(n)]
+        expected = [[dot(row, column) * factor for column in columns] for row, factor in zip(a, a_scale)]
+        problem = {"kernel": "scaled_matmul", "m": m, "n": n, "k": k, "dtype": dtype, "out": "f32"}
+        problem |= {"weights": weights, "group_size": group, "zero_points": has_zeros}
+        check(problem, {} if dtype == "i8" else {"scale_sums": 1}, inputs, "C", expected, 0)
 
 
 family, device, prefix = sys.argv[1:]

@@ -1,0 +1,147 @@
+// A block message takes its matrix and its place from a payload in a register.
+// Intel's compiler builds a load's payload before a loop, but a prefetch's each
+// time, with six moves. This pass builds one for all the prefetches of a
+// matrix, through that compiler's own built-ins. It works round no fault of
+// MLIR.
+//
+// Upstream: `visitCallInst` in Decompose2DBlockFuncs.cpp, of
+// https://github.com/intel/intel-graphics-compiler
+#include "codegen/compiler/Builtins.h"
+#include "codegen/compiler/llvm/Fixups.h"
+#include "codegen/compiler/llvm/Loops.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace xetune {
+
+/// The operands of a block message are its matrix's base, width, height and
+/// pitch, and then a vector of its column and row.
+constexpr unsigned kPlaceOperand = 4;
+
+static llvm::Value *coordinateOf(CallInst *prefetch, unsigned axis) {
+  return findScalarElement(prefetch->getArgOperand(kPlaceOperand), axis);
+}
+
+/// Moves a value out of the loop that has its user, if there is one.
+static bool hoist(const LoopInfo &loops, CallInst *user, llvm::Value *value) {
+  llvm::Loop *loop = loops.getLoopFor(user->getParent());
+  bool changed = false;
+  return !loop ||
+         (loop->getLoopPreheader() && loop->makeLoopInvariant(value, changed));
+}
+
+/// A message can add this to a coordinate of its payload.
+static std::optional<int64_t>
+offsetBetween(ScalarEvolution &evolution, llvm::Value *from, llvm::Value *to) {
+  constexpr unsigned kOffsetBits = 10;
+  const auto *offset = dyn_cast<SCEVConstant>(
+      evolution.getMinusSCEV(evolution.getSCEV(to), evolution.getSCEV(from)));
+  if (!offset || !offset->getAPInt().isSignedIntN(kOffsetBits))
+    return std::nullopt;
+  return offset->getAPInt().getSExtValue();
+}
+
+/// These prefetches differ only in their places.
+static void sharePayload(Analyses &known, const BlockMessage &message,
+                         ArrayRef<CallInst *> prefetches) {
+  constexpr int kCachedInL1AndL2 = 4;
+  CallInst *first = prefetches.front();
+  Instruction *start = first;
+  for (CallInst *each : prefetches) {
+    llvm::Loop *loop = known.loops.getLoopFor(each->getParent());
+    start = known.dominators.findNearestCommonDominator(
+        start, loop ? loop->getLoopPreheader()->getTerminator() : each);
+  }
+  IRBuilder<> builder(start);
+  SmallVector<llvm::Value *> fields = {
+      builder.CreatePtrToInt(first->getArgOperand(0), builder.getInt64Ty())};
+  for (unsigned size = 1; size < kPlaceOperand; ++size)
+    fields.push_back(
+        builder.CreateSub(first->getArgOperand(size), builder.getInt32(1)));
+  // The coordinates that the payload keeps throughout, or null.
+  std::array<llvm::Value *, 2> kept{};
+  for (unsigned axis : {0, 1}) {
+    llvm::Value *own = coordinateOf(first, axis);
+    if (hoist(known.loops, first, own) &&
+        known.dominators.dominates(own, start) &&
+        all_of(prefetches, [&](CallInst *each) {
+          return offsetBetween(known.evolution, own, coordinateOf(each, axis))
+              .has_value();
+        }))
+      kept[axis] = own;
+    fields.push_back(kept[axis] ? own : builder.getInt32(0));
+  }
+  fields.append({builder.getInt32(message.width * message.count),
+                 builder.getInt32(message.height), builder.getInt32(1)});
+  llvm::Value *payload =
+      callFunction(builder, kCreatePayload, builder.getPtrTy(), fields);
+
+  std::map<BasicBlock *, std::array<llvm::Value *, 2>> places;
+  for (CallInst *prefetch : prefetches) {
+    builder.SetInsertPoint(prefetch);
+    auto &place = places.try_emplace(prefetch->getParent(), kept).first->second;
+    SmallVector<llvm::Value *> operands = {payload};
+    for (unsigned axis : {0, 1}) {
+      llvm::Value *own = coordinateOf(prefetch, axis);
+      auto offset = place[axis]
+                        ? offsetBetween(known.evolution, place[axis], own)
+                        : std::nullopt;
+      if (!offset) {
+        callFunction(builder, kMovePayload[axis], builder.getVoidTy(),
+                     {payload, own});
+        place[axis] = own;
+      }
+      operands.push_back(builder.getInt32(uint32_t(offset.value_or(0))));
+    }
+    operands.push_back(builder.getInt32(kCachedInL1AndL2));
+    callFunction(builder, payloadPrefetchOf(message), builder.getVoidTy(),
+                 operands);
+    prefetch->eraseFromParent();
+  }
+}
+
+static std::optional<BlockMessage> prefetchOf(const CallInst &call) {
+  std::optional<Builtin> builtin =
+      parseBuiltin(call.getCalledOperand()->getName());
+  const auto *message =
+      builtin ? std::get_if<BlockMessage>(&*builtin) : nullptr;
+  if (!message || message->op != BlockOp::Prefetch ||
+      !messageFor(message->op, message->bits, message->height,
+                  message->width * message->count))
+    return std::nullopt;
+  return *message;
+}
+
+void hoistPayloads(Function &function) {
+  Analyses known(function);
+  using Key = std::tuple<llvm::Value *, llvm::Value *, llvm::Value *,
+                         llvm::Value *, llvm::Value *>;
+  MapVector<Key, SmallVector<CallInst *>> alike;
+  for (Instruction *inst :
+       to_vector(make_pointer_range(instructions(function)))) {
+    auto *prefetch = dyn_cast<CallInst>(inst);
+    if (!prefetch || !prefetchOf(*prefetch) || !coordinateOf(prefetch, 0) ||
+        !coordinateOf(prefetch, 1))
+      continue;
+    Use *matrix = prefetch->arg_begin();
+    if (std::all_of(matrix, matrix + kPlaceOperand, [&](llvm::Value *each) {
+          return hoist(known.loops, prefetch, each);
+        }))
+      alike[{prefetch->getCalledOperand(), matrix[0], matrix[1], matrix[2],
+             matrix[3]}]
+          .push_back(prefetch);
+  }
+  for (const auto &[key, prefetches] : alike)
+    if (prefetches.size() > 1 ||
+        known.loops.getLoopFor(prefetches[0]->getParent()))
+      sharePayload(known, prefetchOf(*prefetches[0]).value(), prefetches);
+}
+
+} // namespace xetune

@@ -1,0 +1,101 @@
+// Intel's compiler unrolls a loop whose length it knows. If it does so whole,
+// it builds a payload for each message, and otherwise it moves a prefetch's
+// place in each copy. This pass hides the length of a matmul's loop from it. If
+// that loop only loads and multiplies, the pass first unrolls it a little, so
+// that HoistPayloads can give the copies constant offsets. A hint on the loop
+// would do, but LLVM 22's SPIR-V back end drops those.
+//
+// Upstream: SPIRVStructurizer.cpp, which writes them only for shaders.
+#include "codegen/compiler/Builtins.h"
+#include "codegen/compiler/llvm/Fixups.h"
+#include "codegen/compiler/llvm/Loops.h"
+
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
+
+using namespace llvm;
+
+namespace xetune {
+namespace {
+
+struct Body {
+  unsigned products = 0;
+  /// Whether it computes with the elements, besides multiplying them.
+  bool computes = false;
+};
+
+} // namespace
+
+/// It has no products unless all else that it calls is a message to a matrix
+/// that stays the same, a barrier or an fma.
+static Body bodyOf(llvm::Loop &loop) {
+  Body body;
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &inst : make_early_inc_range(*block)) {
+      auto *call = dyn_cast<CallInst>(&inst);
+      body.computes |=
+          inst.isBitwiseLogicOp() || isa<IntrinsicInst, SelectInst>(inst);
+      if (!call || call->getIntrinsicID() == Intrinsic::fma)
+        continue;
+      std::optional<Builtin> builtin =
+          parseBuiltin(call->getCalledOperand()->getName());
+      bool changed = false;
+      if (!builtin || std::holds_alternative<LaneShuffle>(*builtin) ||
+          (std::holds_alternative<BlockMessage>(*builtin) &&
+           !loop.makeLoopInvariant(call->getArgOperand(0), changed)))
+        return {};
+      body.products += std::holds_alternative<MatrixMad>(*builtin);
+    }
+  return body;
+}
+
+/// Adds the top bit of a workgroup's id, which is 0, to the loop's bound.
+static void hideLength(llvm::Loop &loop) {
+  BasicBlock *exiting = loop.getExitingBlock();
+  auto *test = exiting
+                   ? dyn_cast<ICmpInst>(exiting->getTerminator()->getOperand(0))
+                   : nullptr;
+  if (!test || !loop.isLoopInvariant(test->getOperand(1)))
+    return;
+  IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
+  llvm::Value *bound = test->getOperand(1);
+  llvm::Value *id = callFunction(builder, "_Z12get_group_idj",
+                                 builder.getInt64Ty(), {builder.getInt32(0)});
+  test->setOperand(1, builder.CreateAdd(bound, builder.CreateZExtOrTrunc(
+                                                   builder.CreateLShr(id, 31),
+                                                   bound->getType())));
+}
+
+void unrollProducts(Function &function) {
+  constexpr unsigned kMostCopies = 4, kMostProducts = 128;
+  Analyses known(function);
+  TargetTransformInfo costs(function.getDataLayout());
+  for (llvm::Loop *loop : known.loops.getLoopsInPreorder()) {
+    // This counts the last test too, and is 0 if it is not known.
+    unsigned trips = known.evolution.getSmallConstantTripCount(loop);
+    if (!loop->isInnermost() || !loop->isLoopSimplifyForm() ||
+        (0 < trips && trips < 4))
+      continue;
+    Body body = bodyOf(*loop);
+    if (body.products == 0)
+      continue;
+    unsigned copies =
+        std::min({kMostCopies, kMostProducts / body.products, trips / 4});
+    if (!body.computes && copies > 1) {
+      formLCSSA(*loop, known.dominators, &known.loops, &known.evolution);
+      UnrollLoop(loop, {.Count = copies, .Force = true}, &known.loops,
+                 &known.evolution, &known.dominators, &known.assumptions,
+                 &costs, nullptr,
+                 /*PreserveLCSSA=*/true);
+    }
+    hideLength(*loop);
+  }
+  for (BasicBlock &block : make_early_inc_range(function))
+    MergeBlockIntoPredecessor(&block);
+}
+
+} // namespace xetune
