@@ -61,8 +61,9 @@ static KnobValues dpasRows(const Matmul &mm, Reach reach) {
 static KnobValues subgroupRows(const Matmul &mm, const Target &gpu,
                                const Point &p, Reach reach) {
   KnobValues sizes = {8, 16, 24, 32, 48, 64, 128};
-  // All of a subgroup's rows share the decoding of its weights.
-  if (mm.weights && !isInteger(mm.dtype))
+  // All of a subgroup's rows share the decoding of its weights. Only the small
+  // messages of a transposed B leave registers for more.
+  if (mm.weights && !isInteger(mm.dtype) && mm.transposeB)
     sizes.push_back(160);
   if (p[DpasM] < mm.dpas.rows) {
     sizes = {p[DpasM], 2 * p[DpasM], 3 * p[DpasM], 4 * p[DpasM]};

@@ -16,6 +16,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -46,6 +47,16 @@ offsetBetween(ScalarEvolution &evolution, llvm::Value *from, llvm::Value *to) {
   if (!offset || !offset->getAPInt().isSignedIntN(kOffsetBits))
     return std::nullopt;
   return offset->getAPInt().getSExtValue();
+}
+
+/// Leaves to the message a constant that keeps the coordinate aligned, and that
+/// leaves room for those of its neighbours.
+static llvm::Value *withoutSmallConstant(llvm::Value *coordinate) {
+  using namespace PatternMatch;
+  llvm::Value *rest = nullptr;
+  uint64_t constant = 0;
+  bool isSum = match(coordinate, m_Add(m_Value(rest), m_ConstantInt(constant)));
+  return isSum && constant <= 256 && constant % 4 == 0 ? rest : coordinate;
 }
 
 /// These prefetches differ only in their places.
@@ -94,11 +105,12 @@ static void sharePayload(Analyses &known, const BlockMessage &message,
                         ? offsetBetween(known.evolution, place[axis], own)
                         : std::nullopt;
       if (!offset) {
+        place[axis] = withoutSmallConstant(own);
         callFunction(builder, kMovePayload[axis], builder.getVoidTy(),
-                     {payload, own});
-        place[axis] = own;
+                     {payload, place[axis]});
+        offset = offsetBetween(known.evolution, place[axis], own);
       }
-      operands.push_back(builder.getInt32(uint32_t(offset.value_or(0))));
+      operands.push_back(builder.getInt32(uint32_t(offset.value())));
     }
     operands.push_back(builder.getInt32(kCachedInL1AndL2));
     callFunction(builder, payloadPrefetchOf(message), builder.getVoidTy(),
@@ -119,6 +131,18 @@ static std::optional<BlockMessage> prefetchOf(const CallInst &call) {
   return *message;
 }
 
+/// Such a loop, as attention's, is so long that it gains little, and may need
+/// the payload's register.
+static bool reducesAcrossLanes(const llvm::Loop *loop) {
+  return loop && any_of(loop->blocks(), [](BasicBlock *block) {
+           return any_of(*block, [](Instruction &inst) {
+             auto *call = dyn_cast<CallInst>(&inst);
+             return call && call->getCalledOperand()->getName().contains(
+                                "sub_group_shuffle");
+           });
+         });
+}
+
 void hoistPayloads(Function &function) {
   Analyses known(function);
   using Key = std::tuple<llvm::Value *, llvm::Value *, llvm::Value *,
@@ -128,7 +152,8 @@ void hoistPayloads(Function &function) {
        to_vector(make_pointer_range(instructions(function)))) {
     auto *prefetch = dyn_cast<CallInst>(inst);
     if (!prefetch || !prefetchOf(*prefetch) || !coordinateOf(prefetch, 0) ||
-        !coordinateOf(prefetch, 1))
+        !coordinateOf(prefetch, 1) ||
+        reducesAcrossLanes(known.loops.getLoopFor(inst->getParent())))
       continue;
     Use *matrix = prefetch->arg_begin();
     if (std::all_of(matrix, matrix + kPlaceOperand, [&](llvm::Value *each) {

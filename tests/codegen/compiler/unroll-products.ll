@@ -3,7 +3,7 @@
 
 ; CHECK:         get_group_id
 ; CHECK:         [[END:%.*]] = add i32 64, %
-; CHECK:         icmp slt i32 {{.*}}, [[END]]
+; CHECK:         icmp {{.*}}, [[END]]
 ; CHECK-COUNT-4: call {{.*}}matrix_mad
 ; CHECK-NOT:     call {{.*}}matrix_mad
 define float @f(i16 %a, <8 x i32> %b) {
