@@ -103,7 +103,19 @@ static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
   KnobValues sizes = {depth, 2 * depth, 4 * depth};
   if (mm.k == int64_t{3} * depth)
     sizes.back() = 3 * depth;
-  return without(upToCovering(sizes, mm.k, reach), reach, [&](int32_t size) {
+  sizes = upToCovering(sizes, mm.k, reach);
+  // A flat tile of int4 weights has so little to do that a short step would
+  // spend most of its instructions on counting and on scales.
+  constexpr int64_t kFewestProducts = 8, kLongK = 2048;
+  if (reach == Reach::Usual && mm.weights &&
+      mm.weights->format == Weights::Int4 && p[WgM] <= mm.dpas.rows &&
+      mm.k >= kLongK && mm.a.path != MatmulOperand::Gather &&
+      mm.b.path != MatmulOperand::Gather)
+    std::erase_if(sizes, [&](int32_t size) {
+      return size / mm.dpas.depth * (p[WgN] / p[SgLayoutN] / kLanes) <
+             kFewestProducts;
+    });
+  return without(sizes, reach, [&](int32_t size) {
     return gathersTooMuch(mm.a, p[WgM] / p[SgLayoutM], size) ||
            gathersTooMuch(mm.b, p[WgN] / p[SgLayoutN], size);
   });
@@ -113,8 +125,8 @@ static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
 /// already. A split pays only while the output alone leaves threads idle.
 static KnobValues splits(const Matmul &mm, const Target &gpu, const Point &p,
                          int64_t parts) {
-  // The deepest steps of int4 weights are so long that fewer will do.
-  int64_t fewestSteps = mm.weights && p[KTile] >= 256 ? 4 : 8;
+  // The deep steps of 4-bit weights are so long that fewer will do.
+  int64_t fewestSteps = mm.b.packing > 1 && p[KTile] >= 128 ? 4 : 8;
   double threads = std::max(mm.activeGroups(), double(ceilDiv(mm.m, p[WgM]))) *
                    double(parts * mm.batch * ceilDiv(mm.n, p[WgN])) *
                    p[SgLayoutM] * p[SgLayoutN];
