@@ -30,7 +30,7 @@ static const Narrowing kEveryKnob = {
     {"prefetch_a_m", {8, 24}}, {"prefetch_a_k", {16}},
     {"prefetch_b_nb", {1}},    {"prefetch_b_n", {16}},
     {"prefetch_b_k", {8}},     {"order", {0}},
-    {"wg_swizzle", {1}}};
+    {"wg_swizzle", {1}},       {"split_barrier", {0}}};
 
 TEST(Space, HoldsExactlyTheLegalPartOfTheProduct) {
   auto kernel = onTarget(gemm(512, 512, 512));
