@@ -67,8 +67,14 @@ static pid_t start(const std::string &name, Strings command, char **environment,
   return pid;
 }
 
+/// The parent makes a file that it will read, since a child can be killed
+/// before it has opened anything.
+static void makeLog(const std::string &path) { writeFile(path, ""); }
+
 ChildProcess ChildProcess::spawn(std::string name,
                                  const Invocation &invocation) {
+  if (!invocation.errors.empty())
+    makeLog(invocation.errors);
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     failToStart(name, errno);
@@ -79,8 +85,7 @@ ChildProcess ChildProcess::spawn(std::string name,
     posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
   else
     posix_spawn_file_actions_addopen(&files, STDERR_FILENO,
-                                     invocation.errors.c_str(),
-                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
+                                     invocation.errors.c_str(), O_WRONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO,
                                    invocation.input.c_str(), O_RDONLY, 0);
   if (!invocation.folder.empty())
@@ -93,6 +98,7 @@ ChildProcess ChildProcess::spawn(std::string name,
 ChildProcess ChildProcess::spawnServer(std::string name, Strings command,
                                        const std::string &log,
                                        Strings variables) {
+  makeLog(log);
   std::set<std::string> overridden;
   for (const std::string &variable : variables)
     overridden.insert(variable.substr(0, variable.find('=')));
@@ -107,7 +113,7 @@ ChildProcess ChildProcess::spawnServer(std::string name, Strings command,
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_APPEND, 0600);
+                                   O_WRONLY | O_APPEND, 0);
   posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
   pid_t pid = start(name, std::move(command), pointersTo(variables).data(),
                     files, POSIX_SPAWN_SETPGROUP, ends);
