@@ -56,6 +56,7 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
           // Intel's compiler begins to spill about here.
           return liveBytes(attention, tried) >
                      architecture.registerFileBytes() * 13 / 16 ||
+                 (attention.slices() > 1 && count > 48) ||
                  gathersTooMuch(attention, count);
         });
   };

@@ -44,8 +44,8 @@ static void addKeys(Work &work, const Attention &attention, const Point &p) {
   if (!attention.isQuantized())
     return;
   // The instructions that widen 16 elements to f16, and from there to bf16.
-  double toHalf = attention.kvType == ElementType::F8E4M3 ? 3.5 : 1.5;
-  double further = attention.dtype == ElementType::BF16 ? 2 : 0;
+  double toHalf = attention.kvType == ElementType::F8E4M3 ? 3.5 : 1.75;
+  double further = attention.dtype == ElementType::BF16 ? 4 : 0;
   work.arithmetic += (ofK * (toHalf + further) + ofV * toHalf) / kLanes;
 }
 
@@ -173,7 +173,7 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
   }
   if (attention.isRagged) {
     // The search for the workgroup's sequence.
-    double probes = 2 + std::ceil(std::log2(double(attention.sequences.most)));
+    double probes = 2 + std::ceil(std::log2(double(attention.sequences.value)));
     work.finalMessages += probes;
     work.finalArithmetic += 10 * probes;
   }

@@ -3,8 +3,6 @@
 // sequence. See `firstTileOf`.
 #include "codegen/kernels/attention/QueryTile.h"
 
-#include <bit>
-
 namespace xetune {
 
 using enum AttentionTiling::Knob;
@@ -13,18 +11,22 @@ using enum AttentionTiling::Knob;
 static Index sequenceOf(KernelWriter &w, const Attention &attention,
                         const Index &tile, int64_t height) {
   const Tensor &offsets = named(attention.tensors, "query_offsets");
-  Index last = narrow(w.sizeOf(attention.sequences)) - 1;
-  Index found;
-  for (auto step =
-           int64_t(std::bit_floor(uint64_t(attention.sequences.most - 1)));
-       step > 0; step /= 2) {
-    Index tried = minimum(found + step, last);
-    Index first =
-        firstTileOf(narrow(loadIndex(w, offsets, tried)), tried, height);
-    found = narrow(
-        toIndex(select(tile < first, toI32(w.b, found), toI32(w.b, tried))));
-  }
-  return let("sequence", widen(found));
+  // It is among `count` sequences from `first` on.
+  auto halve = [&](const Tiles &carried) {
+    Index first = narrow(toIndex(carried[0]));
+    Index count = narrow(toIndex(carried[1]));
+    Index half = count / 2;
+    Index middle = first + half;
+    Index start = narrow(loadIndex(w, offsets, middle));
+    return Tiles{let("first", select(tile < firstTileOf(start, middle, height),
+                                     carried[0], toI32(w.b, middle))),
+                 let("count", toI32(w.b, count - half))};
+  };
+  Tiles found = w.repeat(
+      {toI32(w.b, 0), toI32(w.b, w.sizeOf(attention.sequences))},
+      [](const Tiles &carried) { return 1 < narrow(toIndex(carried[1])); },
+      halve);
+  return let("sequence", toIndex(found[0]));
 }
 
 QueryTile::QueryTile(KernelWriter &w, const Attention &attention,
