@@ -16,6 +16,8 @@ namespace {
 // The numbers are those of the SPIR-V specification.
 enum Opcode : uint32_t {
   OpEntryPoint = 15,
+  OpExecutionMode = 16,
+  OpCapability = 17,
   OpTypeInt = 21,
   OpTypeFloat = 22,
   OpFunction = 54,
@@ -23,6 +25,7 @@ enum Opcode : uint32_t {
   OpDecorate = 71
 };
 constexpr uint32_t kLinkageAttributes = 41, kUserSemantic = 5635, kImport = 1;
+constexpr uint32_t kSubgroupSize = 35, kSubgroupDispatch = 58;
 constexpr std::string_view kMagic = "\x03\x02\x23\x07";
 constexpr size_t kHeaderWords = 5;
 constexpr spv_target_env kEnvironment = SPV_ENV_UNIVERSAL_1_4;
@@ -175,6 +178,28 @@ std::string withThreadsPerEngine(const std::string &binary, int64_t threads) {
                       kUserSemantic}) +
              text;
   return std::string(binary).insert(module.annotations, marks);
+}
+
+std::string withSubgroupSize(const std::string &binary, uint32_t lanes) {
+  std::set<uint32_t> unsized;
+  for (const auto &[name, kernel] : SpirvModule(binary).kernels)
+    unsized.insert(kernel.id);
+  Words words = wordsOf(binary);
+  size_t modes = 0;
+  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> 16)
+    if ((words[at] & 0xFFFF) == OpEntryPoint)
+      modes = at + (words[at] >> 16);
+    else if (words[at] == (4 << 16 | OpExecutionMode) &&
+             words[at + 2] == kSubgroupSize)
+      unsized.erase(words[at + 1]);
+  if (unsized.empty())
+    return binary;
+  for (uint32_t id : unsized)
+    words.insert(words.begin() + long(modes),
+                 {4 << 16 | OpExecutionMode, id, kSubgroupSize, lanes});
+  words.insert(words.begin() + kHeaderWords,
+               {2 << 16 | OpCapability, kSubgroupDispatch});
+  return bytesOf(words);
 }
 
 std::string asBinarySpirv(const std::string &module) {

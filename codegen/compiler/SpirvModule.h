@@ -32,6 +32,10 @@ struct SpirvModule {
 /// holds under a runtime that passes none.
 std::string withThreadsPerEngine(const std::string &binary, int64_t threads);
 
+/// Requires subgroups of `lanes` of each kernel that states no size. MLIR 23
+/// keeps the size of only a module's first kernel.
+std::string withSubgroupSize(const std::string &binary, uint32_t lanes);
+
 /// Returns a binary module as it is, and assembles one in the text form.
 std::string asBinarySpirv(const std::string &module);
 

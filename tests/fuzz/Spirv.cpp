@@ -6,7 +6,7 @@ static void parse(const std::string &input) {
   using namespace xetune;
   std::string marked;
   try {
-    marked = withThreadsPerEngine(input, 4);
+    marked = withSubgroupSize(withThreadsPerEngine(input, 4), 16);
   } catch (const CandidateError &) {
     return;
   }
