@@ -373,7 +373,8 @@ Tile AttentionWriter::totalWeight() {
   const Tensor &sinks = named(attention.tensors, "sinks");
   if (!attention.isDecode())
     return total + sinkWeights(attention, loadScalar(w, sinks, matrix), max);
-  // Each row is a head, whose sink every lane reads.
+  // Each row is a head, whose sink counts in the first lane. Intel's compiler
+  // miscompiles a sum across lanes that all hold the same.
   Matrix ofGroup{.name = sinks.name,
                  .address = w.address(sinks, matrix * attention.group()),
                  .type = sinks.type,
@@ -382,8 +383,8 @@ Tile AttentionWriter::totalWeight() {
   Tile all = gatherTile(w, ofGroup, {.row = row},
                         {.shape = {height, kLanes},
                          .layout = byQuery("sinks", kLanes, {1, kLanes})});
-  return reduceRows(
-      kSum, sinkWeights(attention, all, perRow(max)) * (1.0 / kLanes), total);
+  Tile once = select(w.coordinates(all.shape(), 1) < 1, all, -HUGE_VAL);
+  return reduceRows(kSum, sinkWeights(attention, once, perRow(max)), total);
 }
 
 void AttentionWriter::store(Index left) {
