@@ -171,7 +171,11 @@ Estimate estimateLaunch(Work work, const Target &gpu,
                    (work.l2Bytes > 0 ? work.memoryReadBytes / inFlight : 0) *
                        gpu.memoryLatencyNs / 1e3;
   total.launchUs = gpu.launchUs;
-  total.timeUs = overlapped(total.timeUs, total.memoryUs) + total.launchUs;
+  // Most configs of a kernel that waits for memory are equal but for rounding.
+  // This little share of the issue time makes the leanest of them the first.
+  constexpr double kIssueNeverHidden = 0.02;
+  total.timeUs = overlapped(total.timeUs, total.memoryUs) + total.launchUs +
+                 kIssueNeverHidden * total.issueUs;
   total.waves = work.workgroups / (gpu.xeCores * resident);
   total.occupancy = std::min(1.0, total.waves) * resident * work.subgroups /
                     double(gpu.architecture.threadsPerCore(

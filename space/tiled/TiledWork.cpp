@@ -9,6 +9,9 @@
 namespace xetune {
 
 constexpr double kLineBytes = 64;
+/// One instruction writes each field of a block message: the base, width,
+/// height, pitch, both offsets and the block's shape. No loop shares them here.
+constexpr double kBlockFields = 7;
 
 /// The bytes of the cache lines that a tile touches in an operand.
 static double touchedBytes(const Part &part, const Operand &operand,
@@ -71,13 +74,17 @@ Estimate TiledKernel::estimate(const Point &p, const BinaryInfo *binary) const {
             .streams = {{1, 0}},
             .memoryReadBytes = leastRead,
             .memoryWriteBytes = double(bytesOfElements(op.output.tensor))};
+  // A chunk packs narrow elements into words. Computing on them takes a move to
+  // part each one from its word, and one for each pair to join them again.
+  if (tiling.chunk > 1 && elementBytes < 4 && kBodyCosts[size_t(op.body)] > 0)
+    work.arithmetic += 1.5 * perLane;
   for (const Operand *operand : op.operands(part)) {
     double count = tiles;
     if (blocks && operand == &op.output)
       count = perLane / double(blockLaneWidth(op.type()) *
                                std::min(kMaxStoredRows, inst[op.rank() - 2]));
     work.messages += count;
-    work.arithmetic += count * (blocks ? 1 : addressing(*operand));
+    work.arithmetic += count * (blocks ? kBlockFields : addressing(*operand));
     work.l1Bytes += tiles * touchedBytes(part, *operand, inst);
     work.l2Bytes += touchedBytes(part, *operand, tiling.wg);
   }
