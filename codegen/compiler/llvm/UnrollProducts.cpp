@@ -26,6 +26,7 @@ struct Body {
   unsigned products = 0;
   /// Whether it computes with the elements, besides multiplying them.
   bool computes = false;
+  bool prefetches = false;
 };
 
 } // namespace
@@ -48,6 +49,8 @@ static Body bodyOf(llvm::Loop &loop) {
           (std::holds_alternative<BlockMessage>(*builtin) &&
            !loop.makeLoopInvariant(call->getArgOperand(0), changed)))
         return {};
+      const auto *message = std::get_if<BlockMessage>(&*builtin);
+      body.prefetches |= message && message->op == BlockOp::Prefetch;
       body.products += std::holds_alternative<MatrixMad>(*builtin);
     }
   return body;
@@ -71,7 +74,7 @@ static void hideLength(llvm::Loop &loop) {
 }
 
 void unrollProducts(Function &function) {
-  constexpr unsigned kMostCopies = 4, kMostProducts = 128;
+  constexpr unsigned kMostCopies = 4, kLongLoop = 128, kMostProducts = 128;
   Analyses known(function);
   TargetTransformInfo costs(function.getDataLayout());
   for (llvm::Loop *loop : known.loops.getLoopsInPreorder()) {
@@ -81,7 +84,11 @@ void unrollProducts(Function &function) {
         (0 < trips && trips < 4))
       continue;
     Body body = bodyOf(*loop);
-    if (body.products == 0)
+    // Four steps that only load and multiply are cheapest with no loop at all,
+    // and a long loop without prefetches loses nothing to Intel's unrolling.
+    bool isBestLeft =
+        (0 < trips && trips <= 5) || (trips > kLongLoop && !body.prefetches);
+    if (body.products == 0 || (!body.computes && isBestLeft))
       continue;
     unsigned copies =
         std::min({kMostCopies, kMostProducts / body.products, trips / 4});

@@ -355,9 +355,13 @@ Tile WeightDecoder::ones(int64_t count) {
   Shape shape = {width, count * byteSize(mm.dtype) / 4};
   Index id(w.b, mlir::gpu::BlockIdOp::create(w.b, mlir::gpu::Dimension::x));
   Tile words =
-      (toI32(w.b, narrow(id) + narrow(w.coordinates(shape, 0))) >> 31) |
+      (toI32(w.b, narrow(id) + narrow(w.coordinates({kLanes, 1}, 0))) >> 31) |
       double(word);
-  return let("ones", transpose(bitcast(broadcast(words, shape), mm.dtype)));
+  return let(
+      "ones",
+      transpose(bitcast(
+          reshape(broadcast(words, {width / kLanes, kLanes, shape[1]}), shape),
+          mm.dtype)));
 }
 
 Tile WeightDecoder::addScaled(const Tile &sums, const Tile &products,
