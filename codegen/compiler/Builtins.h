@@ -68,6 +68,10 @@ constexpr std::array kMovePayload = {
     "__builtin_IB_subgroup_setBlock2DAddressPayloadBlockX",
     "__builtin_IB_subgroup_setBlock2DAddressPayloadBlockY"};
 std::string payloadPrefetchOf(const BlockMessage &message);
+/// Its names for the parts of a split barrier that orders no memory.
+constexpr const char *kSignalBarrier =
+    "__builtin_IB_thread_group_barrier_signal";
+constexpr const char *kAwaitBarrier = "__builtin_IB_thread_group_barrier_wait";
 
 /// Nothing, for a symbol that is no built-in of Intel's GPUs, or that the CPU
 /// device could not check.

@@ -107,6 +107,8 @@ std::string emulatedBuiltins(std::string_view spirv, bool inlined) {
       cat(kPrelude, "private char *", kCreatePayload,
           "(long base, int width, int height, int pitch, int x, int y, int "
           "columns, int rows, int count) { return 0; }\n");
+  for (const char *part : {kSignalBarrier, kAwaitBarrier})
+    source += cat("void ", part, "(void) {}\n");
   for (const char *move : kMovePayload)
     source += cat("void ", move, "(private char *payload, int to) {}\n");
   std::string attributes = cat("__attribute__((overloadable, ",

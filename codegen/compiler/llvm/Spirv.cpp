@@ -3,6 +3,7 @@
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/SpirvModule.h"
 #include "codegen/compiler/llvm/Fixups.h"
+#include "codegen/compiler/llvm/Loops.h"
 #include "codegen/compiler/llvm/Place.h"
 #include "codegen/system/ChildProcess.h"
 #include "space/Error.h"
@@ -16,6 +17,7 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
 #include "llvm/Support/CommandLine.h"
@@ -92,6 +94,26 @@ static void simplify(Module &module) {
   passes.run(module);
 }
 
+/// Intel's CPU runtime refuses SPIR-V's split barrier, but can be given a
+/// function.
+static void importSplitBarriers(Function &function) {
+  for (Instruction &inst : make_early_inc_range(instructions(function))) {
+    auto *call = dyn_cast<CallInst>(&inst);
+    auto builtin =
+        call ? parseBuiltin(call->getCalledOperand()->getName()) : std::nullopt;
+    const auto *barrier = builtin ? std::get_if<Barrier>(&*builtin) : nullptr;
+    if (!barrier || barrier->part == Barrier::Whole ||
+        !PatternMatch::match(call->getArgOperand(0), PatternMatch::m_Zero()))
+      continue;
+    IRBuilder<> builder(call);
+    callFunction(builder,
+                 barrier->part == Barrier::Arrive ? kSignalBarrier
+                                                  : kAwaitBarrier,
+                 builder.getVoidTy(), {});
+    call->eraseFromParent();
+  }
+}
+
 /// These change no result, and only Intel's compiler gains by them.
 static void saveInstructions(Module &module) {
   for (Function &function : module) {
@@ -99,6 +121,7 @@ static void saveInstructions(Module &module) {
       continue;
     unrollProducts(function);
     hoistPayloads(function);
+    importSplitBarriers(function);
   }
   legacy::PassManager passes;
   passes.add(createDeadCodeEliminationPass());
