@@ -28,7 +28,7 @@ struct KernelSource {
   std::string buildFlags() const {
     return buildFlagsFor(
         grf, std::ranges::any_of(signature.buffers(), [](const Tensor &each) {
-          return each.byteCount().most > int64_t{UINT32_MAX};
+          return each.isPool || each.byteCount().most > int64_t{UINT32_MAX};
         }));
   }
 };
