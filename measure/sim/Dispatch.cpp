@@ -208,7 +208,7 @@ Counts Core::counts() const {
 /// Steps of the golden ratio spread any number of samples over the grid, and
 /// keep no rhythm with its rows.
 static Counts runSome(Core &core, const Dim3 &grid, Survey &survey) {
-  constexpr int64_t kMostWorkgroups = 16, kEnoughInstructions = 1 << 19;
+  constexpr int64_t kMostWorkgroups = 32, kEnoughInstructions = 1 << 19;
   int64_t all = grid[0] * grid[1] * grid[2];
   auto step = int64_t(double(all) / std::numbers::phi);
   while (std::gcd(step, all) != 1)
