@@ -118,10 +118,12 @@ static double checkReal(const Key &key, const Value &value) {
 /// Equal values are spelt as one.
 static Value checkAxes(const Key &key, const Shape &values) {
   if (values.size() != key.choices.size())
-    throw InputError(cat("'", key.name, "' must be one number, or one each for the ",
+    throw InputError(cat("'", key.name,
+                         "' must be one number, or one each for the ",
                          join(key.choices, " and the ")),
                      key.name);
-  if (std::ranges::count(checkNumbers(key, values), values[0]) == std::ssize(values))
+  if (std::ranges::count(checkNumbers(key, values), values[0]) ==
+      std::ssize(values))
     return values[0];
   return values;
 }

@@ -15,7 +15,8 @@ inline bool isPerAxis(const Key &key) {
 inline Shape perAxis(const Problem &problem, const std::string &key,
                      size_t axes, int64_t absent) {
   auto found = problem.keys.find(key);
-  if (found != problem.keys.end() && std::holds_alternative<Shape>(found->second))
+  if (found != problem.keys.end() &&
+      std::holds_alternative<Shape>(found->second))
     return std::get<Shape>(found->second);
   Shape same(axes, problem.get(key, absent));
   return same;

@@ -94,13 +94,15 @@ Tile loadTransposed(KernelWriter &w, const Matrix &from, const Place &at,
 }
 
 Tile loadRepeatedRow(KernelWriter &w, const Matrix &from, const Index &column,
- const Shape &shape, const NamedLayout &layout, const Index &row) {
+                     const Shape &shape, const NamedLayout &layout,
+                     const Index &row) {
   NamedLayout oneRow = layout;
   oneRow.name += "_row";
   oneRow.instData[0] = 1;
   if (!oneRow.sgData.empty())
     oneRow.sgData[0] = 1;
-  Tile one = loadTile(w, from, {.row = row, .column = column}, {1, shape[1]}, oneRow);
+  Tile one =
+      loadTile(w, from, {.row = row, .column = column}, {1, shape[1]}, oneRow);
   return let(from.name + "_rows", withLayout(w, broadcast(one, shape), layout));
 }
 

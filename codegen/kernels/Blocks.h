@@ -41,7 +41,8 @@ Tile loadTransposed(KernelWriter &w, const Matrix &from, const Place &at,
                     const Shape &shape, const NamedLayout &layout);
 /// A tile whose every row is the same part of one row of a matrix.
 Tile loadRepeatedRow(KernelWriter &w, const Matrix &from, const Index &column,
- const Shape &shape, const NamedLayout &layout, const Index &row = 0);
+                     const Shape &shape, const NamedLayout &layout,
+                     const Index &row = 0);
 void storeTile(KernelWriter &w, const Matrix &to, const Place &at,
                const Tile &tile, const NamedLayout &layout);
 /// The subgroups share this out, also in a kernel at subgroup level.

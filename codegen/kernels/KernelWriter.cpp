@@ -351,9 +351,8 @@ Tile KernelWriter::dpas(const Tile &left, const Tile &right, const Tile &sums,
                               getElementTypeOrSelf(left.value).isInteger()
                                   ? Type(b.getI32Type())
                                   : b.getF32Type());
-  return {b, xegpu::DpasOp::create(b, type, left.value,
-                                   right.value, sums.value, ofLeft, ofRight,
-                                   attributeOf(layouts.c))};
+  return {b, xegpu::DpasOp::create(b, type, left.value, right.value, sums.value,
+                                   ofLeft, ofRight, attributeOf(layouts.c))};
 }
 
 xegpu::LayoutAttr KernelWriter::attributeOf(const NamedLayout &layout) {

@@ -95,7 +95,9 @@ void multiplyLanes(const MatrixMad &mad, const std::byte *a, const std::byte *b,
         mad.type == ElementType::F16 ? Precision::Half : Precision::Bfloat, 16};
   Precision ofB = precision;
   if (mad.codes != MatrixMad::LikeA)
-    ofB = {mad.codes == MatrixMad::Signed4 ? Precision::Signed : Precision::Unsigned, 4};
+    ofB = {mad.codes == MatrixMad::Signed4 ? Precision::Signed
+                                           : Precision::Unsigned,
+           4};
   size_t rows = mad.rows;
   size_t words = mad.wordsOfB();
   std::array<std::byte, 8 * kRegisterBytes> rowsOfA, rowsOfB, sums;
@@ -105,8 +107,8 @@ void multiplyLanes(const MatrixMad &mad, const std::byte *a, const std::byte *b,
                       kRegisterBytes);
   transpose<uint32_t>(accumulator, rows * 4, kLanes, rows, sums.data(),
                       kRegisterBytes);
-  dpas({precision, ofB, int(rows)}, rowsOfA.data(), rowsOfB.data(),
-       sums.data(), sums.data());
+  dpas({precision, ofB, int(rows)}, rowsOfA.data(), rowsOfB.data(), sums.data(),
+       sums.data());
   transpose<uint32_t>(sums.data(), kRegisterBytes, rows, kLanes, result,
                       rows * 4);
 }

@@ -250,9 +250,10 @@ void Rewriter::defer(CallInst &call, const Builtin &builtin) {
     if (flags)
       collective.fencesGlobal = flags->getZExtValue() & kGlobalFence;
     if (barrier->part != Barrier::Whole && !(flags && flags->isZero()))
-      throw CandidateError(Status::CompileError,
-                           "the cpu device cannot run a split barrier that "
-                           "orders memory; verify this kernel with --device sim");
+      throw CandidateError(
+          Status::CompileError,
+          "the cpu device cannot run a split barrier that "
+          "orders memory; verify this kernel with --device sim");
     result.hasBarrier = true;
     meetBefore(*call.getNextNode());
     return;

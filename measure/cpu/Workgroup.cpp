@@ -22,17 +22,21 @@ public:
     memory.start(workgroup);
     for (SubgroupRunner &subgroup : subgroups)
       subgroup.start(workgroup, firstSubgroup++);
-    // The subgroups meet at both parts of a split barrier, which orders nothing.
+    // The subgroups meet at both parts of a split barrier, which orders
+    // nothing.
     bool hasArrived = false;
     while (true) {
       uint32_t barrier = subgroups.front().advance();
       for (size_t i = 1; i < subgroups.size(); ++i)
         if (subgroups[i].advance() != barrier)
           subgroups[i].fail("only some subgroups reach a barrier");
-      const Collective *last = barrier ? &kernel.phases[barrier - 1].back() : nullptr;
+      const Collective *last =
+          barrier ? &kernel.phases[barrier - 1].back() : nullptr;
       auto part = last ? std::get<Barrier>(last->builtin).part : Barrier::Whole;
-      if (std::exchange(hasArrived, part == Barrier::Arrive) != (part == Barrier::Wait))
-        subgroups.front().fail("the two parts of a split barrier do not alternate");
+      if (std::exchange(hasArrived, part == Barrier::Arrive) !=
+          (part == Barrier::Wait))
+        subgroups.front().fail(
+            "the two parts of a split barrier do not alternate");
       if (!last)
         return;
       if (part == Barrier::Whole)

@@ -66,8 +66,10 @@ ExpectedOutputs convolutionReference(const ReferenceRequest &request) {
     int64_t row = origin.y + line % box.y;
     auto patches = [&](int64_t pixel, int64_t k) {
       int64_t tap = k / conv.channels;
-      int64_t y = row * conv.stride[0] + tap / conv.window[1] * conv.dilation[0] - conv.padding[0];
-      int64_t x = (origin.x + pixel) * conv.stride[1] + tap % conv.window[1] * conv.dilation[1] - conv.padding[1];
+      int64_t y = row * conv.stride[0] +
+                  tap / conv.window[1] * conv.dilation[0] - conv.padding[0];
+      int64_t x = (origin.x + pixel) * conv.stride[1] +
+                  tap % conv.window[1] * conv.dilation[1] - conv.padding[1];
       bool isPadding = y < 0 || y >= conv.height || x < 0 || x >= conv.width;
       return isPadding
                  ? 0

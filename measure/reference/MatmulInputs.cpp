@@ -185,9 +185,10 @@ void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
       // An integer A leaves its exponents and its NaN to its scales. A NaN must
       // reach its own row of the result, and no other.
       if (isInteger(mm.dtype))
-        value = double(RandomStream(seed, i).between(-most, std::min<int64_t>(most, 127)));
+        value = double(
+            RandomStream(seed, i).between(-most, std::min<int64_t>(most, 127)));
       else if (operand == A && mm.m >= 4 &&
-          (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
+               (mm.conv ? i == middle : outer == mm.m / 2 && k == mm.k / 2))
         value = NAN;
       else if (step.isSilent)
         value = 0;
@@ -241,11 +242,12 @@ void WideInputs::drawScales(Buffer &scales) const {
 }
 
 void WideInputs::drawRowScales(Buffer &scales) const {
-  scales.draw(seed + Terms, [*this](int64_t row, RandomStream &random) -> double {
-    if (mm.m >= 4 && row == mm.m / 2)
-      return NAN;
-    return std::ldexp(random.oneIn(4) ? -1 : 1, int(outerExponent(A, row)));
-  });
+  scales.draw(
+      seed + Terms, [*this](int64_t row, RandomStream &random) -> double {
+        if (mm.m >= 4 && row == mm.m / 2)
+          return NAN;
+        return std::ldexp(random.oneIn(4) ? -1 : 1, int(outerExponent(A, row)));
+      });
 }
 
 /// A kernel may start its sum from C, so C is one more term of it.

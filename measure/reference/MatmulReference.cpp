@@ -79,7 +79,8 @@ static void dequantize(const Matmul &mm, const Weights &weights,
                scales(group, column);
       });
   // A weight may be rounded to A's type, perhaps to a subnormal. A zero, or the
-  // sum of int4 codes, may be rounded in f32 along with a bias of some hundreds.
+  // sum of int4 codes, may be rounded in f32 along with a bias of some
+  // hundreds.
   bool isRounded = !isInteger(mm.dtype) && !weights.hasOneScale() &&
                    weights.format != Weights::Mxfp4;
   bool isBiased = weights.hasZeros ||
@@ -120,21 +121,22 @@ static products::Result resultIn(const Matmul &mm,
           operands.b = readWindow(request.buffers[1], ofB, mm.transposeB);
         return operands;
       });
-  products::applyEpilogue(mm, request.fill, result,
-                          [&](const std::string &name) -> Matrix {
-                            const Buffer &buffer = named(request.buffers, name);
-                            if (name == "a_scale")
-                              return readWindow(buffer, {.left = w.top, .rows = 1, .columns = w.rows})
-                                  .transpose()
-                                  .replicate(1, w.columns);
-                            if (name != "bias")
-                              return readWindow(buffer, w);
-                            return readWindow(buffer, {.top = group,
-                                                       .left = w.left,
-                                                       .rows = 1,
-                                                       .columns = w.columns})
-                                .replicate(w.rows, 1);
-                          });
+  products::applyEpilogue(
+      mm, request.fill, result, [&](const std::string &name) -> Matrix {
+        const Buffer &buffer = named(request.buffers, name);
+        if (name == "a_scale")
+          return readWindow(buffer,
+                            {.left = w.top, .rows = 1, .columns = w.rows})
+              .transpose()
+              .replicate(1, w.columns);
+        if (name != "bias")
+          return readWindow(buffer, w);
+        return readWindow(buffer, {.top = group,
+                                   .left = w.left,
+                                   .rows = 1,
+                                   .columns = w.columns})
+            .replicate(w.rows, 1);
+      });
   return result;
 }
 

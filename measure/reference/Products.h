@@ -25,8 +25,8 @@ struct Operands {
 Result multiply(const Matmul &mm, Buffer::Fill fill,
                 const std::function<Operands(int64_t, int64_t)> &operands);
 
-/// Applies A's scales, `accumulate` and the epilogue. `read` gives the result's part of a
-/// tensor, by its name.
+/// Applies A's scales, `accumulate` and the epilogue. `read` gives the result's
+/// part of a tensor, by its name.
 void applyEpilogue(const Matmul &mm, Buffer::Fill fill, Result &result,
                    const std::function<Matrix(const std::string &)> &read);
 

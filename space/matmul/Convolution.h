@@ -25,7 +25,8 @@ struct Convolution {
   int64_t paddedWidth() const { return roundUp(outWidth, 8); }
   /// Whether each patch is one pixel, so that X is the matrix as it is.
   bool isPointwise() const {
-    return product(window) == 1 && stride == Shape{1, 1} && padding == Shape{0, 0};
+    return product(window) == 1 && stride == Shape{1, 1} &&
+           padding == Shape{0, 0};
   }
   /// The share of X's pixels that lie in some patch.
   double shareOfPixelsRead() const;

@@ -17,7 +17,8 @@ Convolution::Convolution(const Problem &problem)
       padding(perAxis(problem, "padding", 2, 0)),
       channelsLast(problem.get<std::string>("layout") != "nchw") {
   auto places = [&](int64_t size, size_t axis) {
-    int64_t room = size + 2 * padding[axis] - (window[axis] - 1) * dilation[axis];
+    int64_t room =
+        size + 2 * padding[axis] - (window[axis] - 1) * dilation[axis];
     return room > 0 ? ceilDiv(room, stride[axis]) : 0;
   };
   outHeight = places(height, 0);
@@ -29,13 +30,13 @@ double Convolution::shareOfPixelsRead() const {
     std::vector<bool> isRead(size);
     for (int64_t tap = 0; tap < window[axis]; ++tap)
       for (int64_t place = 0; place < places; ++place)
-        if (int64_t at = place * stride[axis] + tap * dilation[axis] - padding[axis];
+        if (int64_t at =
+                place * stride[axis] + tap * dilation[axis] - padding[axis];
             at >= 0 && at < size)
           isRead[at] = true;
     return double(std::ranges::count(isRead, true)) / double(size);
   };
-  return along(height, 0, outHeight) *
-         along(width, 1, outWidth);
+  return along(height, 0, outHeight) * along(width, 1, outWidth);
 }
 
 static void complete(Problem &problem) {
@@ -77,9 +78,11 @@ static void drawShapes(Problem &problem, std::mt19937_64 &random) {
   int64_t side = oneOf({1, 1, 2, 3, 3, 5}, random);
   problem.keys["window"] = Shape{side, oneOf({side, side, 1, 4}, random)};
   problem.keys["padding"] = oneOf({0, 0, 1, 3}, random);
-  for (auto [key, least] : {std::pair("stride", 1), {"dilation", 1}, {"padding", 0}})
+  for (auto [key, least] :
+       {std::pair("stride", 1), {"dilation", 1}, {"padding", 0}})
     if (random() % 3 == 0)
-      problem.keys[key] = Shape{problem.get<int64_t>(key), least + int64_t(random() % 3)};
+      problem.keys[key] =
+          Shape{problem.get<int64_t>(key), least + int64_t(random() % 3)};
 }
 
 Family convolutionFamily() {
@@ -87,7 +90,10 @@ Family convolutionFamily() {
     return Key{.name = name, .kind = Key::Size, .required = true};
   };
   auto step = [](const char *name, Key::Kind kind, int64_t implied) {
-    return Key{.name = name, .kind = kind, .implied = implied, .choices = {"height", "width"}};
+    return Key{.name = name,
+               .kind = kind,
+               .implied = implied,
+               .choices = {"height", "width"}};
   };
   return {
       .name = "conv2d",

@@ -87,8 +87,8 @@ struct Matmul {
   /// The tensors that the product itself reads: A and B, or X and W, and then
   /// those of scale, zeros and offsets that the problem has.
   std::vector<Tensor> factors() const;
-  /// A's scales if it has any, the tensors that the epilogue reads, and then the
-  /// output.
+  /// A's scales if it has any, the tensors that the epilogue reads, and then
+  /// the output.
   std::vector<Tensor> results() const;
   std::vector<Tensor> tensors() const;
   /// The partial sums of split-K. Their rows are padded for block I/O.

@@ -1,7 +1,7 @@
 #include "tuner/formats/Cells.h"
 
-#include "space/Ranges.h"
 #include "space/PerAxis.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 
 #include <charconv>

@@ -56,8 +56,9 @@ Contraction readConvolution(linalg::LinalgOp op) {
   Shape y = dimsOf(op.getDpsInits()[0]);
   for (size_t side : {0, 1})
     if (cast<ShapedType>(conv.a.getType()).isDynamicDim(rows + side) ||
-        y[rows + side] !=
-            ceilDiv(dimsOf(conv.a)[rows + side] - (window[side] - 1) * dilation[side], stride[side]))
+        y[rows + side] != ceilDiv(dimsOf(conv.a)[rows + side] -
+                                      (window[side] - 1) * dilation[side],
+                                  stride[side]))
       throw InputError(
           "its image has a dynamic size, or is larger than its result needs");
   Shape padding = takePadding(conv.a, rows);

@@ -96,8 +96,9 @@ void Distributor::visit(Operation *op) {
       .Case([&](xegpu::PrefetchNdOp prefetch) { prefetchBlocks(prefetch); })
       .Case([&](xegpu::StoreScatterOp store) { scatter(store); })
       .Case([&](xegpu::DpasOp dpas) {
- if (!isLazy(dpas))
- multiply(dpas); })
+        if (!isLazy(dpas))
+          multiply(dpas);
+      })
       .Case([&](vector::MultiDimReductionOp reduction) {
         visitReduction(reduction);
       })

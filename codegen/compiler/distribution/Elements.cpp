@@ -61,11 +61,12 @@ Elements Distributor::elementsOf(Value value, const Selection &selection) {
   for (int64_t position : selection.positions)
     if (!table.contains(position))
       missing.insert(position);
-  // SPIR-V has vectors of these lengths. Widened nibbles stay a whole operand of
-  // dpas, which takes them as they were.
+  // SPIR-V has vectors of these lengths. Widened nibbles stay a whole operand
+  // of dpas, which takes them as they were.
   size_t most = widensNibbles(op) ? 2 * kLanes : kLanes;
   for (ArrayRef<int64_t> left = missing.getArrayRef(); !left.empty();) {
-    if (!op || op->getNumRegions() > 0 || (isa<xegpu::DpasOp>(op) && !isLazy(op)))
+    if (!op || op->getNumRegions() > 0 ||
+        (isa<xegpu::DpasOp>(op) && !isLazy(op)))
       throw Undistributable("an element would have to move to another lane");
     size_t count = std::bit_floor(std::min(left.size(), most));
     OpBuilder::InsertionGuard guard(b);
@@ -196,8 +197,10 @@ void Distributor::compute(Operation *op, const Selection &missing) {
         Share share = dpasShare(dpas, 2);
         checkOwned(missing, share);
         for (int64_t position : missing.positions)
-          if (!known[{result.getAsOpaquePointer(), missing.digits}].contains(position))
-            multiply(dpas, {instTile(tileShape(result), share, position).positions.front()});
+          if (!known[{result.getAsOpaquePointer(), missing.digits}].contains(
+                  position))
+            multiply(dpas, {instTile(tileShape(result), share, position)
+                                .positions.front()});
       })
       .Case([&](vector::MultiDimReductionOp reduction) {
         checkOwned(missing, shares.lookup(result));
@@ -219,7 +222,8 @@ void Distributor::computeBitcast(vector::BitCastOp op,
   constexpr int64_t kOperandBits = 256;
   int64_t fromBits = op.getSourceVectorType().getElementTypeBitWidth();
   int64_t toBits = op.getResultVectorType().getElementTypeBitWidth();
-  int64_t count = std::gcd(tileShape(op).back(), kOperandBits / std::max<int64_t>(toBits, 8));
+  int64_t count = std::gcd(tileShape(op).back(),
+                           kOperandBits / std::max<int64_t>(toBits, 8));
   Selection source{.digits = missing.digits};
   for (Digit &digit : source.digits) {
     count = std::gcd(count, digit.stride);

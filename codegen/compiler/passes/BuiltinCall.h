@@ -17,7 +17,8 @@ inline mlir::LLVM::CallOp callBuiltin(mlir::ImplicitLocOpBuilder &b,
     auto top = OpBuilder::atBlockBegin(module.getBody());
     function = LLVM::LLVMFuncOp::create(
         top, b.getLoc(), symbol,
-        LLVM::LLVMFunctionType::get(result, llvm::to_vector(operands.getTypes())));
+        LLVM::LLVMFunctionType::get(result,
+                                    llvm::to_vector(operands.getTypes())));
     function.setCConv(LLVM::CConv::SPIR_FUNC);
     function.setConvergent(true);
   }
@@ -29,7 +30,8 @@ inline mlir::LLVM::CallOp callBuiltin(mlir::ImplicitLocOpBuilder &b,
 /// Whether an operation, which may be null, extends 4-bit integers. The call of
 /// a dpas takes its place.
 inline bool widensNibbles(mlir::Operation *op) {
-  return llvm::isa_and_present<mlir::arith::ExtSIOp, mlir::arith::ExtUIOp>(op) &&
+  return llvm::isa_and_present<mlir::arith::ExtSIOp, mlir::arith::ExtUIOp>(
+             op) &&
          mlir::getElementTypeOrSelf(op->getOperand(0)).isInteger(4);
 }
 

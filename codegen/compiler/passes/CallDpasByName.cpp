@@ -26,20 +26,22 @@ static void callByName(xegpu::DpasOp dpas) {
                 .rows = rows};
   Value right = dpas.getRhs();
   if (Operation *op = right.getDefiningOp(); widensNibbles(op)) {
-    mad.codes = isa<arith::ExtSIOp>(op) ? MatrixMad::Signed4 : MatrixMad::Unsigned4;
+    mad.codes =
+        isa<arith::ExtSIOp>(op) ? MatrixMad::Signed4 : MatrixMad::Unsigned4;
     right = op->getOperand(0);
   }
   SmallVector<Value> operands = {
       vector::BitCastOp::create(b, VectorType::get(rows, b.getI16Type()),
                                 dpas.getLhs()),
-      b.createOrFold<vector::BitCastOp>(VectorType::get(mad.wordsOfB(), b.getI32Type()), right),
+      b.createOrFold<vector::BitCastOp>(
+          VectorType::get(mad.wordsOfB(), b.getI32Type()), right),
       dpas.getAcc()};
   if (rows == 1)
     for (int i : {0, 2})
       operands[i] = vector::ExtractOp::create(b, operands[i], 0);
-  Value result = callBuiltin(b, mad.symbol(), operands, operands[2].getType()).getResult();
-  dpas.replaceAllUsesWith(
-      b.createOrFold<vector::BroadcastOp>(sums, result));
+  Value result =
+      callBuiltin(b, mad.symbol(), operands, operands[2].getType()).getResult();
+  dpas.replaceAllUsesWith(b.createOrFold<vector::BroadcastOp>(sums, result));
   dpas.erase();
 }
 

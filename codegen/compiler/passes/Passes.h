@@ -25,8 +25,8 @@ PassFunction avoidPartialTransforms, callDpasByName, checkDistributed,
     expandReductions, foldIntoDescriptors, forwardSlices, gatherIllegalBlocks,
     mergeBlockLoads, pairPrefetches, placeSharedMemory, plainAccess,
     plainChunks, pointerArguments, readHalvesInPlace, resolveViews,
-    sinkElementwise, splitBarriers, splitBlockLoads, splitMatrixAccess, upliftWhile,
-    widenBfloat;
+    sinkElementwise, splitBarriers, splitBlockLoads, splitMatrixAccess,
+    upliftWhile, widenBfloat;
 
 std::unique_ptr<mlir::Pass> createPass(PassFunction *function);
 

@@ -1,7 +1,7 @@
 // MLIR has no split barrier. So a kernel that keeps its subgroups in step has a
-// whole one in its loop, with a mark. This pass makes each subgroup arrive at the
-// start of the loop's body and wait at its end, with no fence. It works round no
-// fault: without it, the kernel is as right and waits longer.
+// whole one in its loop, with a mark. This pass makes each subgroup arrive at
+// the start of the loop's body and wait at its end, with no fence. It works
+// round no fault: without it, the kernel is as right and waits longer.
 #include "codegen/compiler/passes/BuiltinCall.h"
 #include "codegen/compiler/passes/Passes.h"
 

@@ -13,13 +13,15 @@ Patches::Element Patches::find(const Index &pixel, const Index &k) const {
           : delinearize(narrow(k), {0, conv.window[0], conv.window[1]});
   if (!conv.channelsLast)
     std::ranges::rotate(tap, tap.begin() + 1);
-  Element element{
-      .image = conv.channelsLast
-                   ? minimum(place[0], narrow(w.sizeOf(conv.images)) - 1)
-                   : image,
-      .y = place[1] * conv.stride[0] + tap[0] * conv.dilation[0] - conv.padding[0],
-      .x = place[2] * conv.stride[1] + tap[1] * conv.dilation[1] - conv.padding[1],
-      .channel = tap[2]};
+  Element element{.image =
+                      conv.channelsLast
+                          ? minimum(place[0], narrow(w.sizeOf(conv.images)) - 1)
+                          : image,
+                  .y = place[1] * conv.stride[0] + tap[0] * conv.dilation[0] -
+                       conv.padding[0],
+                  .x = place[2] * conv.stride[1] + tap[1] * conv.dilation[1] -
+                       conv.padding[1],
+                  .channel = tap[2]};
   element.hasRow = (narrow(k) < conv.depth()) & (element.y < conv.height);
   return element;
 }
@@ -29,14 +31,12 @@ Tile Patches::loadRows(const Place &at, const NamedLayout &layout) const {
   Element first = find(at.row, at.column);
   int64_t stride = conv.stride[1];
   int64_t before = ceilDiv(conv.padding[1], stride);
-  Position split =
-      delinearize(first.x + before * stride, {0, stride});
+  Position split = delinearize(first.x + before * stride, {0, stride});
   // An image narrower than the stride lacks some of those matrices.
   Condition exists = conv.width < stride
                          ? first.hasRow & (split[1] < conv.width)
                          : first.hasRow;
-  Index phase =
-      conv.width < stride ? zeroUnless(exists, split[1]) : split[1];
+  Index phase = conv.width < stride ? zeroUnless(exists, split[1]) : split[1];
   Index y = zeroUnless(exists, first.y);
   Shape strides = stridesOf(x);
   Index start =
@@ -46,15 +46,15 @@ Tile Patches::loadRows(const Place &at, const NamedLayout &layout) const {
                 conv.channels
           : widen(first.image) * strides[0] +
                 widen(let("pixel", y * strides[1] + phase * strides[2]));
-  Matrix pixels{.name = x.name,
-                .address = w.address(x, start),
-                .type = x.type,
-                .shape = {conv.width % stride == 0
-                              ? conv.width / stride
-                              : widen((conv.width + stride - 1 - phase) /
-                                      stride),
-                          conv.channels},
-                .strides = {stride * strides[2], 1}};
+  Matrix pixels{
+      .name = x.name,
+      .address = w.address(x, start),
+      .type = x.type,
+      .shape = {conv.width % stride == 0
+                    ? conv.width / stride
+                    : widen((conv.width + stride - 1 - phase) / stride),
+                conv.channels},
+      .strides = {stride * strides[2], 1}};
   // Past the end of the matrix, all is zero.
   Index row = zeroUnless(exists, split[0] - before - conv.width) + conv.width;
   return loadTile(w, pixels,
