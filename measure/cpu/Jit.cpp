@@ -102,6 +102,8 @@ Jit::Jit(const std::string &bitcode, bool optimize,
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   auto machine = orFail(llvm::orc::JITTargetMachineBuilder::detectHost());
+  // These round to bfloat with an instruction that takes subnormals for zero.
+  machine.addFeatures({"-avx512bf16", "-avxneconvert"});
   machine.setCodeGenOptLevel(optimize ? llvm::CodeGenOptLevel::Default
                                       : llvm::CodeGenOptLevel::None);
   std::unique_ptr<llvm::TargetMachine> host;
