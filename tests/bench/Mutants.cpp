@@ -57,7 +57,16 @@ void draw(Buffer &buffer, Data data, const Kernel &kernel,
                         [&] { return std::byte(random()); });
   std::normal_distribution<double> normal;
   std::function<double(size_t)> value;
-  if (tensor.name == "index")
+  if (tensor.name == "index" && kernel.problem.kernel == "scatter")
+    // No two rows may go to one place.
+    value = [rows = kernel.problem.get<int64_t>("rows")](size_t i) {
+      return double(std::max<int64_t>(-1, rows - 1 - int64_t(i)));
+    };
+  else if (tensor.name == "positions")
+    value = [&, rows = kernel.problem.get<int64_t>("positions")](size_t) {
+      return double(random() % rows);
+    };
+  else if (tensor.name == "index")
     value = [&, rows = kernel.tensors()[0].shape[0]](size_t) {
       return double(random() % rows);
     };
@@ -75,7 +84,7 @@ void draw(Buffer &buffer, Data data, const Kernel &kernel,
       return double(std::max<int64_t>(1, kernel.problem.get("kv_seq", queries) -
                                              int64_t(random() % 3)));
     };
-  else if (tensor.name == "offsets")
+  else if (tensor.name == "offsets" || tensor.name == "query_offsets")
     value = [&, rows = kernel.tensors()[0].shape[0]](size_t i) {
       int64_t start = rows * int64_t(i) / (tensor.shape[0] - 1);
       return double(start);
