@@ -58,8 +58,7 @@ private:
 /// The configs that worked, the fastest measured first.
 static std::vector<Tried> search(const Recording &recording,
                                  NoisyDevice &device, uint64_t seed) {
-  auto strategy =
-      makeStrategy("auto", {recording.space, {}, {}, kTrials, seed});
+  auto strategy = makeStrategy("auto", {recording.space, {}, {}, seed});
   std::vector<Tried> tried;
   std::optional<double> leader;
   for (size_t trial = 0; trial < kTrials; ++trial) {

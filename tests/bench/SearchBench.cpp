@@ -29,8 +29,7 @@ static Row measure(const Recording &recording, const std::string &name,
                    const std::vector<RelatedSearch> &others = {}) {
   Row row{};
   for (uint64_t seed = 0; seed < kSeeds; ++seed) {
-    SearchSetup setup{
-        .space = recording.space, .budget = kBudgets.back(), .seed = seed};
+    SearchSetup setup{.space = recording.space, .seed = seed};
     if (!others.empty())
       setup.related = {others[seed % others.size()]};
     auto strategy = makeStrategy(name, setup);

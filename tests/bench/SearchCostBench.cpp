@@ -44,7 +44,7 @@ static void printRow(const Shape &mnk, size_t related, size_t stored) {
   auto kernel = bindKernel(canonical(problem), findTarget("b580"));
   Space space = buildSpace(*kernel).space;
   CostFunction prior = modelCost(*kernel);
-  SearchSetup setup{space, prior, {}, stored + kProposals, 0};
+  SearchSetup setup{space, prior, {}, 0};
   for (size_t i = 1; i <= related; ++i)
     setup.related.push_back({double(i), randomTrials(space, prior, 1000, i)});
   std::vector<Ranked> earlier = randomTrials(space, prior, stored, 0);

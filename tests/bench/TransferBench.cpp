@@ -95,12 +95,8 @@ static Measured load(const Series &series,
 
 static RelatedSearch tuneNeighbour(const Measured &neighbour,
                                    const Problem &problem, uint64_t seed) {
-  Observed search({neighbour.recording.space,
-                   modelCost(*neighbour.kernel),
-                   {},
-                   kNeighbourBudget,
-                   seed},
-                  0);
+  Observed search(
+      {neighbour.recording.space, modelCost(*neighbour.kernel), {}, seed}, 0);
   replay(search, neighbour.recording, kNeighbourBudget, kInFlight);
   std::ranges::sort(search.trials, {}, &Ranked::cost);
   return {sizeDistance(doublingsOf(sizesOf(problem)),
@@ -113,14 +109,14 @@ static double meanTrials(const Measured &own, bool withCostModel,
   const Recording &recording = own.recording;
   double total = 0;
   for (uint64_t seed = 0; seed < kSeeds; ++seed) {
-    SearchSetup setup{recording.space, {}, {}, recording.space.size(), seed};
+    SearchSetup setup{recording.space, {}, {}, seed};
     if (withCostModel)
       setup.prior = modelCost(*own.kernel);
     if (neighbour)
       setup.related = {tuneNeighbour(*neighbour, own.kernel->problem, seed)};
     Observed search(setup, kTolerance * recording.optimum);
-    replay(search, recording, setup.budget, kInFlight);
-    total += double(search.trialsToGoal.value_or(setup.budget));
+    replay(search, recording, recording.space.size(), kInFlight);
+    total += double(search.trialsToGoal.value_or(recording.space.size()));
   }
   return total / kSeeds;
 }

@@ -37,7 +37,8 @@ static Config configToTime(Database &database, const Lookup &lookup,
     return stored.config;
   }
   std::optional<Winner> legal =
-      kernel ? legalWinner(database, lookup, *kernel, series) : std::nullopt;
+      kernel ? legalWinner(database, lookup, kernel.get(), series)
+             : std::nullopt;
   if (!legal || legal->config == stored.config ||
       hasHistory(database, series.problem, stored.config))
     return stored.config;

@@ -4,6 +4,7 @@
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
 #include "tuner/formats/BundleWriter.h"
+#include "tuner/reports/Evidence.h"
 #include "tuner/reports/Names.h"
 #include "tuner/worker/Bundled.h"
 
@@ -24,11 +25,6 @@ struct Shipment {
 };
 
 } // namespace
-
-static bool isTuned(const Answer &answer) {
-  return answer.source == Answer::Measured ||
-         answer.source == Answer::Estimated;
-}
 
 /// The trial behind one kernel of a tuned answer, if it has kept its code.
 static std::optional<Trial> trialWithCode(Database &database,
@@ -102,9 +98,7 @@ public:
   int run() {
     Run plan = options.load();
     checkOutput(plan);
-    for (const std::string &each : options.databases(plan))
-      if (std::unique_ptr<Database> database = Database::openToRead(each))
-        databases.push_back(std::move(database));
+    databases = openAllToRead(options.databases(plan));
     Evaluator evaluator(chooseDevice("model"),
                         ownWorkers(plan.seed, options.timeout));
     std::set<std::string> built;
@@ -120,15 +114,12 @@ public:
         writer.addProblem(kernel->problem, job.names,
                           runtime::tensorsToManifest(kernel->tensors()));
         Answer answer = lookup.find(*kernel);
-        if (strict && !isTuned(answer)) {
+        if (strict && !hasOwnResults(answer)) {
           note(cat("error: ", describe(kernel->problem), " is not tuned for ",
                    target.name, "; tune it, or drop --strict"));
           return NegativeAnswer;
         }
-        add(*kernel, answer, evaluator);
-        lines.back()["names"] = job.names;
-        if (!job.names.empty())
-          rows.back().front().insert(0, join(job.names) + ": ");
+        add(job.names, *kernel, answer, evaluator);
       }
     }
     writer.write(path);
@@ -161,7 +152,7 @@ private:
 
   /// The code that was verified and timed, if the databases have all of it.
   std::optional<Shipment> stored(const Kernel &kernel, const Answer &answer) {
-    if (!isTuned(answer))
+    if (!hasOwnResults(answer))
       return std::nullopt;
     Shipment shipment{.source = toString(answer.source),
                       .builtWith = *answer.trial->tools};
@@ -195,8 +186,8 @@ private:
     return shipment;
   }
 
-  /// Machine code ships only once it has run. A CPU's winner has not run as
-  /// that, and a stale estimate may have passed a weaker verifier.
+  /// Machine code ships only once it has run. A CPU's winner has run only as
+  /// LLVM IR or SPIR-V, and a stale estimate may have passed a weaker verifier.
   Shipment choose(const Kernel &kernel, const Answer &answer,
                   Evaluator &evaluator) {
     std::optional<Shipment> kept = stored(kernel, answer);
@@ -207,7 +198,7 @@ private:
     }
     note(cat(describe(kernel.problem),
              kept ? ": verifying its kernels as they compile today"
-             : isTuned(answer)
+             : hasOwnResults(answer)
                  ? ": the code that won is not stored, so it is compiled and "
                    "verified again; 'xetune tune' stores it"
                  : cat(" is not tuned for ", kernel.target.name,
@@ -227,7 +218,7 @@ private:
   /// of the range to one that has not run there.
   static void verifyEnds(const Kernel &kernel, const Answer &answer,
                          Evaluator &evaluator) {
-    if (!kernel.problem.isRange() || !isTuned(answer))
+    if (!kernel.problem.isRange() || !hasOwnResults(answer))
       return;
     Range range = dispatchRange(kernel.problem);
     for (int64_t size : {range.low, range.high})
@@ -237,7 +228,8 @@ private:
             kernel.toPoint(entryFor(answer.dispatch, size).config));
   }
 
-  void add(const Kernel &kernel, const Answer &answer, Evaluator &evaluator) {
+  void add(const Strings &names, const Kernel &kernel, const Answer &answer,
+           Evaluator &evaluator) {
     const Target &target = kernel.target;
     Shipment shipment = choose(kernel, answer, evaluator);
     verifyEnds(kernel, answer, evaluator);
@@ -246,6 +238,7 @@ private:
     writer.addBinaries(kernel.problem, target, answer.dispatch,
                        shipment.binaries, originOf(answer, shipment, target));
     lines.push_back({{"problem", kernel.problem},
+                     {"names", names},
                      {"target", target.name},
                      {"compiler", target.compiler.name},
                      {"source", shipment.source},
@@ -253,8 +246,8 @@ private:
                      {"config", kernel.toConfig(answer.point)},
                      {"dispatch", kernel.problem.isRange() ? answer.dispatch
                                                            : DispatchTable()}});
-    rows.push_back({describe(kernel.problem), target.name, shipment.source,
-                    cat(shipment.binaries.size())});
+    rows.push_back({labelOf(names, kernel.problem), target.name,
+                    shipment.source, cat(shipment.binaries.size())});
   }
 
   RunOptions options;

@@ -7,7 +7,7 @@
 
 namespace xetune {
 
-/// More would leave the strategy proposing too far ahead of its results.
+/// With more than 8, a strategy would propose too far ahead of its results.
 size_t RunOptions::defaultJobs() {
   return std::min(tbb::info::default_concurrency(), 8);
 }
@@ -56,24 +56,28 @@ Run RunOptions::load(Sources sources) const {
     run.compiler->timeout = timeout;
   if (problem)
     run.jobs = parseProblems(*problem, sourcesFor(run, sources));
-  if (target)
-    run.target = resolveTarget(*target);
-  if (device)
-    run.device = parseDevice(*device);
+  run = withFlags(std::move(run));
   if (strategy)
     run.strategy = parseStrategy(*strategy);
   if (space)
     narrowJobs(run.jobs, *space);
-  if (cache)
-    run.cache = parseCacheMode(*cache);
   if (budget)
     run.budget.candidates = *budget;
   if (kernels)
     run.kernels = *kernels;
+  return run;
+}
+
+Run RunOptions::withFlags(Run run) const {
+  if (target)
+    run.target = resolveTarget(*target);
+  if (device)
+    run.device = parseDevice(*device);
+  if (cache)
+    run.cache = parseCacheMode(*cache);
   if (seed)
     run.seed = *seed;
-  if (!db.empty())
-    run.db = db.front();
+  run.db = databases(run).front();
   return run;
 }
 

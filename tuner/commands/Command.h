@@ -43,6 +43,8 @@ struct RunOptions {
   void define(CLI::App &app);
   /// The run file or `--problem`, with the flags on top.
   Run load(Sources sources = Sources::Checked) const;
+  /// Applies `--target`, `--device`, `--cache`, `--seed` and `--db`.
+  Run withFlags(Run run) const;
   /// `--compiler`, with `--timeout` as its deadline.
   std::optional<CompilerSpec> givenCompiler() const;
   /// `--db` as often as it was given, else the run's database.

@@ -7,19 +7,11 @@
 #include "tuner/commands/Output.h"
 #include "tuner/formats/Export.h"
 
+#include "llvm/Support/FileSystem.h"
+
 #include <filesystem>
 
 namespace xetune {
-
-/// The name that records have for a built-in target or a target file.
-static std::string targetName(const std::string &nameOrPath) {
-  return resolveTarget(nameOrPath).name;
-}
-
-static bool isSameFile(const std::string &a, const std::string &b) {
-  std::error_code absent;
-  return std::filesystem::equivalent(a, b, absent);
-}
 
 /// Null for an empty database. A missing one is taken for a mistyped name.
 static std::unique_ptr<Database> openSource(const std::string &path) {
@@ -86,7 +78,7 @@ public:
   int run() {
     const Format &chosen = findFormat(format.value_or(
         !json && lowercase(output).ends_with(".csv") ? "csv" : "jsonl"));
-    if (isSameFile(path, output))
+    if (llvm::sys::fs::equivalent(path, output))
       throw InputError(
           cat(output, " is the database itself; give -o another file"));
     Selection selection{.device = device};
@@ -94,12 +86,12 @@ public:
       for (const Job &job : parseProblems(*problem, Sources::Unchecked))
         selection.problems.insert(job.problem);
     if (target)
-      selection.target = targetName(*target);
+      selection.target = resolveTarget(*target).name;
     if (cache)
       selection.cache = parseCacheMode(*cache);
     if (compiler)
       selection.compiler = parseCompiler(*compiler).name;
-    // That file stands for one GPU, and cannot say that a winner is a CPU's.
+    // A Lighthouse file is for one GPU, and cannot mark a winner as a CPU's.
     if (chosen.name == "lighthouse") {
       selection.target = selection.target.value_or(kDefaultTarget);
       selection.onlyForGpu = !device;
@@ -166,7 +158,7 @@ private:
   Json defaults() const {
     Json keys = Json::object();
     if (target)
-      keys["target"] = targetName(*target);
+      keys["target"] = resolveTarget(*target).name;
     if (compiler)
       keys["compiler"] = parseCompiler(*compiler).name;
     if (problem) {
@@ -202,8 +194,9 @@ public:
 
   int run() {
     // A wildcard may match the destination, which would wait on its own lock.
-    std::erase_if(sources,
-                  [&](const auto &each) { return isSameFile(each, path); });
+    std::erase_if(sources, [&](const auto &each) {
+      return llvm::sys::fs::equivalent(each, path);
+    });
     // Each is opened anew, since thousands cannot be open at once. Marks are
     // read before the records and written after them, so that a shard never
     // counts as finished without all that it found.

@@ -127,7 +127,7 @@ private:
   Specimen examine(Side &side, const Job &job, std::unique_ptr<Kernel> kernel,
                    const Point &point) {
     Specimen found{.kernel = std::move(kernel), .point = point};
-    // A lookup that misses would only spend time on a guess.
+    // Without stored results, a lookup would only spend time on a default.
     if (std::ranges::any_of(databases, [&](const auto &database) {
           return !database->seriesOf(job.problem).empty() ||
                  !database->seriesOf(unpinned(job.problem)).empty();
@@ -179,7 +179,8 @@ private:
     const Kernel &kernel = *specimen.kernel;
     Json line = keysOf(job, kernel, specimen.point);
     line["legal"] = true;
-    line["layouts"] = layoutsOf(kernel, specimen.point);
+    for (const auto &[tensor, layout] : kernel.layouts(specimen.point))
+      line["layouts"][tensor] = toString(layout);
     line["lane_level"] = false;
     line.update(timeToJson(specimen));
     return line;

@@ -6,24 +6,11 @@
 
 namespace xetune {
 
-/// `RunOptions::load` insists on problems.
-static Run loadWithoutProblems(const RunOptions &options) {
-  Run run{.compiler = options.givenCompiler()};
-  if (options.target)
-    run.target = resolveTarget(*options.target);
-  if (options.device)
-    run.device = parseDevice(*options.device);
-  if (options.cache)
-    run.cache = parseCacheMode(*options.cache);
-  run.seed = options.seed.value_or(0);
-  run.db = options.databases(run).front();
-  return run;
-}
-
-/// A kernel that no longer parses is a verdict, and not bad input.
+/// Sources are not checked, since a kernel that no longer parses is to be
+/// reported as broken, and not refused as bad input.
 HistoryScope::HistoryScope(const RunOptions &options)
     : run(options.file.empty() && !options.problem
-              ? loadWithoutProblems(options)
+              ? options.withFlags({.compiler = options.givenCompiler()})
               : options.load(Sources::Unchecked)) {
   if (options.db.size() > 1)
     throw InputError("a history is in one database; give --db once, after "

@@ -57,15 +57,14 @@ static void complete(const CLI::App *app, const Strings &words) {
   static const std::map<std::string, Strings> choices = {
       {"--device", deviceNames()},
       {"--cache", {"cold", "warm"}},
+      {"--strategy", strategyNames()},
       {"--emit", {"xegpu", "llvm", "spirv", "zebin", "asm"}}};
   for (const std::string &word : words)
     for (const CLI::App *inner : app->get_subcommands(
              [&](const CLI::App *each) { return each->check_name(word); }))
       app = inner;
   std::string last = words.empty() ? "" : words.back();
-  Strings all = choices.contains(last) ? choices.at(last)
-                : last == "--strategy" ? strategyNames()
-                                       : Strings();
+  Strings all = choices.contains(last) ? choices.at(last) : Strings();
   if (last == "--target")
     std::ranges::transform(builtInTargets(), std::back_inserter(all),
                            &Target::name);

@@ -90,11 +90,4 @@ void printLayouts(const Kernel &kernel, const Point &point) {
     printLine(cat("  ", tensor, ": ", toString(layout)));
 }
 
-Json layoutsOf(const Kernel &kernel, const Point &point) {
-  Json layouts;
-  for (const auto &[tensor, layout] : kernel.layouts(point))
-    layouts[tensor] = toString(layout);
-  return layouts;
-}
-
 } // namespace xetune

@@ -31,7 +31,5 @@ void printDispatch(const Kernel &kernel, const DispatchTable &table,
                    const std::map<int64_t, double> &timesUs);
 /// One indented line for each tensor.
 void printLayouts(const Kernel &kernel, const Point &point);
-/// Each tensor's layout attribute, as text.
-Json layoutsOf(const Kernel &kernel, const Point &point);
 
 } // namespace xetune

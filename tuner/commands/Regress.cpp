@@ -8,8 +8,8 @@
 
 namespace xetune {
 
-/// A history can be judged on any machine, so only a value that says nothing
-/// without the machine is looked up on it.
+/// A history can be judged on any machine, so this one's devices are asked only
+/// for `auto`, `gpu` and a device's number.
 static std::string deviceName(const std::string &device) {
   size_t colon = device.find(':');
   bool isPosition =
@@ -229,9 +229,7 @@ private:
       std::ranges::for_each(toJsonLines(report), printJson);
     else if (markdown != "-")
       fmt::print("{}", toText(report));
-    if (markdown == "-")
-      fmt::print("{}", toMarkdown(report));
-    else if (markdown)
+    if (markdown)
       replaceFile(*markdown, toMarkdown(report));
   }
 

@@ -70,7 +70,6 @@ public:
       auto search = makeStrategy(strategy, {.space = recording.space,
                                             .prior = prior,
                                             .related = related,
-                                            .budget = trials,
                                             .seed = uint64_t(seed) + i});
       fractions.push_back(replay(*search, recording, trials).back());
     }

@@ -175,9 +175,8 @@ private:
     if (options.json)
       printJson(line);
     else
-      printLine(
-          plainLine(cat(folder.string(), ": ", nameOf(series.problem), ": ",
-                        trial.reason.substr(0, trial.reason.find('\n')))));
+      printLine(cat(folder.string(), ": ", nameOf(series.problem), ": ",
+                    trial.reason.substr(0, trial.reason.find('\n'))));
   }
 
   RunOptions options;

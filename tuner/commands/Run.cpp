@@ -1,10 +1,9 @@
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 #include "tuner/commands/Choice.h"
 #include "tuner/commands/Output.h"
 #include "tuner/worker/Bundled.h"
-
-#include "space/Ranges.h"
 
 namespace xetune {
 

@@ -79,7 +79,7 @@ public:
       note(cat("a shard needs a problem, so there will be ", shards));
     }
 
-    // The user's options come after our defaults, and before what must hold.
+    // The last option wins, so a user can override all but `fixed`.
     auto flags = [&](const std::string &name, const std::string &fixed) {
       Strings all = {"--job-name=" + name, "--requeue", "--open-mode=append"};
       all.insert(all.end(), own.begin(), own.end());

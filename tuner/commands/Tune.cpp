@@ -1,7 +1,6 @@
-#include "space/Family.h"
-
 #include "measure/cpu/CpuDevice.h"
 #include "space/Explain.h"
+#include "space/Family.h"
 #include "space/Ranges.h"
 #include "space/Text.h"
 #include "space/Traffic.h"
@@ -59,7 +58,8 @@ public:
   }
 
 private:
-  /// Enough to keep the cores busy, while each search's tensors stay in memory.
+  /// How many searches run at once on each device: enough to keep the cores
+  /// busy, as long as all of their tensors fit in memory.
   size_t searchesOnEach(const std::vector<DeviceInfo> &choices) const {
     // One of a search's proposals is usually on the device.
     constexpr int64_t kBusyOnAverage = kPendingProposals - 1;
@@ -129,7 +129,8 @@ private:
     });
   }
 
-  /// The model stands for the target, and verifies on this machine.
+  /// On the model, the tensors must fit both the target and this machine, which
+  /// verifies them.
   void checkFit(const Kernel &kernel, const DeviceInfo &choice) const {
     auto bytes = int64_t(target.memoryGb * (1 << 30));
     try {
@@ -149,7 +150,7 @@ private:
                cause.rule, "]: ", cause.message));
   }
 
-  /// Finds what is wrong with the last problem before the first takes an hour.
+  /// Checks every problem before any is tuned, so that a long run fails early.
   void checkJobs(const DeviceInfo &choice) {
     constexpr uint64_t kMaxExhaustive = 1'000'000;
     bool unbounded = candidateBudget(plan) == SIZE_MAX &&

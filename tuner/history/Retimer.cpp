@@ -8,12 +8,14 @@
 
 namespace xetune {
 
-Retimer::Retimer(std::optional<Target> own, const CompilerSpec &given,
+Retimer::Retimer(const std::optional<Target> &own, const CompilerSpec &given,
                  EvaluatorOptions options)
-    : ownTarget(std::move(own)), options(std::move(options)) {
-  Target target = ownTarget.value_or(findTarget(kDefaultTarget)).with(given);
+    : options(std::move(options)) {
+  Target target = own.value_or(findTarget(kDefaultTarget)).with(given);
   prepareCompiler(target);
   compiler = target.compiler;
+  if (own)
+    targets[own->name] = target;
 }
 
 static std::optional<Target> findAnyTarget(const std::string &name) {
@@ -25,9 +27,7 @@ const Target *Retimer::targetOf(const Series &series) const {
   auto [entry, isNew] = targets.try_emplace(series.target);
   std::optional<Target> &target = entry->second;
   if (isNew)
-    target = ownTarget && ownTarget->name == series.target
-                 ? ownTarget
-                 : findAnyTarget(series.target);
+    target = findAnyTarget(series.target);
   if (!target)
     return nullptr;
   target->compiler = compiler;

@@ -8,9 +8,9 @@ namespace xetune {
 
 class Retimer {
 public:
-  /// A database has only the names of targets and compilers, so `ownTarget` is
+  /// A database has only the names of targets and compilers, so `own` is
   /// the target file given, if any, and `compiler` the one to use.
-  Retimer(std::optional<Target> ownTarget, const CompilerSpec &compiler,
+  Retimer(const std::optional<Target> &own, const CompilerSpec &compiler,
           EvaluatorOptions options);
 
   /// Null if the target is unknown.
@@ -34,7 +34,6 @@ public:
 private:
   Evaluator *evaluatorOf(const Series &series);
 
-  std::optional<Target> ownTarget;
   CompilerSpec compiler;
   mutable std::map<std::string, std::optional<Target>> targets;
   EvaluatorOptions options;

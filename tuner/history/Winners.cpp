@@ -17,13 +17,18 @@ Series withoutPin(Series series) {
 }
 
 std::optional<Winner> legalWinner(Database &database, const Lookup &lookup,
-                                  const Kernel &kernel, const Series &series) {
+                                  const Kernel *kernel, const Series &series) {
   std::optional<Standing> stored = database.winner(series);
   if (!stored)
     return std::nullopt;
+  Winner winner{.series = series,
+                .config = stored->trial.config,
+                .timeUs = stored->timeUs};
+  if (!kernel)
+    return winner;
   try {
     Answer answer =
-        lookup.find(kernel, {.device = series.device, .cache = series.cache});
+        lookup.find(*kernel, {.device = series.device, .cache = series.cache});
     if (answer.trial && answer.trial->series == series &&
         answer.source != Answer::Nearest)
       return answer.trial;
@@ -32,11 +37,8 @@ std::optional<Winner> legalWinner(Database &database, const Lookup &lookup,
   }
   // A GPU that a driver has renamed has two series, and lookup answers from
   // one.
-  if (!kernel.legalPoint(stored->trial.config))
-    return std::nullopt;
-  return Winner{.series = series,
-                .config = stored->trial.config,
-                .timeUs = stored->timeUs};
+  return kernel->legalPoint(winner.config) ? std::optional(winner)
+                                           : std::nullopt;
 }
 
 static Fit fitOf(const DeviceId &tunedOn, const DeviceId &device) {

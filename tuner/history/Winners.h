@@ -20,9 +20,10 @@ struct StoredWinner {
 Series withoutPin(Series series);
 
 /// The config of a series that `lookup` answers with, which passes over those
-/// that today's rules refuse. `kernel` is the series' own.
+/// that today's rules refuse. `kernel` is the series' own. If it is null, the
+/// rules are not known, and the stored winner stands.
 std::optional<Winner> legalWinner(Database &database, const Lookup &lookup,
-                                  const Kernel &kernel, const Series &series);
+                                  const Kernel *kernel, const Series &series);
 
 /// For each problem, target and cache mode, the winner to time on the device
 /// that `deviceFor` gives for it.

@@ -30,8 +30,8 @@ static Yaml find(const Yaml &spec, llvm::StringRef key) {
   return spec;
 }
 
-static void readField(const Yaml &entry, const std::string &key,
-                      Problem &problem) {
+void readCustomKey(const Yaml &entry, const std::string &key,
+                   Problem &problem) {
   Field field = entry.blaming([&] { return customField(key); });
   if (key == "schedule" && !entry.isMap()) {
     problem.keys["schedule.file"] = entry.text();
@@ -45,11 +45,11 @@ static void readField(const Yaml &entry, const std::string &key,
       problem.keys[key] = text;
   } else if (key == "signature" && entry.isList()) {
     for (size_t position = 0; const Yaml &item : entry.items())
-      readField(item, cat(key, ".", position++), problem);
+      readCustomKey(item, cat(key, ".", position++), problem);
   } else if (field == Field::Map) {
     for (const Yaml &inner : entry.entries())
-      readField(inner, cat(key, ".", inner.key()), problem);
-    // An empty map would leave no trace.
+      readCustomKey(inner, cat(key, ".", inner.key()), problem);
+    // An empty map would add no key, and so be lost. It gets one knob.
     if (key == "reference.config" && entry.entries().empty())
       problem.keys[key + ".grf"] =
           int64_t{findTarget(kDefaultTarget).architecture.mostRegisters()};
@@ -62,10 +62,6 @@ static void readField(const Yaml &entry, const std::string &key,
   } else {
     problem.keys[key] = readStrings(entry);
   }
-}
-
-void readCustomKey(const Yaml &entry, Problem &problem) {
-  readField(entry, entry.key(), problem);
 }
 
 void readCustomFiles(const Yaml &spec, Problem &problem) {
@@ -88,7 +84,7 @@ void readCustomFiles(const Yaml &spec, Problem &problem) {
     if (text.empty() || text.find('\0') != text.npos ||
         !llvm::json::isUTF8(text))
       naming.fail(cat(path.string(), " is not text in UTF-8"));
-    // Where the file lies is no part of the key.
+    // The file's folder is left out, so a moved file is the same problem.
     problem.keys[fileKey] = path.filename().string();
   }
   for (const auto &[name, options] :

@@ -6,8 +6,9 @@
 
 namespace xetune {
 
-/// Adds one of the keys of kind `Key::Free`, with all that is nested in it.
-void readCustomKey(const Yaml &entry, Problem &problem);
+/// Adds `entry` under `key`, which is of kind `Key::Free` or nested in such a
+/// key, with all that is nested in the entry.
+void readCustomKey(const Yaml &entry, const std::string &key, Problem &problem);
 
 /// Puts the files' contents and their hash in place of their paths.
 void readCustomFiles(const Yaml &spec, Problem &problem);

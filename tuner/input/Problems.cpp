@@ -5,7 +5,7 @@
 #include "space/Ranges.h"
 #include "space/Strides.h"
 #include "space/Text.h"
-#include "tuner/input/FamilyReader.h"
+#include "tuner/input/CustomProblem.h"
 
 #include <set>
 
@@ -83,12 +83,11 @@ static Value readValue(const Key &key, const Yaml &entry) {
   if (isPerAxis(key) && entry.isList())
     return readNumbers(entry);
   switch (key.kind) {
-  case Key::Real:
-    return entry.text();
   case Key::Count:
     return entry.integer(0, kMaxSize);
   case Key::Flag:
     return entry.flag();
+  case Key::Real:
   case Key::Type:
   case Key::Word:
     return entry.text();
@@ -151,7 +150,8 @@ static const Family &familyOf(const Yaml &spec) {
             "k: 512}");
 }
 
-/// Gives each problem each of an entry's values.
+/// Replaces each problem by a copy for each of the entry's values. The run has
+/// `earlier` problems already.
 static void expand(std::vector<Problem> &problems, const Key &key,
                    const Yaml &entry, size_t earlier) {
   std::vector<Value> values = readValues(key, entry);
@@ -190,7 +190,7 @@ static std::vector<SizeWeight> readSizeWeights(const Yaml &weights,
 static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
                     std::optional<Narrower> &runSpace, Sources sources) {
   const Family &family = familyOf(spec);
-  const FamilyReader &reader = readerOf(family.name);
+  bool isCustom = family.name == "custom";
   Strings known = {"kernel",       "name",      "space",        "weight",
                    "size_weights", "onednn_us", "onednn_clock", kPinKey};
   for (const Key &key : family.keys)
@@ -228,7 +228,7 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
     } else if (entry.key() != "kernel") {
       const Key &key = family.key(entry.key());
       if (key.kind == Key::Free)
-        reader.readFreeKey(entry, common);
+        readCustomKey(entry, entry.key(), common);
       else if (key.kind == Key::SizeTable)
         for (const Yaml &size : entry.entries())
           expand(problems, key, size, jobs.size());
@@ -237,11 +237,12 @@ static void addJobs(std::vector<Job> &jobs, const Yaml &spec,
     }
   }
 
-  if (reader.readFiles)
-    reader.readFiles(spec, common);
+  if (isCustom)
+    readCustomFiles(spec, common);
   for (Problem &problem : problems) {
     problem.keys.insert(common.keys.begin(), common.keys.end());
-    job.problem = reader.check(spec, problem, sources);
+    job.problem = isCustom ? checkedCustom(spec, problem, sources)
+                           : spec.blaming([&] { return canonical(problem); });
     if (sizeWeights)
       job.sizeWeights = readSizeWeights(*sizeWeights, job.problem);
     // The problems of one entry differ only in sizes, so they share their

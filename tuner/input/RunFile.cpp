@@ -69,18 +69,15 @@ std::string parseStrategy(const std::string &text) {
   return lowercase(text);
 }
 
-static const Strings &runKeys() {
-  static const Strings keys = {
-      "problems", "target", "device", "strategy", "budget",       "cache",
-      "seed",     "space",  "db",     "compiler", "problems_csv", "kernels"};
-  return keys;
-}
+static const Strings kRunKeys = {
+    "problems", "target", "device", "strategy", "budget",       "cache",
+    "seed",     "space",  "db",     "compiler", "problems_csv", "kernels"};
 
-/// As `defaults: &defaults {...}` does. A key that may be a misspelt setting is
-/// not taken for one.
+/// Whether a key is there only for its anchors, as `defaults: &defaults {...}`
+/// is. A key that may be a misspelt setting does not count.
 static bool onlyHoldsAnchors(const Yaml &file, const std::string &key) {
   return file.isAliased(key) &&
-         std::ranges::none_of(runKeys(), [&](llvm::StringRef known) {
+         std::ranges::none_of(kRunKeys, [&](llvm::StringRef known) {
            return known.edit_distance_insensitive(key) <= 2;
          });
 }
@@ -88,38 +85,30 @@ static bool onlyHoldsAnchors(const Yaml &file, const std::string &key) {
 static void readSetting(Run &run, const Yaml &entry,
                         const std::filesystem::path &folder) {
   const std::string &key = entry.key();
-  if (!std::ranges::count(runKeys(), key))
-    entry.fail(unknownName("key", key, runKeys()));
-  if (key == "budget") {
+  if (!std::ranges::count(kRunKeys, key))
+    entry.fail(unknownName("key", key, kRunKeys));
+  if (key == "budget")
     run.budget = readBudget(entry);
-    return;
-  }
-  if (key == "compiler") {
+  else if (key == "compiler")
     run.compiler = readCompiler(entry, folder);
-    return;
-  }
-  if (key == "kernels") {
+  else if (key == "kernels")
     run.kernels = entry.integer(1, kMaxKernels);
-    return;
-  }
-  if (key == "seed") {
+  else if (key == "seed")
     run.seed = entry.integer(0);
-    return;
-  }
-  std::string text = entry.text();
-  entry.blaming([&] {
-    if (key == "target")
-      run.target =
-          resolveTarget(isTargetFile(text) ? pathFrom(folder, text) : text);
-    else if (key == "device")
-      run.device = parseDevice(text);
-    else if (key == "strategy")
-      run.strategy = parseStrategy(text);
-    else if (key == "cache")
-      run.cache = parseCacheMode(text);
-    else
-      run.db = pathFrom("", text);
-  });
+  else
+    entry.blaming([&, text = entry.text()] {
+      if (key == "target")
+        run.target =
+            resolveTarget(isTargetFile(text) ? pathFrom(folder, text) : text);
+      else if (key == "device")
+        run.device = parseDevice(text);
+      else if (key == "strategy")
+        run.strategy = parseStrategy(text);
+      else if (key == "cache")
+        run.cache = parseCacheMode(text);
+      else
+        run.db = pathFrom("", text);
+    });
 }
 
 Sources sourcesFor(const Run &run, Sources wanted) {

@@ -41,8 +41,8 @@ std::vector<const SizeSearch::Entry *> SizeSearch::ranking() const {
 }
 
 /// Whether `fastest` has met the incumbent since this search's last trial.
-/// Another tuner's comparison may have left it out, or crowned an incumbent
-/// that ours did not know of.
+/// Another tuner's comparison may have left it out, or chosen a winner that our
+/// own comparison did not include.
 bool SizeSearch::isSettled(const Point &fastest) const {
   std::string newest;
   for (const Entry &entry : entries)
@@ -127,7 +127,7 @@ void SizeSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   if (std::optional<Standing> stored = context.database.winner(series))
     if (std::optional<Point> point = kernel.legalPoint(stored->trial.config))
       incumbent = enter(*point);
-  // Until it has won a comparison, the fastest trial has no claim on its place.
+  // Only a winner that has been through a comparison keeps its place in a tie.
   if (context.database.comparisons(series).empty())
     incumbent.reset();
 
@@ -147,7 +147,6 @@ void SizeSearch::compareFinalists(const std::vector<const Entry *> &ranked) {
   }
 
   Comparison comparison{.series = series,
-                        .entrants = {},
                         .tools =
                             context.evaluator.tools(context.target.compiler),
                         .recorded = timestamp()};
@@ -174,7 +173,7 @@ void SizeSearch::runFinals() {
 void SizeSearch::settleWinner() {
   if (context.evaluator.device.estimates()) {
     verifyBestEstimate();
-    // No comparison protects an estimate from an older one that is lower.
+    // Estimates have no finals, so an outdated one that is lower would win.
     while (!entries.empty() && refreshIncumbent()) {
     }
     return;

@@ -96,21 +96,20 @@ void SizeSearch::evaluateAll(
   };
   auto finish = [&](Slot *slot) {
     auto stage = enterStage(this);
-    auto &[point, trial, elsewhere, permit] = *slot;
+    const Point &point = slot->point;
+    Trial &trial = slot->trial;
     if (renew(point, trial)) {
       add(entryFor(point, trial));
       return;
     }
     auto leads = [&] {
-      return slot->trial.timeUs &&
-             slot->trial.timeUs < bestTime().value_or(INFINITY);
+      return trial.timeUs && trial.timeUs < bestTime().value_or(INFINITY);
     };
     attemptUnlessKilled(trial, [&] {
-      measure(slot->point, slot->trial, slot->elsewhere);
+      measure(point, trial, slot->elsewhere);
       // If the run ends here, this trial is the winner.
       if (leadersMayWin && leads())
-        slot->trial.code = context.evaluator.codeOf(kernel, slot->point,
-                                                    slot->trial.binaryHash);
+        trial.code = context.evaluator.codeOf(kernel, point, trial.binaryHash);
     });
     record(trial);
     bool isBest = leads();

@@ -26,7 +26,8 @@ public:
     leastRatio = std::min(leastRatio, *timeUs / kernel.estimate(point).timeUs);
   }
 
-  /// A config's time if it compiles as well as the luckiest so far.
+  /// A config's time if compiling improves on its estimate as much as it has
+  /// for any config so far.
   double hopeUs(const Point &point) const {
     return kernel.estimate(point).timeUs *
            (known < 2 ? std::min(leastRatio, 1.0) : leastRatio);
@@ -41,7 +42,8 @@ public:
 private:
   const Kernel &kernel;
   double bestUs = INFINITY;
-  /// Of a trial's time to the estimate before compiling, among so many trials.
+  /// The least ratio of a trial's time to its estimate before compiling, among
+  /// the `known` trials.
   double leastRatio = INFINITY;
   size_t known = 0;
 };

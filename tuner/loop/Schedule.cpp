@@ -19,7 +19,7 @@ static Clock::time_point after(std::optional<double> seconds) {
 }
 
 double expectedGainRate(const SearchProgress &p) {
-  // The n-th trial of a search is a record with a chance of about 1/n, and a
+  // The n-th trial of a search is a new best with a chance of about 1/n, and a
   // search that has just gained is likelier to gain again.
   constexpr double kUsualGain = 0.05;
   auto trials = double(std::max<size_t>(p.trials, 1));

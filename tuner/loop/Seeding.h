@@ -26,7 +26,7 @@ public:
 private:
   struct Kind {
     std::vector<size_t> jobs;
-    /// How many of the first have ended, and have been let go.
+    /// How many of the first `jobs` have ended, and how many may have begun.
     size_t ended = 0, begun = 0;
   };
   /// How many of its kind the one of this rank waits for.

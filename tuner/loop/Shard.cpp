@@ -3,9 +3,9 @@
 #include "codegen/compiler/Cache.h"
 #include "db/encoding/Json.h"
 #include "db/storage/Database.h"
+#include "space/Ranges.h"
 #include "space/Text.h"
 
-#include "space/Ranges.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <filesystem>
@@ -30,7 +30,10 @@ ShardFiles::ShardFiles(const std::string &db, int64_t count) {
   prefix = path.replace_extension().string() + ".shard-";
 }
 
-std::vector<Job> jobsOf(const std::vector<Job> &jobs, const Shard &shard) {
+/// Problems are dealt in turn, so that every shard gets small and large ones.
+/// The jobs of one problem stay together, since their winners must meet.
+static std::vector<Job> jobsOf(const std::vector<Job> &jobs,
+                               const Shard &shard) {
   std::map<Problem, int64_t> positions;
   std::vector<Job> own;
   for (const Job &job : jobs) {
@@ -82,10 +85,7 @@ static std::vector<Record> recordsOf(Database &database,
 
 void ShardedRun::begin(const Target &target) const {
   auto own = Database::openToWrite(run.db);
-  setShardMark(run.db, {.run = identity,
-                        .shard = shard,
-                        .finished = false,
-                        .recorded = timestamp()});
+  mark(/*finished=*/false);
   for (const std::string &path : earlier) {
     auto source = Database::openToRead(path);
     if (!source)
@@ -102,10 +102,10 @@ void ShardedRun::begin(const Target &target) const {
   }
 }
 
-void ShardedRun::finish() const {
+void ShardedRun::mark(bool finished) const {
   setShardMark(run.db, {.run = identity,
                         .shard = shard,
-                        .finished = true,
+                        .finished = finished,
                         .recorded = timestamp()});
 }
 

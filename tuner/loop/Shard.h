@@ -15,10 +15,6 @@ struct ShardFiles {
   std::string prefix, suffix;
 };
 
-/// Problems are dealt in turn, so that every shard gets small and large ones.
-/// The jobs of one problem stay together, since their winners must meet.
-std::vector<Job> jobsOf(const std::vector<Job> &jobs, const Shard &shard);
-
 /// A hash of what a run tunes. It leaves the budget out, so that a shard can be
 /// resumed with a larger one.
 std::string identityOf(const Run &run);
@@ -33,9 +29,11 @@ public:
   /// Copies in the earlier results of its problems, so that no trial is done
   /// again and a new winner has beaten the old one.
   void begin(const Target &target) const;
-  void finish() const;
+  void finish() const { mark(/*finished=*/true); }
 
 private:
+  void mark(bool finished) const;
+
   const Run &run;
   Shard shard;
   std::string identity;

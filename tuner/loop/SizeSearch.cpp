@@ -288,7 +288,6 @@ void SizeSearch::explore(size_t count, Clock::time_point deadline,
       {.space = built.space,
        .prior = kernel.hasRulesOnDemand() ? nullptr : modelCost(kernel),
        .related = relatedSearches(),
-       .budget = budget,
        .seed = context.run.seed});
   double best = INFINITY;
   size_t sinceBest = 0;

@@ -12,10 +12,9 @@ namespace xetune {
 /// The configs of a job, over all of its sizes.
 struct Tally {
   size_t budget;
-  /// After so many, only those are tried that could win.
+  /// After this many configs, only those that could win are tried.
   size_t opening = SIZE_MAX;
-  /// Those that have a trial, and of those, the ones that got it in this
-  /// search.
+  /// The configs that have a trial, and those whose trial this search made.
   std::unordered_set<Point, PointHash> tried, fresh;
 };
 
@@ -117,8 +116,8 @@ private:
   Point defaultPoint{};
   /// The trials in the space under today's tools: stored ones, then new ones.
   std::vector<Entry> entries;
-  /// Whether the strategy has no config left that is worth trying, or the run
-  /// no patience.
+  /// Whether the strategy has no config left that is worth trying, or the
+  /// budget's `patience` is used up.
   bool ranOut = false;
   const std::string begun = timestamp();
   /// Fastest first.

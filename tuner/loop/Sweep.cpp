@@ -6,6 +6,7 @@
 #include "space/SpaceBuilder.h"
 #include "space/Strides.h"
 #include "space/Text.h"
+#include "tuner/search/Neighbourhood.h"
 
 #include <algorithm>
 
@@ -38,18 +39,18 @@ static std::optional<Value> edgeCaseValue(const Key &key, Random &random) {
     if (key.choices.empty())
       return std::nullopt;
     return pick(key.choices, random);
-  case Key::WordList:
-    break;
+  case Key::WordList: {
+    Strings words;
+    while (random() % 2 && words.size() < 3)
+      words.push_back(pick(key.choices, random));
+    return words;
+  }
   default:
     return std::nullopt;
   }
-  Strings words;
-  while (random() % 2 && words.size() < 3)
-    words.push_back(pick(key.choices, random));
-  return words;
 }
 
-/// Makes some of the sizes that can be ranges one of a range's.
+/// Turns some sizes into ranges, which are pinned at those sizes.
 static Problem withinRanges(const Family &family, Problem problem,
                             Random &random) {
   auto around = [&](int64_t size, const std::string &name) {
@@ -135,22 +136,18 @@ edgeCaseKernel(const Family &family, const std::vector<Target> &targets,
     auto kernel = bindKernel(problem, pick(targets, random));
     if (kernel->operations() > kMaxOperations)
       continue;
-    // A generator of their own leaves each seed the sizes that it has without.
+    // Strides come from a generator of their own, so that they do not change
+    // what else a seed draws.
     if (Random own(Random{random}()); own() % 3 == 0)
       return bindKernel(withSomeStrides(*kernel, own), kernel->target);
     return kernel;
   }
 }
 
-/// Each block is as likely as any other, so that rare tilings get their turn.
 static SweepCase usualCase(const std::string &family,
                            const std::vector<Target> &targets, Random &random) {
   SweepCase drawn{edgeCaseKernel(findFamily(family), targets, random)};
-  Space space = buildSpace(*drawn.kernel).space;
-  const Space::Block &block = pick(space.blocks(), random);
-  drawn.point = block.base;
-  for (const Space::Group *group : block.groups)
-    group->apply(random() % group->size(), drawn.point);
+  drawn.point = fromRandomBlock(buildSpace(*drawn.kernel).space, random);
   return drawn;
 }
 

@@ -10,4 +10,4 @@ xetune_library(xetune-reports ${sources}
   ${PROJECT_BINARY_DIR}/generated/dashboard/Assets.inc)
 target_link_libraries(xetune-reports
   PUBLIC xetune-db-history
-  PRIVATE xetune-history xetune-codegen xetune-llvm fmt::fmt)
+  PRIVATE xetune-formats xetune-history xetune-codegen xetune-llvm fmt::fmt)

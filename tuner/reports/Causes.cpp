@@ -6,12 +6,11 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <functional>
 #include <numbers>
 
 namespace xetune {
 
-/// As far as both records tell.
+/// It compares only the figures that both have.
 static bool isSameCode(const BinaryInfo &a, const BinaryInfo &b) {
   return std::tie(a.spillBytes, a.privateBytes, a.registers) ==
              std::tie(b.spillBytes, b.privateBytes, b.registers) &&
@@ -30,13 +29,17 @@ std::optional<bool> isSameBinary(const HistoryRun &before,
           isSameCode(*before.binary, *after.binary));
 }
 
+static void addChange(Strings &changes, std::string_view what, const auto &from,
+                      const auto &to, std::string_view unit = "") {
+  if (from != to)
+    changes.push_back(cat(what, " ", from, " → ", to, unit));
+}
+
 static void addCountChanges(Strings &changes, const Counts &before,
                             const Counts &after) {
   Strings parts;
   auto note = [&](std::string_view what, auto count) {
-    int64_t from = std::invoke(count, before), to = std::invoke(count, after);
-    if (from != to)
-      parts.push_back(cat(what, " ", from, " → ", to));
+    addChange(parts, what, before.*count, after.*count);
   };
   note("instructions", &Counts::instructions);
   note("dpas", &Counts::dpas);
@@ -62,8 +65,7 @@ static void addLoopChanges(Strings &changes, const LoopMix &before,
                                    double(loop.*count) / double(loop.dpas))
                      : cat(loop.*count);
     };
-    if (figure(before) != figure(after))
-      parts.push_back(cat(what, " ", figure(before), " → ", figure(after)));
+    addChange(parts, what, figure(before), figure(after));
   };
   note("dpas", &LoopMix::dpas);
   note("spills", &LoopMix::spills);
@@ -78,18 +80,15 @@ static void addLoopChanges(Strings &changes, const LoopMix &before,
 
 static void addCodeChanges(Strings &changes, const BinaryInfo &before,
                            const BinaryInfo &after) {
-  auto note = [&](std::string_view what, int64_t from, int64_t to,
-                  std::string_view unit = "") {
-    if (from != to)
-      changes.push_back(cat(what, ": ", from, " → ", to, unit));
-  };
-  if (before.level && after.level && before.level != after.level)
-    changes.push_back(
-        cat("level: ", toString(*before.level), " → ", toString(*after.level)));
-  note(before.spillBytes == 0 ? "new register spill" : "register spill",
-       before.spillBytes, after.spillBytes, " bytes");
-  note("private memory", before.privateBytes, after.privateBytes, " bytes");
-  note("registers", before.registers, after.registers);
+  if (before.level && after.level)
+    addChange(changes, "level:", toString(*before.level),
+              toString(*after.level));
+  addChange(changes,
+            before.spillBytes == 0 ? "new register spill:" : "register spill:",
+            before.spillBytes, after.spillBytes, " bytes");
+  addChange(changes, "private memory:", before.privateBytes, after.privateBytes,
+            " bytes");
+  addChange(changes, "registers:", before.registers, after.registers);
   if (!before.counts.empty() && !after.counts.empty())
     addCountChanges(changes, before.total(), after.total());
   else if (before.loop && after.loop)
@@ -103,12 +102,10 @@ static void addToolChanges(Strings &changes, const Tools &before,
     return;
   Tools all = before;
   all.insert(after.begin(), after.end());
-  for (const auto &[tool, anyVersion] : all) {
-    std::string from = before.contains(tool) ? before.at(tool) : "none";
-    std::string to = after.contains(tool) ? after.at(tool) : "none";
-    if (from != to)
-      changes.push_back(cat(tool, ": ", from, " → ", to));
-  }
+  for (const auto &[tool, anyVersion] : all)
+    addChange(changes, tool + ":",
+              before.contains(tool) ? before.at(tool) : "none",
+              after.contains(tool) ? after.at(tool) : "none");
 }
 
 Strings differences(const HistoryRun &before, const HistoryRun &after,
@@ -180,7 +177,7 @@ static double jumpAt(const Track &track, size_t run) {
       own = transition.size();
     else
       around.push_back(transition.size());
-  // So few are no trend.
+  // Fewer than three transitions show no trend.
   if (around.size() < 3)
     around.clear();
   return own ? *own - median(std::move(around)) : 0;

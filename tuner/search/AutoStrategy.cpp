@@ -123,7 +123,7 @@ std::optional<Point> AutoStrategy::untriedFavourite() const {
 std::optional<Point> AutoStrategy::mostPromising() {
   surrogate.update(trials, pending);
   std::vector<Point> spread(kSamples);
-  std::ranges::generate(spread, [&] { return neighbourhood.sample(random); });
+  std::ranges::generate(spread, [&] { return fromRandomBlock(space, random); });
 
   Shortlist shortlist(surrogate, taken);
   shortlist.consider(runnersUp);

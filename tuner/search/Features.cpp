@@ -42,7 +42,6 @@ void Features::addKnob(size_t knob, const std::vector<int32_t> &values) {
   features.push_back({.kind = Magnitude,
                       .weight = kMagnitudeWeight,
                       .knob = knob,
-                      .other = 0,
                       .low = magnitude(values.front()),
                       .high = magnitude(values.back())});
   auto round = std::ranges::count_if(values, isRound);
@@ -54,7 +53,6 @@ void Features::addKnob(size_t knob, const std::vector<int32_t> &values) {
     features.push_back({.kind = Alignment,
                         .weight = kAlignmentWeight,
                         .knob = knob,
-                        .other = 0,
                         .low = alignment(least),
                         .high = alignment(most)});
   }

@@ -114,7 +114,7 @@ std::vector<Point> Neighbourhood::around(const Point &point) {
   return neighbours;
 }
 
-Point Neighbourhood::sample(std::mt19937_64 &random) const {
+Point fromRandomBlock(const Space &space, std::mt19937_64 &random) {
   const Space::Block &block = space.blocks()[random() % space.blocks().size()];
   Point point = block.base;
   for (const Space::Group *group : block.groups)

@@ -12,6 +12,10 @@ namespace xetune {
 using KnobValues = std::vector<std::vector<int32_t>>;
 KnobValues knobValues(const Space &space);
 
+/// A config from a random block. Unlike a random index, this does not favour
+/// the tiles that happen to have many ways to load and prefetch.
+Point fromRandomBlock(const Space &space, std::mt19937_64 &random);
+
 class Neighbourhood {
 public:
   Neighbourhood(const Space &space, const KnobValues &values);
@@ -20,10 +24,6 @@ public:
   /// of a knob outside the groups, the config with that value that changes the
   /// fewest others. So a step that is illegal alone is repaired, not lost.
   std::vector<Point> around(const Point &point);
-
-  /// A config from a random block. Unlike a random index, this does not favour
-  /// the tiles that happen to have many ways to load and prefetch.
-  Point sample(std::mt19937_64 &random) const;
 
 private:
   /// A knob outside the groups.

@@ -7,13 +7,13 @@
 #include <numeric>
 
 namespace xetune {
-namespace {
 
 using Samples = std::vector<double>;
 
 constexpr size_t kScreenStep = 3;
 constexpr size_t kMostScreenSamples = 12;
-/// The leader is the luckiest of many, so a candidate this close may be better.
+/// The best of many noisy medians is too low, so a candidate that is only this
+/// much slower may still be better.
 constexpr double kScreenMargin = 0.03;
 /// An interval whose ends are within this ratio is narrow enough to rank by.
 constexpr double kPrecise = 1.025;
@@ -30,8 +30,6 @@ constexpr double kTie = 0.005;
 /// In standard errors. Finalists are compared after every round, which gives
 /// chance many tries, so this is more than the usual 2.
 constexpr double kConfidence = 2.5;
-
-} // namespace
 
 /// A confidence interval for the median. The spread comes from the median
 /// deviation, which ignores the odd sample that an interrupt has stretched.
@@ -58,18 +56,16 @@ static Interval leadOf(const Samples &a, const Samples &b) {
   return locate(leads);
 }
 
-/// False if the sampler has run out.
-static bool extend(Samples &samples, const Sampler &sample, size_t count) {
+static void extend(Samples &samples, const Sampler &sample, size_t count) {
   Samples more = sample(count);
   samples.insert(samples.end(), more.begin(), more.end());
-  return !more.empty();
 }
 
 Samples screen(const Sampler &sample, std::optional<double> leader) {
   double bar = leader.value_or(HUGE_VAL) * (1 + kScreenMargin);
   Samples samples;
-  while (samples.size() < kMostScreenSamples &&
-         extend(samples, sample, kScreenStep)) {
+  while (samples.size() < kMostScreenSamples) {
+    extend(samples, sample, kScreenStep);
     auto [low, high] = locate(samples);
     // Three samples say little of the noise, so the fastest must lose as well.
     bool loses = std::min(low, std::ranges::min(samples)) > bar;
@@ -85,31 +81,6 @@ size_t finalistCount(const std::vector<double> &medians) {
     return time <= (1 + kFinalistMargin) * medians.front();
   });
   return std::min<size_t>(close, kMostFinalists);
-}
-
-/// Each round starts one finalist later, so that none always follows the same.
-static bool runRound(Finals &finals, const std::vector<Sampler> &finalists,
-                     const std::vector<size_t> &running, size_t round) {
-  for (size_t turn = 0; turn < running.size(); ++turn) {
-    size_t i = running[(turn + round) % running.size()];
-    if (!extend(finals.samples[i], finalists[i], kRoundSamples))
-      return false;
-  }
-  return true;
-}
-
-static size_t fastestOf(const Finals &finals,
-                        const std::vector<size_t> &running) {
-  return std::ranges::min(running, {}, [&](size_t i) {
-    return finals.samples[i].empty() ? HUGE_VAL : median(finals.samples[i]);
-  });
-}
-
-static bool clearlyBeats(const Samples &challenger, const Samples &incumbent) {
-  if (std::min(challenger.size(), incumbent.size()) <
-      kFewestRounds * kRoundSamples)
-    return false;
-  return leadOf(challenger, incumbent).low > kTie;
 }
 
 static bool affordsRound(const Finals &finals, size_t running) {
@@ -145,16 +116,24 @@ Finals runFinals(const std::vector<Sampler> &finalists,
   Finals finals{std::vector<Samples>(finalists.size()), 0};
   std::vector<size_t> running(finalists.size());
   std::iota(running.begin(), running.end(), 0);
-  bool goOn = !finalists.empty();
-  for (size_t round = 0; goOn; ++round) {
-    goOn = runRound(finals, finalists, running, round);
-    finals.winner = fastestOf(finals, running);
-    if (goOn && round + 1 >= kFewestRounds)
-      goOn = eliminate(running, finals, incumbent) &&
-             affordsRound(finals, running.size());
+  for (size_t round = 0; !running.empty(); ++round) {
+    // Each round starts one finalist later, so that none always follows the
+    // same one.
+    for (size_t turn = 0; turn < running.size(); ++turn) {
+      size_t i = running[(turn + round) % running.size()];
+      extend(finals.samples[i], finalists[i], kRoundSamples);
+    }
+    finals.winner = std::ranges::min(
+        running, {}, [&](size_t i) { return median(finals.samples[i]); });
+    if (round + 1 < kFewestRounds)
+      continue;
+    if (!eliminate(running, finals, incumbent) ||
+        !affordsRound(finals, running.size()))
+      break;
   }
   if (incumbent &&
-      !clearlyBeats(finals.samples[finals.winner], finals.samples[*incumbent]))
+      leadOf(finals.samples[finals.winner], finals.samples[*incumbent]).low <=
+          kTie)
     finals.winner = *incumbent;
   return finals;
 }

@@ -7,8 +7,7 @@
 
 namespace xetune {
 
-/// Times one config `count` more times, in microseconds. To end a race early,
-/// as when time is up, it returns no samples.
+/// Times one config `count` more times, in microseconds.
 using Sampler = std::function<std::vector<double>(size_t count)>;
 
 /// Samples a new candidate, and stops early if it is clearly slower than

@@ -14,7 +14,7 @@ struct RelatedSearch {
   std::vector<Ranked> trials;
 };
 
-/// The proposals of a strategy that learns that await their results at once. It
+/// How many of a learning strategy's proposals await their results at once. It
 /// is fixed, so that the number of cores does not change a search.
 constexpr size_t kPendingProposals = 3;
 
@@ -24,8 +24,6 @@ struct SearchSetup {
   CostFunction prior;
   /// Nearest first.
   std::vector<RelatedSearch> related;
-  /// How many trials there will be at most.
-  size_t budget;
   uint64_t seed;
 };
 

@@ -22,7 +22,7 @@ Evaluator::Evaluator(DeviceInfo device, const EvaluatorOptions &options)
       bundle(options.bundle), seed(options.seed),
       checksMachine(options.checksMachine),
       needsReference(options.needsReference), deviceWorker(program) {
-  // Or else a full disk would go unnoticed for as long as the cache answers.
+  // Without this, a full disk goes unnoticed while the cache has every answer.
   constexpr size_t kSomeRoom = 64 << 10;
   checkTemporarySpace(kSomeRoom);
 }
@@ -189,7 +189,8 @@ Step::Result Evaluator::askCompiler(const Kernel &kernel, const Point &point,
   });
   std::shared_lock notTiming(quiet);
   Request request = requestFor(kernel, point, step, timeout);
-  // Whoever needs the driver's build meets the same failure, and looks into it.
+  // `Prepare` only fills the cache, so its failure is left for the step that
+  // needs the driver's build to look into.
   return std::is_same_v<Step, step::Prepare> ? worker.ask(request)
                                              : ask(worker, request);
 }
@@ -337,8 +338,7 @@ Trial Evaluator::evaluate(const Kernel &kernel, const Point &point,
   Trial trial = startTrial(kernel, point, cache);
   attempt(trial, [&] {
     noteCompiled(trial, compile(kernel, point));
-    Verified verified = verify(kernel, point, inputs, outputs);
-    noteVerified(trial, verified);
+    noteVerified(trial, verify(kernel, point, inputs, outputs));
     if (device.estimates()) {
       trial.timeUs = kernel.estimate(point, trial.binary).timeUs;
       return;

@@ -45,7 +45,7 @@ private:
   std::vector<double> run(const step::Time &time);
   Json run(const step::Check &check);
 
-  /// The request's own. It also binds `kernel`.
+  /// Compiles the request's config, and binds `kernel` to its problem.
   Candidate candidate(bool withBitcode = false);
   std::string driversBuild(const Candidate &candidate);
   Device &open();
@@ -65,7 +65,7 @@ private:
   bool isCustom = false;
   /// Holds the inputs and the reference of the current problem.
   std::optional<Verifier> verifier;
-  /// The last few, since finalists are timed in turn.
+  /// The last few programs stay loaded, since finalists are timed in turn.
   struct Loaded {
     std::string hash, native;
     std::unique_ptr<Program> program;
@@ -244,7 +244,8 @@ std::string Server::verifyOn(const Device &judge, Program &program) {
 Verified Server::run(const step::Verify &verify) {
   Program &program = load();
   Verifier &own = verifierOfProblem();
-  // Well before the tuner gives up, which would blame the candidate.
+  // A slow reference must time out before the tuner's deadline does, since
+  // that one is blamed on the candidate.
   own.setTimeout(0.7 * request.seconds);
   for (const auto &[name, path] : verify.inputs) {
     Buffer &given = own.supply(name);

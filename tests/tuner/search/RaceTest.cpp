@@ -17,7 +17,7 @@ protected:
   /// Every sample takes `drift` longer than the one before, of any config.
   Sampler timed(double time, double noise = 0) {
     return [=, this](size_t count) {
-      std::vector<double> samples(std::min(count, limit - taken));
+      std::vector<double> samples(count);
       for (double &sample : samples)
         sample = time * (1 + noise * normal(random) + drift * double(taken++));
       return samples;
@@ -26,7 +26,7 @@ protected:
 
   std::mt19937_64 random{1};
   std::normal_distribution<double> normal;
-  size_t taken = 0, limit = SIZE_MAX;
+  size_t taken = 0;
   double drift = 0;
 };
 
@@ -89,14 +89,6 @@ TEST_F(Race, TheHolderLosesOnlyToAClearlyFasterConfig) {
   }
   EXPECT_GE(kept, 46);
   EXPECT_GE(replaced, 48);
-}
-
-TEST_F(Race, ASamplerThatRunsOutEndsTheRace) {
-  limit = 6;
-  Finals finals = runFinals({timed(0.5), timed(1)}, 1);
-  EXPECT_THAT(finals.samples, AllOf(SizeIs(2), Each(SizeIs(3))));
-  EXPECT_EQ(finals.winner, 1U);
-  EXPECT_THAT(screen(timed(1), 1), SizeIs(0));
 }
 
 } // namespace

@@ -52,8 +52,9 @@ std::vector<Point> search(Strategy &strategy, const Device &device,
   return tried;
 }
 
-std::vector<Point> search(const SearchSetup &setup, const Device &device) {
-  return search(*makeStrategy("auto", setup), device, setup.budget);
+std::vector<Point> search(const SearchSetup &setup, size_t budget,
+                          const Device &device) {
+  return search(*makeStrategy("auto", setup), device, budget);
 }
 
 double bestOf(const std::vector<Point> &tried) {
@@ -63,7 +64,7 @@ double bestOf(const std::vector<Point> &tried) {
 TEST(Strategy, EachProposesEveryConfigOnceButThoseReported) {
   Space space = grid(3, 4);
   for (const std::string &name : strategyNames()) {
-    auto strategy = makeStrategy(name, {space, bowl({2, 2, 2}), {}, 100, 1});
+    auto strategy = makeStrategy(name, {space, bowl({2, 2, 2}), {}, 1});
     strategy->report({4, 4, 4}, 2.0);
     std::vector<Point> tried = {{4, 4, 4}, strategy->propose().value()};
     std::ranges::copy(search(*strategy, bowl({1, 8, 2}), 100),
@@ -76,23 +77,23 @@ TEST(Strategy, EachProposesEveryConfigOnceButThoseReported) {
 
 TEST(Strategy, RefusesAnUnknownNameAndAModelWithoutCosts) {
   Space space = grid(1, 1);
-  EXPECT_THROW(makeStrategy("atuo", {space, {}, {}, 1, 0}), InputError);
-  EXPECT_THROW(makeStrategy("model", {space, {}, {}, 1, 0}), InputError);
+  EXPECT_THROW(makeStrategy("atuo", {space, {}, {}, 0}), InputError);
+  EXPECT_THROW(makeStrategy("model", {space, {}, {}, 0}), InputError);
 }
 
 TEST(Auto, CopesWithNoConfigOneConfigAndNothingButFailures) {
   Device failing = [](const Point &) { return std::nullopt; };
-  EXPECT_EQ(search({Space(1, 1), bowl({1}), {}, 9, 0}, failing).size(), 0U);
+  EXPECT_EQ(search({Space(1, 1), bowl({1}), {}, 0}, 9, failing).size(), 0U);
   RelatedSearch related{0, std::vector(9, Ranked{1, {2}})};
-  EXPECT_EQ(search({grid(1, 1), bowl({1}), {related}, 9, 0}, failing).size(),
+  EXPECT_EQ(search({grid(1, 1), bowl({1}), {related}, 0}, 9, failing).size(),
             1U);
-  EXPECT_EQ(search({grid(2, 6), {}, {}, 99, 0}, failing).size(), 36U);
+  EXPECT_EQ(search({grid(2, 6), {}, {}, 0}, 99, failing).size(), 36U);
 }
 
 TEST(Auto, TheSeedDecidesTheSearch) {
   Space space = grid(5, 8);
   auto with = [&](uint64_t seed) {
-    return search({space, {}, {}, 25, seed}, bowl(kCentre));
+    return search({space, {}, {}, seed}, 25, bowl(kCentre));
   };
   EXPECT_EQ(with(1), with(1));
   EXPECT_NE(with(1), with(2));
@@ -101,14 +102,14 @@ TEST(Auto, TheSeedDecidesTheSearch) {
 TEST(Auto, FindsTheBestOfThousandsInTensOfTrials) {
   Space space = grid(5, 8);
   for (uint64_t seed = 0; seed < 3; ++seed)
-    EXPECT_LT(bestOf(search({space, {}, {}, 70, seed}, bowl(kCentre))), 1.15);
+    EXPECT_LT(bestOf(search({space, {}, {}, seed}, 70, bowl(kCentre))), 1.15);
 }
 
 TEST(Auto, SteersAwayFromFailures) {
   // Five configs in eight fail.
   auto fails = [](const Point &point) { return point[0] > 4; };
   std::vector<Point> tried =
-      search({grid(5, 8), {}, {}, 70, 0}, [&](const Point &point) {
+      search({grid(5, 8), {}, {}, 0}, 70, [&](const Point &point) {
         return fails(point) ? std::nullopt
                             : std::optional(bowl(kCentre)(point));
       });
@@ -117,16 +118,16 @@ TEST(Auto, SteersAwayFromFailures) {
 
 TEST(Auto, StartsFromTheCostModelAndOverrulesAWrongOne) {
   Space space = grid(5, 8);
-  EXPECT_EQ(search({space, bowl(kCentre), {}, 1, 0}, bowl(kCentre)).front(),
+  EXPECT_EQ(search({space, bowl(kCentre), {}, 0}, 1, bowl(kCentre)).front(),
             kCentre);
   CostFunction wrong = bowl({128, 1, 128, 1, 1});
-  EXPECT_LT(bestOf(search({space, wrong, {}, 80, 0}, bowl(kCentre))), 1.25);
+  EXPECT_LT(bestOf(search({space, wrong, {}, 0}, 80, bowl(kCentre))), 1.25);
 }
 
 TEST(Auto, OpensWithARelatedWinnerThatItAdaptsToTheSpace) {
   RelatedSearch related{1, {{1, {4, 1024, 2, kUnset, 64}}}};
   EXPECT_THAT(
-      search({grid(5, 8), bowl(kCentre), {related}, 1, 0}, bowl(kCentre)),
+      search({grid(5, 8), bowl(kCentre), {related}, 0}, 1, bowl(kCentre)),
       testing::ElementsAre(Point{4, 128, 2, 1, 64}));
 }
 
@@ -140,9 +141,9 @@ TEST(Auto, LearnsFromRelatedTrialsOfWhichNoneIsGood) {
   double alone = 0;
   double helped = 0;
   for (uint64_t seed = 0; seed < 5; ++seed) {
-    alone += bestOf(search({space, {}, {}, 12, seed}, bowl(kCentre))) - 1;
+    alone += bestOf(search({space, {}, {}, seed}, 12, bowl(kCentre))) - 1;
     helped +=
-        bestOf(search({space, {}, {related}, 12, seed}, bowl(kCentre))) - 1;
+        bestOf(search({space, {}, {related}, seed}, 12, bowl(kCentre))) - 1;
   }
   EXPECT_LT(helped, alone / 2);
 }
@@ -156,14 +157,14 @@ TEST(Hints, KeepARelatedSearchsOrderHoweverRuggedItIs) {
     related.trials.push_back({double(fastestFirst.size()), point});
   }
   Features features(knobValues(space));
-  Eigen::VectorXf hints = Hints({space, {}, {related}, 1, 0}, features)
+  Eigen::VectorXf hints = Hints({space, {}, {related}, 0}, features)
                               .of(fastestFirst, features.of(fastestFirst));
   EXPECT_EQ(std::ranges::adjacent_find(hints, std::less_equal()), hints.end());
 }
 
 TEST(Auto, GoesOnFromThousandsOfStoredTrials) {
   Space space = grid(5, 8);
-  auto strategy = makeStrategy("auto", {space, {}, {}, 5000, 0});
+  auto strategy = makeStrategy("auto", {space, {}, {}, 0});
   Shuffle shuffle(space.size(), 7);
   for (int i = 0; i < 3000; ++i)
     if (Point point = space.at(*shuffle.next()); point != kCentre)
@@ -178,7 +179,7 @@ TEST(Auto, ProposesDistinctLegalMatmulsWhileOthersArePending) {
                  {{"m", size}, {"n", size}, {"k", size}, {"dtype", "f16"}}}),
       findTarget("b580"));
   Space space = buildSpace(*kernel).space;
-  auto strategy = makeStrategy("auto", {space, modelCost(*kernel), {}, 32, 0});
+  auto strategy = makeStrategy("auto", {space, modelCost(*kernel), {}, 0});
   std::set<Point> tried;
   for (int round = 0; round < 8; ++round) {
     std::vector<Point> batch(4);

@@ -3,6 +3,7 @@
 #include "codegen/system/Files.h"
 #include "codegen/system/OutputFile.h"
 #include "space/Text.h"
+#include "tuner/formats/Cells.h"
 #include "tuner/reports/dashboard/ReportPage.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -27,24 +28,19 @@ static const std::map<std::string_view, std::string_view> &assets() {
 
 /// A page opened from a file may load scripts, but not JSON.
 static std::string asScript(const std::string &name, const Json &data) {
-  std::string script = cat("receive(", dump(name), ",");
   // Without a `<`, not even a server that mistakes the type can make it a page.
-  for (char c : dump(data))
-    if (c == '<')
-      script += "\\u003c";
-    else
-      script += c;
-  return script + ");\n";
+  return cat("receive(", dump(name), ",",
+             replaceAll(dump(data), "<", "\\u003c"), ");\n");
 }
 
-static bool isAnothers(const fs::path &page) {
+static bool isForeign(const fs::path &page) {
   std::error_code error;
   return fs::is_regular_file(page, error) && fs::file_size(page, error) > 0 &&
          readFile(page).find(kMark) == std::string::npos;
 }
 
 static void checkReplaceable(const fs::path &page) {
-  if (isAnothers(page))
+  if (isForeign(page))
     throw InputError(page.string() + " is not xetune's; move it away, or give "
                                      "-o another folder");
 }
@@ -121,7 +117,7 @@ SiteSummary writeSite(const std::string &database, const Policy &policy,
     replaceFile(reportPath, reportPage(*report, summary));
   replaceFile(index, indexPage(report != nullptr));
   // Its times and links were those of the old site.
-  if (!report && fs::is_regular_file(reportPath) && !isAnothers(reportPath))
+  if (!report && fs::is_regular_file(reportPath) && !isForeign(reportPath))
     fs::remove(reportPath);
   for (const fs::path &path : written)
     fs::rename(staging / path.filename(), path);

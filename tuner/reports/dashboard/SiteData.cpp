@@ -1,6 +1,8 @@
 #include "tuner/reports/dashboard/SiteData.h"
 
 #include "db/storage/Database.h"
+#include "space/Ranges.h"
+#include "space/Sources.h"
 #include "tuner/history/Winners.h"
 #include "tuner/reports/Causes.h"
 #include "tuner/reports/Names.h"
@@ -9,8 +11,6 @@
 #include "tuner/reports/dashboard/RangeData.h"
 #include "tuner/reports/dashboard/Search.h"
 
-#include "space/Ranges.h"
-#include "space/Sources.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -52,7 +52,7 @@ static Json findingData(const Judged &item) {
   for (const char *key :
        {"label", "verdict", "change", "noise", "kind", "since", "accepted"})
     data[key] = std::move(all[key]);
-  data["causes"] = published(causesOf(*item.track, item.finding));
+  data["causes"] = published(all["causes"]);
   data["recorded"] = item.track->runs.back().recorded;
   data["current"] = item.finding.current;
   return data;
@@ -198,20 +198,6 @@ static void addToLabels(Labels &labels, const Track &track, size_t row,
   }
 }
 
-/// The rules of a target file are not known here, so its stored winner stands.
-static std::optional<Winner> winnerOf(Database &database, const Lookup &lookup,
-                                      const Kernel *kernel,
-                                      const Series &series) {
-  if (kernel && kernel->target.name == series.target)
-    return legalWinner(database, lookup, *kernel, series);
-  std::optional<Standing> stored = database.winner(series);
-  if (!stored)
-    return std::nullopt;
-  return Winner{.series = series,
-                .config = stored->trial.config,
-                .timeUs = stored->timeUs};
-}
-
 /// A row is about one config: the winner, or else the one that was timed last.
 /// Its time and its verdict are that config's own.
 static Json rowData(const Series &series, const std::optional<Winner> &winner,
@@ -270,12 +256,15 @@ static Json emitSeries(Database &database, const Lookup &lookup,
                        const Dispatch *range, const Names &names,
                        const Policy &policy, const DataSink &emit) {
   std::unique_ptr<Kernel> kernel = tryBind(series);
+  // The rules of a target file are not known here.
+  const Kernel *judge =
+      kernel && kernel->target.name == series.target ? kernel.get() : nullptr;
   Json row = rowData(
       series,
       range ? Winner{.series = series,
                      .config = entryFor(range->table, sizeOf(series)).config,
                      .timeUs = range->timesUs.at(sizeOf(series))}
-            : winnerOf(database, lookup, kernel.get(), series),
+            : legalWinner(database, lookup, judge, series),
       items);
   std::vector<Series> revisions = revisionsOf(series, items);
   row["id"] = idOf(dump(revisions.front()));
