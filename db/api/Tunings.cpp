@@ -41,11 +41,6 @@ static std::unique_ptr<Kernel> kernelOf(const Request &request,
                     loadTarget(request.target).with(compilerNamed(compiler)));
 }
 
-/// With only the rules that hold for every compiler.
-static std::unique_ptr<Kernel> kernelOf(const Request &request) {
-  return kernelOf(request, "any");
-}
-
 static Query queryOf(const Request &request) {
   return {queriedDevice(request.device), parseCacheMode(request.cache)};
 }
@@ -97,20 +92,16 @@ std::string Tunings::findJson(const Request &request,
   return dump(toJson(*kernel, state->lookup.find(*kernel, queryOf(request))));
 }
 
-static Point legalPoint(const Kernel &kernel, const Config &config) {
-  std::optional<Point> point = kernel.legalPoint(config);
+std::map<std::string, std::string> layoutsOf(const Request &request,
+                                             const Config &config) {
+  // Only the rules that hold for every compiler apply.
+  std::unique_ptr<Kernel> kernel = kernelOf(request, "any");
+  std::optional<Point> point = kernel->legalPoint(config);
   if (!point)
     throw InputError("the config is incomplete or illegal; `xetune explain` "
                      "says why");
-  return *point;
-}
-
-std::map<std::string, std::string> layoutsOf(const Request &request,
-                                             const Config &config) {
-  std::unique_ptr<Kernel> kernel = kernelOf(request);
   std::map<std::string, std::string> texts;
-  for (const auto &[tensor, layout] :
-       kernel->layouts(legalPoint(*kernel, config)))
+  for (const auto &[tensor, layout] : kernel->layouts(*point))
     texts[tensor] = toString(layout);
   return texts;
 }

@@ -9,44 +9,34 @@ std::string dump(const Json &json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-/// An enumeration's names, in order.
-static const Strings &namesOf(Status) {
-  static const Strings names = {"ok",         "compile_error", "wrong_result",
-                                "crash",      "timeout",       "killed",
-                                "passed_over"};
-  return names;
-}
-static const Strings &namesOf(CacheMode) {
-  static const Strings names = {"cold", "warm"};
-  return names;
-}
-/// The last is how databases spell `Other`, whatever the API.
-static const Strings &namesOf(DeviceId::Kind) {
-  static const Strings names = {"gpu", "model", "cpu", "opencl"};
-  return names;
-}
+// Each enumeration's names, in its order.
+constexpr std::array kStatuses = {"ok",         "compile_error", "wrong_result",
+                                  "crash",      "timeout",       "killed",
+                                  "passed_over"};
+constexpr std::array kCacheModes = {"cold", "warm"};
+/// Databases spell `Other` as "opencl", whatever the API.
+constexpr std::array kDeviceKinds = {"gpu", "model", "cpu", "opencl"};
 
-template <typename Enum>
-static Enum parse(const char *key, const std::string &name) {
-  const Strings &names = namesOf(Enum{});
-  auto found = std::ranges::find(names, lowercase(name));
+static size_t indexOf(const char *key, const std::string &name,
+                      const auto &names) {
+  auto found = std::find(names.begin(), names.end(), lowercase(name));
   if (found == names.end())
-    throw InputError(unknownName(key, name, names), key);
-  return Enum(found - names.begin());
+    throw InputError(unknownName(key, name, {names.begin(), names.end()}), key);
+  return found - names.begin();
 }
 
-std::string toString(Status status) { return namesOf(status)[size_t(status)]; }
-std::string toString(CacheMode mode) { return namesOf(mode)[size_t(mode)]; }
-std::string toString(DeviceId::Kind kind) { return namesOf(kind)[kind]; }
+std::string toString(Status status) { return kStatuses[size_t(status)]; }
+std::string toString(CacheMode mode) { return kCacheModes[size_t(mode)]; }
+std::string toString(DeviceId::Kind kind) { return kDeviceKinds[kind]; }
 
 Status parseStatus(const std::string &name) {
-  return parse<Status>("status", name);
+  return Status(indexOf("status", name, kStatuses));
 }
 CacheMode parseCacheMode(const std::string &name) {
-  return parse<CacheMode>("cache", name);
+  return CacheMode(indexOf("cache", name, kCacheModes));
 }
 DeviceId::Kind parseDeviceKind(const std::string &name) {
-  return parse<DeviceId::Kind>("device_kind", name);
+  return DeviceId::Kind(indexOf("device_kind", name, kDeviceKinds));
 }
 
 void to_json(Json &out, const Problem &problem) {
@@ -71,7 +61,7 @@ void to_json(Json &out, const Problem &problem) {
           item = extent.value;
 }
 
-/// The library would cut 1.5 down to 1.
+/// Refuses a fraction, which the JSON library would cut down to a whole number.
 template <typename List>
 static List wholeNumbers(const std::string &key, const Json &list) {
   for (const Json &item : list.flatten())

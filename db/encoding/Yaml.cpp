@@ -40,7 +40,7 @@ Yaml Yaml::loadFile(const std::string &path) {
   return loadText(text, path);
 }
 
-/// The first two come with text that was copied from a web page.
+/// Text that was copied from a web page may have non-breaking spaces or fences.
 static const char *likelyFix(const std::string &text) {
   if (text.find("\xC2\xA0") != std::string::npos)
     return "replace the non-breaking spaces with plain ones";
@@ -56,10 +56,8 @@ Yaml Yaml::loadText(const std::string &text, const std::string &origin) {
   std::vector<YAML::Node> documents;
   std::set<std::string> aliased;
   try {
-    aliased = checkYamlLimits(text);
+    aliased = checkYamlLimits(text, failAt);
     documents = YAML::LoadAll(text);
-  } catch (const YamlRefusal &error) {
-    failAt(error.line, error.what());
   } catch (const YAML::Exception &error) {
     failAt(error.mark.line,
            cat("not valid YAML (", error.msg, "); ", likelyFix(text)));
@@ -209,16 +207,14 @@ int64_t Yaml::integer(int64_t min, int64_t max) const {
     expected("a whole number without separators");
   int64_t value = 0;
   double real = 0;
-  bool whole = parseScalar(node, value);
-  // Scripts and spreadsheets write 512.0.
-  if (!whole && parseScalar(node, real) && real == std::floor(real)) {
+  if (!parseScalar(node, value)) {
+    // Scripts and spreadsheets write 512.0.
+    if (!parseScalar(node, real) || real != std::floor(real))
+      expected("a whole number");
     if (std::abs(real) > 0x1p53)
       expected("a smaller number");
     value = int64_t(real);
-    whole = true;
   }
-  if (!whole)
-    expected("a whole number");
   if (value < min || value > max)
     expected(max == INT64_MAX ? cat("at least ", min)
                               : cat("from ", min, " to ", max));

@@ -21,14 +21,14 @@ namespace {
 /// Adds up what aliases stand for without expanding them.
 class Limits : public YAML::EventHandler {
 public:
+  YamlFailure fail;
   std::set<std::string> aliasedKeys;
 
   void OnDocumentStart(const YAML::Mark &mark) override {
     // yaml-cpp reads a comma here as an endless run of empty documents.
     if (std::exchange(documentAt, mark.pos) == mark.pos)
-      throw YamlRefusal(mark.line,
-                        "not valid YAML (a stray comma); name a CSV file "
-                        "under 'problems_csv' in a run file");
+      fail(mark.line, "not valid YAML (a stray comma); name a CSV file "
+                      "under 'problems_csv' in a run file");
   }
   void OnDocumentEnd() override {
     anchored.clear();
@@ -46,8 +46,7 @@ public:
   }
   void OnAlias(const YAML::Mark &mark, YAML::anchor_t anchor) override {
     if (!anchored.contains(anchor))
-      throw YamlRefusal(mark.line,
-                        "an alias stands inside the value that it names");
+      fail(mark.line, "an alias stands inside the value that it names");
     aliasedKeys.insert(outerKeys[anchored[anchor].outerKey]);
     add(mark, YAML::NullAnchor, anchored[anchor].size);
   }
@@ -87,17 +86,13 @@ private:
 
   void add(const YAML::Mark &mark, YAML::anchor_t anchor, Size size) {
     if (std::ssize(open) + size.depth > kMaxDepth)
-      throw YamlRefusal(mark.line,
-                        cat("lists and maps are nested too deeply; the "
-                            "limit is ",
-                            kMaxDepth, " levels"));
+      fail(mark.line, cat("lists and maps are nested too deeply; the limit is ",
+                          kMaxDepth, " levels"));
     total += size.values;
     outerValues += open.size() == 1;
     if (total > kMaxValues)
-      throw YamlRefusal(mark.line,
-                        cat("with its aliases written out, this has more "
-                            "than ",
-                            kMaxValues, " values; split the run"));
+      fail(mark.line, cat("with its aliases written out, this has more than ",
+                          kMaxValues, " values; split the run"));
     remember(anchor, size);
   }
 
@@ -119,10 +114,12 @@ private:
 
 } // namespace
 
-std::set<std::string> checkYamlLimits(const std::string &text) {
+std::set<std::string> checkYamlLimits(const std::string &text,
+                                      const YamlFailure &fail) {
   std::istringstream stream(text);
   YAML::Parser parser(stream);
   Limits limits;
+  limits.fail = fail;
   while (parser.HandleNextDocument(limits)) {
   }
   return limits.aliasedKeys;

@@ -1,21 +1,18 @@
 // The limits on nesting and aliases, checked before any node is built.
 #pragma once
 
+#include <functional>
 #include <set>
-#include <stdexcept>
 #include <string>
 
 namespace xetune {
 
-struct YamlRefusal : std::runtime_error {
-  YamlRefusal(int line, const std::string &message)
-      : runtime_error(message), line(line) {}
-  /// From 0.
-  int line;
-};
+/// Throws an error for a line, which counts from 0.
+using YamlFailure = std::function<void(int line, const std::string &message)>;
 
-/// Throws a `YamlRefusal`, or yaml-cpp's own exception for bad syntax. Returns
-/// the outermost keys that aliases point into, which the nodes do not tell.
-std::set<std::string> checkYamlLimits(const std::string &text);
+/// Calls `fail` past a limit, and throws yaml-cpp's exception for bad syntax.
+/// Returns the outermost keys that aliases point into, which nodes do not tell.
+std::set<std::string> checkYamlLimits(const std::string &text,
+                                      const YamlFailure &fail);
 
 } // namespace xetune

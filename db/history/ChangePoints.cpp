@@ -12,7 +12,7 @@ constexpr size_t kFewestForDrift = 6;
 constexpr double kSuspectPValue = 0.025;
 
 double weightOfAge(size_t age, size_t oldest) {
-  double total = 1 / double(oldest); // The drift's.
+  double total = 1 / double(oldest); // This term is the drift's weight.
   for (size_t each = 1; each <= oldest; ++each)
     total += 1 / double(each);
   return 1 / double(age) / total;

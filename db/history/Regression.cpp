@@ -72,7 +72,6 @@ static std::optional<size_t> failureOf(const Track &track) {
     const HistoryRun &run = track.runs[i];
     if (!repeats(run, last))
       break;
-
     if (&run == &last ? run.status != Status::Ok
                       : run.status == Status::WrongResult)
       return i;

@@ -61,9 +61,10 @@ struct DatedRevision {
 using Lineage = std::vector<DatedRevision>;
 } // namespace
 
-static DatedRevision dated(Revision tracks, const FirstTuned &firstTuned) {
-  DatedRevision revision{.tuned = firstTuned(tracks.front().series.problem),
-                         .firstRun = tracks.front().runs.front().recorded};
+static DatedRevision dated(Revision tracks, Database &database) {
+  DatedRevision revision{
+      .tuned = firstTuned(database, tracks.front().series.problem),
+      .firstRun = tracks.front().runs.front().recorded};
   for (const Track &track : tracks)
     for (const HistoryRun &run : track.runs) {
       revision.firstRun = std::min(revision.firstRun, run.recorded);
@@ -112,12 +113,12 @@ static void appendJoined(std::vector<Track> &tracks, Lineage lineage) {
 }
 
 std::vector<Track> joinRevisions(std::vector<Revision> revisions,
-                                 const FirstTuned &firstTuned) {
+                                 Database &database) {
   if (revisions.size() == 1)
     return std::move(revisions.front());
   std::vector<DatedRevision> all;
   for (Revision &revision : revisions)
-    all.push_back(dated(std::move(revision), firstTuned));
+    all.push_back(dated(std::move(revision), database));
   std::ranges::stable_sort(all, {}, &DatedRevision::firstRun);
 
   std::vector<Lineage> lineages;

@@ -18,7 +18,6 @@ std::optional<std::string> firstTuned(Database &database,
 
 /// The tracks of one series.
 using Revision = std::vector<Track>;
-using FirstTuned = std::function<std::optional<std::string>(const Problem &)>;
 
 /// Takes revisions with one `identityOf`, target, device and cache mode, and
 /// gives one track for each config of each kernel among them.
@@ -27,6 +26,6 @@ using FirstTuned = std::function<std::optional<std::string>(const Problem &)>;
 /// both had been tuned. `bench` times only one revision of a kernel, so those
 /// two merely share a file name.
 std::vector<Track> joinRevisions(std::vector<Revision> revisions,
-                                 const FirstTuned &firstTuned);
+                                 Database &database);
 
 } // namespace xetune

@@ -41,10 +41,6 @@ HistoryRun toRun(const HistoryEntry &entry) {
   return run;
 }
 
-[[noreturn]] static void damaged(std::string_view what) {
-  throw InputError(cat("the database has a damaged row: ", what));
-}
-
 /// A JSON list of numbers, as the database writes one.
 static std::vector<double> parseSamples(std::string_view text) {
   std::vector<double> samples;
@@ -52,7 +48,7 @@ static std::vector<double> parseSamples(std::string_view text) {
   for (const char *at = text.data(); end - at > 2;) {
     auto [next, error] = std::from_chars(at + 1, end, samples.emplace_back());
     if (error != std::errc())
-      damaged(text);
+      throw InputError(cat("the database has a damaged row: ", text));
     at = next;
   }
   return samples;
@@ -67,16 +63,12 @@ public:
   const std::shared_ptr<const T> &operator()(std::string_view text) {
     if (auto found = known.find(text); found != known.end())
       return found->second;
-    try {
-      T value = Json::parse(text).get<T>();
-      // A change of API shows as one of the driver's version.
-      if constexpr (std::is_same_v<T, Tools>)
-        value.erase(kDeviceNameTool);
-      return known.emplace(text, std::make_shared<const T>(std::move(value)))
-          .first->second;
-    } catch (const Json::exception &error) {
-      damaged(error.what());
-    }
+    T value = parsed<T>(text);
+    // A change of API shows as one of the driver's version.
+    if constexpr (std::is_same_v<T, Tools>)
+      value.erase(kDeviceNameTool);
+    return known.emplace(text, std::make_shared<const T>(std::move(value)))
+        .first->second;
   }
 
 private:
@@ -138,6 +130,12 @@ private:
 
 } // namespace
 
+/// What the series of all revisions of a kernel have in common.
+static Series identity(Series series) {
+  series.problem = identityOf(series.problem);
+  return series;
+}
+
 std::vector<Track> readTracks(const std::string &path,
                               const SeriesFilter &wanted) {
   std::unique_ptr<Database> database = Database::openToRead(path);
@@ -163,18 +161,14 @@ std::vector<Track> readTracks(const std::string &path,
           track.accepted.insert(acceptance.label);
       revision.push_back(std::move(track));
     }
-    Series identity = series;
-    identity.problem = identityOf(series.problem);
-    auto [position, isNew] = positions.try_emplace(identity, kernels.size());
+    auto [position, isNew] =
+        positions.try_emplace(identity(series), kernels.size());
     (isNew ? kernels.emplace_back() : kernels[position->second])
         .push_back(std::move(revision));
   }
-  auto tuned = [&](const Problem &problem) {
-    return firstTuned(*database, problem);
-  };
   std::vector<Track> tracks;
   for (std::vector<Revision> &revisions : kernels)
-    std::ranges::move(joinRevisions(std::move(revisions), tuned),
+    std::ranges::move(joinRevisions(std::move(revisions), *database),
                       std::back_inserter(tracks));
   return tracks;
 }
@@ -214,14 +208,16 @@ void takeNewestRevision(std::span<Track> tracks) {
       track.series.problem = *problem;
 }
 
+static bool hasLabel(const std::string &label, const Track &track) {
+  return std::ranges::count(track.runs, label, &HistoryRun::label) > 0;
+}
+
 Coverage coverageOf(const std::vector<Track> &tracks,
                     const std::string &label) {
   Coverage coverage;
   forEachSeries(tracks, [&](std::span<const Track> ofSeries) {
     ++coverage.total;
-    if (std::ranges::any_of(ofSeries, [&](const Track &track) {
-          return std::ranges::count(track.runs, label, &HistoryRun::label) > 0;
-        }))
+    if (std::ranges::any_of(ofSeries, std::bind_front(hasLabel, label)))
       ++coverage.covered;
   });
   return coverage;
@@ -281,10 +277,6 @@ unfinishedLabels(const std::string &path, const SeriesFilter &wanted,
   std::unique_ptr<Database> database = Database::openToRead(path);
   std::vector<Pending> pending =
       database ? database->pending() : std::vector<Pending>();
-  auto identity = [](Series series) {
-    series.problem = identityOf(series.problem);
-    return series;
-  };
   std::multimap<Series, const Track *> bySeries;
   for (const Track &track : pending.empty() ? std::span<const Track>() : tracks)
     bySeries.emplace(identity(track.series), &track);
@@ -318,10 +310,10 @@ void rewindTo(std::vector<Track> &tracks, const std::string &label) {
       if (run.label == label)
         end = std::max(end, run.recorded);
   for (Track &track : tracks) {
-    bool hasLabel =
-        std::ranges::count(track.runs, label, &HistoryRun::label) > 0;
-    while (!track.runs.empty() && (hasLabel ? track.lastLabel() != label
-                                            : track.runs.back().recorded > end))
+    bool isLabelled = hasLabel(label, track);
+    while (!track.runs.empty() &&
+           (isLabelled ? track.lastLabel() != label
+                       : track.runs.back().recorded > end))
       track.runs.pop_back();
   }
   std::erase_if(tracks, [](const Track &track) { return track.runs.empty(); });

@@ -45,11 +45,13 @@ Config parsed(const Rows &row, int column) {
   return parsed<std::optional<Config>>(row, column).value_or(Config());
 }
 
-std::string selectTrials(std::string_view extra, std::string_view rest) {
+std::string selectTrials(std::string_view rest, std::string_view extra,
+                         std::string_view table) {
   return cat(
       "SELECT config, status, reason, t.time_us, samples_us, verification,"
       " binary_hash, binary, tools, recorded, timeout_s, ",
-      extra, " FROM ", rest);
+      extra, " FROM ", table, " t JOIN toolsets ON toolset = toolsets.id ",
+      rest);
 }
 
 void takeDeviceName(Tools &tools, DeviceId &device) {

@@ -29,9 +29,18 @@ std::optional<Config> parseFlatConfig(std::string_view text);
 template <>
 Config parsed(const Rows &row, int column);
 
-/// A query for the columns that `readTrial` takes, of a table called `t`, and
-/// then for `extra`.
-std::string selectTrials(std::string_view extra, std::string_view rest);
+/// What `read` makes of each row.
+auto readAll(Rows rows, const auto &read) {
+  std::vector<decltype(read(rows))> all;
+  while (rows.next())
+    all.push_back(read(rows));
+  return all;
+}
+
+/// A query for the columns that `readTrial` takes, and then for `extra`. `rest`
+/// follows the FROM clause, which calls the table `t`.
+std::string selectTrials(std::string_view rest, std::string_view extra = "0",
+                         std::string_view table = "trials");
 constexpr int kExtraColumn = 11;
 
 /// A GPU's series holds the records of every API. So each of them keeps the

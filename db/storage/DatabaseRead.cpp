@@ -29,13 +29,6 @@ static Series readSeries(const Rows &row) {
           .compiler = text(7)};
 }
 
-static std::vector<Series> readAllSeries(Rows rows) {
-  std::vector<Series> all;
-  while (rows.next())
-    all.push_back(readSeries(rows));
-  return all;
-}
-
 int64_t Database::findSeries(const Series &series) {
   if (lastSeries && lastSeries->first == series)
     return lastSeries->second;
@@ -43,8 +36,8 @@ int64_t Database::findSeries(const Series &series) {
   // A GPU's name starts with that of an API, which does not count.
   for (Rows row = connection.query(
            "SELECT id, device FROM series WHERE problem = ? AND target = ?"
-           " AND device_kind = ? AND device_id = ? AND cache = ? AND compiler "
-           "= ?",
+           " AND device_kind = ? AND device_id = ? AND cache = ?"
+           " AND compiler = ?",
            dump(series.problem), series.target, toString(series.device.kind),
            series.device.identity, toString(series.cache), series.compiler);
        row.next();) {
@@ -64,66 +57,53 @@ Series Database::seriesAt(int64_t id) {
 }
 
 std::vector<Series> Database::allSeries() {
-  return readAllSeries(connection.query("SELECT * FROM series ORDER BY id"));
+  return readAll(connection.query("SELECT * FROM series ORDER BY id"),
+                 readSeries);
 }
 
 std::vector<Series> Database::seriesOf(const Problem &problem) {
-  return readAllSeries(connection.query(
-      "SELECT * FROM series WHERE problem = ?", dump(problem)));
-}
-
-static std::vector<Trial> readTrials(const Series &series, Rows rows) {
-  std::vector<Trial> all;
-  while (rows.next())
-    all.push_back(readTrial(series, rows));
-  return all;
+  Rows rows =
+      connection.query("SELECT * FROM series WHERE problem = ?", dump(problem));
+  return readAll(std::move(rows), readSeries);
 }
 
 std::vector<Trial> Database::trials(const Series &series) {
-  return readTrials(
-      series,
-      connection.query(
-          selectTrials("0", "trials t JOIN toolsets ON toolset = toolsets.id"
-                            " WHERE series = ? ORDER BY recorded, config"),
-          findSeries(series)));
+  std::string sql = selectTrials("WHERE series = ? ORDER BY recorded, config");
+  return readAll(connection.query(sql, findSeries(series)),
+                 std::bind_front(readTrial, series));
 }
 
 /// The rest of a query for the newest trial of each config of a series.
 constexpr std::string_view kNewest =
-    "trials t JOIN toolsets ON toolset = toolsets.id WHERE series = ?1 AND"
-    " NOT EXISTS (SELECT 1 FROM trials later WHERE later.series = ?1"
-    "  AND later.config = t.config AND later.recorded > t.recorded)";
+    "WHERE series = ?1 AND NOT EXISTS (SELECT 1 FROM trials later"
+    "  WHERE later.series = ?1 AND later.config = t.config"
+    "  AND later.recorded > t.recorded)";
 
 void Database::forEachNewest(const Series &series,
                              const std::function<void(const Trial &)> &visit) {
-  for (Rows rows = connection.query(
-           selectTrials("0", cat(kNewest, " ORDER BY recorded, config")),
-           findSeries(series));
-       rows.next();)
+  std::string sql = selectTrials(cat(kNewest, " ORDER BY recorded, config"));
+  for (Rows rows = connection.query(sql, findSeries(series)); rows.next();)
     visit(readTrial(series, rows));
 }
 
 std::vector<Trial> Database::trialsAt(const Series &series,
                                       const std::string &recorded) {
-  return readTrials(
-      series,
-      connection.query(
-          selectTrials("0", "trials t JOIN toolsets ON toolset = toolsets.id"
-                            " WHERE series = ? AND recorded = ?"),
-          findSeries(series), recorded));
+  std::string sql = selectTrials("WHERE series = ? AND recorded = ?");
+  return readAll(connection.query(sql, findSeries(series), recorded),
+                 std::bind_front(readTrial, series));
+}
+
+/// The label is the query's extra column, which for a trial is its code's hash.
+static HistoryEntry readEntry(const Series &series, const Rows &row) {
+  return {.trial = readTrial(series, row),
+          .label = std::string(row.text(kExtraColumn))};
 }
 
 std::vector<HistoryEntry> Database::history(const Series &series) {
-  Rows rows = connection.query(
-      selectTrials("label",
-                   "history t JOIN toolsets ON toolset = toolsets.id"
-                   " WHERE series = ? ORDER BY recorded, label, config"),
-      findSeries(series));
-  std::vector<HistoryEntry> all;
-  while (rows.next())
-    all.push_back(
-        {readTrial(series, rows), std::string(rows.text(kExtraColumn))});
-  return all;
+  std::string sql = selectTrials(
+      "WHERE series = ? ORDER BY recorded, label, config", "label", "history");
+  return readAll(connection.query(sql, findSeries(series)),
+                 std::bind_front(readEntry, series));
 }
 
 std::vector<Comparison> Database::comparisons(const Series &series) {
@@ -132,26 +112,24 @@ std::vector<Comparison> Database::comparisons(const Series &series) {
                        " JOIN toolsets ON toolset = toolsets.id"
                        " WHERE series = ? ORDER BY recorded, entrants",
                        findSeries(series));
-  std::vector<Comparison> all;
-  while (rows.next()) {
-    Comparison &comparison = all.emplace_back(Comparison{
-        .series = series,
-        .entrants = parsed<std::vector<Comparison::Entrant>>(rows, 0),
-        .tools = parsed<Tools>(rows, 1),
-        .recorded = std::string(rows.text(2))});
+  return readAll(std::move(rows), [&](const Rows &row) {
+    Comparison comparison{.series = series,
+                          .entrants =
+                              parsed<std::vector<Comparison::Entrant>>(row, 0),
+                          .tools = parsed<Tools>(row, 1),
+                          .recorded = std::string(row.text(2))};
     takeDeviceName(comparison.tools, comparison.series.device);
-  }
-  return all;
+    return comparison;
+  });
 }
 
 std::vector<Acceptance> Database::acceptances(const Series &series) {
   Rows rows =
       connection.query("SELECT config, label FROM acceptances WHERE series = ?",
                        findSeries(series));
-  std::vector<Acceptance> all;
-  while (rows.next())
-    all.push_back({series, parsed<Config>(rows, 0), std::string(rows.text(1))});
-  return all;
+  return readAll(std::move(rows), [&](const Rows &row) {
+    return Acceptance{series, parsed<Config>(row, 0), std::string(row.text(1))};
+  });
 }
 
 std::vector<Config> Database::suggestions(const Problem &problem,
@@ -159,10 +137,8 @@ std::vector<Config> Database::suggestions(const Problem &problem,
   Rows rows = connection.query(
       "SELECT config FROM suggestions WHERE problem = ? AND target = ?",
       dump(problem), target);
-  std::vector<Config> all;
-  while (rows.next())
-    all.push_back(parsed<Config>(rows, 0));
-  return all;
+  return readAll(std::move(rows),
+                 [](const Rows &row) { return parsed<Config>(row, 0); });
 }
 
 namespace {
@@ -200,20 +176,6 @@ private:
 
 } // namespace
 
-static std::vector<int64_t> readIds(Rows rows) {
-  std::vector<int64_t> ids;
-  while (rows.next())
-    ids.push_back(rows.integer(0));
-  return ids;
-}
-
-/// With the label, or what else is the query's extra column.
-static HistoryEntry readEntry(const Series &series, Rows row) {
-  row.next();
-  return {.trial = readTrial(series, row),
-          .label = std::string(row.text(kExtraColumn))};
-}
-
 static void addSuggestions(Connection &connection, RecordBatch &batch) {
   std::array<std::string, 3> key;
   auto next = [&]() -> std::optional<Suggestion> {
@@ -234,19 +196,22 @@ static void addSuggestions(Connection &connection, RecordBatch &batch) {
 }
 
 void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
-  const std::string trialById = selectTrials(
-      "code", "trials t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
-  const std::string historyById = selectTrials(
-      "label",
-      "history t JOIN toolsets ON toolset = toolsets.id WHERE t.id = ?");
+  std::string trialById = selectTrials("WHERE t.id = ?", "code");
+  std::string historyById = selectTrials("WHERE t.id = ?", "label", "history");
   auto idsOf = [&](std::string_view sql, auto... values) {
-    return readIds(connection.query(sql, values...));
+    return readAll(connection.query(sql, values...),
+                   [](const Rows &row) { return row.integer(0); });
   };
   RecordBatch batch(connection, visit);
   // These are read before the history that answers them, and visited after it.
   std::vector<Pending> unanswered = pending();
   for (int64_t id : idsOf("SELECT id FROM series ORDER BY id")) {
     Series series = seriesAt(id);
+    auto entryAt = [&](std::string_view sql, int64_t rowId) {
+      Rows row = connection.query(sql, rowId);
+      row.next();
+      return readEntry(series, row);
+    };
     // A comparison is stored after its entrants' trials. Reading it before them
     // makes sure that they are read too, even while a run is adding both.
     std::vector<Comparison> compared = comparisons(series);
@@ -255,7 +220,7 @@ void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
     for (int64_t row : idsOf("SELECT id FROM trials WHERE series = ?"
                              " ORDER BY recorded, config",
                              id)) {
-      auto [trial, hash] = readEntry(series, connection.query(trialById, row));
+      auto [trial, hash] = entryAt(trialById, row);
       trial.code = codeWithHash(hash);
       batch.add(std::move(trial));
     }
@@ -263,11 +228,8 @@ void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
       batch.add(std::move(comparison));
     for (int64_t row : idsOf("SELECT id FROM history WHERE series = ?"
                              " ORDER BY recorded, label, config",
-                             id)) {
-      HistoryEntry entry =
-          readEntry(series, connection.query(historyById, row));
-      batch.add(std::move(entry));
-    }
+                             id))
+      batch.add(entryAt(historyById, row));
     for (Acceptance &acceptance : acceptances(series))
       batch.add(std::move(acceptance));
   }
@@ -281,9 +243,8 @@ void Database::forEachRecord(const std::function<void(const Record &)> &visit) {
 
 std::optional<Standing> Database::winner(const Series &series) {
   Rows row = connection.query(
-      selectTrials("w.time_us", "winners w JOIN trials t ON w.trial = t.id"
-                                " JOIN toolsets ON toolset = toolsets.id"
-                                " WHERE w.series = ?"),
+      selectTrials("JOIN winners w ON w.trial = t.id WHERE w.series = ?",
+                   "w.time_us"),
       findSeries(series));
   if (!row.next())
     return std::nullopt;
@@ -308,8 +269,7 @@ Database::leaders(const Series &series,
   int64_t id = findSeries(series);
   std::vector<Trial> contenders;
   for (Rows rows = connection.query(
-           selectTrials("0",
-                        cat(kNewest, " AND status = ?2 AND verification <> ''"
+           selectTrials(cat(kNewest, " AND status = ?2 AND verification <> ''"
                                      " AND time_us IS NOT NULL"
                                      " ORDER BY time_us, recorded, config")),
            id, toString(Status::Ok));
@@ -319,8 +279,7 @@ Database::leaders(const Series &series,
       contenders.push_back(readTrial(series, rows));
   for (const Config &config : compared)
     if (Rows row = connection.query(
-            selectTrials("0", cat(kNewest, " AND config = ?2")), id,
-            dump(config));
+            selectTrials(cat(kNewest, " AND config = ?2")), id, dump(config));
         row.next())
       contenders.push_back(readTrial(series, row));
   std::ranges::sort(contenders, {}, [](const Trial &each) {

@@ -5,8 +5,7 @@
 namespace xetune {
 
 std::string hardwareOf(const DeviceId &device) {
-  if (device.kind == DeviceId::Gpu || device.kind == DeviceId::Model ||
-      device.kind == DeviceId::Cpu)
+  if (device.kind != DeviceId::Other)
     return toString(device.kind);
   // A GPU's identity is its PCI id, and a CPU's is its name.
   bool isCpu =

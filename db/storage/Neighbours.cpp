@@ -12,7 +12,7 @@ struct Database::WinnerIndex {
     std::vector<double> doublings;
     std::string problem;
   };
-  /// Of the other connections' writes, and of this one's.
+  /// Counts the other connections' writes, and this one's.
   std::pair<int64_t, int64_t> version;
   /// By their series, without its problem.
   std::map<Series, std::vector<Member>> groups;
@@ -30,10 +30,9 @@ const Database::WinnerIndex &Database::indexOf(const std::string &kind) {
   // CROSS makes SQLite read both tables in order, where the index on `kind`
   // would send it to a random series for each winner.
   for (Rows row = connection.query(
-           "SELECT sizes, target, device_kind, device, device_id, cache, "
-           "problem, compiler"
-           " FROM series s CROSS JOIN winners w ON w.series = s.id"
-           " WHERE kind = ?",
+           "SELECT sizes, target, device_kind, device, device_id, cache,"
+           " problem, compiler FROM series s"
+           " CROSS JOIN winners w ON w.series = s.id WHERE kind = ?",
            kind);
        row.next();) {
     auto text = [&](int column) { return std::string(row.text(column)); };
