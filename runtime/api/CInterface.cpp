@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+using namespace xetune;
 using namespace xetune::runtime;
 
 struct XetuneBundle {
@@ -23,6 +24,14 @@ struct XetuneModule {
   std::deque<XetuneKernel> kernels;
 };
 
+namespace {
+/// An error that names its own status.
+struct Failure {
+  XetuneStatus status;
+  std::string message;
+};
+} // namespace
+
 static thread_local std::string lastError;
 
 static XetuneStatus failure(XetuneStatus status, std::string message) {
@@ -34,8 +43,11 @@ static XetuneStatus failure(XetuneStatus status, std::string message) {
 template <typename Work>
 static XetuneStatus guarded(const Work &work) {
   try {
-    return work();
-  } catch (const xetune::InputError &error) {
+    work();
+    return XETUNE_OK;
+  } catch (const Failure &error) {
+    return failure(error.status, error.message);
+  } catch (const InputError &error) {
     return failure(XETUNE_BAD_BUNDLE, error.what());
   } catch (const BadMemory &error) {
     return failure(XETUNE_BAD_MEMORY, error.what());
@@ -51,7 +63,7 @@ static XetuneStatus guarded(const Work &work) {
 template <typename T>
 static T *required(T *pointer, const char *name) {
   if (!pointer)
-    throw std::invalid_argument(std::string("'") + name + "' must not be NULL");
+    throw std::invalid_argument(cat("'", name, "' must not be NULL"));
   return pointer;
 }
 
@@ -67,15 +79,11 @@ XetuneStatus xetuneBundleOpen(const char *path, XetuneBundle **bundle) {
     *required(bundle, "bundle") = nullptr;
     *bundle =
         new XetuneBundle{std::make_shared<Bundle>(required(path, "path"))};
-    return XETUNE_OK;
   });
 }
 
 XetuneStatus xetuneBundleCheck(const XetuneBundle *bundle) {
-  return guarded([&] {
-    required(bundle, "bundle")->held->check();
-    return XETUNE_OK;
-  });
+  return guarded([&] { required(bundle, "bundle")->held->check(); });
 }
 
 void xetuneBundleClose(XetuneBundle *bundle) { delete bundle; }
@@ -112,12 +120,11 @@ static XetuneStatus load(decltype(&ze::adopt) adopt, const XetuneBundle *bundle,
           held.archive.path + " has no code for " + info.name + ", only for";
       for (const Bundle::Target &target : held.targets)
         message += " " + target.name;
-      return failure(XETUNE_WRONG_GPU, message);
+      throw Failure{XETUNE_WRONG_GPU, message};
     }
     for (const Bundle::Entry &entry : held.entries)
       module->kernels.emplace_back(*module->gpu, held, entry, *fit);
     *result = module.release();
-    return XETUNE_OK;
   });
 }
 
@@ -141,10 +148,10 @@ XetuneStatus xetuneKernelByName(const XetuneModule *module, const char *name,
     for (const XetuneKernel &each : required(module, "module")->kernels)
       if (std::ranges::count(each.entry.names, wanted)) {
         *kernel = &each;
-        return XETUNE_OK;
+        return;
       }
-    return failure(XETUNE_NOT_FOUND,
-                   std::string("the bundle has no problem named ") + name);
+    throw Failure{XETUNE_NOT_FOUND,
+                  cat("the bundle has no problem named ", name)};
   });
 }
 
@@ -154,17 +161,14 @@ XetuneStatus xetuneKernelByProblem(const XetuneModule *module,
   return guarded([&] {
     *required(kernel, "kernel") = nullptr;
     const Bundle &bundle = *required(module, "module")->bundle;
-    if (std::optional<size_t> found =
-            bundle.find(required(problem, "problem"))) {
+    if (auto found = bundle.find(required(problem, "problem")))
       *kernel = &module->kernels[*found];
-      return XETUNE_OK;
-    }
-    if (std::optional<size_t> near = bundle.find(problem, /*anySizes=*/true))
-      return failure(XETUNE_OUT_OF_RANGE, std::string(problem) +
-                                              " is outside the range of " +
-                                              bundle.entries[*near].problem);
-    return failure(XETUNE_NOT_FOUND,
-                   std::string("the bundle lacks ") + problem);
+    else if (auto near = bundle.find(problem, /*anySizes=*/true))
+      throw Failure{XETUNE_OUT_OF_RANGE,
+                    cat(problem, " is outside the range of ",
+                        bundle.entries[*near].problem)};
+    else
+      throw Failure{XETUNE_NOT_FOUND, cat("the bundle lacks ", problem)};
   });
 }
 
@@ -185,8 +189,8 @@ const char *xetuneKernelTensor(const XetuneKernel *kernel, size_t index) {
   return kernel->entry.tensors[index].name.c_str();
 }
 
-static xetune::GivenSizes sizesOf(const XetuneKernel *kernel,
-                                  const int64_t *sizes, size_t count) {
+static GivenSizes sizesOf(const XetuneKernel *kernel, const int64_t *sizes,
+                          size_t count) {
   return required(kernel, "kernel")->checked(listOf(sizes, count, "sizes"));
 }
 
@@ -200,42 +204,38 @@ XetuneStatus xetuneTensorBytes(const XetuneKernel *kernel, size_t index,
                                const int64_t *sizes, size_t sizeCount,
                                size_t *bytes) {
   return guarded([&] {
-    xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
+    GivenSizes given = sizesOf(kernel, sizes, sizeCount);
     *required(bytes, "bytes") =
         kernel->tensorBytes(tensorIndex(kernel, index), given);
-    return XETUNE_OK;
   });
 }
 
 /// Gives the shape or the strides.
-static XetuneStatus forEachAxis(xetune::Extents (xetune::Tensor::*of)() const,
-                                const char *name, const XetuneKernel *kernel,
-                                size_t index, const int64_t *sizes,
-                                size_t sizeCount, int64_t *values,
-                                size_t *rank) {
+static XetuneStatus forEachAxis(Extents (Tensor::*of)() const, const char *name,
+                                const XetuneKernel *kernel, size_t index,
+                                const int64_t *sizes, size_t sizeCount,
+                                int64_t *values, size_t *rank) {
   return guarded([&] {
-    xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
-    xetune::Extents extents =
-        (kernel->entry.tensors[tensorIndex(kernel, index)].*of)();
+    GivenSizes given = sizesOf(kernel, sizes, sizeCount);
+    Extents extents = (kernel->entry.tensors[tensorIndex(kernel, index)].*of)();
     size_t room = std::exchange(*required(rank, "rank"), extents.size());
     for (size_t i = 0; i < std::min(room, *rank); ++i)
       required(values, name)[i] = extents[i].at(given);
-    return XETUNE_OK;
   });
 }
 
 XetuneStatus xetuneTensorShape(const XetuneKernel *kernel, size_t index,
                                const int64_t *sizes, size_t sizeCount,
                                int64_t *shape, size_t *rank) {
-  return forEachAxis(&xetune::Tensor::allExtents, "shape", kernel, index, sizes,
+  return forEachAxis(&Tensor::allExtents, "shape", kernel, index, sizes,
                      sizeCount, shape, rank);
 }
 
 XetuneStatus xetuneTensorStrides(const XetuneKernel *kernel, size_t index,
                                  const int64_t *sizes, size_t sizeCount,
                                  int64_t *strides, size_t *rank) {
-  return forEachAxis(&xetune::Tensor::allStrides, "strides", kernel, index,
-                     sizes, sizeCount, strides, rank);
+  return forEachAxis(&Tensor::allStrides, "strides", kernel, index, sizes,
+                     sizeCount, strides, rank);
 }
 
 int xetuneTensorIsPool(const XetuneKernel *kernel, size_t index) {
@@ -248,14 +248,13 @@ XetuneStatus xetuneTensorCheck(const XetuneKernel *kernel, size_t index,
                                const int64_t *shape, const int64_t *strides,
                                size_t rank) {
   return guarded([&] {
-    xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
+    GivenSizes given = sizesOf(kernel, sizes, sizeCount);
     auto copyOf = [&](const int64_t *values, const char *name) {
       std::span list = listOf(values, rank, name);
-      return xetune::Shape(list.begin(), list.end());
+      return Shape(list.begin(), list.end());
     };
     kernel->checkView(tensorIndex(kernel, index), given, copyOf(shape, "shape"),
                       copyOf(strides, "strides"));
-    return XETUNE_OK;
   });
 }
 
@@ -263,9 +262,8 @@ XetuneStatus xetuneScratchBytes(const XetuneKernel *kernel,
                                 const int64_t *sizes, size_t sizeCount,
                                 size_t *bytes) {
   return guarded([&] {
-    xetune::GivenSizes given = sizesOf(kernel, sizes, sizeCount);
+    GivenSizes given = sizesOf(kernel, sizes, sizeCount);
     *required(bytes, "bytes") = kernel->scratchBytes(given);
-    return XETUNE_OK;
   });
 }
 
@@ -284,18 +282,14 @@ static void launch(const XetuneKernel *kernel, const To &to,
 
 XetuneStatus xetuneLaunch(const XetuneKernel *kernel, void *queue,
                           const XetuneArguments *arguments) {
-  return guarded([&] {
-    launch(kernel, required(queue, "queue"), arguments, true);
-    return XETUNE_OK;
-  });
+  return guarded(
+      [&] { launch(kernel, required(queue, "queue"), arguments, true); });
 }
 
 XetuneStatus xetuneLaunchBuffers(const XetuneKernel *kernel, void *queue,
                                  const XetuneArguments *arguments) {
-  return guarded([&] {
-    launch(kernel, required(queue, "queue"), arguments, false);
-    return XETUNE_OK;
-  });
+  return guarded(
+      [&] { launch(kernel, required(queue, "queue"), arguments, false); });
 }
 
 static XetuneStatus handOver(const Command &command, XetuneSubmit submit,
@@ -319,14 +313,12 @@ XetuneStatus xetuneLaunchWith(const XetuneKernel *kernel, XetuneSubmit submit,
                               void *user, const XetuneArguments *arguments) {
   return guarded([&] {
     required(submit, "submit");
-    XetuneStatus status = XETUNE_OK;
     auto submitAll = [&](const Sequence &sequence) {
       for (const Command &command : sequence)
-        if (status == XETUNE_OK)
-          status = handOver(command, submit, user);
+        if (XetuneStatus status = handOver(command, submit, user);
+            status != XETUNE_OK)
+          throw Failure{status, "'submit' has failed"};
     };
     launch(kernel, submitAll, arguments, true);
-    return status == XETUNE_OK ? status
-                               : failure(status, "'submit' has failed");
   });
 }

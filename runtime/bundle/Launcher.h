@@ -63,7 +63,7 @@ private:
 
   Gpu &gpu;
   const Bundle::Table &table;
-  /// The least that a launch needs, which is less than the first for a pool.
+  /// Each tensor's bytes, and its bytes if a pool has only one entry.
   Extents bytesOfTensors, leastBytes;
   mutable std::deque<Binary> binaries;
 };

@@ -120,10 +120,11 @@ Json tensorsToManifest(const std::vector<Tensor> &tensors) {
   return all;
 }
 
-int64_t formatFor(const Json &tensors) {
-  for (const Json &tensor : tensors)
-    if (tensor.contains("strides") || tensor.contains("pool"))
-      return 2;
+int64_t formatFor(const Json &problems) {
+  for (const Json &problem : problems)
+    for (const Json &tensor : problem["tensors"])
+      if (tensor.contains("strides") || tensor.contains("pool"))
+        return 2;
   return 1;
 }
 

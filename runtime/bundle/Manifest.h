@@ -32,7 +32,7 @@ struct Manifest {
     int64_t low, high;
   };
   struct Binary {
-    /// It lacks its code and its tensors; see `Bundle::executable`.
+    /// Without its code and its tensors, which `Bundle::executable` adds.
     Executable executable;
     /// Members of the archive. There may be no native code.
     std::string spirv, native;
@@ -80,9 +80,9 @@ struct Manifest {
 // range is pinned.
 nlohmann::json tensorsToManifest(const std::vector<Tensor> &tensors);
 nlohmann::json launchesToManifest(const Executable &executable, bool hasRanges);
-/// The oldest format that holds these tensors of a manifest, so that a runtime
+/// The oldest format that holds these problems of a manifest, so that a runtime
 /// reads every bundle that it can, and refuses the others.
-int64_t formatFor(const nlohmann::json &tensors);
+int64_t formatFor(const nlohmann::json &problems);
 
 /// No buffer is larger.
 constexpr int64_t kMostBytes = int64_t{1} << 48;

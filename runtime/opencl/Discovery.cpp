@@ -6,7 +6,7 @@
 namespace xetune::runtime::opencl {
 
 std::string describe(cl_int status, const char *call) {
-  return std::string(call) + " returned OpenCL error " + std::to_string(status);
+  return cat(call, " returned OpenCL error ", status);
 }
 
 static void check(cl_int status, const char *call) {
@@ -14,6 +14,20 @@ static void check(cl_int status, const char *call) {
       status != CL_DEVICE_NOT_FOUND)
     throw MachineError(describe(status, call));
 }
+
+/// Asks for the number of objects, and then for the objects.
+template <typename Object>
+static std::vector<Object> objectsOf(const char *call, auto query,
+                                     auto... arguments) {
+  cl_uint count = 0;
+  check(query(arguments..., 0, nullptr, &count), call);
+  std::vector<Object> objects(count);
+  if (count > 0)
+    check(query(arguments..., count, objects.data(), nullptr), call);
+  return objects;
+}
+#define XETUNE_LIST(Object, name, ...)                                         \
+  objectsOf<Object>(#name, XETUNE_SYMBOL(name) __VA_OPT__(, ) __VA_ARGS__)
 
 /// Empty if the driver does not know the query.
 template <typename T>
@@ -58,12 +72,7 @@ static std::vector<cl_device_id> stacksOf(cl_device_id device) {
   const std::array<cl_device_partition_property, 3> byStack = {
       CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, CL_DEVICE_AFFINITY_DOMAIN_NUMA,
       0};
-  cl_uint count = 0;
-  XETUNE_CALL(clCreateSubDevices, device, byStack.data(), 0, nullptr, &count);
-  std::vector<cl_device_id> stacks(count);
-  XETUNE_CALL(clCreateSubDevices, device, byStack.data(), count, stacks.data(),
-              nullptr);
-  return stacks;
+  return XETUNE_LIST(cl_device_id, clCreateSubDevices, device, byStack.data());
 }
 
 static GpuInfo examine(cl_device_id device) {
@@ -109,20 +118,9 @@ std::vector<FoundGpu> discover() {
   std::vector<FoundGpu> found;
   if (!loadLibrary(kLoader))
     return found;
-  cl_uint count = 0;
-  XETUNE_CALL(clGetPlatformIDs, 0, nullptr, &count);
-  std::vector<cl_platform_id> platforms(count);
-  if (count > 0)
-    XETUNE_CALL(clGetPlatformIDs, count, platforms.data(), nullptr);
-  for (cl_platform_id platform : platforms) {
-    count = 0;
-    XETUNE_CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, 0, nullptr,
-                &count);
-    std::vector<cl_device_id> devices(count);
-    if (count > 0)
-      XETUNE_CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count,
-                  devices.data(), nullptr);
-    for (cl_device_id device : devices)
+  for (cl_platform_id platform : XETUNE_LIST(cl_platform_id, clGetPlatformIDs))
+    for (cl_device_id device : XETUNE_LIST(cl_device_id, clGetDeviceIDs,
+                                           platform, CL_DEVICE_TYPE_ALL))
       if (textOf(device, CL_DEVICE_IL_VERSION).find("SPIR-V") !=
           std::string::npos)
         for (cl_device_id stack : stacksOf(device)) {
@@ -130,7 +128,6 @@ std::vector<FoundGpu> discover() {
           found.push_back(
               {.info = info, .open = [=] { return open(stack, info); }});
         }
-  }
   return found;
 }
 

@@ -44,6 +44,15 @@ private:
     check(status, call);
     return own(object, release);
   }
+  /// Calls one of the clGet...Info functions for an answer of a fixed size.
+  template <typename Answer>
+  Answer ask(const char *call, auto query, auto... arguments) {
+    Answer answer{};
+    check(query(arguments..., sizeof(Answer), static_cast<void *>(&answer),
+                nullptr),
+          call);
+    return answer;
+  }
   Handle program(const Module &module);
   Handle link(const Module &module);
   void append(cl_command_queue to, const Command &launch, cl_event *done);
@@ -51,7 +60,6 @@ private:
     return own(event, XETUNE_SYMBOL(clReleaseEvent));
   }
   void await(const Handle &event);
-  cl_ulong timeOf(const Handle &event, cl_profiling_info point);
   /// Gives each launch's event.
   std::vector<Handle> queueAll(const Sequence &sequence);
   Handle queueDelay(uint64_t steps);
@@ -74,6 +82,8 @@ private:
 
 #define XETUNE_CREATE(name, release, ...)                                      \
   create(#name, XETUNE_SYMBOL(name), XETUNE_SYMBOL(release), __VA_ARGS__)
+#define XETUNE_ASK(Answer, name, ...)                                          \
+  ask<Answer>(#name, XETUNE_SYMBOL(name), __VA_ARGS__)
 
 void OpenClGpu::check(cl_int status, const char *call) {
   switch (status) {
@@ -115,19 +125,16 @@ OpenClGpu::OpenClGpu(cl_device_id device, const GpuInfo &info,
                      cl_context adopted)
     : Gpu(info), device(device), context(adopted) {
   if (adopted) {
-    cl_platform_id platform = nullptr;
-    XETUNE_CALL(clGetDeviceInfo, device, CL_DEVICE_PLATFORM,
-                sizeof(cl_platform_id), static_cast<void *>(&platform),
-                nullptr);
+    auto *platform =
+        XETUNE_ASK(cl_platform_id, clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
     queryAllocation = clGetMemAllocInfoINTEL_fn(
         XETUNE_SYMBOL(clGetExtensionFunctionAddressForPlatform)(
             platform, "clGetMemAllocInfoINTEL"));
-    cl_device_unified_shared_memory_capabilities_intel access = 0;
     if (queryAllocation)
-      XETUNE_CALL(clGetDeviceInfo, device,
-                  CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL,
-                  sizeof(access), &access, nullptr);
-    reachesSystemMemory = access & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
+      reachesSystemMemory =
+          XETUNE_ASK(cl_bitfield, clGetDeviceInfo, device,
+                     CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL) &
+          CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
     return;
   }
   ownedContext = XETUNE_CREATE(clCreateContext, clReleaseContext, nullptr, 1,
@@ -179,9 +186,8 @@ Handle OpenClGpu::link(const Module &module) {
 
 std::string OpenClGpu::nativeCode(const Kernel &kernel) {
   auto *program = cl_program(kernel.module.get());
-  size_t size = 0;
-  XETUNE_CALL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof(size),
-              &size, nullptr);
+  size_t size =
+      XETUNE_ASK(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
   std::string code(size, 0);
   char *bytes = code.data();
   XETUNE_CALL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof(bytes),
@@ -194,21 +200,17 @@ std::vector<Kernel> OpenClGpu::build(const Module &module,
   Handle built = link(module);
   std::vector<Kernel> loaded;
   for (const std::string &name : kernels) {
+    Handle handle = XETUNE_CREATE(clCreateKernel, clReleaseKernel,
+                                  cl_program(built.get()), name.c_str());
+    auto *kernel = cl_kernel(handle.get());
+    size_t count =
+        XETUNE_ASK(cl_uint, clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
     loaded.push_back(
-        {.module = built,
-         .handle = XETUNE_CREATE(clCreateKernel, clReleaseKernel,
-                                 cl_program(built.get()), name.c_str())});
-    cl_uint count = 0;
-    XETUNE_CALL(clGetKernelInfo, cl_kernel(loaded.back().handle.get()),
-                CL_KERNEL_NUM_ARGS, sizeof(count), &count, nullptr);
-    loaded.back().argumentCount = count;
-    if (!info.isIntelGpu)
-      continue;
-    cl_ulong spilled = 0;
-    XETUNE_CALL(clGetKernelWorkGroupInfo, cl_kernel(loaded.back().handle.get()),
-                device, CL_KERNEL_SPILL_MEM_SIZE_INTEL, sizeof(spilled),
-                &spilled, nullptr);
-    loaded.back().spillBytes = spilled;
+        {.module = built, .handle = handle, .argumentCount = count});
+    if (info.isIntelGpu)
+      loaded.back().spillBytes =
+          XETUNE_ASK(cl_ulong, clGetKernelWorkGroupInfo, kernel, device,
+                     CL_KERNEL_SPILL_MEM_SIZE_INTEL);
   }
   return loaded;
 }
@@ -227,9 +229,8 @@ void OpenClGpu::await(const Handle &event) {
   auto *awaited = cl_event(event.get());
   XETUNE_CALL(clFlush, queue);
   waitUntil([&] {
-    cl_int state = CL_QUEUED;
-    XETUNE_CALL(clGetEventInfo, awaited, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                sizeof(state), &state, nullptr);
+    cl_int state = XETUNE_ASK(cl_int, clGetEventInfo, awaited,
+                              CL_EVENT_COMMAND_EXECUTION_STATUS);
     if (state > CL_COMPLETE)
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     return state <= CL_COMPLETE;
@@ -286,45 +287,32 @@ const char *OpenClGpu::whyUnusableAddress(uint64_t address, int64_t bytes) {
     return kMisaligned;
   if (!queryAllocation)
     return nullptr;
-  auto ask = [&](cl_mem_info_intel query) {
-    uint64_t answer = 0;
-    check(queryAllocation(context, std::bit_cast<void *>(address), query,
-                          sizeof(answer), &answer, nullptr),
-          "clGetMemAllocInfoINTEL");
-    return answer;
+  auto answer = [&](cl_mem_info_intel query) {
+    return ask<uint64_t>("clGetMemAllocInfoINTEL", queryAllocation, context,
+                         std::bit_cast<void *>(address), query);
   };
-  uint64_t base = ask(CL_MEM_ALLOC_BASE_PTR_INTEL);
+  uint64_t base = answer(CL_MEM_ALLOC_BASE_PTR_INTEL);
   if (base == 0)
     return reachesSystemMemory ? nullptr : kUnreachable;
-  return address + bytes > base + ask(CL_MEM_ALLOC_SIZE_INTEL) ? kTooSmall
-                                                               : nullptr;
+  return address + bytes > base + answer(CL_MEM_ALLOC_SIZE_INTEL) ? kTooSmall
+                                                                  : nullptr;
 }
 
 const char *OpenClGpu::whyUnusable(const Argument &memory, int64_t bytes) {
   if (memory.isAddress)
     return whyUnusableAddress(memory.value, bytes);
-  auto ask = [&](cl_mem_info query) {
-    uint64_t answer = 0;
-    XETUNE_CALL(clGetMemObjectInfo, std::bit_cast<cl_mem>(memory.value), query,
-                sizeof(answer), &answer, nullptr);
-    return answer;
+  auto answer = [&](cl_mem_info query) {
+    return XETUNE_ASK(uint64_t, clGetMemObjectInfo,
+                      std::bit_cast<cl_mem>(memory.value), query);
   };
-  if (ask(CL_MEM_CONTEXT) != reinterpret_cast<uint64_t>(context))
+  if (answer(CL_MEM_CONTEXT) != reinterpret_cast<uint64_t>(context))
     return "belongs to another context";
-  if (ask(CL_MEM_SIZE) < uint64_t(bytes))
+  if (answer(CL_MEM_SIZE) < uint64_t(bytes))
     return kTooSmall;
   // A driver aligns its own buffers. But it may use the host's memory as it is,
   // and Intel's lets a sub-buffer start at any multiple of 4 bytes.
-  return (ask(CL_MEM_HOST_PTR) | ask(CL_MEM_OFFSET)) % kTensorAlignment == 0
-             ? nullptr
-             : kMisaligned;
-}
-
-cl_ulong OpenClGpu::timeOf(const Handle &event, cl_profiling_info point) {
-  cl_ulong nanoseconds = 0;
-  XETUNE_CALL(clGetEventProfilingInfo, cl_event(event.get()), point,
-              sizeof(nanoseconds), &nanoseconds, nullptr);
-  return nanoseconds;
+  uint64_t start = answer(CL_MEM_HOST_PTR) | answer(CL_MEM_OFFSET);
+  return start % kTensorAlignment == 0 ? nullptr : kMisaligned;
 }
 
 std::vector<Handle> OpenClGpu::queueAll(const Sequence &sequence) {
@@ -381,6 +369,10 @@ OpenClGpu::time(const std::vector<const Sequence *> &sequences) {
       info.isIntelGpu && std::ranges::any_of(sequences, [](const Sequence *s) {
         return s->size() > 1;
       });
+  auto timeOf = [&](const Handle &event, cl_profiling_info point) {
+    return XETUNE_ASK(cl_ulong, clGetEventProfilingInfo, cl_event(event.get()),
+                      point);
+  };
   std::vector<std::vector<Handle>> events;
   for (uint64_t steps = kStepsPerSequence * sequences.size();; steps *= 8) {
     Handle delayed =

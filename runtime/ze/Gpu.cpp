@@ -49,7 +49,6 @@ private:
   void copy(void *to, const void *from, size_t bytes);
   void append(ze_command_list_handle_t to, const Command &launch,
               ze_event_handle_t done);
-  ze_kernel_timestamp_data_t timestampsOf(ze_event_handle_t event);
 
   Device device;
   ze_context_handle_t context = nullptr;
@@ -285,13 +284,6 @@ void ZeGpu::enqueue(void *to, const Sequence &sequence) {
   }
 }
 
-/// Reads the device's wall clock, so that the gap between two launches counts.
-ze_kernel_timestamp_data_t ZeGpu::timestampsOf(ze_event_handle_t event) {
-  ze_kernel_timestamp_result_t result{};
-  XETUNE_CALL(zeEventQueryKernelTimestamp, event, &result);
-  return result.global;
-}
-
 std::vector<double>
 ZeGpu::time(const std::vector<const Sequence *> &sequences) {
   size_t count = 0;
@@ -306,6 +298,12 @@ ZeGpu::time(const std::vector<const Sequence *> &sequences) {
       }
   });
 
+  // `global` is the wall clock, so that the gap between two launches counts.
+  auto timestampsOf = [&](ze_event_handle_t event) {
+    ze_kernel_timestamp_result_t result{};
+    XETUNE_CALL(zeEventQueryKernelTimestamp, event, &result);
+    return result.global;
+  };
   uint64_t mask = device.timestampBits < 64
                       ? (uint64_t{1} << device.timestampBits) - 1
                       : ~uint64_t{0};

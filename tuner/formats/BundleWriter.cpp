@@ -125,11 +125,9 @@ void BundleWriter::addBinaries(const Problem &problem, const Target &target,
 }
 
 void BundleWriter::write(const std::string &path) const {
-  int64_t format = 1;
-  for (const Json &problem : problems)
-    format = std::max(format, runtime::formatFor(problem["tensors"]));
-  Json manifest = {
-      {"format", format}, {"targets", targets}, {"problems", problems}};
+  Json manifest = {{"format", runtime::formatFor(problems)},
+                   {"targets", targets},
+                   {"problems", problems}};
   runtime::Members all = {{runtime::kManifest, dump(manifest)},
                           {runtime::kOrigins, dump(origins)}};
   all.insert(all.end(), members.begin(), members.end());
