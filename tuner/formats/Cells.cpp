@@ -64,24 +64,26 @@ static bool mayBeRounded(std::string_view number, double value) {
   return !isTyped && std::abs(value) >= std::pow(10, digits);
 }
 
+static InputError mustBe(const std::string &heading, const char *wanted,
+                         const std::string &cell) {
+  return InputError(cat("'", heading, "' must be ", wanted, ", not '",
+                        cell.substr(0, 64), "'"));
+}
+
 int64_t wholeNumberCell(const std::string &heading, const std::string &cell) {
-  auto refusal = [&](const char *wanted) {
-    return InputError(cat("'", heading, "' must be ", wanted, ", not '",
-                          cell.substr(0, 64), "'"));
-  };
   if (mayGroupThousands(cell))
-    throw refusal("a whole number without separators");
+    throw mustBe(heading, "a whole number without separators", cell);
   std::string number = replaceAll(cell, ",", ".");
   std::optional<double> value = parseNumber(number);
   // A program may well write 64 as 64.0.
   if (!value || *value != std::floor(*value))
-    throw refusal("a whole number in plain digits");
+    throw mustBe(heading, "a whole number in plain digits", cell);
   if (mayBeRounded(number, *value))
     throw InputError(cat("'", heading, "' is ", cell,
                          ", which may have been rounded; format the column as "
                          "plain numbers"));
   if (std::abs(*value) > 0x1p53)
-    throw refusal("a smaller number");
+    throw mustBe(heading, "a smaller number", cell);
   return int64_t(*value);
 }
 
@@ -93,8 +95,7 @@ static bool flagCell(const std::string &heading, const std::string &cell) {
     return true;
   if (std::ranges::count(no, word) || parseNumber(cell) == 0)
     return false;
-  throw InputError(cat("'", heading, "' must be true or false, not '",
-                       cell.substr(0, 64), "'"));
+  throw mustBe(heading, "true or false", cell);
 }
 
 static bool hasBrackets(std::string_view cell) {
@@ -142,10 +143,6 @@ static Json shapeList(const std::string &heading, const std::string &cell) {
   return shapes;
 }
 
-bool isJsonCell(std::string_view cell) {
-  return cell.find_first_of("[{\"") == 0;
-}
-
 Json problemCell(const Key &key, const std::string &cell) {
   if (isPerAxis(key) && cell.find_first_of("[( xX*") != cell.npos)
     return numberList(key.name, cell);
@@ -156,9 +153,7 @@ Json problemCell(const Key &key, const std::string &cell) {
                 ? std::nullopt
                 : parseNumber(replaceAll(cell, ",", ".")))
       return *real;
-    throw InputError(cat("'", key.name,
-                         "' must be a number without separators, not '",
-                         cell.substr(0, 64), "'"));
+    throw mustBe(key.name, "a number without separators", cell);
   case Key::Size:
     if (cell.find("..") != cell.npos)
       return cell;
@@ -180,7 +175,8 @@ Json problemCell(const Key &key, const std::string &cell) {
     return shapeList(key.name, replaceAll(cell, "×", "x"));
   case Key::SizeTable:
   case Key::Free:
-    return isJsonCell(cell) ? parseJsonCell(cell) : Json(cell);
+    // Such a cell holds JSON, or else a plain word.
+    return cell.find_first_of("[{\"") == 0 ? parseJsonCell(cell) : Json(cell);
   case Key::Type:
   case Key::Word:
     break;

@@ -26,8 +26,6 @@ int64_t wholeNumberCell(const std::string &heading, const std::string &cell);
 /// Whether some family has this key.
 bool isProblemKey(const std::string &name);
 
-/// Whether a cell that can hold any value holds JSON, and not a plain word.
-bool isJsonCell(std::string_view cell);
 Json parseJsonCell(const std::string &cell);
 
 /// The value of a problem's key, in the problem's JSON form.

@@ -34,10 +34,7 @@ static std::string quoted(std::string text) {
   // Some locales split cells at semicolons, and some programs at tabs.
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos)
     return text;
-  std::string cell = "\"";
-  for (char c : text)
-    cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
+  return cat("\"", replaceAll(std::move(text), "\"", "\"\""), "\"");
 }
 
 static std::string cellOf(const Json &value) {

@@ -43,8 +43,8 @@ static Strings parameterValues(const std::string &key, const Json &entry,
 }
 
 void readKernelTunerCache(InputFile &file, RecordedRows &space) {
-  // A program that sorts the keys puts these after the cache.
-  Strings names;
+  // This is a pass of its own, since sorted keys put the names after the cache.
+  Strings &names = space.names;
   JsonReader header(file);
   header.forEachMember(
       [&](const std::string &key) {
@@ -68,7 +68,6 @@ void readKernelTunerCache(InputFile &file, RecordedRows &space) {
     json.take([&](const Json &entry) {
       if (!entry.is_object())
         throw InputError("each config in the cache must be an object");
-      space.names = names;
       // Such a config broke the space's restrictions, and was never run.
       if (!holdsWord(entry, "InvalidConfig"))
         space.add(file.line(), parameterValues(key, entry, names),

@@ -1,7 +1,6 @@
 #include "tuner/formats/RecordJson.h"
 
 #include "db/storage/Hardware.h"
-#include "measure/Statistics.h"
 #include "space/Family.h"
 #include "space/Ranges.h"
 #include "space/Sources.h"

@@ -1,7 +1,6 @@
 // The Open Autotuning Results Schema ("T4"), which Kernel Tuner and KTT write.
 // It has no place for the problem or the device, but allows further keys, so
 // ours go under "xetune" in each result.
-#include "measure/Statistics.h"
 #include "space/Text.h"
 #include "tuner/formats/Cells.h"
 #include "tuner/formats/Format.h"
@@ -191,9 +190,9 @@ static Json recordOf(Json &result, const std::string &unit) {
 
   Status status = *statusOf(result);
   // T4 has one word for several of ours.
-  if (kInvalidities[size_t(parseStatus(record.value("status", "ok")))] ==
-      kInvalidities[size_t(status)])
-    status = parseStatus(record.value("status", "ok"));
+  if (Status own = parseStatus(record.value("status", "ok"));
+      kInvalidities[size_t(own)] == kInvalidities[size_t(status)])
+    status = own;
   record["status"] = toString(status);
   if (status != Status::Ok) {
     record.erase("time_us");
@@ -249,7 +248,6 @@ static Json seriesKeys(const Json &result) {
 }
 
 void readT4Space(InputFile &file, RecordedRows &space) {
-  Strings parameters;
   Json series;
   forEachResult(file, [&](const Json &result, const std::string &unit) {
     Strings names, values;
@@ -257,8 +255,8 @@ void readT4Space(InputFile &file, RecordedRows &space) {
       names.push_back(item.key());
       values.push_back(parameterText(item.value()));
     }
-    if (parameters.empty()) {
-      parameters = names;
+    if (space.names.empty()) {
+      space.names = names;
       series = seriesKeys(result);
     }
     if (seriesKeys(result) != series)
@@ -266,14 +264,13 @@ void readT4Space(InputFile &file, RecordedRows &space) {
           "this result is of another problem, target, device, cache mode or "
           "compiler than the first; export one, with --problem, --target, "
           "--device, --cache and --compiler");
-    if (names != parameters)
+    if (names != space.names)
       throw InputError(cat("the parameters are ", join(names),
-                           ", but earlier results have ", join(parameters)));
+                           ", but earlier results have ", join(space.names)));
     space.declareObjectives(listAt(result, "objectives").get<Strings>());
     std::optional<double> value;
     if (statusOf(result) == Status::Ok)
       value = objectiveValue(result, space.objective().name, unit);
-    space.names = names;
     space.add(file.line(), values, value);
   });
 }

@@ -34,7 +34,7 @@ struct Header {
 
 } // namespace
 
-/// If no row has a known key, it is the first one, for the caller to refuse.
+/// If no row has a known key, this gives the first, for the caller to refuse.
 static Header
 findHeader(std::string_view head,
            const std::function<bool(const std::string &)> &isKnown) {

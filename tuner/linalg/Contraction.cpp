@@ -121,7 +121,6 @@ static void checkForm(linalg::LinalgOp op) {
   // `matchWeights` may take a narrower B.
   bool isWidened = isa<FloatType>(a) && b.getIntOrFloatBitWidth() <= 8;
   if (a != b && !isWidened)
-
     throw InputError("its inputs are " + typeName(a) + " and " + typeName(b) +
                      "; cast them to one type");
   if (!a.isF16() && !a.isBF16() && !a.isSignlessInteger(8))

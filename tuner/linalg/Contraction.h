@@ -21,8 +21,7 @@ Contraction readContraction(mlir::linalg::LinalgOp op);
 
 bool multipliesAndAdds(mlir::linalg::LinalgOp op);
 
-/// The same two for a convolution, whose `a` and `b` are X and W.
-bool looksLikeConvolution(mlir::linalg::LinalgOp op);
+/// Like `readContraction`. Its `a` and `b` are X and W.
 Contraction readConvolution(mlir::linalg::LinalgOp op);
 
 std::string typeName(mlir::Type type);

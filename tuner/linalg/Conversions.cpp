@@ -55,8 +55,7 @@ Match::Conversion matrixFrom(Shape shape, Shape strides,
                                 index(steps[1])));
       mlir::Value result = elementAt(b, tensor, start);
       if (packedAxis) {
-        // The nibbles past the end of K hold other codes, which meet zeros of
-        // A.
+        // Nibbles past the end of K hold other codes, which meet A's zeros.
         result = arith::ExtUIOp::create(b, type, result);
         for (int64_t i = 1; i < kNibbles; ++i) {
           mlir::Value code = arith::ExtUIOp::create(

@@ -8,10 +8,6 @@ using namespace mlir;
 
 namespace xetune {
 
-bool looksLikeConvolution(linalg::LinalgOp op) {
-  return isa<linalg::ConvolutionOpInterface>(op.getOperation());
-}
-
 static Shape alongBothAxes(Operation *op, StringRef name) {
   auto values = op->getAttrOfType<DenseIntElementsAttr>(name);
   if (!values)

@@ -1,5 +1,6 @@
 #include "tuner/linalg/Epilogue.h"
 #include "space/Epilogue.h"
+#include "tuner/linalg/Matchers.h"
 #include "tuner/linalg/Sizes.h"
 
 #include <numbers>
@@ -99,7 +100,7 @@ const Term *Formula::termOf(mlir::Value scalar, linalg::LinalgOp op,
   return known[scalar] = term;
 }
 
-/// A copy may be folded into the next product's operand, which needs its input.
+/// A copy does not count, since the next product may read the copy's input.
 bool computesElementwise(linalg::LinalgOp op) {
   return op.getNumDpsInits() == 1 && op.getNumReductionLoops() == 0 &&
          !isCopy(op) && op.getIndexingMapsArray().back().isPermutation() &&
@@ -122,11 +123,8 @@ mlir::Value Formula::append(Operation *op) {
   DenseMap<mlir::Value, const Term *> known;
   const Term *yielded =
       termOf(linalg.getBlock()->getTerminator()->getOperand(0), linalg, known);
-  mlir::Value written = linalg.hasPureTensorSemantics()
-                            ? op->getResult(0)
-                            : linalg.getDpsInits().front();
-  contents[written] = yielded;
-  return written;
+  contents[writtenBy(op)] = yielded;
+  return writtenBy(op);
 }
 
 template <typename... Ops>
@@ -180,17 +178,8 @@ static bool isOnePlus(const Term *term, double scale, const Term *x) {
          argument.above == SmallVector<const Term *>{x};
 }
 
-// Each of these gives the x of which the term is a function, or null.
-
-static const Term *geluInput(const Term *term) {
-  Factors all = factorsOf(term);
-  if (all.scale != 0.5 || all.above.size() != 2 || !all.below.empty())
-    return nullptr;
-  for (int side : {0, 1})
-    if (isOnePlus<math::ErfOp>(all.above[1 - side], 1 / std::numbers::sqrt2,
-                               all.above[side]))
-      return all.above[side];
-  return nullptr;
+static bool isErfCurve(const Term *term, const Term *x) {
+  return isOnePlus<math::ErfOp>(term, 1 / std::numbers::sqrt2, x);
 }
 
 /// Whether a term is 1 + tanh(slope (x + cubic x^3)).
@@ -217,12 +206,16 @@ static bool isTanhCurve(const Term *term, const Term *x) {
          isNear(cubic.scale, kGeluCubic);
 }
 
-static const Term *geluTanhInput(const Term *term) {
+// Each `...Input` gives the x of which the term is a function, or null.
+
+/// A gelu is x / 2 times a curve of x.
+static const Term *geluInput(const Term *term,
+                             bool (*isCurve)(const Term *, const Term *)) {
   Factors all = factorsOf(term);
   if (all.scale != 0.5 || all.above.size() != 2 || !all.below.empty())
     return nullptr;
   for (int side : {0, 1})
-    if (isTanhCurve(all.above[1 - side], all.above[side]))
+    if (isCurve(all.above[1 - side], all.above[side]))
       return all.above[side];
   return nullptr;
 }
@@ -266,11 +259,11 @@ static std::pair<Step, const Term *> lastStep(const Term *term) {
         return {
             {is<arith::MulFOp>(term) ? "mul" : "add", *term->operands[side]},
             term->operands[1 - side]};
-  if (const Term *x = geluTanhInput(term))
+  if (const Term *x = geluInput(term, isTanhCurve))
     return {{"gelu_tanh"}, x};
   if (const Term *x = reluInput(term))
     return {{"relu"}, x};
-  if (const Term *x = geluInput(term))
+  if (const Term *x = geluInput(term, isErfCurve))
     return {{"gelu"}, x};
   return {{"silu"}, siluInput(term)};
 }

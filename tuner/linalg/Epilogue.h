@@ -38,8 +38,8 @@ bool computesElementwise(mlir::linalg::LinalgOp op);
 
 class Formula {
 public:
-  /// `result` holds the product. For a
-  /// function that follows no matmul, its input stands in for the product.
+  /// `result` holds the product. For a function that follows no matmul, its
+  /// input stands in for the product.
   Formula(mlir::Value result, BiasAxis bias);
 
   /// Takes in an elementwise op or a reshape, and gives the tensor or memref
@@ -49,8 +49,8 @@ public:
   /// The steps from the product to what `value` holds, if there are such.
   std::optional<std::vector<Step>> stepsTo(mlir::Value value) const;
 
-  /// The step from the product to `value`, if one elementwise kernel
-  /// does that. The product may be its own addend.
+  /// The step from the product to `value`, if one elementwise kernel does that.
+  /// The product may be its own addend.
   std::optional<Step> onlyStepTo(mlir::Value value) const;
 
   /// Whether the product is held in nothing but `type` and 32 bits. A detour

@@ -12,8 +12,7 @@ struct LinalgProblem {
 };
 
 /// One for each op, out of MLIR text or bytecode. `dynamic` is the range of
-/// each
-/// `?`, without which such ops are left alone.
+/// each `?`, without which such ops are left alone.
 std::vector<LinalgProblem> linalgProblems(const std::string &path,
                                           std::string_view contents,
                                           const std::string &dynamic);

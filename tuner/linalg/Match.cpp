@@ -93,11 +93,9 @@ std::vector<Match> matchKernels(Operation *root) {
       attempt(op, matcher);
   for (Operation *op : ops)
     attempt(op, matchMatmul);
-  for (Operation *op : llvm::reverse(ops)) {
-    attempt(op,
-            [](Operation *op, const Claimed &) { return matchSingleOp(op); });
-    attempt(op, matchElementwise);
-  }
+  for (Operation *op : llvm::reverse(ops))
+    for (auto *matcher : {matchSingleOp, matchElementwise})
+      attempt(op, matcher);
 
   std::vector<Match> matches;
   for (Operation *op : ops)

@@ -22,7 +22,7 @@ std::optional<Match> matchMatmul(mlir::Operation *op, const Claimed &claimed);
 std::optional<Match> matchElementwise(mlir::Operation *op,
                                       const Claimed &claimed);
 /// A gather, concat, pack, unpack or softmax.
-std::optional<Match> matchSingleOp(mlir::Operation *op);
+std::optional<Match> matchSingleOp(mlir::Operation *op, const Claimed &);
 
 /// Makes the match of a contraction a scaled matmul, if its B is decoded or
 /// widened from a narrower type.

@@ -214,8 +214,8 @@ static Match withConsumers(Match product, const Claimed &claimed) {
 
 std::optional<Match> matchMatmul(Operation *op, const Claimed &claimed) {
   auto linalg = dyn_cast<linalg::LinalgOp>(op);
-  if (!linalg ||
-      !(looksLikeContraction(linalg) || looksLikeConvolution(linalg)))
+  if (!linalg || !(looksLikeContraction(linalg) ||
+                   isa<linalg::ConvolutionOpInterface>(op)))
     return std::nullopt;
   Match match = withConsumers(matchProduct(linalg), claimed);
   if (match.problem.kernel != "matmul" && linalg.hasPureTensorSemantics())

@@ -4,8 +4,8 @@
 #include "tuner/linalg/Buffers.h"
 #include "tuner/linalg/Contraction.h"
 #include "tuner/linalg/Matchers.h"
-
 #include "tuner/linalg/Sizes.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -146,7 +146,7 @@ static Match matchSoftmax(linalg::SoftmaxOp op) {
   return match;
 }
 
-std::optional<Match> matchSingleOp(Operation *op) {
+std::optional<Match> matchSingleOp(Operation *op, const Claimed &) {
   std::optional<Match> match =
       llvm::TypeSwitch<Operation *, std::optional<Match>>(op)
           .Case<tensor::GatherOp>(matchGather)

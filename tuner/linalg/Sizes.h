@@ -6,7 +6,7 @@
 
 namespace xetune {
 
-/// With more in one type, the product of its sizes could overflow.
+/// With more `?` in one type, the product of its sizes could overflow.
 constexpr size_t kMostOpenSizes = 2;
 
 /// With that prime in the place of each `?`.

@@ -86,7 +86,7 @@ std::optional<Reading> across(const Reading &reading, OpOperand &from,
   return Reading{result.tensor, normalized(result.axes)};
 }
 
-/// One that splits or joins two `?` does not count, as they are all one prime.
+/// A reshape that splits or joins two `?` does not count: both are one prime.
 static bool isReshape(Operation *op) {
   return isa_and_nonnull<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op) &&
          isDense(op->getOperand(0)) && isDense(op->getResult(0)) &&

@@ -5,11 +5,6 @@ using namespace mlir;
 
 namespace xetune {
 
-/// A view by a value's own dimensions.
-static View denseView(mlir::Value value) {
-  return {value, computeSuffixProduct(dimsOf(value))};
-}
-
 /// Turns a view by the operand's dimensions into one by its op's loops.
 static std::optional<View> byLoops(OpOperand &operand, const View &view) {
   auto op = cast<linalg::LinalgOp>(operand.getOwner());
@@ -35,9 +30,10 @@ bool isDense(mlir::Value value) {
 }
 
 std::optional<View> viewOf(OpOperand &operand) {
-  if (!isDense(operand.get()))
+  mlir::Value value = operand.get();
+  if (!isDense(value))
     return std::nullopt;
-  return byLoops(operand, denseView(operand.get()));
+  return byLoops(operand, {value, computeSuffixProduct(dimsOf(value))});
 }
 
 bool isCopy(linalg::LinalgOp op) {

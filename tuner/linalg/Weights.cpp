@@ -2,7 +2,6 @@
 // The axes of a reading are K and N.
 #include "space/Layout.h"
 #include "tuner/linalg/Conversions.h"
-#include "tuner/linalg/Sizes.h"
 #include "tuner/linalg/Trace.h"
 
 using namespace mlir;
@@ -69,6 +68,13 @@ static std::optional<Table> readTable(const Element &element, Type type) {
   return std::nullopt;
 }
 
+static Axes denseAxes(const Problem &problem, bool isTransposed) {
+  auto k = problem.get<int64_t>("k");
+  auto n = problem.get<int64_t>("n");
+  return normalized({{{.extent = k, .stride = isTransposed ? 1 : n}},
+                     {{.extent = n, .stride = isTransposed ? k : 1}}});
+}
+
 static bool place(Match &match, const Codes &codes, const Table &scale,
                   std::optional<Table> zero, Type type) {
   Problem::Keys &keys = match.problem.keys;
@@ -84,12 +90,8 @@ static bool place(Match &match, const Codes &codes, const Table &scale,
             FloatAttr::get(type, *table.number).getValueAsDouble() ==
                 *table.number);
   };
-  bool isTransposed =
-      codes.reading.axes ==
-      normalized({{{.extent = k, .stride = 1}}, {{.extent = n, .stride = k}}});
-  bool isPlain =
-      codes.reading.axes ==
-      normalized({{{.extent = k, .stride = n}}, {{.extent = n, .stride = 1}}});
+  bool isTransposed = codes.reading.axes == denseAxes(match.problem, true);
+  bool isPlain = codes.reading.axes == denseAxes(match.problem, false);
   // Only int4 codes are unsigned, and just where they have zeros.
   bool hasFormat = format == "int4"
                        ? codes.isUnsigned == zero.has_value()
@@ -132,13 +134,8 @@ void matchWeights(Match &match) {
   if (!bType || !bType.hasStaticShape() || !isa<FloatType>(type) ||
       problem.get<int64_t>("batch") != 1 || problem.get<bool>("transpose_a"))
     return;
-  auto k = problem.get<int64_t>("k");
-  auto n = problem.get<int64_t>("n");
-  bool isTransposed = problem.get<bool>("transpose_b");
-  Element weight(
-      {b, normalized({{{.extent = k, .stride = isTransposed ? 1 : n}},
-                      {{.extent = n, .stride = isTransposed ? k : 1}}})},
-      type);
+  Element weight({b, denseAxes(problem, problem.get<bool>("transpose_b"))},
+                 type);
   auto attempt = [&](const Element &shifted,
                      const std::optional<Table> &scale) {
     bool hasZero = shifted.is<arith::SubFOp>();

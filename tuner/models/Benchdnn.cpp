@@ -1,6 +1,5 @@
 // The input files of oneDNN's benchdnn: options, each of which holds until the
-// next `--reset`, and shapes. The syntax follows tests/benchdnn of that
-// project.
+// next `--reset`, and shapes. The syntax follows oneDNN's tests/benchdnn.
 #include "space/Error.h"
 #include "space/Text.h"
 #include "tuner/models/BatchFile.h"
@@ -51,7 +50,7 @@ private:
 
 } // namespace
 
-/// Those that have a family.
+/// The drivers whose primitives some family computes.
 static const std::map<StringRef, Driver> &drivers() {
   static const std::vector<StringRef> ofLayers = {
       "dir",  "dt",      "cfg",    "stag", "wtag",
@@ -210,15 +209,6 @@ std::string BenchdnnReader::guessDriver(const BatchFile::Word &word,
   return isMatmul ? "matmul" : "sdpa";
 }
 
-/// The items of an option such as "f16:u4:f16", with at least `count` of them.
-static Strings itemsOf(StringRef text, size_t count) {
-  Strings items;
-  for (StringRef item : llvm::split(text, ':'))
-    items.push_back(item.str());
-  items.resize(std::max(count, items.size()));
-  return items;
-}
-
 /// The older `--cfg` runs the types together, as in "bf16bf16f32".
 static std::string separateTypes(StringRef types) {
   std::string separated;
@@ -235,13 +225,13 @@ void BenchdnnReader::setTensors(const Driver &driver,
                                 Primitive &primitive) const {
   size_t count = driver.tensors.size();
   std::string cfg = separateTypes(setting("cfg", dtype));
-  Strings types = itemsOf(setting("dt", setting("sdt", cfg)), count);
+  auto types = fieldsOf(setting("dt", setting("sdt", cfg)), ':', count);
   // One type stands for all. With --sdt, the result has a default of its own.
-  std::ranges::replace(types, std::string(), std::string(types.front()));
+  std::ranges::replace(types, StringRef(), StringRef(types.front()));
   if (settings.contains("sdt") || settings.contains("ddt"))
     types[count - 1] = setting("ddt", "f32");
-  Strings strides = itemsOf(setting("strides"), count);
-  Strings sources = itemsOf(setting("stag", setting("tag")), 2);
+  auto strides = fieldsOf(setting("strides"), ':', count);
+  auto sources = fieldsOf(setting("stag", setting("tag")), ':', 2);
   const std::map<StringRef, StringRef> tags = {
       {"src", sources[0]},
       {"src1", sources[1]},
@@ -250,10 +240,11 @@ void BenchdnnReader::setTensors(const Driver &driver,
       {"key", setting("ktag", "abx")},
       {"val", setting("vtag", "abx")},
       {"dst", setting("dtag", driver.kind == "sdpa"      ? "abx"
-                              : settings.contains("tag") ? StringRef(sources[1])
+                              : settings.contains("tag") ? sources[1]
                                                          : "")}};
   for (auto [i, name] : llvm::enumerate(driver.tensors))
-    primitive.tensors[name.str()] = {types[i], tags.at(name).str(), strides[i]};
+    primitive.tensors[name.str()] = {types[i].str(), tags.at(name).str(),
+                                     strides[i].str()};
 
   // The default direction of a convolution and an inner product has a bias.
   bool impliesBias = llvm::is_contained(driver.options, "bia-dt") &&

@@ -4,5 +4,5 @@ xetune_embed(models/Architectures.inc ${CMAKE_CURRENT_SOURCE_DIR}/architectures.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-models ${sources} ${PROJECT_BINARY_DIR}/generated/models/Architectures.inc)
 target_link_libraries(xetune-models PUBLIC xetune-db
-  PRIVATE xetune-codegen xetune-linalg xetune-statistics PkgConfig::pcre2)
+  PRIVATE xetune-codegen xetune-linalg PkgConfig::pcre2)
 target_compile_options(xetune-models PRIVATE -O1)

@@ -1,6 +1,5 @@
 #include "tuner/models/Checkpoint.h"
 
-#include "space/Family.h"
 #include "space/Text.h"
 
 #include "llvm/Support/Endian.h"
@@ -10,8 +9,8 @@
 
 namespace xetune {
 
-/// Of the index, and of all headers together. The largest mixtures have some
-/// 300,000 tensors.
+/// These limit the index, and all headers together. The largest mixtures have
+/// some 300,000 tensors.
 constexpr JsonLimits kIndexLimits = {size_t{64} << 20, 2'000'000};
 constexpr size_t kMostTensors = 1'000'000, kLongestName = 512;
 
@@ -262,8 +261,10 @@ WeightFormat StoredLayer::format(WeightFormat configured, int64_t inputs,
     return {.isTransposed = isTransposed};
   if (isQuantized() && !scales && configured.weights.empty())
     throw noKernelTakes(cat(quotedList({codes.type}), " with no scales"));
+  bool hasMxScales =
+      scales && (scales->type == "U8" || scales->type == "F8_E8M0");
   if (isNFirst || isKFirst) {
-    if (scales && (scales->type == "U8" || scales->type == "F8_E8M0"))
+    if (hasMxScales)
       throw noKernelTakes("MXFP8");
     // Unless it packs them, compressed-tensors gives 4-bit codes a byte each.
     if (codes.type == "I8")
@@ -278,16 +279,14 @@ WeightFormat StoredLayer::format(WeightFormat configured, int64_t inputs,
       (is({outputs, inputs / 2}) || is({outputs, inputs / 32, 16}))) {
     if (scales && scales->type == "F8_E4M3")
       throw noKernelTakes("NVFP4");
-    if (scales && (scales->type == "U8" || scales->type == "F8_E8M0"))
+    if (hasMxScales)
       return {"mxfp4"};
     if (configured.weights == "mxfp4")
       return configured;
   }
   bool isConfigured = configured.weights.starts_with("int");
-  for (int64_t bits : {4, 8}) {
+  for (int64_t bits : codes.type == "I32" ? Shape{4, 8} : Shape()) {
     int64_t words = ceilDiv(inputs * bits, 32);
-    if (codes.type != "I32")
-      break;
     // GPTQ packs along K and AWQ along N, and both always store zeros.
     if (has("qweight") &&
         (is({words, outputs}) || is({inputs, ceilDiv(outputs * bits, 32)})))

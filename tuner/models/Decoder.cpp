@@ -225,7 +225,7 @@ static void listLayerInput(ForwardPass &pass, int64_t width) {
   pass.norm("output_norm", {"post_per_layer_input_norm"}, {pass.hidden});
 }
 
-/// As `ForwardPass::headOfClass` names it.
+/// The head of the model's class, or else the one that its checkpoint suggests.
 static std::string headOf(ForwardPass &pass) {
   const ModelConfig &config = pass.config;
   std::string head = pass.headOfClass();

@@ -26,9 +26,7 @@ struct LogicalTensor {
 /// As in "in0_f16:1:strided:undef:1x16x384x64:393216s24576s64s1". A scalar on
 /// the host has no meaningful shape.
 static LogicalTensor readTensor(StringRef item) {
-  llvm::SmallVector<StringRef> parts;
-  item.split(parts, ':');
-  parts.resize(6);
+  llvm::SmallVector<StringRef> parts = fieldsOf(item, ':', 6);
   LogicalTensor tensor{.type = parts[0].split('_').second.str()};
   if (parts[3] == "host_scalar" || !parts[4].contains('x'))
     return tensor;

@@ -11,7 +11,7 @@ static int64_t pageSizeOf(const ForwardPass &pass) {
   return pass.options.pageSize ? pass.options.pageSize : kUsualPage;
 }
 
-/// Those of the keys, and of the values.
+/// The pool of keys and that of values have the same strides.
 static Shape poolStrides(ForwardPass &pass, int64_t heads, int64_t size) {
   int64_t head = 2 * size;
   if (!isAligned(size, pass.cacheType)) {

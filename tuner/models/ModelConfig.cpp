@@ -1,7 +1,6 @@
 #include "tuner/models/ModelConfig.h"
 
 #include "space/Error.h"
-#include "space/Family.h"
 #include "space/Text.h"
 
 namespace xetune {

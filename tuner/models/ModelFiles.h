@@ -23,7 +23,7 @@ Strings keysInOrder(std::string_view text, const std::string &object);
 
 class ModelFolder {
 public:
-  /// One that has no files.
+  /// A folder without files.
   ModelFolder() = default;
   ModelFolder(llvm::vfs::FileSystem &files, std::string path);
 

@@ -30,14 +30,6 @@ struct Quantization {
 
 } // namespace
 
-static Shape rowMajor(size_t rank, bool swapLastTwo = false) {
-  auto all = llvm::seq<int64_t>(int64_t(rank));
-  Shape axes(all.begin(), all.end());
-  if (swapLastTwo)
-    std::swap(axes[rank - 1], axes[rank - 2]);
-  return axes;
-}
-
 /// A mask has a bit for each axis along which a tensor varies. benchdnn also
 /// has names for masks.
 static uint64_t maskOf(StringRef text) {
@@ -90,9 +82,7 @@ static Strings epilogueOf(const Primitive &primitive, const Output &output,
   llvm::SmallVector<StringRef> postOps;
   primitive.option("attr-post-ops").split(postOps, '+', -1, false);
   for (StringRef postOp : postOps) {
-    llvm::SmallVector<StringRef> parts;
-    postOp.split(parts, ':');
-    parts.resize(5);
+    llvm::SmallVector<StringRef> parts = fieldsOf(postOp, ':', 5);
     std::string lowered = parts[0].lower();
     StringRef name = lowered;
     name.consume_front("binary_");
@@ -236,8 +226,9 @@ static Problem productOf(const Primitive &primitive, Problem::Keys keys,
 /// Whether a matrix is known to be stored with its last two axes swapped.
 static bool isTransposed(const Memory &memory, const Shape &shape) {
   Memory fixed = {.tag = memory.tag, .strides = memory.strides};
-  return !fixed.isRowMajor(shape) &&
-         fixed.hasOrder(shape, rowMajor(shape.size(), true));
+  Shape swapped = allAxes(shape);
+  std::swap(swapped.end()[-1], swapped.end()[-2]);
+  return !fixed.isRowMajor(shape) && fixed.hasOrder(shape, swapped);
 }
 
 /// A model's weights are put in order once, so their layout needs no refusal.
@@ -277,7 +268,7 @@ Problem matmulOf(const Primitive &primitive, Strings &remarks) {
                     {"k", a.back()},
                     {"transpose_a", transposeA},
                     {"transpose_b", transposeB}},
-                   {.shape = c, .order = rowMajor(rank), .biasAxis = rank - 1},
+                   {.shape = c, .order = allAxes(c), .biasAxis = rank - 1},
                    remarks);
 }
 
@@ -370,7 +361,7 @@ Problem convolutionOf(const Primitive &primitive, Strings &remarks) {
   bool channelsLast = primitive.tensor("src").hasOrder(x, order) &&
                       primitive.tensor("dst").hasOrder(y, order);
   if (!channelsLast && primitive.tensor("src").isRowMajor(x))
-    order = ofWeights = rowMajor(x.size());
+    order = ofWeights = allAxes(x);
   checkLayouts(
       primitive.tensor("src").hasOrder(x, order),
       primitive.tensor("wei").hasOrder(shapeOf("oc", "ic", "k"), ofWeights),

@@ -10,6 +10,14 @@ using llvm::StringRef;
 
 namespace xetune {
 
+llvm::SmallVector<StringRef> fieldsOf(StringRef text, char separator,
+                                      size_t least) {
+  llvm::SmallVector<StringRef> fields;
+  text.split(fields, separator);
+  fields.resize(std::max(fields.size(), least));
+  return fields;
+}
+
 bool isNumber(StringRef text, double number) {
   double value = 0;
   return (text.empty() || llvm::to_float(text, value)) && value == number;
@@ -56,7 +64,7 @@ Config namedSizes(StringRef text) {
   return sizes;
 }
 
-static Shape allAxes(const Shape &shape) {
+Shape allAxes(const Shape &shape) {
   auto axes = llvm::seq<int64_t>(std::ssize(shape));
   return {axes.begin(), axes.end()};
 }

@@ -4,6 +4,7 @@
 
 #include "space/Problem.h"
 
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace xetune {
@@ -45,6 +46,12 @@ struct Primitive {
   /// Of a `shape` such as "8x64:64x32", which has at least `count` tensors.
   Shapes shapes(size_t count, size_t leastRank) const;
 };
+
+/// The parts of a text, with empty ones after them to make at least `least`.
+llvm::SmallVector<llvm::StringRef> fieldsOf(llvm::StringRef text,
+                                            char separator, size_t least);
+/// The axes of a shape, in row-major order.
+Shape allAxes(const Shape &shape);
 
 /// xetune's name for an eltwise algorithm with that alpha, or else nothing.
 std::string activationOf(llvm::StringRef algorithm, llvm::StringRef alpha);

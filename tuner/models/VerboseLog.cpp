@@ -1,5 +1,4 @@
 // What ONEDNN_VERBOSE=1 prints, among any other output.
-#include "measure/Statistics.h"
 #include "space/Error.h"
 #include "space/Text.h"
 #include "tuner/models/OneDnn.h"
@@ -35,20 +34,12 @@ struct Log {
 
 } // namespace
 
-/// Older releases print the second.
+/// What starts a line. Older releases print `kOldMark`.
 constexpr llvm::StringLiteral kMark = "dnn_verbose,",
                               kOldMark = "dnnl_verbose,";
 
 bool isVerboseLog(std::string_view text) {
   return StringRef(text).contains(kMark) || StringRef(text).contains(kOldMark);
-}
-
-static llvm::SmallVector<StringRef> fieldsOf(StringRef text, char separator,
-                                             size_t least) {
-  llvm::SmallVector<StringRef> fields;
-  text.split(fields, separator);
-  fields.resize(std::max(fields.size(), least));
-  return fields;
 }
 
 /// An item is "src:f16:a:blocked:ab:64x1:f0", with a name, a type, properties,

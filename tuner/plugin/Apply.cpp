@@ -88,7 +88,7 @@ void ApplyPass::apply(const Match &match, const Kernel &kernel,
                    " for ", problem, caveats(answer)));
 }
 
-/// Those on the op, else those of the option, else those that were tuned.
+/// Takes the ranges on the op, else those of the option, else the tuned ones.
 void ApplyPass::findRanges(Match &match, const Lookup &lookup,
                            const Target &gpu, const Query &query) {
   if (match.anchor->hasAttr(kRangesAttribute))
@@ -101,8 +101,7 @@ void ApplyPass::findRanges(Match &match, const Lookup &lookup,
   else
     match.refusal =
         "it has dynamic sizes, and no range of them was tuned; run `xetune "
-        "extract "
-        "--dynamic 1..8192` and `xetune tune`, or give dynamic=1..8192";
+        "extract --dynamic 1..8192` and `xetune tune`, or give dynamic=1..8192";
 }
 
 void ApplyPass::runOnOperation() {

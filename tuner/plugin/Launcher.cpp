@@ -1,12 +1,12 @@
 #include "tuner/plugin/Launcher.h"
 
+#include "space/Error.h"
 #include "space/Ranges.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
-#include "space/Error.h"
 
 using namespace mlir;
 
@@ -30,7 +30,7 @@ static gpu::BinaryOp binaryFor(Operation *op, const CompiledWinner &compiled,
   DictionaryAttr properties = b.getDictionaryAttr(
       {b.getNamedAttr("build_flags", b.getStringAttr(candidate.buildFlags)),
        b.getNamedAttr("code_format", b.getStringAttr("spirv")),
-       // Upstream wants an optimization level of code that is yet to be
+       // Upstream wants an optimization level for code that is not yet
        // compiled.
        b.getNamedAttr("O", b.getI32IntegerAttr(2)),
        b.getNamedAttr("binary_hash", b.getStringAttr(candidate.hash))});
@@ -246,7 +246,7 @@ ValueRange OutlinedCall::finish(ValueRange results) {
   return func::CallOp::create(caller, callee, operands).getResults();
 }
 
-/// It is made when the function is entered, and destroyed wherever that ends.
+/// A stream is made when its function is entered, and destroyed at each return.
 mlir::Value Launcher::streamFor(ImplicitLocOpBuilder &b) {
   ModuleOp module = moduleAround(b);
   Region *body = b.getBlock()->getParent();

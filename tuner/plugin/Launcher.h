@@ -49,7 +49,7 @@ public:
               mlir::Value stream, const Values &buffers,
               const Values &sizes) const;
 
-  /// That of the function in which `b` writes.
+  /// The stream of the function in which `b` writes.
   mlir::Value streamFor(mlir::ImplicitLocOpBuilder &b);
 
 private:

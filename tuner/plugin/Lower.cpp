@@ -3,20 +3,19 @@
 #include "codegen/compiler/Toolchain.h"
 #include "db/encoding/TargetFile.h"
 #include "space/BlockIo.h"
-#include "space/Error.h"
 #include "space/Family.h"
+#include "space/Ranges.h"
 #include "tuner/input/CompilerKey.h"
+#include "tuner/linalg/Sizes.h"
+#include "tuner/linalg/Trace.h"
 #include "tuner/plugin/Choice.h"
+#include "tuner/plugin/Launcher.h"
 #include "xetune/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
-#include "space/Ranges.h"
-#include "tuner/linalg/Sizes.h"
-#include "tuner/linalg/Trace.h"
-#include "tuner/plugin/Launcher.h"
 
 using namespace mlir;
 
@@ -37,7 +36,6 @@ protected:
   void runOnOperation() override;
 
 private:
-  void lower();
   void reportHostOps();
 };
 
@@ -253,17 +251,8 @@ void LowerPass::reportHostOps() {
   });
 }
 
-void LowerPass::runOnOperation() {
-  // MLIR is built without exceptions, so none may leave the pass.
-  try {
-    lower();
-  } catch (const std::exception &error) {
-    errorOn(getOperation(), error.what());
-    signalPassFailure();
-  }
-}
-
-void LowerPass::lower() {
+/// MLIR is built without exceptions, so none may leave the pass.
+void LowerPass::runOnOperation() try {
   // A compiler's output should depend on its input alone, so there is no cache
   // on disk. Equal layers are compiled once.
   Toolchain toolchain(std::nullopt, Cache("", 0), timeout);
@@ -319,6 +308,9 @@ void LowerPass::lower() {
   replaced.insert_range(conversions);
   eraseWithProducers(replaced);
   reportHostOps();
+} catch (const std::exception &error) {
+  errorOn(getOperation(), error.what());
+  signalPassFailure();
 }
 
 } // namespace xetune
