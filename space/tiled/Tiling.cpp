@@ -175,6 +175,7 @@ std::vector<OutputPiece> TiledKernel::samplePieces(const Point &p) const {
             std::min(tiling.wg[dim], op.parts[i].box.end(dim) - start));
         number = number * grid.counts[dim] + tile[dim];
       }
+      // A device wraps this number round the axes of the launch's grid.
       piece.workgroups = {{{grid.firstWorkgroup + number, 0, 0}}};
     }
   }

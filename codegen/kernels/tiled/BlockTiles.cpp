@@ -23,34 +23,22 @@ static bool blocksSuitWorkgroup(const TiledKernel &kernel,
          periods[1] % tiling.wg[rows + 1] == 0;
 }
 
-/// The lowering tells a matrix's alignment from this product. In 64 bits, a
-/// shift is one instruction, and any other product four.
-static Index timesStride(TileWriter &t, const Index &at, const Extent &stride) {
-  if (stride.isFixed() && !llvm::isPowerOf2_64(stride.value))
-    return widen(t.coordinate(at) * stride.value);
-  return widen(at) * t.w.sizeOf(stride);
-}
-
 static Corner cornerIn(TileWriter &t, const Part &part, const Operand &operand,
                        const Position &position) {
   const Tensor &tensor = operand.tensor;
   Plane plane = planeOf(t.op, part, operand);
   Position at = t.positionIn(operand, position);
-  Extents shape = tensor.allExtents();
-  Extents strides = tensor.allStrides();
-  Index start = 0;
-  for (size_t dim = 0; dim + 1 < at.size(); ++dim)
-    if (dim != plane.rowDim && !shape[dim].is(1))
-      start = start + timesStride(t, at[dim], strides[dim]);
-  const Extent &rows = shape[plane.rowDim];
+  Place place = {.row = std::exchange(at[plane.rowDim], 0),
+                 .column = std::exchange(at.back(), 0)};
+  Extent rows = tensor.allExtents()[plane.rowDim];
   return {
       .matrix = {.name = tensor.name,
-                 .address = t.w.address(tensor, start),
+                 .address = t.addressIn(tensor, at),
                  .type = tensor.type,
                  .shape = {rows.isFixed() ? plane.shape[0] : t.w.sizeOf(rows),
                            plane.shape[1]},
                  .strides = {plane.strides[0], plane.strides[1]}},
-      .at = {.row = at[plane.rowDim], .column = at.back()}};
+      .at = place};
 }
 
 static Shape lastTwo(const Shape &shape) {

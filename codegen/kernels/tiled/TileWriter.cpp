@@ -8,10 +8,13 @@ namespace xetune {
 
 /// Only the offset within a pool's entry counts, since that of the entry always
 /// has 64 bits.
+static int64_t bytesSpanned(const Tensor &tensor) {
+  return tensor.isPool ? tensor.allStrides()[0].most * byteSize(tensor.type)
+                       : tensor.byteCount().most;
+}
+
 static bool isLarge(const Tensor &tensor) {
-  return (tensor.isPool
-              ? tensor.allStrides()[0].most
-              : tensor.byteCount().most / byteSize(tensor.type)) > kMaxSize;
+  return bytesSpanned(tensor) / byteSize(tensor.type) > kMaxSize;
 }
 
 TileWriter::TileWriter(KernelWriter &w, const TiledKernel &kernel,
@@ -26,6 +29,23 @@ TileWriter::TileWriter(KernelWriter &w, const TiledKernel &kernel,
 
 Index TileWriter::coordinate(const Index &index) const {
   return needs64Bits ? widen(index) : narrow(index);
+}
+
+// The lowering tells a matrix's alignment from these products. In 32 bits each
+// is one instruction, with its sum and the element's size.
+mlir::Value TileWriter::addressIn(const Tensor &tensor, const Position &at) {
+  Extents sizes = tensor.allExtents();
+  Extents strides = tensor.allStrides();
+  Index near;
+  Index far;
+  for (size_t dim = at.size(); dim-- > 0;) {
+    Index step = w.sizeOf(strides[dim] * byteSize(tensor.type));
+    if (bytesSpanned(tensor) > INT32_MAX || (tensor.isPool && dim == 0))
+      far = far + widen(at[dim]) * step;
+    else if (!sizes[dim].is(1))
+      near = near + narrow(at[dim]) * narrow(step);
+  }
+  return w.address({.name = tensor.name, .type = ElementType::I8}, far + near);
 }
 
 /// A position past the table belongs to an element that is masked off.
@@ -44,6 +64,12 @@ Index TileWriter::valueOf(const Size &size) {
     return coordinate(w.sizeOf(size.ranged.value_or(size.value)));
   Index given = sizes[*size.argument];
   return size.covers ? (given + (size.covers - 1)) / given : given;
+}
+
+/// Of a position below the swap's extent.
+static Condition isFirstOfPair(const step::Swap &swap, const Index &at) {
+  return swap.extent == 2 * swap.distance ? at < swap.distance
+                                          : at / swap.distance % 2 < 1;
 }
 
 Position TileWriter::positionIn(const Operand &operand, Position at) {
@@ -66,8 +92,10 @@ Position TileWriter::positionIn(const Operand &operand, Position at) {
         // `rotate` swaps within a chunk.
         Index &i = at[s.dim];
         if (s.distance >= tiling.chunk)
-          i = i + zeroUnless(i < s.extent, s.distance - i / s.distance % 2 *
-                                                            (2 * s.distance));
+          i = i + zeroUnless(i < s.extent,
+                             coordinate(toIndex(select(isFirstOfPair(s, i),
+                                                       toI32(w.b, s.distance),
+                                                       -double(s.distance)))));
       },
       [&](const step::Indirect &s) { at[s.dim] = tableAt(at[s.dim]); }};
   for (const IndexStep &each : operand.map)
@@ -75,11 +103,32 @@ Position TileWriter::positionIn(const Operand &operand, Position at) {
   return at;
 }
 
-Extents tileCounts(const TiledOp &op, const Tiling &tiling) {
-  Extents counts;
-  for (const Extent &extent : op.output.tensor.extents)
-    counts.push_back(ceilDiv(extent, tiling.wg[counts.size()]));
+/// Whether the tiles make one box, whose shape the launch knows.
+static bool hasOneGrid(const TiledOp &op) {
+  return op.parts.size() == 1 && !op.output.sizes.back().argument;
+}
+
+/// For each axis of the launch, the tiles that it counts along each dimension.
+/// The last two dimensions that have several get an axis each, which saves the
+/// kernel their divisions.
+static std::array<Extents, 3> tileCounts(const TiledOp &op,
+                                         const Tiling &tiling) {
+  std::array<Extents, 3> counts;
+  counts.fill(Extents(op.rank()));
+  Extents sizes = op.output.tensor.allExtents();
+  for (size_t axis = 0, dim = op.rank(); dim-- > 0;) {
+    counts[axis][dim] = ceilDiv(sizes[dim], tiling.wg[dim]);
+    if (!counts[axis][dim].is(1) && axis + 1 < counts.size())
+      ++axis;
+  }
   return counts;
+}
+
+std::array<Extent, 3> launchGrid(const TiledOp &op, const Tiling &tiling) {
+  if (!hasOneGrid(op))
+    return {tiling.workgroups, 1, 1};
+  auto [x, y, z] = tileCounts(op, tiling);
+  return {productOf(x), productOf(y), productOf(z)};
 }
 
 Position moved(Position position, const Position &by) {
@@ -99,13 +148,15 @@ Position TileWriter::subgroupOrigin(const Position &origin) {
 }
 
 TilePlace TileWriter::placeOf(const Part &part, const PartGrid &grid,
-                              const Index &number, const Position &counts) {
-  TilePlace place{.part = part, .origin = delinearize(number, counts)};
+                              const Position &tile) {
+  TilePlace place{.part = part, .origin = tile};
   place.ends.resize(op.rank());
   for (size_t dim = 0; dim < op.rank(); ++dim) {
     place.origin[dim] =
         let(cat("wg_offset", dim), place.origin[dim] * tiling.wg[dim]) +
         grid.origin[dim];
+    if (tiling.wg[dim] == 1)
+      continue;
     if (const Size &size = op.output.sizes[dim]; size.argument || size.ranged)
       place.ends[dim] = valueOf(size);
     else if ((part.box.end(dim) - grid.origin[dim]) % tiling.wg[dim] != 0)
@@ -116,6 +167,17 @@ TilePlace TileWriter::placeOf(const Part &part, const PartGrid &grid,
 
 void TileWriter::forOwnTile(
     const std::function<void(const TilePlace &)> &writeTile) {
+  if (hasOneGrid(op)) {
+    Position tile(op.rank());
+    for (int axis = 0; const Extents &along : tileCounts(op, tiling)) {
+      Position counts;
+      for (const Extent &count : along)
+        counts.push_back(let("tiles", coordinate(w.sizeOf(count))));
+      tile =
+          moved(tile, delinearize(coordinate(w.workgroupId(axis++)), counts));
+    }
+    return writeTile(placeOf(op.parts.front(), tiling.grids.front(), tile));
+  }
   Index id = w.workgroupId(0);
   if (op.output.sizes.back().argument) {
     // How many tiles there are depends on sizes that the launch need not know.
@@ -129,27 +191,18 @@ void TileWriter::forOwnTile(
     w.loop({.name = "tile", .from = id, .to = total, .step = tiling.workgroups},
            {}, [&](const Index &number, Tiles nothing) {
              writeTile(placeOf(op.parts.front(), tiling.grids.front(),
-                               coordinate(number), counts));
+                               delinearize(coordinate(number), counts)));
              return nothing;
            });
     return;
   }
-  if (!op.output.tensor.extents.empty()) {
-    Position counts;
-    for (const Extent &count : tileCounts(op, tiling))
-      counts.push_back(let("tiles", coordinate(w.sizeOf(count))));
-    return writeTile(placeOf(op.parts.front(), tiling.grids.front(),
-                             coordinate(id), counts));
-  }
-  for (size_t i = 0; i < op.parts.size(); ++i) {
-    const PartGrid &grid = tiling.grids[i];
+  for (auto [part, grid] : llvm::zip(op.parts, tiling.grids)) {
     Index number = coordinate(id) - grid.firstWorkgroup;
-    w.when(op.parts.size() > 1 ? let("in_part", number < product(grid.counts))
-                               : Condition(),
-           [&] {
-             writeTile(placeOf(op.parts[i], grid, number,
-                               {grid.counts.begin(), grid.counts.end()}));
-           });
+    w.when(let("in_part", number < product(grid.counts)), [&] {
+      writeTile(placeOf(
+          part, grid,
+          delinearize(number, {grid.counts.begin(), grid.counts.end()})));
+    });
   }
 }
 
@@ -171,7 +224,7 @@ Tile TileWriter::rotate(const Tiles &inputs, const Position &at) {
       std::get<step::Swap>(op.parts.front().inputs[1].map.front());
   const Index &position = at[swap.dim];
   Tile partners = inputs[1];
-  Condition isFirst = position / swap.distance % 2 < 1;
+  Condition isFirst = isFirstOfPair(swap, position);
   if (swap.distance < tiling.chunk) {
     isFirst = w.coordinates(tiling.wg, swap.dim) % 2 < 1;
     partners = swapPairs(partners, isFirst);

@@ -39,6 +39,8 @@ public:
   Index valueOf(const Size &size);
   /// Where an operand holds what the output needs at `position`.
   Position positionIn(const Operand &operand, Position position);
+  /// The address of an element whose coordinates are scalars.
+  mlir::Value addressIn(const Tensor &tensor, const Position &at);
   /// The table's value at a position.
   Index tableAt(const Index &position);
 
@@ -47,16 +49,16 @@ public:
 
 private:
   Tile rotate(const Tiles &inputs, const Position &at);
-  TilePlace placeOf(const Part &part, const PartGrid &grid, const Index &number,
-                    const Position &counts);
+  TilePlace placeOf(const Part &part, const PartGrid &grid,
+                    const Position &tile);
 
   bool needs64Bits;
   /// The sizes that the table gives at run time.
   Position sizes;
 };
 
-/// The workgroup tiles along each dimension, of an output that has ranges.
-Extents tileCounts(const TiledOp &op, const Tiling &tiling);
+/// Its workgroups are in the order of `PartGrid`'s numbers.
+std::array<Extent, 3> launchGrid(const TiledOp &op, const Tiling &tiling);
 Position moved(Position position, const Position &by);
 
 /// At subgroup level, unless a workgroup's tile is one window of a matrix in

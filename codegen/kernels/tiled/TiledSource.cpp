@@ -14,12 +14,9 @@ KernelSource tiledSource(const Kernel &bound, const Point &point) {
   if (blocks && !kernel.messages.blocks())
     throw CandidateError(Status::CompileError, kernel.messages.whyNoBlocks);
 
-  Extent workgroups = kernel.op.output.tensor.extents.empty()
-                          ? Extent(tiling.workgroups)
-                          : productOf(tileCounts(kernel.op, tiling));
   KernelWriter w(kernel.target, tiling.grf);
-  w.begin(kernel.problem.kernel, kernel.tensors(), {workgroups, 1, 1},
-          tiling.subgroups());
+  w.begin(kernel.problem.kernel, kernel.tensors(),
+          launchGrid(kernel.op, tiling), tiling.subgroups());
   TileWriter t(w, kernel, tiling);
   t.forOwnTile([&](const TilePlace &place) {
     (blocks ? writeBlocks : writeScattered)(t, place);
