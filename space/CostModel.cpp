@@ -85,7 +85,8 @@ static double bytesFromL2(double resident, const Work &work) {
 
 /// Adds `count` waves, in each of which a core holds `resident` workgroups.
 static void addWaves(Estimate &total, double count, double resident,
-                     const Work &work, const Target &gpu, double spills) {
+                     const Work &work, const Target &gpu, double spills,
+                     const Exchange &exchange) {
   double threads = resident * work.subgroups;
   auto engines = double(gpu.architecture.enginesPerCore);
   double perEngine = std::ceil(threads / engines);
@@ -117,6 +118,8 @@ static void addWaves(Estimate &total, double count, double resident,
     if (stream.share > 0)
       wait = std::max(wait, std::min(miss - stream.distance * busy,
                                      miss / (stream.distance + 1)));
+  wait += exchange.barriers * kBarrierClocks +
+          exchange.loads * gpu.l1LatencyNs * clocksPerNs;
   double step = overlapped(busy + wait / resident, own + wait);
 
   double final = perEngine * (work.finalMessages * gpu.messageClocks +
@@ -148,19 +151,28 @@ static double bytesInFlight(const Work &work, double workgroups) {
 
 Estimate estimateLaunch(Work work, const Target &gpu,
                         const BinaryInfo *binary) {
+  return estimateLaunch(work, gpu, binary, {});
+}
+
+Estimate estimateLaunch(Work work, const Target &gpu, const BinaryInfo *binary,
+                        const Exchange &exchange) {
   adoptCounts(work, binary);
   double spills = spillMessages(work, binary);
 
   double resident = workgroupsPerCore(gpu, work.grf, work.subgroups);
+  if (exchange.slmBytes > 0)
+    resident = std::clamp(
+        std::floor(double(gpu.architecture.slmKb << 10) / exchange.slmBytes),
+        1.0, resident);
   double perCore = std::ceil(work.workgroups / gpu.xeCores);
   double fullWaves = std::floor(perCore / resident);
   double rest = perCore - fullWaves * resident;
 
   Estimate total;
   if (fullWaves > 0)
-    addWaves(total, fullWaves, resident, work, gpu, spills);
+    addWaves(total, fullWaves, resident, work, gpu, spills, exchange);
   if (rest > 0)
-    addWaves(total, 1, rest, work, gpu, spills);
+    addWaves(total, 1, rest, work, gpu, spills, exchange);
 
   double bytesPerUs = gpu.memoryGbPerS * 1e3 * gpu.memoryEfficiency;
   // Each batch of bytes in flight costs one memory latency, beside the bus's

@@ -2,7 +2,7 @@
 // that a cache keeps.
 #pragma once
 
-#include "space/Target.h"
+#include "space/CostModel.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +14,19 @@ inline double workgroupsPerCore(const Target &gpu, int64_t grf,
   return std::max(1.0, std::floor(double(gpu.architecture.threadsPerCore(grf)) /
                                   subgroups));
 }
+
+/// What a loop that exchanges its operands through SLM adds to its `Work`.
+struct Exchange {
+  /// Of one workgroup. It may leave room for fewer of them on a core.
+  double slmBytes = 0;
+  /// In each step, the barriers, and the loads from L1 that all wait for.
+  double barriers = 0, loads = 0;
+};
+/// From the last subgroup's arrival until all go on.
+constexpr double kBarrierClocks = 60;
+
+Estimate estimateLaunch(Work work, const Target &target,
+                        const BinaryInfo *binary, const Exchange &exchange);
 
 /// The share of lines that are gone when they are read again, if `between`
 /// bytes have passed through the cache since. Lines are hashed to sets, so some

@@ -1,10 +1,10 @@
 #include "space/attention/Attention.h"
 
-#include "space/BlockIo.h"
 #include "space/Prefetch.h"
 #include "space/Strides.h"
 
 #include <cmath>
+#include <utility>
 
 namespace xetune {
 
@@ -42,27 +42,21 @@ static std::vector<Tensor> tensorsOf(const Attention &a,
   return withStrides(problem, std::move(all));
 }
 
-/// Of any of the matrices that a kernel sees in Q, K, V or O.
-static const char *brokenRuleOf(const Attention &attention, Tensor tensor) {
-  for (size_t dim = 0; dim < tensor.extents.size(); ++dim)
-    tensor.shape[dim] = tensor.extents[dim].worstCase();
-  tensor.extents.clear();
-  Shape steps = stridesOf(tensor);
-  for (int64_t &step : steps)
-    step *= byteSize(tensor.type);
+/// Q, K, V or O at its worst-case size, with the matrices that a kernel sees in
+/// it as the last two of four axes. Their pitch counts even with one row.
+static Tensor asMatrices(const Attention &attention, Tensor tensor) {
+  std::ranges::transform(std::exchange(tensor.extents, {}),
+                         tensor.shape.begin(), &Extent::worstCase);
   AttentionAxes<int64_t> sizes = attention.axesOf(tensor.shape);
-  AttentionAxes<int64_t> bytes = attention.axesOf(steps);
+  AttentionAxes<int64_t> steps = attention.axesOf(stridesOf(tensor));
   if (attention.isDecode() && (tensor.name == "Q" || tensor.name == "O")) {
     sizes = {sizes.outer, attention.kvHeads, attention.group()};
-    bytes = {bytes.outer, bytes.head * attention.group(), bytes.head};
+    steps = {steps.outer, steps.head * attention.group(), steps.head};
   }
-  return brokenSurfaceRule(
-      {.base =
-           uint64_t(std::gcd(sizes.outer > 1 || tensor.isPool ? bytes.outer : 0,
-                             sizes.head > 1 ? bytes.head : 0)),
-       .width = attention.headDim * byteSize(tensor.type),
-       .height = sizes.token,
-       .pitch = bytes.token});
+  tensor.shape = {sizes.outer, sizes.head, std::max<int64_t>(sizes.token, 2),
+                  attention.headDim};
+  tensor.strides = {steps.outer, steps.head, steps.token, 1};
+  return tensor;
 }
 
 Attention::Attention(const Problem &problem)
@@ -92,7 +86,8 @@ Attention::Attention(const Problem &problem)
   tensors = tensorsOf(*this, problem);
   for (const char *name : {"Q", "K", "V", "O"})
     if (!brokenRule)
-      brokenRule = brokenRuleOf(*this, named(tensors, name));
+      brokenRule = brokenBlockRule(asMatrices(*this, named(tensors, name)),
+                                   {.row = 2, .column = 3});
 }
 
 Attention::Attention(const Kernel &kernel) : Attention(kernel.problem) {
@@ -173,6 +168,13 @@ AttentionPrefetch::AttentionPrefetch(const Attention &attention, const Point &p,
     message[0] /= 2;
   layout = prefetchLayout(shape, message, subgroups);
 }
+
+AttentionSharing::AttentionSharing(const Attention &attention, const Point &p)
+    : keys(int64_t{p[KTile]} * p[ShareKv]),
+      bytes(keys * (attention.depth + attention.width) *
+            byteSize(attention.dtype)),
+      ofK{attention.keysPerDpas(), std::gcd(attention.depth, 32)},
+      ofV{p[LoadVK], p[LoadVN]} {}
 
 std::map<std::string, Layout> attentionLayouts(const Attention &attention,
                                                const Point &p) {

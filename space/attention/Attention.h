@@ -120,7 +120,8 @@ struct AttentionTiling {
     LoadVK,
     LoadVN,
     PrefetchNb,
-    Online
+    Online,
+    ShareKv
   };
 
   AttentionTiling(const Attention &attention, const Point &p);
@@ -142,6 +143,14 @@ struct AttentionPrefetch {
                     int64_t columns);
   Shape shape;
   Layout layout;
+};
+
+/// What a workgroup with `share_kv` keeps in SLM at once, and the keys and
+/// columns of the pieces that its subgroups bring there.
+struct AttentionSharing {
+  AttentionSharing(const Attention &attention, const Point &p);
+  int64_t keys, bytes;
+  Shape ofK, ofV;
 };
 
 std::map<std::string, Layout> attentionLayouts(const Attention &attention,

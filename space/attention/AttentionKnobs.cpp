@@ -32,6 +32,22 @@ static KnobValues splits(const Attention &attention, const Target &gpu,
   return values;
 }
 
+/// A workgroup shares its keys only if it has several subgroups, and a few
+/// steps are enough to make its barriers rare.
+static KnobValues sharedSteps(const Attention &attention,
+                              const Architecture &architecture, Point p) {
+  KnobValues values = {0};
+  if (attention.isDecode() || attention.brokenRule || p[Online] ||
+      p[Wg0] < 4 * p[Sg0])
+    return values;
+  for (p[ShareKv] = 1; p[ShareKv] <= 4; p[ShareKv] *= 2)
+    if (AttentionSharing plan(attention, p);
+        plan.keys < attention.kvSeq + p[KTile] &&
+        fitsSlm(architecture, plan.bytes, nullptr))
+      values.push_back(p[ShareKv]);
+  return values;
+}
+
 std::vector<Knob> attentionKnobs(const Attention &attention,
                                  const Target &target) {
   const Architecture &architecture = target.architecture;
@@ -103,6 +119,14 @@ std::vector<Knob> attentionKnobs(const Attention &attention,
        .values =
            always(target.compiler.can.takesWorkgroupLevel ? KnobValues{1}
                                                           : KnobValues{0, 1}),
+       .neutral = constant(0)},
+      {.name = "share_kv",
+       .min = 0,
+       .max = 16,
+       .group = 4,
+       .needs = knobSet(Sg0, Wg0, KTile, Online),
+       .values = [&](const Point &p,
+                     Reach) { return sharedSteps(attention, architecture, p); },
        .neutral = constant(0)}};
 }
 
@@ -126,6 +150,18 @@ std::vector<Rule> attentionRules(const Attention &attention,
                         "split_kv = ", p[SplitKv],
                         ", but only a decode, whose seq is 1 and not ragged, "
                         "splits its keys");
+       }},
+      {"share-prefill", Rule::Limit, knobSet(Online, ShareKv),
+       [&](const Point &p, std::string *why) {
+         return require(p[ShareKv] == 0 ||
+                            (!attention.isDecode() && !p[Online]),
+                        why, "share_kv = ", p[ShareKv],
+                        ", but only a prefill with online = 0 shares its keys");
+       }},
+      {"slm-size", Rule::Hardware, knobSet(KTile, ShareKv),
+       [&](const Point &p, std::string *why) {
+         return fitsSlm(architecture, AttentionSharing(attention, p).bytes,
+                        why);
        }},
       {"load-page", Rule::Lowering, knobSet(LoadVK),
        [&](const Point &p, std::string *why) {

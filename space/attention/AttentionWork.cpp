@@ -41,12 +41,45 @@ static void addKeys(Work &work, const Attention &attention, const Point &p) {
   addLoad(work, attention,
           ofV * double(attention.brokenRule ? 1 : rows / p[LoadVK]),
           {rows, p[LoadVN]}, bytes);
+  if (attention.pageSize) {
+    double lookups = double(p[KTile]) / double(attention.keysPerDpas());
+    work.messages += lookups;
+    work.arithmetic += 16 * lookups;
+  }
   if (!attention.isQuantized())
     return;
   // The instructions that widen 16 elements to f16, and from there to bf16.
   double toHalf = attention.kvType == ElementType::F8E4M3 ? 3.5 : 1.75;
   double further = attention.dtype == ElementType::BF16 ? 4 : 0;
   work.arithmetic += (ofK * (toHalf + further) + ofV * toHalf) / kLanes;
+}
+
+/// The same with `share_kv`. A subgroup loads its pieces and stores them in
+/// SLM, and then reads every operand from there. SLM is taken to be as fast as
+/// L1, of which it is a part.
+static Exchange addSharedKeys(Work &work, const Attention &attention,
+                              const Point &p, int64_t subgroups) {
+  // Two barriers with their fences, the loops, and the descriptors of Q.
+  constexpr double kFillInstructions = 100;
+  AttentionSharing plan(attention, p);
+  int64_t pieces = ceilDiv(plan.keys * attention.width, product(plan.ofV));
+  double own = double(ceilDiv(pieces, subgroups)) / double(pieces);
+  Work all;
+  addKeys(all, attention, p);
+  double bytes = (1 + own) * double(plan.bytes) / p[ShareKv];
+  double operands =
+      bytes / double(attention.dpas.depth * attention.dpas.columns *
+                     byteSize(attention.dtype));
+  work.messages += own * all.messages + operands;
+  // Each operand is also waited for.
+  work.arithmetic +=
+      own * all.arithmetic + operands + kFillInstructions / p[ShareKv];
+  work.l1Bytes += own * all.l1Bytes + bytes;
+  work.streams[0].distance *= p[ShareKv];
+  // A page's number comes before its keys.
+  return {.slmBytes = double(plan.bytes),
+          .barriers = 2.0 / p[ShareKv],
+          .loads = (attention.pageSize ? 2.0 : 1.0) / p[ShareKv]};
 }
 
 /// The instructions of the softmax for one query, in a step of the main loop,
@@ -69,8 +102,8 @@ static double extraSlots(const Attention &attention, const Point &p) {
 /// subgroup.
 static double passedKeys(const Attention &attention, const Point &p) {
   double spread = attention.isDecode() || !attention.after ? 0
-                  : attention.before                       ? p[Sg0]
-                                                           : p[Wg0] / 2.0;
+                  : attention.before ? p[p[ShareKv] ? Wg0 : Sg0]
+                                     : p[Wg0] / 2.0;
   return std::min(double(attention.kvSeq), attention.seenKeys() + spread) /
          p[SplitKv];
 }
@@ -83,7 +116,9 @@ static void addEdges(Work &work, const Attention &attention, const Point &p) {
   double rest =
       attention.after || attention.before
           ? (p[KTile] + p[Sg0]) / 2.0
-          : double(roundUp(int64_t(keys) - step + p[KTile], step) % p[KTile]);
+          : double(roundUp(int64_t(keys) - (p[ShareKv] ? 0 : step) + p[KTile],
+                           step) %
+                   p[KTile]);
   double edges =
       std::clamp(1 + rest / double(step), 1.0, std::ceil(keys / double(step)));
   auto fragments = double(attention.width) / kLanes;
@@ -163,14 +198,14 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
   } else {
     addEdges(work, attention, p);
   }
-  addKeys(work, attention, p);
+  Exchange exchange;
+  if (p[ShareKv])
+    exchange = addSharedKeys(work, attention, p, tiling.subgroups);
+  else
+    addKeys(work, attention, p);
   addLoad(work, attention, queries, tiling.loadQ);
   if (attention.hasMask)
     addLoad(work, attention, p[Sg0] * keys, {dpas.rows, dpas.columns});
-  if (attention.pageSize) {
-    work.messages += keys / double(dpas.columns);
-    work.arithmetic += 16 * keys / double(dpas.columns);
-  }
   if (attention.isRagged) {
     // The search for the workgroup's sequence.
     double probes = 2 + std::ceil(std::log2(double(attention.sequences.value)));
@@ -187,10 +222,10 @@ Estimate estimateAttention(const Attention &attention, const Target &gpu,
     work.messages += prefetches;
     work.arithmetic += prefetches;
     work.l1Bytes += prefetches * double(plan.layout.sgData[0]) * 64;
-    work.finalMessages += prefetches * p[PrefetchNb];
+    work.finalMessages += prefetches * work.streams[0].distance;
   }
   if (p[SplitKv] == 1)
-    return estimateLaunch(work, gpu, binary);
+    return estimateLaunch(work, gpu, binary, exchange);
   work.memoryWriteBytes = double(attention.batch * attention.heads *
                                  attention.slices() * p[SplitKv]) *
                           (width + kLanes) * 4;

@@ -231,7 +231,6 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
   }
   if (p[KSlices] > 1) {
     // All but one slice store their sums in SLM, and that one loads them.
-    constexpr double kBarrierClocks = 60;
     work.finalMessages += 2 * outputs / kLanes;
     work.finalArithmetic += kBarrierClocks + outputs / kLanes * p[KSlices];
   }

@@ -82,6 +82,11 @@ TEST(Fused, RulesNameWhatIsBroken) {
               ElementsAre("load-tile"));
   EXPECT_THAT(brokenRules(attention(64, 20), {{"prefetch_nb", 1}}),
               ElementsAre("prefetch-surface"));
+  EXPECT_THAT(brokenRules(attention(64, 64), {{"share_kv", 1}, {"online", 1}}),
+              ElementsAre("share-prefill"));
+  EXPECT_THAT(
+      brokenRules(attention(64, 128), {{"share_kv", 8}, {"k_tile", 64}}),
+      ElementsAre("slm-size"));
   EXPECT_THAT(brokenRules(scaled(64, 64, 64), {{"k_tile", 32}}),
               ElementsAre("packed-depth"));
   EXPECT_THAT(

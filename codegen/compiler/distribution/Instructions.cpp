@@ -181,9 +181,14 @@ void Distributor::writeMessage(xegpu::LoadGatherOp load, int64_t position) {
   Type type = messageType(load, chunk);
   Value loaded;
   if (isShared(source.getType())) {
-    if (chunk > 1 || !matchPattern(mask, m_One()))
-      throw Undistributable("a load from SLM has a mask or a chunk");
-    loaded = memref::LoadOp::create(b, source, offset.as(b, b.getIndexType()));
+    if (!matchPattern(mask, m_One()))
+      throw Undistributable("a load from SLM has a mask");
+    Value at = offset.as(b, b.getIndexType());
+    type = VectorType::get(chunk, getElementTypeOrSelf(source));
+    if (chunk > 1)
+      loaded = vector::LoadOp::create(b, cast<VectorType>(type), source, at);
+    else
+      loaded = memref::LoadOp::create(b, source, at);
   } else {
     IntegerAttr size = chunkSize(b, type);
     Value address = addressOf(b, source, offset, load);
@@ -245,10 +250,13 @@ void Distributor::scatter(xegpu::StoreScatterOp store) {
     Value mask =
         b.createOrFold<arith::AndIOp>(valueOf(store.getMask(), first), isFirst);
     if (isShared(destination.getType())) {
-      if (share.inst.back() > 1 || !matchPattern(mask, m_One()))
-        throw Undistributable("a store to SLM has a mask or a chunk");
-      memref::StoreOp::create(b, values, destination,
-                              offset.as(b, b.getIndexType()));
+      if (!matchPattern(mask, m_One()))
+        throw Undistributable("a store to SLM has a mask");
+      Value at = offset.as(b, b.getIndexType());
+      if (share.inst.back() > 1)
+        vector::StoreOp::create(b, values, destination, at);
+      else
+        memref::StoreOp::create(b, values, destination, at);
       continue;
     }
     Value address = addressOf(b, destination, offset, tile);

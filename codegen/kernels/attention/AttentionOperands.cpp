@@ -44,23 +44,28 @@ AttentionOperands::AttentionOperands(KernelWriter &w,
 }
 
 void AttentionOperands::findKeys(const Point &p) {
-  // The key at so many places past the first query's position, if that is one.
-  auto keyAt = [&](int64_t places) {
-    Index ahead = (attention.isDecode() ? 0 : row) + length +
+  // The key at so many places past a query's position, if that is one.
+  auto keyAt = [&](const Index &query, int64_t places) {
+    Index ahead = (attention.isDecode() ? 0 : query) + length +
                   std::max<int64_t>(places, 0);
     return minimum(excess(ahead, queryEnd + std::max<int64_t>(-places, 0)),
                    length);
   };
   int64_t spread = attention.isDecode() ? 0 : height - 1;
-  end = endOfAll = length;
+  end = endOfAll = endShared = length;
   if (attention.before) {
-    first = keyAt(-*attention.before) / keysPerDpas * keysPerDpas;
-    firstOfAll = let("first_of_all", keyAt(spread - *attention.before));
+    first = keyAt(row, -*attention.before) / keysPerDpas * keysPerDpas;
+    firstShared =
+        keyAt(workgroupRow, -*attention.before) / keysPerDpas * keysPerDpas;
+    firstOfAll = let("first_of_all", keyAt(row, spread - *attention.before));
   }
   if (attention.after) {
-    end = keyAt(spread + *attention.after + 1);
-    endOfAll = keyAt(*attention.after + 1);
+    end = keyAt(row, spread + *attention.after + 1);
+    endShared = keyAt(workgroupRow, p[Wg0] + *attention.after);
+    endOfAll = keyAt(row, *attention.after + 1);
   }
+  if (p[ShareKv] && attention.isRagged)
+    end = zeroUnless(narrow(row) < narrow(queryEnd), end);
   if (p[SplitKv] > 1) {
     int64_t unit = span * p[SplitKv];
     Index share = let("share", (end - first + (unit - 1)) / unit * span);
@@ -128,15 +133,16 @@ AttentionOperands::Keys AttentionOperands::keysOf(const std::string &name,
   return keys;
 }
 
-Tile AttentionOperands::loadKeys(const Keys &keys, int64_t left, int64_t depth,
-                                 int64_t count) const {
+Tile AttentionOperands::loadKeys(const Keys &keys, const Index &left,
+                                 int64_t depth, int64_t count) const {
   Shape shape = {roundUp(depth, attention.loadDepth()), count};
   NamedLayout layout = shared(isOnline ? "dpas_b" : "load_k", shape,
                               {attention.loadDepth(), dpas.columns});
-  return loadTransposed(
-      w, keys.matrix, {.row = left, .column = keys.row}, shape,
-      attention.isQuantized() ? packedColumns(layout, attention.kvType)
-                              : layout);
+  return loadTransposed(w, keys.matrix, {.row = left, .column = keys.row},
+                        shape,
+                        isOnline && !attention.isQuantized()
+                            ? layout
+                            : packedColumns(layout, attention.kvType));
 }
 
 Tile AttentionOperands::loadValues(const Keys &keys, const Index &left,

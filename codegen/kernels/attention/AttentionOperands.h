@@ -31,7 +31,7 @@ public:
               bool exactly = false) const;
   /// The transpose of `count` keys, for `depth` of their columns from `left`
   /// on.
-  Tile loadKeys(const Keys &keys, int64_t left, int64_t depth,
+  Tile loadKeys(const Keys &keys, const Index &left, int64_t depth,
                 int64_t count) const;
   /// A tile of V as it is stored, from the slice's column `left` on. One of
   /// bytes may have more rows than are asked for.
@@ -78,6 +78,8 @@ public:
   Index length, column;
   /// The keys that the queries pass, and those that all of them see.
   Index first, end, firstOfAll, endOfAll;
+  /// The keys that the whole workgroup passes, if it shares them.
+  Index firstShared, endShared;
 
 private:
   Matrix headOf(const Tensor &tensor, const Index &outer,

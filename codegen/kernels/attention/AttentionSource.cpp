@@ -8,8 +8,8 @@
 // careful step of 16 keys follows. Subgroups then take different branches.
 #include "codegen/kernels/Activations.h"
 #include "codegen/kernels/Generate.h"
-#include "codegen/kernels/attention/AttentionOperands.h"
 #include "codegen/kernels/attention/AttentionOutput.h"
+#include "codegen/kernels/attention/SharedKeys.h"
 #include "space/Error.h"
 
 #include <cmath>
@@ -20,7 +20,7 @@ using enum AttentionTiling::Knob;
 
 namespace {
 
-class AttentionWriter : AttentionOperands {
+class AttentionWriter : public AttentionOperands {
 public:
   AttentionWriter(KernelWriter &w, const Attention &attention, const Point &p,
                   const QueryTile &tile)
@@ -64,8 +64,12 @@ private:
   void addValues(const Tiles &weights, const Index &key, bool isCareful);
   Tile carefulWeights(const Index &key, int64_t count);
   Tiles quickWeights(const Index &key);
-  Index mainLoop(const Index &from);
-  void loopWithQuickSteps();
+  Index mainLoop(const Index &from, const Index &to);
+  Index carefulStep(const Index &key);
+  /// Repeats `turn`, which returns the first key that it has not taken.
+  void takeKeys(const Index &from, const Index &to,
+                const std::function<Index(const Index &)> &turn);
+  void loopOverSharedKeys();
   void loopOnline();
 
   Tile totalWeight();
@@ -76,6 +80,10 @@ private:
   Matrix q;
   double factor;
   Tile keyScale;
+  /// The keys between two prefetches.
+  int64_t stride = int64_t{p[KTile]} * std::max(p[ShareKv], 1);
+  /// Set while the keys come from SLM.
+  std::optional<SharedKeys> inSlm;
   /// What the queries carry from one step to the next. The sum has a column for
   /// each of 16 keys, and the output a tile for each message of V.
   Tile max, sum;
@@ -118,11 +126,12 @@ void AttentionWriter::reset(int64_t columns, int64_t width) {
 void AttentionWriter::prefetch(const Index &key) {
   AttentionPrefetch ofK(attention, p, attention.depth);
   AttentionPrefetch ofV(attention, p, attention.width);
-  for (int64_t done = 0; done < p[KTile]; done += ofK.shape[0])
+  for (int64_t done = 0; done < stride; done += ofK.shape[0])
     for (const auto &[name, plan, left] :
          {std::tuple("K", ofK, Index()), std::tuple("V", ofV, column)}) {
-      auto [from, top] = keysOf(
-          name, attention.pageSize ? minimum(key + done, length - 1) : key);
+      auto [from, top] =
+          keysOf(name, attention.pageSize ? minimum(key + done, length - 1)
+                                          : key + done);
       prefetchTile(w, from, {.row = top, .column = left}, plan.shape,
                    {plan.layout, "prefetch"});
     }
@@ -145,10 +154,14 @@ Tiles AttentionWriter::multiply(const Index &key, int64_t count) {
           loadTile(w, q, {.row = row, .column = left}, {height, message[1]},
                    byQuery("load_q", message[1], message));
     int64_t within = left % attention.loadDepth();
-    for (auto [part, loaded, products] : llvm::zip(parts, stored, sums)) {
-      if (within == 0)
+    for (Index at = key;
+         auto [part, loaded, products] : llvm::zip(parts, stored, sums)) {
+      if (within == 0 && !inSlm)
         loaded = loadKeys(part, left, dpas.depth, keysPerDpas);
-      Tile keys = toOperand(loaded, within, dpas.depth, attention.dtype);
+      Tile keys = inSlm
+                      ? inSlm->keys(at, left)
+                      : toOperand(loaded, within, dpas.depth, attention.dtype);
+      at = at + keysPerDpas;
       products = let("scores",
                      product(sliceOf(queries, 1, left % message[1], dpas.depth),
                              keys, products));
@@ -239,13 +252,14 @@ void AttentionWriter::addValues(const Tiles &weights, const Index &key,
        done += message[0])
     parts.push_back(keysOf("V", key + done, isCareful));
   for (int64_t left = 0; Tile &sums : output) {
-    for (size_t next = 0; const Keys &part : parts) {
-      Tile values = loadValues(part, left, message, message);
-      for (int64_t top = 0; top < message[0]; top += keysPerDpas)
-        sums = let("acc", product(weights[next++],
-                                  toOperand(values, top, keysPerDpas,
-                                            attention.weightType()),
-                                  sums));
+    for (int64_t next = 0; const Keys &part : parts) {
+      Tile stored = inSlm ? Tile() : loadValues(part, left, message, message);
+      for (int64_t top = 0; top < message[0]; top += keysPerDpas, ++next) {
+        Tile values =
+            inSlm ? inSlm->values(key + next * keysPerDpas, left, message[1])
+                  : toOperand(stored, top, keysPerDpas, attention.weightType());
+        sums = let("acc", product(weights[next], values, sums));
+      }
     }
     left += message[1];
   }
@@ -284,7 +298,7 @@ Tiles AttentionWriter::quickWeights(const Index &key) {
 }
 
 /// Returns the first key that it has not taken.
-Index AttentionWriter::mainLoop(const Index &from) {
+Index AttentionWriter::mainLoop(const Index &from, const Index &to) {
   // A weight up to this is well inside the range of f16.
   constexpr double kLargestWeight = 1 << 14;
   auto test = [&](const Tiles &carried) {
@@ -293,8 +307,8 @@ Index AttentionWriter::mainLoop(const Index &from) {
   };
   auto step = [&](const Tiles &carried) {
     Index key = unpackKey(carried);
-    if (p[PrefetchNb] > 0)
-      prefetch(key + int64_t{p[PrefetchNb]} * p[KTile]);
+    if (p[PrefetchNb] > 0 && !inSlm)
+      prefetch(key + p[PrefetchNb] * stride);
     Tiles weights = quickWeights(key);
     Tile added =
         std::accumulate(weights.begin() + 1, weights.end(), weights[0]);
@@ -319,24 +333,65 @@ Index AttentionWriter::mainLoop(const Index &from) {
   // The last value is the end of its keys, and 0 once a weight is too large.
   Tiles carried = packWith(from);
   carried.push_back(
-      let("limit", toI32(w.b, attention.before
-                                  ? zeroUnless(firstOfAll < from + 1, endOfAll)
-                                  : endOfAll)));
+      let("limit",
+          toI32(w.b, attention.before ? zeroUnless(firstOfAll < from + 1, to)
+                                      : to)));
   return unpackKey(w.repeat(carried, test, step));
 }
 
-void AttentionWriter::loopWithQuickSteps() {
-  reset(attention.width, p[LoadVN]);
+Index AttentionWriter::carefulStep(const Index &key) {
+  addValues({carefulWeights(key, keysPerDpas)}, key, true);
+  return key + keysPerDpas;
+}
+
+void AttentionWriter::takeKeys(
+    const Index &from, const Index &to,
+    const std::function<Index(const Index &)> &turn) {
   unpackKey(w.repeat(
-      packWith(first),
+      packWith(from),
       [&](const Tiles &carried) {
         Index key = narrow(toIndex(carried[0]));
-        return key < narrow(end);
+        return key < narrow(to);
       },
       [&](const Tiles &carried) {
-        Index key = unpackKey(carried);
-        addValues({carefulWeights(key, keysPerDpas)}, key, true);
-        return packWith(mainLoop(key + keysPerDpas));
+        return packWith(turn(unpackKey(carried)));
+      }));
+}
+
+/// The workgroup fills SLM in step, and in between each subgroup goes its own
+/// way. A careful step would leave too few keys for the last quick one, so the
+/// first keys only give the maximum a start, and are then taken like the rest.
+void AttentionWriter::loopOverSharedKeys() {
+  max = w.either(first < end,
+                 [&] {
+                   AttentionWriter trial = *this;
+                   trial.carefulWeights(first, keysPerDpas);
+                   return Tiles{trial.max};
+                 },
+                 {max})[0];
+  mlir::Value buffer = sharedBuffer(w, ElementType::I32,
+                                    AttentionSharing(attention, p).bytes / 4);
+  unpack(w.loop(
+      {.name = "shared_key",
+       .from = firstShared,
+       .to = endShared,
+       .step = stride},
+      pack(), [&](const Index &start, const Tiles &carried) {
+        unpack(carried);
+        if (p[PrefetchNb] > 0)
+          prefetch(start + p[PrefetchNb] * stride);
+        inSlm.emplace(*this, p, buffer, start);
+        Index stop = minimum(narrow(end), narrow(start) + stride);
+        takeKeys(attention.before ? start + excess(first, start) : start, stop,
+                 [&](const Index &from) {
+                   Index key = mainLoop(from, minimum(narrow(endOfAll), stop));
+                   return unpackKey(w.either(
+                       narrow(key) < stop,
+                       [&] { return packWith(carefulStep(key)); },
+                       packWith(key)));
+                 });
+        inSlm.reset();
+        return pack();
       }));
 }
 
@@ -350,11 +405,10 @@ void AttentionWriter::loopOnline() {
     output[0] = let("acc", product(weights, values, output[0]));
     return pack();
   };
-  reset(attention.width, attention.width);
   unpack(w.loop({.name = "key", .from = first, .to = end, .step = p[KTile]},
                 pack(), [&](const Index &key, const Tiles &carried) {
                   if (p[PrefetchNb] > 0)
-                    prefetch(key + int64_t{p[PrefetchNb]} * p[KTile]);
+                    prefetch(key + p[PrefetchNb] * stride);
                   if (span == p[KTile])
                     return step(key, carried);
                   return w.loop({.name = "page_key",
@@ -438,13 +492,18 @@ void AttentionWriter::write() {
   w.when(attention.pageSize && p[PrefetchNb] > 0 ? 0 < length : Condition(),
          [&] {
            for (int64_t ahead = 0; ahead < p[PrefetchNb]; ++ahead)
-             prefetch(first + ahead * p[KTile]);
+             prefetch((p[ShareKv] ? firstShared : first) + ahead * stride);
          });
 
+  reset(attention.width, isOnline ? attention.width : p[LoadVN]);
   if (isOnline)
     loopOnline();
+  else if (p[ShareKv])
+    loopOverSharedKeys();
   else
-    loopWithQuickSteps();
+    takeKeys(first, end, [&](const Index &key) {
+      return mainLoop(carefulStep(key), endOfAll);
+    });
   store(0);
   if (attention.before || attention.after)
     recomputeIfNotFinite();

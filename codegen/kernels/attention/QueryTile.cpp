@@ -48,20 +48,22 @@ QueryTile::QueryTile(KernelWriter &w, const Attention &attention,
     queryEnd = let("query_end",
                    widen(minimum(narrow(loadIndex(w, offsets, sequence + 1)),
                                  narrow(queryEnd))));
-    row = let(
+    workgroupRow = let(
         "wg_row",
         widen(start +
               (tile - firstTileOf(start, narrow(sequence), p[Wg0])) * p[Wg0]));
   } else {
-    row = let("wg_row", tile * p[Wg0]);
+    workgroupRow = let("wg_row", tile * p[Wg0]);
   }
+  row = workgroupRow;
   if (!p[Online])
     row =
         let("sg_row",
             row + w.subgroupOffsets({p[Wg0], attention.width},
                                     attentionLayouts(attention, p).at("O"))[0]);
   if (attention.isRagged)
-    hasQueries = let("has_queries", narrow(row) < narrow(queryEnd));
+    hasQueries = let("has_queries", narrow(p[ShareKv] ? workgroupRow : row) <
+                                        narrow(queryEnd));
 }
 
 } // namespace xetune

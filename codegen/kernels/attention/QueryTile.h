@@ -11,12 +11,13 @@ struct QueryTile {
 
   /// `matrix` is a head, or for a decode a key head.
   Index sequence, matrix, split, slice;
-  /// The first row in the matrix of queries: a workgroup's for the online
-  /// softmax, and else a subgroup's.
-  Index row;
+  /// The workgroup's first row in the matrix of queries. `row` is the same for
+  /// the online softmax, and else the subgroup's.
+  Index workgroupRow, row;
   /// The number of the query after the sequence's last.
   Index queryEnd;
-  /// A ragged batch leaves some tiles without a query.
+  /// A ragged batch leaves some tiles without a query. Subgroups that share
+  /// keys all stay while one has any.
   Condition hasQueries;
 };
 

@@ -131,8 +131,9 @@ def check_attention():
             weights = softmax([dot(query, key) / math.sqrt(size) for key in k[: i + 1 if causal else seq]])
             expected.append([dot(weights, column) for column in zip(*v)])
         problem = {"kernel": "attention", "seq": seq, "head_dim": size, "dtype": dtype, "causal": causal}
-        config = {"sg_0": 16 if size == 64 else 8, "wg_0": 32, "k_tile": 32}
-        check(problem, config, {"Q": q, "K": k, "V": v}, "O", expected, 2)
+        for steps in (0, 1) if causal else (0,):
+            config = {"sg_0": 16 if size == 64 else 8, "wg_0": 32, "k_tile": 32, "share_kv": steps}
+            check(problem, config, {"Q": q, "K": k, "V": v}, "O", expected, 2)
 
 
 def check_served_attention():
@@ -155,6 +156,7 @@ def check_served_attention():
 
     for counts, keys, config in [
         ([21, 0, 3], {"ragged": True, "dtype": "f16", "kv_dtype": "f8e4m3"}, {"online": 0, "wg_0": 16, "sg_0": 8}),
+        ([21, 0, 3], {"ragged": True, "dtype": "bf16", "kv_dtype": "f8e4m3"}, {"share_kv": 2, "wg_0": 24, "sg_0": 8}),
         ([1, 9, 20], {"ragged": True, "dtype": "bf16", "kv_dtype": "f8e5m2"}, {"online": 1, "wg_0": 16, "sg_0": 8}),
         ([1, 1, 1], {"dtype": "bf16", "kv_dtype": "f8e4m3"}, {"split_kv": 2}),
     ]:
