@@ -81,7 +81,7 @@ public:
     if (llvm::sys::fs::equivalent(path, output))
       throw InputError(
           cat(output, " is the database itself; give -o another file"));
-    Selection selection{.device = device};
+    ExportFilter selection{.device = device};
     if (problem)
       for (const Job &job : parseProblems(*problem, Sources::Unchecked))
         selection.problems.insert(job.problem);

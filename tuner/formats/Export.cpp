@@ -6,14 +6,14 @@
 
 namespace xetune {
 
-static bool selects(const Selection &selection, const Problem &problem,
+static bool selects(const ExportFilter &selection, const Problem &problem,
                     const std::string &target) {
   return (selection.problems.empty() || selection.problems.contains(problem) ||
           selection.problems.contains(unpinned(problem))) &&
          selection.target.value_or(target) == target;
 }
 
-static bool selects(const Selection &selection, const Series &series) {
+static bool selects(const ExportFilter &selection, const Series &series) {
   const DeviceId &device = series.device;
   return selects(selection, series.problem, series.target) &&
          (!selection.device ||
@@ -26,7 +26,7 @@ static bool selects(const Selection &selection, const Series &series) {
          (device.speaksForTarget() || !selection.onlyForGpu);
 }
 
-static bool selects(const Selection &selection, const Record &record) {
+static bool selects(const ExportFilter &selection, const Record &record) {
   return std::visit(
       [&]<typename Held>(const Held &held) {
         if constexpr (std::is_same_v<Held, Suggestion>)
@@ -43,7 +43,7 @@ static bool selects(const Selection &selection, const Record &record) {
       record);
 }
 
-void exportRecords(Database *database, const Selection &selection,
+void exportRecords(Database *database, const ExportFilter &selection,
                    const Format &format, const std::string &path,
                    const WarningHandler &warn) {
   bool isEmpty = true;

@@ -7,7 +7,7 @@
 namespace xetune {
 
 /// What is absent or empty selects everything.
-struct Selection {
+struct ExportFilter {
   std::set<Problem> problems;
   std::optional<std::string> target;
   /// A device's name or kind.
@@ -20,7 +20,7 @@ struct Selection {
 
 /// A null database is empty, and a path of "-" is standard output. A file is
 /// replaced only once all of it has been written.
-void exportRecords(Database *database, const Selection &selection,
+void exportRecords(Database *database, const ExportFilter &selection,
                    const Format &format, const std::string &path,
                    const WarningHandler &warn);
 
