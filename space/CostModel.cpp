@@ -157,6 +157,13 @@ Estimate estimateLaunch(Work work, const Target &gpu,
 Estimate estimateLaunch(Work work, const Target &gpu, const BinaryInfo *binary,
                         const Exchange &exchange) {
   adoptCounts(work, binary);
+  // Loads and dpas share the register file, so a dpas waits while a load fills
+  // it. `dpas_efficiency` is the best GEMM's, and has paid for that one's
+  // loads.
+  constexpr double kFilledByBestGemm = 3, kClocksToFill = 0.5;
+  work.arithmetic +=
+      kClocksToFill *
+      std::max(0.0, exchange.filledRegisters - kFilledByBestGemm * work.dpas);
   double spills = spillMessages(work, binary);
 
   double resident = workgroupsPerCore(gpu, work.grf, work.subgroups);

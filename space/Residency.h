@@ -15,12 +15,14 @@ inline double workgroupsPerCore(const Target &gpu, int64_t grf,
                                   subgroups));
 }
 
-/// What a loop that exchanges its operands through SLM adds to its `Work`.
+/// What the way of a loop's operands to dpas adds to its `Work`.
 struct Exchange {
   /// Of one workgroup. It may leave room for fewer of them on a core.
   double slmBytes = 0;
   /// In each step, the barriers, and the loads from L1 that all wait for.
   double barriers = 0, loads = 0;
+  /// That a subgroup's loads fill in a step, from SLM or not.
+  double filledRegisters = 0;
 };
 /// From the last subgroup's arrival until all go on.
 constexpr double kBarrierClocks = 60;

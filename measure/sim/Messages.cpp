@@ -61,8 +61,8 @@ static Place locate(Thread &thread, const Instruction &inst, uint64_t address,
       (message.kind == Message::Atomic && message.atomic != AtomicOp::Load);
   if (!isShared && writes)
     thread.counts.storeBytes += bytes;
-  if (thread.survey && isShared)
-    thread.survey->noteShared(bytes);
+  if (isShared)
+    thread.counts.l1Bytes += bytes;
   else if (thread.survey && Survey::isTensor(address))
     return {thread.survey->reach(address, bytes, writes)};
   // One element alone may lie anywhere.

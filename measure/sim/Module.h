@@ -64,7 +64,8 @@ public:
   void checkInstructions() const;
 
   /// Throws `CandidateError` for what is undefined on the GPU, and
-  /// `Refusal` for what the simulator cannot run.
+  /// `Refusal` for what the simulator cannot run. It follows no cache lines, so
+  /// its `l1Bytes` are those of SLM alone.
   Counts run(const Architecture &architecture, Dispatch dispatch);
 
   /// The whole grid's counts, from a few of its workgroups. The tensors are

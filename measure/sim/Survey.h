@@ -23,7 +23,6 @@ public:
   void startMessage() { lastLine = 0; }
   /// The instruction of this index loads from a tensor.
   void noteLoad(uint32_t index);
-  void noteShared(int64_t bytes) { traffic.l1Bytes += bytes; }
   /// Notes an access, and returns room for it that holds what a load finds.
   std::byte *reach(uint64_t address, int64_t bytes, bool writes);
   /// Notes the part of a block message that lies in its matrix, and returns the

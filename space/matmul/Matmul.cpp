@@ -199,12 +199,22 @@ MatmulTiling::MatmulTiling(const Matmul &matmul, const Point &p)
       steps(ceilDiv(matmul.k, int64_t{p[KTile]} * p[SplitK] * p[KSlices])),
       swizzle(std::min<int64_t>(p[WgSwizzle], tilesM)),
       overhangs(steps * p[KTile] * p[SplitK] * p[KSlices] > matmul.k),
-      hasBarrier(p[SplitBarrier] == 1 && subgroups > 1 && steps > 1) {}
+      hasBarrier(p[SplitBarrier] == 1 && p[SharedDecode] != 1 &&
+                 subgroups > 1 && steps > 1) {}
 
 int64_t MatmulTiling::workgroupOf(int64_t tileM, int64_t tileN) const {
   int64_t firstRow = tileM / swizzle * swizzle;
   int64_t rows = std::min(swizzle, tilesM - firstRow);
   return firstRow * tilesN + tileN * rows + (tileM - firstRow);
+}
+
+PartOfB::PartOfB(const Point &p)
+    : depth(p[KTile]), columns(p[WgN] / p[SgLayoutN]) {
+  if (p[SharedDecode] != 1)
+    return;
+  int64_t across = std::gcd(p[SgLayoutM], columns / kLanes);
+  depth = ceilDiv(depth, p[SgLayoutM] / across);
+  columns = ceilDiv(columns, across);
 }
 
 MatmulLayouts::MatmulLayouts(const Matmul &matmul, const Point &p) {
@@ -219,6 +229,13 @@ MatmulLayouts::MatmulLayouts(const Matmul &matmul, const Point &p) {
   dpasA = layout({p[SgM], p[KTile]}, {p[DpasM], matmul.dpas.depth});
   dpasB = layout({p[KTile], p[SgN]}, {matmul.dpas.depth, matmul.dpas.columns});
   c = layout({p[SgM], p[SgN]}, {p[DpasM], matmul.dpas.columns});
+  if (p[SharedDecode] == 1) {
+    PartOfB part(p);
+    loadB = {.sgLayout = {p[KTile] / part.depth, p[WgN] / part.columns},
+             .sgData = {part.depth, part.columns},
+             .instData = {std::gcd(p[LoadBK], part.depth),
+                          std::gcd(p[LoadBN], part.columns)}};
+  }
   // A gather has no message for a load tile to shape.
   if (matmul.a.path == MatmulOperand::Gather)
     loadA = dpasA;

@@ -76,6 +76,11 @@ struct Matmul {
   }
   int64_t bits() const { return 8 * byteSize(dtype); }
   bool isPlain() const { return !weights && !groups && !conv; }
+  /// An integer dpas takes codes as they are, and MXFP4's decoder keeps a state
+  /// that the sums need.
+  bool canShareDecoding() const {
+    return weights && !isInteger(dtype) && weights->format != Weights::Mxfp4;
+  }
   /// The groups that have rows, if rows are dealt to groups at random. Else 1.
   double activeGroups() const;
   /// The most rows that a group is likely to have, or else all rows.
@@ -129,6 +134,8 @@ enum MatmulKnob {
   SplitBarrier,
   /// Only a problem with quantized weights has it.
   ScaleSums,
+  /// Only a problem that `canShareDecoding` has it.
+  SharedDecode,
 };
 
 /// The knobs that play the same part for A and for B.
@@ -188,6 +195,18 @@ struct MatmulTiling {
   int64_t workgroupOf(int64_t tileM, int64_t tileN) const;
 };
 
+/// The part of a step's B that one subgroup loads. With `shared_decode`, the
+/// subgroups along M divide their columns among them, and then K.
+struct PartOfB {
+  explicit PartOfB(const Point &p);
+  int64_t depth, columns;
+};
+
+/// The SLM of `shared_decode`, which holds the 16-bit weights of two steps.
+inline int64_t exchangeBytes(const Point &p) {
+  return p[SharedDecode] == 1 ? int64_t{4} * p[KTile] * p[WgN] : 0;
+}
+
 /// The layouts of one round of a config's tiles.
 struct MatmulLayouts {
   MatmulLayouts(const Matmul &matmul, const Point &p);
@@ -195,8 +214,7 @@ struct MatmulLayouts {
 };
 
 /// The layout of a quantized B's elements or scales, of which there is one for
-/// each `run` of values along K. It follows from that of its values. K is not
-/// split among subgroups, so those along M all hold the same ones.
+/// each `run` of values along K. It follows from that of its values.
 Layout packedLayout(const Matmul &matmul, const Point &p, int64_t run);
 
 /// The prefetch of an operand's whole workgroup tile, as it lies in memory.

@@ -52,8 +52,8 @@ public:
     all[matmul.b.name] = layouts.loadB;
     if (const auto &weights = matmul.weights) {
       all["B"] = packedLayout(matmul, p, matmul.b.packing);
-      all["scale"] =
-          packedLayout(matmul, p, std::gcd(weights->groupSize, p[KTile]));
+      all["scale"] = packedLayout(
+          matmul, p, std::gcd(weights->groupSize, PartOfB(p).depth));
       if (weights->hasZeros)
         all["zeros"] = all["scale"];
     }

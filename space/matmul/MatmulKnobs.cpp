@@ -17,7 +17,8 @@ enum KnobGroup {
   PrefetchA,
   PrefetchB,
   Walk,
-  Scales
+  Scales,
+  Sharing
 };
 
 /// A gather takes a message for each element of a lane, and as much code.
@@ -61,6 +62,9 @@ static KnobValues dpasRows(const Matmul &mm, Reach reach) {
 static KnobValues subgroupRows(const Matmul &mm, const Target &gpu,
                                const Point &p, Reach reach) {
   KnobValues sizes = {8, 16, 24, 32, 48, 64, 128};
+  // These deal some outputs more evenly to the engines.
+  if (mm.likelyRows() > 128)
+    sizes = {8, 16, 24, 32, 40, 48, 56, 64, 128};
   // All of a subgroup's rows share the decoding of its weights. Only the small
   // messages of a transposed B leave registers for more.
   if (mm.weights && !isInteger(mm.dtype) && mm.transposeB)
@@ -73,6 +77,19 @@ static KnobValues subgroupRows(const Matmul &mm, const Target &gpu,
   return without(
       upToCovering(sizes, mm.likelyRows(), reach), reach,
       [&](int32_t rows) { return isOversized(mm, gpu, rows, kLanes); });
+}
+
+static KnobValues subgroupColumns(const Matmul &mm, const Target &gpu,
+                                  int64_t rows, Reach reach) {
+  KnobValues sizes = upToCovering({16, 32, 48, 64, 128}, mm.n, reach);
+  if (reach == Reach::Wide || (rows != 40 && rows != 56))
+    return without(sizes, reach,
+                   [&](int32_t n) { return isOversized(mm, gpu, rows, n); });
+  // These rows come eight to a message, which only the widest tile makes up
+  // for. It must leave three eighths of the registers to its operands.
+  return {without(sizes, reach, [&](int32_t n) {
+            return isOversized(mm, gpu, rows * 8 / 5, n);
+          }).front()};
 }
 
 static KnobValues workgroupTiles(int32_t subgroupTile, int64_t extent,
@@ -182,8 +199,7 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
     return subgroupRows(mm, gpu, p, r);
   });
   all[SgN] = tileKnob("sg_n", Tiles, knobSet(SgM), [&](auto &p, Reach r) {
-    return without(upToCovering({16, 32, 48, 64, 128}, mm.n, r), r,
-                   [&](int32_t n) { return isOversized(mm, gpu, p[SgM], n); });
+    return subgroupColumns(mm, gpu, p[SgM], r);
   });
   all[WgM] = tileKnob("wg_m", Tiles, knobSet(SgM), [&](auto &p, Reach r) {
     return workgroupTiles(p[SgM], mm.likelyRows(), r);
@@ -194,9 +210,12 @@ static void addTileKnobs(std::vector<Knob> &all, const Matmul &mm,
   all[SgLayoutM] = tileKnob(
       "sg_layout_m", Tiles, knobSet(SgM, SgN, WgM),
       [&](auto &p, Reach r) {
+        // More rows of patches cost an address for each message.
         return subgroupCounts(
             evenLayout(p, kKnobsOfA),
-            !isOversized(mm, gpu, int64_t{2} * p[SgM], p[SgN]), r);
+            !mm.a.isImplicit &&
+                !isOversized(mm, gpu, int64_t{2} * p[SgM], p[SgN]),
+            r);
       },
       [](auto &p) { return evenLayout(p, kKnobsOfA); });
   all[SgLayoutN] = tileKnob(
@@ -343,6 +362,22 @@ static Knob scaleSumsKnob(const Matmul &mm) {
           .neutral = constant(0)};
 }
 
+/// A lower workgroup would do as well with one subgroup for all of its rows.
+static Knob sharedDecodeKnob() {
+  constexpr int32_t kFewestRows = 128;
+  return {.name = "shared_decode",
+          .min = 0,
+          .max = 1,
+          .group = Sharing,
+          .needs = knobSet(WgM, SgLayoutM),
+          .values =
+              [](auto &p, Reach) {
+                bool mayPay = p[SgLayoutM] > 1 && p[WgM] >= kFewestRows;
+                return mayPay ? KnobValues{1, 0} : KnobValues{0};
+              },
+          .neutral = constant(0)};
+}
+
 std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target) {
   std::vector<Knob> all(ScaleSums);
   addTileKnobs(all, matmul, target);
@@ -352,6 +387,8 @@ std::vector<Knob> matmulKnobs(const Matmul &matmul, const Target &target) {
   addWalkKnobs(all, matmul);
   if (matmul.weights)
     all.push_back(scaleSumsKnob(matmul));
+  if (matmul.canShareDecoding())
+    all.push_back(sharedDecodeKnob());
   return all;
 }
 

@@ -8,8 +8,14 @@ int64_t liveBytes(const Matmul &mm, const Point &p) {
   int64_t rows = p[WgM] / p[SgLayoutM];
   int64_t columns = p[WgN] / p[SgLayoutN];
   int64_t bytesOfB = columns * p[KTile] * byteSize(mm.b.type) / mm.b.packing;
+  // Rows of pixels come two messages at a time.
+  bool hasPixelRows =
+      mm.conv && mm.conv->channelsLast && mm.a.path == MatmulOperand::Block;
   if (!mm.weights)
-    return rows * columns * 4 + rows * p[KTile] * byteSize(mm.dtype) + bytesOfB;
+    return rows * columns * 4 +
+           (hasPixelRows ? std::min<int64_t>(rows, 16) : rows) * p[KTile] *
+               byteSize(mm.dtype) +
+           bytesOfB;
   // Integer sums of a period need all of its A for the rows of one message, and
   // registers for the scales and for those rows' sums. That is for the least
   // message.
@@ -84,6 +90,35 @@ static void addSplitRules(std::vector<Rule> &rules, const Matmul &mm,
                      return fitsSlm(
                          architecture,
                          int64_t{4} * p[WgM] * p[WgN] * (p[KSlices] - 1), why);
+                   }});
+}
+
+static void addSharingRules(std::vector<Rule> &rules, const Matmul &mm,
+                            const Architecture &architecture) {
+  rules.push_back({"shared-decode", Rule::Limit, knobSet(KSlices, SharedDecode),
+                   [](const Point &p, std::string *why) {
+                     return p[SharedDecode] != 1 ||
+                            require(p[KSlices] == 1, why,
+                                    "k_slices = ", p[KSlices],
+                                    ", but slices of K share no weights");
+                   }});
+  rules.push_back({"shared-decode", Rule::Limit,
+                   knobSet(WgN, SgLayoutM, SgLayoutN, KTile, SharedDecode),
+                   [&](const Point &p, std::string *why) {
+                     if (p[SharedDecode] != 1)
+                       return true;
+                     int64_t pieces = p[WgN] / p[SgLayoutN] / kLanes *
+                                      (p[KTile] / mm.b.leastDepth());
+                     return require(pieces % p[SgLayoutM] == 0, why,
+                                    "a subgroup's B has ", pieces,
+                                    " pieces of 16 columns and 32 bytes, which "
+                                    "cannot be dealt evenly to sg_layout_m = ",
+                                    p[SgLayoutM], " subgroups");
+                   }});
+  rules.push_back({"slm-size", Rule::Hardware,
+                   knobSet(WgN, KTile, SharedDecode),
+                   [&](const Point &p, std::string *why) {
+                     return fitsSlm(architecture, exchangeBytes(p), why);
                    }});
 }
 
@@ -244,6 +279,8 @@ std::vector<Rule> matmulRules(const Matmul &matmul, const Target &target) {
   addDpasRules(rules, matmul);
   if (matmul.weights)
     rules.push_back(packedDepthRule(matmul));
+  if (matmul.canShareDecoding())
+    addSharingRules(rules, matmul, architecture);
   if (matmul.conv && matmul.conv->channelsLast)
     addPixelRules(rules, matmul, *matmul.conv);
   addSplitRules(rules, matmul, architecture);

@@ -8,20 +8,24 @@
 
 namespace xetune {
 
-static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
-                       const MatmulOperand &operand, const OperandKnobs &k,
-                       const Point &p) {
+/// Of an operand, a subgroup loads `outer` x `depth` values in each step.
+static void addOperand(Work &work, const Matmul &mm,
+                       const MatmulOperand &operand, const Point &p,
+                       int64_t outer, int64_t depth) {
+  bool isA = &operand == &mm.a;
+  const OperandKnobs &k = isA ? kKnobsOfA : kKnobsOfB;
+  Work::Stream &stream = work.streams[isA ? 0 : 1];
   double elementBytes = operand.bytesPerValue();
-  double elements = double(p[k.wg]) / p[k.sgLayout] * p[KTile];
+  auto elements = double(outer * depth);
   double tileElements = double(p[k.wg]) * p[KTile];
   stream = {tileElements * elementBytes * p[KSlices], double(p[k.distance])};
   // Beside packed weights, the rows that a flat tile lacks would count for
   // much.
-  if (mm.weights && &operand == &mm.a && mm.m < p[WgM])
+  if (mm.weights && isA && mm.m < p[WgM])
     stream.share *= double(mm.m) / p[WgM];
   work.l2Bytes += stream.share;
 
-  if (int64_t run = mm.weights && &operand == &mm.a ? Scaling(mm, p).run : 0) {
+  if (int64_t run = mm.weights && isA ? Scaling(mm, p).run : 0) {
     // An address for each run, and a move for each of its elements.
     double gathers = elements / double(kLanes * run);
     work.messages += gathers;
@@ -31,24 +35,26 @@ static void addOperand(Work &work, Work::Stream &stream, const Matmul &mm,
     // An address, a bounds test and a move for each element of a lane. When
     // the lanes are a row apart, each touches a cache line of its own.
     double gathers = elements / kLanes / operand.packing;
-    bool strided = operand.kIsContiguous == (&operand == &mm.b);
+    bool strided = operand.kIsContiguous != isA;
     work.messages += gathers;
     work.arithmetic += (operand.isImplicit ? 16 : 6) * gathers;
     work.l1Bytes += gathers * 64 * (strided ? kLanes : 1);
     work.liveRegisters += std::min(gathers, 32.0);
   } else {
     // A row narrower than a cache line takes as long as a whole one.
+    auto loadOuter = double(std::min<int64_t>(p[k.loadOuter], outer));
+    auto loadK = double(std::min<int64_t>(p[k.loadK], depth));
     double rowBytes = operand.path == MatmulOperand::Transposed
                           ? 32
-                          : p[operand.kIsContiguous ? k.loadK : k.loadOuter] *
+                          : (operand.kIsContiguous ? loadK : loadOuter) *
                                 double(byteSize(operand.type));
-    double loads = elements / (p[k.loadOuter] * p[k.loadK]);
+    double loads = elements / (loadOuter * loadK);
     work.messages += loads;
     // Each load of patches has a matrix of its own.
-    work.arithmetic += (operand.isImplicit ? 12 : 1) * loads;
+    work.arithmetic += (operand.isImplicit ? 16 : 1) * loads;
     work.l1Bytes += elements * elementBytes * std::max(1.0, 64 / rowBytes);
     // Pairs of neighbouring M arrive in one register, and are pulled apart.
-    if (operand.path == MatmulOperand::Transposed && &operand == &mm.a)
+    if (operand.path == MatmulOperand::Transposed && isA)
       work.arithmetic += elements / kLanes;
   }
 
@@ -89,18 +95,23 @@ static double decodingInstructions(const Matmul &mm, Weights::Format format,
   return isHalf && !isScaled ? unpacking : unpacking + 2 + rounding;
 }
 
-/// Adds the decoding of B, which each subgroup does for itself.
+/// Adds the decoding of a subgroup's `part` of B.
 static void addDecoding(Work &work, const Matmul &mm, const Weights &weights,
-                        const Point &p) {
-  double fragments = double(p[WgN]) / p[SgLayoutN] / kLanes;
+                        const Point &p, const PartOfB &part) {
+  double fragments = double(part.columns) / kLanes;
   double tensors = weights.hasZeros ? 2 : 1;
   Scaling scaling(mm, p);
   bool scalesSums = scaling.when == Scaling::EachPeriod;
-  double periods = p[KTile] / double(scaling.period);
-  if (isInteger(mm.dtype))
+  double periods = double(part.depth) / double(scaling.period);
+  double rows = double(p[WgM]) / p[SgLayoutM];
+  if (isInteger(mm.dtype)) {
+    // Intel's compiler keeps all of a step's A if several dpas need each part.
+    double rowsOfA = scalesSums && fragments > 1 ? rows : p[LoadAM];
+    double rowsOfSums = scalesSums ? std::max(p[LoadAM] - 8, 0) : 0;
     work.liveRegisters +=
-        std::max(p[LoadAM] - 8, 0) *
-        (p[KTile] + (scalesSums ? 4 * fragments * kLanes : 0)) / kRegisterBytes;
+        std::max(rowsOfA - 8, 0.0) * p[KTile] / kRegisterBytes +
+        rowsOfSums * fragments;
+  }
   if (weights.groupSize || scalesSums) {
     double loads = tensors * fragments * periods;
     bool isGathered = !scalesSums || weights.format == Weights::Mxfp4;
@@ -109,7 +120,6 @@ static void addDecoding(Work &work, const Matmul &mm, const Weights &weights,
     work.arithmetic += loads * (isGathered ? 8 : 3);
   }
   if (scalesSums) {
-    double rows = double(p[WgM]) / p[SgLayoutM];
     work.arithmetic += periods * fragments * rows *
                        (1 + scaling.needsRowSums + isInteger(mm.dtype) +
                         (weights.format == Weights::Mxfp4));
@@ -121,11 +131,38 @@ static void addDecoding(Work &work, const Matmul &mm, const Weights &weights,
           (p[DpasM] + (rows > p[DpasM] ? fragments * kLanes : 0)) * p[KTile] *
           2 / kRegisterBytes;
   }
-  work.arithmetic +=
-      fragments * p[KTile] * decodingInstructions(mm, weights.format, scaling);
+  work.arithmetic += fragments * double(part.depth) *
+                     decodingInstructions(mm, weights.format, scaling);
   work.memoryReadBytes += mm.activeGroups() * tensors *
                           double(mm.n * weights.groupsIn(mm.k)) *
                           double(byteSize(mm.scaleType()));
+}
+
+/// A subgroup stores its part of B in SLM, and loads all of its columns from
+/// there. SLM is a part of L1, and a message moves one operand of dpas.
+static void addExchange(Work &work, const Matmul &mm, const Point &p) {
+  double loaded = double(p[WgN]) / p[SgLayoutN] * p[KTile];
+  double moved = loaded + loaded / p[SgLayoutM];
+  // The barrier is two fences and a signal.
+  work.messages += moved / double(mm.dpas.depth * mm.dpas.columns) + 3;
+  work.l1Bytes += 2 * moved;
+  // The codes are gone before the product starts.
+  work.liveRegisters -= loaded * mm.b.bytesPerValue() / kRegisterBytes;
+}
+
+static Exchange exchangeOf(const Matmul &mm, const Point &p) {
+  PartOfB part(p);
+  double bytes =
+      double(p[WgM]) / p[SgLayoutM] * p[KTile] * mm.a.bytesPerValue() +
+      double(part.depth * part.columns) * mm.b.bytesPerValue();
+  if (p[SharedDecode] != 1)
+    return {.filledRegisters = bytes / kRegisterBytes};
+  bytes += 2.0 * p[KTile] * p[WgN] / p[SgLayoutN];
+  // After the barrier, all wait for their first tile from SLM.
+  return {.slmBytes = double(exchangeBytes(p)),
+          .barriers = 1,
+          .loads = 1,
+          .filledRegisters = bytes / kRegisterBytes};
 }
 
 /// The tiles along M that have rows. A group's last one is half full.
@@ -220,10 +257,13 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
             .dpasRows = double(p[DpasM]),
             .arithmetic = 4,
             .memoryReadBytes = operandTraffic(mm, gpu, p, tiling)};
-  addOperand(work, work.streams[0], mm, mm.a, kKnobsOfA, p);
-  addOperand(work, work.streams[1], mm, mm.b, kKnobsOfB, p);
+  PartOfB part(p);
+  addOperand(work, mm, mm.a, p, p[WgM] / p[SgLayoutM], p[KTile]);
+  addOperand(work, mm, mm.b, p, part.columns, part.depth);
   if (mm.weights)
-    addDecoding(work, mm, *mm.weights, p);
+    addDecoding(work, mm, *mm.weights, p, part);
+  if (p[SharedDecode] == 1)
+    addExchange(work, mm, p);
   if (tiling.hasBarrier) {
     // No gain is known of keeping in step, so only its cost counts.
     ++work.messages;
@@ -231,18 +271,18 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
   }
   if (p[KSlices] > 1) {
     // All but one slice store their sums in SLM, and that one loads them.
-    work.finalMessages += 2 * outputs / kLanes;
+    work.finalMessages += 2 * outputs / double(kLanes * p[DpasM]);
     work.finalArithmetic += kBarrierClocks + outputs / kLanes * p[KSlices];
   }
   if (p[SplitK] == 1) {
     addOutput(work, mm, outputs, p[DpasM]);
-    return estimateLaunch(work, gpu, binary);
+    return estimateLaunch(work, gpu, binary, exchangeOf(mm, p));
   }
 
   double partialBytes = double(mm.batch * mm.m * mm.n * 4) * p[SplitK];
   work.finalMessages += outputs / double(p[DpasM] * kLanes);
   work.memoryWriteBytes = partialBytes;
-  Estimate total = estimateLaunch(work, gpu, binary);
+  Estimate total = estimateLaunch(work, gpu, binary, exchangeOf(mm, p));
   return total += estimateLaunch(reduction(mm, p, partialBytes), gpu, nullptr);
 }
 

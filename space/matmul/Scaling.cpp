@@ -21,19 +21,20 @@ static Scaling::When whenOf(const Matmul &mm, const Point &p) {
   if (isInteger(mm.dtype))
     return hasOneScale && mm.k < kOverflowingDepth ? Scaling::Once
                                                    : Scaling::EachPeriod;
-  if (Scaling::isChoice(mm) && p[ScaleSums] == 1)
+  if (Scaling::isChoice(mm) && p[ScaleSums] == 1 && p[SharedDecode] != 1)
     return Scaling::EachPeriod;
   return hasOneScale ? Scaling::Once : Scaling::EachWeight;
 }
 
 Scaling::Scaling(const Matmul &mm, const Point &p)
-    : when(whenOf(mm, p)),
-      period(std::gcd(mm.weights.value().groupSize, p[KTile])) {
+    : when(whenOf(mm, p)), period(p[KTile]) {
+  const Weights &weights = mm.weights.value();
+  if (weights.groupSize)
+    period = std::gcd(weights.groupSize, PartOfB(p).depth);
   if (when != EachPeriod)
     return;
   if (!isInteger(mm.dtype) && hasNibbles(mm))
     run = std::gcd(period / kGroupUnit, kNibbles / 2);
-  const Weights &weights = mm.weights.value();
   needsRowSums = weights.hasZeros || (run && weights.format == Weights::Int4);
 }
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Runs oneDNN's kernel and xetune's for the same problems on the simulator, and
-# prints the instructions that each executes and the bytes that each loads. These
-# are counts, not times. OpenVINO launches oneDNN's kernels and its own attention,
-# and each result is compared with NumPy's. It needs `scripts/setup --tests`.
+# prints the instructions that each executes, the bytes that each loads, and those
+# that each moves to and from SLM. These are counts, not times. OpenVINO launches
+# oneDNN's kernels and its own attention, and each result is compared with NumPy's.
+# It needs `scripts/setup --tests`.
 #
 #   [BUDGET=TRIALS] tests/bench/onednn-on-sim.sh [b580|ptl ['KIND SIZE...'...]]
 #
@@ -34,21 +35,21 @@ problem_of() {
   esac
 }
 
-# Each of these prints instructions and bytes. OpenVINO's copies between layouts
+# Each of these prints those three counts. OpenVINO's copies between layouts
 # and its quantizing of A do not count.
 theirs() {
   OPENCL_LAYERS=$build/lib/SimLayer.so scripts/with-real-driver "${gpus[$TARGET]}" \
     "$state/python/bin/python" tests/measure/sim/openvino.py "$state/openvino" "$@" |
     tee "$work/log" >&2
-  awk '/^ran / && !/reorder|permute|quantize/ { run += $3; bytes += $7 }
-    END { printf "%.0f %.0f", run, bytes; exit !run }' "$work/log"
+  awk '/^ran / && !/reorder|permute|quantize/ { run += $3; bytes += $7; slm += $10 }
+    END { printf "%.0f %.0f %.0f", run, bytes, slm; exit !run }' "$work/log"
 }
 
 ours() {
   local flags=(--problem "$(problem_of "$@")" --target "$TARGET" --db "$work/db")
   [[ -z ${BUDGET:-} ]] || "$build/bin/xetune" tune "${flags[@]}" --device model --budget "$BUDGET" >&2
   "$build/bin/xetune" run "${flags[@]}" --device sim --samples 0 --json |
-    jq -er 'select(.verified).counts | "\(.instructions) \(.load_bytes)"'
+    jq -er 'select(.verified).counts | "\(.instructions) \(.load_bytes) \(.slm_bytes)"'
 }
 
 for each in "${cases[@]}"; do
@@ -58,16 +59,16 @@ for each in "${cases[@]}"; do
   echo "$peer $own $each" >>"$work/counts"
 done
 awk 'BEGIN {
-    format = "%-28s %14s %14s %6s %14s %14s %6s\n"
-    printf format, "", "instructions", "", "", "bytes loaded", "", ""
-    printf format, "problem", "oneDNN", "xetune", "ratio", "oneDNN", "xetune", "ratio"
+    format = "%-28s %14s %14s %6s %14s %14s %6s %14s %14s\n"
+    printf format, "", "instructions", "", "", "bytes loaded", "", "", "bytes of SLM", ""
+    printf format, "problem", "oneDNN", "xetune", "ratio", "oneDNN", "xetune", "ratio", "oneDNN", "xetune"
   }
   function two(x) { return sprintf("%.2f", x) }
   {
-    name = $5
-    for (i = 6; i <= NF; ++i) name = name " " $i
-    printf format, name, $1, $3, two($3 / $1), $2, $4, two($4 / $2)
-    run += log($3 / $1)
-    bytes += log($4 / $2)
+    name = $7
+    for (i = 8; i <= NF; ++i) name = name " " $i
+    printf format, name, $1, $4, two($4 / $1), $2, $5, two($5 / $2), $3, $6
+    run += log($4 / $1)
+    bytes += log($5 / $2)
   }
-  END { printf format, "geometric mean", "", "", two(exp(run / NR)), "", "", two(exp(bytes / NR)) }' "$work/counts"
+  END { printf format, "geometric mean", "", "", two(exp(run / NR)), "", "", two(exp(bytes / NR)), "", "" }' "$work/counts"

@@ -40,6 +40,38 @@ TEST(CostModel, RanksDownWhatWastesTheHardware) {
             1.04 * best);
 }
 
+TEST(CostModel, PricesTheRegistersThatLoadsFill) {
+  // Both have three loads for 16 dpas. The narrow one's bring a quarter more.
+  auto issueOf = [](int64_t rows, int64_t columns) {
+    return estimateOf(gemm(4096, 4096, 4096), {{"wg_m", 128},
+                                               {"wg_n", 128},
+                                               {"sg_m", rows},
+                                               {"sg_n", columns},
+                                               {"k_tile", 32},
+                                               {"load_a_m", 32},
+                                               {"load_a_k", 32},
+                                               {"load_b_k", 32},
+                                               {"load_b_n", 16},
+                                               {"prefetch_a_nb", 0},
+                                               {"prefetch_b_nb", 0}})
+        .issueUs;
+  };
+  EXPECT_GT(issueOf(64, 16), 1.1 * issueOf(32, 32));
+}
+
+TEST(CostModel, SharesDecodingOnlyAmongManyRows) {
+  auto sharesAt = [](int64_t m) {
+    auto kernel = onTarget(canonical({"scaled_matmul",
+                                      {{"m", m},
+                                       {"n", 4096},
+                                       {"k", 4096},
+                                       {"weights", std::string("int4")}}}));
+    return kernel->toConfig(defaultConfig(*kernel)).at("shared_decode");
+  };
+  EXPECT_EQ(sharesAt(32), 0);
+  EXPECT_EQ(sharesAt(2048), 1);
+}
+
 TEST(CostModel, PricesSpillsBeforeCompiling) {
   Problem large = gemm(4096, 4096, 4096);
   double best = estimateOf(large, classicTiles()).timeUs;

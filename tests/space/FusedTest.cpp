@@ -39,6 +39,24 @@ static Strings brokenRules(const Problem &problem, const Config &config) {
   return names;
 }
 
+TEST(ScaledMatmul, SharedDecodingNeedsEvenPartsAndRoomInSlm) {
+  Problem int4 = canonical(
+      {"scaled_matmul",
+       {{"m", 512}, {"n", 512}, {"k", 512}, {"weights", std::string("int4")}}});
+  auto broken = [&](Config changes) {
+    changes.insert({{"shared_decode", 1},
+                    {"wg_n", 128},
+                    {"sg_layout_m", 4},
+                    {"sg_layout_n", 4},
+                    {"k_tile", 128}});
+    return brokenRules(int4, changes);
+  };
+  EXPECT_THAT(broken({}), ElementsAre());
+  EXPECT_THAT(broken({{"k_tile", 64}}), ElementsAre("shared-decode"));
+  EXPECT_THAT(broken({{"k_slices", 2}}), ElementsAre("shared-decode"));
+  EXPECT_THAT(broken({{"k_tile", 512}}), ElementsAre("slm-size"));
+}
+
 RC_GTEST_PROP(Fused, EveryProblemHasALegalConfigWithAnEstimate, ()) {
   auto size = [] {
     return *rc::gen::element<int64_t>(1, 2, 7, 24, 64, 100, 1001, 4096, 50257);

@@ -279,7 +279,8 @@ Json Server::run(const step::Count &) {
   return {{"instructions", counts.instructions},
           {"dpas", counts.dpas},
           {"load_bytes", counts.loadBytes},
-          {"store_bytes", counts.storeBytes}};
+          {"store_bytes", counts.storeBytes},
+          {"slm_bytes", counts.l1Bytes}};
 }
 
 std::vector<double> Server::run(const step::Time &time) {

@@ -157,6 +157,13 @@ Index Distributor::valueOf(const Digit &digit) {
   return idOf(digit.id) / digit.divisor % digit.count;
 }
 
+/// Whether a digit moves its owners by whole repeats of a constant's pattern.
+static bool repeats(DenseElementsAttr constant, const Digit &digit) {
+  auto all = constant.getValues<Attribute>();
+  return constant.isSplat() ||
+         std::equal(all.begin() + digit.stride, all.end(), all.begin());
+}
+
 void Distributor::compute(Operation *op, const Selection &missing) {
   Value result = op->getResult(0);
   auto defineEach = [&](function_ref<Element(int64_t)> at) {
@@ -165,7 +172,9 @@ void Distributor::compute(Operation *op, const Selection &missing) {
   TypeSwitch<Operation *>(op)
       .Case([&](arith::ConstantOp constant) {
         auto all = dyn_cast<DenseElementsAttr>(constant.getValue());
-        if (!all || (!all.isSplat() && !missing.digits.empty()))
+        if (!all || !llvm::all_of(missing.digits, [&](const Digit &digit) {
+              return repeats(all, digit);
+            }))
           throw Undistributable("a constant differs from lane to lane");
         DenseMap<Attribute, Element> made;
         defineEach([&](int64_t position) {

@@ -16,17 +16,21 @@ static Place workgroupPlace(KernelWriter &w, const Matmul &mm,
   int64_t band = swizzle * tiling.tilesN;
   Index firstRow = let("band_row", id / band * swizzle);
   Index inBand = let("in_band", id % band);
-  Index rows = swizzle;
-  if (tilesM.isFixed() ? tilesM.value % swizzle != 0 : swizzle > 1)
-    rows = let("band_rows", minimum(rows, w.sizeOf(tilesM) - firstRow));
-  // The GPU has no divider, and one of 64 bits takes a hundred instructions.
-  if (!tilesM.isFixed())
-    return {.row = let("wg_row",
-                       (firstRow + narrow(inBand) % narrow(rows)) * p[WgM]),
-            .column = let("wg_column",
-                          widen(narrow(inBand) / narrow(rows)) * p[WgN])};
-  return {.row = let("wg_row", (firstRow + inBand % rows) * p[WgM]),
-          .column = let("wg_column", inBand / rows * p[WgN])};
+  // The last band may be lower. The GPU has no divider, so each height that is
+  // known gets a division of its own, and any other one of 32 bits.
+  Position at = delinearize(inBand, {0, swizzle});
+  if (!tilesM.isFixed() && swizzle > 1) {
+    Index rows =
+        let("band_rows", minimum(swizzle, w.sizeOf(tilesM) - firstRow));
+    at = delinearize(narrow(inBand), {0, narrow(rows)});
+  } else if (int64_t rest = tilesM.value % swizzle) {
+    Condition isLast = tilesM.value - swizzle < firstRow;
+    for (auto [full, last] : llvm::zip(at, delinearize(inBand, {0, rest})))
+      full = zeroUnless(isLast, last) +
+             zeroUnless(firstRow < tilesM.value - rest, full);
+  }
+  return {.row = let("wg_row", (firstRow + at[1]) * p[WgM]),
+          .column = let("wg_column", widen(at[0]) * p[WgN])};
 }
 
 MatmulMainLoop::MatmulMainLoop(KernelWriter &w, const Matmul &mm,

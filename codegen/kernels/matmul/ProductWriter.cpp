@@ -2,6 +2,7 @@
 
 #include "codegen/kernels/matmul/MatmulMainLoop.h"
 #include "codegen/kernels/matmul/Patches.h"
+#include "codegen/kernels/matmul/SharedTiles.h"
 #include "codegen/kernels/matmul/WeightDecoder.h"
 
 namespace xetune {
@@ -37,8 +38,10 @@ private:
   Tile dpasOf(const Tile &left, const Tile &right, const Tile &sums);
   Tile operandA(const Place &at, int64_t depth);
   Tile gatherRuns(const Place &at, int64_t run);
-  Tile storedB(size_t j, const Index &k);
+  Tile storedB(const Index &k, const Index &column, int64_t width);
   Tile operandB(size_t j, const Index &k);
+  struct Sharing;
+  Tiles shareWeights(Sharing &shared, const Index &k);
   void addSlices(const Tiles &sums);
   void finish(const Tiles &sums);
   void redoExactly(const Condition &isNeeded);
@@ -56,6 +59,13 @@ private:
   std::optional<Patches> patches;
   /// One for each of `columns`.
   std::vector<WeightDecoder> decoders;
+  /// With `shared_decode`, this one decodes for the whole workgroup, and those
+  /// only scale the sums.
+  struct Sharing {
+    WeightDecoder decoder;
+    SharedTiles weights;
+  };
+  std::optional<Sharing> sharing;
 };
 
 } // namespace
@@ -88,12 +98,18 @@ ProductWriter::ProductWriter(KernelWriter &w, const Matmul &mm, const Point &p)
 Tiles ProductWriter::multiply() {
   prefetchPrologue();
   size_t count = rows.size() * columns.size();
-  if (mm.weights)
+  if (mm.weights) {
+    Loop steps{
+        .from = first, .to = first + tiling.steps * p[KTile], .step = p[KTile]};
     for (const Index &column : columns)
-      decoders.emplace_back(w, mm, p, product.group, column, tile[1], loadB,
-                            Loop{.from = first,
-                                 .to = first + tiling.steps * p[KTile],
-                                 .step = p[KTile]});
+      decoders.emplace_back(w, mm, p, product.group, column, tile[1], dpas.b,
+                            steps);
+    if (p[SharedDecode] == 1)
+      sharing.emplace(WeightDecoder(w, mm, p, product.group, origin.column,
+                                    p[WgN], loadB, steps),
+                      SharedTiles(w, ElementType::I32, exchangeBytes(p) / 4,
+                                  p[WgN], mm.dpas.depth / 2));
+  }
   auto withState = [&](Tiles sums) {
     for (const WeightDecoder &decoder : decoders)
       llvm::append_range(sums, decoder.state);
@@ -128,7 +144,7 @@ Tiles ProductWriter::step(const Index &k, Tiles sums) {
   int64_t depth = hasPixelRows() || (!isPlain && sums.size() > 1)
                       ? loadA.instData[1]
                       : p[KTile];
-  Tiles right;
+  Tiles right = sharing ? shareWeights(*sharing, k) : Tiles();
   for (int64_t done = 0; done < p[KTile]; done += depth) {
     Tiles left;
     for (const Index &row : rows)
@@ -162,8 +178,8 @@ Tiles ProductWriter::stepByPeriods(const Index &k, Tiles sums) {
                : sliceOf(loaded[i], 1, done, depth);
   };
   Tiles codes;
-  while (codes.size() < columns.size())
-    codes.push_back(storedB(codes.size(), k));
+  for (const Index &column : columns)
+    codes.push_back(storedB(k, column, tile[1]));
   Tile ones = scaling.needsRowSums ? decoders[0].ones(depth) : Tile();
   for (int64_t start = 0; start < p[KTile]; start += scaling.period)
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -241,15 +257,16 @@ Tile ProductWriter::operandA(const Place &at, int64_t depth) {
   return let("A_operand", w.relayout(left, loaded, operand));
 }
 
-Tile ProductWriter::storedB(size_t j, const Index &k) {
-  Place at{.row = storedDepth(mm.b, k), .column = columns[j]};
-  Shape shape = {p[KTile] / mm.b.packing, tile[1]};
+Tile ProductWriter::storedB(const Index &k, const Index &column,
+                            int64_t width) {
+  Place at{.row = storedDepth(mm.b, k), .column = column};
+  Shape shape = {p[KTile] / mm.b.packing, width};
   auto load = mm.transposeB ? loadTransposed : loadTile;
   if (mm.weights) {
     NamedLayout codes = packedColumns(loadB, b.type);
     codes.instData[0] /= mm.b.packing;
     if (!codes.sgData.empty())
-      codes.sgData[0] = shape[0];
+      codes.sgData[0] /= mm.b.packing;
     return load(w, b, at, shape, codes);
   }
   return mm.b.isImplicit
@@ -258,33 +275,56 @@ Tile ProductWriter::storedB(size_t j, const Index &k) {
 }
 
 Tile ProductWriter::operandB(size_t j, const Index &k) {
-  Tile stored = storedB(j, k);
+  Tile stored = storedB(k, columns[j], tile[1]);
   return mm.weights ? decoders[j].decode(stored, k)
                     : let("B_operand", w.relayout(stored, loadB, dpas.b));
+}
+
+/// Each subgroup decodes a part of the step's B, and then loads its own columns
+/// of the whole. Steps take turns between two halves of SLM. So a subgroup that
+/// is a step ahead disturbs no other, and one barrier is enough.
+Tiles ProductWriter::shareWeights(Sharing &shared, const Index &k) {
+  auto inWords = [](Layout layout) {
+    layout.sgData[0] /= 2;
+    return layout;
+  };
+  int64_t words = p[KTile] / 2;
+  Index half = let("slm_half", narrow(k) / p[KTile] % 2 * (words * p[WgN]));
+  Tile weights = shared.decoder.decode(storedB(k, origin.column, p[WgN]), k);
+  shared.weights.store(bitcast(transpose(weights), ElementType::I32), half,
+                       inWords(loadB));
+  mlir::gpu::BarrierOp::create(w.b);
+  Tiles operands;
+  for (int64_t column = 0; column < p[WgN]; column += tile[1]) {
+    Tile own =
+        shared.weights.load(half, column, {tile[1], words}, inWords(dpas.b));
+    operands.push_back(let("B_shared", transpose(bitcast(own, mm.dtype))));
+  }
+  return operands;
 }
 
 /// The other slices leave their sums in SLM, and the first adds them in order.
 void ProductWriter::addSlices(const Tiles &sums) {
   int64_t size = int64_t{p[WgM]} * p[WgN];
-  mlir::Value shared =
-      sharedBuffer(w, mm.accumulator(), size * (p[KSlices] - 1));
-  Scattering how{.shape = tile, .layout = dpas.c};
-  Index own = let("slm_offset", w.subgroupId() % tiling.sliceSubgroups *
-                                        (size / tiling.sliceSubgroups) +
-                                    w.coordinates(tile, 0) * tile[1] +
-                                    w.coordinates(tile, 1));
-  auto offsetsOf = [&](const Index &other, size_t i) {
-    return (other - 1) * size + own + int64_t(i) * xetune::product(tile);
+  SharedTiles shared(w, mm.accumulator(), size * (p[KSlices] - 1), tile[1],
+                     p[DpasM]);
+  Index own = let("slm_offset", narrow(w.subgroupId()) % tiling.sliceSubgroups *
+                                    (size / tiling.sliceSubgroups));
+  auto startOf = [&](const Index &other, size_t i) {
+    return (narrow(other) - 1) * size + own +
+           int64_t(i) * xetune::product(tile);
   };
   w.when(0 < slice, [&] {
     for (size_t i = 0; i < sums.size(); ++i)
-      scatter(w, sums[i], shared, offsetsOf(slice, i), {}, how);
+      shared.store(transpose(sums[i]), startOf(slice, i), dpas.c);
   });
   mlir::gpu::BarrierOp::create(w.b);
   auto add = [&](const Index &other, Tiles totals) {
     for (size_t i = 0; i < totals.size(); ++i)
-      totals[i] = let("acc", totals[i] + gather(w, shared, mm.accumulator(),
-                                                offsetsOf(other, i), how));
+      totals[i] =
+          let("acc",
+              totals[i] + transpose(shared.load(startOf(other, i), 0,
+                                                {tile[1], tile[0]}, dpas.c)));
     return totals;
   };
   w.when(slice < 1, [&] {

@@ -234,7 +234,7 @@ Tile WeightDecoder::loadScales(const char *name, const Index &left,
   NamedLayout spread{layout, "scales"};
   spread.instData = {1, kLanes};
   if (!spread.sgData.empty())
-    spread.sgData[0] = shape[1];
+    spread.sgData[0] = ceilDiv(shape[1], depth / spread.sgData[0]);
   spread = transposed(packedColumns(spread, I32));
   // A group past the end of K borrows the last scale; its products are zero.
   Index rows =

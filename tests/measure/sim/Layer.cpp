@@ -132,8 +132,10 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
   Counts counts =
       sim::Module(binary, assembly)
           .run(findTarget(std::getenv("TARGET")).architecture, dispatch);
-  std::printf("ran %s: %ld instructions, %ld dpas, %ld bytes loaded\n",
-              name.data(), counts.instructions, counts.dpas, counts.loadBytes);
+  std::printf("ran %s: %ld instructions, %ld dpas, %ld bytes loaded, %ld bytes "
+              "of SLM\n",
+              name.data(), counts.instructions, counts.dpas, counts.loadBytes,
+              counts.l1Bytes);
   std::fflush(stdout);
   return finished(queue, event);
 } catch (const std::exception &error) {
