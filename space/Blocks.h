@@ -6,6 +6,12 @@
 
 namespace xetune {
 
+/// A space up to this size is ranked in full.
+constexpr uint64_t kListable = 20'000;
+/// At least this many blocks are searched, since a block's first config only
+/// roughly predicts its best.
+constexpr size_t kSearchedBlocks = 48;
+
 using Blocks = std::vector<const Space::Block *>;
 
 Blocks blocksOf(const Space &space);

@@ -17,9 +17,9 @@ endforeach()
 # chooses among configs does not, so that trials outlive a change to it.
 file(GLOB_RECURSE lowering CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/codegen/*.cpp ${PROJECT_SOURCE_DIR}/codegen/*.h *.cpp *.h)
-file(GLOB choosing CONFIGURE_DEPENDS */*Knobs.cpp */*Rules.cpp */*Work.cpp
-  CostModel.cpp Counted.cpp Explain.cpp Prediction.cpp RangeModel.cpp Ranking.cpp
-  Shortlists.cpp Space.cpp SpaceBuilder.cpp)
+file(GLOB choosing CONFIGURE_DEPENDS */*Bound.cpp */*Knobs.cpp */*Rules.cpp */*Work.cpp
+  BlockBuilder.cpp CostModel.cpp Counted.cpp Explain.cpp Likeliest.cpp Prediction.cpp
+  RangeModel.cpp Ranking.cpp Shortlists.cpp Space.cpp SpaceBuilder.cpp)
 list(REMOVE_ITEM lowering ${choosing})
 file(GLOB_RECURSE verifier CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/measure/*.cpp ${PROJECT_SOURCE_DIR}/measure/*.h)

@@ -1,6 +1,7 @@
 #include "space/Explain.h"
 
 #include "space/Error.h"
+#include "space/Likeliest.h"
 #include "space/Text.h"
 
 #include <algorithm>
@@ -50,7 +51,7 @@ std::optional<Point> nearestLegal(const Kernel &kernel, const Point &typed) {
 }
 
 Point defaultConfig(const Kernel &kernel) {
-  return defaultConfig(kernel, buildSpace(kernel));
+  return defaultConfig(kernel, buildLikeliest(kernel));
 }
 
 Point defaultConfig(const Kernel &kernel, const BuiltSpace &built) {

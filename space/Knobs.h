@@ -38,6 +38,7 @@ KnobValues without(KnobValues values, Reach reach, Predicate unusual) {
 /// The modes, but for those that leave no more threads than a larger one.
 inline KnobValues worthwhileModes(const Architecture &architecture) {
   KnobValues modes;
+  modes.reserve(architecture.registerModes.size());
   for (int32_t grf : architecture.registerModes) {
     if (!modes.empty() && architecture.threadsPerEngine(modes.back()) ==
                               architecture.threadsPerEngine(grf))

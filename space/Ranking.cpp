@@ -9,12 +9,6 @@
 namespace xetune {
 namespace {
 
-/// A space up to this size is ranked in full.
-constexpr uint64_t kListable = 20'000;
-/// At least this many blocks are searched, since a block's first config only
-/// roughly predicts its best.
-constexpr size_t kSearchedBlocks = 48;
-
 struct Found : Ranked {
   const Space::Block *block;
 };

@@ -1,5 +1,8 @@
 #include "space/Shortlists.h"
 
+#include "space/BlockBuilder.h"
+
+#include <deque>
 #include <span>
 #include <unordered_set>
 
@@ -8,22 +11,32 @@ namespace xetune {
 /// The best blocks are often variants of a few tiles, and another size may fill
 /// its waves better with a tile that is mediocre here. Neighbouring blocks
 /// share their tiles, so the best of each short run is kept too.
-static Blocks promisingBlocks(const Kernel &kernel, const Space &space) {
+static Space promisingBlocks(const Kernel &kernel, const Narrowing &narrowing,
+                             Reach reach = Reach::Usual) {
   constexpr size_t kBest = 200, kRun = 16;
-  std::vector<std::pair<double, const Space::Block *>> costs;
-  for (const Space::Block &block : space.blocks())
-    costs.emplace_back(kernel.estimate(block.base).timeUs, &block);
-  Blocks kept;
+  BlockBuilder builder(kernel, {narrowing}, reach);
+  std::deque<Point> tilings;
+  std::vector<std::pair<double, size_t>> costs;
+  builder.forEachChoice({}, 0, builder.fixedKnobs, [&](const Point &tiling) {
+    if (std::optional<Point> base = builder.baseOf(tiling)) {
+      costs.emplace_back(kernel.estimate(*base).timeUs, tilings.size());
+      tilings.push_back(tiling);
+    }
+  });
+  if (costs.empty() && reach == Reach::Usual)
+    return promisingBlocks(kernel, narrowing, Reach::Wide);
+  auto keep = [&](const auto &cost) {
+    builder.space.addBlock(builder.blockOf(tilings[cost.second]).value());
+  };
   for (std::span rest(costs); !rest.empty();) {
     size_t length = std::min(kRun, rest.size());
-    kept.push_back(std::ranges::min(rest.first(length)).second);
+    keep(std::ranges::min(rest.first(length)));
     rest = rest.subspan(length);
   }
-  size_t count = std::min(kBest, costs.size());
-  std::ranges::partial_sort(costs, costs.begin() + long(count));
-  for (size_t i = 0; i < count; ++i)
-    kept.push_back(costs[i].second);
-  return kept;
+  auto end = costs.begin() + long(std::min(kBest, costs.size()));
+  std::ranges::partial_sort(costs, end);
+  std::for_each(costs.begin(), end, keep);
+  return std::move(builder.space);
 }
 
 Shortlists::Shortlists(RangeModel &model, const Narrowing &narrowing) {
@@ -35,9 +48,8 @@ Shortlists::Shortlists(RangeModel &model, const Narrowing &narrowing) {
     if (cell.to < top && (cell.to < next || isNearTop))
       continue;
     next = cell.to * kStep;
-    const Kernel &kernel = model.at(cell.to);
-    spaces.push_back(buildSpace(kernel, {narrowing}).space);
-    Blocks own = promisingBlocks(kernel, spaces.back());
+    Blocks own = blocksOf(
+        spaces.emplace_back(promisingBlocks(model.at(cell.to), narrowing)));
     Blocks &both = upTo[cell.to];
     std::unordered_set<Point, PointHash> seen;
     for (const Blocks *blocks : {&own, &below})

@@ -1,10 +1,9 @@
 #include "space/Space.h"
 
+#include "space/Distance.h"
 #include "space/Error.h"
 
 #include <algorithm>
-#include <cmath>
-#include <unordered_map>
 
 namespace xetune {
 
@@ -62,56 +61,18 @@ void Space::forEach(const std::function<bool(const Point &)> &visit) const {
   }
 }
 
-/// Counts 1 for each changed knob, plus a little for how far it moves. It stops
-/// counting at `enough`.
-static float distance(const int32_t *values, size_t first, size_t count,
-                      const Point &point, KnobSet keep, float enough) {
-  float total = 0;
-  for (size_t i = 0; i < count && total < enough; ++i) {
-    int32_t wanted = point[first + i];
-    if (wanted == kUnset || wanted == values[i])
-      continue;
-    if (keep & knobSet(first + i))
-      return INFINITY;
-    float a = std::abs(float(wanted));
-    float b = std::abs(float(values[i]));
-    total += 1 + std::abs(a - b) / (a + b);
-  }
-  return total;
-}
-
-static std::pair<float, size_t>
-nearestChoice(const Space::Group &group, const Point &point, KnobSet keep) {
-  std::pair<float, size_t> best{INFINITY, 0};
-  for (size_t i = 0; i < group.size() && best.first > 0; ++i)
-    best = std::min(best,
-                    {distance(&group.values[i * group.width], group.firstKnob,
-                              group.width, point, keep, best.first),
-                     i});
-  return best;
-}
-
 std::optional<Point> Space::nearest(const Point &point, KnobSet keep) const {
-  std::unordered_map<const Group *, std::pair<float, size_t>> choices;
+  Distance distance(point, keep);
   std::optional<Point> best;
-  float bestDistance = INFINITY;
+  float least = INFINITY;
   for (const Block &block : allBlocks) {
-    if (bestDistance == 0)
+    if (least == 0)
       break;
-    float total =
-        distance(block.base.data(), 0, fixedKnobs, point, keep, bestDistance);
-    if (total >= bestDistance)
+    float ofTiling = distance.to(block.base.data(), 0, fixedKnobs, least);
+    if (ofTiling >= least)
       continue;
-    Point member = block.base;
-    for (const Group *group : block.groups) {
-      auto [choice, isNew] = choices.try_emplace(group);
-      if (isNew)
-        choice->second = nearestChoice(*group, point, keep);
-      total += choice->second.first;
-      group->apply(choice->second.second, member);
-    }
-    if (total < bestDistance) {
-      bestDistance = total;
+    if (auto [total, member] = distance.to(block, ofTiling); total < least) {
+      least = total;
       best = member;
     }
   }
@@ -121,7 +82,7 @@ std::optional<Point> Space::nearest(const Point &point, KnobSet keep) const {
 Point Space::nearestIn(const Block &block, const Point &point) {
   Point member = block.base;
   for (const Group *group : block.groups)
-    group->apply(nearestChoice(*group, point, 0).second, member);
+    group->apply(Distance(point).to(*group).second, member);
   return member;
 }
 

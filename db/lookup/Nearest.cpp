@@ -1,21 +1,20 @@
 #include "db/lookup/Nearest.h"
 
 #include "space/Explain.h"
-#include "space/SpaceBuilder.h"
+#include "space/Likeliest.h"
 
 #include <algorithm>
 
 namespace xetune {
 
-/// The config among those worth trying here that is most like another
-/// problem's.
-static Point adapt(Config config, const Kernel &kernel, const Space &space) {
+/// What the kernel has of another problem's config.
+static Point ownPart(Config config, const Kernel &kernel) {
   std::erase_if(config, [&](const auto &knob) {
     const auto &[name, value] = knob;
     return !std::ranges::count(kernel.knobs, name, &Knob::name) || value < 0 ||
            value > INT32_MAX;
   });
-  return space.nearest(kernel.withNeutrals(kernel.toPoint(config))).value();
+  return kernel.withNeutrals(kernel.toPoint(config));
 }
 
 /// The fraction by which a neighbour's winner is assumed to beat its estimate.
@@ -35,11 +34,14 @@ static double expectedGain(const Winners::Near &neighbour,
 
 Adapted bestAdapted(const Kernel &kernel,
                     std::span<const Winners::Near> neighbours) {
-  BuiltSpace built = buildSpace(kernel);
+  std::vector<Point> wanted;
+  for (const Winners::Near &neighbour : neighbours)
+    wanted.push_back(ownPart(neighbour.winner.config, kernel));
+  BuiltSpace built = buildLikeliest(kernel, {}, wanted);
   Adapted best{.point = defaultConfig(kernel, built)};
   double least = kernel.estimate(best.point).timeUs;
-  for (const Winners::Near &neighbour : neighbours) {
-    Point point = adapt(neighbour.winner.config, kernel, built.space);
+  for (size_t i = 0; const Winners::Near &neighbour : neighbours) {
+    Point point = built.space.nearest(wanted[i++]).value();
     if (!kernel.violations(point).empty())
       continue;
     double expected = kernel.estimate(point).timeUs /

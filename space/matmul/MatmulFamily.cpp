@@ -9,7 +9,7 @@
 namespace xetune {
 namespace {
 
-class MatmulKernel : public Kernel {
+class MatmulKernel : public Kernel, public Bounded {
 public:
   MatmulKernel(const Problem &problem, const Target &gpu)
       : Kernel(problem, gpu), matmul(*this) {
@@ -67,6 +67,10 @@ public:
 
   Estimate estimate(const Point &p, const BinaryInfo *binary) const override {
     return estimateMatmul(matmul, target, p, binary);
+  }
+
+  TilingBound tilingBound() const override {
+    return matmulBound(matmul, *this);
   }
 
   std::vector<OutputPiece> samplePieces(const Point &p) const override {

@@ -120,7 +120,7 @@ static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
   KnobValues sizes = {depth, 2 * depth, 4 * depth};
   if (mm.k == int64_t{3} * depth)
     sizes.back() = 3 * depth;
-  sizes = upToCovering(sizes, mm.k, reach);
+  sizes = upToCovering(std::move(sizes), mm.k, reach);
   // A flat tile of int4 weights has so little to do that a short step would
   // spend most of its instructions on counting and on scales.
   constexpr int64_t kFewestProducts = 8, kLongK = 2048;
@@ -132,7 +132,7 @@ static KnobValues kTiles(const Matmul &mm, const Point &p, Reach reach) {
       return size / mm.dpas.depth * (p[WgN] / p[SgLayoutN] / kLanes) <
              kFewestProducts;
     });
-  return without(sizes, reach, [&](int32_t size) {
+  return without(std::move(sizes), reach, [&](int32_t size) {
     return gathersTooMuch(mm.a, p[WgM] / p[SgLayoutM], size) ||
            gathersTooMuch(mm.b, p[WgN] / p[SgLayoutN], size);
   });
@@ -314,20 +314,20 @@ static void addWalkKnobs(std::vector<Knob> &all, const Matmul &mm) {
                       return matters ? KnobValues{0, 1} : KnobValues{0};
                     },
                 .neutral = constant(0)};
-  all[WgSwizzle] = {.name = "wg_swizzle",
-                    .min = 1,
-                    .max = 1024,
-                    .group = Walk,
-                    .needs = knobSet(WgM, WgN),
-                    .values =
-                        [&](auto &p, Reach) {
-                          KnobValues rows = {1};
-                          for (int32_t more : {2, 4, 8})
-                            if (mm.n > p[WgN] && ceilDiv(mm.m, p[WgM]) >= more)
-                              rows.insert(rows.begin(), more);
-                          return rows;
-                        },
-                    .neutral = constant(1)};
+  all[WgSwizzle] = {
+      .name = "wg_swizzle",
+      .min = 1,
+      .max = 1024,
+      .group = Walk,
+      .needs = knobSet(WgM, WgN),
+      .values =
+          [&](auto &p, Reach) {
+            KnobValues rows = {8, 4, 2, 1};
+            int64_t most = mm.n > p[WgN] ? ceilDiv(mm.m, p[WgM]) : 1;
+            std::erase_if(rows, [=](int32_t count) { return count > most; });
+            return rows;
+          },
+      .neutral = constant(1)};
   all[SplitBarrier] = {
       .name = "split_barrier",
       .min = 0,

@@ -150,7 +150,7 @@ static void addExchange(Work &work, const Matmul &mm, const Point &p) {
   work.liveRegisters -= loaded * mm.b.bytesPerValue() / kRegisterBytes;
 }
 
-static Exchange exchangeOf(const Matmul &mm, const Point &p) {
+Exchange exchangeOf(const Matmul &mm, const Point &p) {
   PartOfB part(p);
   double bytes =
       double(p[WgM]) / p[SgLayoutM] * p[KTile] * mm.a.bytesPerValue() +
@@ -173,11 +173,7 @@ static double filledTiles(const Matmul &mm, const Point &p) {
                   double(mm.m) / p[WgM] + mm.activeGroups() / 2);
 }
 
-/// The bytes of A and B that come from memory. Workgroups that run together
-/// share what they read through L2. They walk a band of rows, for which each
-/// wave reads its panel of A again, and each band reads all of B again.
-static double operandTraffic(const Matmul &mm, const Target &gpu,
-                             const Point &p, const MatmulTiling &tiling) {
+std::pair<double, double> operandBytes(const Matmul &mm) {
   double bytesA = double(mm.m * mm.k) * mm.a.bytesPerValue();
   double bytesB = double(mm.n * mm.k) * mm.b.bytesPerValue();
   if (mm.conv) {
@@ -187,6 +183,15 @@ static double operandTraffic(const Matmul &mm, const Target &gpu,
         double(mm.batch);
     (mm.conv->channelsLast ? bytesB : bytesA) /= double(mm.batch);
   }
+  return {bytesA, bytesB};
+}
+
+/// The bytes of A and B that come from memory. Workgroups that run together
+/// share what they read through L2. They walk a band of rows, for which each
+/// wave reads its panel of A again, and each band reads all of B again.
+static double operandTraffic(const Matmul &mm, const Target &gpu,
+                             const Point &p, const MatmulTiling &tiling) {
+  auto [bytesA, bytesB] = operandBytes(mm);
   double tilesM = filledTiles(mm, p);
   auto tilesN = double(tiling.tilesN);
 
@@ -223,7 +228,7 @@ static void addOutput(Work &work, const Matmul &mm, double elements,
   work.memoryWriteBytes += bytes;
 }
 
-static Work reduction(const Matmul &mm, const Point &p, double partialBytes) {
+Work reductionWork(const Matmul &mm, const Point &p, double partialBytes) {
   constexpr double kTileBytes = kReduceRows * kLanes * 4;
   constexpr int64_t kSubgroups = kReduceColumns / kLanes;
   Work work{.workgroups = double(mm.batch * ceilDiv(mm.m, kReduceRows) *
@@ -241,9 +246,8 @@ static Work reduction(const Matmul &mm, const Point &p, double partialBytes) {
   return work;
 }
 
-Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
-                        const BinaryInfo *binary) {
-  MatmulTiling tiling(mm, p);
+Work productsWork(const Matmul &mm, const Point &p, const MatmulTiling &tiling,
+                  double traffic) {
   double outputs = double(p[WgM]) * p[WgN] / double(tiling.sliceSubgroups);
   Work work{.workgroups = filledTiles(mm, p) *
                           double(mm.batch * tiling.tilesN) * p[SplitK],
@@ -256,7 +260,7 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
                     double(p[DpasM] * mm.dpas.columns * mm.dpas.depth),
             .dpasRows = double(p[DpasM]),
             .arithmetic = 4,
-            .memoryReadBytes = operandTraffic(mm, gpu, p, tiling)};
+            .memoryReadBytes = traffic};
   PartOfB part(p);
   addOperand(work, mm, mm.a, p, p[WgM] / p[SgLayoutM], p[KTile]);
   addOperand(work, mm, mm.b, p, part.columns, part.depth);
@@ -276,14 +280,23 @@ Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
   }
   if (p[SplitK] == 1) {
     addOutput(work, mm, outputs, p[DpasM]);
-    return estimateLaunch(work, gpu, binary, exchangeOf(mm, p));
+    return work;
   }
 
-  double partialBytes = double(mm.batch * mm.m * mm.n * 4) * p[SplitK];
   work.finalMessages += outputs / double(p[DpasM] * kLanes);
-  work.memoryWriteBytes = partialBytes;
+  work.memoryWriteBytes = double(mm.batch * mm.m * mm.n * 4) * p[SplitK];
+  return work;
+}
+
+Estimate estimateMatmul(const Matmul &mm, const Target &gpu, const Point &p,
+                        const BinaryInfo *binary) {
+  MatmulTiling tiling(mm, p);
+  Work work = productsWork(mm, p, tiling, operandTraffic(mm, gpu, p, tiling));
   Estimate total = estimateLaunch(work, gpu, binary, exchangeOf(mm, p));
-  return total += estimateLaunch(reduction(mm, p, partialBytes), gpu, nullptr);
+  if (p[SplitK] > 1)
+    total += estimateLaunch(reductionWork(mm, p, work.memoryWriteBytes), gpu,
+                            nullptr);
+  return total;
 }
 
 } // namespace xetune

@@ -2,6 +2,7 @@
 
 #include "space/Explain.h"
 #include "space/Family.h"
+#include "space/Likeliest.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -31,7 +32,7 @@ static void compileNextDefault(DeviceContext &context) {
   if (const Job &job = context.run.jobs[index]; !job.problem.isRange()) {
     auto next = bindKernel(job.problem, context.target);
     context.evaluator.compile(
-        *next, defaultConfig(*next, buildSpace(*next, {job.space})));
+        *next, defaultConfig(*next, buildLikeliest(*next, job.space)));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "space/Explain.h"
 #include "space/Family.h"
+#include "space/Likeliest.h"
 #include "space/Ranges.h"
 #include "space/Traffic.h"
 #include "tuner/reports/Diagnosis.h"
@@ -52,7 +53,7 @@ static void findRemedy(ProblemTimes &times, const Job &job,
   double now = times.tuned.us;
   if (now - times.rooflineUs - times.launchUs < kLeastGain * now)
     return;
-  BuiltSpace built = buildSpace(kernel, {job.space});
+  BuiltSpace built = buildLikeliest(kernel, job.space);
   if (built.emptiedBy)
     return;
   auto consider = [&](ProblemTimes::Remedy remedy, double then) {
