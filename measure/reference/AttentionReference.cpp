@@ -345,6 +345,13 @@ void drawAttentionInputs(const InputRequest &request) {
         });
   if (isWide)
     drawWideInputs(attention, request);
+  // A kernel that hides keys computes a result again if it is not finite. That
+  // mends a fault which makes NaNs of negative numbers, and so hides what the
+  // fault does to the others.
+  if (request.fill == Buffer::Fill::SmallIntegers &&
+      (attention.before || attention.after))
+    for (size_t cache : {1, 2})
+      request.buffers[cache].fillBetween(0, 2, request.seed + cache);
   // It hides a third of the keys, and from some queries all of them. In one
   // draw of four it lowers the other scores, as a bias by position does.
   if (attention.hasMask && isWide)

@@ -61,6 +61,7 @@ private:
   int64_t outerExponent(Operand operand, int64_t outer) const;
   int64_t innerExponent(int64_t k) const;
   int bitsOf(Operand operand, int64_t k) const;
+  int64_t spike() const;
   void drawOperand(Buffer &buffer, Operand operand) const;
   Term termOf(Operand operand, int64_t element) const;
   int64_t codeExponent(int64_t column) const;
@@ -159,6 +160,19 @@ WideInputs::Term WideInputs::termOf(Operand operand, int64_t i) const {
   return {.outer = i / mm.k % outers, .k = i % mm.k};
 }
 
+/// Terms of random signs leave a sum far below 2^24, and so the low bits of its
+/// f32 zero. Where the result shows those bits, every fourth column of a dense
+/// B has this integer once, which takes up the room that is left.
+int64_t WideInputs::spike() const {
+  if (mm.weights || mm.out != ElementType::F32)
+    return 0;
+  int64_t room = (4 - 1 - int64_t(mm.accumulate)) * (1 << kSumBits) - mm.k;
+  // Four bits of it, which any type holds.
+  int64_t units = std::max<int64_t>(room, 0) >> (kSumBits - 2);
+  auto taps = uint64_t(mm.conv ? product(mm.conv->window) : 1);
+  return (units << (kSumBits - 2 - longBits)) / int64_t(std::bit_ceil(taps));
+}
+
 /// Most of a large problem's verification draws these, so what a whole row or
 /// column shares is worked out once.
 void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
@@ -172,6 +186,13 @@ void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
         {int8_t(bitsOf(operand, k)),
          int8_t(operand == A ? innerExponent(k) : -innerExponent(k)),
          isSilent(k)});
+  // The places at which A is long enough for a spike.
+  Shape peaks;
+  int64_t height = operand == B ? spike() : 0;
+  for (int64_t k = 0; height > 0 && k < (mm.conv ? mm.conv->channels : mm.k);
+       ++k)
+    if (bitsOf(A, k) == longBits)
+      peaks.push_back(k);
   int64_t middle = product(buffer.tensor().shape) / 2;
   buffer.define([=, *this](int64_t first, std::span<double> values) {
     std::pair<int64_t, int64_t> exponentOf{-1, 0};
@@ -192,6 +213,10 @@ void WideInputs::drawOperand(Buffer &buffer, Operand operand) const {
         value = NAN;
       else if (step.isSilent)
         value = 0;
+      else if (outer % 4 == 1 && !peaks.empty() &&
+               k == peaks[streamOf(Codes, outer)
+                              .between(0, std::ssize(peaks) - 1)])
+        value = double(height) * powerOfTwo(exponentOf.second + step.exponent);
       else
         value = double(RandomStream(seed + operand, i).between(-most, most)) *
                 powerOfTwo(exponentOf.second + step.exponent);
@@ -274,6 +299,40 @@ void WideInputs::draw(Buffers &buffers) const {
     drawInitialC(buffers.back());
 }
 
+/// A column with one weight has exact sums whatever its scales are, so those
+/// can reach the ends of their range. A kernel may choose a path for many
+/// columns at once, so they come in bands. In one band of four the scales are
+/// all tiny, and in another they lie far apart and include the largest.
+static void drawLoneMxfp4(const Matmul &mm, const InputRequest &request) {
+  enum Band { Apart = 1, Tiny = 3 };
+  auto width =
+      std::clamp<int64_t>(int64_t(std::bit_floor(uint64_t(mm.n))) / 4, 16, 256);
+  auto bandOf = [=](int64_t column) { return column / width % 4; };
+  request.buffers[1].draw(
+      request.seed + 5,
+      [=, seed = request.seed, n = mm.n, k = mm.k,
+       isTurned = mm.transposeB](int64_t i, RandomStream &random) {
+        int64_t bytes = ceilDiv(k, 2);
+        int64_t column = isTurned ? i / bytes % n : i % n;
+        if (int64_t band = bandOf(column); band != Apart && band != Tiny)
+          return double(random.between(0, 255));
+        int64_t lone = RandomStream(seed + 4, column).between(0, k - 1);
+        if (lone / 2 != (isTurned ? i : i / n) % bytes)
+          return 0.0;
+        // The codes of 0.5 and -0.5.
+        return double((random.oneIn(2) ? 1 : 9) << lone % 2 * 4);
+      });
+  request.buffers[2].draw(
+      request.seed + 6, [=, n = mm.n](int64_t i, RandomStream &random) {
+        // From 2 on, no product is subnormal.
+        if (bandOf(i % n) == Tiny)
+          return double(random.between(2, 17));
+        if (bandOf(i % n) == Apart)
+          return double(random.oneIn(4) ? 254 : random.between(2, 254));
+        return double(random.between(127, 128));
+      });
+}
+
 /// Any codes, with scales and zeros that keep sums exact or else well inside
 /// f16.
 static void drawQuantized(const Matmul &mm, const Weights &weights,
@@ -282,7 +341,10 @@ static void drawQuantized(const Matmul &mm, const Weights &weights,
   bool isRandom = request.fill == Buffer::Fill::Random;
   if (weights.format == Weights::Int4 || weights.format == Weights::Int8)
     buffers[1].fill(Buffer::Fill::Wide, request.seed + 5);
-  if (weights.format == Weights::Mxfp4)
+  if (weights.format == Weights::Mxfp4 &&
+      request.fill == Buffer::Fill::SmallIntegers && mm.out != ElementType::F16)
+    drawLoneMxfp4(mm, request);
+  else if (weights.format == Weights::Mxfp4)
     buffers[2].fillBetween(isRandom ? 120 : 127, 128, request.seed + 6);
   else if (isRandom && !isFloat8(mm))
     buffers[2].draw(request.seed + 6, [](int64_t, RandomStream &random) {

@@ -134,6 +134,19 @@ TEST_F(Verification, CatchesTheLowestBitOfAnOperandAtAnyK) {
   }
 }
 
+TEST_F(Verification, CatchesTheLowestBitOfAPartialSum) {
+  for (const std::string &dtype : {"f16"s, "bf16"s}) {
+    build(gemm(16, 256, 2080, {{"dtype", dtype}}), {{"k_slices", 2}});
+    ASSERT_EQ(verdict(), "cpu, in full");
+    editLlvm(R"(%(\w+) = (call [^\n]*matrix_mad[^\n]*))",
+             "%sum$1 = $2\n%bits$1 = bitcast <8 x float> %sum$1 to <8 x i32>\n"
+             "%even$1 = and <8 x i32> %bits$1, splat (i32 -2)\n"
+             "%$1 = bitcast <8 x i32> %even$1 to <8 x float>",
+             /*isPattern=*/true);
+    EXPECT_THAT(verdict(), HasSubstr("elements are wrong")) << dtype;
+  }
+}
+
 TEST_F(Verification, CatchesTiesThatAreRoundedTheWrongWay) {
   Problem rope = canonical(
       {.kernel = "rope",
@@ -157,6 +170,20 @@ TEST_F(Verification, CatchesAFaultThatAttentionMendsBesideANan) {
   // Only the first scores, and not those that are computed again.
   narrowDpas(std::regex_constants::format_first_only);
   EXPECT_THAT(verdict(), HasSubstr("elements are wrong"));
+}
+
+TEST_F(Verification, CatchesAFaultThatMakesNansOfNegativeKeys) {
+  buildAny(canonical({.kernel = "attention",
+                      .keys = {{"seq", 16},
+                               {"head_dim", 64},
+                               {"causal", true},
+                               {"dtype", "bf16"s}}}));
+  ASSERT_EQ(verdict(), "cpu, in full");
+  editLlvm(R"(%(\w+) = (load <8 x i32>[^\n]*))",
+           "%all$1 = $2\n%low$1 = trunc <8 x i32> %all$1 to <8 x i16>\n"
+           "%$1 = sext <8 x i16> %low$1 to <8 x i32>",
+           /*isPattern=*/true, std::regex_constants::format_first_only);
+  EXPECT_THAT(verdict(), HasSubstr("on small integers"));
 }
 
 TEST_F(Verification, CatchesAnUnwrittenTileAfterARightRun) {
@@ -239,6 +266,16 @@ TEST_F(Verification, CatchesMxfp4WeightsFarBelowTheirColumnsLargestScale) {
       editXegpu("dense<6>", "dense<1>");
       EXPECT_THAT(verdict(), HasSubstr("inputs of wide range")) << transposed;
     }
+}
+
+TEST_F(Verification, CatchesMxfp4ScalesAtTheTopOfTheirRange) {
+  build(canonical({.kernel = "scaled_matmul",
+                   .keys = {{"m", 16}, {"n", 128}, {"k", 64}}}),
+        {{"k_tile", 64}});
+  ASSERT_EQ(verdict(), "cpu, in full");
+  // The byte 254 is now taken for a NaN's neighbour.
+  editXegpu("dense<254>", "dense<253>");
+  EXPECT_THAT(verdict(), HasSubstr("on small integers"));
 }
 
 TEST_F(Verification, RestoresAnAccumulatedOutput) {
