@@ -260,9 +260,9 @@ static void drawWideInputs(const Attention &attention,
   // draw has it at the last key.
   int64_t nanKey = attention.kvSeq - 1 - request.draw * 5 % attention.kvSeq;
   int64_t nanAt =
-      width < 4 || request.draw % 4 != 0
+      request.draw % 4 != 0
           ? -1
-          : offsetOfKey(attention, request.buffers, 0, 0, nanKey) + 1;
+          : offsetOfKey(attention, request.buffers, 0, 0, nanKey) + 1 % width;
   request.buffers[2].draw(seed + 2, [=](int64_t i, RandomStream &random) {
     double value = scaledNormal(kvType, random.nearOne(), exponentAt(i));
     if (i == nanAt)

@@ -6,9 +6,15 @@
 namespace xetune {
 
 /// Sines and cosines are never large. In every other draw they have two bits,
-/// so that many results lie midway between two values of a 16-bit type.
+/// so that many results lie midway between two values of a 16-bit type. One
+/// draw in four is like the random set, of which a small problem has too
+/// little.
 void drawRopeInputs(const InputRequest &request) {
-  if (request.fill == Buffer::Fill::Wide)
+  bool isWide = request.fill == Buffer::Fill::Wide;
+  if (isWide && request.draw % 4 == 2)
+    for (size_t i : {0, 1, 2})
+      request.buffers[i].fill(Buffer::Fill::Random, request.seed + i);
+  else if (isWide)
     for (size_t i : {1, 2})
       request.buffers[i].draw(request.seed + i, [draw = request.draw](
                                                     int64_t,
