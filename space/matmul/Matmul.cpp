@@ -69,9 +69,12 @@ Matmul::Matmul(const Problem &problem)
       transposeA(problem.get<bool>("transpose_a")),
       transposeB(problem.get<bool>("transpose_b")),
       accumulate(problem.get<bool>("accumulate")),
-      epilogue(epilogueOf(problem)), groups(problem.get<int64_t>("groups")),
-      problem(problem) {
+      epilogue(epilogueOf(problem)), groups(problem.get<int64_t>("groups")) {
   using enum MatmulOperand::Path;
+  // A range binds hundreds of kernels, so the other keys are not copied.
+  for (const auto &key : problem.keys)
+    if (key.first.starts_with(kStridesKey))
+      this->problem.keys.insert(key);
   if (hasQuantizedWeights(problem))
     weights.emplace(problem);
   // A lane needs two neighbouring K of an 8-bit A, and a transposing message
