@@ -52,9 +52,7 @@ void refuseStrides(const Tensor &tensor, const std::string &why) {
                    kStridesKey);
 }
 
-/// Whether the axis has one index in every launch, so that its stride means
-/// nothing.
-static bool isSingle(const Tensor &tensor, const Extents &sizes, size_t dim) {
+bool isSingle(const Tensor &tensor, const Extents &sizes, size_t dim) {
   return sizes[dim].is(1) && !(tensor.isPool && dim == 0);
 }
 

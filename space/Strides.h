@@ -27,6 +27,9 @@ void completeWithStrides(const Family &family, Problem &problem);
 /// For a family that cannot address a tensor. `why` ends the sentence.
 [[noreturn]] void refuseStrides(const Tensor &tensor, const std::string &why);
 
+/// Whether the axis has one index in every launch, so that its stride means
+/// nothing.
+bool isSingle(const Tensor &tensor, const Extents &sizes, size_t dim);
 /// `Tensor::allStrides` in the problem at hand.
 Shape stridesOf(const Tensor &tensor);
 /// Whether these strides give each element the place that it has, at these

@@ -1,6 +1,5 @@
 #include "codegen/compiler/Lowering.h"
 
-#include "codegen/compiler/distribution/DistributeTiles.h"
 #include "codegen/compiler/distribution/HandOver.h"
 #include "codegen/compiler/llvm/Spirv.h"
 #include "codegen/compiler/passes/Descriptor.h"
@@ -26,7 +25,6 @@
 #include "mlir/Conversion/XeVMToLLVM/XeVMToLLVM.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/XeGPU/Transforms/Passes.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/Parser/Parser.h"
@@ -64,49 +62,15 @@ static void cleanUp(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
-// Together, these stages are upstream's gpu-lower-to-xevm-pipeline for device
-// code, with our passes added.
-static void addOwnDistribution(OpPassManager &pm) {
-  pm.addPass(createLowerAffinePass());
-  pm.addPass(createPass(resolveViews));
-  pm.addPass(createPass(distributeTiles));
-  pm.addPass(createCSEPass());
-}
-
-static void addPreparation(OpPassManager &pm) {
-  pm.addPass(createPass(foldIntoDescriptors));
-  pm.addPass(createPass(declareSharedMemory));
+/// Brings every kernel to lane level, and to messages that the GPU has.
+static void addDistribution(OpPassManager &pm) {
   pm.addPass(createLowerAffinePass());
   pm.addPass(createPass(resolveViews));
   pm.addPass(createPass(completeAllLayouts));
-}
-
-static void addBlocking(OpPassManager &pm) {
-  pm.addPass(xegpu::createXeGPUWgToSgDistribute());
+  pm.addPass(createPass(distributeTiles));
   pm.addPass(createCSEPass());
-  pm.addPass(xegpu::createXeGPUBlocking());
-  pm.addPass(createPass(forwardSlices));
-  pm.addPass(createPass(splitBlockLoads));
-  pm.addPass(createPass(upliftWhile));
-  cleanUp(pm);
-  pm.addPass(xegpu::createXeGPUPropagateLayout({.layoutKind = "lane"}));
-}
-
-/// Folds a transpose into the load that feeds it.
-static void addTransposes(OpPassManager &pm) {
-  pm.addPass(xegpu::createXeGPUOptimizeBlockLoads());
-  cleanUp(pm);
-  pm.addPass(xegpu::createXeGPUPropagateLayout({.layoutKind = "lane"}));
-}
-
-static void addDistribution(OpPassManager &pm) {
-  pm.addPass(xegpu::createXeGPUSubgroupDistribute());
-  pm.addPass(createPass(checkDistributed));
-}
-
-static void addMessages(OpPassManager &pm) {
-  pm.addPass(createPass(sinkElementwise));
-  pm.addPass(createPass(mergeBlockLoads));
+  pm.addPass(createPass(declareSharedMemory));
+  pm.addPass(createPass(transposeLoads));
   pm.addPass(createPass(pairPrefetches));
   pm.addPass(createPass(gatherIllegalBlocks));
   pm.addPass(createPass(avoidPartialTransforms));
@@ -115,14 +79,16 @@ static void addMessages(OpPassManager &pm) {
 
 /// Lowers what an upstream pipeline would get wrong at lane level.
 static void addHandOver(OpPassManager &pm) {
-  addMessages(pm);
+  addDistribution(pm);
   pm.addPass(createPass(expandReductions));
   pm.addPass(createPass(plainChunks));
   cleanUp(pm);
 }
 
-static void addLaneLowering(OpPassManager &pm) {
-  addMessages(pm);
+/// From lane level on, this is upstream's gpu-lower-to-xevm-pipeline for device
+/// code, with our passes added.
+static void addLowering(OpPassManager &pm) {
+  addDistribution(pm);
   pm.addPass(createPass(splitMatrixAccess));
   pm.addPass(createPass(plainAccess));
   pm.addPass(createPass(expandReductions));
@@ -158,41 +124,14 @@ struct Stage : PassManager {
 } // namespace
 
 struct Lowering::State {
-  LogicalResult distribute(gpu::GPUModuleOp module);
   /// The gpu.module is all that the result holds.
   OwningOpRef<ModuleOp> parse(const KernelSource &source,
                               const Architecture &architecture);
-  /// Brings the kernels to lane level, and runs `last`.
-  void run(ModuleOp file, const KernelSource &source, Stage &last);
 
   MLIRContext context{kernelDialects(), MLIRContext::Threading::DISABLED};
-  Stage ownDistribution{context, addOwnDistribution},
-      preparation{context, addPreparation}, blocking{context, addBlocking},
-      transposes{context, addTransposes},
-      distribution{context, addDistribution},
-      laneLowering{context, addLaneLowering}, handOver{context, addHandOver};
+  Stage lowering{context, addLowering}, handOver{context, addHandOver};
   PassManager lineTables{&context};
 };
-
-/// Brings every kernel to lane level. Those that are there already are set
-/// aside, since upstream would distribute them a second time.
-LogicalResult Lowering::State::distribute(gpu::GPUModuleOp module) {
-  Block aside;
-  for (auto kernel : llvm::to_vector(module.getOps<gpu::GPUFuncOp>())) {
-    kernel->setAttr("intel_reqd_sub_group_size",
-                    Builder(&context).getI32IntegerAttr(kLanes));
-    if (levelOf(kernel) == KernelLevel::Lane)
-      kernel->moveBefore(&aside, aside.end());
-  }
-  auto stop = [](vector::TransposeOp) { return WalkResult::interrupt(); };
-  bool distributed = succeeded(blocking.run(module)) &&
-                     (!module.walk(stop).wasInterrupted() ||
-                      succeeded(transposes.run(module))) &&
-                     succeeded(distribution.run(module));
-  Block *body = module.getBody();
-  body->getOperations().splice(body->end(), aside.getOperations());
-  return success(distributed);
-}
 
 Lowering::Lowering(double timeout)
     : state(std::make_unique<State>()), timeout(timeout) {
@@ -256,9 +195,8 @@ static void fixShapes(gpu::GPUFuncOp kernel, const Launch &launch) {
     if (takesSizes) {
       SmallVector<OpFoldResult> strides(sizes.size(), b.getIndexAttr(1));
       for (size_t dim = sizes.size(); dim-- > 1;)
-        strides[dim - 1] = getAsOpFoldResult(b.createOrFold<arith::MulIOp>(
-            shifted(b, b.getLoc(), strides[dim], 0),
-            shifted(b, b.getLoc(), sizes[dim], 0)));
+        strides[dim - 1] =
+            foldResultOf(b, indexOf(b, strides[dim]) * indexOf(b, sizes[dim]));
       view = memref::ReinterpretCastOp::create(b, argument, b.getIndexAttr(0),
                                                sizes, strides);
     }
@@ -292,6 +230,9 @@ OwningOpRef<ModuleOp> Lowering::State::parse(const KernelSource &source,
   for (const Launch &launch : source.signature.launches)
     if (auto kernel = module.lookupSymbol<gpu::GPUFuncOp>(launch.kernel))
       fixShapes(kernel, launch);
+  for (auto kernel : module.getOps<gpu::GPUFuncOp>())
+    kernel->setAttr("intel_reqd_sub_group_size",
+                    Builder(&context).getI32IntegerAttr(kLanes));
   if (!module.getTargetsAttr())
     module.setTargetsAttr(
         ArrayAttr::get(&context, {xevm::XeVMTargetAttr::get(&context)}));
@@ -302,22 +243,11 @@ OwningOpRef<ModuleOp> Lowering::State::parse(const KernelSource &source,
   return parsed;
 }
 
-void Lowering::State::run(ModuleOp file, const KernelSource &source,
-                          Stage &last) {
-  FirstError error(context, source.file);
-  gpu::GPUModuleOp module = kernelsOf(file);
-  check((!needsOwnDistribution(module) ||
-         succeeded(ownDistribution.run(module))) &&
-            succeeded(preparation.run(module)) &&
-            succeeded(distribute(module)) && succeeded(last.run(module)),
-        error);
-}
-
 LoweredModule Lowering::lower(const KernelSource &source,
                               const Architecture &architecture) {
   OwningOpRef<ModuleOp> file = state->parse(source, architecture);
-  state->run(*file, source, state->laneLowering);
   FirstError error(state->context, source.file);
+  check(succeeded(state->lowering.run(kernelsOf(*file))), error);
   if (!source.file.empty())
     check(succeeded(state->lineTables.run(*file)), error);
   llvm::LLVMContext llvmContext;
@@ -332,10 +262,12 @@ std::string Lowering::handOver(const KernelSource &source,
                                HandOver form) {
   OwningOpRef<ModuleOp> file = state->parse(source, architecture);
   gpu::GPUModuleOp module = kernelsOf(*file);
+  FirstError error(state->context, source.file);
   if (form == HandOver::Distributed)
-    state->run(*file, source, state->handOver);
+    check(succeeded(state->handOver.run(module)), error);
   else if (!hasOnlyLegalBlocks(module, architecture) ||
-           (form == HandOver::WithoutLanes && !dropScatteredLanes(module)))
+           (form == HandOver::AsWritten ? hasLooseChunks(module)
+                                        : !dropScatteredLanes(module)))
     return "";
   module.removeTargetsAttr();
   module.walk([&](Operation *op) {

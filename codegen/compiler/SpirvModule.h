@@ -19,12 +19,13 @@ struct SpirvModule {
     std::vector<size_t> parameters;
     /// The texts of its `UserSemantic` decorations.
     std::vector<std::string> semantics;
+    bool hasSubgroupSize = false;
   };
   std::map<std::string, Kernel> kernels;
   /// The symbols that it imports, such as the built-ins that it calls.
   std::vector<std::string> symbols;
-  /// The offset, in bytes, at which a decoration may be inserted.
-  size_t annotations = 0;
+  /// The words at which an execution mode and a decoration may be inserted.
+  size_t modes = 0, annotations = 0;
 };
 
 /// Marks each kernel with the threads that share a vector engine. Intel's

@@ -1,7 +1,5 @@
 #include "codegen/kernels/Activations.h"
 
-#include "codegen/kernels/Erf.h"
-
 #include "mlir/IR/TypeUtilities.h"
 
 #include <map>
@@ -18,11 +16,12 @@ Tile relu(const Tile &x) {
   return let("relu", select(compare(FloatTest::UGT, x, 0), x, 0));
 }
 
-static Tile erf(const Tile &x) {
-  Tile t = 1 / fma(abs(x), kErfScale, 1);
-  Tile polynomial = kErfPolynomial[0];
-  for (size_t i = 1; i < kErfPolynomial.size(); ++i)
-    polynomial = fma(polynomial, t, kErfPolynomial[i]);
+/// Formula 7.1.26 of Abramowitz and Stegun, good to 1.5e-7.
+Tile erf(const Tile &x) {
+  Tile t = 1 / fma(abs(x), 0.3275911F, 1);
+  Tile polynomial = 1.061405429F;
+  for (float next : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F})
+    polynomial = fma(polynomial, t, next);
   Tile gaussian = exp2(x * x * -std::numbers::log2e);
   return let("erf", copysign(1 - polynomial * t * gaussian, x));
 }

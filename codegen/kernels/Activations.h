@@ -9,6 +9,7 @@
 namespace xetune {
 
 Tile relu(const Tile &x);
+Tile erf(const Tile &x);
 Tile gelu(const Tile &x);
 Tile silu(const Tile &x);
 Tile geluTanh(const Tile &x);

@@ -35,15 +35,6 @@ NamedLayout packedColumns(NamedLayout layout, ElementType type) {
   return layout;
 }
 
-static SmallVector<OpFoldResult> constantsOrValues(IrBuilder &b,
-                                                   const Position &all) {
-  SmallVector<OpFoldResult> each;
-  for (const Index &index : all)
-    each.push_back(index.variable ? OpFoldResult(index.as(b, b.getIndexType()))
-                                  : b.getIndexAttr(index.constant));
-  return each;
-}
-
 static SmallVector<OpFoldResult> offsetsOf(IrBuilder &b, const Place &at) {
   return {at.row.as(b, b.getIndexType()), at.column.as(b, b.getIndexType())};
 }
@@ -60,10 +51,10 @@ static mlir::Value describe(KernelWriter &w, const Matrix &matrix,
   auto type = xegpu::TensorDescType::get(
       w.b.getContext(), shape, typeOf(w.b, matrix.type),
       xegpu::BlockTensorDescAttr::get(w.b.getContext()), inType);
-  SmallVector<OpFoldResult> sizes = constantsOrValues(w.b, matrix.shape);
-  Tile descriptor(w.b, xegpu::CreateNdDescOp::create(
-                           w.b, type, matrix.address, sizes,
-                           constantsOrValues(w.b, matrix.strides)));
+  SmallVector<OpFoldResult> sizes = foldResultsOf(w.b, matrix.shape);
+  Tile descriptor(
+      w.b, xegpu::CreateNdDescOp::create(w.b, type, matrix.address, sizes,
+                                         foldResultsOf(w.b, matrix.strides)));
   return let(matrix.name + "_desc", descriptor).value;
 }
 
@@ -78,19 +69,11 @@ Tile loadTile(KernelWriter &w, const Matrix &from, const Place &at,
                            hint, hint, hint, w.attributeOf(layout))));
 }
 
-/// FoldIntoDescriptors gives this layout to the load that replaces the tile.
-static Tile withLayout(KernelWriter &w, const Tile &tile,
-                       const NamedLayout &layout) {
-  tile.value.getDefiningOp()->setAttr("layout_result_0", w.attributeOf(layout));
-  return tile;
-}
-
 Tile loadTransposed(KernelWriter &w, const Matrix &from, const Place &at,
                     const Shape &shape, const NamedLayout &layout) {
   Tile loaded = loadTile(w, from, {.row = at.column, .column = at.row},
                          {shape[1], shape[0]}, transposed(layout));
-  return let(from.name + "_transposed",
-             withLayout(w, transpose(loaded), layout));
+  return let(from.name + "_transposed", transpose(loaded));
 }
 
 Tile loadRepeatedRow(KernelWriter &w, const Matrix &from, const Index &column,
@@ -103,7 +86,7 @@ Tile loadRepeatedRow(KernelWriter &w, const Matrix &from, const Index &column,
     oneRow.sgData[0] = 1;
   Tile one =
       loadTile(w, from, {.row = row, .column = column}, {1, shape[1]}, oneRow);
-  return let(from.name + "_rows", withLayout(w, broadcast(one, shape), layout));
+  return let(from.name + "_rows", broadcast(one, shape));
 }
 
 Tile late(const Tile &loaded) {

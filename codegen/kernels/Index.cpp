@@ -31,6 +31,11 @@ Value broadcastTo(IrBuilder &b, Value value, const Shape &shape) {
   return vector::BroadcastOp::create(b, type, value);
 }
 
+Value runOf(IrBuilder &b, Value vector, int64_t first, int64_t count) {
+  return b.createOrFold<vector::ExtractStridedSliceOp>(
+      vector, ArrayRef{first}, ArrayRef{count}, ArrayRef<int64_t>{1});
+}
+
 void broadcastTogether(IrBuilder &b, MutableArrayRef<Value> values) {
   Shape common;
   for (Value value : values) {
@@ -79,6 +84,28 @@ Value Index::as(IrBuilder &builder, Type type) const {
              ? arith::AddIOp::create(
                    builder, cast, broadcastTo(builder, number, tileShape(cast)))
              : number;
+}
+
+Index indexOf(IrBuilder &b, OpFoldResult index) {
+  std::optional<int64_t> constant = getConstantIntValue(index);
+  return constant ? Index(*constant) : Index(b, cast<Value>(index));
+}
+
+OpFoldResult foldResultOf(IrBuilder &b, const Index &index) {
+  return index.variable ? OpFoldResult(index.as(b, b.getIndexType()))
+                        : b.getIndexAttr(index.constant);
+}
+
+Position indicesOf(IrBuilder &b, const FoldResults &indices) {
+  Position all;
+  for (OpFoldResult index : indices)
+    all.push_back(indexOf(b, index));
+  return all;
+}
+
+FoldResults foldResultsOf(IrBuilder &b, const Position &indices) {
+  return llvm::map_to_vector(
+      indices, [&](const Index &index) { return foldResultOf(b, index); });
 }
 
 Value Condition::value(IrBuilder &builder) const {

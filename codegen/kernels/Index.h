@@ -17,6 +17,9 @@ Shape tileShape(mlir::Value value);
 mlir::Type tileType(const Shape &shape, mlir::Type element);
 /// Repeats a scalar, or a tile along the dimensions in which it has no extent.
 mlir::Value broadcastTo(IrBuilder &b, mlir::Value value, const Shape &shape);
+/// `count` neighbours of a vector of one dimension.
+mlir::Value runOf(IrBuilder &b, mlir::Value vector, int64_t first,
+                  int64_t count);
 /// Broadcasts the values to one shape.
 void broadcastTogether(IrBuilder &b, llvm::MutableArrayRef<mlir::Value> values);
 
@@ -52,6 +55,13 @@ struct Index {
 
 /// One index for each dimension.
 using Position = std::vector<Index>;
+using FoldResults = llvm::SmallVector<mlir::OpFoldResult>;
+
+// From and to MLIR's own type for a constant or an `index`.
+Index indexOf(IrBuilder &b, mlir::OpFoldResult index);
+Position indicesOf(IrBuilder &b, const FoldResults &indices);
+mlir::OpFoldResult foldResultOf(IrBuilder &b, const Index &index);
+FoldResults foldResultsOf(IrBuilder &b, const Position &indices);
 
 /// An i1, or a tile of them. By default it always holds.
 struct Condition {

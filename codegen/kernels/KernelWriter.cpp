@@ -1,8 +1,8 @@
 #include "codegen/kernels/KernelWriter.h"
 
-#include "codegen/compiler/distribution/DistributeTiles.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "space/Error.h"
+#include "space/Strides.h"
 
 #include "mlir/Dialect/LLVMIR/XeVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -110,6 +110,14 @@ void KernelWriter::begin(const std::string &name,
       sizeOf(extent);
 }
 
+static bool isBeyondMlir22(Operation *op) {
+  if (auto block = dyn_cast<xegpu::CreateNdDescOp>(op))
+    return !block.getType().getLayout() && block.getType().getDimSize(0) > 1;
+  return isa<vector::MultiDimReductionOp, vector::ShapeCastOp,
+             vector::BitCastOp, vector::ExtractStridedSliceOp,
+             xegpu::LoadGatherOp, xegpu::StoreScatterOp>(op);
+}
+
 /// A type cannot have the layout of a row that all subgroups share.
 static void completeValidLayouts(gpu::GPUFuncOp kernel) {
   completeLayouts(kernel);
@@ -137,8 +145,8 @@ KernelSource KernelWriter::finish() {
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, module, &changed);
   }
-  // MLIR 22's own distribution wants a layout on every value.
-  if (!needsOwnDistribution(module))
+  // A user's MLIR 22 wants a layout on every value.
+  if (!anyWithin(module, isBeyondMlir22))
     module.walk(completeValidLayouts);
 
   Context::get().aliases->names = aliases;
@@ -220,7 +228,7 @@ Index KernelWriter::offsetOf(const Tensor &tensor, const Index &number,
   Index back;
   Extent inner;
   for (size_t dim = axes; dim-- > 0;) {
-    if (sizes[dim].is(1) && !(tensor.isPool && dim == 0))
+    if (isSingle(tensor, sizes, dim))
       continue;
     if (Index jump = back + tensor.strides[dim]; !jump.is(0))
       offset = offset + jump * widen(inner.is(1) ? number
@@ -334,8 +342,8 @@ void KernelWriter::when(const Condition &condition,
 
 Tile KernelWriter::relayout(const Tile &tile, const NamedLayout &from,
                             const NamedLayout &to) {
-  // MLIR 22 refuses a conversion of some sound layouts. DistributeTiles, which
-  // takes such a kernel, needs none.
+  // MLIR 22 refuses a conversion of some sound layouts. DistributeTiles needs
+  // none.
   if (from == to || !mlirAccepts(tile.shape(), from))
     return tile;
   return {b,

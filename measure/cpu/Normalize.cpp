@@ -114,13 +114,17 @@ static llvm::Value *conversion(IRBuilder<> &b, CallInst &call, StringRef name) {
   return b.CreateBitCast(result, type);
 }
 
+static llvm::Value *laneOf(IRBuilder<> &b) {
+  return b.CreateCall(b.GetInsertBlock()->getModule()->getOrInsertFunction(
+      "_Z22get_sub_group_local_id", b.getInt32Ty()));
+}
+
 /// Lane l of a 1-D block has the elements l, l + 16 and so on.
 static llvm::Value *rowAccess(IRBuilder<> &b, CallInst &call, bool isWrite) {
   Type *moved = isWrite ? call.getArgOperand(1)->getType() : call.getType();
   Type *element = moved->getScalarType();
   auto *vector = dyn_cast<FixedVectorType>(moved);
-  llvm::Value *lane = b.CreateCall(call.getModule()->getOrInsertFunction(
-      "_Z22get_sub_group_local_id", b.getInt32Ty()));
+  llvm::Value *lane = laneOf(b);
   llvm::Value *result = PoisonValue::get(moved);
   for (unsigned i = 0; i < (vector ? vector->getNumElements() : 1); ++i) {
     llvm::Value *address =
@@ -138,6 +142,40 @@ static llvm::Value *rowAccess(IRBuilder<> &b, CallInst &call, bool isWrite) {
   return result;
 }
 
+/// SPV_INTEL_subgroup_bitcast_shuffle, between a vector and an integer of its
+/// size. Of all the lanes' elements, lane l's vector has l, l + 16 and so on,
+/// and its integer has neighbours.
+static llvm::Value *bitcastShuffle(IRBuilder<> &b, CallInst &call) {
+  llvm::Value *given = call.getArgOperand(0);
+  bool packs = given->getType()->isVectorTy();
+  if (packs == call.getType()->isVectorTy())
+    return nullptr;
+  auto *vector = cast<FixedVectorType>((packs ? given : &call)->getType());
+  Type *whole = (packs ? &call : given)->getType();
+  unsigned count = vector->getNumElements();
+  llvm::Value *lane = laneOf(b);
+  FunctionCallee shuffle = call.getModule()->getOrInsertFunction(
+      cat("_Z17sub_group_shuffle_", whole->getScalarSizeInBits()), whole, whole,
+      b.getInt32Ty());
+  llvm::Value *lanes = b.getInt32(kLanes);
+  llvm::Value *length = b.getInt32(count);
+  llvm::Value *result = PoisonValue::get(vector);
+  for (unsigned i = 0; i < count; ++i) {
+    llvm::Value *number =
+        packs ? b.CreateAdd(b.CreateMul(lane, length), b.getInt32(i))
+              : b.CreateAdd(lane, b.getInt32(i * kLanes));
+    llvm::Value *theirs =
+        b.CreateCall(shuffle, {b.CreateBitCast(given, whole),
+                               packs ? b.CreateURem(number, lanes)
+                                     : b.CreateUDiv(number, length)});
+    llvm::Value *element = b.CreateExtractElement(
+        b.CreateBitCast(theirs, vector),
+        packs ? b.CreateUDiv(number, lanes) : b.CreateURem(number, length));
+    result = b.CreateInsertElement(result, element, i);
+  }
+  return b.CreateBitCast(result, call.getType());
+}
+
 static void replaceCall(CallInst &call) {
   Function *callee = call.getCalledFunction();
   if (!callee)
@@ -147,13 +185,17 @@ static void replaceCall(CallInst &call) {
     return;
   }
   bool isHint = callee->getIntrinsicID() == Intrinsic::ptr_annotation;
-  if (!isHint && (callee->isIntrinsic() || parseBuiltin(callee->getName())))
+  bool isIntels = callee->getName().starts_with("llvm.genx.");
+  if (!isHint && !isIntels &&
+      (callee->isIntrinsic() || parseBuiltin(callee->getName())))
     return;
   IRBuilder<> b(&call);
   StringRef name = splitMangledName(callee->getName()).first;
   llvm::Value *result = nullptr;
   if (isHint)
     result = call.getArgOperand(0);
+  else if (callee->getName().contains("GenISA.SubgroupBitcastShuffle"))
+    result = bitcastShuffle(b, call);
   else if (StringRef own = callee->getName();
            own.consume_front("__builtin_IB_"))
     result = conversion(b, call, own);
@@ -176,6 +218,24 @@ static void alignPrivateArrays(Function &kernel) {
       setLoadStoreAlignment(&inst, Align(1));
 }
 
+/// Two lanes that exchange and add their values get the same sum, but of two
+/// NaNs the host keeps whichever comes first. LLVM allows any NaN there, so
+/// such a sum gets one that does not depend on the order.
+static void unifyExchangedNans(Function &kernel) {
+  for (CallInst *call : callsIn(kernel))
+    if (splitMangledName(call->getCalledOperand()->getName()).first ==
+        "sub_group_shuffle_xor")
+      for (User *user : to_vector(call->users()))
+        if (auto *sum = dyn_cast<BinaryOperator>(user);
+            sum && sum->getType()->isFloatingPointTy()) {
+          IRBuilder<> b(sum->getNextNode());
+          Instruction *copy = b.Insert(sum->clone());
+          sum->replaceAllUsesWith(
+              b.CreateSelect(b.CreateFCmpUNO(copy, copy),
+                             ConstantFP::getQNaN(sum->getType()), copy));
+        }
+}
+
 void normalize(Module &module, const std::vector<Launch> &launches) {
   SmallPtrSet<Function *, 2> kernels;
   for (const Launch &launch : launches) {
@@ -188,6 +248,7 @@ void normalize(Module &module, const std::vector<Launch> &launches) {
     for (CallInst *call : callsIn(*kernel))
       replaceCall(*call);
     alignPrivateArrays(*kernel);
+    unifyExchangedNans(*kernel);
   }
   for (Function &function : module)
     if (!kernels.contains(&function))

@@ -1,6 +1,5 @@
-// One plain conversion from workgroup or subgroup level to lanes, for the
-// kernels that MLIR 22 cannot distribute. The pass is `distributeTiles` in
-// Passes.h.
+// The hints that a kernel may give `distributeTiles`, the pass of Passes.h that
+// brings it to lane level.
 #pragma once
 
 #include "codegen/compiler/passes/Dialects.h"
@@ -14,9 +13,5 @@ constexpr llvm::StringLiteral kContiguityAttribute = "contiguity";
 /// Marks a load whose messages may each wait until they are needed, even past a
 /// store. That saves registers where it meets a large tile.
 constexpr llvm::StringLiteral kLateAttribute = "xetune.late";
-
-/// Whether a kernel of the module has an operation or a layout that MLIR 22
-/// cannot bring down to lanes.
-bool needsOwnDistribution(mlir::gpu::GPUModuleOp module);
 
 } // namespace xetune

@@ -3,6 +3,7 @@
 #include "codegen/compiler/distribution/DistributeTiles.h"
 #include "codegen/compiler/passes/Passes.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -11,12 +12,12 @@ using namespace mlir;
 namespace xetune {
 
 Distributor::Distributor(gpu::GPUFuncOp kernel, bool isOurs)
-    : kernel(kernel), isOurs(isOurs), shares(inferShares(kernel)),
-      b(kernel.getLoc(), kernel.getContext()) {}
+    : kernel(kernel), isOurs(isOurs), b(kernel.getLoc(), kernel.getContext()) {}
 
 void Distributor::write(gpu::GPUFuncOp copy) {
   if (!kernel.getBody().hasOneBlock())
     throw Undistributable("the kernel has several blocks");
+  shares = inferShares(kernel);
   Block &entry = copy.getBody().emplaceBlock();
   for (BlockArgument argument : kernel.front().getArguments())
     mapping.map(argument,
@@ -67,8 +68,13 @@ void Distributor::loadPending(bool butLate) {
         elementsOf(user->getResult(0),
                    instTile(tileShape(tile), share, position));
     }
-    elementsOf(tile, {.digits = digits,
-                      .positions = ownPositions(tileShape(tile), digits)});
+    // A transposed tile is needed column by column.
+    Shape positions = ownPositions(tileShape(tile), digits);
+    if (isa<xegpu::LoadNdOp>(load) && blockLanes(load).isTransposed)
+      std::ranges::stable_sort(
+          positions, {},
+          [width = tileShape(tile).back()](int64_t at) { return at % width; });
+    elementsOf(tile, {.digits = digits, .positions = positions});
   }
 }
 
@@ -83,30 +89,30 @@ void Distributor::visit(Operation *op) {
           op))
     return visitControlFlow(op);
   if (op->getNumRegions() > 0)
-    throw Undistributable("it cannot enter " +
-                          op->getName().getStringRef().str());
+    throw Undistributable(op);
   if (!hasTiles(op))
     return visitScalar(op);
-  if (isa<xegpu::StoreNdOp, xegpu::StoreScatterOp, xegpu::PrefetchNdOp>(op))
+  if (isa<xegpu::StoreNdOp, xegpu::StoreScatterOp, xegpu::StoreMatrixOp,
+          xegpu::PrefetchNdOp>(op))
     loadPending(/*butLate=*/true);
   TypeSwitch<Operation *>(op)
-      .Case<xegpu::LoadNdOp, xegpu::LoadGatherOp>(
+      .Case<xegpu::LoadNdOp, xegpu::LoadGatherOp, xegpu::LoadMatrixOp>(
           [&](auto) { pending.push_back(op); })
       .Case([&](xegpu::StoreNdOp store) { storeBlocks(store); })
       .Case([&](xegpu::PrefetchNdOp prefetch) { prefetchBlocks(prefetch); })
       .Case([&](xegpu::StoreScatterOp store) { scatter(store); })
+      .Case([&](xegpu::StoreMatrixOp store) { storeMatrix(store); })
       .Case([&](xegpu::DpasOp dpas) {
         if (!isLazy(dpas))
           multiply(dpas);
       })
-      .Case([&](vector::MultiDimReductionOp reduction) {
-        visitReduction(reduction);
-      })
+      .Case<vector::MultiDimReductionOp, vector::ReductionOp>(
+          [&](auto reduction) { visitReduction(reduction); })
       .Default([&](auto) {
-        if (!isMemoryEffectFree(op) || op->getNumResults() != 1 ||
-            tileShape(op->getResult(0)).empty())
-          throw Undistributable("it cannot distribute " +
-                                op->getName().getStringRef().str());
+        if (!isMemoryEffectFree(op) || op->getNumResults() != 1)
+          throw Undistributable(op);
+        if (Value result = op->getResult(0); tileShape(result).empty())
+          mapping.map(result, valueOf(result, {.positions = {0}}));
       });
 }
 
@@ -120,17 +126,26 @@ void Distributor::visitScalar(Operation *op) {
     loadPending();
   if (isa<gpu::BarrierOp>(op))
     return barrier();
-  if (op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() == 1) {
-    Elements operands;
-    for (Value operand : op->getOperands())
-      operands.push_back(scalarOf(operand));
-    if (std::optional<Element> folded = foldIndices(op, operands)) {
-      Value result = op->getResult(0);
-      scalars[result] = folded->scalar;
-      return mapping.map(result, folded->scalar.as(b, result.getType()));
-    }
+  if (!op->hasTrait<OpTrait::Elementwise>() || op->getNumResults() != 1 ||
+      !op->getResult(0).getType().isIntOrIndexOrFloat()) {
+    b.clone(*op, mapping);
+    return;
   }
-  b.clone(*op, mapping);
+  Elements operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(scalarOf(operand));
+  Value result = op->getResult(0);
+  scalars[result] = applyToScalars(op, operands).scalar;
+  mapping.map(result, scalars[result].as(b, result.getType()));
+}
+
+Descriptor Distributor::matrixOf(Value descriptor) {
+  std::optional<Descriptor> matrix = Descriptor::of(mapping.lookup(descriptor));
+  if (!matrix ||
+      cast<xegpu::TensorDescType>(descriptor.getType()).getMemorySpace() !=
+          xegpu::MemorySpace::Global)
+    throw Undistributable("a descriptor is of no matrix in global memory");
+  return *matrix;
 }
 
 std::vector<Selection> Distributor::partsOf(Value value) {
@@ -145,27 +160,23 @@ std::vector<Selection> Distributor::partsOf(Value value) {
 void Distributor::receive(ValueRange values, ValueRange parts) {
   auto next = parts.begin();
   for (Value value : values)
-    if (tileShape(value).empty())
+    if (auto block = dyn_cast<xegpu::TensorDescType>(value.getType()))
+      mapping.map(value, Descriptor{.source = *next++,
+                                    .elementType = block.getElementType(),
+                                    .rows = *next++,
+                                    .columns = *next++,
+                                    .rowStride = *next++,
+                                    .columnStride = b.getIndexAttr(1)}
+                             .create(b, 1, kLanes));
+    else if (tileShape(value).empty())
       mapping.map(value, *next++);
     else
       for (const Selection &part : partsOf(value))
         define(value, part, *next++);
 }
 
-/// The value that an operand of a loop, a branch or their terminators becomes.
-static Value receiverOf(OpOperand &use) {
-  Operation *op = use.getOwner();
-  unsigned number = use.getOperandNumber();
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    return loop.getTiedLoopRegionIterArg(&use);
-  if (isa<scf::ConditionOp>(op))
-    return op->getParentOp()->getResult(number - 1);
-  Operation *owner = isa<scf::YieldOp>(op) ? op->getParentOp() : op;
-  if (auto loop = dyn_cast<scf::WhileOp>(owner))
-    return loop.getBeforeArguments()[number];
-  return owner->getResult(number);
-}
-
+/// A descriptor is passed as its matrix's address, sizes and pitch, since its
+/// accesses may differ in their messages.
 void Distributor::visitControlFlow(Operation *op) {
   if (op->getNumRegions() > 0)
     loadPending();
@@ -173,23 +184,34 @@ void Distributor::visitControlFlow(Operation *op) {
     SmallVector<Type> types;
     for (Value value : values) {
       bool isGrouped = !shares.lookup(value).inst.empty();
-      if (isa<xegpu::TensorDescType>(value.getType()))
-        throw Undistributable("a loop or a branch passes a descriptor");
-      for (const Selection &part : partsOf(value))
-        types.push_back(
-            tileType(isGrouped ? Shape{std::ssize(part.positions)} : Shape{},
-                     getElementTypeOrSelf(value)));
+      if (Type index = b.getIndexType();
+          isa<xegpu::TensorDescType>(value.getType()))
+        types.append({b.getI64Type(), index, index, index});
+      else
+        for (const Selection &part : partsOf(value))
+          types.push_back(
+              tileType(isGrouped ? Shape{std::ssize(part.positions)} : Shape{},
+                       getElementTypeOrSelf(value)));
     }
     return types;
   };
   OperationState state(op->getLoc(), op->getName());
   for (OpOperand &use : op->getOpOperands())
-    if (tileShape(use.get()).empty())
+    if (isa<xegpu::TensorDescType>(use.get().getType())) {
+      Descriptor matrix = matrixOf(use.get());
+      if (!isOneInteger(matrix.columnStride))
+        throw Undistributable("a matrix that is passed on must be row-major");
+      state.addOperands(matrix.address(b));
+      state.addOperands(getValueOrCreateConstantIndexOp(
+          b, b.getLoc(), {matrix.rows, matrix.columns, matrix.rowStride}));
+    } else if (tileShape(use.get()).empty()) {
       state.addOperands(mapping.lookup(use.get()));
-    else
+    } else {
       for (const Selection &part : partsOf(receiverOf(use)))
         state.addOperands(valueOf(
             use.get(), part, !shares.lookup(receiverOf(use)).inst.empty()));
+    }
+  state.addAttributes(op->getRawDictionaryAttrs().getValue());
   state.addTypes(typesOf(op->getResults()));
   state.propertiesAttr = op->getPropertiesAsAttribute();
   for (unsigned i = 0; i < op->getNumRegions(); ++i)
@@ -202,6 +224,8 @@ void Distributor::visitControlFlow(Operation *op) {
     Block &block = to.emplaceBlock();
     for (Type type : typesOf(from.getArguments()))
       block.addArgument(type, op->getLoc());
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(&block);
     receive(from.getArguments(), block.getArguments());
     if (auto loop = dyn_cast<scf::ForOp>(op)) {
       std::optional<int64_t> first = getConstantIntValue(loop.getLowerBound());

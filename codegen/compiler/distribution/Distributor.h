@@ -5,7 +5,7 @@
 #pragma once
 
 #include "codegen/compiler/distribution/Share.h"
-#include "codegen/kernels/Index.h"
+#include "codegen/compiler/passes/Descriptor.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -30,6 +30,8 @@ public:
 
   /// Fills the body of a copy of the kernel. Throws `Undistributable`.
   void write(mlir::gpu::GPUFuncOp copy);
+  /// Of the operation that is being written.
+  mlir::Location place() const { return b.getLoc(); }
 
 private:
   // Blocks and control flow, in Distributor.cpp.
@@ -37,7 +39,8 @@ private:
   void visit(mlir::Operation *op);
   void visitScalar(mlir::Operation *op);
   void visitControlFlow(mlir::Operation *op);
-  /// The parts in which a value is passed to or from a region.
+  Descriptor matrixOf(mlir::Value descriptor);
+  /// The parts in which a tile is passed to or from a region.
   std::vector<Selection> partsOf(mlir::Value value);
   void receive(mlir::ValueRange values, mlir::ValueRange parts);
   /// Goes to where the new kernel has got in the block that defines `value`.
@@ -51,7 +54,7 @@ private:
                        bool asVector = false);
   mlir::Value valueOf(mlir::Value value, const Selection &selection,
                       bool asVector = false);
-  Index indexOf(const Element &element, mlir::Type type);
+  Index asIndex(const Element &element, mlir::Type type);
   Element scalarOf(mlir::Value value);
   Element fromValue(mlir::Value scalar);
   void define(mlir::Value value, const Selection &selection, mlir::Value made);
@@ -60,6 +63,8 @@ private:
   void compute(mlir::Operation *op, const Selection &missing);
   void computeElementwise(mlir::Operation *op, const Selection &missing);
   void computeBitcast(mlir::vector::BitCastOp op, const Selection &missing);
+  void computeInsertion(mlir::vector::InsertStridedSliceOp op,
+                        const Selection &missing);
   Element applyToScalars(mlir::Operation *op, llvm::ArrayRef<Element> operands);
   std::optional<Element> foldIndices(mlir::Operation *op,
                                      llvm::ArrayRef<Element> operands);
@@ -70,10 +75,18 @@ private:
 
   // Loads, stores and dpas, in Instructions.cpp.
   struct Message;
-  Message blockMessage(mlir::Operation *access, int64_t position);
+  Position originOf(llvm::ArrayRef<mlir::OpFoldResult> start,
+                    const Shape &shape, const Digits &digits, int64_t position);
+  Message blockMessage(auto access, int64_t position);
   void writeMessage(mlir::xegpu::LoadNdOp load, int64_t position);
   void storeBlocks(mlir::xegpu::StoreNdOp store);
   void prefetchBlocks(mlir::xegpu::PrefetchNdOp prefetch);
+  Message matrixMessage(auto access, mlir::Value tile, int64_t position);
+  void writeMessage(mlir::xegpu::LoadMatrixOp load, int64_t position);
+  void storeMatrix(mlir::xegpu::StoreMatrixOp store);
+  struct Chunk;
+  Chunk chunkOf(auto access, mlir::Value base, const Digits &digits,
+                int64_t position);
   void writeMessage(mlir::xegpu::LoadGatherOp load, int64_t position);
   void scatter(mlir::xegpu::StoreScatterOp store);
   Condition isFirstCopy(const Share &share);
@@ -84,6 +97,7 @@ private:
 
   // Reductions, in Reductions.cpp.
   void visitReduction(mlir::vector::MultiDimReductionOp op);
+  void visitReduction(mlir::vector::ReductionOp op);
   /// The digits along which the reduction combines.
   Digits reducedDigits(mlir::vector::MultiDimReductionOp op);
   mlir::Value reduceInSubgroup(mlir::vector::MultiDimReductionOp op,

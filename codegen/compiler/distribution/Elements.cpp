@@ -45,11 +45,20 @@ static std::optional<Selection> throughView(Operation *op,
           return at;
         });
       })
+      .Case([&](vector::ExtractOp part) {
+        if (part.hasDynamicPosition())
+          throw Undistributable(op);
+        return through([&](Shape at) {
+          at.insert(at.begin(), part.getStaticPosition().begin(),
+                    part.getStaticPosition().end());
+          return at;
+        });
+      })
       .Default(std::nullopt);
 }
 
 Elements Distributor::elementsOf(Value value, const Selection &selection) {
-  if (tileShape(value).empty())
+  if (mapping.contains(value) && tileShape(value).empty())
     return Elements(selection.positions.size(), scalarOf(value));
   Operation *op = value.getDefiningOp();
   if (std::optional<Selection> behind =
@@ -103,9 +112,7 @@ Value Distributor::assemble(ArrayRef<Element> elements, Type type,
   if (count == 1 && !asVector)
     return scalar(elements[0]);
   if (isRun(elements))
-    return b.createOrFold<vector::ExtractStridedSliceOp>(
-        elements[0].vector, ArrayRef{elements[0].place}, ArrayRef{count},
-        ArrayRef<int64_t>{1});
+    return runOf(b, elements[0].vector, elements[0].place, count);
   if (llvm::all_equal(elements))
     return broadcastTo(b, scalar(elements[0]), {count});
   return b.createOrFold<vector::FromElementsOp>(
@@ -118,7 +125,7 @@ Value Distributor::valueOf(Value value, const Selection &selection,
                   asVector);
 }
 
-Index Distributor::indexOf(const Element &element, Type type) {
+Index Distributor::asIndex(const Element &element, Type type) {
   return element.vector ? Index(b, assemble(element, type)) : element.scalar;
 }
 
@@ -151,7 +158,14 @@ void Distributor::define(Value value, const Selection &selection, Value made) {
   define(value, selection, elements);
 }
 
-Index Distributor::idOf(Digit::Id id) { return narrow(ids[id]); }
+/// Inside a branch with an `sg_id_range`, subgroups count from its start.
+Index Distributor::idOf(Digit::Id id) {
+  for (Operation *outer = b.getBlock()->getParentOp();
+       outer && id == Digit::Subgroup; outer = outer->getParentOp())
+    if (auto range = outer->getAttrOfType<xegpu::RangeAttr>("sg_id_range"))
+      return narrow(ids[id]) - range.getStart().getInt();
+  return narrow(ids[id]);
+}
 
 Index Distributor::valueOf(const Digit &digit) {
   return idOf(digit.id) / digit.divisor % digit.count;
@@ -195,13 +209,17 @@ void Distributor::compute(Operation *op, const Selection &missing) {
         });
       })
       .Case([&](vector::BitCastOp cast) { computeBitcast(cast, missing); })
-      .Case<xegpu::LoadNdOp, xegpu::LoadGatherOp>([&](auto load) {
-        checkOwned(missing, shares.lookup(result));
-        for (int64_t position : missing.positions)
-          if (!known[{result.getAsOpaquePointer(), missing.digits}].contains(
-                  position))
-            writeMessage(load, position);
+      .Case([&](vector::InsertStridedSliceOp insertion) {
+        computeInsertion(insertion, missing);
       })
+      .Case<xegpu::LoadNdOp, xegpu::LoadGatherOp, xegpu::LoadMatrixOp>(
+          [&](auto load) {
+            checkOwned(missing, shares.lookup(result));
+            for (int64_t position : missing.positions)
+              if (!known[{result.getAsOpaquePointer(), missing.digits}]
+                       .contains(position))
+                writeMessage(load, position);
+          })
       .Case([&](xegpu::DpasOp dpas) {
         Share share = dpasShare(dpas, 2);
         checkOwned(missing, share);
@@ -218,8 +236,7 @@ void Distributor::compute(Operation *op, const Selection &missing) {
       })
       .Default([&](auto) {
         if (!op->hasTrait<OpTrait::Elementwise>())
-          throw Undistributable("it cannot distribute " +
-                                op->getName().getStringRef().str());
+          throw Undistributable(op);
         computeElementwise(op, missing);
       });
 }
@@ -257,6 +274,32 @@ void Distributor::computeBitcast(vector::BitCastOp op,
         op, {.digits = missing.digits, .positions = run(first, count)},
         b.createOrFold<vector::BitCastOp>(
             VectorType::get(count, getElementTypeOrSelf(op.getType())), bits));
+  }
+}
+
+void Distributor::computeInsertion(vector::InsertStridedSliceOp op,
+                                   const Selection &missing) {
+  Shape shape = tileShape(op);
+  Shape size = tileShape(op.getValueToStore());
+  size.insert(size.begin(), shape.size() - size.size(), 1);
+  SmallVector<int64_t> start = getI64SubArray(op.getOffsets());
+  for (const Digit &digit : missing.digits)
+    if (auto [dim, step] = stepOf(digit, shape);
+        std::gcd(start[dim], size[dim]) % (step * digit.count) != 0)
+      throw Undistributable("an insertion cuts across a layout");
+  auto within = [&](Shape at) {
+    std::ranges::transform(at, start, at.begin(), std::minus());
+    return at;
+  };
+  for (int64_t position : missing.positions) {
+    Selection one{.digits = missing.digits, .positions = {position}};
+    bool isInserted = llvm::equal(
+        within(coordinatesOf(position, shape)), size,
+        [](int64_t at, int64_t extent) { return 0 <= at && at < extent; });
+    define(op, one,
+           isInserted ? elementsOf(op.getValueToStore(),
+                                   mapped(one, shape, size, within))
+                      : elementsOf(op.getDest(), one));
   }
 }
 
@@ -365,10 +408,10 @@ std::optional<Element> Distributor::foldIndices(Operation *op,
         return each.vector || each.scalar.variable;
       }))
     return std::nullopt;
-  Index x = indexOf(operands.front(), type);
+  Index x = asIndex(operands.front(), type);
   if (isa<arith::IndexCastOp>(op))
     return Element{.scalar = made.isIndex() ? widen(x) : narrow(x)};
-  Index y = indexOf(operands.back(), type);
+  Index y = asIndex(operands.back(), type);
   if (isLess)
     return fromValue((x < y).value(b));
   return Element{.scalar = isa<arith::AddIOp>(op)    ? x + y

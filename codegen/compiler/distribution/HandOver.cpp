@@ -3,6 +3,7 @@
 #include "codegen/compiler/distribution/DistributeTiles.h"
 #include "codegen/compiler/distribution/Share.h"
 #include "codegen/compiler/passes/Descriptor.h"
+#include "codegen/compiler/passes/KernelLevel.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -25,6 +26,17 @@ bool hasOnlyLegalBlocks(gpu::GPUModuleOp module,
               getConstantIntValue(matrix->rows).value_or(1));
   });
   return isLegal;
+}
+
+bool hasLooseChunks(gpu::GPUModuleOp module) {
+  return anyWithin(module, [](Operation *op) {
+    auto layout = op->getAttrOfType<xegpu::LayoutAttr>("layout");
+    auto hint = op->getAttrOfType<IntegerAttr>(kContiguityAttribute);
+    return isa<xegpu::LoadGatherOp, xegpu::StoreScatterOp>(op) && layout &&
+           layout.getLaneData() &&
+           layout.getLaneData().asArrayRef().back() >
+               (hint ? hint.getInt() : 1);
+  });
 }
 
 bool dropScatteredLanes(gpu::GPUModuleOp module) {

@@ -11,6 +11,10 @@ namespace xetune {
 bool hasOnlyLegalBlocks(mlir::gpu::GPUModuleOp module,
                         const Architecture &architecture);
 
+/// Whether a lane has neighbours of a scattered access that need not lie
+/// together in memory. LLVM's main branch would move them as if they did.
+bool hasLooseChunks(mlir::gpu::GPUModuleOp module);
+
 /// Leaves it to the compiler how the lanes share a scattered access. Returns
 /// whether any layout said so.
 bool dropScatteredLanes(mlir::gpu::GPUModuleOp module);

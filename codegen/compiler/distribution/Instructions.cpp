@@ -1,13 +1,12 @@
 // The operations on tiles that become messages and dpas instructions.
 #include "codegen/compiler/distribution/Distributor.h"
-#include "codegen/compiler/passes/Descriptor.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 
 using namespace mlir;
 
 namespace xetune {
 
-/// One block message of an access.
+/// One message of an access to a matrix.
 struct Distributor::Message {
   Value descriptor;
   SmallVector<OpFoldResult> offsets;
@@ -15,65 +14,67 @@ struct Distributor::Message {
   Selection elements;
 };
 
-template <typename Access>
-static SmallVector<OpFoldResult> offsetsOf(Operation *op) {
-  auto access = dyn_cast<Access>(op);
-  return access ? access.getMixedOffsets() : SmallVector<OpFoldResult>();
+/// Where an element lies in the matrix, for the digits that are given.
+Position Distributor::originOf(ArrayRef<OpFoldResult> start, const Shape &shape,
+                               const Digits &digits, int64_t position) {
+  if (start.size() != shape.size())
+    throw Undistributable("an access needs an offset for each dimension");
+  Position origin;
+  for (auto [dim, first] : llvm::enumerate(coordinatesOf(position, shape))) {
+    auto value = dyn_cast<Value>(start[dim]);
+    Index offset = value ? scalarOf(value).scalar : indexOf(b, start[dim]);
+    for (const Digit &digit : digits)
+      if (auto [along, step] = stepOf(digit, shape); along == dim)
+        offset = narrow(offset) + valueOf(digit) * step;
+    origin.push_back(offset + first);
+  }
+  return origin;
 }
 
-Distributor::Message Distributor::blockMessage(Operation *access,
-                                               int64_t position) {
-  Value old = access->getOperand(isa<xegpu::StoreNdOp>(access) ? 1 : 0);
-  auto type = cast<xegpu::TensorDescType>(old.getType());
-  std::optional<Descriptor> matrix = Descriptor::of(mapping.lookup(old));
-  SmallVector<OpFoldResult> start = offsetsOf<xegpu::LoadNdOp>(access);
-  start.append(offsetsOf<xegpu::StoreNdOp>(access));
-  start.append(offsetsOf<xegpu::PrefetchNdOp>(access));
-  if (!matrix || start.size() != 2 || type.getArrayLength() != 1 ||
-      !type.getBoundaryCheck() ||
-      type.getMemorySpace() != xegpu::MemorySpace::Global)
-    throw Undistributable(
-        "a block access needs a plain matrix and two offsets");
-
+Distributor::Message Distributor::blockMessage(auto access, int64_t position) {
+  xegpu::TensorDescType type = access.getTensorDescType();
+  Descriptor matrix = matrixOf(access.getTensorDesc());
   Shape shape = type.getShape().vec();
   Share share = blockShare(access);
   BlockLanes lanes = blockLanes(access);
   int64_t width = kLanes * lanes.width;
-  // Only a plain load reads several blocks at once.
-  if (isa<xegpu::PrefetchNdOp>(access) || lanes.isTransposed)
+  // Only a plain load reads several blocks at once, and one that transposes has
+  // at most eight words for each lane.
+  if (isa<xegpu::PrefetchNdOp>(*access)) {
     width = share.inst[1];
-  else if (!matrix->allowsBlockIo() || isa<xegpu::StoreNdOp>(access))
+  } else if (lanes.isTransposed) {
+    share.inst = {width, std::gcd(share.inst[1], 256 / matrix.bits())};
+    width = share.inst[1];
+  } else if (!matrix.allowsBlockIo() || isa<xegpu::StoreNdOp>(*access)) {
     share.inst[1] = width;
-  if (lanes.isTransposed)
-    share.inst[0] = kLanes * lanes.width;
+  }
+  int64_t blocks = type.getArrayLength();
+  if (blocks > 1 && (width != shape[1] || lanes.isTransposed))
+    throw Undistributable("no message reads an array of such blocks");
 
-  Message message{.descriptor = matrix->create(b, b.getLoc(), share.inst[0],
-                                               width, share.inst[1] / width),
+  Message message{.descriptor = matrix.create(b, share.inst[0], width,
+                                              blocks * share.inst[1] / width),
                   .elements = instTile(shape, share, position)};
   Shape &positions = message.elements.positions;
-  Shape origin = coordinatesOf(positions.front(), shape);
+  // A message has 32 bits for each offset.
+  for (const Index &offset :
+       originOf(access.getMixedOffsets(), shape,
+                only(Digit::Subgroup, share.digits), positions.front()))
+    message.offsets.push_back(b.createOrFold<arith::IndexCastOp>(
+        b.getIndexType(), offset.as(b, b.getI32Type())));
   // The blocks come one after another, and a transposed one column by column.
   llvm::stable_sort(positions, [&](int64_t x, int64_t y) {
     int64_t unit = lanes.isTransposed ? 1 : width;
     return x % shape[1] / unit < y % shape[1] / unit;
   });
-  for (size_t dim : {0, 1}) {
-    auto value = dyn_cast<Value>(start[dim]);
-    Index offset =
-        value ? scalarOf(value).scalar : *getConstantIntValue(start[dim]);
-    for (const Digit &digit : only(Digit::Subgroup, share.digits))
-      if (auto [along, step] = stepOf(digit, shape); along == dim)
-        offset = narrow(offset) + valueOf(digit) * step;
-    // A message has 32 bits for it.
-    message.offsets.push_back(b.createOrFold<arith::IndexCastOp>(
-        b.getIndexType(), (offset + origin[dim]).as(b, b.getI32Type())));
-  }
+  for (size_t i = 0, more = positions.size() * (blocks - 1); i < more; ++i)
+    positions.push_back(positions[i] + product(shape));
   return message;
 }
 
 void Distributor::writeMessage(xegpu::LoadNdOp load, int64_t position) {
-  if (load.getTranspose() ||
-      tileShape(load) != load.getTensorDescType().getShape().vec())
+  if (load.getTranspose() || load.getType().getShape().take_back(2) !=
+                                 load.getTensorDescType().getShape())
     throw Undistributable("a load changes its block's shape");
   Message message = blockMessage(load, position);
   BlockLanes lanes = blockLanes(load);
@@ -118,6 +119,51 @@ void Distributor::prefetchBlocks(xegpu::PrefetchNdOp prefetch) {
   }
 }
 
+using Shared = TypedValue<xegpu::MemDescType>;
+
+/// With `subgroup_block_io`, the message itself finds each lane's place.
+Distributor::Message Distributor::matrixMessage(auto access, Value tile,
+                                                int64_t position) {
+  Shape shape = tileShape(tile);
+  Share share = scatteredShare(access, shape);
+  Message message{.descriptor = mapping.lookup(access.getMemDesc()),
+                  .elements = instTile(shape, share, position)};
+  if (access.getSubgroupBlockIo())
+    share.digits = only(Digit::Subgroup, share.digits);
+  message.offsets =
+      foldResultsOf(b, originOf(access.getMixedOffsets(), shape, share.digits,
+                                message.elements.positions.front()));
+  return message;
+}
+
+void Distributor::writeMessage(xegpu::LoadMatrixOp load, int64_t position) {
+  Message message = matrixMessage(load, load, position);
+  auto type = VectorType::get(scatteredShare(load, tileShape(load)).inst,
+                              getElementTypeOrSelf(load.getType()));
+  auto own = xegpu::LoadMatrixOp::create(
+      b, type, cast<Shared>(message.descriptor), message.offsets, nullptr);
+  own.setSubgroupBlockIoAttr(load.getSubgroupBlockIoAttr());
+  define(
+      load, message.elements,
+      b.createOrFold<vector::ShapeCastOp>(
+          VectorType::get(type.getNumElements(), type.getElementType()), own));
+}
+
+void Distributor::storeMatrix(xegpu::StoreMatrixOp store) {
+  Value tile = store.getData();
+  Share share = scatteredShare(store, tileShape(tile));
+  for (int64_t start :
+       ownPositions(tileShape(tile), share.digits, share.inst)) {
+    Message message = matrixMessage(store, tile, start);
+    Value data = b.createOrFold<vector::ShapeCastOp>(
+        tileType(share.inst, getElementTypeOrSelf(tile)),
+        valueOf(tile, message.elements, /*asVector=*/true));
+    xegpu::StoreMatrixOp::create(b, data, cast<Shared>(message.descriptor),
+                                 message.offsets, nullptr)
+        .setSubgroupBlockIoAttr(store.getSubgroupBlockIoAttr());
+  }
+}
+
 /// Whether a value goes from a load to stores, and at most through selects.
 static bool isOnlyMoved(Value value) {
   if (auto select = value.getDefiningOp<arith::SelectOp>())
@@ -129,27 +175,49 @@ static bool isOnlyMoved(Value value) {
 
 /// What one lane's message moves. A copy moves whole words where it can, since
 /// Intel's compiler would take each smaller element apart.
-static Type messageType(Value tile, int64_t chunk) {
+static Type messageType(Value tile, Value base, int64_t chunk) {
   Type element = getElementTypeOrSelf(tile);
   int64_t bits = chunk * element.getIntOrFloatBitWidth();
-  if (chunk > 1 && bits % 32 == 0 && isOnlyMoved(tile))
+  if (chunk > 1 && bits % 32 == 0 && isOnlyMoved(tile) &&
+      !isShared(base.getType()))
     return VectorType::get(bits / 32, IntegerType::get(tile.getContext(), 32));
   return chunk > 1 ? VectorType::get(chunk, element) : element;
 }
 
-/// An address in which the offset's constant comes last, so that Intel's
-/// compiler can put it into the message.
-static Value addressOf(IrBuilder &b, Value base, const Index &offset,
-                       Value tile) {
+/// The operands of one lane's message.
+struct Distributor::Chunk {
+  Value base, offset, mask;
+};
+
+/// In global memory, the base is the whole address. The offset's constant comes
+/// last in that, so that Intel's compiler can put it into the message.
+Distributor::Chunk Distributor::chunkOf(auto access, Value base,
+                                        const Digits &digits,
+                                        int64_t position) {
+  int64_t size = access.getChunkSize().value_or(1);
+  if (!access.getOffsets() || product(tileShape(access.getOffsets())) * size !=
+                                  product(tileShape(access.getValue())))
+    throw Undistributable("a scattered access needs an offset for each chunk");
+  Selection first =
+      offsetsOf({.digits = digits, .positions = {position}}, size);
+  Type index = b.getIndexType();
+  Index offset = asIndex(elementsOf(access.getOffsets(), first).front(),
+                         getElementTypeOrSelf(access.getOffsets()));
+  Value mask = valueOf(access.getMask(), first);
+  base = mapping.lookup(base);
+  if (isShared(base.getType()))
+    return {.base = base, .offset = offset.as(b, index), .mask = mask};
   if (isa<MemRefType>(base.getType()))
     base = memref::ExtractAlignedPointerAsIndexOp::create(b, base);
   else
-    base = b.createOrFold<arith::IndexCastOp>(b.getIndexType(), base);
+    base = b.createOrFold<arith::IndexCastOp>(index, base);
   Index address =
       Index(b, base) +
-      offset * (getElementTypeOrSelf(tile).getIntOrFloatBitWidth() / 8);
-  return arith::IndexCastOp::create(b, b.getI64Type(),
-                                    address.as(b, b.getIndexType()));
+      offset * (access.getElementType().getIntOrFloatBitWidth() / 8);
+  return {.base = arith::IndexCastOp::create(b, b.getI64Type(),
+                                             address.as(b, index)),
+          .offset = Index().as(b, index),
+          .mask = mask};
 }
 
 /// Null for a message of one element, which is a scalar.
@@ -160,43 +228,24 @@ static IntegerAttr chunkSize(IrBuilder &b, Type message) {
              : nullptr;
 }
 
-template <typename Access>
-static void checkElementwise(Access access, Value tile) {
-  if (!access.getOffsets() || tileShape(access.getOffsets()) != tileShape(tile))
-    throw Undistributable(
-        "a scattered access needs an offset for each element");
-}
-
 void Distributor::writeMessage(xegpu::LoadGatherOp load, int64_t position) {
-  checkElementwise(load, load.getValue());
   Shape shape = tileShape(load);
   Share share = scatteredShare(load, shape);
   int64_t chunk = share.inst.back();
-  Selection first{.digits = share.digits,
-                  .positions = {position - position % chunk}};
-  Index offset =
-      indexOf(elementsOf(load.getOffsets(), first).front(), b.getIndexType());
-  Value mask = valueOf(load.getMask(), first);
-  Value source = mapping.lookup(load.getSource());
-  Type type = messageType(load, chunk);
+  auto [base, offset, mask] = chunkOf(load, load.getSource(), share.digits,
+                                      position - position % chunk);
+  Type type = messageType(load, base, chunk);
+  IntegerAttr size = chunkSize(b, type);
   Value loaded;
-  if (isShared(source.getType())) {
-    if (!matchPattern(mask, m_One()))
-      throw Undistributable("a load from SLM has a mask");
-    Value at = offset.as(b, b.getIndexType());
-    type = VectorType::get(chunk, getElementTypeOrSelf(source));
-    if (chunk > 1)
-      loaded = vector::LoadOp::create(b, cast<VectorType>(type), source, at);
-    else
-      loaded = memref::LoadOp::create(b, source, at);
-  } else {
-    IntegerAttr size = chunkSize(b, type);
-    Value address = addressOf(b, source, offset, load);
+  if (isShared(base.getType()) && matchPattern(mask, m_One()))
+    loaded = size ? Value(vector::LoadOp::create(b, cast<VectorType>(type),
+                                                 base, offset))
+                  : memref::LoadOp::create(b, base, offset);
+  else
     loaded = xegpu::LoadGatherOp::create(
-        b, size ? type : getElementTypeOrSelf(type), address,
-        Index().as(b, b.getIndexType()), mask, size, load.getL1HintAttr(),
-        load.getL2HintAttr(), load.getL3HintAttr(), nullptr);
-  }
+        b, size ? type : getElementTypeOrSelf(type), base, offset, mask, size,
+        load.getL1HintAttr(), load.getL2HintAttr(), load.getL3HintAttr(),
+        nullptr);
   if (chunk > 1)
     loaded = b.createOrFold<vector::BitCastOp>(
         VectorType::get(chunk, getElementTypeOrSelf(load.getValue())),
@@ -229,14 +278,13 @@ Condition Distributor::isFirstCopy(const Share &share) {
 
 void Distributor::scatter(xegpu::StoreScatterOp store) {
   Value tile = store.getValue();
-  checkElementwise(store, tile);
   Shape shape = tileShape(tile);
   Share share = scatteredShare(store, shape);
   if (!saysLanes(store) && shares.contains(tile))
     share.digits = shares.lookup(tile).digits;
   Value isFirst = isFirstCopy(share).value(b);
-  Value destination = mapping.lookup(store.getDest());
-  Type type = messageType(tile, share.inst.back());
+  Type type = messageType(tile, store.getDest(), share.inst.back());
+  IntegerAttr size = chunkSize(b, type);
   Shape starts = ownPositions(shape, share.digits, share.inst);
   // A late load serves every row, so each of its columns is finished in turn.
   if (!pending.empty())
@@ -244,29 +292,21 @@ void Distributor::scatter(xegpu::StoreScatterOp store) {
         starts, {}, [&](int64_t start) { return start % shape.back(); });
   for (int64_t start : starts) {
     Value values = valueOf(tile, instTile(shape, share, start));
-    Selection first{.digits = share.digits, .positions = {start}};
-    Index offset = indexOf(elementsOf(store.getOffsets(), first).front(),
-                           b.getIndexType());
-    Value mask =
-        b.createOrFold<arith::AndIOp>(valueOf(store.getMask(), first), isFirst);
-    if (isShared(destination.getType())) {
-      if (!matchPattern(mask, m_One()))
-        throw Undistributable("a store to SLM has a mask");
-      Value at = offset.as(b, b.getIndexType());
-      if (share.inst.back() > 1)
-        vector::StoreOp::create(b, values, destination, at);
+    auto [base, offset, mask] =
+        chunkOf(store, store.getDest(), share.digits, start);
+    mask = b.createOrFold<arith::AndIOp>(mask, isFirst);
+    if (isShared(base.getType()) && matchPattern(mask, m_One())) {
+      if (size)
+        vector::StoreOp::create(b, values, base, offset);
       else
-        memref::StoreOp::create(b, values, destination, at);
+        memref::StoreOp::create(b, values, base, offset);
       continue;
     }
-    Value address = addressOf(b, destination, offset, tile);
-    IntegerAttr size = chunkSize(b, type);
     if (isa<VectorType>(type))
       values = b.createOrFold<vector::BitCastOp>(type, values);
     if (isa<VectorType>(type) && !size)
       values = b.createOrFold<vector::ExtractOp>(values, 0);
-    xegpu::StoreScatterOp::create(b, values, address,
-                                  Index().as(b, b.getIndexType()), mask, size,
+    xegpu::StoreScatterOp::create(b, values, base, offset, mask, size,
                                   store.getL1HintAttr(), store.getL2HintAttr(),
                                   store.getL3HintAttr(), nullptr);
   }

@@ -5,6 +5,7 @@
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/kernels/Index.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -114,7 +115,7 @@ static BlockLanes plainLanes(Type tile) {
               getElementTypeOrSelf(tile).getIntOrFloatBitWidth() == 8 ? 2 : 1};
 }
 
-BlockLanes dpasLanes(xegpu::DpasOp dpas, unsigned operand) {
+static BlockLanes dpasLanes(xegpu::DpasOp dpas, unsigned operand) {
   if (operand == 0)
     return plainLanes(dpas.getLhsType());
   return {.isPacked = operand == 1};
@@ -138,15 +139,36 @@ Share dpasShare(xegpu::DpasOp dpas, unsigned operand) {
   return shareOf(spread, shape, dpasLanes(dpas, operand));
 }
 
-static std::optional<BlockLanes> lanesWanted(mlir::Value tile) {
+mlir::Value receiverOf(OpOperand &use) {
+  Operation *op = use.getOwner();
+  unsigned number = use.getOperandNumber();
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return loop.getTiedLoopRegionIterArg(&use);
+  if (isa<scf::ConditionOp>(op))
+    return op->getParentOp()->getResult(number - 1);
+  Operation *owner = isa<scf::YieldOp>(op) ? op->getParentOp() : op;
+  if (auto loop = dyn_cast<LoopLikeOpInterface>(owner))
+    return loop.getRegionIterArgs()[number];
+  return owner->getResult(number);
+}
+
+static std::optional<BlockLanes> lanesWanted(mlir::Value tile,
+                                             DenseSet<mlir::Value> &seen) {
+  if (!seen.insert(tile).second)
+    return std::nullopt;
   for (OpOperand &use : tile.getUses()) {
     Operation *user = use.getOwner();
     if (auto dpas = dyn_cast<xegpu::DpasOp>(user))
       return dpasLanes(dpas, use.getOperandNumber());
-    if (!isa<xegpu::ConvertLayoutOp, vector::ExtractStridedSliceOp,
-             vector::TransposeOp>(user))
-      continue;
-    if (std::optional<BlockLanes> lanes = lanesWanted(user->getResult(0))) {
+    std::optional<BlockLanes> lanes;
+    if (isa<scf::SCFDialect>(user->getDialect()))
+      lanes = lanesWanted(receiverOf(use), seen);
+    else if (isa<xegpu::ConvertLayoutOp, vector::ExtractOp,
+                 vector::ExtractStridedSliceOp, vector::InsertStridedSliceOp,
+                 vector::TransposeOp>(user) ||
+             user->hasTrait<OpTrait::Elementwise>())
+      lanes = lanesWanted(user->getResult(0), seen);
+    if (lanes) {
       lanes->isTransposed ^= isa<vector::TransposeOp>(user);
       return lanes;
     }
@@ -173,10 +195,14 @@ BlockLanes blockLanes(Operation *access) {
             .width = spread.laneData[0]};
   if (!spread.laneLayout.empty())
     throw Undistributable("no block message has this lane_layout");
+  DenseSet<mlir::Value> seen;
   std::optional<BlockLanes> wanted;
   if (access->getNumResults() == 1)
-    wanted = lanesWanted(access->getResult(0));
-  return wanted.value_or(plainLanes(blockOf(access).getElementType()));
+    wanted = lanesWanted(access->getResult(0), seen);
+  xegpu::TensorDescType block = blockOf(access);
+  BlockLanes lanes = wanted.value_or(plainLanes(block.getElementType()));
+  lanes.isPacked &= block.getElementTypeBitWidth() < 32;
+  return lanes;
 }
 
 Share blockShare(Operation *access) {
@@ -190,20 +216,41 @@ Share blockShare(Operation *access) {
 
 Share scatteredShare(Operation *access, const Shape &shape) {
   auto hint = access->getAttrOfType<IntegerAttr>(kContiguityAttribute);
-  int64_t chunk = hint ? hint.getInt() : 1;
+  auto chunk = access->getAttrOfType<IntegerAttr>("chunk_size");
+  bool hasChunks = chunk && chunk.getInt() > 1;
   Spread spread = spreadOf(access);
   complete(spread, shape);
   if (spread.laneLayout.empty()) {
     spread.laneLayout = spread.laneData = Shape(shape.size(), 1);
     int64_t left = kLanes;
-    for (size_t dim = shape.size(); dim-- > 0; left /= spread.laneLayout[dim])
+    for (size_t dim = shape.size() - (hasChunks ? 1 : 0); dim-- > 0;
+         left /= spread.laneLayout[dim])
       spread.laneLayout[dim] = std::gcd(spread.instData[dim], left);
     spread.laneStrides = subgroupStrides({.sgLayout = spread.laneLayout});
   }
   Share share = shareOf(spread, shape);
+  if (isa<xegpu::LoadMatrixOp, xegpu::StoreMatrixOp>(access)) {
+    for (size_t dim = 0; dim < shape.size(); ++dim)
+      if (spread.laneLayout[dim] > 1)
+        share.inst[dim] = spread.laneData[dim];
+    return share;
+  }
   share.inst.assign(shape.size(), 1);
-  share.inst.back() = std::gcd(chunk, spread.laneData.back());
+  share.inst.back() =
+      hasChunks ? shape.back()
+                : std::gcd(hint ? hint.getInt() : 1, spread.laneData.back());
   return share;
+}
+
+Selection offsetsOf(Selection elements, int64_t chunk) {
+  for (Digit &digit : elements.digits) {
+    if (digit.stride % chunk != 0)
+      throw Undistributable("a layout splits a chunk");
+    digit.stride /= chunk;
+  }
+  for (int64_t &position : elements.positions)
+    position /= chunk;
+  return elements;
 }
 
 /// How the digits of an operation's first operand appear in its result.
@@ -219,12 +266,14 @@ static Digits digitsThrough(Operation *op, Digits digits) {
           return permuted(at, turn.getPermutation());
         });
       })
-      .Case<vector::BroadcastOp, vector::ExtractStridedSliceOp>([&](auto) {
-        return through([&](Shape at) {
-          at.insert(at.begin(), to.size() - at.size(), 0);
-          return at;
-        });
-      })
+      .Case<vector::BroadcastOp, vector::ExtractOp,
+            vector::ExtractStridedSliceOp, vector::InsertStridedSliceOp>(
+          [&](auto) {
+            return through([&](Shape at) {
+              at.insert(at.begin(), to.size(), 0);
+              return Shape(at.end() - std::ssize(to), at.end());
+            });
+          })
       .Case([&](vector::MultiDimReductionOp reduction) {
         return through([&](const Shape &at) {
           Shape kept;
@@ -267,15 +316,49 @@ DenseMap<mlir::Value, Share> inferShares(gpu::GPUFuncOp kernel) {
     if (shares.contains(from))
       offer(to, shares.lookup(from));
   };
+  // What a loop carries may depend on no load, as offsets do, and its users
+  // then decide.
+  DenseSet<mlir::Value> asked;
+  std::function<void(mlir::Value, const Digits &)> ask =
+      [&](mlir::Value value, const Digits &digits) {
+        Operation *op = value.getDefiningOp();
+        if (tileShape(value).empty() || shares.contains(value) ||
+            !asked.insert(value).second)
+          return;
+        if (!op || op->getNumRegions() > 0)
+          offer(value, {.digits = digits});
+        else if (op->hasTrait<OpTrait::Elementwise>())
+          for (mlir::Value operand : op->getOperands())
+            ask(operand, digits);
+      };
+  auto visitUser = [&](Operation *op) {
+    auto askScattered = [&](auto access) {
+      Shape shape = tileShape(access.getValue());
+      if (shape.empty() || !access.getOffsets())
+        return;
+      Digits digits = scatteredShare(op, shape).digits;
+      ask(access.getValue(), digits);
+      digits = offsetsOf({digits}, access.getChunkSize().value_or(1)).digits;
+      ask(access.getOffsets(), digits);
+      ask(access.getMask(), digits);
+    };
+    TypeSwitch<Operation *>(op)
+        .Case<xegpu::LoadGatherOp, xegpu::StoreScatterOp>(askScattered)
+        .Case([&](xegpu::StoreNdOp store) {
+          ask(store.getValue(), blockShare(op).digits);
+        });
+  };
   auto visit = [&](Operation *op) {
-    if (op->getNumRegions() > 0) {
-      SmallVector<mlir::Value> values(op->getResults());
-      for (Region &region : op->getRegions())
-        llvm::append_range(values, region.getArguments());
-      for (mlir::Value value : values)
+    if (op->getNumRegions() > 0)
+      for (mlir::Value value : definedBy(op))
         for (mlir::Value incoming : incomingValues(value))
           pass(incoming, value);
-    }
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      for (auto [inside, after] :
+           llvm::zip(loop.getRegionIterArgs(), loop.getResults())) {
+        pass(inside, after);
+        pass(after, inside);
+      }
     if (op->getNumResults() != 1 || op->getNumRegions() > 0 ||
         op->getNumOperands() == 0 || tileShape(op->getResult(0)).empty())
       return;
@@ -285,7 +368,7 @@ DenseMap<mlir::Value, Share> inferShares(gpu::GPUFuncOp kernel) {
       offer(result, dpasShare(dpas, 2));
     else if (isa<xegpu::LoadNdOp>(op))
       offer(result, {.digits = blockShare(op).digits});
-    else if (isa<xegpu::LoadGatherOp>(op))
+    else if (isa<xegpu::LoadGatherOp, xegpu::LoadMatrixOp>(op))
       offer(result, {.digits = scatteredShare(op, tileShape(result)).digits});
     else if (op->hasTrait<OpTrait::Elementwise>())
       for (mlir::Value operand : op->getOperands())
@@ -293,9 +376,14 @@ DenseMap<mlir::Value, Share> inferShares(gpu::GPUFuncOp kernel) {
     else if (shares.contains(op->getOperand(0)))
       offer(result, {.digits = digitsThrough(
                          op, shares.lookup(op->getOperand(0)).digits)});
+    if (auto insertion = dyn_cast<vector::InsertStridedSliceOp>(op))
+      pass(insertion.getDest(), result);
   };
-  while (std::exchange(changed, false))
+  while (std::exchange(changed, false)) {
     kernel.walk<WalkOrder::PreOrder>(visit);
+    if (!changed)
+      kernel.walk(visitUser);
+  }
   return shares;
 }
 

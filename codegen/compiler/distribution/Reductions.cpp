@@ -123,6 +123,21 @@ void Distributor::visitReduction(vector::MultiDimReductionOp op) {
     elementsOf(op, all);
 }
 
+void Distributor::visitReduction(vector::ReductionOp op) {
+  Digits digits = shares.lookup(op.getVector()).digits;
+  if (!only(Digit::Subgroup, digits).empty())
+    throw Undistributable("only a multi_reduction can span subgroups");
+  SmallVector<Value> values;
+  for (int64_t position : ownPositions(tileShape(op.getVector()), digits))
+    values.push_back(
+        valueOf(op.getVector(), {.digits = digits, .positions = {position}}));
+  values = {
+      acrossLanes(b, op.getKind(), combine(b, op.getKind(), values), digits)};
+  if (op.getAcc())
+    values.push_back(mapping.lookup(op.getAcc()));
+  mapping.map(op.getResult(), combine(b, op.getKind(), values));
+}
+
 Value Distributor::fetchTotal(vector::MultiDimReductionOp op,
                               int64_t position) {
   Share share = shares.lookup(op);

@@ -10,6 +10,8 @@ namespace xetune {
 /// Thrown for a kernel that this distribution cannot take.
 struct Undistributable : std::runtime_error {
   using std::runtime_error::runtime_error;
+  explicit Undistributable(mlir::Operation *op)
+      : runtime_error("it has " + op->getName().getStringRef().str()) {}
 };
 
 /// One digit of a subgroup's or a lane's id, `id / divisor % count`. Each step
@@ -72,15 +74,19 @@ struct BlockLanes {
 };
 
 /// For the operand of a dpas at that position; 2 is the accumulator.
-BlockLanes dpasLanes(mlir::xegpu::DpasOp dpas, unsigned operand);
 Share dpasShare(mlir::xegpu::DpasOp dpas, unsigned operand);
 /// Of a load, store or prefetch of blocks. Where the layout leaves the lanes
 /// out, they are those that a dpas wants of the tile.
 BlockLanes blockLanes(mlir::Operation *access);
 Share blockShare(mlir::Operation *access);
-/// Of a scattered access. `inst` is one lane's message.
+/// Of a scattered access, or one of a `mem_desc`. `inst` is one lane's message.
 Share scatteredShare(mlir::Operation *access, const Shape &shape);
+/// Where a scattered access with a `chunk_size` has these elements' offsets.
+Selection offsetsOf(Selection elements, int64_t chunk);
 bool saysLanes(mlir::Operation *access);
+
+/// The value that an operand of a loop, a branch or their terminators becomes.
+mlir::Value receiverOf(mlir::OpOperand &use);
 
 /// The share of each value that depends on a load or a dpas. Any lane can
 /// compute any element of the other values.

@@ -20,5 +20,7 @@ void hoistPayloads(llvm::Function &function);
 
 /// Whether SPIR-V has no vector of this type's length.
 bool isOddVector(llvm::Type *type);
+/// A vector's length, or 1.
+unsigned countOf(llvm::Type *type);
 
 } // namespace xetune

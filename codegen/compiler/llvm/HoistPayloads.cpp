@@ -6,16 +6,13 @@
 //
 // Upstream: `visitCallInst` in Decompose2DBlockFuncs.cpp, of
 // https://github.com/intel/intel-graphics-compiler
-#include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/llvm/Fixups.h"
 #include "codegen/compiler/llvm/Loops.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -26,8 +23,8 @@ namespace xetune {
 /// pitch, and then a vector of its column and row.
 constexpr unsigned kPlaceOperand = 4;
 
-static llvm::Value *coordinateOf(CallInst *prefetch, unsigned axis) {
-  return findScalarElement(prefetch->getArgOperand(kPlaceOperand), axis);
+static llvm::Value *coordinateOf(CallInst *message, unsigned axis) {
+  return findScalarElement(message->getArgOperand(kPlaceOperand), axis);
 }
 
 /// Moves a value out of the loop that has its user, if there is one.
@@ -60,10 +57,10 @@ static llvm::Value *withoutSmallConstant(llvm::Value *coordinate) {
 }
 
 /// These prefetches differ only in their places.
-static void sharePayload(Analyses &known, const BlockMessage &message,
-                         ArrayRef<CallInst *> prefetches) {
+static void sharePayload(Analyses &known, ArrayRef<CallInst *> prefetches) {
   constexpr int kCachedInL1AndL2 = 4;
   CallInst *first = prefetches.front();
+  BlockMessage message = builtinOf<BlockMessage>(*first).value();
   Instruction *start = first;
   for (CallInst *each : prefetches) {
     llvm::Loop *loop = known.loops.getLoopFor(each->getParent());
@@ -119,54 +116,83 @@ static void sharePayload(Analyses &known, const BlockMessage &message,
   }
 }
 
-static std::optional<BlockMessage> prefetchOf(const CallInst &call) {
-  std::optional<Builtin> builtin =
-      parseBuiltin(call.getCalledOperand()->getName());
-  const auto *message =
-      builtin ? std::get_if<BlockMessage>(&*builtin) : nullptr;
-  if (!message || message->op != BlockOp::Prefetch ||
-      !messageFor(message->op, message->bits, message->height,
-                  message->width * message->count))
-    return std::nullopt;
-  return *message;
-}
-
 /// Such a loop, as attention's, is so long that it gains little, and may need
 /// the payload's register.
 static bool reducesAcrossLanes(const llvm::Loop *loop) {
-  return loop && any_of(loop->blocks(), [](BasicBlock *block) {
-           return any_of(*block, [](Instruction &inst) {
-             auto *call = dyn_cast<CallInst>(&inst);
-             return call && call->getCalledOperand()->getName().contains(
-                                "sub_group_shuffle");
-           });
-         });
+  return any_of(loop->blocks(), [](BasicBlock *block) {
+    return any_of(*block, builtinOf<LaneShuffle>);
+  });
+}
+
+/// Intel's compiler keeps a load's coordinate in its payload only if it can
+/// take that apart as a recurrence, or cannot look into it at all. So this
+/// hides how one that a loop leaves alone is computed, but for its constant.
+static void hideFixedCoordinates(const LoopInfo &loops, llvm::Loop &loop) {
+  IRBuilder<> before(loop.getLoopPreheader()->getTerminator());
+  llvm::Value *zero = nullptr;
+  DenseMap<llvm::Value *, llvm::Value *> hidden;
+  auto hide = [&](llvm::Value *own, auto &self) -> llvm::Value * {
+    if (llvm::Value *known = hidden.lookup(own))
+      return known;
+    llvm::Value *rest = withoutSmallConstant(own);
+    if (!zero)
+      zero = before.CreateNeg(unknownZero(before, own->getType()));
+    llvm::Value *made = rest == own
+                            ? before.CreateXor(own, zero)
+                            : before.CreateAdd(self(rest, self),
+                                               cast<User>(own)->getOperand(1));
+    return hidden[own] = made;
+  };
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction *inst : to_vector(make_pointer_range(*block))) {
+      auto message = builtinOf<BlockMessage>(*inst);
+      if (!message || message->op == BlockOp::Prefetch ||
+          loops.getLoopFor(block) != &loop)
+        continue;
+      auto *load = cast<CallInst>(inst);
+      for (unsigned axis : {0, 1})
+        if (llvm::Value *own = coordinateOf(load, axis);
+            isa_and_present<Instruction>(own) && hoist(loops, load, own))
+          load->setArgOperand(
+              kPlaceOperand,
+              IRBuilder<>(load).CreateInsertElement(
+                  load->getArgOperand(kPlaceOperand), hide(own, hide), axis));
+    }
 }
 
 void hoistPayloads(Function &function) {
   Analyses known(function);
+  SmallPtrSet<llvm::Loop *, 2> left;
+  for (llvm::Loop *loop : known.loops.getLoopsInPreorder())
+    if (reducesAcrossLanes(loop))
+      left.insert(loop);
+    else if (loop->getLoopPreheader())
+      hideFixedCoordinates(known.loops, *loop);
   using Key = std::tuple<llvm::Value *, llvm::Value *, llvm::Value *,
                          llvm::Value *, llvm::Value *>;
   MapVector<Key, SmallVector<CallInst *>> alike;
   for (Instruction *inst :
        to_vector(make_pointer_range(instructions(function)))) {
-    auto *prefetch = dyn_cast<CallInst>(inst);
-    if (!prefetch || !prefetchOf(*prefetch) || !coordinateOf(prefetch, 0) ||
-        !coordinateOf(prefetch, 1) ||
-        reducesAcrossLanes(known.loops.getLoopFor(inst->getParent())))
+    auto *call = dyn_cast<CallInst>(inst);
+    auto message = builtinOf<BlockMessage>(*inst);
+    if (!message || message->op != BlockOp::Prefetch ||
+        !messageFor(message->op, message->bits, message->height,
+                    message->width * message->count) ||
+        !coordinateOf(call, 0) || !coordinateOf(call, 1) ||
+        left.contains(known.loops.getLoopFor(inst->getParent())))
       continue;
-    Use *matrix = prefetch->arg_begin();
+    Use *matrix = call->arg_begin();
     if (std::all_of(matrix, matrix + kPlaceOperand, [&](llvm::Value *each) {
-          return hoist(known.loops, prefetch, each);
+          return hoist(known.loops, call, each);
         }))
-      alike[{prefetch->getCalledOperand(), matrix[0], matrix[1], matrix[2],
+      alike[{call->getCalledOperand(), matrix[0], matrix[1], matrix[2],
              matrix[3]}]
-          .push_back(prefetch);
+          .push_back(call);
   }
   for (const auto &[key, prefetches] : alike)
     if (prefetches.size() > 1 ||
         known.loops.getLoopFor(prefetches[0]->getParent()))
-      sharePayload(known, prefetchOf(*prefetches[0]).value(), prefetches);
+      sharePayload(known, prefetches);
 }
 
 } // namespace xetune

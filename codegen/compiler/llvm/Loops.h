@@ -1,6 +1,8 @@
 // For the passes that save instructions in loops.
 #pragma once
 
+#include "codegen/compiler/Builtins.h"
+
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -27,6 +29,23 @@ struct Analyses {
   llvm::ScalarEvolution evolution;
 };
 
+/// The built-in that an instruction calls, if it is one of that kind.
+template <typename Kind>
+std::optional<Kind> builtinOf(const llvm::Instruction &inst) {
+  const auto *call = llvm::dyn_cast<llvm::CallInst>(&inst);
+  if (!call)
+    return std::nullopt;
+  // A loop has hundreds of calls, of few functions.
+  static thread_local llvm::StringMap<std::optional<Builtin>> parsed;
+  llvm::StringRef name = call->getCalledOperand()->getName();
+  auto [entry, isNew] = parsed.try_emplace(name);
+  std::optional<Builtin> &builtin = entry->second;
+  if (isNew)
+    builtin = parseBuiltin(name);
+  const Kind *kind = builtin ? std::get_if<Kind>(&*builtin) : nullptr;
+  return kind ? std::optional(*kind) : std::nullopt;
+}
+
 /// Declares the function if the module lacks it.
 inline llvm::Value *callFunction(llvm::IRBuilder<> &builder,
                                  const std::string &name, llvm::Type *result,
@@ -44,6 +63,14 @@ inline llvm::Value *callFunction(llvm::IRBuilder<> &builder,
   CallInst *made = builder.CreateCall(callee, operands);
   made->setCallingConv(CallingConv::SPIR_FUNC);
   return made;
+}
+
+/// The top bit of a workgroup's id. It is 0, which Intel's compiler cannot
+/// tell.
+inline llvm::Value *unknownZero(llvm::IRBuilder<> &builder, llvm::Type *type) {
+  llvm::Value *id = callFunction(builder, "_Z12get_group_idj",
+                                 builder.getInt64Ty(), {builder.getInt32(0)});
+  return builder.CreateZExtOrTrunc(builder.CreateLShr(id, 31), type);
 }
 
 } // namespace xetune

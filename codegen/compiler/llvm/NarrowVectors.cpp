@@ -35,11 +35,6 @@ static uint64_t elementBytes(llvm::Value *value) {
   return value->getType()->getScalarSizeInBits() / 8;
 }
 
-static uint64_t elementCount(Type *type) {
-  auto *vector = dyn_cast<FixedVectorType>(type);
-  return vector ? vector->getNumElements() : 1;
-}
-
 /// Where a byte was before the instruction that defines it, if that instruction
 /// only moves data.
 static std::optional<Byte> moveBack(Byte byte) {
@@ -52,7 +47,7 @@ static std::optional<Byte> moveBack(Byte byte) {
       cast && elementBytes(cast->getOperand(0)) > 0)
     return Byte{cast->getOperand(0), byte.index};
   if (auto *shuffle = dyn_cast<ShuffleVectorInst>(byte.value)) {
-    uint64_t count = elementCount(shuffle->getOperand(0)->getType());
+    uint64_t count = countOf(shuffle->getOperand(0)->getType());
     uint64_t picked = std::max(0, shuffle->getMaskValue(element));
     return Byte{shuffle->getOperand(picked / count),
                 picked % count * size + within};
@@ -139,7 +134,7 @@ static llvm::Value *rebuild(Instruction &result) {
   Type *type = result.getType();
   uint64_t size = elementBytes(&result);
   SmallVector<Byte> bytes;
-  for (uint64_t i = 0; i < size * elementCount(type); ++i)
+  for (uint64_t i = 0; i < size * countOf(type); ++i)
     bytes.push_back(originOf({&result, i}));
 
   IRBuilder<> builder(&result);
@@ -155,7 +150,7 @@ static llvm::Value *rebuild(Instruction &result) {
   }
 
   llvm::Value *rebuilt = PoisonValue::get(type);
-  for (uint64_t i = 0; i < elementCount(type); ++i) {
+  for (uint64_t i = 0; i < countOf(type); ++i) {
     llvm::Value *element = builder.CreateBitCast(
         assembleScalar(builder, ArrayRef(bytes).slice(i * size, size)),
         type->getScalarType());

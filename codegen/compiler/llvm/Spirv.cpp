@@ -1,6 +1,5 @@
 #include "codegen/compiler/llvm/Spirv.h"
 
-#include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/SpirvModule.h"
 #include "codegen/compiler/llvm/Fixups.h"
 #include "codegen/compiler/llvm/Loops.h"
@@ -11,12 +10,9 @@
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
@@ -60,12 +56,11 @@ static std::unique_ptr<TargetMachine> createTargetMachine() {
 /// by a count. The back end takes only arrays in the entry block, as
 /// InstCombine would have made them.
 static void hoistAllocas(Function &function) {
-  SmallVector<AllocaInst *> allocas;
-  for (Instruction &inst : instructions(function))
-    if (auto *alloca = dyn_cast<AllocaInst>(&inst))
-      allocas.push_back(alloca);
-  for (AllocaInst *alloca : allocas) {
-    auto *count = dyn_cast<ConstantInt>(alloca->getArraySize());
+  for (Instruction *inst :
+       to_vector(make_pointer_range(instructions(function)))) {
+    auto *alloca = dyn_cast<AllocaInst>(inst);
+    auto *count =
+        alloca ? dyn_cast<ConstantInt>(alloca->getArraySize()) : nullptr;
     if (!count)
       continue;
     alloca->setAllocatedType(
@@ -98,19 +93,16 @@ static void simplify(Module &module) {
 /// function.
 static void importSplitBarriers(Function &function) {
   for (Instruction &inst : make_early_inc_range(instructions(function))) {
-    auto *call = dyn_cast<CallInst>(&inst);
-    auto builtin =
-        call ? parseBuiltin(call->getCalledOperand()->getName()) : std::nullopt;
-    const auto *barrier = builtin ? std::get_if<Barrier>(&*builtin) : nullptr;
+    auto barrier = builtinOf<Barrier>(inst);
     if (!barrier || barrier->part == Barrier::Whole ||
-        !PatternMatch::match(call->getArgOperand(0), PatternMatch::m_Zero()))
+        !PatternMatch::match(inst.getOperand(0), PatternMatch::m_Zero()))
       continue;
-    IRBuilder<> builder(call);
+    IRBuilder<> builder(&inst);
     callFunction(builder,
                  barrier->part == Barrier::Arrive ? kSignalBarrier
                                                   : kAwaitBarrier,
                  builder.getVoidTy(), {});
-    call->eraseFromParent();
+    inst.eraseFromParent();
   }
 }
 

@@ -23,7 +23,7 @@ bool isOddVector(Type *type) {
          !is_contained({2U, 3U, 4U, 8U, 16U}, vector->getNumElements());
 }
 
-static unsigned countOf(Type *type) {
+unsigned countOf(Type *type) {
   auto *vector = dyn_cast<FixedVectorType>(type);
   return vector ? vector->getNumElements() : 1;
 }

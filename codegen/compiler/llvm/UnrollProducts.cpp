@@ -6,12 +6,10 @@
 // would do, but LLVM 22's SPIR-V back end drops those.
 //
 // Upstream: SPIRVStructurizer.cpp, which writes them only for shaders.
-#include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/llvm/Fixups.h"
 #include "codegen/compiler/llvm/Loops.h"
 
 #include "llvm/Analysis/TargetTransformInfo.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -42,21 +40,17 @@ static Body bodyOf(llvm::Loop &loop) {
           inst.isBitwiseLogicOp() || isa<IntrinsicInst, SelectInst>(inst);
       if (!call || call->getIntrinsicID() == Intrinsic::fma)
         continue;
-      std::optional<Builtin> builtin =
-          parseBuiltin(call->getCalledOperand()->getName());
+      auto message = builtinOf<BlockMessage>(inst);
       bool changed = false;
-      if (!builtin || std::holds_alternative<LaneShuffle>(*builtin) ||
-          (std::holds_alternative<BlockMessage>(*builtin) &&
-           !loop.makeLoopInvariant(call->getArgOperand(0), changed)))
+      if (call->getIntrinsicID() || builtinOf<LaneShuffle>(inst) ||
+          (message && !loop.makeLoopInvariant(call->getArgOperand(0), changed)))
         return {};
-      const auto *message = std::get_if<BlockMessage>(&*builtin);
       body.prefetches |= message && message->op == BlockOp::Prefetch;
-      body.products += std::holds_alternative<MatrixMad>(*builtin);
+      body.products += builtinOf<MatrixMad>(inst).has_value();
     }
   return body;
 }
 
-/// Adds the top bit of a workgroup's id, which is 0, to the loop's bound.
 static void hideLength(llvm::Loop &loop) {
   BasicBlock *exiting = loop.getExitingBlock();
   auto *test = exiting
@@ -66,11 +60,8 @@ static void hideLength(llvm::Loop &loop) {
     return;
   IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
   llvm::Value *bound = test->getOperand(1);
-  llvm::Value *id = callFunction(builder, "_Z12get_group_idj",
-                                 builder.getInt64Ty(), {builder.getInt32(0)});
-  test->setOperand(1, builder.CreateAdd(bound, builder.CreateZExtOrTrunc(
-                                                   builder.CreateLShr(id, 31),
-                                                   bound->getType())));
+  test->setOperand(
+      1, builder.CreateAdd(bound, unknownZero(builder, bound->getType())));
 }
 
 void unrollProducts(Function &function) {

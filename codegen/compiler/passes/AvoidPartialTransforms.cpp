@@ -8,7 +8,6 @@
 // any chip. The fault is described in
 // https://github.com/intel/intel-xpu-backend-for-triton/pull/7965
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "space/Layout.h"
@@ -29,18 +28,16 @@ static void readPlainly(xegpu::LoadNdOp load) {
   // The only plain message that gives a lane one column of bytes has four
   // blocks.
   constexpr int64_t kBlocks = 4;
-  OpBuilder builder(load);
+  IrBuilder b(load.getLoc(), load);
   VectorType wanted = load.getType();
   int64_t rows = load.getTensorDescType().getDimSize(0);
-  load.getTensorDescMutable().assign(
-      matrix->create(builder, load.getLoc(), rows, kLanes, kBlocks));
+  load.getTensorDescMutable().assign(matrix->create(b, rows, kLanes, kBlocks));
   load.getResult().setType(
       VectorType::get(rows * kBlocks, wanted.getElementType()));
-  builder.setInsertionPointAfter(load);
-  auto first = vector::ExtractStridedSliceOp::create(
-      builder, load.getLoc(), load, ArrayRef<int64_t>{0},
-      ArrayRef{wanted.getNumElements()}, ArrayRef<int64_t>{1});
-  load.getResult().replaceAllUsesExcept(first, first);
+  b.setInsertionPointAfter(load);
+  Value first = runOf(b, load, 0, wanted.getNumElements());
+  if (first != load)
+    load.getResult().replaceAllUsesExcept(first, first.getDefiningOp());
 }
 
 LogicalResult avoidPartialTransforms(gpu::GPUModuleOp module) {

@@ -8,7 +8,6 @@
 // Upstream: `MMAToOCLPattern` in XeVMToLLVM.cpp.
 #include "codegen/compiler/Builtins.h"
 #include "codegen/compiler/passes/BuiltinCall.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;

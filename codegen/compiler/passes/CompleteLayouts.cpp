@@ -1,10 +1,10 @@
-// Upstream distributes a workgroup's kernel only if every vector and descriptor
-// has a layout of its own, and it crashes on some that lack one. This pass
-// spreads the layouts that are written, wherever that is, to the other values.
+// A user may give a layout on any one of the values that share it. This pass
+// spreads those that are written to the other values. xetune's own kernels have
+// one on each load, store and dpas, which is all that DistributeTiles reads.
 //
 // Upstream: `buildLowerToXeVMPassPipeline` in GPUToXeVMPipeline.cpp propagates
 // no layout before `XeGPUWgToSgDistribute`. MLIR 23 does.
-#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/Descriptor.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/Passes.h"
 
@@ -41,13 +41,6 @@ static ArrayRef<int64_t> shapeOf(mlir::Value value) {
 
 static std::string attributeFor(OpResult result) {
   return "layout_result_" + std::to_string(result.getResultNumber());
-}
-
-static SmallVector<mlir::Value> definedBy(Operation *op) {
-  SmallVector<mlir::Value> values(op->getResults());
-  for (Region &region : op->getRegions())
-    llvm::append_range(values, region.getArguments());
-  return values;
 }
 
 /// What an anchor's layout is about: the vector that it gives or takes.
@@ -136,7 +129,7 @@ void Completion::spreadOver(Operation *op) {
     offer(wider.getSource(), without(known.lookup(wider.getResult()),
                                      llvm::to_vector(llvm::seq(added))));
   } else if (op->hasTrait<OpTrait::Elementwise>() ||
-             (isa<xegpu::AnchorLayoutInterface, xegpu::UpdateNdOffsetOp>(op) &&
+             (isa<xegpu::AnchorLayoutInterface>(op) &&
               !isa<xegpu::ConvertLayoutOp>(op))) {
     for (mlir::Value operand : op->getOperands())
       tie(anchoredBy(op), operand);
@@ -201,8 +194,8 @@ void completeLayouts(Operation *kernel) {
 }
 
 LogicalResult completeAllLayouts(gpu::GPUModuleOp module) {
-  for (auto kernel : module.getOps<gpu::GPUFuncOp>())
-    completeLayouts(kernel);
+  if (!module->hasAttr(kAnySizesAttribute))
+    module.walk([](gpu::GPUFuncOp kernel) { completeLayouts(kernel); });
   return success();
 }
 

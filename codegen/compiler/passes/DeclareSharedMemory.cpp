@@ -6,7 +6,6 @@
 // Upstream: allocas are mended by
 // https://github.com/llvm/llvm-project/pull/183417
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/Passes.h"
 

@@ -2,7 +2,6 @@
 
 #include "space/BlockIo.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <numeric>
@@ -31,15 +30,18 @@ std::optional<Descriptor> Descriptor::of(Value descriptor) {
   bool hasFixedRows =
       getConstantIntValues(strides) &&
       getConstantIntValue(sizes[isOneInteger(strides[1]) ? 1 : 0]);
-  if (!hasFixedRows &&
-      !create->getParentOfType<gpu::GPUModuleOp>()->hasAttr(kAnySizesAttribute))
-    return std::nullopt;
+  bool isVouchedFor =
+      !hasFixedRows &&
+      !create->getParentOfType<gpu::GPUModuleOp>()->hasAttr(kAnySizesAttribute);
+  if (isVouchedFor && !isOneInteger(strides[0]) && isa<Value>(strides[1]))
+    strides[1] = getAsIndexOpFoldResult(create.getContext(), 1);
   return Descriptor{.source = create.getSource(),
                     .elementType = create.getType().getElementType(),
                     .rows = sizes[0],
                     .columns = sizes[1],
                     .rowStride = strides[0],
-                    .columnStride = strides[1]};
+                    .columnStride = strides[1],
+                    .isVouchedFor = isVouchedFor};
 }
 
 /// The largest divisor of `kTensorAlignment` that is known to divide `value`.
@@ -61,6 +63,8 @@ static int64_t knownAlignment(Value value) {
 }
 
 bool Descriptor::allowsBlockIo() const {
+  if (isVouchedFor)
+    return isOneInteger(columnStride);
   std::optional<int64_t> width = getConstantIntValue(columns);
   std::optional<int64_t> pitch = getConstantIntValue(rowStride);
   return isOneInteger(columnStride) && width && pitch &&
@@ -70,34 +74,21 @@ bool Descriptor::allowsBlockIo() const {
                              .pitch = *pitch * bits() / 8});
 }
 
-Value Descriptor::address(OpBuilder &builder, Location loc) const {
+Value Descriptor::address(IrBuilder &b) const {
   if (!isa<MemRefType>(source.getType()))
     return source;
-  Value pointer =
-      memref::ExtractAlignedPointerAsIndexOp::create(builder, loc, source);
-  return arith::IndexCastOp::create(builder, loc, builder.getI64Type(),
-                                    pointer);
+  Value pointer = memref::ExtractAlignedPointerAsIndexOp::create(b, source);
+  return arith::IndexCastOp::create(b, b.getI64Type(), pointer);
 }
 
-Value Descriptor::create(OpBuilder &builder, Location loc, int64_t height,
-                         int64_t width, int64_t count, Attribute layout) const {
-
+Value Descriptor::create(IrBuilder &b, int64_t height, int64_t width,
+                         int64_t count) const {
   return xegpu::CreateNdDescOp::create(
-      builder, loc,
+      b,
       xegpu::TensorDescType::get({height, width}, elementType, int(count),
-                                 /*boundary_check=*/true,
-                                 xegpu::MemorySpace::Global, layout),
-      address(builder, loc), ArrayRef<OpFoldResult>{rows, columns},
+                                 /*boundary_check=*/true),
+      address(b), ArrayRef<OpFoldResult>{rows, columns},
       ArrayRef<OpFoldResult>{rowStride, columnStride});
-}
-
-Value shifted(OpBuilder &builder, Location loc, OpFoldResult offset,
-              int64_t constant) {
-  Value start = getValueOrCreateConstantIndexOp(builder, loc, offset);
-  if (constant == 0)
-    return start;
-  return builder.createOrFold<arith::AddIOp>(
-      loc, start, arith::ConstantIndexOp::create(builder, loc, constant));
 }
 
 } // namespace xetune

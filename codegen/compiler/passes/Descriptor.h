@@ -2,12 +2,9 @@
 #pragma once
 
 #include "codegen/compiler/passes/Dialects.h"
+#include "codegen/kernels/Index.h"
 
 namespace xetune {
-
-/// Marks a load as one piece of a larger message. The values are the message's
-/// number, its rows and columns, and the piece's row and column in it.
-constexpr llvm::StringLiteral kPieceAttribute = "xetune.piece";
 
 /// Marks a gpu.module whose kernels may be launched with any sizes. In any
 /// other, the author answers for a width or a pitch that is not a constant.
@@ -21,6 +18,8 @@ struct Descriptor {
   mlir::Value source;
   mlir::Type elementType;
   mlir::OpFoldResult rows, columns, rowStride, columnStride;
+  /// Whether the author answers for its width and its pitch.
+  bool isVouchedFor = false;
 
   int64_t bits() const { return elementType.getIntOrFloatBitWidth(); }
   Descriptor transposed() const {
@@ -29,21 +28,17 @@ struct Descriptor {
             .rows = columns,
             .columns = rows,
             .rowStride = columnStride,
-            .columnStride = rowStride};
+            .columnStride = rowStride,
+            .isVouchedFor = isVouchedFor};
   }
   /// Whether block I/O on this matrix is defined. A number of rows that is not
   /// a constant is taken to be within the limits.
   bool allowsBlockIo() const;
 
-  mlir::Value address(mlir::OpBuilder &builder, mlir::Location loc) const;
+  mlir::Value address(IrBuilder &b) const;
   /// A descriptor of `count` blocks, side by side, of this matrix.
-  mlir::Value create(mlir::OpBuilder &builder, mlir::Location loc,
-                     int64_t height, int64_t width, int64_t count,
-                     mlir::Attribute layout = {}) const;
+  mlir::Value create(IrBuilder &b, int64_t height, int64_t width,
+                     int64_t count = 1) const;
 };
-
-/// `offset + constant`, as an index value.
-mlir::Value shifted(mlir::OpBuilder &builder, mlir::Location loc,
-                    mlir::OpFoldResult offset, int64_t constant);
 
 } // namespace xetune

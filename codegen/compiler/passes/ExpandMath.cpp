@@ -5,13 +5,11 @@
 // Upstream: `buildLowerToXeVMPassPipeline` in GPUToXeVMPipeline.cpp expands
 // neither erf nor bf16. The maximum is
 // https://github.com/llvm/llvm-project/issues/225665
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Float8.h"
 #include "codegen/compiler/passes/Passes.h"
-#include "codegen/kernels/Erf.h"
+#include "codegen/kernels/Activations.h"
 
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -23,10 +21,11 @@ namespace xetune {
 template <typename Op, arith::CmpFPredicate LeftWins>
 static LogicalResult expandExtreme(Op op, PatternRewriter &rewriter) {
   Location loc = op.getLoc();
-  Value left = op.getLhs();
-  Value right = op.getRhs();
+  mlir::Value left = op.getLhs();
+  mlir::Value right = op.getRhs();
   // An unordered comparison keeps a NaN on the left.
-  Value leftWins = arith::CmpFOp::create(rewriter, loc, LeftWins, left, right);
+  mlir::Value leftWins =
+      arith::CmpFOp::create(rewriter, loc, LeftWins, left, right);
   if (!matchPattern(right, m_AnyZeroFloat()))
     leftWins = arith::AndIOp::create(
         rewriter, loc, leftWins,
@@ -39,30 +38,10 @@ static LogicalResult expandExtreme(Op op, PatternRewriter &rewriter) {
 /// Upstream's own approximation is piecewise, and its selects make Intel's
 /// compiler spill flags.
 static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
-  Type type = op.getType();
-  if (!getElementTypeOrSelf(type).isF32())
+  if (!getElementTypeOrSelf(op.getType()).isF32())
     return failure();
-  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  auto constant = [&](float value) -> Value {
-    return createScalarOrSplatConstant(b, op.getLoc(), type, APFloat(value));
-  };
-  auto times = [&](Value x, Value y) -> Value {
-    return arith::MulFOp::create(b, x, y);
-  };
-
-  Value x = op.getOperand();
-  Value t = arith::DivFOp::create(
-      b, constant(1),
-      math::FmaOp::create(b, math::AbsFOp::create(b, x), constant(kErfScale),
-                          constant(1)));
-  Value polynomial = constant(kErfPolynomial[0]);
-  for (float coefficient : ArrayRef(kErfPolynomial).drop_front())
-    polynomial = math::FmaOp::create(b, polynomial, t, constant(coefficient));
-  Value gaussian = math::Exp2Op::create(
-      b, times(times(x, x), constant(-llvm::numbers::log2ef)));
-  Value magnitude = arith::SubFOp::create(
-      b, constant(1), times(times(polynomial, t), gaussian));
-  rewriter.replaceOpWithNewOp<math::CopySignOp>(op, magnitude, x);
+  IrBuilder b(op.getLoc(), rewriter);
+  rewriter.replaceOp(op, erf({b, op.getOperand()}).value);
   return success();
 }
 

@@ -6,7 +6,6 @@
 // has no pattern for the first, and `buildLowerToXeVMPassPipeline` in
 // GPUToXeVMPipeline.cpp no pass for the second. The NaN is
 // https://github.com/llvm/llvm-project/issues/225665
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
 #include "space/Layout.h"
 

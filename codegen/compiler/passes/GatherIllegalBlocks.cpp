@@ -1,169 +1,133 @@
 // Upstream emits block I/O for any descriptor, though it is undefined on the
-// GPU for a misaligned pitch or base, a narrow matrix or an inner stride; and
-// its 2D gathers do not distribute. At lane level, this pass gives such a load
-// or store its meaning element by element, and drops such a prefetch.
+// GPU for a misaligned pitch or base, a narrow matrix or an inner stride. At
+// lane level, this pass gives such a load or store its meaning element by
+// element, and drops such a prefetch.
 //
 // Upstream: `LoadStorePrefetchNdToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/Dialects.h"
+#include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/Passes.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "space/Layout.h"
 
-#include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/SmallVectorExtras.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 
 namespace xetune {
 namespace {
 
-/// The elements of a block that one lane holds.
-class LaneElements {
-public:
-  LaneElements(Operation *access, const Descriptor &matrix,
-               xegpu::TensorDescType block, ArrayRef<OpFoldResult> start)
-      : builder(access), loc(access->getLoc()), matrix(matrix),
-        bitsType(builder.getIntegerType(matrix.bits())),
-        address(matrix.address(builder, loc)) {
-    int64_t perLane = block.getDimSize(1) / kLanes;
-    Value lane = gpu::LaneIdOp::create(builder, loc, nullptr);
-    Value firstColumn = arith::AddIOp::create(
-        builder, loc, shifted(builder, loc, start[1], 0),
-        builder.createOrFold<arith::MulIOp>(loc, lane, constant(perLane)));
-    for (int64_t i = 0; i < block.getDimSize(0); ++i)
-      rows.push_back(coordinate(shifted(builder, loc, start[0], i), matrix.rows,
-                                matrix.rowStride));
-    for (int64_t i = 0; i < perLane; ++i)
-      columns.push_back(coordinate(shifted(builder, loc, firstColumn, i),
-                                   matrix.columns, matrix.columnStride));
-  }
-
-  /// Loads with no branch: an element outside reads row or column 0 instead,
-  /// and is then set to zero. In a matrix that the kernel also writes, that
-  /// read would be a race, so there the loads are masked.
-  Value gather(VectorType type, bool isWritten) {
-    Value always = arith::ConstantIntOp::create(builder, loc, 1, 1);
-    Value zero = arith::ConstantIntOp::create(builder, loc, bitsType, 0);
-    SmallVector<Value> elements;
-    forEach([&](Value offset, Value inside) {
-      Value loaded = xegpu::LoadGatherOp::create(
-          builder, loc, bitsType, address, offset, isWritten ? inside : always,
-          IntegerAttr(), nullptr, nullptr, nullptr, nullptr);
-      elements.push_back(
-          arith::SelectOp::create(builder, loc, inside, loaded, zero));
-    });
-    return builder.createOrFold<vector::BitCastOp>(
-        loc, type,
-        vector::FromElementsOp::create(builder, loc, type.clone(bitsType),
-                                       elements));
-  }
-
-  void scatter(TypedValue<VectorType> values) {
-    Value bits = builder.createOrFold<vector::BitCastOp>(
-        loc, values.getType().clone(bitsType), values);
-    int64_t index = 0;
-    forEach([&](Value offset, Value inside) {
-      Value element = vector::ExtractOp::create(builder, loc, bits, index++);
-      xegpu::StoreScatterOp::create(builder, loc, element, address, offset,
-                                    inside, IntegerAttr(), nullptr, nullptr,
-                                    nullptr, nullptr);
-    });
-  }
-
-private:
-  struct Coordinate {
-    Value offset, inside;
-  };
-
-  Value constant(int64_t value) {
-    return arith::ConstantIndexOp::create(builder, loc, value);
-  }
-
-  /// A stride of zero repeats one row or column without end, which lets all the
-  /// rows of a bias share their loads.
-  Coordinate coordinate(Value position, OpFoldResult extent,
-                        OpFoldResult stride) {
-    if (isZeroInteger(stride))
-      return {constant(0), arith::ConstantIntOp::create(builder, loc, 1, 1)};
-    Value inside =
-        arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ult, position,
-                              shifted(builder, loc, extent, 0));
-    Value clamped =
-        arith::SelectOp::create(builder, loc, inside, position, constant(0));
-    return {builder.createOrFold<arith::MulIOp>(
-                loc, clamped, shifted(builder, loc, stride, 0)),
-            inside};
-  }
-
-  void forEach(function_ref<void(Value offset, Value inside)> visit) {
-    for (Coordinate row : rows) {
-      for (Coordinate column : columns) {
-        Value offset =
-            builder.createOrFold<arith::AddIOp>(loc, row.offset, column.offset);
-        visit(offset, builder.createOrFold<arith::AndIOp>(loc, row.inside,
-                                                          column.inside));
-      }
-    }
-  }
-
-  OpBuilder builder;
-  Location loc;
-  Descriptor matrix;
-  Type bitsType;
-  Value address;
-  SmallVector<Coordinate> rows, columns;
+/// Of a row, a column or an element. One that is outside has the offset 0.
+struct Coordinate {
+  Index offset;
+  Condition inside;
 };
 
 } // namespace
 
-template <typename Access>
-static std::optional<LaneElements> elementsIfIllegal(Access access) {
-  std::optional<Descriptor> matrix = Descriptor::of(access.getTensorDesc());
-  if (!matrix || matrix->allowsBlockIo() ||
-      access.getMixedOffsets().size() != 2)
-    return std::nullopt;
-  return LaneElements(access, *matrix, access.getTensorDescType(),
-                      access.getMixedOffsets());
+/// A stride of zero repeats one row or column without end, which lets all the
+/// rows of a bias share their loads.
+static Coordinate coordinateOf(IrBuilder &b, const Index &position,
+                               OpFoldResult extent, OpFoldResult stride) {
+  if (isZeroInteger(stride))
+    return {};
+  Condition inside = position < narrow(indexOf(b, extent));
+  return {.offset = widen(zeroUnless(inside, position)) * indexOf(b, stride),
+          .inside = inside};
 }
 
-/// The memrefs among a kernel's arguments from which `address` is computed.
-static SmallVector<Value> tensorsBehind(Value address) {
-  SetVector<Value> seen;
-  seen.insert(address);
-  for (size_t i = 0; i < seen.size(); ++i)
-    if (Operation *op = seen[i].getDefiningOp(); op && isMemoryEffectFree(op))
-      seen.insert(op->operand_begin(), op->operand_end());
-  return llvm::filter_to_vector(seen, [](Value value) {
-    return isa<BlockArgument>(value) && isa<MemRefType>(value.getType());
+/// Visits the elements of a block that one lane holds.
+static void forEachElement(IrBuilder &b, auto access, const Descriptor &matrix,
+                           function_ref<void(Value, Value)> visit) {
+  xegpu::TensorDescType block = access.getTensorDescType();
+  SmallVector<OpFoldResult> start = access.getMixedOffsets();
+  int64_t perLane = block.getDimSize(1) / kLanes;
+  // A message has 32 bits for each coordinate too.
+  Index top = narrow(indexOf(b, start[0]));
+  Index left = narrow(indexOf(b, start[1])) +
+               narrow(Index(b, gpu::LaneIdOp::create(b, nullptr))) * perLane;
+  SmallVector<Coordinate> rows;
+  for (int64_t i = 0; i < block.getDimSize(0); ++i)
+    rows.push_back(coordinateOf(b, top + i, matrix.rows, matrix.rowStride));
+  for (int n = 0; n < block.getArrayLength(); ++n) {
+    SmallVector<Coordinate> columns;
+    for (int64_t i = 0; i < perLane; ++i)
+      columns.push_back(coordinateOf(b, left + (n * block.getDimSize(1) + i),
+                                     matrix.columns, matrix.columnStride));
+    for (const Coordinate &row : rows)
+      for (const Coordinate &column : columns) {
+        Value offset = (row.offset + column.offset).as(b, b.getIndexType());
+        visit(offset, (row.inside & column.inside).value(b));
+      }
+  }
+}
+
+/// Loads with no branch: an element outside reads row or column 0 instead, and
+/// is then set to zero. In a matrix that the kernel also writes, that read
+/// would be a race, so there the loads are masked.
+static void gather(xegpu::LoadNdOp load, const Descriptor &matrix,
+                   bool isWritten) {
+  IrBuilder b(load.getLoc(), load);
+  Type bits = b.getIntegerType(matrix.bits());
+  Value address = matrix.address(b);
+  SmallVector<Value> elements;
+  forEachElement(b, load, matrix, [&](Value offset, Value inside) {
+    Value loaded = xegpu::LoadGatherOp::create(
+        b, bits, address, offset, isWritten ? inside : Condition().value(b),
+        IntegerAttr(), nullptr, nullptr, nullptr, nullptr);
+    elements.push_back(
+        arith::SelectOp::create(b, inside, loaded, Index().as(b, bits)));
   });
+  load.replaceAllUsesWith(b.createOrFold<vector::BitCastOp>(
+      load.getType(),
+      vector::FromElementsOp::create(b, load.getType().clone(bits), elements)));
+  load.erase();
+}
+
+static void scatter(xegpu::StoreNdOp store, const Descriptor &matrix) {
+  IrBuilder b(store.getLoc(), store);
+  Value address = matrix.address(b);
+  Value bits = b.createOrFold<vector::BitCastOp>(
+      store.getValueType().clone(b.getIntegerType(matrix.bits())),
+      store.getValue());
+  int64_t index = 0;
+  forEachElement(b, store, matrix, [&](Value offset, Value inside) {
+    xegpu::StoreScatterOp::create(
+        b, vector::ExtractOp::create(b, bits, index++), address, offset, inside,
+        IntegerAttr(), nullptr, nullptr, nullptr, nullptr);
+  });
+  store.erase();
+}
+
+static std::optional<Descriptor> matrixIfIllegal(auto access) {
+  std::optional<Descriptor> matrix = Descriptor::of(access.getTensorDesc());
+  bool isIllegal = matrix && !matrix->allowsBlockIo() &&
+                   access.getMixedOffsets().size() == 2;
+  return isIllegal ? matrix : std::nullopt;
 }
 
 LogicalResult gatherIllegalBlocks(gpu::GPUModuleOp module) {
-  DenseSet<Value> written;
-  module.walk([&](Operation *op) {
-    if (isa<xegpu::StoreNdOp, xegpu::StoreScatterOp, memref::StoreOp,
-            vector::StoreOp, memref::AtomicRMWOp>(op))
-      written.insert_range(tensorsBehind(op->getOperand(1)));
-  });
-  module.walk([&](xegpu::LoadNdOp load) {
-    if (auto elements = elementsIfIllegal(load)) {
-      bool isWritten =
-          llvm::any_of(tensorsBehind(load.getTensorDesc()),
-                       [&](Value tensor) { return written.contains(tensor); });
-      load.replaceAllUsesWith(elements->gather(load.getType(), isWritten));
-      load.erase();
-    }
-  });
+  for (auto kernel : module.getOps<FunctionOpInterface>()) {
+    DenseSet<unsigned> written;
+    kernel.walk([&](Operation *op) {
+      if (isa<xegpu::StoreNdOp, xegpu::StoreScatterOp, memref::StoreOp,
+              vector::StoreOp, memref::AtomicRMWOp>(op))
+        for (unsigned position : argumentsBehind(op->getOperand(1)))
+          if (isa<MemRefType>(kernel.getArgument(position).getType()))
+            written.insert(position);
+    });
+    kernel.walk([&](xegpu::LoadNdOp load) {
+      if (std::optional<Descriptor> matrix = matrixIfIllegal(load))
+        gather(load, *matrix,
+               llvm::any_of(argumentsBehind(load.getTensorDesc()),
+                            [&](unsigned at) { return written.contains(at); }));
+    });
+  }
   module.walk([](xegpu::StoreNdOp store) {
-    if (auto elements = elementsIfIllegal(store)) {
-      elements->scatter(store.getValue());
-      store.erase();
-    }
+    if (std::optional<Descriptor> matrix = matrixIfIllegal(store))
+      scatter(store, *matrix);
   });
   module.walk([](xegpu::PrefetchNdOp prefetch) {
-    std::optional<Descriptor> matrix = Descriptor::of(prefetch.getTensorDesc());
-    if (matrix && !matrix->allowsBlockIo())
+    if (matrixIfIllegal(prefetch))
       prefetch.erase();
   });
   return success();

@@ -102,6 +102,40 @@ SmallVector<mlir::Value> incomingValues(mlir::Value value) {
   return {};
 }
 
+bool anyWithin(Operation *root, function_ref<bool(Operation *)> test) {
+  auto visit = [&](Operation *op) -> WalkResult { return failure(test(op)); };
+  return root->walk(visit).wasInterrupted();
+}
+
+SmallVector<mlir::Value> definedBy(Operation *op) {
+  SmallVector<mlir::Value> values(op->getResults());
+  for (Region &region : op->getRegions())
+    llvm::append_range(values, region.getArguments());
+  return values;
+}
+
+SmallVector<unsigned> argumentsBehind(mlir::Value place) {
+  SmallVector<unsigned> positions;
+  SetVector<mlir::Value> seen;
+  seen.insert(place);
+  for (size_t i = 0; i < seen.size(); ++i) {
+    mlir::Value value = seen[i];
+    Operation *op = value.getDefiningOp();
+    if (!op &&
+        isNamed(value.getParentBlock()->getParentOp(), "gpu.func", "func.func"))
+      positions.push_back(cast<BlockArgument>(value).getArgNumber());
+    else if (!op || op->getNumRegions() > 0)
+      seen.insert_range(incomingValues(value));
+    else if (isa<ViewLikeOpInterface>(op) ||
+             isNamed(op, "xegpu.create_nd_tdesc", "xegpu.create_mem_desc",
+                     "xegpu.update_nd_offset"))
+      seen.insert(op->getOperand(0));
+    else if (isMemoryEffectFree(op) && !isa<memref::DimOp>(op))
+      seen.insert_range(op->getOperands());
+  }
+  return positions;
+}
+
 bool isShared(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
   if (!memref)

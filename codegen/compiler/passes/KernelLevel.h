@@ -17,6 +17,16 @@ inline bool isNamed(mlir::Operation *op, const auto &...names) {
 
 KernelLevel levelOf(mlir::Operation *kernel);
 
+/// Whether `test` holds of `root` or of an operation inside it.
+bool anyWithin(mlir::Operation *root,
+               llvm::function_ref<bool(mlir::Operation *)> test);
+
+/// An operation's results, and the arguments of its regions.
+llvm::SmallVector<mlir::Value> definedBy(mlir::Operation *op);
+
+/// The positions of the kernel's arguments that `place` may point into.
+llvm::SmallVector<unsigned> argumentsBehind(mlir::Value place);
+
 /// The values that scf.for, scf.while or scf.if may pass as `value`.
 llvm::SmallVector<mlir::Value> incomingValues(mlir::Value value);
 

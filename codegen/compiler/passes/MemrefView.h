@@ -2,22 +2,21 @@
 #pragma once
 
 #include "codegen/compiler/passes/Dialects.h"
+#include "codegen/kernels/Index.h"
 
 namespace xetune {
 
-/// Its values are indices, which `of` computes at the builder's position.
+/// `of` computes its values at the builder's position.
 struct MemrefView {
   /// Nothing if a shape or a view is of a kind that cannot be followed.
-  static std::optional<MemrefView> of(mlir::ImplicitLocOpBuilder &b,
-                                      mlir::Value memref);
+  static std::optional<MemrefView> of(IrBuilder &b, mlir::Value memref);
 
-  /// Of the element at `indices`, or with none, of the first one.
-  mlir::Value address(mlir::ImplicitLocOpBuilder &b,
-                      mlir::ValueRange indices = {}) const;
+  /// As an i64, of the element at `indices`, or with none, of the first one.
+  mlir::Value address(IrBuilder &b, mlir::ValueRange indices = {}) const;
 
   /// The address from which `offset` counts elements.
-  mlir::Value base, offset;
-  llvm::SmallVector<mlir::Value> sizes, strides;
+  Index base, offset;
+  Position sizes, strides;
   int64_t elementBytes;
 };
 

@@ -4,7 +4,6 @@
 //
 // Upstream: mended by https://github.com/llvm/llvm-project/pull/194062
 #include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
 #include "space/BlockIo.h"
 
@@ -22,10 +21,9 @@ LogicalResult pairPrefetches(gpu::GPUModuleOp module) {
         messageFor(BlockOp::Prefetch, matrix->bits(), tile[0], tile[1]);
     if (!message || message->count == 1)
       return;
-    OpBuilder builder(prefetch);
+    IrBuilder b(prefetch.getLoc(), prefetch);
     prefetch.getTensorDescMutable().assign(
-        matrix->create(builder, prefetch.getLoc(), message->height,
-                       message->width, message->count));
+        matrix->create(b, message->height, message->width, message->count));
   });
   return success();
 }

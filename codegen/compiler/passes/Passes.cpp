@@ -1,7 +1,5 @@
 #include "codegen/compiler/passes/Passes.h"
 
-#include "codegen/compiler/passes/Dialects.h"
-
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -12,16 +10,12 @@ namespace {
 const std::map<PassFunction *, StringRef> kNames = {
     {avoidPartialTransforms, "xetune-avoid-partial-transforms"},
     {callDpasByName, "xetune-call-dpas-by-name"},
-    {checkDistributed, "xetune-check-distributed"},
     {completeAllLayouts, "xetune-complete-layouts"},
     {declareSharedMemory, "xetune-declare-shared-memory"},
     {distributeTiles, "xetune-distribute-tiles"},
     {expandMath, "xetune-expand-math"},
     {expandReductions, "xetune-expand-reductions"},
-    {foldIntoDescriptors, "xetune-fold-into-descriptors"},
-    {forwardSlices, "xetune-forward-slices"},
     {gatherIllegalBlocks, "xetune-gather-illegal-blocks"},
-    {mergeBlockLoads, "xetune-merge-block-loads"},
     {pairPrefetches, "xetune-pair-prefetches"},
     {placeSharedMemory, "xetune-place-shared-memory"},
     {plainAccess, "xetune-plain-access"},
@@ -29,11 +23,9 @@ const std::map<PassFunction *, StringRef> kNames = {
     {pointerArguments, "xetune-pointer-arguments"},
     {readHalvesInPlace, "xetune-read-halves-in-place"},
     {resolveViews, "xetune-resolve-views"},
-    {sinkElementwise, "xetune-sink-elementwise"},
     {splitBarriers, "xetune-split-barriers"},
-    {splitBlockLoads, "xetune-split-block-loads"},
     {splitMatrixAccess, "xetune-split-matrix-access"},
-    {upliftWhile, "xetune-uplift-while"},
+    {transposeLoads, "xetune-transpose-loads"},
     {widenBfloat, "xetune-widen-bfloat"}};
 
 class OwnPass : public PassWrapper<OwnPass, OperationPass<gpu::GPUModuleOp>> {

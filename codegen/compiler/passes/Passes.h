@@ -3,11 +3,7 @@
 // tests/codegen/compiler/upstream fails when upstream closes that gap.
 #pragma once
 
-#include "mlir/Pass/Pass.h"
-
-namespace mlir::gpu {
-class GPUModuleOp;
-} // namespace mlir::gpu
+#include "codegen/compiler/passes/Dialects.h"
 
 namespace xetune {
 
@@ -20,13 +16,11 @@ constexpr const char *kPacingAttribute = "xetune.pacing";
 
 using PassFunction = mlir::LogicalResult(mlir::gpu::GPUModuleOp);
 
-PassFunction avoidPartialTransforms, callDpasByName, checkDistributed,
-    completeAllLayouts, declareSharedMemory, distributeTiles, expandMath,
-    expandReductions, foldIntoDescriptors, forwardSlices, gatherIllegalBlocks,
-    mergeBlockLoads, pairPrefetches, placeSharedMemory, plainAccess,
+PassFunction avoidPartialTransforms, callDpasByName, completeAllLayouts,
+    declareSharedMemory, distributeTiles, expandMath, expandReductions,
+    gatherIllegalBlocks, pairPrefetches, placeSharedMemory, plainAccess,
     plainChunks, pointerArguments, readHalvesInPlace, resolveViews,
-    sinkElementwise, splitBarriers, splitBlockLoads, splitMatrixAccess,
-    upliftWhile, widenBfloat;
+    splitBarriers, splitMatrixAccess, transposeLoads, widenBfloat;
 
 std::unique_ptr<mlir::Pass> createPass(PassFunction *function);
 

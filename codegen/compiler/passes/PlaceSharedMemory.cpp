@@ -5,7 +5,6 @@
 //
 // Upstream: `LoadStoreMatrixToXeVMPattern` in XeGPUToXeVM.cpp.
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/Passes.h"
 #include "space/BlockIo.h"

@@ -3,7 +3,6 @@
 // rightly, but through the memref descriptors that PointerArguments and
 // PlaceSharedMemory take away. It can go when those two do.
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/MemrefView.h"
 #include "codegen/compiler/passes/Passes.h"
@@ -43,9 +42,7 @@ static LogicalResult rewrite(Operation *access, TypedValue<MemRefType> buffer,
       builder,
       builder.getType<LLVM::LLVMPointerType>(isShared(type) ? kSharedMemory
                                                             : kGlobalMemory),
-      arith::IndexCastOp::create(builder, builder.getI64Type(),
-                                 view->address(builder, indices))
-          .getResult());
+      view->address(builder, indices));
   unsigned alignment = view->elementBytes;
   if (auto atomic = dyn_cast<memref::AtomicRMWOp>(access)) {
     std::optional<LLVM::AtomicBinOp> op = atomicFor(atomic.getKind());

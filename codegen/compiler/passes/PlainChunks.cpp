@@ -5,7 +5,6 @@
 // Upstream: `LoadStoreToXeVMPattern` in XeGPUToXeVM.cpp, and
 // https://github.com/llvm/llvm-project/pull/205122
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

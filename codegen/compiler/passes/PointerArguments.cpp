@@ -5,7 +5,6 @@
 // Upstream: `GPUToLLVMSPVConversionPass` lacks the option, as noted in
 // https://github.com/llvm/llvm-project/pull/101664
 #include "codegen/compiler/Builtins.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;

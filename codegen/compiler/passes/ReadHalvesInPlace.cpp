@@ -3,7 +3,6 @@
 // instructions. This pass turns the one form into the other, which is what
 // makes the decoders of 4-bit weights and the quick rounding to bf16 cheap. It
 // works round no fault.
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;

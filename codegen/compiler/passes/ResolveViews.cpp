@@ -4,12 +4,9 @@
 //
 // Upstream: the memref conversion in `ConvertXeGPUToXeVMPass::runOnOperation`,
 // in XeGPUToXeVM.cpp.
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/KernelLevel.h"
 #include "codegen/compiler/passes/MemrefView.h"
 #include "codegen/compiler/passes/Passes.h"
-
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 
@@ -34,25 +31,26 @@ static void resolve(OpOperand &use) {
   std::optional<MemrefView> view = MemrefView::of(b, use.get());
   if (!view)
     return;
-  auto address = [&]() -> Value {
-    return arith::IndexCastOp::create(b, b.getI64Type(), view->address(b));
+  auto replace = [&](ValueRange values, const Position &indices) {
+    for (auto [value, index] : llvm::zip(values, indices))
+      value.replaceAllUsesWith(index.as(b, b.getIndexType()));
   };
   if (auto block = dyn_cast<xegpu::CreateNdDescOp>(op)) {
     op->replaceAllUsesWith(xegpu::CreateNdDescOp::create(
-        b, block.getType(), address(), getAsOpFoldResult(view->sizes),
-        getAsOpFoldResult(view->strides)));
+        b, block.getType(), view->address(b), foldResultsOf(b, view->sizes),
+        foldResultsOf(b, view->strides)));
   } else if (accesses) {
-    use.set(address());
+    use.set(view->address(b));
   } else if (auto dim = dyn_cast<memref::DimOp>(op)) {
     if (std::optional<int64_t> which = dim.getConstantIndex();
         which && size_t(*which) < view->sizes.size())
-      dim.replaceAllUsesWith(view->sizes[*which]);
+      replace(op->getResults(), {view->sizes[*which]});
   } else if (auto all = dyn_cast<memref::ExtractStridedMetadataOp>(op)) {
-    all.getOffset().replaceAllUsesWith(view->offset);
-    all.getSizes().replaceAllUsesWith(view->sizes);
-    all.getStrides().replaceAllUsesWith(view->strides);
+    replace(all.getOffset(), {view->offset});
+    replace(all.getSizes(), view->sizes);
+    replace(all.getStrides(), view->strides);
   } else {
-    op->getResult(0).replaceAllUsesWith(view->base);
+    replace(op->getResults(), {view->base});
   }
 }
 
@@ -65,11 +63,11 @@ LogicalResult resolveViews(gpu::GPUModuleOp module) {
             isa<memref::ExtractAlignedPointerAsIndexOp>(op)))
         uses.push_back(&use);
   });
-  for (OpOperand *use : uses)
-    resolve(*use);
   SetVector<Operation *> users;
-  for (OpOperand *use : uses)
+  for (OpOperand *use : uses) {
+    resolve(*use);
     users.insert(use->getOwner());
+  }
   for (Operation *op : llvm::reverse(users))
     if (isOpTriviallyDead(op))
       op->erase();

@@ -3,9 +3,8 @@
 // This pass accesses such a share element by element.
 //
 // Upstream: `LoadStoreMatrixToXeVMPattern` in XeGPUToXeVM.cpp.
-#include "codegen/compiler/passes/Descriptor.h"
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
+#include "codegen/kernels/Index.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -25,9 +24,7 @@ static bool isContiguous(VectorType share, xegpu::MemDescType matrix) {
 }
 
 /// The coordinates of each element of a share that must be split.
-template <typename Access>
-static SmallVector<SmallVector<OpFoldResult>>
-elementsOf(OpBuilder &builder, Access access, Type type) {
+static auto elementsOf(IrBuilder &b, auto access, Type type) {
   SmallVector<SmallVector<OpFoldResult>> elements;
   auto share = dyn_cast<VectorType>(type);
   if (!share || access.getSubgroupBlockIo() ||
@@ -37,42 +34,38 @@ elementsOf(OpBuilder &builder, Access access, Type type) {
     SmallVector<OpFoldResult> &at = elements.emplace_back();
     for (auto [start, step] :
          llvm::zip(access.getMixedOffsets(),
-                   delinearize(i, computeStrides(share.getShape()))))
-      at.push_back(shifted(builder, access.getLoc(), start, step));
+                   mlir::delinearize(i, computeStrides(share.getShape()))))
+      at.push_back(foldResultOf(b, indexOf(b, start) + step));
   }
   return elements;
 }
 
 static void splitLoad(xegpu::LoadMatrixOp load) {
-  OpBuilder builder(load);
+  IrBuilder b(load.getLoc(), load);
   SmallVector<Value> values;
-  for (const auto &at : elementsOf(builder, load, load.getType()))
-    values.push_back(xegpu::LoadMatrixOp::create(
-        builder, load.getLoc(), getElementTypeOrSelf(load.getType()),
-        load.getMemDesc(), at, nullptr));
+  for (const auto &at : elementsOf(b, load, load.getType()))
+    values.push_back(
+        xegpu::LoadMatrixOp::create(b, getElementTypeOrSelf(load.getType()),
+                                    load.getMemDesc(), at, nullptr));
   if (values.empty())
     return;
   auto flat = VectorType::get(std::ssize(values), values.front().getType());
-  load.replaceAllUsesWith(builder.createOrFold<vector::ShapeCastOp>(
-      load.getLoc(), load.getType(),
-      vector::FromElementsOp::create(builder, load.getLoc(), flat, values)));
+  load.replaceAllUsesWith(b.createOrFold<vector::ShapeCastOp>(
+      load.getType(), vector::FromElementsOp::create(b, flat, values)));
   load.erase();
 }
 
 static void splitStore(xegpu::StoreMatrixOp store) {
-  OpBuilder builder(store);
-  Location loc = store.getLoc();
+  IrBuilder b(store.getLoc(), store);
   Value data = store.getData();
-  auto elements = elementsOf(builder, store, data.getType());
+  auto elements = elementsOf(b, store, data.getType());
   if (elements.empty())
     return;
-  Value flat = builder.createOrFold<vector::ShapeCastOp>(
-      loc, VectorType::get(std::ssize(elements), getElementTypeOrSelf(data)),
-      data);
+  Value flat = b.createOrFold<vector::ShapeCastOp>(
+      VectorType::get(std::ssize(elements), getElementTypeOrSelf(data)), data);
   for (int64_t i = 0; const auto &at : elements)
-    xegpu::StoreMatrixOp::create(
-        builder, loc, vector::ExtractOp::create(builder, loc, flat, i++),
-        store.getMemDesc(), at, nullptr);
+    xegpu::StoreMatrixOp::create(b, vector::ExtractOp::create(b, flat, i++),
+                                 store.getMemDesc(), at, nullptr);
   store.erase();
 }
 

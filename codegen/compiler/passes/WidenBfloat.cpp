@@ -3,7 +3,6 @@
 //
 // Upstream: the XeVM target enables the SPIR-V extension for it since
 // https://github.com/llvm/llvm-project/pull/195727
-#include "codegen/compiler/passes/Dialects.h"
 #include "codegen/compiler/passes/Passes.h"
 
 using namespace mlir;

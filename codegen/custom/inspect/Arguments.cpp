@@ -30,18 +30,11 @@ static std::string nameOf(BlockArgument argument, StringRef text) {
 
 namespace {
 
-class ArgumentReader {
-public:
-  ArgumentReader(const KernelInFile &in, const InstanceRequest &request,
-                 Strings &assumed)
-      : in(in), request(request), assumed(assumed) {}
-
+struct ArgumentReader {
   /// `passed` is what the host passes for `argument`, or null. Returns the
   /// shape of a memref.
   std::optional<Shape> add(const std::string &name, BlockArgument argument,
                            mlir::Value passed, Signature &signature) const;
-
-private:
   Shape shapeFor(const std::string &name, MemRefType type,
                  mlir::Value passed) const;
   Tensor tensorOf(const std::string &name, MemRefType type,
@@ -253,7 +246,7 @@ void readSignature(const KernelInFile &in, const InstanceRequest &request,
     throw InputError(in.file + ": the schedule leaves no gpu.launch_func");
   Signature &signature = instance.signature;
   Launch &launch = signature.launches.emplace_back();
-  ArgumentReader reader(in, request, instance.assumed);
+  ArgumentReader reader{in, request, instance.assumed};
   auto type = cast<FunctionType>(
       cast<TypeAttr>(attributeOf(in.kernel, "function_type")).getValue());
   for (unsigned i = 0; i < type.getNumInputs(); ++i) {
@@ -293,7 +286,7 @@ void adoptHostSignature(const KernelInFile &in, const InstanceRequest &request,
               op.getName().getStringRef())));
 
   Signature host{.launches = instance.signature.launches};
-  ArgumentReader reader(in, request, instance.assumed);
+  ArgumentReader reader{in, request, instance.assumed};
   for (BlockArgument argument : function->getRegion(0).getArguments())
     reader.add(nameOrPosition(argument, request.text), argument, nullptr, host);
   for (const Tensor &used : instance.signature.tensors) {

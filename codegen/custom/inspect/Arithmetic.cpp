@@ -147,14 +147,11 @@ static bool feedsDpas(Operation *op) {
 
 /// Another version may round such a constant otherwise, or use its inverse.
 static bool hasFloatConstant(Operation *root) {
-  auto isConstant = [](Operation *op) {
-    if (!isa<arith::ConstantOp, memref::GetGlobalOp>(op) ||
-        !isFloat(op->getResult(0).getType()) ||
-        matchPattern(op, m_AnyZeroFloat()))
-      return WalkResult::advance();
-    return WalkResult::interrupt();
-  };
-  return root->walk(isConstant).wasInterrupted();
+  return anyWithin(root, [](Operation *op) {
+    return isa<arith::ConstantOp, memref::GetGlobalOp>(op) &&
+           isFloat(op->getResult(0).getType()) &&
+           !matchPattern(op, m_AnyZeroFloat());
+  });
 }
 
 Arithmetic arithmeticOf(Operation *root, int narrowOutputs) {

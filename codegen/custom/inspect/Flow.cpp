@@ -39,15 +39,13 @@ static DistributeLayoutAttr layoutOf(mlir::Value value) {
   return nullptr;
 }
 
-static Shape toShape(ArrayRef<int64_t> values) { return values.vec(); }
-
 static Layout fieldsOf(DistributeLayoutAttr attribute) {
-  Layout layout = {.sgLayout = toShape(attribute.getEffectiveSgLayoutAsInt()),
-                   .sgData = toShape(attribute.getEffectiveSgDataAsInt()),
-                   .instData = toShape(attribute.getEffectiveInstDataAsInt()),
-                   .laneLayout =
-                       toShape(attribute.getEffectiveLaneLayoutAsInt()),
-                   .laneData = toShape(attribute.getEffectiveLaneDataAsInt())};
+  auto list = [](ArrayRef<int64_t> values) { return values.vec(); };
+  Layout layout = {.sgLayout = list(attribute.getEffectiveSgLayoutAsInt()),
+                   .sgData = list(attribute.getEffectiveSgDataAsInt()),
+                   .instData = list(attribute.getEffectiveInstDataAsInt()),
+                   .laneLayout = list(attribute.getEffectiveLaneLayoutAsInt()),
+                   .laneData = list(attribute.getEffectiveLaneDataAsInt())};
   if (auto whole = dyn_cast<xegpu::LayoutAttr>(attribute);
       whole && whole.getOrder())
     llvm::append_range(layout.order, whole.getOrder().asArrayRef());
@@ -59,7 +57,7 @@ SpreadTile::SpreadTile(mlir::Value value, DistributeLayoutAttr stated) {
   bits = element.isIntOrFloat() ? element.getIntOrFloatBitWidth() : 64;
   if (!isa<VectorType, xegpu::TensorDescType>(value.getType()))
     return;
-  shape = toShape(cast<ShapedType>(value.getType()).getShape());
+  shape = cast<ShapedType>(value.getType()).getShape().vec();
   attribute = stated ? stated : layoutOf(value);
   if (!attribute)
     return;
@@ -151,28 +149,6 @@ std::optional<MemoryAccess> MemoryAccess::of(Operation *op) {
   if (isNamed(op, "vector.maskedstore", "vector.scatter"))
     return access(Store, 0, op->getOperands().back());
   return std::nullopt;
-}
-
-SmallVector<unsigned> argumentsBehind(mlir::Value place) {
-  SmallVector<unsigned> positions;
-  SetVector<mlir::Value> seen;
-  seen.insert(place);
-  for (size_t i = 0; i < seen.size(); ++i) {
-    mlir::Value value = seen[i];
-    Operation *op = value.getDefiningOp();
-    if (!op &&
-        isNamed(value.getParentBlock()->getParentOp(), "gpu.func", "func.func"))
-      positions.push_back(cast<BlockArgument>(value).getArgNumber());
-    else if (!op || op->getNumRegions() > 0)
-      seen.insert_range(incomingValues(value));
-    else if (isa<ViewLikeOpInterface>(op) ||
-             isNamed(op, "xegpu.create_nd_tdesc", "xegpu.create_mem_desc",
-                     "xegpu.update_nd_offset"))
-      seen.insert(op->getOperand(0));
-    else if (isMemoryEffectFree(op) && !isa<memref::DimOp>(op))
-      seen.insert_range(op->getOperands());
-  }
-  return positions;
 }
 
 } // namespace xetune

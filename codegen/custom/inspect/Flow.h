@@ -1,5 +1,4 @@
-// Follows values through a kernel: to their layouts, and to the arguments that
-// they point into.
+// The tiles and the accesses of a user's kernel, with their layouts.
 #pragma once
 
 #include "codegen/compiler/passes/KernelLevel.h"
@@ -44,8 +43,5 @@ struct MemoryAccess {
     return mlir::isa<mlir::xegpu::TensorDescType>(place.getType());
   }
 };
-
-/// The positions of the kernel's arguments that `place` may point into.
-llvm::SmallVector<unsigned> argumentsBehind(mlir::Value place);
 
 } // namespace xetune

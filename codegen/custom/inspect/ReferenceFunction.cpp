@@ -10,7 +10,7 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -225,17 +225,8 @@ static void makeRowsInnermost(linalg::GenericOp op) {
   auto order = llvm::to_vector(llvm::seq(op.getNumLoops()));
   std::rotate(order.begin() + parallel.back(),
               order.begin() + parallel.back() + 1, order.end());
-  AffineMap toOld =
-      inversePermutation(AffineMap::getPermutationMap(order, op.getContext()));
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  for (AffineMap &map : maps)
-    map = map.compose(toOld);
-  SmallVector<Attribute> iterators;
-  for (unsigned loop : order)
-    iterators.push_back(op.getIteratorTypes()[loop]);
-  Builder builder(op.getContext());
-  op.setIndexingMapsAttr(builder.getAffineMapArrayAttr(maps));
-  op.setIteratorTypesAttr(builder.getArrayAttr(iterators));
+  IRRewriter rewriter(op.getContext());
+  std::ignore = linalg::interchangeGenericOp(rewriter, op, order);
 }
 
 /// Removes the reference's own deallocations, which may be wrong. Returns
@@ -349,7 +340,7 @@ LoweredReference lowerReference(const std::string &text,
   if (takeOverBuffers(*module))
     run(kFreeBuffers);
   append(cat("func.func private @", kReferenceFault, "(i32)"));
-  context.loadDialect<scf::SCFDialect>();
+  context.loadDialect<scf::SCFDialect, vector::VectorDialect>();
   expandFloat8(*module);
   module->walk(expandClamp);
   module->walk(expandClassification);
@@ -364,7 +355,7 @@ LoweredReference lowerReference(const std::string &text,
   // lacks.
   RewritePatternSet libraryCalls(&context);
   populateMathToLibmConversionPatterns(libraryCalls);
-  context.loadDialect<LLVM::LLVMDialect, vector::VectorDialect>();
+  context.loadDialect<LLVM::LLVMDialect>();
   check(succeeded(applyPatternsGreedily(*module, std::move(libraryCalls))));
   run(kToLlvm);
 

@@ -12,17 +12,9 @@ namespace xetune {
 /// Why an operation breaks a rule, if it does.
 using Why = std::optional<std::string>;
 
-/// What an operation defines, with the values that its loops carry.
-static SmallVector<mlir::Value> definedValues(Operation *op) {
-  SmallVector<mlir::Value> values(op->getResults());
-  for (Region &region : op->getRegions())
-    llvm::append_range(values, region.getArguments());
-  return values;
-}
-
 static SmallVector<SpreadTile, 4> tilesOf(Operation *op) {
   SmallVector<SpreadTile, 4> tiles;
-  for (mlir::Value value : definedValues(op))
+  for (mlir::Value value : definedBy(op))
     tiles.emplace_back(value);
   if (auto access = MemoryAccess::of(op))
     tiles.push_back(access->tile);
@@ -85,7 +77,7 @@ static Why otherOwners(const SpreadTile &made, const SpreadTile &used) {
 }
 
 static Why carriedLayouts(Operation *op, const Inspection &) {
-  for (mlir::Value value : definedValues(op))
+  for (mlir::Value value : definedBy(op))
     for (mlir::Value incoming : incomingValues(value))
       if (Why why = otherOwners(SpreadTile(incoming), SpreadTile(value)))
         return why;
@@ -187,27 +179,6 @@ static Why blockShape(Operation *op, const Inspection &in) {
              bits == 8 ? 32 : 16, "]");
 }
 
-/// Upstream finds where a lane's share of an SLM tile starts, and takes the
-/// rest to lie next to it.
-static Why sharedTile(Operation *op, const Inspection &) {
-  auto access = MemoryAccess::of(op);
-  if (!access || !isa<xegpu::LoadMatrixOp, xegpu::StoreMatrixOp>(op))
-    return std::nullopt;
-  SpreadTile &tile = access->tile;
-  Layout &layout = tile.layout;
-  // Blocking passes over a load whose inst_data starts with 1.
-  if (access->kind == MemoryAccess::Load && !layout.instData.empty() &&
-      layout.instData.front() == 1)
-    layout.instData.clear();
-  for (auto [extent, lanes, each] :
-       llvm::zip(tile.instruction(), layout.laneLayout, layout.laneData))
-    if (lanes > 1 && extent != lanes * each)
-      return cat("MLIR would access ", extent, " elements of ", tile.describe(),
-                 " at once where its lanes cover ", lanes * each,
-                 "; use an inst_data such as [8, 16]");
-  return std::nullopt;
-}
-
 static Why chunkSize(Operation *op, const Inspection &in) {
   auto attribute = op->getAttrOfType<IntegerAttr>("chunk_size");
   auto access = MemoryAccess::of(op);
@@ -236,17 +207,6 @@ static Why replicatedStore(Operation *op, const Inspection &) {
       return cat("several subgroups hold each element of ", tile.describe(),
                  ", so storing it is a data race");
   return std::nullopt;
-}
-
-static Why scalarReduction(Operation *op, const Inspection &) {
-  if (!isa<vector::MultiDimReductionOp, vector::ReductionOp>(op) ||
-      isa<VectorType>(op->getResult(0).getType()))
-    return std::nullopt;
-  SpreadTile tile(op->getOperand(0));
-  if (!tile.isForWorkgroup())
-    return std::nullopt;
-  return cat("MLIR cannot reduce ", tile.describe(),
-             " to a scalar; reduce it to a vector, and finish through SLM");
 }
 
 static Why wholeSubgroups(Operation *op, const Inspection &in) {
@@ -328,11 +288,9 @@ constexpr auto kRules = std::to_array<OperationRule>({
     {"subgroup_count", Rule::Lowering, subgroupCount},
     {"carried_layout", Rule::Lowering, carriedLayouts},
     {"operand_layout", Rule::Lowering, operandLayouts},
-    {"scalar_reduction", Rule::Lowering, scalarReduction},
     {"dpas_operands", Rule::Lowering, dpasOperands},
     {"dpas_shape", Rule::Hardware, dpasShape},
     {"block_shape", Rule::Hardware, blockShape},
-    {"slm_tile", Rule::Lowering, sharedTile},
     {"chunk_size", Rule::Hardware, chunkSize},
     {"replicated_store", Rule::Hardware, replicatedStore},
     {"tile_limit", Rule::Limit, tileLimit},
@@ -350,12 +308,9 @@ std::vector<std::pair<std::string, Rule::Basis>> instanceRules() {
 }
 
 bool hasSoundLayouts(const Inspection &inspection) {
-  return !inspection.kernel
-              ->walk([&](Operation *op) {
-                return divisibility(op, inspection) ? WalkResult::interrupt()
-                                                    : WalkResult::advance();
-              })
-              .wasInterrupted();
+  return !anyWithin(inspection.kernel, [&](Operation *op) {
+    return divisibility(op, inspection).has_value();
+  });
 }
 
 std::vector<Violation> checkRules(const Inspection &inspection,

@@ -55,15 +55,12 @@ void eraseGpuCode(ModuleOp module) {
   auto isOutOfReach = [&](Operation *op) {
     auto call = dyn_cast<func::CallOp>(op);
     return op->getName().getDialectNamespace() == "gpu" ||
-                   (call && !module.lookupSymbol(call.getCallee()))
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+           (call && !module.lookupSymbol(call.getCallee()));
   };
   for (bool again = true; std::exchange(again, false);)
     for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
       auto function = dyn_cast<func::FuncOp>(op);
-      if (function ? function.isExternal() ||
-                         function.walk(isOutOfReach).wasInterrupted()
+      if (function ? function.isExternal() || anyWithin(function, isOutOfReach)
                    : !isa<memref::GlobalOp>(op)) {
         op.erase();
         again = true;

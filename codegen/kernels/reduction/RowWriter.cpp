@@ -104,9 +104,17 @@ Tile RowWriter::perLane(double value) {
   return splat(w.b, value, F32, {byLane[0], byLane[1], kLanes});
 }
 
+/// LLVM's main branch drops all but the first of a chunk's elements if one
+/// operation reduces both dimensions. The chunks start from what folds away.
 Tile RowWriter::withinLanes(const Reduction &how, const Tile &tile,
                             const Tile &soFar) {
-  return reduce(how, reshape(tile, byLane), {2, 4}, soFar);
+  Tile values = reshape(tile, byLane);
+  if (tiling.chunk == 1)
+    return reduce(how, values, {2, 4}, soFar);
+  Reduction ofChunks{.kind = how.kind,
+                     .name = "chunk",
+                     .neutral = how.kind == Reduction::Max ? NAN : how.neutral};
+  return reduce(how, reduce(ofChunks, values, {4}), {2}, soFar);
 }
 
 Tile RowWriter::fromLanes(const Tile &values) const {

@@ -1,4 +1,4 @@
-// RUN: mlir-opt --load-pass-plugin=%build/lib/XetuneWorkarounds.so %s --split-input-file \
+// RUN: mlir-opt --load-pass-plugin=%build/lib/XetuneWorkarounds.so %s --split-input-file --verify-diagnostics \
 // RUN:   --pass-pipeline='builtin.module(gpu.module(xetune-distribute-tiles,cse))' | FileCheck %s
 
 // Each lane loads one chunk of each of its two rows. The sums meet across lanes, and then in SLM.
@@ -28,15 +28,13 @@ gpu.module @m {
 
 // -----
 
-// A reshape that hands elements to other lanes leaves the kernel as it was.
-// CHECK-LABEL: @moves
-// CHECK: xegpu.load_nd {{.*}} -> vector<8x32xf32>
-// CHECK: vector.shape_cast
+// A reshape cannot hand elements to other lanes.
 #wide = #xegpu.layout<sg_layout = [1, 2], sg_data = [8, 16]>
 #tall = #xegpu.layout<sg_layout = [2, 1], sg_data = [8, 16]>
 gpu.module @m {
   gpu.func @moves(%x: memref<64x64xf32>) kernel {
     %from = xegpu.create_nd_tdesc %x : memref<64x64xf32> -> !xegpu.tensor_desc<8x32xf32, #wide>
+    // expected-error @below {{would have to move to another lane}}
     %tile = xegpu.load_nd %from[0, 0] <{layout = #wide}> : !xegpu.tensor_desc<8x32xf32, #wide> -> vector<8x32xf32>
     %moved = vector.shape_cast %tile : vector<8x32xf32> to vector<16x16xf32>
     %to = xegpu.create_nd_tdesc %x : memref<64x64xf32> -> !xegpu.tensor_desc<16x16xf32, #tall>
