@@ -98,19 +98,22 @@ void multiplyLanes(const MatrixMad &mad, const std::byte *a, const std::byte *b,
     ofB = {mad.codes == MatrixMad::Signed4 ? Precision::Signed
                                            : Precision::Unsigned,
            4};
-  size_t rows = mad.rows;
-  size_t words = mad.wordsOfB();
-  std::array<std::byte, 8 * kRegisterBytes> rowsOfA, rowsOfB, sums;
-  transpose<uint16_t>(a, rows * 2, kLanes, rows, rowsOfA.data(),
-                      size_t{kLanes} * 2);
-  transpose<uint32_t>(b, words * 4, kLanes, words, rowsOfB.data(),
-                      kRegisterBytes);
-  transpose<uint32_t>(accumulator, rows * 4, kLanes, rows, sums.data(),
-                      kRegisterBytes);
-  dpas({precision, ofB, int(rows)}, rowsOfA.data(), rowsOfB.data(), sums.data(),
-       sums.data());
-  transpose<uint32_t>(sums.data(), kRegisterBytes, rows, kLanes, result,
-                      rows * 4);
+  DpasShape shape{precision, ofB, 8};
+  if (mad.rows == shape.rows)
+    return dpasByLane(shape, a, b, accumulator, result);
+
+  auto rows = size_t(mad.rows);
+  std::array<std::array<uint16_t, 8>, kLanes> ofA{};
+  std::array<std::array<uint32_t, 8>, kLanes> sums{};
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    std::memcpy(&ofA[lane], a + lane * rows * 2, rows * 2);
+    std::memcpy(&sums[lane], accumulator + lane * rows * 4, rows * 4);
+  }
+  auto *padded = reinterpret_cast<std::byte *>(sums.data());
+  dpasByLane(shape, reinterpret_cast<std::byte *>(ofA.data()), b, padded,
+             padded);
+  for (size_t lane = 0; lane < kLanes; ++lane)
+    std::memcpy(result + lane * rows * 4, &sums[lane], rows * 4);
 }
 
 } // namespace xetune

@@ -31,4 +31,10 @@ struct DpasShape {
 void dpas(const DpasShape &shape, const std::byte *a, const std::byte *b,
           const std::byte *accumulator, std::byte *result);
 
+/// The same, with operands as the lanes see them: each of 16 in turn has a
+/// column of B's words, of the sums, and of A's 16-bit units. That takes 8
+/// rows.
+void dpasByLane(const DpasShape &shape, const std::byte *a, const std::byte *b,
+                const std::byte *accumulator, std::byte *result);
+
 } // namespace xetune
