@@ -4,6 +4,7 @@
 #include "space/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
@@ -37,6 +38,11 @@ std::string hashOf(const Strings &parts) {
   return toHex(SHA256::hash(arrayRefFromStringRef(pack(parts))), true);
 }
 
+/// Faster than `hashOf`, whose values are stored and so cannot change.
+static std::string digestOf(const Strings &parts) {
+  return toHex(BLAKE3::hash(arrayRefFromStringRef(pack(parts))), true);
+}
+
 Cache::Cache(std::string folder, uint64_t maxBytes)
     : folder(std::move(folder)), maxBytes(maxBytes) {}
 
@@ -66,19 +72,19 @@ Strings Cache::getOrMake(const Strings &key,
   if (maxBytes == 0)
     return make();
   // LLVM prunes only the files that have this prefix.
-  std::string path = folder + "/llvmcache-" + hashOf(key);
+  std::string path = folder + "/llvmcache-" + digestOf(key);
   if (auto file = MemoryBuffer::getFileAsStream(path)) {
     Strings parts = unpack((*file)->getBuffer());
     if (!parts.empty()) {
       std::string checksum = std::move(parts.back());
       parts.pop_back();
-      if (checksum == hashOf(parts))
+      if (checksum == digestOf(parts))
         return parts;
     }
   }
 
   Strings parts = make();
-  std::string entry = pack(parts) + pack({hashOf(parts)});
+  std::string entry = pack(parts) + pack({digestOf(parts)});
   try {
     // A reader that meets half an entry finds its checksum wrong.
     std::ignore = sys::fs::create_directories(folder);
