@@ -47,13 +47,6 @@ def _has_layout(given: Sequence[int], needed: Sequence[int]) -> bool:
     return 0 not in given and max(ours) == max(theirs) and (ours <= theirs or theirs <= ours)
 
 
-def _with_pool(problem: Json, entries: int) -> Json:
-    """The problem whose pools have this first size. It has the same code."""
-    if problem["kernel"] == "scatter":
-        return {**problem, "rows": entries * problem.get("page_size", 1)}
-    return {**problem, "pages": entries}
-
-
 class Bundle:
     """A file that `xetune bundle` wrote. `problems` has its problems by name."""
 
@@ -137,7 +130,10 @@ class Bundle:
         at = self._sizes(name, {key: a.shape for key, a in arrays.items()}, sizes or {})
         problem = {**entry["problem"], "at": at} if at else entry["problem"]
         if pools and arrays[pools[0]].ndim and arrays[pools[0]].size:
-            problem = _with_pool(problem, len(arrays[pools[0]]))
+            # A pool's first axis counts pages, if it has any.
+            key = entry["pool_key"]
+            per_page = 1 if key == "pages" else problem.get("page_size", 1)
+            problem = {**problem, key: len(arrays[pools[0]]) * per_page}
         with tempfile.TemporaryDirectory() as folder:
             given = {key: f"{folder}/in{i}.npy" for i, key in enumerate(arrays)}
             for key, path in given.items():

@@ -90,8 +90,19 @@ def _stored(b: Tensor) -> tuple[Tensor, bool]:
     return (b, False) if same(b.stride(-1), 1) else (b.mT, True)
 
 
+def _outer_product(a: Tensor, b: Tensor) -> Calls:
+    """With K = 1 nothing is summed, so it needs no matrix engine, and may be in float32.
+
+    A's rows are the kernel's last axis, since they are the fixed frequencies in RoPE.
+    """
+    problem, run, _ = next(elementwise("mul", *torch().broadcast_tensors(a.mT, b.mT)))
+    yield Call(problem, lambda launch: run(launch).mT)
+
+
 def matmul(a: Tensor, b: Tensor, out_dtype: Any = None, *, steps: Steps = ()) -> Calls:
     require(min(a.dim(), b.dim()) >= 2, "an operand is a vector")
+    if a.dtype == torch().float32 and same(a.shape[-1], 1) and not steps:
+        return _outer_product(a, b)
     require(b.dim() == 2 or same(a.shape[:-2], b.shape[:-2]), "an operand is broadcast")
     return _product(a, *_stored(b), None, steps)
 

@@ -157,6 +157,23 @@ static void listScores(ForwardPass &pass, const Heads &heads,
   listPhases(pass, window ? "sliding_attention" : "attention", keys, queries);
 }
 
+static int64_t rotaryDimOf(const ModelConfig &config, int64_t headSize) {
+  double part = std::clamp(config.real("partial_rotary_factor", 1), 0.0, 1.0);
+  return int64_t(double(headSize) * part);
+}
+
+/// Each token's position times each frequency. A server has tables instead.
+static void listAngles(ForwardPass &pass, const std::string &kind,
+                       int64_t headSize) {
+  int64_t frequencies = rotaryDimOf(pass.config, headSize) / 2;
+  if (frequencies > 0 && !pass.options.isForServer() &&
+      pass.kindsWithAngles.insert(kind).second)
+    pass.add("rope_angles", "elementwise",
+             {{"op", "mul"},
+              {"shape", Strings{pass.tokens(), cat(frequencies)}},
+              {"dtype", "f32"}});
+}
+
 /// The norm and the rotation of the queries' or the keys' heads. The first step
 /// reads them through `strides`, and leaves them dense.
 static void listHeadSteps(ForwardPass &pass, const std::string &name,
@@ -169,8 +186,7 @@ static void listHeadSteps(ForwardPass &pass, const std::string &name,
     pass.norm(name + "_norm",
               config.has("no_rope_layer_interval") ? Strings() : paths,
               {count, size}, withView({}, "X", std::exchange(strides, {})));
-  double part = std::clamp(config.real("partial_rotary_factor", 1), 0.0, 1.0);
-  if (auto rotary = int64_t(double(size) * part))
+  if (int64_t rotary = rotaryDimOf(config, size))
     pass.add(name + "_rope", "rope",
              withView({{"tokens", pass.tokens()},
                        {"positions",
@@ -220,6 +236,7 @@ static void listSoftmaxAttention(ForwardPass &pass, int64_t layer,
       listProjections(pass, heads, hasKeys,
                       hasKeys && !(isFull && config.flag("attention_k_eq_v")));
   if (hasRope(config, layer)) {
+    listAngles(pass, kind, heads.size);
     listHeadSteps(pass, "q", heads.queries.own, heads.size, strides.queries);
     if (hasKeys)
       listHeadSteps(pass, "k", heads.keys.own, heads.size, strides.keys);

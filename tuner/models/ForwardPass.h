@@ -108,6 +108,9 @@ public:
   std::string dtype, cacheType;
   /// Whether the model predicts the next token.
   bool generates = false;
+  /// The kinds of attention whose angles of RoPE are listed. The layers of one
+  /// kind share them.
+  std::set<std::string> kindsWithAngles;
 
 private:
   /// How many copies of a layer have each format, with a bias or without.

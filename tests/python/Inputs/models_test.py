@@ -39,8 +39,7 @@ for case in sys.argv[1:]:
     print(f"{case}: {backend.launched.total()} launches; off by {error:.4f}, and PyTorch by {rounding:.4f}, of {exact.abs().max():.1f}")
     assert error <= 2 * rounding and not ours.equal(theirs)
 
-    # The one product that is left is that of the positions and RoPE's frequencies.
     heavy = ("linear", "mm", "matmul", "attention", "embedding", "norm", "rsqrt", "rope", "neg", "silu", "gelu")
     left = [each for each in backend.left if each[0].removesuffix("_fallback").endswith(heavy)]
-    assert left == [("matmul", "it is in float32")], left
+    assert not left, left
     assert "extract" in words or not backend.missing

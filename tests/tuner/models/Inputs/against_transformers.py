@@ -162,6 +162,8 @@ def facts_in(line):
     elif p["kernel"] == "grouped_matmul":
         halves = 2 if line["name"].endswith("gate_up_proj") else 1
         yield from [("experts", p["groups"], p["m"], p["n"] // halves, p["k"], "bias" in steps)] * halves
+    elif p["kernel"] == "elementwise" and p["dtype"] == "f32":
+        pass  # RoPE's angles, which tests/python checks by launching them.
     elif p["kernel"] == "elementwise":
         yield "activation", p["op"].removesuffix("_mul")
     elif p["kernel"] == "gather":
