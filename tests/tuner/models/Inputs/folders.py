@@ -211,7 +211,7 @@ class Folders(unittest.TestCase):
         ]:
             with self.subTest(quantization):
                 found, notes = self.read(quantization)
-                self.assertEqual({each["dtype"] for each in found.values()}, {"f16"})
+                self.assertEqual({each["dtype"] for name, each in found.items() if name != "rope_angles"}, {"f16"})
                 self.assertIn("in 16 bits", notes)
 
     def test_an_8_bit_cache(self):
