@@ -219,23 +219,6 @@ void to_json(Json &out, const Trial &trial) {
     out["timeout_s"] = *trial.timeoutSeconds;
 }
 
-void from_json(const Json &in, Trial &trial) {
-  trial = {.series = in.get<Series>(),
-           .config = in.at("config"),
-           .status = parseStatus(in.value("status", "ok")),
-           .reason = in.value("reason", ""),
-           .timeUs = in.value("time_us", Json()).get<std::optional<double>>(),
-           .samplesUs = in.value("samples_us", std::vector<double>()),
-           .verification = in.value("verification", ""),
-           .binaryHash = in.value("binary_hash", ""),
-           .binary =
-               in.value("binary", Json()).get<std::optional<BinaryInfo>>(),
-           .tools = in.value("tools", Tools()),
-           .recorded = in.at("recorded"),
-           .timeoutSeconds =
-               in.value("timeout_s", Json()).get<std::optional<double>>()};
-}
-
 void to_json(Json &out, const Comparison::Entrant &entrant) {
   out = {{"config", entrant.config},
          {"time_us", entrant.timeUs},

@@ -50,7 +50,6 @@ void to_json(Json &out, const Series &series);
 void from_json(const Json &in, Series &series);
 
 void to_json(Json &out, const Trial &trial);
-void from_json(const Json &in, Trial &trial);
 
 void to_json(Json &out, const Comparison::Entrant &entrant);
 void from_json(const Json &in, Comparison::Entrant &entrant);
