@@ -21,24 +21,25 @@ ExpectedOutputs elementwiseReference(const ReferenceRequest &request) {
   auto op = request.problem.get<std::string>("op");
   const Buffer &first = request.buffers[0];
   if (request.buffers.size() == 3)
-    return pointwise(
-        request,
-        [&,
-         axes = request.problem.get<Shape>("broadcast")](Shape at) -> Element {
-          double x = valueAt(first, at);
-          for (int64_t axis : axes)
-            at[axis] = 0;
-          double z = valueAt(request.buffers[1], at);
-          if (op != "silu_mul")
-            return {.value = op == "add" ? x + z : x * z,
-                    .tolerance = kFlushed};
-          // Far below zero, the gate may or may not be flushed to 0.
-          if (x < -80 && std::isinf(z))
-            return {.tolerance = kUnspecified};
-          return {.value = silu(x) * z,
-                  .tolerance =
-                      kFlushed + (kFlushed + 1.5 * siluError(x)) * std::abs(z)};
-        });
+    return pointwise(request,
+                     [&, axes = request.problem.get<Shape>("broadcast")](
+                         Shape at) -> ExpectedElement {
+                       double x = valueAt(first, at);
+                       for (int64_t axis : axes)
+                         at[axis] = 0;
+                       double z = valueAt(request.buffers[1], at);
+                       if (op != "silu_mul")
+                         return {.value = op == "add" ? x + z : x * z,
+                                 .tolerance = kFlushed};
+                       // Far below zero, the gate may or may not be flushed to
+                       // 0.
+                       if (x < -80 && std::isinf(z))
+                         return {.tolerance = kUnspecified};
+                       return {.value = silu(x) * z,
+                               .tolerance =
+                                   kFlushed + (kFlushed + 1.5 * siluError(x)) *
+                                                  std::abs(z)};
+                     });
   double (*function)(double) = op == "gelu" ? gelu : silu;
   double (*error)(double) = op == "gelu" ? geluError : siluError;
   if (op == "relu") {
@@ -47,7 +48,8 @@ ExpectedOutputs elementwiseReference(const ReferenceRequest &request) {
   }
   return pointwise(request, [&](const Shape &at) {
     double x = valueAt(first, at);
-    return Element{.value = function(x), .tolerance = kFlushed + error(x)};
+    return ExpectedElement{.value = function(x),
+                           .tolerance = kFlushed + error(x)};
   });
 }
 

@@ -4,8 +4,9 @@
 
 namespace xetune {
 
-Expected pointwise(const ReferenceRequest &request,
-                   const std::function<Element(const Shape &)> &element) {
+Expected
+pointwise(const ReferenceRequest &request,
+          const std::function<ExpectedElement(const Shape &)> &element) {
   const Shape &extent = request.extent;
   int64_t count = product(extent);
   Expected expected{std::vector<double>(count), std::vector<double>(count)};
@@ -26,8 +27,9 @@ Expected pointwise(const ReferenceRequest &request,
 
 Expected moved(const ReferenceRequest &request,
                const std::function<double(const Shape &)> &element) {
-  Expected expected = pointwise(
-      request, [&](const Shape &at) { return Element{.value = element(at)}; });
+  Expected expected = pointwise(request, [&](const Shape &at) {
+    return ExpectedElement{.value = element(at)};
+  });
   expected.isBitwise = true;
   return expected;
 }

@@ -5,13 +5,14 @@
 
 namespace xetune {
 
-struct Element {
+struct ExpectedElement {
   double value, tolerance = 0;
 };
 
 /// Calls `element` for each position in the request's box, from many threads.
-Expected pointwise(const ReferenceRequest &request,
-                   const std::function<Element(const Shape &)> &element);
+Expected
+pointwise(const ReferenceRequest &request,
+          const std::function<ExpectedElement(const Shape &)> &element);
 
 /// The same, for a kernel that only moves data, and so must keep every bit.
 Expected moved(const ReferenceRequest &request,

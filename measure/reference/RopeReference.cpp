@@ -33,7 +33,7 @@ ExpectedOutputs ropeReference(const ReferenceRequest &request) {
   Shape positions;
   if (auto rows = request.problem.get<int64_t>("positions"))
     positions = readIndices(request.buffers[3], "cos", rows);
-  return pointwise(request, [&](const Shape &at) -> Element {
+  return pointwise(request, [&](const Shape &at) -> ExpectedElement {
     int64_t i = at[2];
     if (i >= rotary)
       return {.value = valueAt(x, at)};

@@ -17,10 +17,10 @@ static double secondsSince(Clock::time_point start) {
 
 /// As in "verifying at m = 43". A step on the device counts before the compiles
 /// that run ahead of it.
-static std::string activityOf(const Job &job,
-                              const std::list<const Request *> &requests) {
+static std::string
+activityOf(const Job &job, const std::list<const WorkerRequest *> &requests) {
   std::string activity = "choosing configs";
-  for (const Request *request : requests) {
+  for (const WorkerRequest *request : requests) {
     const Problem &problem = request->problem;
     if (unpinned(problem) != unpinned(job.problem))
       continue;
@@ -57,7 +57,7 @@ void Progress::watch(DeviceContext &context) {
   Lane &lane = lanes.emplace_back();
   context.onBegin = [this, &lane](const Job &job) { begin(lane, job); };
   context.onTrial = [this](const TrialEvent &event) { show(event); };
-  context.evaluator.onRequest = [this, &lane](const Request &request) {
+  context.evaluator.onRequest = [this, &lane](const WorkerRequest &request) {
     std::scoped_lock lock(mutex);
     lane.requests.push_back(&request);
     return std::shared_ptr<void>(nullptr, [this, &lane, &request](void *) {

@@ -41,7 +41,7 @@ private:
   /// What one context is working on.
   struct Lane {
     const Job *job = nullptr;
-    std::list<const Request *> requests;
+    std::list<const WorkerRequest *> requests;
   };
 
   void begin(Lane &lane, const Job &job);

@@ -53,7 +53,7 @@ bool Evaluator::loadsNativeCode() const {
 }
 
 /// Whether the device's own worker takes a step, and not one that compiles.
-static bool usesDevice(const Request &request) {
+static bool usesDevice(const WorkerRequest &request) {
   if (const auto *check = std::get_if<step::Check>(&request.step))
     return check->runs;
   if (const auto *pack = std::get_if<step::Pack>(&request.step))
@@ -63,18 +63,18 @@ static bool usesDevice(const Request &request) {
          std::holds_alternative<step::Time>(request.step);
 }
 
-Request Evaluator::requestFor(const Kernel &kernel, const Point &point,
-                              decltype(Request::step) step,
-                              double seconds) const {
-  Request request{.step = std::move(step),
-                  .problem = kernel.problem,
-                  .target = kernel.target,
-                  .config = kernel.toConfig(point),
-                  .bundle = bundle,
-                  .device = device.selector,
-                  .unit = device.unit,
-                  .seed = seed,
-                  .seconds = seconds};
+WorkerRequest Evaluator::requestFor(const Kernel &kernel, const Point &point,
+                                    decltype(WorkerRequest::step) step,
+                                    double seconds) const {
+  WorkerRequest request{.step = std::move(step),
+                        .problem = kernel.problem,
+                        .target = kernel.target,
+                        .config = kernel.toConfig(point),
+                        .bundle = bundle,
+                        .device = device.selector,
+                        .unit = device.unit,
+                        .seed = seed,
+                        .seconds = seconds};
   // A driver's device finds its machine code in the cache, and never runs
   // ocloc.
   if (!usesDevice(request) || device.needsOcloc)
@@ -132,7 +132,7 @@ void Evaluator::checkMachine(Worker &worker, const Target &target,
 void Evaluator::checkCommand(Worker &worker,
                              const CandidateError &error) const {
   std::unique_lock lock(idleMutex);
-  std::optional<Request> request = lastAnswered;
+  std::optional<WorkerRequest> request = lastAnswered;
   lock.unlock();
   if (!request)
     throw MachineError(
@@ -147,7 +147,7 @@ void Evaluator::checkCommand(Worker &worker,
   }
 }
 
-Json Evaluator::ask(Worker &worker, const Request &request) const {
+Json Evaluator::ask(Worker &worker, const WorkerRequest &request) const {
   constexpr int kFailures = 2, kKills = 3;
   std::shared_ptr<void> underWay = onRequest ? onRequest(request) : nullptr;
   bool onDevice = usesDevice(request);
@@ -188,7 +188,7 @@ Step::Result Evaluator::askCompiler(const Kernel &kernel, const Point &point,
     idle.push_back(std::move(worker));
   });
   std::shared_lock notTiming(quiet);
-  Request request = requestFor(kernel, point, step, timeout);
+  WorkerRequest request = requestFor(kernel, point, step, timeout);
   // `Prepare` only fills the cache, so its failure is left for the step that
   // needs the driver's build to look into.
   return std::is_same_v<Step, step::Prepare> ? worker.ask(request)

@@ -40,7 +40,7 @@ public:
   const double timeout;
   /// Is told of each request, from any thread. What it returns is held until
   /// the answer has come.
-  std::function<std::shared_ptr<void>(const Request &)> onRequest;
+  std::function<std::shared_ptr<void>(const WorkerRequest &)> onRequest;
 
   /// With the built-in compiler, a trial under the same versions is reused
   /// without a look at its binary.
@@ -93,10 +93,11 @@ public:
 
 private:
   bool loadsNativeCode() const;
-  Request requestFor(const Kernel &kernel, const Point &point,
-                     decltype(Request::step) step, double seconds) const;
+  WorkerRequest requestFor(const Kernel &kernel, const Point &point,
+                           decltype(WorkerRequest::step) step,
+                           double seconds) const;
   /// Asks again after a failure, to tell whose fault that is.
-  Json ask(Worker &worker, const Request &request) const;
+  Json ask(Worker &worker, const WorkerRequest &request) const;
   template <typename Step>
   Step::Result askCompiler(const Kernel &kernel, const Point &point,
                            const Step &step);
@@ -115,7 +116,7 @@ private:
   Worker deviceWorker;
   mutable std::mutex idleMutex;
   /// The last request that a user's command has answered with a kernel.
-  mutable std::optional<Request> lastAnswered;
+  mutable std::optional<WorkerRequest> lastAnswered;
   std::vector<Worker> idle;
   /// Held alone while the CPU is being timed, and shared by compiles.
   std::shared_mutex quiet;

@@ -63,7 +63,7 @@ static void from_json(const Json &, Count &) {}
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, kind, message, status)
 XETUNE_DEFINE_JSON(Compiled, hash, binary, launches, level)
 XETUNE_DEFINE_JSON(Verified, how, spillBytes)
-XETUNE_DEFINE_JSON(Request, step, problem, target, config, bundle, ocloc,
+XETUNE_DEFINE_JSON(WorkerRequest, step, problem, target, config, bundle, ocloc,
                    device, unit, driver, oclocIsDrivers, seed, seconds)
 XETUNE_DEFINE_JSON(Reply, result, failure)
 

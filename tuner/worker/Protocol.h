@@ -1,5 +1,5 @@
-// What the tuner and its workers say to each other: a `Request` and a `Reply`,
-// each as one line of JSON.
+// What the tuner and its workers say to each other: a `WorkerRequest` and a
+// `Reply`, each as one line of JSON.
 #pragma once
 
 #include "codegen/compiler/intel/Ocloc.h"
@@ -75,7 +75,7 @@ struct Check {
 
 } // namespace step
 
-struct Request {
+struct WorkerRequest {
   std::variant<step::Compile, step::Prepare, step::Pack, step::Verify,
                step::Count, step::Time, step::Check>
       step;
@@ -119,8 +119,8 @@ void to_json(Json &out, const Compiled &value);
 void from_json(const Json &in, Compiled &value);
 void to_json(Json &out, const Verified &value);
 void from_json(const Json &in, Verified &value);
-void to_json(Json &out, const Request &value);
-void from_json(const Json &in, Request &value);
+void to_json(Json &out, const WorkerRequest &value);
+void from_json(const Json &in, WorkerRequest &value);
 void to_json(Json &out, const Reply &value);
 void from_json(const Json &in, Reply &value);
 

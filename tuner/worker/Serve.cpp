@@ -34,7 +34,7 @@ constexpr double kNoTimeout = INFINITY;
 /// Answers one request after another, and keeps what the next may need.
 class Server {
 public:
-  Json handle(Request next);
+  Json handle(WorkerRequest next);
 
 private:
   Compiled run(const step::Compile &compile);
@@ -54,7 +54,7 @@ private:
   std::unique_ptr<Program> loadOnCpu();
   std::string verifyOn(const Device &judge, Program &program);
 
-  Request request;
+  WorkerRequest request;
   std::optional<BundleFile> bundle;
   Cache cache = Cache::fromEnvironment();
   std::optional<Toolchain> toolchain;
@@ -315,7 +315,7 @@ Json Server::run(const step::Check &check) {
   return {};
 }
 
-Json Server::handle(Request next) {
+Json Server::handle(WorkerRequest next) {
   request = std::move(next);
   return std::visit([&](const auto &step) { return Json(run(step)); },
                     request.step);

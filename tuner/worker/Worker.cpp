@@ -39,7 +39,7 @@ std::string Worker::Process::ask(const std::string &line, double seconds) {
                            message.empty() ? "" : ": ", message));
 }
 
-Json Worker::ask(const Request &request) {
+Json Worker::ask(const WorkerRequest &request) {
   // MLIR's context and the drivers never give memory back.
   constexpr int kRequestsPerProcess = 400;
   if (process && process->requests >= kRequestsPerProcess)

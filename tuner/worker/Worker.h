@@ -16,7 +16,7 @@ public:
   /// what the worker reports, what `ChildProcess` makes of its end, or
   /// `Interrupted` on Ctrl-C. A process that may be harmed is replaced for the
   /// next request.
-  Json ask(const Request &request);
+  Json ask(const WorkerRequest &request);
 
 private:
   struct Process {
