@@ -110,7 +110,8 @@ Core::Core(const Kernel &kernel, const Dispatch &dispatch,
     thread.barriers = &barriers;
     thread.survey = survey;
     for (size_t slot = 0; slot < thread.scratch.size(); ++slot)
-      thread.scratch[slot].resize(kernel.scratchBytes[slot]);
+      thread.scratch[slot].resize(kernel.scratchBytes[slot] +
+                                  Thread::kFillSlack);
     // Every thread has the hardware's id 0, and so a buffer of its own.
     thread.privateMemory.resize(kernel.privateBytes);
     std::vector<std::byte> &payload = thread.payload = arguments.bytes;

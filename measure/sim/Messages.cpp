@@ -34,6 +34,8 @@ static Place locate(Thread &thread, const Instruction &inst, uint64_t address,
     thread.isSpilling = message.surface == Message::Scratch;
     bool isSecond = state.kind == Operand::Register &&
                     thread.get<uint32_t>(state.offset) >> 6 != 0;
+    if (thread.isSpilling && message.kind != Message::Load)
+      bytes += Thread::kFillSlack;
     if (std::byte *data = inside(message.surface == Message::Payload
                                      ? thread.payload
                                      : thread.scratch[isSecond],

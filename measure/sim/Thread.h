@@ -81,6 +81,9 @@ struct Thread {
   /// For spills and private arrays: two slots of scratch, and a buffer that is
   /// reached by its address.
   std::array<std::vector<std::byte>, 2> scratch;
+  /// Intel's compiler fills a power of two of registers, up to eight, even if
+  /// it has spilled fewer. So a load may reach this far past a slot's end.
+  static constexpr size_t kFillSlack = 3 * kRegisterBytes;
   std::vector<std::byte> privateMemory;
   Counts counts;
   /// Whether the current message has reached `scratch` or `privateMemory`.
