@@ -15,10 +15,59 @@ using namespace mlir;
 
 namespace xetune {
 
+/// Whether each element's coordinates are below `bounds`.
+static mlir::Value maskOf(IrBuilder &b, const Shape &shape, ValueRange bounds) {
+  Condition all;
+  for (auto [dim, bound] : llvm::enumerate(bounds)) {
+    Shape along(shape.size(), 1);
+    along[dim] = shape[dim];
+    mlir::Value steps = b.createOrFold<vector::ShapeCastOp>(
+        tileType(along, b.getIndexType()),
+        vector::StepOp::create(b,
+                               VectorType::get(shape[dim], b.getIndexType())));
+    all = all & Condition{.b = &b,
+                          .test = arith::CmpIOp::create(
+                              b, arith::CmpIPredicate::slt, steps,
+                              broadcastTo(b, bound, along))};
+  }
+  return broadcastTo(b, all.value(b), shape);
+}
+
+/// Writes the operations that abbreviate others as those.
+static void spellOut(Operation *op) {
+  IrBuilder b(op->getLoc(), op);
+  IRRewriter rewriter(b);
+  if (auto mask = dyn_cast<vector::ConstantMaskOp>(op)) {
+    SmallVector<mlir::Value> bounds;
+    for (int64_t bound : mask.getMaskDimSizes())
+      bounds.push_back(arith::ConstantIndexOp::create(b, bound));
+    rewriter.replaceOp(op, maskOf(b, tileShape(mask), bounds));
+  } else if (auto variable = dyn_cast<vector::CreateMaskOp>(op)) {
+    rewriter.replaceOp(op, maskOf(b, tileShape(variable), op->getOperands()));
+  } else if (auto insert = dyn_cast<vector::InsertOp>(op);
+             insert && !insert.hasDynamicPosition()) {
+    mlir::Value part = insert.getValueToStore();
+    if (tileShape(part).empty())
+      part = broadcastTo(b, part, {1});
+    SmallVector<int64_t> offsets(insert.getStaticPosition());
+    offsets.resize(tileShape(insert).size());
+    rewriter.replaceOp(op, vector::InsertStridedSliceOp::create(
+                               b, part, insert.getDest(), offsets,
+                               Shape(tileShape(part).size(), 1)));
+  } else if (auto scope = dyn_cast<scf::ExecuteRegionOp>(op);
+             scope && scope.getRegion().hasOneBlock()) {
+    Operation *yield = scope.getRegion().front().getTerminator();
+    rewriter.inlineBlockBefore(yield->getBlock(), op);
+    rewriter.replaceOp(op, yield->getOperands());
+    rewriter.eraseOp(yield);
+  }
+}
+
 LogicalResult distributeTiles(gpu::GPUModuleOp module) {
   for (auto kernel : llvm::to_vector(module.getOps<gpu::GPUFuncOp>())) {
     if (levelOf(kernel) == KernelLevel::Lane)
       continue;
+    kernel.walk(spellOut);
     Distributor distributor(kernel, module->hasAttr(kAnySizesAttribute));
     try {
       distributor.write(OpBuilder(kernel).cloneWithoutRegions(kernel));

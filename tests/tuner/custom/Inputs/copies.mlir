@@ -136,6 +136,38 @@ gpu.module @m {
     gpu.return
   }
 
+  // A mask and its complement each store a part.
+  gpu.func @masks(%X: !T, %Y: !T) kernel {
+    %x = memref.collapse_shape %X [[0, 1]] : !T into !flat
+    %y = memref.collapse_shape %Y [[0, 1]] : !T into !flat
+    %lanes = vector.step : !offsets
+    %all = vector.constant_mask [16] : !mask
+    %nine = vector.constant_mask [9] : !mask
+    %rest = arith.xori %nine, %all : !mask
+    %zero = arith.constant dense<0.0> : vector<2x16xf32>
+    affine.for %i = 0 to 512 step 16 {
+      %start = vector.broadcast %i : index to !offsets
+      %at = arith.addi %start, %lanes : !offsets
+      %v = scf.execute_region -> vector<16xf32> {
+        %loaded = xegpu.load %x[%at], %all : !flat, !offsets, !mask -> vector<16xf32>
+        scf.yield %loaded : vector<16xf32>
+      }
+      %rows = vector.insert %v, %zero[1] : vector<16xf32> into vector<2x16xf32>
+      %row = vector.extract %rows[1] : vector<16xf32> from vector<2x16xf32>
+      xegpu.store %row, %y[%at], %rest : vector<16xf32>, !flat, !offsets, !mask
+      // The count runs from 9 down to -22. A lane with a wrong flag stores 0.
+      %count = affine.apply affine_map<(i) -> (9 - i floordiv 16)>(%i)
+      %some = vector.create_mask %count : !mask
+      %bound = vector.broadcast %count : index to !offsets
+      %expected = arith.cmpi slt, %lanes, %bound : !offsets
+      %agree = arith.cmpi eq, %some, %expected : !mask
+      %other = vector.extract %rows[0] : vector<16xf32> from vector<2x16xf32>
+      %w = arith.select %agree, %row, %other : !mask, vector<16xf32>
+      xegpu.store %w, %y[%at], %nine : vector<16xf32>, !flat, !offsets, !mask
+    }
+    gpu.return
+  }
+
   // Each subgroup has a branch of its own, in which it is number 0.
   gpu.func @ranges(%X: !T, %Y: !T) kernel {
     %c0 = arith.constant 0 : index
