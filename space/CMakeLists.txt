@@ -34,5 +34,5 @@ add_custom_command(OUTPUT ${versions}
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 xetune_library(xetune-space ${sources} ${tables} ${versions})
-# Lets square roots in the cost model be single instructions.
-target_compile_options(xetune-space PRIVATE -fno-math-errno)
+# Lets square roots and roundings in the cost model be single instructions.
+target_compile_options(xetune-space PRIVATE -fno-math-errno -msse4.1 -O3)
