@@ -21,6 +21,8 @@ protected:
                             .history = &history});
     memory.start({});
     Thread thread{.memory = &memory};
+    for (std::vector<std::byte> &slot : thread.scratch)
+      slot.resize(256 + Thread::kFillSlack);
     thread.reset(0xFFFF);
     thread.set(0, reinterpret_cast<uint64_t>(tensor.data()));
     for (uint32_t lane = 0; lane < 16; ++lane)
@@ -48,6 +50,20 @@ TEST_F(Machine, RegionsRepeatAndSkip) {
               ElementsAre(-1U, -1U, -5U, -5U, -9U, -9U, -13U, -13U));
   EXPECT_THAT(run("mov (4|M0) r2.1<2>:d 0xF321:v"),
               ElementsAre(0, 1, 0, 2, 0, 3, 0, -1U));
+}
+
+TEST_F(Machine, AFillMayReadPastTheScratchButASpillMayNot) {
+  std::string start = "(W) mov (1|M0) r9.0<1>:ud 0x40:ud\n"
+                      "(W) mov (16|M0) r4.0<1>:d 7:w\n(W) send.ugm (1|M0) ";
+  auto spill = [&](const std::string &registers, const std::string &words) {
+    return start + "null r9 r4:" + registers + " 0x0:a0.2 0x0 // wr:1+" +
+           registers + ", rd:0; store.ugm.d32x" + words + "t.a32.ss[a0.2]\n";
+  };
+  EXPECT_THAT(run(spill("1", "16") + start +
+                  "r2 r9 null:0 0x0:a0.2 0x0 // wr:1+0, rd:4; "
+                  "load.ugm.d32x64t.a32.ss[a0.2]"),
+              Each(7));
+  expectUndefined(spill("4", "64"), "outside the thread's payload or scratch");
 }
 
 TEST_F(Machine, StructuredBranchesAndLoopsDiverge) {
