@@ -45,6 +45,8 @@ def records():
                      "--target", "b580", "--sample", 40, "--json")  # fmt: skip
     configs = [json.loads(line) for line in listing.splitlines()]
     for second, entry in enumerate(configs):
+        # Whatever the model makes of this sample, one knob has a clear effect.
+        entry["estimate_us"] *= (entry["config"]["k_tile"] / 16) ** 2
         passed = {"time_us": entry["estimate_us"], "verification": "made up"}
         yield {
             **tuned,
