@@ -61,15 +61,30 @@ const Kernel &RangeModel::at(int64_t size) {
   return *kernel;
 }
 
+double RangeModel::timeIn(const SizeWeight &cell, const Point &point,
+                          const std::optional<BinaryInfo> &binary) {
+  double time = at(cell.to).estimate(point, binary).timeUs;
+  if (isCoarse || cell.from == cell.to)
+    return time;
+  return std::sqrt(time * at(cell.from).estimate(point, binary).timeUs);
+}
+
+std::vector<Curve> RangeModel::estimateOnce(const std::vector<Point> &points) {
+  std::vector<Curve> curves(points.size());
+  for (const SizeWeight &cell : cells) {
+    for (size_t i = 0; i < points.size(); ++i)
+      curves[i].push_back(timeIn(cell, points[i], std::nullopt));
+    kernels.clear();
+  }
+  return curves;
+}
+
 Curve RangeModel::estimate(const Point &point,
                            const std::optional<BinaryInfo> &binary) {
   Curve times;
-  for (const SizeWeight &cell : cells) {
-    double time = at(cell.to).estimate(point, binary).timeUs;
-    if (!isCoarse && cell.from < cell.to)
-      time = std::sqrt(time * at(cell.from).estimate(point, binary).timeUs);
-    times.push_back(time);
-  }
+  times.reserve(cells.size());
+  for (const SizeWeight &cell : cells)
+    times.push_back(timeIn(cell, point, binary));
   return times;
 }
 

@@ -31,6 +31,9 @@ public:
   const Kernel &at(int64_t size);
   Curve estimate(const Point &point,
                  const std::optional<BinaryInfo> &binary = std::nullopt);
+  /// The same for several points at once. It keeps no kernel, which is faster
+  /// if nothing else is asked, and ends the life of those that `at` has given.
+  std::vector<Curve> estimateOnce(const std::vector<Point> &points);
 
   /// For each cell, which of `curves` serves it. At most `count` are used.
   std::vector<size_t> cover(const std::vector<Curve> &curves,
@@ -53,6 +56,9 @@ public:
                      size_t which);
 
 private:
+  double timeIn(const SizeWeight &cell, const Point &point,
+                const std::optional<BinaryInfo> &binary);
+
   Problem problem;
   Target target;
   /// Whether a kernel is so slow to bind that few sizes are looked at.

@@ -30,11 +30,7 @@ static DispatchTable untunedTable(const Job &job, const Kernel &kernel,
   if (points.empty())
     return defaultTable(kernel, count);
   RangeModel model(kernel.problem, kernel.target, job.sizeWeights);
-  std::vector<Curve> curves;
-  curves.reserve(points.size());
-  for (const Point &point : points)
-    curves.push_back(model.estimate(point));
-  return model.table(points, model.cover(curves, count));
+  return model.table(points, model.cover(model.estimateOnce(points), count));
 }
 
 static std::optional<ProblemTimes::Time>
