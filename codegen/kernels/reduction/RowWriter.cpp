@@ -96,8 +96,17 @@ Tiles RowWriter::totals(const std::vector<Term> &terms) {
       return soFar;
     });
   for (auto [term, value] : llvm::zip(terms, all))
-    value = reduceRows(term.how, value);
+    value = acrossRows(term.how, value);
   return all;
+}
+
+/// Newer MLIR gives each subgroup's result to a lane, and then shuffles as if
+/// their number were a power of two, unless they have a dimension of their own.
+Tile RowWriter::acrossRows(const Reduction &how, Tile tile) const {
+  if (Shape shape = tile.shape(); !isPowerOfTwo(tiling.across))
+    tile = reshape(tile, {shape[0], tiling.across,
+                          product(shape) / shape[0] / tiling.across});
+  return reduceRows(how, tile);
 }
 
 Tile RowWriter::perLane(double value) {

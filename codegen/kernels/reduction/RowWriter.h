@@ -43,6 +43,8 @@ public:
   Tile withinLanes(const Reduction &how, const Tile &tile, const Tile &soFar);
   /// Gives each element of a tile its lane's value.
   Tile fromLanes(const Tile &values) const;
+  /// One value for each row, from all the subgroups that share it.
+  Tile acrossRows(const Reduction &how, Tile tile) const;
 
   /// A tile in which each row repeats its first element.
   Tile firstOfRows();

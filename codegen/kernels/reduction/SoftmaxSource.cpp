@@ -15,9 +15,10 @@ static Tile expBelow(const Tile &x, const Tile &max) {
 
 /// Reads each element, and takes its exponential, once.
 static void writeResident(RowWriter &r, const RowTile &tile) {
-  Tile values = tile.masked(expBelow(tile.x, perRow(reduceRows(kMax, tile.x))));
+  Tile values =
+      tile.masked(expBelow(tile.x, perRow(r.acrossRows(kMax, tile.x))));
   r.store("Y", tile,
-          values * perRow(let("inverse_sum", 1 / reduceRows(kSum, values))));
+          values * perRow(let("inverse_sum", 1 / r.acrossRows(kSum, values))));
 }
 
 /// Reads the row twice. On the way each lane keeps its own maximum, and a sum
@@ -31,8 +32,8 @@ static void writeStreaming(RowWriter &r) {
         return Tiles{max, r.withinLanes(kSum, values,
                                         soFar[1] * expBelow(soFar[0], max))};
       });
-  Tile max = reduceRows(kMax, lanes[0]);
-  Tile sum = reduceRows(
+  Tile max = r.acrossRows(kMax, lanes[0]);
+  Tile sum = r.acrossRows(
       kSum,
       lanes[1] * expBelow(lanes[0], reshape(max, {max.shape()[0], 1, 1})));
   Tile factor = let("inverse_sum", 1 / sum);
