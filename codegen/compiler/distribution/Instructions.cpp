@@ -348,7 +348,7 @@ void Distributor::multiply(xegpu::DpasOp dpas, Shape starts) {
   for (int64_t position : starts)
     for (int64_t k = 0; k < shapeOfA[1]; k += ofA.inst[1])
       steps.push_back({k / message[1], position / shape[1] / message[0], k,
-                       position % shape[1], position / shape[1]});
+                       position / shape[1], position % shape[1]});
   llvm::sort(steps);
 
   std::map<int64_t, Value> operandsOfB;
@@ -360,7 +360,7 @@ void Distributor::multiply(xegpu::DpasOp dpas, Shape starts) {
                         instTile(tileShape(dpas.getRhs()), ofB, position));
     return operand;
   };
-  for (auto [deepMessage, tallMessage, k, column, row] : steps) {
+  for (auto [deepMessage, tallMessage, k, row, column] : steps) {
     Value right = operandOfB(k, column);
     Value left =
         valueOf(dpas.getLhs(), instTile(shapeOfA, ofA, row * shapeOfA[1] + k),

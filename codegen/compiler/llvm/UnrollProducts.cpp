@@ -9,9 +9,11 @@
 #include "codegen/compiler/llvm/Fixups.h"
 #include "codegen/compiler/llvm/Loops.h"
 
+#include "llvm/Analysis/SimplifyQuery.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopRotationUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
@@ -65,7 +67,8 @@ static void hideLength(llvm::Loop &loop) {
 }
 
 void unrollProducts(Function &function) {
-  constexpr unsigned kMostCopies = 4, kLongLoop = 128, kMostProducts = 128;
+  constexpr unsigned kMostCopies = 4, kLongLoop = 128, kMostProducts = 128,
+                     kMostInHeader = 16;
   Analyses known(function);
   TargetTransformInfo costs(function.getDataLayout());
   for (llvm::Loop *loop : known.loops.getLoopsInPreorder()) {
@@ -83,13 +86,17 @@ void unrollProducts(Function &function) {
       continue;
     unsigned copies =
         std::min({kMostCopies, kMostProducts / body.products, trips / 4});
-    if (!body.computes && copies > 1) {
-      formLCSSA(*loop, known.dominators, &known.loops, &known.evolution);
+    formLCSSA(*loop, known.dominators, &known.loops, &known.evolution);
+    if (!body.computes && copies > 1)
       UnrollLoop(loop, {.Count = copies, .Force = true}, &known.loops,
                  &known.evolution, &known.dominators, &known.assumptions,
                  &costs, nullptr,
                  /*PreserveLCSSA=*/true);
-    }
+    // With its test at the end, a turn takes one jump and not two.
+    LoopRotation(loop, &known.loops, &costs, &known.assumptions,
+                 &known.dominators, &known.evolution, nullptr,
+                 function.getDataLayout(), /*RotationOnly=*/true, kMostInHeader,
+                 /*IsUtilMode=*/true);
     hideLength(*loop);
   }
   for (BasicBlock &block : make_early_inc_range(function))

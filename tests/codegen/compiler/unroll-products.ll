@@ -3,9 +3,10 @@
 
 ; CHECK:         get_group_id
 ; CHECK:         [[END:%.*]] = add i32 64, %
-; CHECK:         icmp {{.*}}, [[END]]
 ; CHECK-COUNT-4: call {{.*}}matrix_mad
 ; CHECK-NOT:     call {{.*}}matrix_mad
+; CHECK:         icmp {{.*}}, [[END]]
+; CHECK-NEXT:    br i1 {{.*}}, label %body, label %end
 define float @f(i16 %a, <8 x i32> %b) {
 entry:
   br label %test
