@@ -60,8 +60,13 @@ void SharedKeys::forOwnPieces(const Shape &whole, const Shape &piece,
   Index own = narrow(w.subgroupId());
   own.most = operands.subgroups - 1;
   for (int64_t done = 0; done < down * across; done += operands.subgroups) {
-    Index number = own + done % down;
-    w.when(own < down * across - done, [&] {
+    // After the first round, the subgroups that are left over repeat a piece.
+    // Intel's compiler would copy the loads between two such branches, and set
+    // the row of only one copy.
+    int64_t left = down * across - done;
+    bool repeats = done > 0 && left < operands.subgroups;
+    Index number = (repeats ? minimum(own, left - 1) : own) + done % down;
+    w.when(repeats ? Condition() : own < left, [&] {
       move(number % down * piece[0], (number / down + done / down) * piece[1]);
     });
   }
